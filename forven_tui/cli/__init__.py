@@ -1,0 +1,1 @@
+"""Commands that parse, call the lab and print."""

@@ -1,0 +1,35 @@
+"""Opening the dashboard from a command."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from forven_tui.cli.kit import Callback, Invocation, remember
+from forven_tui.domain.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+
+def dashboard_options(callback: Callback) -> Callback:
+    ascii_option = click.option(
+        "--ascii", is_flag=True, expose_value=False, callback=remember, help="Draw with ASCII characters only."
+    )
+    theme_option = click.option(
+        "--theme", metavar="NAME", expose_value=False, callback=remember, help="Use this theme for this run."
+    )
+    return ascii_option(theme_option(callback))
+
+
+def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UnavailableError(
+            "The dashboard needs a terminal. Over SSH, use ssh -t; in a script, use a command (see forven-tui --help)."
+        )
+    from forven_tui.ui.run import run_dashboard
+
+    sys.exit(run_dashboard(open_lab, ascii_only=invocation.ascii, theme=invocation.theme))

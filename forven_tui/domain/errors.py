@@ -1,0 +1,37 @@
+"""Errors that a user can cause or cure. Each message says what happened and what to do."""
+
+
+class LabError(Exception):
+    """Shown to the user as it is, with no traceback."""
+
+
+class InvalidInputError(LabError):
+    """Something typed, sent or read from a file is not acceptable."""
+
+
+class NotFoundError(LabError):
+    """The named record does not exist."""
+
+
+class ConflictError(LabError):
+    """The record is no longer what the operator saw, or its state forbids the change."""
+
+
+class ForbiddenError(LabError):
+    """The actor may not do this."""
+
+
+class UnavailableError(LabError):
+    """This lab cannot do that, or cannot do it now."""
+
+
+class StoreError(UnavailableError):
+    """A database or file could not be read or written."""
+
+
+class BusyError(StoreError):
+    """Another program holds the database. Trying again may work."""
+
+
+class NoLabError(LabError):
+    """There is no lab at the home."""

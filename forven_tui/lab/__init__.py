@@ -1,0 +1,1 @@
+"""Use cases by subject: all that a front end sees."""

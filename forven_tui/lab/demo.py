@@ -1,0 +1,28 @@
+"""A scratch lab built from the sample data."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from forven_tui.domain.times import Clock, utc_now
+from forven_tui.lab.lab import Lab
+from forven_tui.lab.opening import create_lab
+from forven_tui.store.files import explained
+
+
+def create_sample_lab(home: Path | None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
+    from forven_tui.lab.sample import fill_with_sample
+
+    lab = create_lab(home, clock=clock, environ=environ)
+    fill_with_sample(lab)
+    return lab
+
+
+def open_demo_lab(*, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
+    """Closing the lab removes it."""
+    with explained(Path(tempfile.gettempdir()), "written to"):
+        scratch = tempfile.TemporaryDirectory(prefix="forven-demo-", ignore_cleanup_errors=True)
+    lab = create_sample_lab(Path(scratch.name), clock=clock, environ=environ)
+    lab.on_close.append(scratch.cleanup)
+    return lab

@@ -1,0 +1,126 @@
+"""An open lab."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
+
+from forven_tui.domain.actions import Action
+from forven_tui.domain.errors import UnavailableError
+from forven_tui.domain.settings import Settings
+from forven_tui.domain.status import Mode
+from forven_tui.store.store import Store
+
+if TYPE_CHECKING:
+    from forven_tui.lab.actions import Actions
+    from forven_tui.lab.approvals import Approvals
+    from forven_tui.lab.brain import Brain
+    from forven_tui.lab.consolidation import Consolidation
+    from forven_tui.lab.context import Context
+    from forven_tui.lab.diversity import Diversity
+    from forven_tui.lab.drafts import Drafts
+    from forven_tui.lab.effectiveness import Effectiveness
+    from forven_tui.lab.hypotheses import Hypotheses
+    from forven_tui.lab.ingest import Ingest
+    from forven_tui.lab.learning import Learning
+    from forven_tui.lab.lessons import Lessons
+    from forven_tui.lab.live import Live
+    from forven_tui.lab.memory import Memory
+    from forven_tui.lab.models import Models
+    from forven_tui.lab.outcomes import Outcomes
+    from forven_tui.lab.risk import Risk
+    from forven_tui.lab.runs import Runs
+    from forven_tui.lab.skills import Skills
+    from forven_tui.lab.status import Status
+    from forven_tui.lab.strategies import Strategies
+    from forven_tui.lab.tasks import Tasks
+    from forven_tui.lab.trades import Trades
+
+T = TypeVar("T")
+
+
+class _Subject(Generic[T]):
+    """`lab.skills` is `lab.skills.Skills(lab)`, imported on first use so that starting pays only for what it shows."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, lab: Lab, owner: type) -> T:
+        build = getattr(import_module(f"forven_tui.lab.{self._name}"), self._name.title())
+        return cast("T", vars(lab).setdefault(self._name, build(lab)))
+
+
+class Lab:
+    """Safe to use from several threads, and beside other processes on the same home."""
+
+    skills: _Subject[Skills] = _Subject()
+    hypotheses: _Subject[Hypotheses] = _Subject()
+    outcomes: _Subject[Outcomes] = _Subject()
+    memory: _Subject[Memory] = _Subject()
+    lessons: _Subject[Lessons] = _Subject()
+    context: _Subject[Context] = _Subject()
+    diversity: _Subject[Diversity] = _Subject()
+    approvals: _Subject[Approvals] = _Subject()
+    ingest: _Subject[Ingest] = _Subject()
+    runs: _Subject[Runs] = _Subject()
+    learning: _Subject[Learning] = _Subject()
+    consolidation: _Subject[Consolidation] = _Subject()
+    strategies: _Subject[Strategies] = _Subject()
+    brain: _Subject[Brain] = _Subject()
+    tasks: _Subject[Tasks] = _Subject()
+    risk: _Subject[Risk] = _Subject()
+    trades: _Subject[Trades] = _Subject()
+    effectiveness: _Subject[Effectiveness] = _Subject()
+    models: _Subject[Models] = _Subject()
+    status: _Subject[Status] = _Subject()
+    live: _Subject[Live] = _Subject()
+    drafts: _Subject[Drafts] = _Subject()
+
+    def __init__(self, store: Store, settings: Settings, environ: Mapping[str, str]) -> None:
+        self.store = store
+        self.settings = settings
+        self.environ = environ
+        self.clock = store.clock
+        self.home = store.home
+        self.attached = store.attached
+        self.mode = Mode.ATTACHED if store.attached else Mode.STANDALONE
+        #: Where our own database and drafts are: the home, unless that is Forven's.
+        self.data_folder: Path = store.own.path.parent
+        self.on_close: list[Callable[[], None]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def actions(self) -> Actions:
+        if self.attached:
+            from forven_tui.lab.forven_actions import ForvenActions
+
+            return ForvenActions(self)
+        from forven_tui.lab.local_actions import LocalActions
+
+        return LocalActions(self)
+
+    def why_not(self, action: Action) -> str | None:
+        """The reason that an action is unavailable, as far as is known. No I/O."""
+        return self.actions.why_not(action)
+
+    def require(self, action: Action) -> None:
+        if reason := self.why_not(action):
+            raise UnavailableError(reason)
+
+    def interrupt(self, thread_id: int) -> None:
+        """Stop a slow read on another thread, which then raises a `StoreError`."""
+        self.store.source.interrupt(thread_id)
+        self.store.own.interrupt(thread_id)
+
+    def close(self) -> None:
+        while self.on_close:
+            self.on_close.pop()()
+        self.store.close()

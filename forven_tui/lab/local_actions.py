@@ -1,0 +1,41 @@
+"""Writes in a standalone lab, which our own engine carries out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from forven_tui.domain.actions import Action, Actor
+    from forven_tui.domain.approvals import Approval, Decision, DecisionResult
+    from forven_tui.domain.consolidation import ConsolidationPlan
+    from forven_tui.domain.hypotheses import Hypothesis
+    from forven_tui.domain.memory import MemoryNote, Mutation
+    from forven_tui.lab.lab import Lab
+
+
+class LocalActions:
+    last_api_state = None
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+
+    def api_state(self) -> None:
+        return None
+
+    def why_not(self, action: Action) -> None:
+        return None
+
+    def save_memory(self, body: str, seen: MemoryNote, actor: Actor, mutation: Mutation) -> None:
+        self._lab.memory.write_here(body, seen, actor, mutation)
+
+    def promote(self, seen: Hypothesis, actor: Actor) -> str:
+        return self._lab.learning.promote_here(seen, actor)
+
+    def dismiss(self, seen: Hypothesis, actor: Actor) -> None:
+        self._lab.learning.dismiss_here(seen, actor)
+
+    def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
+        return self._lab.consolidation.apply_here(seen, actor)
+
+    def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
+        return self._lab.approvals.decide_here(seen, decision, actor)

@@ -1,0 +1,1 @@
+"""Everything kept on disk: the databases, the skill files and the watcher."""

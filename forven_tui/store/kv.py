@@ -1,0 +1,23 @@
+"""Small JSON values by key, in Forven's `kv` table or ours."""
+
+from typing import Any
+
+from forven_tui.domain.times import iso
+from forven_tui.domain.values import dump_json, load_json
+from forven_tui.store.database import Database
+from forven_tui.store.models.core import KeyValue
+from forven_tui.store.store import Transaction
+
+
+def read_value(database: Database, key: str) -> Any:
+    """The value, or None if the key is missing or its JSON is broken."""
+    database.require(KeyValue)
+    return load_json(database.scalar("SELECT value FROM kv WHERE key = ?", (key,)))
+
+
+def write_value(transaction: Transaction, key: str, value: object) -> None:
+    transaction.db.run(KeyValue.replace(key=key, value=dump_json(value), updated_at=iso(transaction.now)))
+
+
+def remove_value(transaction: Transaction, key: str) -> None:
+    transaction.db.run(KeyValue.delete().where(KeyValue.key == key))

@@ -1,0 +1,1 @@
+"""Peewee models. They are bound to no database: `Database` runs their queries."""

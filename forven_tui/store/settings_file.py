@@ -1,0 +1,111 @@
+"""Reading `forven-tui.toml` into the typed settings."""
+
+import dataclasses
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from enum import Enum
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from forven_tui.domain.errors import InvalidInputError, LabError
+from forven_tui.domain.settings import Settings
+from forven_tui.domain.decoding import decode_text
+from forven_tui.store.files import explained, read_if_present
+
+#: No setting needs more, and larger numbers overflow dates.
+MAX_NUMBER = 10**9
+
+_WANTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+
+
+def read_settings(path: Path) -> Settings:
+    with explained(path, "read"):
+        content = read_if_present(path)
+    if not content:
+        return Settings()
+    import tomllib
+
+    try:
+        settings: Settings = _record(Settings, tomllib.loads(decode_text(content)), "")
+    except (ValueError, RecursionError, LabError) as error:
+        raise InvalidInputError(f"{path}: {str(error).rstrip('.')}.") from error
+    return settings
+
+
+def _record(kind: Any, table: object, key: str) -> Any:
+    if not isinstance(table, dict):
+        raise ValueError(f"{key} must be a table, written [{key}]")
+    fields = {field.name: field for field in dataclasses.fields(kind)}
+    hints = get_type_hints(kind, vars(sys.modules[kind.__module__]))
+    prefix = f"{key}." if key else ""
+    for name in table:
+        if name not in fields:
+            raise ValueError(f"unknown key {prefix}{name}. {_advice(name, kind, prefix)}")
+    for name, field in fields.items():
+        if name not in table and field.default is field.default_factory is dataclasses.MISSING:
+            raise ValueError(f"{prefix}{name} is missing")
+    values = {name: _value(hints[name], value, prefix + name) for name, value in table.items()}
+    for name, value in values.items():
+        _check_sign(value, fields[name].default, prefix + name)
+    try:
+        return kind(**values)
+    except (ValueError, LabError) as error:
+        raise ValueError(str(error) if prefix in str(error) else f"[{key}] {error}") from error
+
+
+def _value(kind: Any, value: Any, key: str) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if dataclasses.is_dataclass(kind):
+        return _record(kind, value, key)
+    if origin in (Union, UnionType):
+        return _value(next(option for option in arguments if option is not NoneType), value, key)
+    if origin is Literal:
+        return _choice({option: option for option in arguments}, value, key)
+    if origin in (tuple, frozenset):
+        if not isinstance(value, list):
+            raise ValueError(f"{key} must be a list, written [...]")
+        return origin(_value(arguments[0], item, key) for item in value)
+    if origin in (Mapping, dict):
+        if not isinstance(value, dict):
+            raise ValueError(f"{key} must be a table, written [{key}]")
+        return {name: _value(arguments[1], item, f"{key}.{name}") for name, item in _flattened(value)}
+    if issubclass(kind, Enum):
+        return _choice({option.value: option for option in kind}, value, key)
+    if type(value) is not kind and not (kind is float and type(value) is int):
+        raise ValueError(f"{key} must be {_WANTED[kind]}, not {value!r}")
+    if kind in (int, float) and not (abs(value) <= MAX_NUMBER and math.isfinite(value)):
+        raise ValueError(f"{key} must be a number up to {MAX_NUMBER:,}")
+    return kind(value)
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
+    """TOML reads `list.down = "n"` as nested tables, where a free table means one dotted name."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _choice(options: Mapping[Any, Any], value: object, key: str) -> Any:
+    if not isinstance(value, str | int) or value not in options:
+        raise ValueError(f"{key} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return options[value]
+
+
+def _check_sign(value: object, default: object, key: str) -> None:
+    if isinstance(value, int) and isinstance(default, int) and value < 0 <= default:
+        raise ValueError(f"{key} cannot be negative")
+
+
+def _advice(name: str, kind: Any, prefix: str) -> str:
+    from difflib import get_close_matches
+
+    if homes := [section for section, values in vars(Settings()).items() if name in vars(values)]:
+        return f"It belongs under [{homes[0]}]"
+    known = [field.name for field in dataclasses.fields(kind)]
+    if close := get_close_matches(name, known, n=1):
+        return f"The nearest is {prefix}{close[0]}"
+    return f"Known here: {', '.join(known)}"

@@ -1,0 +1,1 @@
+"""Skill and hypothesis files, and their index."""

@@ -1,0 +1,113 @@
+import json
+import os
+import shutil
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from forven_tui.cli.kit import Invocation
+from forven_tui.cli.main import program
+from forven_tui.lab.opening import create_lab, open_lab
+
+SHARED = Path(__file__).parents[2] / "shared"
+NOW = datetime(2026, 12, 25, 8, 12, 26, tzinfo=UTC)
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+for name in list(os.environ):
+    if name == "NO_COLOR" or name.startswith(("FORVEN_", "OPENAI_", "ANTHROPIC_", "TMUX")):
+        del os.environ[name]
+# No test may reach a real Forven: those that need an API start one.
+os.environ["FORVEN_API_URL"] = "off"
+
+
+class FrozenClock:
+    def __init__(self, now=NOW):
+        self.now = now
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **span):
+        self.now += timedelta(**span)
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "user-config"))
+    monkeypatch.setenv("FORVEN_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def clock():
+    return FrozenClock()
+
+
+@pytest.fixture
+def home(tmp_path):
+    """Where `lab` and `cli` look. It does not exist until something creates it."""
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def lab(home, clock):
+    """An empty standalone lab."""
+    with create_lab(home, clock=clock) as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(clock):
+    """Runs a command in this process; `cli.json(...)` adds --json, expects success and returns the value."""
+
+    def run(*arguments, input=None):
+        words = [str(argument) for argument in arguments]
+        return CliRunner().invoke(program, words, input=input, obj=Invocation(clock=clock), catch_exceptions=False)
+
+    def run_json(*arguments, input=None, exit_code=0):
+        result = run(*arguments, "--json", input=input)
+        assert result.exit_code == exit_code, result.output
+        return json.loads(result.stdout, parse_constant=pytest.fail)
+
+    run.json = run_json
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real files under other people's licences, kept beside the checkout and not in it."""
+    if not (SHARED / "fixtures").is_dir():
+        pytest.skip("the real fixtures are not beside this checkout")
+    return SHARED / "fixtures"
+
+
+def writable_copy(source, target):
+    shutil.copytree(source, target, copy_function=shutil.copyfile)
+    for folder, _, _ in os.walk(target):
+        os.chmod(folder, 0o755)
+    return target
+
+
+@pytest.fixture
+def forven_facts(shared):
+    return json.loads((shared / "forven-home-facts.json").read_text())
+
+
+@pytest.fixture
+def forven_home(shared, forven_facts, tmp_path, clock):
+    """A copy of a home that Forven wrote, with the clock at the moment of its facts."""
+    clock.now = datetime.fromisoformat(forven_facts["generated_at"])
+    return writable_copy(shared / "forven-home", tmp_path / "forven")
+
+
+@pytest.fixture
+def attached(forven_home, clock):
+    with open_lab(forven_home, clock=clock) as opened:
+        yield opened
