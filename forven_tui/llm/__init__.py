@@ -1,0 +1,1 @@
+"""Language model providers, fallback between them, and what each call costs."""

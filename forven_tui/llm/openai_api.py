@@ -1,0 +1,57 @@
+"""One call to an OpenAI-compatible server, through the official SDK."""
+
+import openai
+from openai.types.chat import ChatCompletion, ChatCompletionMessageParam
+
+from forven_tui.domain.model_calls import Prompt
+from forven_tui.domain.settings.models import ModelsSettings, Provider
+from forven_tui.llm.keys import Key
+from forven_tui.llm.replies import MALFORMED, NOT_CONNECTED, TIMED_OUT, Failure, Reply, refusal, token_count
+
+
+def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply | Failure:
+    """Send the prompt once. The SDK's retries are off: they would delay the fallback and go unrecorded."""
+    try:
+        with openai.OpenAI(
+            api_key=Key(provider).reveal(),
+            base_url=provider.base_url or None,
+            timeout=settings.timeout_seconds,
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        ) as client:
+            return _read(_create(client, provider, prompt, settings.max_output_tokens))
+    except openai.APIStatusError as error:
+        return refusal(error.status_code, error.response.headers, error.body)
+    except openai.APITimeoutError:
+        return TIMED_OUT
+    except openai.APIConnectionError:
+        return NOT_CONNECTED
+    except (openai.OpenAIError, ValueError):
+        return Reply(flaw=MALFORMED)
+
+
+def _create(client: openai.OpenAI, provider: Provider, prompt: Prompt, limit: int) -> ChatCompletion:
+    messages: list[ChatCompletionMessageParam] = [
+        {"role": "system", "content": prompt.instructions},
+        {"role": "user", "content": prompt.facts},
+    ]
+    # Compatible servers may ignore the newer name of the limit; reasoning models refuse the older.
+    if provider.base_url:
+        try:
+            return client.chat.completions.create(model=provider.model, messages=messages, max_tokens=limit)
+        except openai.BadRequestError as error:
+            if error.param != "max_tokens":
+                raise
+    return client.chat.completions.create(model=provider.model, messages=messages, max_completion_tokens=limit)
+
+
+def _read(completion: ChatCompletion) -> Reply:
+    usage = getattr(completion, "usage", None)
+    tokens = token_count(usage, "prompt_tokens"), token_count(usage, "completion_tokens")
+    try:
+        choice = completion.choices[0]
+        text = "".join([choice.message.content or ""])
+    except (AttributeError, LookupError, TypeError):
+        return Reply("", *tokens, flaw=MALFORMED)
+    stopped_early = choice.finish_reason in ("length", "content_filter")
+    return Reply(text, *tokens, flaw=f"the answer stopped early ({choice.finish_reason})" if stopped_early else None)

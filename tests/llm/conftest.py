@@ -1,0 +1,12 @@
+from collections.abc import Iterator
+
+import pytest
+
+from tests.llm.fake_provider import KEY, KEY_VARIABLE, FakeProvider, running_provider
+
+
+@pytest.fixture
+def fake(monkeypatch: pytest.MonkeyPatch) -> Iterator[FakeProvider]:
+    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    with running_provider() as server:
+        yield server
