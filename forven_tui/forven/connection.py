@@ -1,0 +1,78 @@
+"""Where Forven's API is and the keys to it, read from the environment."""
+
+import ipaddress
+import re
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from forven_tui.domain.api_state import ApiState, ApiWord
+from forven_tui.forven.errors import ApiUnusableError
+
+DEFAULT_URL = "http://127.0.0.1:8003"
+_HEADERS = {"FORVEN_API_KEY": "X-API-Key", "FORVEN_OPERATOR_KEY": "X-Operator-Key"}
+
+
+class Connection:
+    """Holds the keys so that they show in no message and no traceback's local variables."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._address = environment.get("FORVEN_API_URL", "").strip() or DEFAULT_URL
+        self._keys = {name: environment.get(name, "").strip() for name in _HEADERS}
+
+    def __repr__(self) -> str:
+        return f"Connection(keys set: {', '.join(self._names_set()) or 'none'})"
+
+    @property
+    def url(self) -> str:
+        """The base address. Raises if requests are turned off or the address is unusable."""
+        if self._address.lower() == "off":
+            raise ApiUnusableError(ApiWord.OFF, "FORVEN_API_URL is off, so this home is read-only. Unset it to act.")
+        try:
+            parts = urlsplit(self._address if "://" in self._address else f"http://{self._address}")
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        # The address is shown in messages, so it may not carry a password or a token.
+        if not usable or not re.fullmatch(r"[!-~]+", self._address) or set("@?#") & set(self._address):
+            raise ApiUnusableError(
+                ApiWord.DOWN,
+                f"FORVEN_API_URL is not a plain address like {DEFAULT_URL}. Keys go in "
+                "FORVEN_API_KEY and FORVEN_OPERATOR_KEY.",
+            )
+        return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/api')}"
+
+    @property
+    def is_loopback(self) -> bool:
+        host = urlsplit(self.url).hostname or ""
+        try:
+            return ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host == "localhost"
+
+    def headers(self) -> dict[str, str]:
+        for name in self._names_set():
+            if not re.fullmatch(r"[ -~]+", self._keys[name]):  # httpx would quote it in its error
+                raise ApiUnusableError(ApiWord.KEYS_REFUSED, f"{name} holds a character that cannot be sent as a key.")
+        return {_HEADERS[name]: self._keys[name] for name in self._names_set()}
+
+    def state_before_asking(self) -> ApiState:
+        """What the environment alone tells of the API."""
+        try:
+            _ = self.url, self.headers()
+        except ApiUnusableError as error:
+            return error.state
+        return ApiState()
+
+    def key_advice(self) -> str:
+        if unset := [name for name, key in self._keys.items() if not key]:
+            return f"Set {' and '.join(unset)} to match Forven's."
+        return "Check that FORVEN_API_KEY and FORVEN_OPERATOR_KEY match Forven's."
+
+    def scrub(self, text: str) -> str:
+        """Text from the server, which might echo a key, without it."""
+        for name in self._names_set():
+            text = text.replace(self._keys[name], "[key]")
+        return text
+
+    def _names_set(self) -> list[str]:
+        return [name for name, key in self._keys.items() if key]

@@ -1,0 +1,165 @@
+"""Reading the approvals queue in either database, and changing ours."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from peewee import SQL, Case, fn
+
+from forven_tui.domain.approvals import (
+    OPEN_STATUSES,
+    WITHDRAWN,
+    Approval,
+    ApprovalRequest,
+    ApprovalStatus,
+    ApprovalType,
+    Standing,
+    approval_from,
+)
+from forven_tui.domain.filters import Kind
+from forven_tui.domain.pipeline.stages import STAGE_SPELLINGS, Stage
+from forven_tui.domain.times import iso, parse_time
+from forven_tui.domain.values import dump_json
+from forven_tui.store.conditions import Field, Node, contains, equals
+from forven_tui.store.database import Tuple
+from forven_tui.store.listing import Order, SqlListing, known_first
+from forven_tui.store.models.approvals import ApprovalRow as Row
+from forven_tui.store.store import Store, Transaction
+
+_COLUMNS = [field.name for field in fields(Approval)]
+_OPEN: Node = Row.status.in_(OPEN_STATUSES)
+_LIVE = [name for name, stage in STAGE_SPELLINGS.items() if stage is Stage.LIVE]
+_GOES_LIVE: Node = (Row.approval_type == ApprovalType.PROMOTION) & fn.lower(Row.requested_status).in_(_LIVE)
+_STATUS_WORDS = {"pending": _OPEN, "sent-back": Row.status == ApprovalStatus.REVISED}
+_NEWEST = [Order(Row.id, descending=True)]
+
+
+class ApprovalStore:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._db = store.source
+
+    def listing(self, *, is_open: bool | None = None) -> SqlListing[Approval]:
+        """Open approvals put real money first; the others come newest first."""
+        orders: dict[str, Sequence[Order]] = {}
+        if is_open:
+            orders["stakes"] = [Order(Case(None, [(_GOES_LIVE, SQL("0"))], SQL("1")))]
+            orders["oldest"] = [Order(Row.id)]
+        elif is_open is False:
+            orders["decided"] = [known_first(fn.julianday(Row.decided_at), descending=True)]
+        orders |= {"newest": _NEWEST, "type": [known_first(Row.approval_type)]}
+        orders["subject"] = [known_first(Row.target_id)]
+        scope = {None: SQL("1"), True: _OPEN, False: ~_OPEN}[is_open]
+        return SqlListing(
+            self._db,
+            self._store.clock,
+            lambda: self._select().where(scope),
+            _approvals,
+            Row.id,
+            orders,
+            search=(Row.target_id, Row.reason, Row.approval_type, Row.requested_status, Row.feedback, Row.payload),
+            fields={
+                "id": Field(Kind.NUMBER, Row.id),
+                "type": Field(Kind.TEXT, Row.approval_type),
+                "status": Field(Kind.WORD, match=lambda word: _STATUS_WORDS.get(word, equals(Row.status, word))),
+                "target": Field(Kind.TEXT, Row.target_id),
+                "target_type": Field(Kind.WORD, Row.target_type),
+                "to": Field(Kind.WORD, match=lambda word: contains(Row.requested_status, word)),
+                "actor": Field(Kind.WORD, Row.actor),
+                "owner": Field(Kind.WORD, Row.owner),
+                "age": Field(Kind.AGE, Row.created_at),
+            },
+            flags={"open": _OPEN, "live": _GOES_LIVE, "overdue": lambda: self._overdue(self._store.clock())},
+        )
+
+    def get(self, approval_id: int) -> Approval | None:
+        return next(iter(self._read(Row.id == approval_id, 1)), None)
+
+    def newest(self) -> Approval | None:
+        return next(iter(self._read(SQL("1"), 1)), None)
+
+    def about(self, target_type: str, target_id: str | None, limit: int = 200) -> list[Approval]:
+        """Newest first."""
+        return self._read((Row.target_type == target_type) & (Row.target_id == target_id), limit)
+
+    def open_count(self) -> int:
+        self._db.require(Row)
+        return int(self._db.scalar(Row.select(fn.count(SQL("*"))).where(_OPEN)))
+
+    def last_decided_at(self) -> datetime | None:
+        self._db.require(Row)
+        decided = Row.select(Row.decided_at).where(~_OPEN & (Row.status != ApprovalStatus.EXPIRED))
+        return parse_time(self._db.scalar(decided.order_by(fn.julianday(Row.decided_at).desc()).limit(1)))
+
+    def overdue(self, now: datetime) -> list[int]:
+        return [number for (number,) in self._db.rows(Row.select(Row.id).where(self._overdue(now)))]
+
+    def standings(self, like: ApprovalRequest | None = None) -> list[tuple[tuple[str, str, str | None], Standing]]:
+        """Every request, or those that ask the same as `like`, oldest first."""
+        what = (Row.approval_type, Row.target_id, Row.requested_status)
+        select = Row.select(*what, Row.id, Row.status, self._db.optional(Row.evidence_key)).order_by(Row.id)
+        if like is not None:
+            select = select.where(
+                (Row.target_type == like.target_type)
+                & (Row.target_id == like.target_id)
+                & (Row.approval_type == like.approval_type)
+                & (Row.requested_status == like.requested_status)
+            )
+        return [(row[:3], Standing(*row[3:])) for row in self._db.rows(select)]
+
+    def _overdue(self, now: datetime) -> Node:
+        return _OPEN & (fn.julianday(self._db.optional(Row.expires_at)) <= fn.julianday(iso(now)))
+
+    def _select(self) -> Node:
+        self._db.require(Row)
+        return Row.select(*(self._db.optional(getattr(Row, name)) for name in _COLUMNS))
+
+    def _read(self, condition: Node, limit: int) -> list[Approval]:
+        return _approvals(self._db.rows(self._select().where(condition).order_by(Row.id.desc()).limit(limit)))
+
+
+def add_approval(transaction: Transaction, request: ApprovalRequest, actor: str, expires_at: datetime | None) -> int:
+    now = iso(transaction.now)
+    row = Row.insert(
+        approval_type=request.approval_type,
+        target_type=request.target_type,
+        target_id=request.target_id,
+        requested_status=request.requested_status,
+        status=ApprovalStatus.PENDING,
+        actor=actor,
+        requested_by=actor,
+        reason=request.reason,
+        payload=dump_json(request.payload),
+        evidence_key=request.evidence_key,
+        created_at=now,
+        updated_at=now,
+        expires_at=expires_at and iso(expires_at),
+    )
+    return transaction.db.insert(row)
+
+
+def close_approval(transaction: Transaction, approval_id: int, status: ApprovalStatus, **columns: Any) -> None:
+    now = iso(transaction.now)
+    closed = Row.update(status=status, updated_at=now, decided_at=now, **columns)
+    transaction.db.run(closed.where(Row.id == approval_id))
+
+
+def withdraw_approvals(transaction: Transaction, target_id: str, why: str, approval_type: str | None) -> int:
+    # Naming the target types lets the index on (target_type, target_id) serve.
+    about = Row.target_type.in_(("strategy", "task", "quant_skill")) & (Row.target_id == target_id)
+    if approval_type is not None:
+        about &= Row.approval_type == approval_type
+    numbers = transaction.db.rows(Row.select(Row.id, Row.status).where(about))
+    still_open = [number for number, status in numbers if status in OPEN_STATUSES]
+    for number in still_open:
+        close_approval(transaction, number, ApprovalStatus.EXPIRED, decision=WITHDRAWN, feedback=why)
+    return len(still_open)
+
+
+def record_error(transaction: Transaction, approval_id: int, error: str) -> None:
+    transaction.db.run(Row.update(error=error, updated_at=iso(transaction.now)).where(Row.id == approval_id))
+
+
+def _approvals(rows: list[Tuple]) -> list[Approval]:
+    return [approval_from(dict(zip(_COLUMNS, row, strict=True))) for row in rows]
