@@ -1,0 +1,1 @@
+"""Result files and trade files, read as the tools and people write them."""

@@ -1,0 +1,28 @@
+"""How much a file may hold. Each limit is far above what the tools write."""
+
+from forven_tui.importers.errors import UnreadableError
+
+MEGABYTE = 1024 * 1024
+
+FILE_BYTES = 256 * MEGABYTE
+#: Everything unpacked from one archive, the archives within it included.
+UNZIPPED_BYTES = 512 * MEGABYTE
+ARCHIVE_MEMBERS = 10_000
+#: A zipped folder of freqtrade's zips is two deep.
+ARCHIVE_DEPTH = 3
+FOLDER_DEPTH = 32
+COLUMNS = 20_000
+#: Headings times records: JSON objects that share no keys would otherwise fill the memory.
+CELLS = 50_000_000
+PARAMETERS = 200
+
+
+def megabytes(size: int) -> str:
+    return f"{size / MEGABYTE:,.0f} MB"
+
+
+def check_size(size: int) -> None:
+    if size > FILE_BYTES:
+        raise UnreadableError(
+            f"The file is too large: {megabytes(size)}, and the limit is {megabytes(FILE_BYTES)}."
+        )

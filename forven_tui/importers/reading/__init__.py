@@ -1,0 +1,1 @@
+"""Text, numbers, dates and tables as people really save them. Nothing here knows a tool."""

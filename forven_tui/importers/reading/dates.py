@@ -1,0 +1,149 @@
+"""Dates and times in every common spelling, as UTC. A time without a zone is taken as UTC."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from forven_tui.importers.reading.numbers import is_missing
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_SPREADSHEET_DAYS = (10_000, 80_000)
+_YEAR_2100 = 4_102_444_800
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NOT_A_DATE = "is not a date; write it like 2024-01-31"
+
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
+_TIME = re.compile(
+    r"[ t,]+(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
+)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_MONTH = r"(?P<month>[a-z]{3})[a-z]*\.?"
+_NAMED = (
+    re.compile(rf"{_WEEKDAY}{_DAY}[- /]{_MONTH},?[- /](?P<year>\d{{4}}|\d\d)"),
+    re.compile(rf"{_WEEKDAY}{_MONTH}[- /]{_DAY},?[- /](?P<year>\d{{4}}|\d\d)"),
+)
+
+
+class DateReader:
+    """Reads the dates of one file. Its other cells settle whether 01/02 is in February."""
+
+    def __init__(self, cells: Callable[[], Iterable[object]] = tuple) -> None:
+        self._cells = cells
+
+    def read(self, value: object) -> datetime | None:
+        """The moment, or None if missing. Raises ValueError with the reason."""
+        if is_missing(value):
+            return None
+        try:
+            if isinstance(value, str) and len(value) < 80:
+                return self._from_text(value.strip())
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                return _from_number(value)
+        except OverflowError:
+            pass
+        raise ValueError(_NOT_A_DATE)
+
+    def _from_text(self, text: str) -> datetime:
+        if _NUMBER.fullmatch(text):
+            return _from_number(float(text.replace(",", ".")))
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            return self._from_spelling(unicodedata.normalize("NFKC", text).lower().strip("\0' "))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+    def _from_spelling(self, text: str) -> datetime:
+        time = _TIME.search(text)
+        day = _midnight(*self._year_month_day(text[: time.start()] if time else text))
+        return day + _since_midnight(time) if time else day
+
+    def _year_month_day(self, text: str) -> tuple[int, int, int]:
+        if match := _YEAR_FIRST.fullmatch(text):
+            return int(match[1]), int(match[2]), int(match[3])
+        if match := _YEAR_LAST.fullmatch(text):
+            first, second, year = int(match[1]), int(match[3]), _year(match[4])
+            if self._is_day_first(first, second, match[2]):
+                return year, second, first
+            return year, first, second
+        for pattern in _NAMED:
+            if (match := pattern.fullmatch(text)) and match["month"] in _MONTHS:
+                return _year(match["year"]), _MONTHS.index(match["month"]) + 1, int(match["day"])
+        raise ValueError(_NOT_A_DATE)
+
+    def _is_day_first(self, first: int, second: int, separator: str) -> bool:
+        if first > 12 or second > 12 or first == second:
+            return first > 12
+        if len(self._orders) == 1:
+            return True in self._orders
+        if separator == "." and not self._orders:
+            return True
+        raise ValueError(
+            "could have the day or the month first, and the file's other dates do not settle it; "
+            "write dates like 2024-01-31"
+        )
+
+    @cached_property
+    def _orders(self) -> set[bool]:
+        """Holds True if some date must have its day first, and False if one must not."""
+        orders = set()
+        for cell in self._cells():
+            if isinstance(cell, str) and (match := _YEAR_LAST.match(cell.strip())):
+                first, second = int(match[1]), int(match[3])
+                if (first > 12) != (second > 12):
+                    orders.add(first > 12)
+        return orders
+
+
+def _from_number(number: float) -> datetime:
+    if _SPREADSHEET_DAYS[0] <= number <= _SPREADSHEET_DAYS[1]:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    if 1900_01_01 <= number <= 2100_12_31 and number == int(number):
+        year, rest = divmod(int(number), 10_000)
+        return _midnight(year, *divmod(rest, 100))
+    if abs(number) >= 1e8:
+        for per_second in (1, 1e3, 1e6, 1e9):
+            if abs(number) < _YEAR_2100 * per_second:
+                return _EPOCH + timedelta(seconds=number / per_second)
+    raise ValueError(_NOT_A_DATE)
+
+
+def _midnight(year: int, month: int, day: int) -> datetime:
+    try:
+        return datetime(year, month, day, tzinfo=UTC)
+    except ValueError:
+        raise ValueError("is not a day of the calendar") from None
+
+
+def _year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) == 4 else year + (1900 if year >= 69 else 2000)
+
+
+def _since_midnight(time: re.Match[str]) -> timedelta:
+    hour, minute, second = int(time["hour"]), int(time["minute"]), int(time["second"] or 0)
+    if hour > 24 or minute > 59 or second > 60:
+        raise ValueError("is not a time of day")
+    if time["half"]:
+        hour = hour % 12 + (12 if time["half"] == "pm" else 0)
+    offset = timedelta(hours=int(time["hours"] or 0), minutes=int(time["minutes"] or 0))
+    local = timedelta(hours=hour, minutes=minute, seconds=second)
+    return local + offset if time["sign"] == "-" else local - offset
+
+
+#: For dates that come with no others to judge by.
+PLAIN_DATES = DateReader()
+
+
+def date_or_none(value: object) -> datetime | None:
+    """For a date that a run can do without: anything unreadable is unknown."""
+    try:
+        return PLAIN_DATES.read(value)
+    except ValueError:
+        return None

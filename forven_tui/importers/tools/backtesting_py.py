@@ -1,0 +1,154 @@
+"""backtesting.py: statistics as CSV, JSON or printed text, tables of them, and trade lists."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from forven_tui.domain.run_labels import clean_label
+from forven_tui.domain.runs import RunResult, RunSeries
+from forven_tui.importers.errors import NotAResultError
+from forven_tui.importers.parameters import read_parameters
+from forven_tui.importers.reading.dates import date_or_none
+from forven_tui.importers.reading.document import Document
+from forven_tui.importers.reading.json_tables import find_json_table
+from forven_tui.importers.reading.numbers import has_percent_sign, number_or_none
+from forven_tui.importers.reading.sheet import Record, Sheet
+from forven_tui.importers.series import series_of, sharpe_of_equity
+from forven_tui.importers.summaries import (
+    LABEL_HEADINGS,
+    STRATEGY,
+    has_dates,
+    labels_of,
+    parameter_columns,
+    parameters_in,
+    percent_of,
+    share_of,
+)
+from forven_tui.importers.trade_lists import (
+    ListedTrade,
+    in_closing_order,
+    required_number,
+    run_of_trades,
+    series_of_trades,
+)
+
+TOOL = "backtesting.py"
+
+_OURS_ALONE = ("#trades", "buyholdreturn", "exposuretime", "equityfinal", "_strategy")
+_FIGURES = frozenset({"sharperatio", "return", "winrate", "maxdrawdown"})
+_STATISTICS = _FIGURES | {*_OURS_ALONE, "besttrade", "worsttrade", "_trades", "_equitycurve"}
+_GAIN = ("returnpct", "return")
+_TRADES = frozenset({"pnl", *_GAIN, "entrytime", "exittime", "entrybar", "exitbar"})
+_EQUITY = frozenset({"equity", "drawdownpct"})
+HEADINGS = _STATISTICS | _TRADES | _EQUITY
+
+_CALL = re.compile(r"(?:<Strategy )?([^(<>]+?)(?:\((.*)\))?>?", re.DOTALL)
+
+
+def read(document: Document) -> list[RunResult] | None:
+    sheet = document.sheet
+    if sheet is None:
+        return None
+    if sheet.has("pnl") and sheet.has("entrybar", "returnpct"):
+        return [run_of_trades(TOOL, _trades(sheet))]
+    if sheet.has("equity") and sheet.has("drawdownpct"):
+        raise NotAResultError("An equity curve, without the statistics of its run.")
+    grid = parameter_columns(sheet, _STATISTICS)
+    if (sheet.has(*_OURS_ALONE) and sheet.has(*_FIGURES)) or (grid and _is_heatmap(sheet, grid)):
+        return [_run(record, grid) for record in sheet]
+    return None
+
+
+def _is_heatmap(sheet: Sheet, grid: list[int]) -> bool:
+    """What `optimize` returns: the parameters, and the one figure that was maximised."""
+    others = [k for at, k in enumerate(sheet.keys) if at not in grid and k not in LABEL_HEADINGS]
+    figures = [key for key in others if key in _FIGURES]
+    if len(figures) != 1 or len([key for key in others if key]) > 2 or sheet.has("trades", "pnl"):
+        return False
+    return figures == ["sharperatio"] or "[%]" in sheet.headings[sheet.columns(*figures)[0]]
+
+
+def _run(record: Record, grid: list[int]) -> RunResult:
+    labels = labels_of(record)
+    stated = record.read(_strategy, "_strategy") or {}
+    if "=" in (labels["strategy"] or ""):
+        stated, labels["strategy"] = record.read(_strategy, *STRATEGY) or {}, None
+    params = parameters_in(record, grid) | stated.get("params", {}) | labels["params"]
+    labels |= {name: value for name, value in stated.items() if not labels[name]}
+    labels["params"] = dict(sorted(params.items()))
+    trades = record.count("#trades", "trades")
+    times, equity = _equity_curve(record.raw("_equitycurve"))
+    drawdown = percent_of(record, "maxdrawdown")
+    return RunResult(
+        tool=TOOL,
+        **labels,
+        trades=trades,
+        sharpe=record.number("sharperatio", "sharpe"),
+        daily_sharpe=sharpe_of_equity(times, equity),
+        max_drawdown=drawdown and abs(drawdown),
+        win_rate=share_of(record, "winrate") if trades != 0 else None,
+        total_return=percent_of(record, "return"),
+        market_return=percent_of(record, "buyholdreturn"),
+        exposure=share_of(record, "exposuretime", "exposure"),
+        best_trade=percent_of(record, "besttrade"),
+        worst_trade=percent_of(record, "worsttrade"),
+        series=_series(record.raw("_trades"), times, equity),
+    )
+
+
+def _strategy(value: Any) -> dict[str, Any]:
+    """`SmaCross(fast=10,slow=20)`. Printing cuts it short, and plain `to_json` loses it."""
+    if not isinstance(value, str):
+        return {}
+    text = value.strip()
+    if text.endswith(("...", "…")):
+        name, bracket, _ = text.rstrip(".…").partition("(")
+        return {"strategy" if bracket else "name_hint": clean_label(name)}
+    call = _CALL.fullmatch(text[:2000])
+    if call is None:
+        return {"strategy": clean_label(text)}
+    return {"strategy": clean_label(call[1]), "params": read_parameters(call[2] or "")}
+
+
+def _trades(sheet: Sheet) -> list[ListedTrade]:
+    dated = has_dates(sheet, "entrytime")
+    return [
+        ListedTrade(
+            profit=required_number(record, "pnl"),
+            gain=_gain(record),
+            opened=record.time("entrytime") if dated else None,
+            closed=record.time("exittime") if dated else None,
+        )
+        for record in sheet
+    ]
+
+
+def _gain(record: Record) -> float | None:
+    """`ReturnPct` is a fraction, whatever its heading says."""
+    gain = record.number(*_GAIN)
+    return gain and (gain / 100 if has_percent_sign(record.raw(*_GAIN)) else gain)
+
+
+def _equity_curve(value: Any) -> tuple[list[float], list[float]]:
+    """Times and values. Only JSON holds the curve whole; elsewhere it is an abridged printout."""
+    if isinstance(value, dict) and isinstance(value.get("Equity"), dict):
+        points = [*value["Equity"].items()]
+    elif isinstance(value, dict | list):
+        rows = value.items() if isinstance(value, dict) else ((None, row) for row in value)
+        points = [(time, row.get("Equity")) for time, row in rows if isinstance(row, dict)]
+    else:
+        return [], []
+    known = [(time, equity) for time, cell in points if (equity := number_or_none(cell)) is not None]
+    dated = [(time.timestamp(), equity) for raw, equity in known if (time := date_or_none(raw))]
+    if len(dated) < len(known):
+        return [], [equity for _, equity in known]
+    dated.sort()
+    return [time for time, _ in dated], [equity for _, equity in dated]
+
+
+def _series(listed: Any, times: list[float], equity: list[float]) -> RunSeries:
+    sheet = find_json_table(listed, _TRADES.__contains__)
+    closed = in_closing_order(_trades(sheet)) if sheet and sheet.has("pnl") else []
+    of_trades = series_of_trades(closed, equity[0] if equity else None)
+    return series_of(of_trades.trade_returns, equity, times) if equity else of_trades

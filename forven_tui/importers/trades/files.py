@@ -1,0 +1,57 @@
+"""Telling by its content which kind of trade file this is."""
+
+import tempfile
+from pathlib import Path, PurePath
+
+from forven_tui.domain.trades import TradeFile
+from forven_tui.importers import limits
+from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.reading.document import Document
+from forven_tui.importers.reading.text import is_binary
+from forven_tui.importers.trades.freqtrade_bot import read_bot_database
+from forven_tui.importers.trades.own_format import is_trade_heading, read_trade_table
+
+_SQLITE_MARK = b"SQLite format 3\0"
+
+
+def read_file(path: Path) -> TradeFile:
+    """Read a file without changing it."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(len(_SQLITE_MARK))
+            if head != _SQLITE_MARK or not path.is_file():
+                _check_size(path.stat().st_size)
+                return read_data(head + file.read(limits.FILE_BYTES), path.name)
+    except OSError as error:
+        raise UnreadableError(f"{error.strerror or error}.") from None
+    # Opened where it lies, since a running bot keeps its latest trades in a file beside it.
+    return read_bot_database(path, path.name)
+
+
+def read_data(data: bytes, name: str) -> TradeFile:
+    """Read a file's content. Its name matters only as a hint that a bot traded on paper."""
+    _check_size(len(data))
+    if data.startswith(_SQLITE_MARK):
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, "bot.sqlite")
+            copy.write_bytes(data)
+            return read_bot_database(copy, PurePath(name).name)
+    if is_binary(data) or data.startswith(b"PK\x03\x04"):
+        raise UnreadableError(
+            "This is not CSV, JSON or a freqtrade database. "
+            "Save a spreadsheet as CSV, and unpack an archive first."
+        )
+    if not data.strip():
+        raise UnreadableError("The file is empty.")
+    return read_trade_table(Document.from_bytes(data, is_trade_heading))
+
+
+def read_value(value: object) -> TradeFile:
+    """Read parsed JSON: one trade or a list of them."""
+    return read_trade_table(Document(is_trade_heading, value=value))
+
+
+def _check_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        limit = limits.megabytes(limits.FILE_BYTES)
+        raise UnreadableError(f"The file is larger than {limit}. Split it.")

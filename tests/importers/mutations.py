@@ -1,0 +1,61 @@
+"""Seeded damage to result files. Whatever comes of it must be runs or a plain refusal."""
+
+import json
+import math
+import random
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from forven_tui.domain.run_identity import fingerprint
+from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.results import read_bytes
+from tests.importers.samples import every_sample
+
+_PIECES = [*b',;"\n\r\t|%-.()[]{}:\0\xff 09e'.decode("latin-1"), "NaN", "1e999", "9" * 40, "\\ud800"]
+_VALUES = [None, True, -1, 0, 1e308, -1e308, 1e-320, 10**400, math.nan, "", "x", "\ud800", "1,5"]
+_VALUES += [[], {}, [None], [[]], {"a": {}}, "9999-12-31T23:59:59-23:00", "x" * 999]
+
+
+def damaged_files(seed: int) -> Iterator[bytes]:
+    chance, files = random.Random(seed), every_sample()
+    while True:
+        data = chance.choice(files)
+        if data[:1] in b"{[" and chance.random() < 0.7:
+            value = json.loads(data)
+            for _ in range(chance.randint(1, 3)):
+                value = _with_another_value(value, chance)
+            yield json.dumps(value).encode()
+        else:
+            for _ in range(chance.randint(1, 4)):
+                data = _with_other_bytes(data, chance)
+            yield data
+
+
+def _with_other_bytes(data: bytes, chance: random.Random) -> bytes:
+    start = chance.randrange(len(data) + 1)
+    end = chance.choice([start, start + 1, start + 8, start + 60, len(data)])
+    piece = chance.choice([b"", chance.choice(_PIECES).encode("latin-1"), data[start:end] * 2])
+    return data[:start] + piece + data[end:]
+
+
+def _with_another_value(value: Any, chance: random.Random) -> Any:
+    if not value or not isinstance(value, dict | list) or chance.random() < 0.1:
+        return chance.choice(_VALUES)
+    key = chance.choice([*value]) if isinstance(value, dict) else chance.randrange(len(value))
+    changed = value.copy()
+    changed[key] = _with_another_value(value[key], chance)
+    return changed
+
+
+def outcome(data: bytes) -> str:
+    """Raises if reading does anything but refuse the file or give runs that can be stored."""
+    try:
+        runs = read_bytes(data, PurePath("result")).runs
+    except (NotAResultError, UnreadableError) as error:
+        return type(error).__name__
+    for run in runs:
+        json.dumps(run.as_json(), allow_nan=False, ensure_ascii=False).encode()
+        assert fingerprint(run)
+        assert all(map(math.isfinite, [*run.series.trade_returns, *run.series.equity]))
+    return "runs"

@@ -1,0 +1,183 @@
+import json
+import math
+import statistics
+from datetime import UTC, datetime
+
+import pytest
+from pytest import approx
+
+from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.series import EQUITY_POINTS, series_of, sharpe_of_equity
+from tests.importers import samples
+from tests.importers.samples import DAY, NEW_YEAR_2024, STATS, freqtrade, lean, read, read_one
+
+
+def headline(run):
+    return run.trades, run.sharpe, run.max_drawdown, run.win_rate, run.total_return
+
+
+def conventional_sharpe(returns, days_per_year):
+    return statistics.mean(returns) / statistics.stdev(returns) * math.sqrt(days_per_year)
+
+
+class TestFreqtrade:
+    def test_a_recent_result(self):
+        run = read_one(freqtrade())
+        assert headline(run) == (3, 0.31, 0.05, approx(2 / 3), 0.0659)
+        assert (run.strategy, run.asset, run.timeframe) == ("RsiDip", "BTC/USDT, ETH/USDT", "5m")
+        assert (run.market_return, run.params) == (-0.02, {"stoploss": -0.1})
+        assert [*run.series.trade_returns] == approx([0.1, -0.05, 0.02])
+        assert [*run.series.equity] == approx([1000, 1100, 1045, 1065.9])
+
+    @pytest.mark.parametrize("without", [(), ("daily_profit",)])
+    def test_the_daily_sharpe_counts_idle_days(self, without):
+        run = read_one(freqtrade(without=without))
+        expected = conventional_sharpe([0.1, -0.05, 0.02, *[0] * 7], 365)
+        assert run.daily_sharpe == run.effective_sharpe == approx(expected)
+
+    def test_the_wallets_own_daily_sharpe_is_preferred(self):
+        assert read_one(freqtrade(wallet_stats={"sharpe": 0.8})).daily_sharpe == 0.8
+
+    def test_placeholders_are_missing(self):
+        assert read_one(freqtrade(sharpe=-100)).sharpe is None
+        idle = read_one(freqtrade(total_trades=0, trades=[], sharpe=0, winrate=0))
+        assert (idle.sharpe, idle.daily_sharpe, idle.win_rate) == (None, None, None)
+
+    def test_2021_has_a_drawdown_that_is_a_sum_of_ratios(self):
+        run = read_one(freqtrade(without=("max_drawdown_account", "winrate", "sharpe"), wins=1))
+        assert headline(run) == (3, None, approx(55 / 1100), approx(2 / 3), 0.0659)
+
+    def test_2020_has_no_balance(self):
+        gone = ("max_drawdown_account", "starting_balance")
+        run = read_one(freqtrade(without=gone, profit_total=0.66))
+        assert (run.total_return, run.max_drawdown) == (approx(0.0659), None)
+
+    def test_2019_is_a_list_of_trades(self):
+        rows = [["ETH/BTC", gain, 1515568500.0, 1515568800.0, 1, 5, 1, 1] for gain in (0.04, -0.0)]
+        assert headline(read_one(json.dumps(rows))) == (2, None, None, 0.5, None)
+
+    def test_each_strategy_of_a_file_is_a_run(self):
+        both = {"strategy": dict.fromkeys(("Second", "First"), samples.freqtrade_stats())}
+        assert [run.strategy for run in read(json.dumps(both))] == ["Second", "First"]
+
+    def test_a_bad_figure_is_named(self):
+        with pytest.raises(UnreadableError, match=r"RsiDip\.sharpe: 'high' is not a number"):
+            read(freqtrade(sharpe="high"))
+
+
+class TestBacktestingPy:
+    @pytest.mark.parametrize(
+        "content",
+        [
+            samples.STATS_CSV,
+            json.dumps(STATS),
+            json.dumps({key: {"0": value} for key, value in STATS.items()}),
+            "Loading prices\n" * 9000 + samples.STATS_PRINTED,
+        ],
+        ids=["csv", "json", "frame", "log"],
+    )
+    def test_statistics(self, content):
+        run = read_one(content)
+        assert headline(run) == approx((4, 0.96796, 0.200319, 0.75, 0.123457), abs=1e-5)
+        assert (run.market_return, run.exposure) == approx((0.0725, 0.615456), abs=1e-5)
+        assert (run.strategy, run.end) == ("SmaCross", datetime(2020, 12, 31, tzinfo=UTC))
+
+    def test_a_cut_off_name_is_only_a_hint(self):
+        run = read_one(samples.STATS_PRINTED.replace("SmaCross(fast=10", "BollingerReversi"))
+        assert (run.strategy, run.name, run.params) == (None, "BollingerReversi", {})
+
+    def test_a_log_may_hold_several_runs(self):
+        second = samples.STATS_PRINTED.replace("0.96796", "--")
+        assert [run.sharpe for run in read(samples.STATS_PRINTED + second)] == [0.96796, None]
+
+    def test_prices_without_dates_give_no_period(self):
+        assert read_one(json.dumps(STATS | {"Start": 0.0, "End": 45322.0})).end is None
+
+    def test_full_json_gives_returns_on_equity_and_a_daily_sharpe(self):
+        values = [1000, 1010, 990, 1020, 1030]
+        curve = {(NEW_YEAR_2024 + n * DAY) * 1000: {"Equity": v} for n, v in enumerate(values)}
+        trades = {"0": {"PnL": 20.0, "ReturnPct": 0.2}, "1": {"PnL": 10.2, "ReturnPct": 0.1}}
+        run = read_one(json.dumps(STATS | {"_equity_curve": curve, "_trades": trades}))
+        returns = [after / before - 1 for before, after in zip(values, values[1:], strict=False)]
+        assert run.daily_sharpe == approx(conventional_sharpe(returns, 252))
+        assert [*run.series.trade_returns] == approx([0.02, 0.01])
+        assert run.params == {"fast": 10, "slow": 20}
+
+    def test_a_trade_list(self):
+        run = read_one(samples.STATS_TRADES)
+        assert headline(run) == (4, None, None, 0.75, None)
+        assert [*run.series.trade_returns] == [0.1, -0.05, 0.04, 0.0337]
+
+    def test_a_heatmap(self):
+        runs = read("fast,slow,Sharpe Ratio\n5,20,0.54\n5,30,\n")
+        assert [(run.params["slow"], run.sharpe) for run in runs] == [(20, 0.54), (30, None)]
+
+    def test_a_statistic_that_we_do_not_know_is_no_parameter(self):
+        runs = read("n,Return [%],# Trades,Ulcer Index,Novelty,k\n5,1,9,2,3,7\n6,1,9,2,3,8\n")
+        assert runs[0].params == {"k": 7, "n": 5}
+
+
+class TestLean:
+    def test_trades_are_not_orders_and_look_alikes_are_passed_over(self):
+        run = read_one(lean(), "/home/me/Rsi Bounce/backtests/2024-05-01_10-00-00/1983.json")
+        assert headline(run) == approx((2, 1.48, 0.026, 0.5, 0.04))
+        assert (run.strategy, run.name, run.asset) == (None, "Rsi Bounce", "SPY")
+        assert (run.market_return, run.params) == (approx(0.02), {"rsi_period": 14})
+        assert [*run.series.trade_returns] == approx([0.05, -1 / 105])
+
+    def test_old_keys_have_capitals(self):
+        old = lean()
+        for key in ("statistics", "totalPerformance", "tradeStatistics", "totalNumberOfTrades"):
+            old = old.replace(f'"{key}"', f'"{key[0].upper()}{key[1:]}"')
+        assert read_one(old) == read_one(lean())
+
+    def test_a_summary_is_too_coarse_for_a_daily_sharpe(self):
+        assert read_one(lean(summary=True)).daily_sharpe is None
+
+    @pytest.mark.parametrize("status", ["RuntimeError", "Running"])
+    def test_a_run_that_did_not_finish_is_no_result(self, status):
+        with pytest.raises(NotAResultError, match="Lean backtest"):
+            read(lean(state={"Status": status}))
+
+
+def test_a_vectorbt_grid():
+    busy, idle = read(samples.VECTORBT_GRID)
+    assert headline(busy) == (12, 1.16, 0.235, 0.45, 0.435)
+    assert (busy.params, busy.market_return, busy.exposure) == ({"fast_window": 5}, 0.7, None)
+    assert headline(idle) == (0, None, None, None, 0)
+
+
+def test_vectorbt_trades_count_an_open_one_but_do_not_judge_it():
+    runs = read(samples.VECTORBT_TRADES)
+    assert [(run.trades, run.win_rate) for run in runs] == [(3, 0.5), (1, 1)]
+
+
+def test_quantstats_takes_the_strategy_and_not_the_benchmark():
+    run = read_one(samples.QUANTSTATS)
+    assert headline(run) == (None, 1.23, 0.2, None, 0.35)
+    assert (run.market_return, run.exposure, run.name) == (0.18, 0.62, None)
+
+
+@pytest.mark.parametrize("profit", ["Net P&L", "Profit"])
+def test_tradingview_counts_each_trade_once(profit):
+    name = "Rsi_Dip_BINANCE_BTCUSDT_2025-01-31.csv"
+    run = read_one(samples.TRADINGVIEW.replace("Net P&L", profit), name)
+    assert headline(run) == (3, None, None, 0.5, None)
+    assert [*run.series.trade_returns] == approx([200 / 10_000, -100 / 10_200])
+    assert (run.strategy, run.name) == (None, "Rsi Dip")
+
+
+def test_a_market_that_trades_at_weekends_has_a_longer_year():
+    values = [100 + day + day % 3 for day in range(15)]
+    returns = [after / before - 1 for before, after in zip(values, values[1:], strict=False)]
+    times = [NEW_YEAR_2024 + day * DAY for day in range(15)]
+    assert sharpe_of_equity(times, values) == approx(conventional_sharpe(returns, 365))
+    assert sharpe_of_equity(times, [100 * 1.01**day for day in range(15)]) is None
+
+
+def test_a_thinned_curve_keeps_its_ends_and_extremes():
+    values = [100.0 + step % 7 for step in range(10_000)]
+    values[1234], values[8765] = 1.0, 999.0
+    equity = series_of(equity=values).equity
+    assert len(equity) <= EQUITY_POINTS
+    assert (equity[0], min(equity), max(equity), equity[-1]) == (100, 1, 999, values[-1])
