@@ -1,0 +1,1 @@
+"""The gated pipeline: strategies, their gates, and what the brain decides about them."""

@@ -1,0 +1,175 @@
+"""The gates into the gauntlet and into paper, which read a strategy's backtests.
+
+Where a role has several runs, Sharpe ratios count by their median and drawdowns by their worst, so
+attaching a whole sweep cannot pass a gate on its luckiest run.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from forven_tui.domain.pipeline.gates import Gate, Result
+from forven_tui.domain.pipeline.limits import COUNT, FINE_PERCENT, MULTIPLE, PERCENT, RATIO, Limit
+from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
+from forven_tui.domain.settings.gates import GatesSettings
+
+#: The roles that test the strategy as it would trade, most trusted first.
+MAIN_ROLES = (Role.OUT_OF_SAMPLE, Role.BACKTEST, Role.IN_SAMPLE)
+
+_SHARPE_LABELS = {
+    Role.OUT_OF_SAMPLE: "Sharpe, out of sample",
+    Role.BACKTEST: "Sharpe",
+    Role.IN_SAMPLE: "Sharpe, in sample",
+}
+_ROBUSTNESS_GATES = ("walk_forward", "perturbation", "monte_carlo")
+
+
+def screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
+    """To enter the gauntlet. Checks on a split that the strategy does not have are left out."""
+    trades = _trades(runs, rules)
+    figures = [_sharpe(runs, rules), _drawdown(runs, rules), *_split_gates(runs, rules)]
+    if not trades.passed:
+        figures = [_too_few_trades(gate, trades) for gate in figures]
+    return [trades, *figures, *_walk_forward_has_holdout(runs)]
+
+
+def robustness_gates(
+    runs: Sequence[EvidenceRun], resampled_drawdown: float | None, rules: GatesSettings
+) -> list[Gate]:
+    """The three further tests to enter paper."""
+    limit = rules.max_monte_carlo_drawdown
+    monte_carlo = Limit("monte_carlo", "Monte Carlo drawdown", "at most", limit, FINE_PERCENT)
+    wanted = f"a run that lists its trades, {rules.min_trades} or more"
+    return [
+        _walk_forward(_in_role(runs, Role.WALK_FORWARD), rules),
+        _perturbation(_in_role(runs, Role.PERTURBATION), rules),
+        monte_carlo.missing(wanted, "trade_list")
+        if resampled_drawdown is None
+        else monte_carlo.judge(resampled_drawdown, note="95th percentile of resampled trades"),
+    ]
+
+
+def robustness_score(gates: Iterable[Gate]) -> float | None:
+    """The mean of: profitable folds, stable neighbours, and room left under the drawdown limit."""
+    parts = [
+        max(0.0, 1 - gate.value / gate.limit) if gate.name == "monte_carlo" else gate.value
+        for gate in gates
+        if gate.name in _ROBUSTNESS_GATES and gate.value is not None and gate.limit
+    ]
+    return round(sum(parts) / len(parts), 4) if len(parts) == len(_ROBUSTNESS_GATES) else None
+
+
+def runs_to_resample(runs: Sequence[EvidenceRun]) -> list[tuple[EvidenceRun, ...]]:
+    """The trade lists for the Monte Carlo test, of which the worst result counts.
+
+    They are each main role's longest run, and failing those the walk-forward folds end to end.
+    """
+    listed = [run for run in runs if run.has_trade_returns]
+    longest = [
+        (max(candidates, key=lambda run: (run.trades or 0, run.run_id)),)
+        for role in MAIN_ROLES
+        if (candidates := _in_role(listed, role))
+    ]
+    folds = tuple(_in_role(listed, Role.WALK_FORWARD))
+    return longest or ([folds] if folds else [])
+
+
+def _in_role(runs: Iterable[EvidenceRun], *roles: Role) -> list[EvidenceRun]:
+    return [run for run in runs if run.role in roles]
+
+
+def _median_sharpe(runs: Iterable[EvidenceRun]) -> float | None:
+    known = sorted(run.sharpe for run in runs if run.sharpe is not None)
+    return known[len(known) // 2] / 2 + known[(len(known) - 1) // 2] / 2 if known else None
+
+
+def _trades(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+    limit = Limit("trades", "Trades in a stored run", "at least", rules.min_trades, COUNT)
+    most = max((run.trades for run in runs if run.trades is not None), default=None)
+    if most is not None and limit.holds(most):
+        return limit.judge(most)
+    return limit.missing(f"a backtest with {rules.min_trades} or more trades", "backtest", value=most)
+
+
+def _too_few_trades(gate: Gate, trades: Gate) -> Gate:
+    """A figure from a handful of trades is shown, but neither passes nor ends a strategy."""
+    return replace(gate, result=Result.MISSING, note=trades.note, needs=trades.needs, close=False)
+
+
+def _sharpe(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+    role = next((role for role in MAIN_ROLES if _in_role(runs, role)), Role.BACKTEST)
+    limit = Limit("sharpe", _SHARPE_LABELS[role], "at least", rules.min_sharpe, RATIO)
+    chosen = _in_role(runs, role)
+    if (sharpe := _median_sharpe(chosen)) is None:
+        needs = "out_of_sample" if role is Role.OUT_OF_SAMPLE else "backtest"
+        return limit.missing(f"a Sharpe ratio in its {role} run", needs)
+    return limit.judge(sharpe, note=f"median of {len(chosen)} runs" if len(chosen) > 1 else "")
+
+
+def _drawdown(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+    limit = Limit("max_drawdown", "Max drawdown", "at most", rules.max_drawdown, FINE_PERCENT)
+    known = [run.max_drawdown for run in _in_role(runs, *MAIN_ROLES) if run.max_drawdown is not None]
+    if not known:
+        return limit.missing("a backtest that states its drawdown", "backtest")
+    return limit.judge(max(known), note=f"worst of {len(known)} runs" if len(known) > 1 else "")
+
+
+def _split_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
+    if not (fitted := _in_role(runs, Role.IN_SAMPLE)):
+        return []
+    ratio = Limit(
+        "sharpe_ratio", "Sharpe, in / out of sample", "at most", rules.max_sharpe_ratio, MULTIPLE
+    )
+    sign = Limit("in_sample_sign", "Sharpe, in sample", "at least", 0, RATIO)
+    inside = _median_sharpe(fitted)
+    outside = _median_sharpe(_in_role(runs, Role.OUT_OF_SAMPLE))
+    if inside is None:
+        wanted = "a Sharpe ratio in its in-sample run"
+        return [ratio.missing(wanted, "backtest"), sign.missing(wanted, "backtest")]
+    if outside is None:
+        wanted = "an out-of-sample run to compare with"
+        return [ratio.missing(wanted, "out_of_sample"), sign.missing(wanted, "out_of_sample")]
+    if outside > 0:
+        luck = "a profit out of sample after a loss in sample is luck" if inside < 0 else ""
+        return [ratio.judge(inside / outside), sign.judge(inside, note=luck)]
+    if inside > 0:
+        return [ratio.judge(float("inf"), text=f"{inside:.2f} / {outside:.2f}")]
+    return []
+
+
+def _walk_forward_has_holdout(runs: Sequence[EvidenceRun]) -> list[Gate]:
+    if not _in_role(runs, Role.WALK_FORWARD):
+        return []
+    count = len(_in_role(runs, Role.OUT_OF_SAMPLE))
+    limit = Limit("out_of_sample", "Out-of-sample runs", "at least", 1, COUNT)
+    note = "" if count else "walk-forward results count only beside an out-of-sample result"
+    return [replace(limit.judge(count, note=note), close=False)]
+
+
+def _walk_forward(folds: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+    limit = Limit(
+        "walk_forward", "Walk-forward folds in profit", "at least", rules.min_profitable_folds, PERCENT
+    )
+    results = (fold.sharpe if fold.total_return is None else fold.total_return for fold in folds)
+    profitable = [result > 0 for result in results if result is not None]
+    return _share(limit, profitable, rules.min_folds, "walk-forward folds")
+
+
+def _perturbation(neighbours: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+    label = f"Neighbours with Sharpe above {rules.min_sharpe:g}"
+    limit = Limit("perturbation", label, "at least", rules.min_stable_neighbours, PERCENT)
+    by_setting: dict[object, list[EvidenceRun]] = defaultdict(list)
+    for run in neighbours:
+        by_setting[run.params or run.run_id].append(run)
+    sharpes = (_median_sharpe(runs) for runs in by_setting.values())
+    stable = [sharpe > rules.min_sharpe for sharpe in sharpes if sharpe is not None]
+    return _share(limit, stable, rules.min_neighbours, "neighbouring settings")
+
+
+def _share(limit: Limit, good: Sequence[bool], needed: int, things: str) -> Gate:
+    if len(good) < needed:
+        has = f"only {len(good)}" if good else "none"
+        return limit.missing(f"{needed} {things}, has {has}", limit.name, text=has)
+    return limit.judge(sum(good) / len(good), text=f"{sum(good)} of {len(good)}")

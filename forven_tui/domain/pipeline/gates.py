@@ -1,0 +1,51 @@
+"""The result of one gate: what was measured, against what, and how it came out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Result(StrEnum):
+    PASS = "pass"  # noqa: S105
+    FAIL = "fail"
+    #: No evidence, or too little to judge by. It holds a strategy but never ends one.
+    MISSING = "missing"
+    #: Only in a Forven home: a figure for which Forven recorded no verdict.
+    UNJUDGED = "unjudged"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Gate:
+    name: str
+    label: str
+    result: Result
+    value: float | None = None
+    limit: float | None = None
+    #: The value and the limit for people: "14%" and "at most 30%".
+    value_text: str = ""
+    limit_text: str = ""
+    #: What would supply missing evidence, or more about a failure.
+    note: str = ""
+    #: Passed within a tenth of its limit.
+    close: bool = False
+    #: The type of task that would bring its missing evidence.
+    needs: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.result is Result.PASS
+
+    @property
+    def summary(self) -> str:
+        if self.result is Result.MISSING:
+            return f"needs {self.note}"
+        limit = f", must be {self.limit_text}" if self.limit_text and self.limit is not None else ""
+        return f"{self.label}: {self.value_text}{limit}"
+
+
+def blocking(gates: Iterable[Gate]) -> Gate | None:
+    """The first gate that failed, else the first that lacks evidence, else None."""
+    held = [gate for gate in gates if not gate.passed]
+    return next((gate for gate in held if gate.result is Result.FAIL), held[0] if held else None)

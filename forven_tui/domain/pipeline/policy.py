@@ -1,0 +1,228 @@
+"""What the brain does about one strategy, as a pure function of the facts.
+
+No step here leads into `live_graduated`: the most the brain can do is ask.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from forven_tui.domain.approvals import ApprovalType, Standing
+from forven_tui.domain.pipeline.assessment import LOADS, Evidence, Figures, ModuleState, figures_of
+from forven_tui.domain.pipeline.gates import Gate, Result, blocking
+from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.pipeline.strategies import Strategy
+from forven_tui.domain.pipeline.tasks import TaskStatus
+from forven_tui.domain.pipeline.trading_gates import dethrone_gate
+from forven_tui.domain.settings.brain import BrainSettings
+from forven_tui.domain.settings.gates import GatesSettings
+
+StandingKey = tuple[str, str | None, str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Promote:
+    to: Stage
+    gates: tuple[Gate, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    to: Stage
+    failed: Gate
+    gates: tuple[Gate, ...]
+
+    @property
+    def untestable(self) -> bool:
+        """Broken code says nothing about the idea, nor about the skills behind it."""
+        return self.failed.name == LOADS
+
+
+@dataclass(frozen=True, slots=True)
+class AskForEvidence:
+    task_type: str
+    gates: tuple[Gate, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceArrived:
+    task_id: int
+    task_type: str
+
+
+@dataclass(frozen=True, slots=True)
+class AskToPromote:
+    to: Stage
+    gates: tuple[Gate, ...]
+    #: Why it was not promoted automatically.
+    import_error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class AskToDethrone:
+    breach: Gate
+
+    @property
+    def evidence_key(self) -> str:
+        """Only a deeper drawdown is news: the deepest so far stays on the record for good."""
+        return f"{self.breach.name}:{self.breach.value:.4f}"
+
+
+@dataclass(frozen=True, slots=True)
+class TryImport:
+    """The module must be imported, outside any transaction, before the plan can go on."""
+
+
+Step = Promote | End | AskForEvidence | EvidenceArrived | AskToPromote | AskToDethrone | TryImport
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceTask:
+    id: int
+    type: str
+    status: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    """One strategy, with all that bears on what happens to it next."""
+
+    strategy: Strategy
+    evidence: Evidence
+    #: What has been asked for already, during this stay in its stage.
+    tasks: Sequence[EvidenceTask] = ()
+    standing: Mapping[StandingKey, Standing] = field(default_factory=dict)
+    halted: bool = False
+    #: "" if its module as it is now imports, the cause if not, None if that was not tried.
+    import_error: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    steps: tuple[Step, ...] = ()
+    figures: Figures = field(default_factory=Figures)
+    #: What holds the strategy once the steps are taken.
+    blocking_gate: str | None = None
+    blocker: str = ""
+
+    def changes(self, strategy: Strategy) -> bool:
+        shown = Figures(
+            sharpe=strategy.sharpe,
+            max_drawdown=strategy.max_drawdown,
+            trades=strategy.trades,
+            robustness=strategy.robustness,
+        )
+        before = (shown, strategy.blocking_gate, strategy.blocker)
+        return bool(self.steps) or before != (self.figures, self.blocking_gate, self.blocker)
+
+
+def plan_for(case: Case, rules: GatesSettings, brain: BrainSettings) -> Plan:
+    """Every step that takes an active strategy as far as it can go."""
+    planner = _Planner(case, rules, brain)
+    gate, blocker = planner.advance(case.strategy.stage)
+    return Plan(
+        steps=tuple(planner.steps),
+        figures=figures_of(case.evidence.backtest_gates(rules)),
+        blocking_gate=gate and gate.name,
+        blocker=blocker,
+    )
+
+
+def as_it_stands(case: Case, rules: GatesSettings, brain: BrainSettings) -> Plan:
+    """What holds an active strategy before any cycle has acted on it."""
+    plan = plan_for(case, rules, brain)
+    for step in plan.steps:
+        if isinstance(step, Promote | AskToPromote | TryImport):
+            return Plan(figures=plan.figures, blocker="passes its gates; waits for the next cycle")
+    return replace(plan, steps=())
+
+
+class _Planner:
+    def __init__(self, case: Case, rules: GatesSettings, brain: BrainSettings) -> None:
+        self.case = case
+        self.rules = rules
+        self.brain = brain
+        self.tasks = case.tasks
+        self.steps: list[Step] = []
+
+    def advance(self, stage: Stage) -> tuple[Gate | None, str]:
+        """Plan from `stage` on. Returns the gate that holds the strategy in the end, and why."""
+        if stage.is_trading and (breach := self._breach()):
+            self._ask_to_dethrone(breach)
+            return breach, breach.summary
+        if (target := stage.following) is None:
+            return None, ""
+        gates = tuple(self.case.evidence.gates_into(target, self.rules))
+        held = blocking(gates)
+        if held and held.result is Result.FAIL and not stage.is_trading:
+            end = Stage.REJECTED if stage is Stage.QUICK_SCREEN else Stage.ARCHIVED
+            self.steps.append(End(end, held, gates))
+            return held, held.summary
+        self._keep_tasks_in_step(gates)
+        if held:
+            return held, held.summary
+        if self.case.halted:
+            return None, "the kill switch is tripped"
+        if target is Stage.GAUNTLET:
+            return self._promote(target, gates)
+        return self._seek_approval(target, gates)
+
+    def _promote(self, target: Stage, gates: tuple[Gate, ...]) -> tuple[Gate | None, str]:
+        self.steps.append(Promote(target, gates))
+        self.tasks = ()
+        return self.advance(target)
+
+    def _seek_approval(self, target: Stage, gates: tuple[Gate, ...]) -> tuple[Gate | None, str]:
+        case = self.case
+        waiting = f"waits for approval to go {'live' if target is Stage.LIVE else 'to paper'}"
+        asked = case.standing.get((ApprovalType.PROMOTION, case.strategy.id, target))
+        blocked = asked is not None and asked.blocks(case.evidence.key())
+        if asked and blocked and not asked.is_open:
+            return None, f"approval {asked.id} was refused; it is asked again on new evidence"
+        import_error = ""
+        if target is Stage.PAPER and self.brain.auto_approve_promotions:
+            if case.evidence.module.state is ModuleState.COMPILES:
+                if case.import_error is None:
+                    self.steps.append(TryImport())
+                    return None, case.strategy.blocker
+                import_error = case.import_error
+            if not import_error:
+                return self._promote(target, gates)
+            waiting = f"its module does not import: {import_error}"
+        if not blocked:
+            self.steps.append(AskToPromote(target, gates, import_error))
+        return None, waiting
+
+    def _breach(self) -> Gate | None:
+        evidence, limit = self.case.evidence, self.brain.dethrone_drawdown
+        watched = (
+            dethrone_gate("live", evidence.live, limit),
+            dethrone_gate("paper", evidence.paper, limit),
+        )
+        failed = (gate for gate in watched if gate.result is Result.FAIL)
+        return max(failed, key=lambda gate: gate.value or 0.0, default=None)
+
+    def _ask_to_dethrone(self, breach: Gate) -> None:
+        step = AskToDethrone(breach)
+        key = (ApprovalType.DETHRONE, self.case.strategy.id, Stage.ARCHIVED)
+        asked = self.case.standing.get(key)
+        if asked is None or not asked.blocks(step.evidence_key):
+            self.steps.append(step)
+
+    def _keep_tasks_in_step(self, gates: Sequence[Gate]) -> None:
+        lacking: dict[str, list[Gate]] = {}
+        for gate in gates:
+            if gate.needs:
+                lacking.setdefault(gate.needs, []).append(gate)
+        self.steps += [
+            EvidenceArrived(task.id, task.type)
+            for task in self.tasks
+            if task.type not in lacking and task.status == TaskStatus.PENDING
+        ]
+        asked = {task.type for task in self.tasks}
+        self.steps += [
+            AskForEvidence(task_type, tuple(held))
+            for task_type, held in lacking.items()
+            if task_type not in asked
+        ]

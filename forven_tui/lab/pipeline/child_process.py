@@ -1,0 +1,64 @@
+"""Running another program: no shell, no terminal, and a time limit that also ends its children."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+_TAIL_BYTES = 2000
+_LONGEST_LINE = 300
+
+
+@dataclass(frozen=True, slots=True)
+class ChildResult:
+    #: None if it could not be started or did not finish.
+    status: int | None
+    #: Why there is no status, else the last line it printed.
+    message: str
+
+
+def run_child(
+    command: Sequence[str], timeout: float, *, folder: Path, environment: Mapping[str, str]
+) -> ChildResult:
+    # A file, not a pipe: a pipe fills up, and stays open while any grandchild lives.
+    with tempfile.TemporaryFile() as output:
+        try:
+            child = subprocess.Popen(  # noqa: S603
+                [os.path.expanduser(command[0]), *command[1:]],  # noqa: PTH111
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=folder,
+                env=environment,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            return ChildResult(None, f"could not start {command[0]}: {cause}")
+        try:
+            status = child.wait(timeout)
+        except subprocess.TimeoutExpired:
+            _end(child)
+            return ChildResult(None, f"did not finish within {timeout:g} s")
+        except BaseException:
+            _end(child)
+            raise
+        output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        lines = output.read().decode(errors="replace").strip().splitlines()
+        return ChildResult(status, lines[-1][:_LONGEST_LINE] if lines else "")
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            child.kill()
+        else:
+            os.killpg(child.pid, signal.SIGKILL)
+    child.wait()

@@ -1,0 +1,1 @@
+"""Strategies, their evidence, tasks, decisions and the risk state. Every read serves both modes."""

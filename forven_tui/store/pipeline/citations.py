@@ -1,0 +1,62 @@
+"""Which skills each strategy cites."""
+
+from collections.abc import Iterable
+
+from peewee import Case, fn
+
+from forven_tui.domain.skills import skill_name
+from forven_tui.domain.values import as_text, load_object
+from forven_tui.store.conditions import Node
+from forven_tui.store.database import Database
+from forven_tui.store.models.pipeline import Citation, TaskRow
+from forven_tui.store.pipeline.selection import among
+from forven_tui.store.store import Store
+
+
+def cited_skills(store: Store, ids: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
+    """By strategy id, for those that cite any; for all strategies if `ids` is None."""
+    cited: dict[str, dict[str, None]] = {}
+    for strategy_id, name in _from_tasks(store.source, ids) if store.attached else _stated(store.own, ids):
+        cited.setdefault(strategy_id, {})[name] = None
+    return {strategy_id: tuple(names) for strategy_id, names in cited.items()}
+
+
+def add_citations(store: Store, strategy_id: str, names: Iterable[str]) -> int:
+    """Call inside a write. Returns how many were new."""
+    rows = [(strategy_id, name) for text in names if (name := skill_name(text))]
+    return store.own.insert_many((Citation.strategy_id, Citation.skill_name), rows, on_conflict="IGNORE")
+
+
+def cites(store: Store, strategy_id: Node, skill: str) -> Node:
+    """The condition that the strategy in this column cites a skill."""
+    name = skill_name(skill)
+    if store.attached:
+        return among(strategy_id, (each for each, names in cited_skills(store).items() if name in names))
+    return strategy_id.in_(Citation.select(Citation.strategy_id).where(Citation.skill_name == name))
+
+
+def _stated(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:
+    query = Citation.select(Citation.strategy_id, Citation.skill_name).order_by(Citation.id)
+    return database.rows(query if ids is None else query.where(among(Citation.strategy_id, ids)))
+
+
+def _from_tasks(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:
+    """Forven has no column for citations: they are in the output of a strategy's tasks, newest first."""
+    if not {"strategy_id", "output_data"} <= database.columns(TaskRow):
+        return []
+    output = TaskRow.output_data
+    # Outputs can be large, so SQLite cuts out the list. JSON with a NaN in it is left for Python.
+    cut = fn.json_object("cited_skills", fn.json_extract(output, "$.cited_skills"))
+    query = (
+        TaskRow.select(TaskRow.strategy_id, Case(None, [(fn.json_valid(output), cut)], output))
+        .where(TaskRow.strategy_id != "", fn.instr(output, "cited_skills") > 0)
+        .order_by(fn.julianday(database.optional(TaskRow.created_at)).desc(), TaskRow.id.desc())
+    )
+    found = database.rows(query if ids is None else query.where(among(TaskRow.strategy_id, ids)))
+    return [
+        (as_text(strategy_id), name)
+        for strategy_id, stored in found
+        if isinstance(listed := load_object(stored).get("cited_skills"), list)
+        for text in listed
+        if isinstance(text, str) and (name := skill_name(text))
+    ]

@@ -1,0 +1,57 @@
+"""The runs attached to strategies, and the Monte Carlo results computed from them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
+from forven_tui.store.database import Database
+from forven_tui.store.models.pipeline import MonteCarloResult, StrategyRun
+from forven_tui.store.models.runs import RunRow
+from forven_tui.store.pipeline.selection import among
+from forven_tui.store.store import Transaction
+
+
+def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[EvidenceRun]]:
+    """By strategy. A run that the operator excluded is no evidence."""
+    query = (
+        StrategyRun.select(
+            StrategyRun.strategy_id,
+            StrategyRun.run_id,
+            StrategyRun.role,
+            RunRow.trades,
+            RunRow.effective_sharpe,
+            RunRow.max_drawdown,
+            RunRow.total_return,
+            RunRow.params,
+            RunRow.has_trade_returns,
+            RunRow.revision,
+        )
+        .join(RunRow, on=RunRow.id == StrategyRun.run_id)
+        .where(among(StrategyRun.strategy_id, ids), RunRow.excluded == 0)
+        .order_by(StrategyRun.strategy_id, StrategyRun.run_id)
+    )
+    runs = defaultdict(list)
+    for strategy_id, run_id, role, trades, sharpe, drawdown, gain, params, listed, revision in database.rows(query):
+        runs[strategy_id].append(
+            EvidenceRun(
+                run_id=run_id,
+                role=Role(role),
+                trades=trades,
+                sharpe=sharpe,
+                max_drawdown=drawdown,
+                total_return=gain,
+                params="" if params in (None, "{}") else params,
+                has_trade_returns=bool(listed),
+                revision=revision,
+            )
+        )
+    return dict(runs)
+
+
+def stored_resamplings(database: Database, keys: Iterable[str]) -> dict[str, float | None]:
+    query = MonteCarloResult.select(MonteCarloResult.key, MonteCarloResult.drawdown)
+    return dict(database.rows(query.where(among(MonteCarloResult.key, keys))))
+
+
+def store_resamplings(tx: Transaction, results: Mapping[str, float | None]) -> None:
+    tx.db.insert_many((MonteCarloResult.key, MonteCarloResult.drawdown), results.items(), on_conflict="REPLACE")

@@ -1,0 +1,83 @@
+"""Changing strategies in a standalone lab."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from itertools import groupby
+
+from peewee import SQL
+
+from forven_tui.domain.pipeline.policy import Plan
+from forven_tui.domain.pipeline.post_mortems import SharedDeath
+from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.pipeline.strategies import Role, name_key
+from forven_tui.domain.times import iso
+from forven_tui.store.database import Database
+from forven_tui.store.models.pipeline import Citation, StrategyRun
+from forven_tui.store.models.pipeline import StrategyRow as Row
+from forven_tui.store.pipeline.selection import among
+from forven_tui.store.store import Transaction
+
+# One counter for all rows, so that its highest value tells whether any strategy has changed.
+_NEXT_REVISION = SQL("(SELECT coalesce(max(revision), 0) + 1 FROM strategies)")
+
+
+def insert_strategy(
+    tx: Transaction, name: str, family: str, module: str | None, symbol: str | None, timeframe: str | None
+) -> str:
+    """Strategies are never deleted, so the next row number is an id that was never used."""
+    strategy_id = f"S{tx.db.scalar('SELECT coalesce(max(rowid), 0) + 1 FROM strategies'):05d}"
+    now = iso(tx.now)
+    tx.db.run(
+        Row.insert(
+            id=strategy_id,
+            name=name,
+            name_key=name_key(name),
+            family=family,
+            module=module,
+            symbol=symbol,
+            timeframe=timeframe,
+            stage=Stage.QUICK_SCREEN.value,
+            revision=_NEXT_REVISION,
+            created_at=now,
+            stage_changed_at=now,
+            updated_at=now,
+        )
+    )
+    return strategy_id
+
+
+def update_strategy(tx: Transaction, strategy_id: str, **columns: object) -> None:
+    """Set columns, if any, and give the strategy a new revision."""
+    tx.db.run(Row.update(revision=_NEXT_REVISION, updated_at=iso(tx.now), **columns).where(Row.id == strategy_id))
+
+
+def save_assessment(tx: Transaction, strategy_id: str, plan: Plan) -> None:
+    """It follows from the evidence, so it is no new revision."""
+    shown = Row.update(blocking_gate=plan.blocking_gate, blocker=plan.blocker, **asdict(plan.figures))
+    tx.db.run(shown.where(Row.id == strategy_id))
+
+
+def attach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int], role: Role) -> int:
+    """A run has one role for a strategy, so attaching it again corrects the role. Returns how many changed."""
+    return tx.db.run_many(
+        "INSERT INTO strategy_runs (strategy_id, run_id, role) VALUES (?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET role = excluded.role WHERE role != excluded.role",
+        [(strategy_id, run_id, role.value) for run_id in run_ids],
+    )
+
+
+def detach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int]) -> int:
+    return tx.db.run(StrategyRun.delete().where(StrategyRun.strategy_id == strategy_id, among(StrategyRun.run_id, run_ids)))
+
+
+def shared_deaths(database: Database, at_least: int) -> list[SharedDeath]:
+    """Each skill and gate at which that many of the strategies citing the skill have died."""
+    deaths = (
+        Row.select(Citation.skill_name, Row.failed_gate, Row.id)
+        .join(Citation, on=Citation.strategy_id == Row.id)
+        .where(Row.failed_gate.is_null(False))
+        .order_by(Citation.skill_name, Row.failed_gate, Row.id)
+    )
+    groups = groupby(database.rows(deaths), key=lambda row: row[:2])
+    found = (SharedDeath(skill, gate, [row[2] for row in rows]) for (skill, gate), rows in groups)
+    return [death for death in found if len(death.strategy_ids) >= at_least]

@@ -1,0 +1,203 @@
+"""Every gate, on both sides of its edge and with its evidence missing."""
+
+import itertools
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from forven_tui.domain.pipeline.assessment import Evidence, ModuleCheck, ModuleState
+from forven_tui.domain.pipeline.backtest_gates import (
+    robustness_gates,
+    robustness_score,
+    runs_to_resample,
+    screen_gates,
+)
+from forven_tui.domain.pipeline.gates import blocking
+from forven_tui.domain.pipeline.paper import PaperRecord
+from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
+from forven_tui.domain.pipeline.trading_gates import dethrone_gate, live_gates
+from forven_tui.domain.settings.gates import GatesSettings
+
+RULES = GatesSettings()
+START = datetime(2026, 1, 1, tzinfo=UTC)
+_ids = itertools.count(1)
+
+
+def run(role="backtest", **figures):
+    good = {"trades": 40, "sharpe": 1.0, "max_drawdown": 0.1, "total_return": 0.2}
+    return EvidenceRun(run_id=next(_ids), role=Role(role), **good | figures)
+
+
+def split(inside, outside):
+    return [run("in-sample", sharpe=inside), run("out-of-sample", sharpe=outside)]
+
+
+def folds(*returns):
+    return [run("walk-forward", total_return=each) for each in returns]
+
+
+def neighbours(*sharpes):
+    return [run("perturbation", sharpe=each, params=str(n)) for n, each in enumerate(sharpes)]
+
+
+def named(gates, name):
+    return next(gate for gate in gates if gate.name == name)
+
+
+@pytest.mark.parametrize(
+    ("name", "runs", "result"),
+    [
+        ("trades", [run(trades=10)], "pass"),
+        ("trades", [run(trades=9)], "missing"),
+        ("trades", [run(trades=None)], "missing"),
+        ("trades", [], "missing"),
+        ("trades", [run(trades=3), run("perturbation", trades=10)], "pass"),
+        ("sharpe", [run(sharpe=0.3)], "pass"),
+        ("sharpe", [run(sharpe=0.2999)], "fail"),
+        ("sharpe", [run(sharpe=None)], "missing"),
+        ("sharpe", [run("perturbation")], "missing"),
+        ("sharpe", [run(sharpe=-2, trades=9)], "missing"),
+        ("sharpe", [run(sharpe=2), run("out-of-sample", sharpe=0.29)], "fail"),
+        ("sharpe", [run(sharpe=0.1), run("out-of-sample", sharpe=0.3)], "pass"),
+        ("sharpe", [run(sharpe=2), run("out-of-sample", sharpe=None)], "missing"),
+        ("sharpe", [run(sharpe=3), run(sharpe=0.1), run(sharpe=0.2)], "fail"),
+        ("max_drawdown", [run(max_drawdown=0.1 + 0.2)], "pass"),
+        ("max_drawdown", [run(max_drawdown=0.3001)], "fail"),
+        ("max_drawdown", [run(max_drawdown=None)], "missing"),
+        ("max_drawdown", [run("in-sample", max_drawdown=0.31), run("out-of-sample")], "fail"),
+        ("max_drawdown", [run(), run("perturbation", max_drawdown=0.9)], "pass"),
+        ("sharpe_ratio", split(1.05, 0.7), "pass"),
+        ("sharpe_ratio", split(1.051, 0.7), "fail"),
+        ("sharpe_ratio", split(1.0, 0.0), "fail"),
+        ("sharpe_ratio", split(1.0, -1.0), "fail"),
+        ("sharpe_ratio", split(None, 1.0), "missing"),
+        ("sharpe_ratio", [run("in-sample")], "missing"),
+        ("in_sample_sign", split(0.0, 1.0), "pass"),
+        ("in_sample_sign", split(-0.001, 1.0), "fail"),
+        ("in_sample_sign", split(-1.0, None), "missing"),
+        ("out_of_sample", [run("out-of-sample"), *folds(0.1)], "pass"),
+        ("out_of_sample", [run(), *folds(0.1)], "fail"),
+    ],
+)
+def test_gates_into_the_gauntlet(name, runs, result):
+    assert named(screen_gates(runs, RULES), name).result == result
+
+
+def test_a_plain_backtest_passes_without_claiming_checks_that_were_never_made():
+    gates = screen_gates([run()], RULES)
+    assert [gate.name for gate in gates] == ["trades", "sharpe", "max_drawdown"]
+    assert blocking(gates) is None
+
+
+def test_a_failure_blocks_before_missing_evidence():
+    assert blocking(screen_gates([run(sharpe=None, max_drawdown=0.5)], RULES)).name == "max_drawdown"
+
+
+@pytest.mark.parametrize(
+    ("name", "runs", "resampled", "result"),
+    [
+        ("walk_forward", folds(0.1, -0.1, -0.1), None, "pass"),
+        ("walk_forward", folds(0.1, -0.1, -0.1, 0.0), None, "fail"),
+        ("walk_forward", folds(0.1, -0.1), None, "pass"),
+        ("walk_forward", folds(-0.1), None, "missing"),
+        ("walk_forward", folds(None, None), None, "pass"),
+        ("walk_forward", [], None, "missing"),
+        ("perturbation", neighbours(0.31, 0.31, 0.1, 0.1), None, "pass"),
+        ("perturbation", neighbours(0.31, 0.3, 0.1), None, "fail"),
+        ("perturbation", neighbours(0.1, 0.1), None, "missing"),
+        ("perturbation", neighbours(1, 1, None), None, "missing"),
+        ("perturbation", [run("perturbation", params="same") for _ in range(3)], None, "missing"),
+        ("perturbation", [run("perturbation") for _ in range(3)], None, "pass"),
+        ("monte_carlo", [], 0.4, "pass"),
+        ("monte_carlo", [], 0.4001, "fail"),
+        ("monte_carlo", [], None, "missing"),
+    ],
+)
+def test_gates_into_paper(name, runs, resampled, result):
+    assert named(robustness_gates(runs, resampled, RULES), name).result == result
+
+
+def test_robustness_is_the_mean_of_three_parts_and_needs_them_all():
+    runs = [*folds(0.1, -0.1), *neighbours(1, 1, 1, 0)]
+    assert robustness_score(robustness_gates(runs, 0.3, RULES)) == 0.5
+    assert robustness_score(robustness_gates(runs, None, RULES)) is None
+
+
+def test_the_longest_run_of_each_role_is_resampled_else_the_folds():
+    short, long = run(trades=20, has_trade_returns=True), run(trades=90, has_trade_returns=True)
+    listed = [replace(fold, has_trade_returns=True) for fold in folds(0.1, 0.1)]
+    assert runs_to_resample([short, long, run("in-sample"), *listed]) == [(long,)]
+    assert runs_to_resample([run(), *listed]) == [tuple(listed)]
+    assert runs_to_resample([run()]) == []
+
+
+def paper(days=14.0, **figures):
+    good = {"closed": 10, "wins": 6, "pnl": 50.0, "max_drawdown": 0.05, "profit_factor": 2.0}
+    ends = {"first_closed_at": START, "last_closed_at": START + timedelta(days=days)}
+    return PaperRecord(**good | ends | figures)
+
+
+@pytest.mark.parametrize(
+    ("name", "record", "result"),
+    [
+        ("paper_trades", paper(), "pass"),
+        ("paper_trades", paper(closed=9), "missing"),
+        ("paper_days", paper(), "pass"),
+        ("paper_days", paper(days=13.9999), "missing"),
+        ("paper_profit", paper(pnl=0.01), "pass"),
+        ("paper_profit", paper(pnl=0.0), "fail"),
+        ("paper_profit", paper(pnl=-5.0, closed=3), "missing"),
+        ("paper_drawdown", paper(max_drawdown=0.1499), "pass"),
+        ("paper_drawdown", paper(max_drawdown=1 - 0.85), "fail"),
+        ("paper_drawdown", paper(max_drawdown=0.2, closed=2), "fail"),
+        ("paper_drawdown", paper(closed=2), "missing"),
+        ("profit_factor", paper(profit_factor=1.2), "pass"),
+        ("profit_factor", paper(profit_factor=1.199), "fail"),
+        ("profit_factor", paper(profit_factor=float("inf")), "pass"),
+        ("profit_factor", paper(profit_factor=None), "fail"),
+    ],
+)
+def test_gates_into_live(name, record, result):
+    assert named(live_gates(record, RULES), name).result == result
+
+
+def test_every_live_gate_is_missing_without_trades():
+    assert {gate.result for gate in live_gates(None, RULES)} == {"missing"}
+
+
+@pytest.mark.parametrize(
+    ("record", "result"),
+    [(paper(max_drawdown=0.1499), "pass"), (paper(max_drawdown=0.15), "fail"), (None, "missing")],
+)
+def test_the_watch_on_drawdown(record, result):
+    assert dethrone_gate("live", record, 0.15).result == result
+
+
+@pytest.mark.parametrize("stage", [Stage.PAPER, Stage.LIVE])
+@pytest.mark.parametrize(
+    ("state", "required", "result"),
+    [
+        (ModuleState.COMPILES, True, "pass"),
+        (ModuleState.BROKEN, True, "fail"),
+        (ModuleState.BROKEN, False, "fail"),
+        (ModuleState.UNREADABLE, True, "missing"),
+        (ModuleState.NOT_PYTHON, True, "missing"),
+        (ModuleState.NOT_PYTHON, False, None),
+    ],
+)
+def test_the_loading_gate(stage, state, required, result):
+    rules = GatesSettings(require_python_module=required)
+    gates = Evidence(module=ModuleCheck(state)).gates_into(stage, rules)
+    assert {gate.name: gate.result for gate in gates}.get("loads") == result
+
+
+def test_a_figure_beside_its_limit_never_reads_as_the_limit():
+    gate = named(screen_gates([run(sharpe=0.2999)], RULES), "sharpe")
+    assert gate.summary == "Sharpe: 0.2999, must be at least 0.30"
+
+
+def test_a_narrow_pass_is_marked_close():
+    assert named(screen_gates(split(1.4, 1.0), RULES), "sharpe_ratio").close
+    assert not named(screen_gates(split(1.1, 1.0), RULES), "sharpe_ratio").close
