@@ -1,0 +1,80 @@
+"""What a closed trade is, as SQL for whichever `trades` table a database has."""
+
+from dataclasses import dataclass
+
+from peewee import SQL, Case, NodeList, fn
+
+from forven_tui.domain.trades import TradeKind
+from forven_tui.store.conditions import Node, all_of
+from forven_tui.store.database import Database
+from forven_tui.store.models.trades import TradeRow
+
+ROW_NUMBER = SQL("rowid")
+ESSENTIAL_COLUMNS = ("id", "strategy", "closed_at", "execution_type", "pnl_usd")
+
+_UNIX_EPOCH = SQL("2440587.5")
+
+
+@dataclass(frozen=True)
+class TradeColumns:
+    """Expressions over the table. Forven's has more to be wary of, and ours is kept tidy on the way in."""
+
+    #: The condition for a paper or live trade of a strategy, closed with a known result.
+    closed: Node
+    strategy_id: Node
+    kind: Node
+    domain: Node
+    #: A Julian day.
+    closing_day: Node
+    #: Sorts by closing time.
+    closing_order: Node
+    won: Node
+    net_return: Node
+
+    @property
+    def stamp(self) -> Node:
+        """See `domain.effectiveness.proof.Stamp`."""
+        milliseconds = fn.round((self.closing_day - _UNIX_EPOCH) * SQL("86400000")).cast("INTEGER")
+        return milliseconds * SQL("2") + self.won
+
+
+def our_columns() -> TradeColumns:
+    return TradeColumns(
+        closed=SQL("1"),
+        strategy_id=TradeRow.strategy_id,
+        kind=TradeRow.execution_type,
+        domain=fn.coalesce(TradeRow.domain, TradeRow.execution_type),
+        closing_day=fn.julianday(TradeRow.closed_at),
+        closing_order=TradeRow.closed_at,
+        won=TradeRow.pnl_usd > SQL("0"),
+        net_return=SQL("NULL"),
+    )
+
+
+def forven_columns(database: Database) -> TradeColumns:
+    optional = database.optional
+    execution = fn.coalesce(TradeRow.execution_type, SQL("'live'"))
+    is_paper = NodeList((execution, SQL("LIKE 'paper%'")), parens=True)
+    # `pnl` is left out: a close without a price has its 0 there, and would pass for a loss.
+    result = fn.coalesce(optional(TradeRow.net_pnl_pct), TradeRow.pnl_usd, optional(TradeRow.pnl_pct))
+    kind = Case(None, [(is_paper, TradeKind.PAPER.value)], TradeKind.LIVE.value)
+    day = fn.coalesce(*(fn.julianday(optional(at)) for at in (TradeRow.closed_at, TradeRow.opened_at)), _UNIX_EPOCH)
+    return TradeColumns(
+        closed=all_of(
+            [
+                # The plus keeps SQLite off the status index, which nearly every row matches.
+                NodeList((SQL("+"), optional(TradeRow.status), SQL("= 'CLOSED'")), parens=True),
+                result.is_null(False),
+                execution != SQL("'simulation'"),
+                # Forven's bots are a separate product, and not strategies.
+                NodeList((fn.coalesce(optional(TradeRow.source), SQL("''")), SQL("NOT LIKE 'bot:%'")), parens=True),
+            ]
+        ),
+        strategy_id=fn.coalesce(fn.nullif(optional(TradeRow.strategy_id), SQL("''")), TradeRow.strategy),
+        kind=kind,
+        domain=kind,
+        closing_day=day,
+        closing_order=day,
+        won=result > SQL("0"),
+        net_return=optional(TradeRow.net_pnl_pct),
+    )

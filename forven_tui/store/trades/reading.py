@@ -1,0 +1,200 @@
+"""Reading closed trades, from Forven's database or ours."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from peewee import SQL, Expression, NodeList, fn
+
+from forven_tui.domain.errors import StoreError
+from forven_tui.domain.filters import Kind
+from forven_tui.domain.times import parse_time
+from forven_tui.domain.trades import Trade, TradeKind, TradeTotals
+from forven_tui.domain.values import as_float, as_text, load_object
+from forven_tui.store.conditions import Field, Node, bound, equals
+from forven_tui.store.database import Tuple
+from forven_tui.store.listing import Order, SqlListing, known_first
+from forven_tui.store.models.trades import TradeEdits, TradeRow
+from forven_tui.store.store import Store
+from forven_tui.store.trades.columns import ESSENTIAL_COLUMNS, ROW_NUMBER, TradeColumns, forven_columns, our_columns
+
+
+class Survey(NamedTuple):
+    """What one scan of Forven's trades finds."""
+
+    trades: int
+    #: Changes with the strategy, kind, closing time or result of any trade.
+    checksum: str
+    strategy_ids: list[str]
+
+
+class TradeStore:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._db = store.source
+
+    @property
+    def readable(self) -> bool:
+        """False if Forven's schema has drifted too far. Totals and records are then empty."""
+        return self._db.columns(TradeRow).issuperset(ESSENTIAL_COLUMNS)
+
+    def require(self) -> None:
+        self._db.require(TradeRow)
+        if absent := [name for name in ESSENTIAL_COLUMNS if name not in self._db.columns(TradeRow)]:
+            raise StoreError(f"{self._db.path.name} has no column trades.{absent[0]}, so trades cannot be read.")
+
+    def closed_by_strategy(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], list[Trade]]:
+        """These strategies' trades by kind, in closing order."""
+        found: dict[tuple[str, TradeKind], list[Trade]] = {}
+        if self.readable:
+            select = self._select().where(self._made_by(strategy_ids)).order_by(self._sql.closing_order, ROW_NUMBER)
+            for trade in self._trades(self._db.rows(select)):
+                found.setdefault((trade.strategy_id, trade.kind), []).append(trade)
+        return found
+
+    def closed(self, strategy_id: str, kind: TradeKind | None = None) -> list[Trade]:
+        """One strategy's trades in closing order."""
+        if not self.readable:
+            return []
+        select = self._select().where(self._made_by([strategy_id])).order_by(self._sql.closing_order, ROW_NUMBER)
+        return [trade for trade in self._trades(self._db.rows(select)) if kind in (None, trade.kind)]
+
+    def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:
+        """By strategy. One without a closed trade of that kind is absent."""
+        if not self.readable:
+            return {}
+        sql = self._sql
+        select = TradeRow.select(
+            sql.strategy_id,
+            fn.count(SQL("*")),
+            fn.sum(sql.won),
+            fn.total(TradeRow.pnl_usd),
+            fn.sum(sql.net_return),
+            fn.datetime(fn.min(sql.closing_day)),
+            fn.datetime(fn.max(sql.closing_day)),
+        ).where(sql.closed, sql.kind == kind.value)
+        if strategy_ids is not None:
+            select = select.where(self._made_by(strategy_ids))
+        return {
+            as_text(strategy): TradeTotals(count, wins, pnl or 0.0, as_float(net), parse_time(first), parse_time(last))
+            for strategy, count, wins, pnl, net, first, last in self._db.rows(select.group_by(sql.strategy_id))
+        }
+
+    def closings(self) -> Iterator[Tuple]:
+        """Every trade's strategy, domain and stamp, in closing order and a batch at a time."""
+        if not self.readable:
+            return iter(())
+        sql = self._sql
+        select = TradeRow.select(sql.strategy_id, sql.domain, sql.stamp).where(sql.closed)
+        return chain.from_iterable(self._db.stream(select.order_by(sql.closing_order, ROW_NUMBER)))
+
+    def revision(self) -> str:
+        """Changes when any trade does; empty while there has been none. Attached, it scans them all."""
+        if self._store.attached:
+            return self.survey().checksum
+        highest, edits = self._db.rows(TradeEdits.select(TradeRow.select(fn.max(TradeRow.id)), TradeEdits.count))[0]
+        return f"{highest}/{edits}" if highest or edits else ""
+
+    def survey(self) -> Survey:
+        """Forven keeps no count of changes to its trades, so only reading them all can tell."""
+        if not self.readable:
+            return Survey(0, "", [])
+        sql = self._sql
+        # Each row weighs differently, so that opposite changes to two of them do not cancel out.
+        weight = SQL("(rowid % 1021 + 1)")
+        marks = sql.won + fn.length(sql.kind) * SQL("2") + fn.substr(sql.strategy_id, SQL("2")) * SQL("16")
+        select = TradeRow.select(
+            fn.count(SQL("*")),
+            fn.total(marks * weight),
+            fn.total((sql.closing_day - SQL("2460000")) * weight),
+            fn.json_group_array(NodeList((SQL("DISTINCT"), sql.strategy_id.cast("TEXT")))),
+        )
+        count, results, times, strategies = self._db.rows(select.where(sql.closed))[0]
+        return Survey(count, f"{count}/{results}/{times}" if count else "", [*filter(None, json.loads(strategies))])
+
+    def listing(self) -> SqlListing[Trade]:
+        """Newest first."""
+        self.require()
+        sql, optional = self._sql, self._db.optional
+
+        def is_strategy(text: str) -> Node:
+            return equals(sql.strategy_id, text) | equals(TradeRow.strategy, text)
+
+        return SqlListing(
+            self._db,
+            self._store.clock,
+            self._select,
+            self._trades,
+            key=TradeRow.id,
+            orders={
+                "closed": [Order(sql.closing_order, descending=True)],
+                "pnl": [known_first(TradeRow.pnl_usd, descending=True)],
+                "strategy": [Order(sql.strategy_id), Order(sql.closing_order, descending=True)],
+            },
+            search=(sql.strategy_id, TradeRow.strategy, sql.domain, optional(TradeRow.asset)),
+            fields={
+                "strategy": Field(Kind.WORD, match=is_strategy),
+                "kind": Field(Kind.WORD, sql.kind),
+                "domain": Field(Kind.WORD, sql.domain),
+                "asset": Field(Kind.TEXT, optional(TradeRow.asset)),
+                "source": Field(Kind.TEXT, optional(TradeRow.imported_from)),
+                "pnl": Field(Kind.NUMBER, TradeRow.pnl_usd),
+                "age": Field(Kind.AGE, TradeRow.closed_at),
+            },
+            flags={"won": lambda: sql.won, "lost": lambda: ~sql.won},
+        )
+
+    @property
+    def _sql(self) -> TradeColumns:
+        return forven_columns(self._db) if self._store.attached else our_columns()
+
+    def _made_by(self, strategy_ids: Iterable[str]) -> Node:
+        wanted = NodeList((SQL("SELECT value FROM"), fn.json_each(bound(json.dumps([*strategy_ids])))), parens=True)
+        exactly = Expression(self._sql.strategy_id, "IN", wanted)
+        if not self._store.attached:
+            return exactly
+        # Implied by the exact condition, but only these can use Forven's indexes.
+        by_id = Expression(self._db.optional(TradeRow.strategy_id), "IN", wanted)
+        return (by_id | Expression(TradeRow.strategy, "IN", wanted)) & exactly
+
+    def _select(self) -> Node:
+        sql, optional = self._sql, self._db.optional
+        return TradeRow.select(
+            TradeRow.id,
+            sql.strategy_id,
+            TradeRow.strategy,
+            sql.kind,
+            sql.domain,
+            TradeRow.closed_at,
+            TradeRow.pnl_usd,
+            fn.coalesce(sql.net_return, optional(TradeRow.pnl_pct)),
+            optional(TradeRow.signal_data),
+            sql.won,
+            optional(TradeRow.asset),
+            optional(TradeRow.imported_from),
+        ).where(sql.closed)
+
+    def _trades(self, rows: list[Tuple]) -> list[Trade]:
+        ours = not self._store.attached
+        return [
+            Trade(
+                id=str(key),
+                strategy_id=as_text(strategy_id),
+                strategy=as_text(strategy),
+                kind=TradeKind(kind),
+                domain=domain,
+                closed_at=parse_time(closed_at),
+                pnl=as_float(pnl),
+                equity_return=as_float(ratio) if ours or _is_of_equity(signal) else None,
+                won=bool(won),
+                asset=as_text(asset) or None,
+                source=source,
+            )
+            for key, strategy_id, strategy, kind, domain, closed_at, pnl, ratio, signal, won, asset, source in rows
+        ]
+
+
+def _is_of_equity(signal_data: object) -> bool:
+    """Forven's other returns are on margin, and must not be compounded with these."""
+    return load_object(signal_data).get("pnl_is_equity_fraction") in (True, "true")

@@ -1,0 +1,92 @@
+"""Storing, correcting and removing trades in our own database."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from peewee import SQL, fn
+
+from forven_tui.domain.times import iso
+from forven_tui.domain.trades import TradeEntry, TradeKind
+from forven_tui.store.models.pipeline import Citation
+from forven_tui.store.models.trades import TradeRow
+from forven_tui.store.store import Transaction
+
+_DETAILS = (
+    TradeRow.closed_at,
+    TradeRow.pnl_usd,
+    TradeRow.external_id,
+    TradeRow.pnl_pct,
+    TradeRow.domain,
+    TradeRow.asset,
+)
+_OWNER = (TradeRow.strategy_id, TradeRow.strategy, TradeRow.execution_type)
+_LISTED = "(SELECT value FROM json_each(?))"
+
+
+class TradeWriter:
+    def __init__(self, transaction: Transaction) -> None:
+        self._db = transaction.db
+        self._now = iso(transaction.now)
+
+    def between(self, strategy_id: str, kind: TradeKind, first: datetime, last: datetime) -> dict[int, TradeEntry]:
+        """The stored trades that a file's could be, by id."""
+        select = TradeRow.select(TradeRow.id, *_DETAILS).where(
+            TradeRow.strategy_id == strategy_id,
+            TradeRow.closed_at.between(iso(first), iso(last)),
+            TradeRow.execution_type == kind.value,
+        )
+        return {
+            key: TradeEntry(None, datetime.fromisoformat(closed_at), pnl, external_id, ratio, kind, domain, asset)
+            for key, closed_at, pnl, external_id, ratio, domain, asset in self._db.rows(select.order_by(TradeRow.id))
+        }
+
+    def name_of(self, strategy_id: str) -> str | None:
+        """The name that a strategy's trades are under; None if it has none."""
+        name: str | None = self._db.scalar(
+            TradeRow.select(TradeRow.strategy).where(TradeRow.strategy_id == strategy_id).limit(1)
+        )
+        return name
+
+    def add(self, trades: Iterable[tuple[str, str, TradeKind, TradeEntry]], source: str) -> None:
+        """Store trades, each with its strategy's id and name. Their order settles ties in closing time."""
+        self._db.insert_many(
+            (*_OWNER, *_DETAILS, TradeRow.imported_from, TradeRow.created_at),
+            ((key, name, kind.value, *_details(trade), source, self._now) for key, name, kind, trade in trades),
+        )
+
+    def correct(self, trades: Mapping[int, TradeEntry]) -> None:
+        assignments = ", ".join(f"{field.column_name} = ?" for field in _DETAILS)
+        self._db.run_many(
+            f"UPDATE trades SET {assignments} WHERE id = ?",
+            ((*_details(trade), key) for key, trade in trades.items()),
+        )
+
+    def reassign(self, external_ids: Iterable[str | None], strategy_id: str, name: str, kind: TradeKind) -> int:
+        """Give these trades to a strategy and kind, wherever they are now. Returns how many moved."""
+        return self._db.run(
+            TradeRow.update(strategy_id=strategy_id, strategy=name, execution_type=kind.value).where(
+                TradeRow.external_id.in_(SQL(_LISTED, [json.dumps([*external_ids])])),
+                (TradeRow.strategy_id != strategy_id) | (TradeRow.execution_type != kind.value),
+            )
+        )
+
+    def hand_over(self, old_id: str, strategy_id: str, name: str) -> int:
+        """Move all of one strategy's trades and citations to another. Returns how many trades."""
+        moved = self._db.run(TradeRow.update(strategy_id=strategy_id, strategy=name).where(TradeRow.strategy_id == old_id))
+        self._db.run("UPDATE OR IGNORE strategy_citations SET strategy_id = ? WHERE strategy_id = ?", (strategy_id, old_id))
+        self._db.run(Citation.delete().where(Citation.strategy_id == old_id))
+        return moved
+
+    def remove(self, ids: Iterable[int]) -> int:
+        return self._db.run(TradeRow.delete().where(TradeRow.id.in_(SQL(_LISTED, [json.dumps([*ids])]))))
+
+    def forget_if_without_trades(self, outside_ids: Iterable[str]) -> None:
+        """A strategy outside the pipeline is only its trades, so its citations go with the last of them."""
+        trades = TradeRow.select(SQL("1")).where(TradeRow.strategy_id == Citation.strategy_id)
+        listed = Citation.strategy_id.in_(SQL(_LISTED, [json.dumps([*outside_ids])]))
+        self._db.run(Citation.delete().where(listed, ~fn.EXISTS(trades)))
+
+
+def _details(trade: TradeEntry) -> tuple[object, ...]:
+    return iso(trade.closed_at), trade.pnl, trade.external_id, trade.equity_return, trade.domain, trade.asset
