@@ -23,6 +23,8 @@ class Score:
     total_weight: float
     supporting_votes: int
     total_votes: int
+    #: The runs behind those votes.
+    samples: int
     #: The sum of all outcome changes up to then.
     outcomes: float
     #: What a person set, or the skill's file came with, beyond the other two parts.
@@ -33,7 +35,7 @@ class Score:
         return clamp_confidence(self.evidence + self.outcomes + self.adjustment)
 
 
-UNSCORED = Score(NO_EVIDENCE, 0.0, 0.0, 0, 0, 0.0, 0.0)
+UNSCORED = Score(NO_EVIDENCE, 0.0, 0.0, 0, 0, 0, 0.0, 0.0)
 
 
 def vote_weight(vote: Vote, now: datetime, rules: LearningSettings) -> float:
@@ -59,6 +61,7 @@ def score_votes(
         total_weight=total_weight,
         supporting_votes=len(supporting),
         total_votes=len(votes),
+        samples=sum(len(vote.run_ids) for vote in votes),
         outcomes=outcomes,
         adjustment=adjustment,
     )

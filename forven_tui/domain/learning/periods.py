@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import MAXYEAR, datetime, timedelta
 from typing import NamedTuple
 
 from forven_tui.domain.settings.learning import LearningSettings
@@ -45,7 +45,7 @@ class Period(NamedTuple):
 
 def period_between(start: datetime | None, end: datetime | None) -> Period | None:
     """A period of at least a day, since tools that state only dates give a day no length."""
-    if start is None or end is None or end < start or start.year == datetime.max.year:
+    if start is None or end is None or end < start or start.year == MAXYEAR:
         return None
     return Period(start, max(end, start + _DAY))
 

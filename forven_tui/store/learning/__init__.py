@@ -1,0 +1,1 @@
+"""Learning's own tables: the families that wait, the patterns followed, and each run's verdict."""

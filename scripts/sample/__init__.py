@@ -1,0 +1,1 @@
+"""Rebuilds the backtests and trades in sample_data/. See `__main__` for the command."""

@@ -1,0 +1,152 @@
+"""Rebuild the backtests and trades in sample_data/ from real prices.
+
+pip install backtesting==0.6.6 arch==9.0.0
+python -m scripts.sample
+"""
+
+import csv
+import json
+import math
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scripts.sample.backtests import CASH, MARKETS, SAMPLE_DATA, Setting, backtest
+from scripts.sample.plan import CANDIDATES, RULES, SWEEPS, Candidate, Sweep
+
+#: The part of backtesting.py's statistics that a sweep keeps, under the tool's own headings.
+STATISTICS = (
+    "Exposure Time [%]",
+    "Return [%]",
+    "Buy & Hold Return [%]",
+    "Sharpe Ratio",
+    "Max. Drawdown [%]",
+    "# Trades",
+    "Win Rate [%]",
+)
+#: The account that forward trades are sized for.
+ACCOUNT = 10_000
+NUDGES = (0.7, 1.4)
+
+Row = dict[str, Any]
+
+
+def main() -> None:
+    for folder in ("sweeps", "evidence", "trades"):
+        shutil.rmtree(SAMPLE_DATA / folder, ignore_errors=True)
+        (SAMPLE_DATA / folder).mkdir()
+    for sweep in SWEEPS:
+        write_table(SAMPLE_DATA / "sweeps" / f"{sweep.name}.csv", list(sweep_rows(sweep)))
+    for candidate in CANDIDATES:
+        lines = (json.dumps(row) + "\n" for row in evidence_rows(candidate))
+        (SAMPLE_DATA / "evidence" / f"{candidate.name}.jsonl").write_text("".join(lines))
+        if candidate.tested_further:
+            write_table(SAMPLE_DATA / "trades" / f"{candidate.name}.csv", trade_rows(candidate))
+
+
+def sweep_rows(sweep: Sweep) -> Iterator[Row]:
+    for rule, (names, settings) in RULES.items():
+        for values in settings:
+            setting = dict(zip(names, values, strict=True))
+            for asset in sweep.assets:
+                stats = backtest(rule, setting, asset, sweep.first, sweep.last)
+                yield {
+                    "strategy": rule.title().replace("_", ""),
+                    "asset": asset,
+                    "timeframe": MARKETS[asset].timeframe,
+                    "params": json.dumps(setting),
+                    "Start": stats["Start"].date(),
+                    "End": stats["End"].date(),
+                    **{name: rounded(stats[name], 3) for name in STATISTICS},
+                }
+
+
+def evidence_rows(candidate: Candidate) -> Iterator[Row]:
+    """Runs in the lab's own format, each with the role that it plays for its strategy."""
+    year, chosen = candidate.first_year, setting_of(candidate)
+    for role, first in (("in-sample", year), ("out-of-sample", year + 4)):
+        returns = equity_fractions(run(candidate, chosen, first, years=4))
+        yield {**run_row(candidate, role, chosen, first, years=4), "trade_returns": returns}
+    if not candidate.tested_further:
+        return
+    nearby = neighbours(chosen)
+    for first in range(year + 2, year + 8, 2):
+        trained = [run(candidate, each, first - 2, years=2) for each in (chosen, *nearby)]
+        sharpes = [rounded(stats["Sharpe Ratio"], 6) or 0.0 for stats in trained]
+        best = (chosen, *nearby)[sharpes.index(max(sharpes))]
+        yield run_row(candidate, "walk-forward", best, first, years=2)
+    for setting in nearby:
+        yield run_row(candidate, "perturbation", setting, year + 4, years=4)
+
+
+def trade_rows(candidate: Candidate) -> list[Row]:
+    """The trades of the three years after the out-of-sample test."""
+    stats = run(candidate, setting_of(candidate), candidate.first_year + 8, years=3)
+    trades = stats["_trades"]
+    return [
+        {"closed_at": closed.date(), "pnl": round(pnl * ACCOUNT / CASH, 2), "return": fraction}
+        for closed, pnl, fraction in zip(trades.ExitTime, trades.PnL, equity_fractions(stats), strict=True)
+    ]
+
+
+def setting_of(candidate: Candidate) -> Setting:
+    return dict(zip(RULES[candidate.rule][0], candidate.values, strict=True))
+
+
+def neighbours(setting: Setting) -> list[Setting]:
+    """The setting with one parameter at a time nudged down, then up."""
+    nudged = (
+        {**setting, name: round(value * nudge, None if isinstance(value, int) else 2)}
+        for name, value in setting.items()
+        for nudge in NUDGES
+    )
+    # A one-bar window and an oscillator level of 100 are no longer the same strategy.
+    return [each for each in nudged if each != setting and each.get("n", 2) >= 2 and each.get("upper", 0) < 95]
+
+
+def run(candidate: Candidate, setting: Setting, first_year: int, years: int) -> Any:
+    last_year = first_year + years - 1
+    return backtest(candidate.rule, setting, candidate.asset, str(first_year), str(last_year))
+
+
+def run_row(candidate: Candidate, role: str, setting: Setting, first_year: int, years: int) -> Row:
+    stats = run(candidate, setting, first_year, years)
+    return {
+        "role": role,
+        "strategy": candidate.name,
+        "asset": candidate.asset,
+        "timeframe": MARKETS[candidate.asset].timeframe,
+        "params": setting,
+        "start": str(stats["Start"].date()),
+        "end": str(stats["End"].date()),
+        "trades": int(stats["# Trades"]),
+        "sharpe": rounded(stats["Sharpe Ratio"], 3),
+        "max_drawdown": rounded(-stats["Max. Drawdown [%]"] / 100, 5),
+        "win_rate": rounded(stats["Win Rate [%]"] / 100, 5),
+        "total_return": rounded(stats["Return [%]"] / 100, 5),
+        "market_return": rounded(stats["Buy & Hold Return [%]"] / 100, 5),
+        "exposure": rounded(stats["Exposure Time [%]"] / 100, 5),
+    }
+
+
+def equity_fractions(stats: Any) -> list[float]:
+    """Each trade's profit as a fraction of the account before it."""
+    profits = stats["_trades"].PnL
+    before = CASH + profits.cumsum() - profits
+    return [round(fraction, 5) for fraction in profits / before]
+
+
+def rounded(value: float, decimals: int) -> float | None:
+    return None if math.isnan(value) else round(value, decimals)
+
+
+def write_table(path: Path, rows: list[Row]) -> None:
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+if __name__ == "__main__":
+    main()
