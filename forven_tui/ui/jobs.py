@@ -1,0 +1,126 @@
+"""Work that must not run on the UI thread: reads, where the newest wins, and writes, in order."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from forven_tui.domain.errors import LabError
+
+T = TypeVar("T")
+
+#: Each lane has a thread of its own, so that a slow count never holds up a row or a detail.
+Lane: TypeAlias = Literal["rows", "detail", "slow", "network", "writes"]
+
+
+@dataclass(eq=False)
+class _Job:
+    slot: Hashable
+    work: Callable[[], Any]
+    done: Callable[[Any], object]
+    failed: Callable[[LabError], object]
+
+
+class Jobs:
+    """Runs work on daemon threads, which cannot hold up exit, and answers on the UI thread."""
+
+    def __init__(self, deliver: Callable[..., object]) -> None:
+        #: Aborts the query that a thread is running, given its id.
+        self.interrupt: Callable[[int], object] = lambda _thread: None
+        #: Exceptions that are faults of ours. They are shown as failures; tests expect none.
+        self.faults: list[Exception] = []
+        self._deliver = deliver
+        self._changed = threading.Condition()
+        self._waiting: dict[Lane, dict[Hashable, _Job]] = {}
+        self._running: dict[Lane, tuple[_Job, int]] = {}
+        self._newest: dict[Hashable, _Job] = {}
+        self._threads: list[threading.Thread] = []
+        self._closed = False
+
+    @property
+    def idle(self) -> bool:
+        return not self._newest
+
+    def pending(self, slot: Hashable) -> bool:
+        return slot in self._newest
+
+    def submit(  # noqa: PLR0913
+        self,
+        lane: Lane,
+        slot: Hashable,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[LabError], object],
+    ) -> None:
+        """Queue `work`. An unanswered job in the same slot is dropped and never answered."""
+        job = _Job(slot, work, done, failed)
+        with self._changed:
+            self.cancel(slot)
+            self._newest[slot] = job
+            if lane not in self._waiting:
+                self._waiting[lane] = {}
+                thread = threading.Thread(target=self._serve, args=(lane,), name=lane, daemon=True)
+                self._threads.append(thread)
+                thread.start()
+            self._waiting[lane][slot] = job
+            self._changed.notify_all()
+
+    def cancel(self, slot: Hashable) -> None:
+        with self._changed:
+            if self._newest.pop(slot, None) is None:
+                return
+            for waiting in self._waiting.values():
+                waiting.pop(slot, None)
+            for lane, (job, thread) in self._running.items():
+                if job.slot == slot and lane in ("rows", "slow"):
+                    self.interrupt(thread)
+
+    def close(self, patience: float) -> bool:
+        """Drop the reads and give the writes `patience` seconds. True if all work has stopped."""
+        with self._changed:
+            self._closed = True
+            for lane, waiting in self._waiting.items():
+                if lane != "writes":
+                    waiting.clear()
+            for lane, (_, thread) in self._running.items():
+                if lane != "writes":
+                    self.interrupt(thread)
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self.writing, patience)
+            return self._changed.wait_for(lambda: not self._running, 0.2)
+
+    @property
+    def writing(self) -> bool:
+        return bool(self._waiting.get("writes")) or "writes" in self._running
+
+    def _serve(self, lane: Lane) -> None:
+        waiting = self._waiting[lane]
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: waiting or self._closed)
+                if not waiting:
+                    return
+                job = waiting.pop(next(iter(waiting)))
+                self._running[lane] = job, threading.get_ident()
+            answer = self._attempt(job)
+            with self._changed:
+                del self._running[lane]
+                self._changed.notify_all()
+                if not self._closed:
+                    self._deliver(self._answer, job, *answer)
+
+    def _attempt(self, job: _Job) -> tuple[Callable[[Any], object], object]:
+        try:
+            return job.done, job.work()
+        except LabError as error:
+            return job.failed, error
+        except Exception as fault:  # noqa: BLE001 - one bad record must not cost a draft
+            self.faults = [*self.faults[-9:], fault]
+            return job.failed, LabError(f"A fault in forven-tui: {type(fault).__name__}: {fault}")
+
+    def _answer(self, job: _Job, callback: Callable[[Any], object], result: object) -> None:
+        if self._newest.get(job.slot) is job:
+            del self._newest[job.slot]
+            callback(result)

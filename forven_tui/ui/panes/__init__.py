@@ -1,0 +1,1 @@
+"""One module or package per pane; `ui.tabs` imports each on first use."""

@@ -1,0 +1,161 @@
+"""A skill's Record section: whether the strategies that cite it win, and win more than others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.effectiveness.explanation import (
+    concentration,
+    disagreement,
+    explain_lift,
+    explain_proof,
+    percent_beside,
+)
+from forven_tui.domain.effectiveness.lift import Lift, Verdict
+from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord
+from forven_tui.ui.text import BLANK, Block, Bullet, Heading, Labelled, Line, join, plural
+
+if TYPE_CHECKING:
+    from forven_tui.domain.settings.effectiveness import EffectivenessSettings
+
+STATUS_STYLES = {
+    RecordStatus.PROVEN: "gain",
+    RecordStatus.FAILING: "loss",
+    RecordStatus.DEMOTED: "warning",
+    RecordStatus.MIXED: "warning",
+    RecordStatus.UNPROVEN: "",
+    RecordStatus.TOO_FEW: "muted",
+}
+VERDICT_STYLES = {Verdict.HELPS: "gain", Verdict.HURTS: "loss", Verdict.UNKNOWN: "muted"}
+
+_FIGURES_WIDTH = 22
+_SHORTEST_AXIS = 31
+_LONGEST_AXIS = 61
+
+
+def record_section(records: Sequence[SkillRecord], rules: EffectivenessSettings) -> list[Block]:
+    """One part for each domain in which the skill has been applied."""
+    if not records:
+        return [
+            "No strategy that cites this skill has closed a trade yet.",
+            BLANK,
+            (
+                f"It is proven from {plural(rules.min_applications, 'closed trade')}, by a win rate "
+                f"of {rules.min_rate:.0%} whose lower bound reaches {rules.min_bound:.0%}. Lift "
+                f"compares {rules.lift_min_strategies} or more strategies that cite it with as "
+                "many that do not.",
+                "muted",
+            ),
+        ]
+    return [block for record in records for block in (BLANK, *_domain_part(record, rules))][1:]
+
+
+def record_summary(records: Sequence[SkillRecord]) -> Line:
+    """Every domain's record on one line."""
+    return join(("  ·  ", "faint"), map(_title, records)) or Line(("no closed trades yet", "muted"))
+
+
+def _title(record: SkillRecord) -> Line:
+    verdict = record.verdict
+    return Line(
+        f"{record.domain} {record.successes:,}/{record.applied:,} ",
+        (record.status.value, STATUS_STYLES[record.status]),
+        "" if verdict is Verdict.UNKNOWN else Line(", ", (verdict.value, VERDICT_STYLES[verdict])),
+    )
+
+
+def _domain_part(record: SkillRecord, rules: EffectivenessSettings) -> list[Block]:
+    warnings = filter(None, (concentration(record), disagreement(record, rules)))
+    recent = (
+        f"{record.weighted_rate:.0%} weighted by age, worth {record.effective_samples:,.1f} trades; "
+        f"last {record.last_applied_at:%Y-%m-%d}"
+    )
+    return [
+        Heading(_title(record)),
+        Labelled("Win rate", _rate_plot(record, rules), explain_proof(record, rules)),
+        Labelled("Recent", recent),
+        Labelled("Lift", record.lift and _lift_plot(record.lift), explain_lift(record, rules)),
+        *(Bullet(("!", "warning"), warning) for warning in warnings),
+    ]
+
+
+@dataclass(frozen=True)
+class _Mark:
+    at: float
+    on_axis: str
+    beneath: str
+    label: str
+    style: str
+
+
+@dataclass(frozen=True)
+class _IntervalPlot:
+    """An estimate and its interval on an axis from 0 to 1, with marks to compare them with."""
+
+    low: float
+    estimate: float
+    high: float
+    style: str
+    figures: Line
+    marks: tuple[_Mark, ...]
+
+    def lines(self, width: int) -> list[Line]:
+        beside = width - _FIGURES_WIDTH - 2 >= _SHORTEST_AXIS
+        size = max(3, min(width - _FIGURES_WIDTH - 2 if beside else width, _LONGEST_AXIS))
+        size -= 1 - size % 2  # An odd size gives the middle a cell of its own.
+        axis = self._axis(size)
+        rows = [Line(axis, "  ", self.figures)] if beside else [self.figures, axis]
+        return [row.cut(width) for row in (*rows, *self._labels(size, width))]
+
+    def _axis(self, size: int) -> Line:
+        cells = [("┄", "faint")] * size
+        for column in range(_column(self.low, size), _column(self.high, size) + 1):
+            cells[column] = ("━", self.style)
+        for mark in reversed(self.marks):
+            cells[_column(mark.at, size)] = (mark.on_axis, mark.style)
+        cells[_column(self.estimate, size)] = ("◆", self.style)
+        return Line(*cells)
+
+    def _labels(self, size: int, width: int) -> list[Line]:
+        """Each label hangs from its mark, on the side away from the other one if there is room."""
+        rows: list[Line] = []
+        marks = sorted(self.marks, key=lambda mark: mark.at)
+        for mark in marks:
+            column, text = _column(mark.at, size), len(mark.label) + 1
+            to_left = (mark is not marks[-1] and column >= text) or column + text >= width
+            start = max(0, column - text) if to_left else column
+            words = f"{mark.label} {mark.beneath}" if to_left else f"{mark.beneath} {mark.label}"
+            before = rows.pop() if rows and rows[-1].width <= start else BLANK
+            rows.append(Line(before.fit(start), (words, mark.style)))
+        return rows
+
+
+def _column(position: float, size: int) -> int:
+    return round(min(max(position, 0), 1) * (size - 1))
+
+
+def _rate_plot(record: SkillRecord, rules: EffectivenessSettings) -> _IntervalPlot:
+    style = STATUS_STYLES[record.status] or "accent"
+    bound = percent_beside(record.wilson, rules.min_bound)
+    figures = Line(
+        (percent_beside(record.rate, rules.min_rate), "bold"),
+        (f"  {bound} to {record.wilson_high:.0%}", "muted"),
+    )
+    marks = (
+        _Mark(rules.min_bound, "┼", "│", f"{rules.min_bound * 100:g}% line", ""),
+        _Mark(record.domain_rate, "◇", "◇", f"lab {record.domain_rate:.0%}", "tag"),
+    )
+    return _IntervalPlot(record.wilson, record.rate, record.wilson_high, style, figures, marks)
+
+
+def _lift_plot(lift: Lift) -> _IntervalPlot:
+    reach = 0.5 if max(-lift.low, lift.high) <= 0.5 else 1.0
+    low, estimate, high = (0.5 + each / reach / 2 for each in (lift.low, lift.value, lift.high))
+    figures = Line(
+        (f"{lift.value * 100:+z.0f} pts", "bold"),
+        (f"  {lift.low * 100:+.0f} to {lift.high * 100:+.0f}", "muted"),
+    )
+    zero = _Mark(0.5, "┼", "│", "no difference", "")
+    return _IntervalPlot(low, estimate, high, VERDICT_STYLES[lift.verdict], figures, (zero,))

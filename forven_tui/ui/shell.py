@@ -1,0 +1,188 @@
+"""What the dashboard does for its panes: reads, writes, dialogs, jumps and the status line."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from textual.app import App, SuspendNotSupported
+
+from forven_tui.domain.errors import LabError
+from forven_tui.domain.keymap import Keymap
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.jobs import Jobs, Lane
+from forven_tui.ui.text import Line
+
+if TYPE_CHECKING:
+    from forven_tui.ui.dialogs.dialog import Dialog
+    from forven_tui.ui.terminal.editor import EditorSession
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A sentence in the status line, shown until the next key."""
+
+    text: str
+    style: str
+
+
+class Host(Protocol):
+    def jump(self, target: Jump) -> None: ...
+
+    def reload(self) -> None: ...
+
+    def restate(self) -> None: ...
+
+
+class Shell:
+    def __init__(self, app: App[Any], hold: Callable[[Awaitable[object]], None]) -> None:
+        self.jobs = Jobs(app.call_later)
+        self.keymap = Keymap()
+        self.host: Host | None = None
+        self.remark: Remark | None = None
+        #: What the undo key does, until the next write.
+        self.undo: Callable[[], object] | None = None
+        self.editor: EditorSession | None = None
+        #: Keeps the next key waiting until something has been mounted.
+        self.hold = hold
+        self._app = app
+
+    def read(  # noqa: PLR0913
+        self,
+        slot: Hashable,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        *,
+        failed: Callable[[LabError], object] | None = None,
+        lane: Lane = "detail",
+    ) -> None:
+        """Run `work` on a reader thread, then `done` here. The newest read in a slot wins."""
+        self.jobs.submit(lane, slot, work, done, failed or self.fail)
+
+    def write(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object] | None = None,
+        *,
+        failed: Callable[[LabError], object] | None = None,
+        doing: str | None = None,
+    ) -> None:
+        """Run `work` after every earlier write, then read the screen again.
+
+        Without `done`, a string that `work` returns is shown. `doing` is shown meanwhile.
+        """
+
+        def finish(callback: Callable[[Any], object], result: object) -> None:
+            if doing is not None and self.remark is waiting:
+                self.clear_remark()
+            callback(result)
+            if self.host is not None:
+                self.host.reload()
+
+        def report(result: object) -> None:
+            if isinstance(result, str) and result:
+                self.say(result)
+
+        self.undo = None
+        if doing is not None:
+            self.say(f"{doing}…", style="muted")
+        waiting = self.remark
+        on_done, on_failure = partial(finish, done or report), partial(finish, failed or self.fail)
+        self.jobs.submit("writes", object(), work, on_done, on_failure)
+
+    def ask(self, dialog: Dialog[T], then: Callable[[T], object] | None = None) -> None:
+        """Open a dialog. `then` gets its answer, and is not called if it is cancelled."""
+        dialog.shell, dialog.then = self, then
+        self.hold(self._app.push_screen(dialog))
+
+    def say(self, text: str, *, style: str = "good", undo: Callable[[], object] | None = None) -> None:
+        self.remark = Remark(text, style)
+        self.undo = undo or self.undo
+        self.restate()
+
+    def warn(self, text: str) -> None:
+        self.say(text, style="warning")
+
+    def fail(self, error: LabError) -> None:
+        self.say(str(error), style="error")
+
+    def clear_remark(self) -> None:
+        if self.remark is not None:
+            self.remark = None
+            self.restate()
+
+    def restate(self) -> None:
+        """Draw the hints again: a pane's commands have changed other than by a key."""
+        if self.host is not None:
+            self.host.restate()
+
+    def attempt(self, command: Command) -> None:
+        if command.why_not is None:
+            command.run()
+        else:
+            self.warn(command.why_not)
+
+    def jump(self, target: Jump) -> None:
+        if self.host is not None:
+            self.host.jump(target)
+
+    def link(self, text: str, target: Jump, style: str = "") -> Line:
+        """Text that jumps when it is clicked."""
+        return Line((text, style), click=partial(self.jump, target))
+
+    def hint(
+        self, command: Command, attempt: Callable[[Command], object], key: str | None = None
+    ) -> Line:
+        key_style, style = ("muted", "faint") if command.why_not else ("key", "")
+        key = key or self.keymap.label(command.key)
+        return Line((key, key_style), (f" {command.label}", style), click=partial(attempt, command))
+
+    def copy(self, text: str, what: str) -> None:
+        """Whether the terminal took it cannot be known, so the word is "sent"."""
+        from forven_tui.domain.text import printable
+        from forven_tui.ui.terminal.clipboard import load_into_tmux
+
+        text = printable(text)
+        self._app.copy_to_clipboard(text)
+        if not self._app.is_headless:
+            self.read("tmux", partial(load_into_tmux, text), lambda _: None, lane="network")
+        self.say(f"Sent {what} to the clipboard.")
+
+    def show_plainly(self, text: str) -> None:
+        from forven_tui.ui.terminal.clipboard import show_for_selection
+
+        self._outside(partial(show_for_selection, text))
+
+    def edit_text(
+        self, text: str, file_name: str, *, keep: Callable[[str], object] | None = None
+    ) -> str | None:
+        """Open `text` in the user's editor and wait. None, with the cause shown, if it failed.
+
+        If the connection drops meanwhile, `keep` gets what the editor last saved.
+        """
+        from forven_tui.ui.terminal.editor import EditorSession
+
+        self.editor = EditorSession(text, file_name, keep)
+        try:
+            return self._outside(self.editor.run)
+        finally:
+            self.editor = None
+
+    def _outside(self, work: Callable[[], T]) -> T | None:
+        def guarded() -> T | None:
+            # An exception that left the `with` below would leave the app suspended and deaf.
+            try:
+                return work()
+            except LabError as error:
+                self.fail(error)
+                return None
+
+        try:
+            with self._app.suspend():
+                return guarded()
+        except SuspendNotSupported:
+            return guarded()

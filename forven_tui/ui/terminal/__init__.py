@@ -1,0 +1,1 @@
+"""Everything that depends on the real terminal: input, encodings, signals, other programs."""

@@ -1,0 +1,48 @@
+"""Leaving at once, with drafts saved, when the connection drops or the process is told to end."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import termios
+import threading
+from collections.abc import Callable, Iterator
+
+_PATIENCE_SECONDS = 3.0
+# Mouse, focus and resize reports, bracketed paste and the keyboard protocol off; then line wrap,
+# the main screen and the cursor back on.
+_RESTORE = b"\x1b[?1000;1003;1004;1006;1015;1016;2004;2048l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
+
+
+@contextlib.contextmanager
+def leaving_on_signals(rescue: Callable[[], object]) -> Iterator[None]:
+    """On SIGHUP or SIGTERM, run `rescue` and end the process.
+
+    A graceful exit would write to a terminal that may be gone, and can then wait for ever.
+    """
+    modes = termios.tcgetattr(0)
+
+    def restore() -> None:
+        with contextlib.suppress(OSError, termios.error):
+            termios.tcsetattr(0, termios.TCSANOW, modes)
+            os.write(2, _RESTORE)
+
+    def leave(number: int, _frame: object) -> None:
+        for each in previous:
+            signal.signal(each, signal.SIG_IGN)
+        for step, patience in ((rescue, _PATIENCE_SECONDS), (restore, 0.3)):
+            # On a thread, since either may block on something the interrupted code holds.
+            thread = threading.Thread(target=step, daemon=True)
+            thread.start()
+            thread.join(patience)
+        os._exit(128 + number)
+
+    previous = {each: signal.getsignal(each) for each in (signal.SIGHUP, signal.SIGTERM)}
+    for each in previous:
+        signal.signal(each, leave)
+    try:
+        yield
+    finally:
+        for each, handler in previous.items():
+            signal.signal(each, handler)

@@ -1,0 +1,51 @@
+"""Builders for everything the dashboard shows. Stored text stays text: nothing here is markup."""
+
+from forven_tui.ui.text.blocks import (
+    BLANK,
+    Block,
+    Bullet,
+    Heading,
+    Labelled,
+    Paragraph,
+    Verbatim,
+    lay_out,
+)
+from forven_tui.ui.text.diffs import Diff
+from forven_tui.ui.text.figures import (
+    MISSING,
+    bar,
+    chart,
+    number,
+    percent,
+    pips,
+    plural,
+    signed,
+    sparkline,
+)
+from forven_tui.ui.text.line import Line, Text, join
+from forven_tui.ui.text.tables import Table
+
+__all__ = [
+    "BLANK",
+    "MISSING",
+    "Block",
+    "Bullet",
+    "Diff",
+    "Heading",
+    "Labelled",
+    "Line",
+    "Paragraph",
+    "Table",
+    "Text",
+    "Verbatim",
+    "bar",
+    "chart",
+    "join",
+    "lay_out",
+    "number",
+    "percent",
+    "pips",
+    "plural",
+    "signed",
+    "sparkline",
+]

@@ -1,0 +1,105 @@
+"""The pieces a detail or a dialog is written in. They become lines once the width is known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Protocol, TypeAlias
+
+from forven_tui.ui.text.line import Line, Text
+
+
+class Layout(Protocol):
+    def lines(self, width: int) -> list[Line]: ...
+
+
+#: Text wraps; a plain string also keeps its line breaks. `None` is skipped.
+Block: TypeAlias = Text | Layout | None
+
+BLANK = Line()
+
+
+def lay_out(blocks: Iterable[Block], width: int) -> list[Line]:
+    lines: list[Line] = []
+    for block in blocks:
+        if isinstance(block, str):
+            lines += Paragraph(block).lines(width)
+        elif isinstance(block, tuple):
+            lines += Paragraph(*block).lines(width)
+        elif isinstance(block, Line):
+            lines += block.wrap(width)
+        elif block is not None:
+            lines += block.lines(width)
+    return lines
+
+
+def _shortened(lines: list[Line], limit: int | None, width: int) -> list[Line]:
+    if limit is None or len(lines) <= limit:
+        return lines
+    return [*lines[: limit - 1], Line(lines[limit - 1], "…").cut(width)]
+
+
+class Paragraph:
+    """Wrapped text with its own line breaks, cut after `limit` lines."""
+
+    def __init__(self, text: str, style: str = "", *, limit: int | None = None) -> None:
+        self._text, self._style, self._limit = text, style, limit
+
+    def lines(self, width: int) -> list[Line]:
+        text = self._text if self._limit is None else self._text[: (self._limit + 1) * width * 2]
+        rows = text.splitlines() or [""]
+        lines = [line for row in rows for line in Line((row, self._style)).wrap(width)]
+        return _shortened(lines, self._limit, width)
+
+
+class Verbatim:
+    """Lines that are cut instead of wrapped: charts, or one-line summaries."""
+
+    def __init__(self, *rows: Text) -> None:
+        self._rows = rows
+
+    def lines(self, width: int) -> list[Line]:
+        return [Line.of(row).cut(width) for row in self._rows]
+
+
+class Heading:
+    """A title followed by a rule."""
+
+    def __init__(self, title: Text) -> None:
+        self._title = Line(title, style="heading")
+
+    def lines(self, width: int) -> list[Line]:
+        rule = "─" * (width - self._title.width - 1)
+        return [Line(self._title, " " if rule else "", (rule, "faint")).cut(width)]
+
+
+class Bullet:
+    """Blocks hanging from a marker: `Bullet(("+", "gain"), text)`."""
+
+    def __init__(self, marker: Text, *blocks: Block, limit: int | None = None) -> None:
+        self._marker, self._blocks, self._limit = Line(marker, " "), blocks, limit
+
+    def lines(self, width: int) -> list[Line]:
+        inner = width - self._marker.width
+        lines = _shortened(lay_out(self._blocks, inner), self._limit, inner)
+        return _hang(self._marker, lines)
+
+
+class Labelled:
+    """A label at the left and blocks beside it; `more` says how many were left out."""
+
+    def __init__(self, label: Text, *blocks: Block, more: int = 0, indent: int = 10) -> None:
+        self._label = Line(label, style="label")
+        self._blocks, self._more = blocks, more
+        self._indent = max(indent, self._label.width + 1)
+
+    def lines(self, width: int) -> list[Line]:
+        inner = width - self._indent
+        lines = lay_out(self._blocks, inner) or [BLANK]
+        if self._more > 0:
+            lines[-1] = lines[-1].beside((f"({self._more:,} more)", "muted"), inner)
+        return _hang(self._label.fit(self._indent), lines)
+
+
+def _hang(first: Line, lines: list[Line]) -> list[Line]:
+    indent = " " * first.width
+    return [Line(indent if index else first, line) for index, line in enumerate(lines)]

@@ -1,0 +1,98 @@
+"""Numbers, bars and small charts. A missing or non-finite value is a dash, never a zero."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TypeGuard
+
+from forven_tui.ui.text.line import Line
+
+MISSING = Line(("–", "muted"))  # noqa: RUF001
+
+_LEVELS = "▁▂▃▄▅▆▇█"
+_TOO_LONG = 1e12
+
+
+def _known(value: float | None) -> TypeGuard[float]:
+    return value is not None and abs(value) < 1e300
+
+
+def number(value: float | None, places: int = 2, style: str = "") -> Line:
+    if not _known(value):
+        return MISSING
+    return Line((f"{value:z,.{places}f}" if abs(value) < _TOO_LONG else f"{value:.1e}", style))
+
+
+def percent(fraction: float | None, places: int = 0, style: str = "") -> Line:
+    return Line(number(fraction * 100, places, style), ("%", style)) if _known(fraction) else MISSING
+
+
+def signed(change: float | None, places: int = 2, *, as_percent: bool = False) -> Line:
+    """A change with its sign, coloured as a gain or a loss."""
+    if not _known(change):
+        return MISSING
+    shown = round(change * 100 if as_percent else change, places)
+    style = "gain" if shown > 0 else "loss" if shown < 0 else "muted"
+    figure = percent(change, places) if as_percent else number(change, places)
+    return Line("+" if shown > 0 else "", figure, style=style)
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def bar(fraction: float | None, width: int = 10, style: str = "accent") -> Line:
+    """A meter, to the half cell. It is full only when `fraction` has reached 1."""
+    halves = int(min(max(fraction, 0), 1) * width * 2 + 1e-9) if _known(fraction) else 0
+    filled = "━" * (halves // 2) + "╸" * (halves % 2)
+    return Line((filled, style), ("┄" * (width - len(filled)), "faint"))
+
+
+def pips(count: int, goal: int, style: str = "accent") -> Line:
+    """Progress toward a small goal: ●●○."""
+    if goal > 6:
+        return bar(count / goal, 6, style)
+    done = min(max(count, 0), goal)
+    return Line(("●" * done, style), ("○" * (goal - done), "muted"))
+
+
+def sparkline(
+    values: Iterable[float | None], width: int, style: str = "accent", *, span: float = 0.0
+) -> Line:
+    """The values in at most `width` cells. The scale covers at least `span`, so that a tiny
+    wobble does not look like a swing."""
+    heights = _scaled(_sampled(values, width), len(_LEVELS), span)
+    return Line(("".join(_LEVELS[height] for height in heights), style))
+
+
+def chart(
+    values: Iterable[float | None], width: int, height: int, style: str = "accent"
+) -> list[Line]:
+    """An area chart of `height` lines, stretched or thinned to `width`. Wrap it in `Verbatim`."""
+    points = _sampled(values, width)
+    if not points:
+        return []
+    tops = _scaled([points[x * len(points) // width] for x in range(width)], height * 8, 0.0)
+    return [
+        Line(("".join(" " if top < low else _LEVELS[min(top - low, 7)] for top in tops), style))
+        for low in range((height - 1) * 8, -1, -8)
+    ]
+
+
+def _sampled(values: Iterable[float | None], width: int) -> list[float]:
+    points = [value for value in values if _known(value)]
+    if len(points) <= width or width < 2:
+        return points[-width:] if width > 0 else []
+    return [points[x * (len(points) - 1) // (width - 1)] for x in range(width)]
+
+
+def _scaled(points: list[float], steps: int, span: float) -> list[int]:
+    if not points:
+        return []
+    low, high = min(points), max(points)
+    reach = max(high - low, span)
+    if reach == 0:
+        return [(steps - 1) // 2] * len(points)
+    floor = (low + high - reach) / 2
+    return [min(steps - 1, max(0, math.floor((p - floor) / reach * steps))) for p in points]

@@ -1,0 +1,167 @@
+"""One line of styled text, which is safe to draw whatever it was made from."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+from rich.cells import cell_len, set_cell_size
+
+from forven_tui.domain.text import printable
+
+_WORD = re.compile(r"\S+\s*|\s+")
+
+
+class Span(NamedTuple):
+    text: str
+    #: Names from `ui.palette`, separated by spaces: "gain", "muted", "warning bold".
+    style: str
+    click: Callable[[], object] | None = None
+
+
+class Line:
+    """Parts side by side: `Line("Sharpe ", ("1.31", "gain"))`.
+
+    Control characters are replaced on the way in, and line breaks become spaces.
+    """
+
+    __slots__ = ("spans", "width")
+
+    def __init__(
+        self, *parts: Text, style: str = "", click: Callable[[], object] | None = None
+    ) -> None:
+        spans: list[Span] = []
+        width = 0
+        for part in parts:
+            if isinstance(part, Line):
+                spans += part.spans
+                width += part.width
+                continue
+            text, own_style = (part, "") if isinstance(part, str) else part
+            if text:
+                text = _one_line(text)
+                spans.append(Span(text, own_style))
+                width += _cells(text)
+        if style or click:
+            spans = [Span(s.text, f"{style} {s.style}".strip(), s.click or click) for s in spans]
+        self.spans: tuple[Span, ...] = tuple(spans)
+        self.width: int = width
+
+    @classmethod
+    def of(cls, text: Text) -> Line:
+        return text if isinstance(text, Line) else cls(text)
+
+    @classmethod
+    def _from_spans(cls, spans: Iterable[Span]) -> Line:
+        line = cls()
+        line.spans = tuple(span for span in spans if span.text)
+        line.width = sum(_cells(span.text) for span in line.spans)
+        return line
+
+    def __bool__(self) -> bool:
+        return bool(self.spans)
+
+    def __repr__(self) -> str:
+        return f"Line({self.plain!r})"
+
+    @property
+    def plain(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+    def cut(self, width: int) -> Line:
+        """At most `width` cells, ending in an ellipsis if anything was dropped."""
+        if self.width <= width:
+            return self
+        kept: list[Span] = []
+        room = width - 1
+        for span in self.spans if width > 0 else ():
+            size = _cells(span.text)
+            if size > room:
+                kept.append(span._replace(text=set_cell_size(span.text, room) + "…"))
+                break
+            kept.append(span)
+            room -= size
+        return Line._from_spans(kept)
+
+    def fit(self, width: int, *, right: bool = False) -> Line:
+        """Exactly `width` cells."""
+        if self.width >= width:
+            return self.cut(width)
+        padding = " " * (width - self.width)
+        return Line(padding, self) if right else Line(self, padding)
+
+    def beside(self, other: Text, width: int) -> Line:
+        """This line at the left and `other` at the right; this one gives way."""
+        end = Line.of(other).cut(width)
+        return Line(self.fit(max(0, width - end.width - 1)), " ", end) if end else self.cut(width)
+
+    def wrap(self, width: int) -> list[Line]:
+        """Break between words, and inside a word only when it is longer than a line."""
+        width = max(width, 2)
+        if self.width <= width:
+            return [self]
+        rows: list[list[Span]] = [[]]
+        used = 0
+        for span in self.spans:
+            for word in _WORD.findall(span.text):
+                for piece in _pieces(word, width):
+                    if used and piece.strip() and used + _cells(piece.rstrip()) > width:
+                        rows.append([])
+                        used = 0
+                    size = _cells(piece)
+                    if used + size > width:
+                        piece = set_cell_size(piece, width - used)  # noqa: PLW2901
+                    _append(rows[-1], span, piece)
+                    used = min(width, used + size)
+        return [Line._from_spans(row) for row in rows]
+
+    def click_at(self, column: int) -> Callable[[], object] | None:
+        for span in self.spans:
+            column -= _cells(span.text)
+            if column < 0:
+                return span.click
+        return None
+
+
+#: Plain text, `(text, style)`, or a line.
+Text: TypeAlias = str | tuple[str, str] | Line
+
+
+def join(separator: Text, parts: Iterable[Text | None]) -> Line:
+    """The parts that are not empty, with `separator` between them."""
+    joined: list[Text] = []
+    for part in parts:
+        if part and (line := Line.of(part)):
+            joined += (separator, line)
+    return Line(*joined[1:])
+
+
+def _one_line(text: str) -> str:
+    if text.isprintable():
+        return text
+    return printable(" ".join(text.expandtabs(4).splitlines()))
+
+
+def _cells(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
+
+
+def _pieces(word: str, width: int) -> list[str]:
+    if _cells(word.rstrip()) <= width:
+        return [word]
+    pieces, start, used = [], 0, 0
+    for index, character in enumerate(word):
+        size = _cells(character)
+        if used + size > width:
+            pieces.append(word[start:index])
+            start, used = index, 0
+        used += size
+    return [*pieces, word[start:]]
+
+
+def _append(row: list[Span], like: Span, text: str) -> None:
+    if row and row[-1][1:] == like[1:]:
+        row[-1] = like._replace(text=row[-1].text + text)
+    else:
+        row.append(like._replace(text=text))
