@@ -21,6 +21,12 @@ class FamilyTally:
     survivors: int = 0
     dead: bool = False
 
+    @property
+    def verdict(self) -> str:
+        """`dead, saturated`, or "" for a family that gives no cause for warning."""
+        crowding = {"soft": "saturated", "hard": "heavily saturated", None: ""}[self.saturation]
+        return ", ".join(filter(None, ("dead" * self.dead, crowding)))
+
 
 @dataclass(frozen=True, slots=True)
 class DiversityReport:
@@ -41,6 +47,12 @@ class DiversityReport:
 
     def tally(self, family: str) -> FamilyTally:
         return next((each for each in self.families if each.family == family), FamilyTally(family))
+
+    def describe(self, family: str) -> str:
+        """`rsi: 10 tried in 90 days, 0 in profit on paper (dead, saturated)`."""
+        tally = self.tally(family)
+        record = f"{tally.attempts:,} tried in {self.window_days} days, {tally.survivors:,} in profit on paper"
+        return f"{family}: {record}" + (f" ({tally.verdict})" if tally.verdict else "")
 
     def as_json(self) -> dict[str, Any]:
         return {

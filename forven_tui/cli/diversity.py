@@ -1,0 +1,38 @@
+"""`forven-tui diversity`."""
+
+import click
+
+from forven_tui.cli import output
+from forven_tui.cli.kit import Invocation, lab_command
+from forven_tui.domain.diversity import DiversityReport
+from forven_tui.domain.text import counted
+
+
+@click.command("diversity")
+@lab_command
+def diversity(invocation: Invocation) -> None:
+    """Show which strategy families are crowded or dead."""
+    report = invocation.lab.diversity.report()
+    invocation.show(report, lambda: _print(report))
+
+
+def _print(report: DiversityReport) -> None:
+    output.table(
+        ("family", ">share", ">attempts", ">survivors", "warning"),
+        (
+            (
+                tally.family,
+                f"{tally.share:.0%}",
+                tally.attempts,
+                tally.survivors,
+                output.Styled(tally.verdict, output.LOSS),
+            )
+            for tally in report.families
+        ),
+        empty="No strategies yet. Register one with: forven-tui strategies add NAME",
+    )
+    if report.families:
+        output.say(
+            f"\nShares are of the last {counted(report.recent_total, 'strategy', 'strategies')}, attempts of the last "
+            f"{counted(report.window_days, 'day')}.\nA survivor made a net profit on paper."
+        )

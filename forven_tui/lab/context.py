@@ -1,0 +1,54 @@
+"""The agents' context, in both modes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from forven_tui.domain.context import AgentContext, Prior
+from forven_tui.domain.errors import StoreError
+from forven_tui.domain.pipeline.risk import parse_regime
+from forven_tui.domain.settings.context import ContextSettings
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+T = TypeVar("T")
+
+#: What Forven's agents read is not ours to set.
+_FORVEN_RULES = ContextSettings(skills=5, proven_only=False)
+
+
+class Context:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+
+    def build(self, regime: str | None = None, *, proven_only: bool | None = None) -> AgentContext:
+        """For a regime as typed ("none" for no regime), else the lab's current one.
+
+        It reads the indexes as they are: a process without `lab.live` calls `refresh` first.
+        """
+        lab = self._lab
+        rules = _FORVEN_RULES if lab.attached else lab.settings.context
+        proven_only = rules.proven_only if proven_only is None else proven_only
+        warnings: list[str] = []
+
+        def unless_unreadable(part: str, read: Callable[[], T]) -> T | None:
+            try:
+                return read()
+            except StoreError as error:
+                warnings.append(f"{part}: {error}")
+                return None
+
+        regime = parse_regime(regime) if regime else unless_unreadable("Regime", lab.status.regime)
+        skills = lab.skills.top(regime, limit=rules.skills, proven_only=proven_only)
+        records = unless_unreadable("Records", lambda: {s.name: lab.effectiveness.for_skill(s.name) for s in skills})
+        return AgentContext(
+            memory=unless_unreadable("Memory", lambda: lab.memory.note().body),
+            regime=regime,
+            proven_only=proven_only,
+            skills=tuple(Prior(skill, None if records is None else tuple(records[skill.name])) for skill in skills),
+            diversity=unless_unreadable("Diversity guard", lab.diversity.report),
+            lessons=tuple(lab.lessons.strongest(lab.settings.context.lessons)),
+            warnings=tuple(warnings),
+        )
