@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.runs import REGIMES, RunLabels
+from forven_tui.domain.runs import REGIMES, RunFigures, RunLabels
 
 LONGEST_LABEL = 300
 
@@ -88,3 +88,8 @@ def clean_labels(labels: RunLabels) -> RunLabels:
         except ValueError as error:
             raise InvalidInputError(f"The {name} {value[:40]!r} {error}.") from None
     return RunLabels(**cleaned)
+
+
+def gaps_filled(run: RunFigures, labels: Mapping[str, str]) -> dict[str, str]:
+    """Those of the user's labels that the run lacks."""
+    return {name: value for name, value in labels.items() if value and getattr(run, name) is None}

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
+from forven_tui.domain.times import iso_or_none
+
 ParamValue = str | int | float | bool | None
 
 #: The `tool` of a run that came in our own format.
@@ -65,6 +67,9 @@ class RunFigures:
         """The fields of this class alone, for building one kind of run from another."""
         return {name: getattr(self, name) for name in FIGURE_NAMES}
 
+    def as_json(self) -> dict[str, Any]:
+        return self.figures() | {"start": iso_or_none(self.start), "end": iso_or_none(self.end)}
+
 
 FIGURE_NAMES = tuple(each.name for each in fields(RunFigures))
 
@@ -111,6 +116,44 @@ class Run(RunFigures):
     excluded: bool = False
     has_trade_returns: bool = False
     has_equity: bool = False
+    #: The family that learning sorted it into.
+    judged_family: str | None = None
+    #: Whether it is part of a vote on a skill or an open hypothesis. None until it is judged.
+    counted: bool | None = None
+    #: Why it was or was not counted.
+    reason: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            **RunFigures.as_json(self),
+            "family": self.judged_family or self.family,
+            "counted": self.counted,
+            "reason": self.reason or None,
+            "excluded": self.excluded,
+            "note": self.note,
+            "source": self.source,
+            "recorded_at": iso_or_none(self.recorded_at),
+            "fingerprint": self.fingerprint,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class RunDetail:
+    run: Run
+    series: RunSeries
+    #: Each skill or open hypothesis that it bears on, with "for", "against" or "uncounted".
+    patterns: tuple[tuple[str, str], ...] = ()
+    #: Each strategy of the pipeline that it is evidence for, with its role.
+    strategies: tuple[tuple[str, str], ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return self.run.as_json() | {
+            "patterns": [{"pattern": name, "side": side} for name, side in self.patterns],
+            "strategies": [{"id": strategy_id, "role": role} for strategy_id, role in self.strategies],
+            "trade_returns": [*self.series.trade_returns],
+            "equity": [*self.series.equity],
+        }
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

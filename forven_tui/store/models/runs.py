@@ -1,0 +1,44 @@
+"""Backtest runs."""
+
+from peewee import AutoField, BooleanField, FloatField, IntegerField, TextField
+
+from forven_tui.store.models.base import Table
+
+
+class RunRow(Table):
+    id = AutoField()
+    tool = TextField()
+    strategy = TextField(null=True)
+    name_hint = TextField(null=True)
+    family = TextField(null=True)
+    asset = TextField(null=True)
+    timeframe = TextField(null=True)
+    regime = TextField(null=True)
+    start = TextField(column_name="start_at", null=True)
+    end = TextField(column_name="end_at", null=True)
+    params = TextField()
+    trades = IntegerField(null=True)
+    sharpe = FloatField(null=True)
+    daily_sharpe = FloatField(null=True)
+    max_drawdown = FloatField(null=True)
+    win_rate = FloatField(null=True)
+    total_return = FloatField(null=True)
+    market_return = FloatField(null=True)
+    exposure = FloatField(null=True)
+    best_trade = FloatField(null=True)
+    worst_trade = FloatField(null=True)
+    #: Computed by SQLite: the daily Sharpe ratio, else the stated one.
+    effective_sharpe = FloatField(null=True)
+    anchor = FloatField(null=True)
+    file_labels = TextField()
+    source = TextField()
+    recorded_at = TextField()
+    fingerprint = TextField()
+    revision = IntegerField()
+    note = TextField()
+    excluded = BooleanField()
+    has_trade_returns = BooleanField()
+    has_equity = BooleanField()
+
+    class Meta:
+        table_name = "runs"

@@ -1,0 +1,1 @@
+"""Stored runs: their rows, the list of them, and adding to them."""

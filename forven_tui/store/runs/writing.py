@@ -1,0 +1,163 @@
+"""Storing each run once, and changing what the user may change."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from forven_tui.domain.run_identity import additions, anchor, figures_agree, fullness, is_same_run, is_trade_list, margin
+from forven_tui.domain.run_labels import gaps_filled
+from forven_tui.domain.runs import RunFigures
+from forven_tui.domain.times import iso
+from forven_tui.store.runs.reading import series_of_run
+from forven_tui.store.runs.rows import FIGURE_COLUMNS, PackedSeries, figure_values, figures_of, unpack_series
+from forven_tui.store.store import Transaction
+
+#: A sweep can hold thousands of runs that never traded, whose figures are all alike.
+_MOST_LOOK_ALIKES = 32
+_SELECT = f"SELECT {', '.join(FIGURE_COLUMNS)}, id, file_labels FROM runs"
+_CHANGING = (*FIGURE_COLUMNS, "anchor", "file_labels", "revision")
+_NEW = (*_CHANGING, "id", "source", "recorded_at", "fingerprint", "has_trade_returns", "has_equity")
+_INSERT = f"INSERT INTO runs ({', '.join(_NEW)}) VALUES ({', '.join('?' * len(_NEW))})"
+_UPDATE = f"UPDATE runs SET {', '.join(f'{column} = ?' for column in _CHANGING)} WHERE id = ?"
+
+
+class Arrival(NamedTuple):
+    """A run as a file states it, before the user's labels."""
+
+    figures: RunFigures
+    fingerprint: str
+    exported_as: str | None = None
+
+
+class Placed(NamedTuple):
+    run_id: int
+    is_new: bool = False
+    #: It was stored already, and gained figures, a series or labels.
+    changed: bool = False
+
+
+class _Kept(NamedTuple):
+    id: int
+    #: As its files state it.
+    stated: RunFigures
+    #: The user's, which stand over the files'.
+    labels: dict[str, str]
+
+
+class RunWriter:
+    def __init__(self, transaction: Transaction) -> None:
+        self._db = transaction.db
+        self._now = iso(transaction.now)
+        self._last_id: int = self._db.scalar("SELECT coalesce(max(id), 0) FROM runs")
+        self._revision: int = self._db.scalar("SELECT coalesce(max(revision), 0) FROM runs")
+
+    def add_file(
+        self, source: str, arrivals: Sequence[Arrival], series: Iterator[PackedSeries], labels: Mapping[str, str]
+    ) -> list[Placed]:
+        """Store the runs of one file, which has one of `series` for each. Two different rows are never one run."""
+        placed: dict[str, Placed] = {}
+        taken: set[int] = set()
+        rows, results = [], []
+        for arrival in arrivals:
+            packed = next(series)
+            if twin := placed.get(arrival.fingerprint):
+                results.append(Placed(twin.run_id))
+                continue
+            if kept := self._find(arrival, taken):
+                taken.add(kept.id)
+                result = Placed(kept.id, changed=self._complete(kept, arrival, packed, labels))
+            else:
+                self._last_id += 1
+                result = Placed(self._last_id, is_new=True)
+                kept = _Kept(result.run_id, arrival.figures, gaps_filled(arrival.figures, labels))
+                rest = (kept.id, source, self._now, arrival.fingerprint, bool(packed[0]), bool(packed[1]))
+                rows.append((*self._values(kept), *rest))
+                self._save_series(kept.id, packed)
+            placed[arrival.fingerprint] = result
+            results.append(result)
+        self._db.run_many(_INSERT, rows)
+        forms = sorted((fingerprint, result.run_id) for fingerprint, result in placed.items())
+        self._db.run_many("INSERT OR IGNORE INTO run_forms VALUES (?, ?)", forms)
+        return results
+
+    def fill_labels(self, run_id: int, labels: Mapping[str, str]) -> bool:
+        """Label a run where its files are silent. Returns whether that changed it."""
+        kept = self._kept(run_id)
+        return self._rewrite(kept, kept._replace(labels=kept.labels | gaps_filled(kept.stated, labels)))
+
+    def set_labels(self, run_id: int, labels: Mapping[str, str]) -> bool:
+        """Label a run whatever its files say. An empty label gives the files' back."""
+        kept = self._kept(run_id)
+        given = {name: value for name, value in (kept.labels | dict(labels)).items() if value}
+        return self._rewrite(kept, kept._replace(labels=given))
+
+    def set_excluded(self, run_id: int, excluded: bool) -> bool:
+        self._revision += 1
+        query = "UPDATE runs SET excluded = ?1, revision = ?2 WHERE id = ?3 AND excluded != ?1"
+        return bool(self._db.run(query, (excluded, self._revision, run_id)))
+
+    def set_note(self, run_id: int, note: str) -> None:
+        self._db.run("UPDATE runs SET note = ? WHERE id = ?", (note, run_id))
+
+    def _find(self, arrival: Arrival, taken: set[int]) -> _Kept | None:
+        run = arrival.figures
+        if kept := self._with_form(arrival.fingerprint):
+            return kept
+        if arrival.exported_as and (kept := self._with_form(arrival.exported_as)) and figures_agree(kept.stated, run):
+            return kept
+        figure = anchor(run)
+        if figure is None:
+            return None
+        # A list of trades and the statistics of its run share only their best and worst trades.
+        searches = [("best_trade", figure)] if is_trade_list(run) else [("anchor", figure), ("anchor", run.best_trade)]
+        for column, near in searches:
+            if near is not None:
+                query = f"{_SELECT} WHERE trades IS ? AND {column} BETWEEN ? AND ? LIMIT {_MOST_LOOK_ALIKES}"
+                for row in self._db.rows(query, (run.trades, near - margin(near), near + margin(near))):
+                    if row[-2] not in taken and is_same_run((kept := _kept(row)).stated, run):
+                        return kept
+        return None
+
+    def _with_form(self, fingerprint: str) -> _Kept | None:
+        run_id = self._db.scalar("SELECT run_id FROM run_forms WHERE fingerprint = ?", (fingerprint,))
+        return self._kept(run_id) if run_id else None
+
+    def _kept(self, run_id: int) -> _Kept:
+        return _kept(self._db.rows(f"{_SELECT} WHERE id = ?", (run_id,))[0])
+
+    def _complete(self, kept: _Kept, arrival: Arrival, packed: PackedSeries, labels: Mapping[str, str]) -> bool:
+        # An export holds labels that the user or learning gave, which must not pass for a file's.
+        added = {} if arrival.exported_as else additions(kept.stated, arrival.figures)
+        stated = replace(kept.stated, **added) if added else kept.stated
+        fuller = any(packed) and fullness(unpack_series(packed)) > fullness(series_of_run(self._db, kept.id))
+        if fuller:
+            self._save_series(kept.id, packed)
+            query = "UPDATE runs SET has_trade_returns = ?, has_equity = ? WHERE id = ?"
+            self._db.run(query, (bool(packed[0]), bool(packed[1]), kept.id))
+        return self._rewrite(kept, _Kept(kept.id, stated, kept.labels | gaps_filled(stated, labels)), anyway=fuller)
+
+    def _rewrite(self, before: _Kept, after: _Kept, *, anyway: bool = False) -> bool:
+        if after == before and not anyway:
+            return False
+        self._db.run(_UPDATE, (*self._values(after), after.id))
+        return True
+
+    def _values(self, kept: _Kept) -> list[Any]:
+        """In the order of `_CHANGING`, with a new revision."""
+        self._revision += 1
+        stated = kept.stated
+        if not kept.labels:
+            return [*figure_values(stated), anchor(stated), "{}", self._revision]
+        given: dict[str, Any] = kept.labels
+        hidden = json.dumps({name: getattr(stated, name) for name in sorted(given)})
+        return [*figure_values(replace(stated, **given)), anchor(stated), hidden, self._revision]
+
+    def _save_series(self, run_id: int, packed: PackedSeries) -> None:
+        if any(packed):
+            self._db.run("INSERT OR REPLACE INTO run_series VALUES (?, ?, ?, ?)", (run_id, *packed))
+
+
+def _kept(row: Sequence[Any]) -> _Kept:
+    figures, hidden = figures_of(row), json.loads(row[-1])
+    return _Kept(row[-2], RunFigures(**figures | hidden), {name: figures[name] for name in hidden})
