@@ -12,6 +12,8 @@ from forven_tui.cli.kit import Invocation
 from forven_tui.cli.main import program
 from forven_tui.lab.opening import create_lab, open_lab
 
+pytest_plugins = ["tests.forven.fixtures"]
+
 SHARED = Path(__file__).parents[2] / "shared"
 NOW = datetime(2026, 12, 25, 8, 12, 26, tzinfo=UTC)
 

@@ -89,6 +89,10 @@ class Approval:
         return self.status in OPEN_STATUSES
 
     @property
+    def is_familiar(self) -> bool:
+        return self.approval_type in tuple(ApprovalType)
+
+    @property
     def goes_live(self) -> bool:
         """Whether approving puts real money at stake, and so needs the phrase and a ceiling."""
         stages = (self.requested_status, self.text("recommended_target_stage"))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.skills import Skill
 
 MAX_TEXT_LENGTH = 1024
 MAX_RATIONALE_LENGTH = 4000
@@ -21,11 +22,18 @@ class Wording:
     what_works: tuple[str, ...]
     what_doesnt_work: tuple[str, ...]
 
-    def as_text(self) -> str:
-        """The wording laid out for a diff."""
-        lines = [self.description, "", "What works", *(f"  {line}" for line in self.what_works)]
-        lines += ["", "What doesn't work", *(f"  {line}" for line in self.what_doesnt_work)]
-        return "\n".join(lines)
+    @classmethod
+    def of(cls, skill: Skill) -> Wording:
+        return cls(skill.description, skill.what_works, skill.what_doesnt_work)
+
+    def put_in(self, skill: Skill) -> Skill:
+        return replace(
+            skill, description=self.description, what_works=self.what_works, what_doesnt_work=self.what_doesnt_work
+        )
+
+    def lines(self) -> list[str]:
+        lines = [*self.description.splitlines(), "What works", *(f"  {line}" for line in self.what_works)]
+        return [*lines, "What doesn't work", *(f"  {line}" for line in self.what_doesnt_work)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,6 +85,13 @@ class SkillProposal:
             _extended(wording.what_works, self.add_what_works),
             _extended(wording.what_doesnt_work, self.add_what_doesnt_work),
         )
+
+    def diff_from(self, wording: Wording) -> str:
+        """A unified diff with every line as context, since a new line is judged by those around it."""
+        import difflib
+
+        old, new = wording.lines(), self.applied_to(wording).lines()
+        return "\n".join(difflib.unified_diff(old, new, "now", "proposed", lineterm="", n=len(old)))
 
     def check(self) -> None:
         bullets = (*self.add_what_works, *self.add_what_doesnt_work)

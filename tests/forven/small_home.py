@@ -98,7 +98,7 @@ def write_skill_file(folder: Path, header: dict, works: list[str], fails: list[s
 
 def build_forven_home(home: Path, now: datetime) -> Path:
     """Fill `home` as it would be at `now`, and return it."""
-    _write_files(home / "quant-skills", now)
+    write_skill_files(home / "quant-skills", now)
     with closing(sqlite3.connect(home / "forven.db")) as db:
         db.execute("PRAGMA synchronous = OFF")
         db.execute("PRAGMA journal_mode = WAL")
@@ -122,7 +122,7 @@ def build_forven_home(home: Path, now: datetime) -> Path:
     return home
 
 
-def _write_files(skills: Path, now: datetime) -> None:
+def write_skill_files(skills: Path, now: datetime) -> None:
     for name, confidence, samples, regime in SKILLS:
         facts = {"type": name.split("-")[0], "confidence": str(confidence)}
         facts |= {"sample_size": str(samples), "last_validated": str(now.date())}

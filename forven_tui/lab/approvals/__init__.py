@@ -70,9 +70,9 @@ class Approvals:
 
     def evidence(self, approval: Approval) -> ApprovalEvidence:
         """All that the lab knows that bears on the decision."""
-        from forven_tui.lab.approvals.evidence import gather
+        from forven_tui.lab.approvals.evidence import Gathering
 
-        return gather(self._lab, approval)
+        return Gathering(self._lab, approval).evidence()
 
     def decide(self, approval_id: int, decision: Decision, actor: Actor, revision: str | None = None) -> DecisionResult:
         """Decide, here or through Forven. `revision` is that of the approval as the operator saw it."""

@@ -1,0 +1,207 @@
+"""All that bears on one decision, and its lines in plain words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from forven_tui.domain.approval_wording import consequence_of, request_of, status_of
+from forven_tui.domain.approvals import (
+    Approval,
+    ApprovalStatus,
+    ApprovalType,
+    Verdict,
+    dethrone_cooldown,
+    dethrone_denials,
+)
+from forven_tui.domain.diversity import FamilyTally
+from forven_tui.domain.effectiveness.records import SkillRecord, brief_of
+from forven_tui.domain.pipeline.decisions import BrainDecision
+from forven_tui.domain.pipeline.gates import Gate
+from forven_tui.domain.pipeline.strategies import StrategyDetail
+from forven_tui.domain.pipeline.tasks import Task
+from forven_tui.domain.text import counted
+from forven_tui.domain.times import age_text, day_text
+from forven_tui.domain.values import as_float, as_int, as_object, as_text
+
+UNKNOWN = "UNKNOWN"
+
+Fact = tuple[str, str]
+
+
+class SkillStanding(NamedTuple):
+    """A skill with its record in trades."""
+
+    name: str
+    #: None if the lab has no readable skill of this name.
+    confidence: float | None
+    #: None if they could not be read.
+    records: tuple[SkillRecord, ...] | None
+
+    @property
+    def text(self) -> str:
+        confidence = "(not in the lab)" if self.confidence is None else f"{self.confidence:.2f}"
+        return f"{self.name} {confidence}: {f'record {UNKNOWN}' if self.records is None else brief_of(self.records)}"
+
+
+class LaterTrades(NamedTuple):
+    """Those that the requester had not seen."""
+
+    closed: int
+    wins: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ApprovalEvidence:
+    """A part that does not apply, or could not be read, is None or empty; `warnings` says which could not."""
+
+    approval: Approval
+    attached: bool
+    strategy: StrategyDetail | None = None
+    #: Today's gates, while the request is open. Afterwards they would describe another move.
+    gates: tuple[Gate, ...] = ()
+    gates_title: str = ""
+    later_trades: LaterTrades | None = None
+    #: The skills that the strategy cites, or the one to be reworded.
+    skills: tuple[SkillStanding, ...] = ()
+    family: FamilyTally | None = None
+    family_window_days: int = 0
+    task: Task | None = None
+    #: What a proposal would make of the skill as it is now; once decided or without the skill, only its own lines.
+    diff: str | None = None
+    decisions: tuple[BrainDecision, ...] = ()
+    #: Other requests about the same subject, newest first.
+    earlier: tuple[Approval, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def cooldown(self) -> timedelta:
+        """The one that denying a dethrone would start."""
+        return dethrone_cooldown(len(dethrone_denials(self.earlier)) + 1)
+
+    @property
+    def skills_label(self) -> str:
+        return "Cites" if self.approval.target_type == "strategy" else "Skill"
+
+    def consequence(self, verdict: Verdict) -> str:
+        return consequence_of(self.approval, verdict, attached=self.attached, cooldown=self.cooldown)
+
+    def record_facts(self, now: datetime) -> list[Fact]:
+        """What is known of the subject."""
+        if self.approval.target_type == "strategy":
+            return list(self._trading_facts(now))
+        if self.approval.approval_type == ApprovalType.TASK:
+            return _stated(self._task_facts())
+        if self.approval.approval_type == ApprovalType.ROUTINE:
+            keys = {"Schedule": "cron_expr", "Prompt": "prompt", "Tools": "tools_context", "Channel": "channel"}
+            return _stated({label: self.approval.text(key) for label, key in keys.items()})
+        return []
+
+    def context_facts(self, now: datetime) -> list[Fact]:
+        """What surrounds the request: its family, past refusals, and who asked why."""
+        approval, tally = self.approval, self.family
+        facts: dict[str, str | None] = {}
+        if tally:
+            flags = ["a dead region"] * tally.dead + [f"{tally.share:.0%} of the latest"] * bool(tally.saturation)
+            tried = f"{tally.attempts} tried in {self.family_window_days} days, {tally.survivors} survived paper"
+            facts["Family"] = "; ".join([f"{tally.family}: {tried}", *flags])
+        facts["Earlier"] = self._refusals(now)
+        facts["Reason"] = reason_of(approval)
+        if verdict := approval.classifier_recommendation:
+            facts["Screening"] = f"Forven's classifier says {verdict.replace('_', ' ')}"
+        return _stated(facts)
+
+    def as_json(self) -> dict[str, Any]:
+        detail = self.strategy
+        evidence = {
+            "consequence": self.consequence(Verdict.APPROVE) if self.approval.is_open else None,
+            "gates": self.gates,
+            "paper": detail and detail.paper,
+            "live": detail and detail.live,
+            "later_trades": self.later_trades,
+            "skills": self.skills,
+            "family": self.family,
+            "task": self.task,
+            "diff": self.diff,
+            "earlier": [each.id for each in self.earlier],
+            "warnings": self.warnings,
+        }
+        return self.approval.as_json() | {"evidence": evidence}
+
+    def _trading_facts(self, now: datetime) -> Iterator[Fact]:
+        approval, detail = self.approval, self.strategy
+        snapshot = as_object(approval.payload.get("strategy_snapshot"))
+        if not self.gates:
+            yield "Backtest", _backtest_text(as_object(snapshot.get("backtest")))
+        has_traded = approval.from_stage is not None and approval.from_stage.is_trading
+        if approval.is_open and detail and detail.live and detail.live.closed:
+            yield "Live", detail.live.summary
+        if approval.is_open and detail and detail.paper and detail.paper.closed:
+            yield "Paper", detail.paper.summary
+        elif approval.is_open and has_traded:
+            yield "Paper", f"{UNKNOWN}: no closed paper trades were found"
+        if has_traded and (forward := _forward_text(as_object(snapshot.get("forward")))):
+            yield "As asked", f"{forward} ({age_text(approval.created_at, now)})"
+        if (later := self.later_trades) and later.closed:
+            yield "Since", f"{counted(later.closed, 'more trade')}: {later.wins} won, {later.closed - later.wins} lost"
+
+    def _task_facts(self) -> dict[str, str | None]:
+        approval, task = self.approval, self.task
+        return {
+            "Task": task.title if task else approval.reason,
+            "Type": task.type if task else approval.text("task_type"),
+            "Agent": task.role if task else approval.text("agent_id"),
+            "Strategy": task.strategy_id if task else approval.text("strategy_id"),
+            "Brief": task.description if task else UNKNOWN,
+        }
+
+    def _refusals(self, now: datetime) -> str | None:
+        refused = [
+            each
+            for each in self.earlier
+            if each.id < self.approval.id and each.status in (ApprovalStatus.DENIED, ApprovalStatus.REVISED)
+        ]
+        if not refused:
+            return None
+        last = refused[0]
+        when = f" {day_text(last.decided_at, now)}" if last.decided_at else ""
+        note = f': "{last.feedback}"' if last.feedback else ""
+        times = f"refused {len(refused)} times; last, " if len(refused) > 1 else ""
+        return f"{times}{request_of(last)} {status_of(last, now)}{when}{note}"
+
+
+def reason_of(approval: Approval) -> str | None:
+    """The requester's own words. Forven wraps them in boilerplate, and lets a decider overwrite `reason`."""
+    if approval.approval_type == ApprovalType.TASK:
+        return None  # Its reason is the task's title.
+    return approval.text("trigger_reason") or approval.text("rationale") or approval.reason
+
+
+def outcome_of(approval: Approval, now: datetime) -> str:
+    """How a closed approval ended, in a sentence."""
+    by = f" by {approval.actor}" if approval.actor and approval.status != ApprovalStatus.EXPIRED else ""
+    when = f" {age_text(approval.decided_at, now)}" if approval.decided_at else ""
+    note = f': "{approval.feedback}"' if approval.feedback else "."
+    return f"{status_of(approval, now).capitalize()}{by}{when}{note}"
+
+
+def _stated(facts: dict[str, str | None]) -> list[Fact]:
+    return [(label, text) for label, text in facts.items() if text]
+
+
+def _backtest_text(figures: dict[str, Any]) -> str:
+    forms = {"sharpe": "Sharpe {:.2f}", "total_return": "return {:+.1%}", "max_drawdown": "drawdown {:.1%}"}
+    known = {key: as_float(figures.get(key)) for key in (*forms, "trades")}
+    parts = [forms.get(key, "{:,.0f} trades").format(value) for key, value in known.items() if value is not None]
+    return f"{', '.join(parts)}, as asked" if parts else UNKNOWN
+
+
+def _forward_text(forward: dict[str, Any]) -> str | None:
+    closed, wins, days = (as_int(forward.get(key)) for key in ("closed_trades", "wins", "window_days"))
+    if closed is None:
+        return None
+    gain = as_float(forward.get("realized_pnl_pct_sum"))
+    parts = (f"{closed} closed", wins is not None and f"{wins} won", gain is not None and f"{gain:+.1%}")
+    return (f"last {days} days, " if days else "") + ", ".join(as_text(part) for part in parts if part)
