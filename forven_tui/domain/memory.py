@@ -90,12 +90,18 @@ class MemoryChange:
 
     @property
     def gist(self) -> str:
-        """The first line that the change wrote, or else took out; "" if that is not known."""
-        before, after = (text.split("\n") for text in self.comparable())
+        """A line that the change wrote, or else took out; "" if none is known."""
+        if self.mutation_type == Mutation.ADD and self.after_is_whole and not self.before_is_whole:
+            return self.after.rpartition("\n")[2]
+        before, after = (self._lines(text) for text in self.comparable())
         written = [line for line in after if line not in before]
         taken = [line for line in before if line not in after]
         changed = taken + written if self.mutation_type == Mutation.REMOVE else written + taken
-        return next((line for line in changed if line.strip()), "")
+        return next((line for line in changed if line.strip(" .")), "")
+
+    def _lines(self, text: str) -> list[str]:
+        was_cut = not self.is_whole and len(text) == EXCERPT_LENGTH
+        return (text + "..." * was_cut).split("\n")
 
     def as_json(self) -> dict[str, Any]:
         """Forven's keys, and beside them each whole text that is known."""
