@@ -36,9 +36,7 @@ class Matches:
             closed_at=_second(arrived),
             pnl=stored.pnl if _money(stored) == _money(arrived) else arrived.pnl,
             external_id=arrived.external_id or stored.external_id,
-            equity_return=(
-                stored.equity_return if arrived.equity_return is None else arrived.equity_return
-            ),
+            equity_return=(stored.equity_return if arrived.equity_return is None else arrived.equity_return),
             domain=arrived.domain or stored.domain,
             asset=arrived.asset or stored.asset,
         )

@@ -15,7 +15,7 @@ LARGEST_PNL = 1e15
 
 def outside_id(name: str) -> str:
     """The id for a strategy that has trades but is not in the pipeline. It can never be a real one's."""
-    return f"outside:{name.casefold()}"
+    return "outside:" + " ".join(name.casefold().split())
 
 
 @lru_cache(maxsize=1024)

@@ -76,10 +76,7 @@ def disagreement(record: SkillRecord, rules: EffectivenessSettings) -> str | Non
             return f"It helps, yet is not proven: {others}, but its own bound is still too low."
         if record.lift.citing_rate >= rules.min_rate:
             return "It helps, yet fails: most citing strategies win, but the busiest ones lose."
-        return (
-            f"It helps, yet fails: {_rate(record, rules)} is under the fixed "
-            f"{_mark(rules.min_rate)}, but {others}."
-        )
+        return f"It helps, yet fails: {_rate(record, rules)} is under the fixed {_mark(rules.min_rate)}, but {others}."
     if not record.proven or record.verdict is Verdict.HELPS:
         return None
     opening = "Proven, yet it hurts" if record.verdict is Verdict.HURTS else "Proven, yet no lift"

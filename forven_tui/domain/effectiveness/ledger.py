@@ -116,9 +116,7 @@ def compute_records(
     `closings` must be in closing order. They are all read before this returns; the records are
     then made as they are asked for.
     """
-    domains: defaultdict[str, _Domain] = defaultdict(
-        lambda: _Domain(lambda strategy: citations.get(strategy, ()))
-    )
+    domains: defaultdict[str, _Domain] = defaultdict(lambda: _Domain(lambda strategy: citations.get(strategy, ())))
     remaining = iter(closings)
     while True:
         trade = None

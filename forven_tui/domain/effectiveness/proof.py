@@ -84,8 +84,7 @@ class Replay:
                 if successes / applied >= min_rate and qualifies(successes, applied, rules):
                     proven, self.proven_ms = True, trade >> 1
             elif successes / applied < min_rate or (
-                streak >= max_streak
-                and wilson_bound(successes, applied, rules.wilson_z) < rules.min_bound
+                streak >= max_streak and wilson_bound(successes, applied, rules.wilson_z) < rules.min_bound
             ):
                 proven, self.demoted_ms = False, trade >> 1
         self.applied, self.successes, self.losing_streak = applied, successes, streak

@@ -7,6 +7,7 @@ from enum import StrEnum
 from math import exp
 
 from forven_tui.domain.effectiveness.lift import Lift, Verdict
+from forven_tui.domain.effectiveness.proof import wilson_bound
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
 from forven_tui.domain.skills import Standing
 from forven_tui.domain.times import days_between, iso, iso_or_none
@@ -121,6 +122,20 @@ class SkillRecord:
 def brief_of(records: Sequence[SkillRecord]) -> str:
     """One skill's records on one line."""
     return "; ".join(record.brief for record in records) or "no closed trades yet"
+
+
+def standing_of(records: Sequence[SkillRecord], rules: EffectivenessSettings) -> Standing:
+    """One skill's records in one: the counts of all its domains, and each verdict that any of them has."""
+    applied, successes = sum(each.applied for each in records), sum(each.successes for each in records)
+    return Standing(
+        applied,
+        successes,
+        wilson_bound(successes, applied, rules.wilson_z),
+        proven=any(each.proven for each in records),
+        failing=any(each.underperforming for each in records),
+        helps=any(each.verdict is Verdict.HELPS for each in records),
+        hurts=any(each.verdict is Verdict.HURTS for each in records),
+    )
 
 
 def standing_status(standing: Standing, rules: EffectivenessSettings) -> RecordStatus:

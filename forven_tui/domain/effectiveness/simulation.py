@@ -79,9 +79,7 @@ class Score:
         right = self.good_named + self.useless - self.useless_named
         return {
             "false_positive_rate": _share(self.useless_named, self.useless),
-            "false_positive_rate_any_look": (
-                _share(self.useless_ever_named, self.useless) if every_look else None
-            ),
+            "false_positive_rate_any_look": (_share(self.useless_ever_named, self.useless) if every_look else None),
             "found_rate": _share(self.good_named, self.good),
             "accuracy": _share(right, self.good + self.useless),
         }
@@ -169,9 +167,7 @@ def _run_lab(
             yield skill, helps(skill, everyone)
 
 
-def _draw(
-    pool: list[_SyntheticSkill], cited: tuple[int, int], random: Random
-) -> list[_SyntheticSkill]:
+def _draw(pool: list[_SyntheticSkill], cited: tuple[int, int], random: Random) -> list[_SyntheticSkill]:
     if cited == (1, 1):  # The usual case, which `sample` makes several times slower.
         return [pool[int(random.random() * len(pool))]]
     return random.sample(pool, random.randint(*cited))

@@ -38,8 +38,7 @@ def read_data(data: bytes, name: str) -> TradeFile:
             return read_bot_database(copy, PurePath(name).name)
     if is_binary(data) or data.startswith(b"PK\x03\x04"):
         raise UnreadableError(
-            "This is not CSV, JSON or a freqtrade database. "
-            "Save a spreadsheet as CSV, and unpack an archive first."
+            "This is not CSV, JSON or a freqtrade database. Save a spreadsheet as CSV, and unpack an archive first."
         )
     if not data.strip():
         raise UnreadableError("The file is empty.")

@@ -42,8 +42,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 def _columns(database: sqlite3.Connection, table: str) -> set[str]:
     found = database.execute(
-        "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c "
-        "WHERE t.type = 'table' AND t.name = ?",
+        "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.type = 'table' AND t.name = ?",
         (table,),
     )
     return {name for (name,) in found}
@@ -57,7 +56,7 @@ def _read(database: sqlite3.Connection, name: str) -> TradeFile:
             "pair, is_open, close_date and close_profit_abs."
         )
     wanted = ", ".join(each if each in columns else f"NULL AS {each}" for each in _READ)
-    rows = database.execute(f"SELECT {wanted} FROM trades ORDER BY id").fetchall()  # noqa: S608
+    rows = database.execute(f"SELECT {wanted} FROM trades ORDER BY id").fetchall()
     by_orders = _kinds_by_orders(database)
     usual, notes = _usual_kind(name, by_orders)
     closed = [row for row in rows if not row["is_open"]]
@@ -65,18 +64,14 @@ def _read(database: sqlite3.Connection, name: str) -> TradeFile:
     if len(entries) < len(closed):
         lacking = len(closed) - len(entries)
         notes.append(f"Left out {lacking:,} closed without a profit or a closing date.")
-    return TradeFile(
-        entries, still_open=len(rows) - len(closed), ids_are_global=True, notes=tuple(notes)
-    )
+    return TradeFile(entries, still_open=len(rows) - len(closed), ids_are_global=True, notes=tuple(notes))
 
 
 def _kinds_by_orders(database: sqlite3.Connection) -> dict[int, TradeKind]:
     """The bot gives its simulated orders ids that begin with `dry_run`."""
     if not _columns(database, "orders") >= {"ft_trade_id", "order_id"}:
         return {}
-    rows = database.execute(
-        "SELECT ft_trade_id, max(substr(order_id, 1, 7) = 'dry_run') FROM orders GROUP BY 1"
-    )
+    rows = database.execute("SELECT ft_trade_id, max(substr(order_id, 1, 7) = 'dry_run') FROM orders GROUP BY 1")
     return {trade: TradeKind.PAPER if dry else TradeKind.LIVE for trade, dry in rows}
 
 

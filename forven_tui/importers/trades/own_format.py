@@ -14,9 +14,7 @@ _PNL = ("pnl", "pnlusd", "pl", "netpnl", "realizedpnl", "profitabs", "profit")
 _ID = ("id", "tradeid")
 _ASSET = ("asset", "symbol", "pair")
 _SKILLS = ("skills", "skill", "citedskills")
-_KNOWN = frozenset(
-    (*_STRATEGY, *_CLOSED_AT, *_PNL, *_ID, *_ASSET, *_SKILLS, "return", "kind", "domain", "status")
-)
+_KNOWN = frozenset((*_STRATEGY, *_CLOSED_AT, *_PNL, *_ID, *_ASSET, *_SKILLS, "return", "kind", "domain", "status"))
 _KINDS = {
     **dict.fromkeys(("paper", "papertrading", "dryrun", "dry", "demo"), TradeKind.PAPER),
     **dict.fromkeys(("live", "real"), TradeKind.LIVE),
@@ -110,4 +108,4 @@ def _skills(value: object) -> tuple[str, ...]:
     texts = value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("is not a list of skill names")
-    return skill_names("|".join(texts))
+    return skill_names("|".join(map(str, texts)))

@@ -19,8 +19,9 @@ CREATE INDEX trades_by_strategy ON trades (strategy_id, closed_at);
 -- Holds all that skill records need, in the order they need it.
 CREATE INDEX trades_by_closing ON trades (closed_at, id, strategy_id, execution_type, domain, pnl_usd);
 CREATE INDEX trades_by_external_id ON trades (external_id) WHERE external_id IS NOT NULL;
+CREATE INDEX trades_by_domain ON trades (domain COLLATE NOCASE) WHERE domain IS NOT NULL;
 
--- Counts changes to stored trades. With the highest id, it tells in one step whether any changed.
+-- Counts changes to stored trades and to what they cite. With the highest id, it tells in one step whether any changed.
 CREATE TABLE trade_edits (count INTEGER NOT NULL);
 INSERT INTO trade_edits VALUES (0);
 CREATE TRIGGER trade_updated AFTER UPDATE ON trades
@@ -28,6 +29,16 @@ BEGIN
     UPDATE trade_edits SET count = count + 1;
 END;
 CREATE TRIGGER trade_deleted AFTER DELETE ON trades
+BEGIN
+    UPDATE trade_edits SET count = count + 1;
+END;
+CREATE TRIGGER traded_citation_added AFTER INSERT ON strategy_citations
+WHEN EXISTS (SELECT 1 FROM trades WHERE strategy_id = new.strategy_id)
+BEGIN
+    UPDATE trade_edits SET count = count + 1;
+END;
+CREATE TRIGGER traded_citation_removed AFTER DELETE ON strategy_citations
+WHEN EXISTS (SELECT 1 FROM trades WHERE strategy_id = old.strategy_id)
 BEGIN
     UPDATE trade_edits SET count = count + 1;
 END;

@@ -32,14 +32,6 @@ class TradeRow(Table):
         table_name = "trades"
 
 
-class TradeEdits(Table):
-    count = IntegerField()
-
-    class Meta:
-        table_name = "trade_edits"
-        primary_key = False
-
-
 class SkillRecordRow(Table):
     skill = TextField()
     domain = TextField()

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
 
 from peewee import SQL, Expression, NodeList, fn
 
@@ -15,18 +14,9 @@ from forven_tui.domain.values import as_float, as_text, load_object
 from forven_tui.store.conditions import Field, Node, bound, equals
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
-from forven_tui.store.models.trades import TradeEdits, TradeRow
+from forven_tui.store.models.trades import TradeRow
 from forven_tui.store.store import Store
 from forven_tui.store.trades.columns import ESSENTIAL_COLUMNS, ROW_NUMBER, TradeColumns, forven_columns, our_columns
-
-
-class Survey(NamedTuple):
-    """What one scan of Forven's trades finds."""
-
-    trades: int
-    #: Changes with the strategy, kind, closing time or result of any trade.
-    checksum: str
-    strategy_ids: list[str]
 
 
 class TradeStore:
@@ -89,29 +79,36 @@ class TradeStore:
         select = TradeRow.select(sql.strategy_id, sql.domain, sql.stamp).where(sql.closed)
         return chain.from_iterable(self._db.stream(select.order_by(sql.closing_order, ROW_NUMBER)))
 
+    def extent(self) -> int:
+        """At least as many as there are trades, found without counting them."""
+        return int(self._db.scalar("SELECT max(rowid) FROM trades") or 0) if self.readable else 0
+
+    def strategy_ids(self) -> list[str]:
+        """The strategies that have trades, closed or not."""
+        if not self.readable:
+            return []
+        return [as_text(each) for (each,) in self._db.rows(TradeRow.select(self._sql.strategy_id).distinct())]
+
     def revision(self) -> str:
         """Changes when any trade does; empty while there has been none. Attached, it scans them all."""
         if self._store.attached:
-            return self.survey().checksum
-        highest, edits = self._db.rows(TradeEdits.select(TradeRow.select(fn.max(TradeRow.id)), TradeEdits.count))[0]
+            return self._checksum()
+        highest, edits = self._db.rows("SELECT (SELECT max(id) FROM trades), count FROM trade_edits")[0]
         return f"{highest}/{edits}" if highest or edits else ""
 
-    def survey(self) -> Survey:
+    def _checksum(self) -> str:
         """Forven keeps no count of changes to its trades, so only reading them all can tell."""
         if not self.readable:
-            return Survey(0, "", [])
+            return ""
         sql = self._sql
         # Each row weighs differently, so that opposite changes to two of them do not cancel out.
         weight = SQL("(rowid % 1021 + 1)")
         marks = sql.won + fn.length(sql.kind) * SQL("2") + fn.substr(sql.strategy_id, SQL("2")) * SQL("16")
         select = TradeRow.select(
-            fn.count(SQL("*")),
-            fn.total(marks * weight),
-            fn.total((sql.closing_day - SQL("2460000")) * weight),
-            fn.json_group_array(NodeList((SQL("DISTINCT"), sql.strategy_id.cast("TEXT")))),
+            fn.count(SQL("*")), fn.total(marks * weight), fn.total((sql.closing_day - SQL("2460000")) * weight)
         )
-        count, results, times, strategies = self._db.rows(select.where(sql.closed))[0]
-        return Survey(count, f"{count}/{results}/{times}" if count else "", [*filter(None, json.loads(strategies))])
+        count, results, times = self._db.rows(select.where(sql.closed))[0]
+        return f"{count}/{results}/{times}" if count else ""
 
     def listing(self) -> SqlListing[Trade]:
         """Newest first."""

@@ -48,6 +48,11 @@ class TradeWriter:
         )
         return name
 
+    def spelling_of(self, domain: str) -> str | None:
+        """The letter case in which this domain is already stored."""
+        stored: str | None = self._db.scalar("SELECT domain FROM trades WHERE domain = ? COLLATE NOCASE", (domain,))
+        return stored
+
     def add(self, trades: Iterable[tuple[str, str, TradeKind, TradeEntry]], source: str) -> None:
         """Store trades, each with its strategy's id and name. Their order settles ties in closing time."""
         self._db.insert_many(
@@ -73,8 +78,12 @@ class TradeWriter:
 
     def hand_over(self, old_id: str, strategy_id: str, name: str) -> int:
         """Move all of one strategy's trades and citations to another. Returns how many trades."""
-        moved = self._db.run(TradeRow.update(strategy_id=strategy_id, strategy=name).where(TradeRow.strategy_id == old_id))
-        self._db.run("UPDATE OR IGNORE strategy_citations SET strategy_id = ? WHERE strategy_id = ?", (strategy_id, old_id))
+        moved = self._db.run(
+            TradeRow.update(strategy_id=strategy_id, strategy=name).where(TradeRow.strategy_id == old_id)
+        )
+        self._db.run(
+            "UPDATE OR IGNORE strategy_citations SET strategy_id = ? WHERE strategy_id = ?", (strategy_id, old_id)
+        )
         self._db.run(Citation.delete().where(Citation.strategy_id == old_id))
         return moved
 

@@ -76,7 +76,7 @@ def _domain_part(record: SkillRecord, rules: EffectivenessSettings) -> list[Bloc
         Heading(_title(record)),
         Labelled("Win rate", _rate_plot(record, rules), explain_proof(record, rules)),
         Labelled("Recent", recent),
-        Labelled("Lift", record.lift and _lift_plot(record.lift), explain_lift(record, rules)),
+        Labelled("Lift", _lift_plot(record.lift) if record.lift else None, explain_lift(record, rules)),
         *(Bullet(("!", "warning"), warning) for warning in warnings),
     ]
 

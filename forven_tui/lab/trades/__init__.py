@@ -1,0 +1,95 @@
+"""Closed paper and live trades."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.actions import Action
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.listing import Listing, Query
+from forven_tui.domain.text import storable
+from forven_tui.domain.trades import Trade, TradeFile, TradeImport, TradeKind, TradeLabels, TradeTotals, outside_id
+from forven_tui.store.trades import TradeStore
+from forven_tui.store.trades.writing import TradeWriter
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+_NO_LABELS = TradeLabels()
+
+
+class Trades:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._trades = TradeStore(lab.store)
+
+    @property
+    def listing(self) -> Listing[Trade]:
+        """Newest first. Attached, getting it probes Forven's schema."""
+        return self._trades.listing()
+
+    def require_readable(self) -> None:
+        """Say why, if Forven's schema has drifted so far that everything here reads as empty."""
+        self._trades.require()
+
+    def closed(self, strategy_id: str, kind: TradeKind | None = None) -> list[Trade]:
+        """In closing order."""
+        return self._trades.closed(strategy_id, kind)
+
+    def closed_by_strategy(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], list[Trade]]:
+        return self._trades.closed_by_strategy(strategy_ids)
+
+    def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:
+        """By strategy id. One without a closed trade of that kind is absent."""
+        return self._trades.totals(kind, strategy_ids)
+
+    def revision(self) -> str:
+        """Changes when any trade does. One step in a standalone lab, a scan in Forven's."""
+        return self._trades.revision()
+
+    def import_file(self, path: Path, labels: TradeLabels = _NO_LABELS) -> TradeImport:
+        """Store all of a file's trades that are new, or none."""
+        from forven_tui.importers.trades import read_file
+
+        return self._import(lambda: read_file(path), os.path.abspath(path), labels)
+
+    def import_data(self, data: bytes, name: str, labels: TradeLabels = _NO_LABELS) -> TradeImport:
+        from forven_tui.importers.trades import read_data
+
+        return self._import(lambda: read_data(data, name), name, labels)
+
+    def import_value(self, value: object, source: str, labels: TradeLabels = _NO_LABELS) -> TradeImport:
+        """Store parsed JSON: one trade or a list of them."""
+        from forven_tui.importers.trades import read_value
+
+        return self._import(lambda: read_value(value), source, labels)
+
+    def adopt(self, name: str, strategy_id: str) -> int:
+        """Give a newly registered strategy the trades and citations recorded under its name. Returns how many."""
+        with self._lab.store.write() as transaction:
+            return TradeWriter(transaction).hand_over(outside_id(name), strategy_id, name)
+
+    def remove(self, query: Query) -> int:
+        """Remove the matching trades, to undo a wrong import. Returns how many."""
+        self._lab.require(Action.CHANGE)
+        with self._lab.store.write() as transaction:
+            found = {int(trade.id): trade.strategy_id for trade in self.listing.rows(query)}
+            writer = TradeWriter(transaction)
+            writer.remove(found)
+            writer.forget_if_without_trades(each for each in set(found.values()) if each.startswith(outside_id("")))
+        return len(found)
+
+    def _import(self, read: Callable[[], TradeFile], source: str, labels: TradeLabels) -> TradeImport:
+        from forven_tui.lab.trades.importing import store_trades
+
+        self._lab.require(Action.CHANGE)
+        source = storable(source)
+        try:
+            file = read()
+            with self._lab.store.write() as transaction:
+                return store_trades(transaction, file, source, labels)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{source}: {error} Nothing was imported from it.") from error

@@ -1,0 +1,84 @@
+"""Storing a file's trades, each once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+from forven_tui.domain.trade_matching import LARGEST_SHIFT, match_trades
+from forven_tui.domain.trades import TradeEntry, TradeFile, TradeImport, TradeKind, TradeLabels
+from forven_tui.lab.trades.owners import Owner, find_owners
+from forven_tui.store.pipeline.citations import add_citations
+from forven_tui.store.store import Transaction
+from forven_tui.store.trades.writing import TradeWriter
+
+_EARLIEST = datetime.min.replace(tzinfo=UTC) + LARGEST_SHIFT
+_LATEST = datetime.max.replace(tzinfo=UTC) - LARGEST_SHIFT
+
+
+def store_trades(transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels) -> TradeImport:
+    writer, notes = TradeWriter(transaction), [*file.notes]
+    owners = find_owners(transaction, file, labels, notes)
+    spelled = _domain_speller(writer)
+    groups: defaultdict[tuple[Owner, TradeKind], list[TradeEntry]] = defaultdict(list)
+    positions: dict[int, int] = {}
+    for position, entry in enumerate(file.entries):
+        if owner := owners.get(entry.strategy):
+            domain = spelled(entry.domain or labels.domain)
+            labelled = entry if domain == entry.domain else replace(entry, domain=domain)
+            groups[owner, _kind(entry, file, labels)].append(labelled)
+            positions[id(labelled)] = position
+
+    new: list[tuple[str, str, TradeKind, TradeEntry]] = []
+    known = updated = reused_ids = 0
+    for (owner, kind), entries in groups.items():
+        moved = (
+            writer.reassign((e.external_id for e in entries), owner.id, owner.name, kind) if file.ids_are_global else 0
+        )
+        matches = match_trades(entries, writer.between(owner.id, kind, *_reach(entries)))
+        writer.correct(matches.changed)
+        add_citations(transaction.store, owner.id, _cited(entries, labels))
+        new += [(owner.id, owner.name, kind, entry) for entry in matches.new]
+        moved = min(moved, matches.known)
+        known += matches.known - moved
+        updated += len(matches.changed) + moved
+        reused_ids += matches.reused_ids
+    # The file's order settles ties in closing time, between strategies too.
+    writer.add(sorted(new, key=lambda trade: positions[id(trade[3])]), source)
+
+    if reused_ids:
+        notes.append(f"New trades with the id of an earlier, different trade: {reused_ids:,}. Both count.")
+    tomorrow = transaction.now + timedelta(days=1)
+    if future := sum(entry.closed_at > tomorrow for *_, entry in new):
+        notes.append(f"Trades that close in the future: {future:,}. Check the file's dates.")
+    strategies = tuple(dict.fromkeys(owner.name for owner, _ in groups))
+    return TradeImport(source, len(new), known, updated, file.still_open, strategies, tuple(notes))
+
+
+def _kind(entry: TradeEntry, file: TradeFile, labels: TradeLabels) -> TradeKind:
+    """A row's own word stands. A bot's database only lets us infer the kind, so there the label wins."""
+    first, second = (labels.kind, entry.kind) if file.ids_are_global else (entry.kind, labels.kind)
+    return first or second or TradeKind.PAPER
+
+
+def _domain_speller(writer: TradeWriter) -> Callable[[str | None], str | None]:
+    """`Spot` and `spot` are one domain, spelled as it first arrived."""
+    spellings = {kind.value: kind.value for kind in TradeKind}
+
+    @cache
+    def spelled(domain: str | None) -> str | None:
+        return spellings.setdefault(domain.casefold(), writer.spelling_of(domain) or domain) if domain else None
+
+    return spelled
+
+
+def _reach(entries: list[TradeEntry]) -> tuple[datetime, datetime]:
+    """The span in which stored trades could be the same as these."""
+    times = [entry.closed_at for entry in entries]
+    return max(min(times), _EARLIEST) - LARGEST_SHIFT, min(max(times), _LATEST) + LARGEST_SHIFT
+
+
+def _cited(entries: list[TradeEntry], labels: TradeLabels) -> Iterable[str]:
+    lists = dict.fromkeys(entry.skills for entry in entries)
+    return dict.fromkeys(name for names in (*lists, labels.skills) for name in names)

@@ -1,0 +1,74 @@
+"""Deciding which strategy made each of a file's trades."""
+
+from typing import NamedTuple
+
+from forven_tui.domain.errors import InvalidInputError, NotFoundError
+from forven_tui.domain.trades import TradeFile, TradeLabels, outside_id
+from forven_tui.store.pipeline.strategies import StrategyStore
+from forven_tui.store.store import Transaction
+from forven_tui.store.trades.writing import TradeWriter
+
+_NAMES_SHOWN = 5
+
+
+class Owner(NamedTuple):
+    id: str
+    name: str
+    #: Whether it is in the pipeline, or has been recorded outside it.
+    known: bool = True
+
+    @property
+    def outside(self) -> bool:
+        return self.id.startswith(outside_id(""))
+
+
+def find_owners(
+    transaction: Transaction, file: TradeFile, labels: TradeLabels, notes: list[str]
+) -> dict[str | None, Owner]:
+    """By the name in the file. A name that is absent belongs to trades that are to be left out."""
+    strategies, writer = StrategyStore(transaction.store), TradeWriter(transaction)
+    spellings: dict[str, str] = {}
+
+    def look_up(name: str) -> Owner:
+        if strategy := strategies.find(name):
+            return Owner(strategy.id, strategy.name)
+        key = outside_id(name)
+        recorded = writer.name_of(key)
+        return Owner(key, recorded or spellings.setdefault(key, name), known=recorded is not None)
+
+    names = dict.fromkeys(entry.strategy for entry in file.entries)
+    named: dict[str | None, Owner] = {name: look_up(name) for name in names if name}
+    may_be_unknown = file.names_skills or bool(labels.skills) or labels.allow_unknown
+    if labels.strategy is None:
+        if None in names:
+            raise InvalidInputError("Some trades name no strategy. Add a strategy column, or say whose with --for.")
+        if not may_be_unknown and (unknown := [owner for owner in named.values() if not owner.known]):
+            raise InvalidInputError(
+                f"The lab has no strategy {_listed(unknown)}. Register it with `forven-tui strategies add`, "
+                "name the right one with --for, or record it outside the pipeline with --outside."
+            )
+        return named
+
+    target = look_up(labels.strategy)
+    if not labels.strategy.strip() or not (target.known or may_be_unknown):
+        raise NotFoundError(f"No strategy '{labels.strategy}'. See `forven-tui strategies list`.")
+    others = [*{owner.id: owner for owner in named.values() if owner.id != target.id}.values()]
+    own = {name: target for name in names if name is None or named[name].id == target.id}
+    if not others:
+        return own
+    if own:
+        notes.append(f"Left out the trades of {_listed(others)}, since only {target.name} was asked for.")
+        return own
+    # A trade whose id is global moves to its new owner; any other would then count for both.
+    if len(others) > 1 or not (others[0].outside or file.ids_are_global):
+        raise InvalidInputError(f"These trades were made by {_listed(others)}, not {target.name}. Leave out --for.")
+    if others[0].outside and others[0].known:
+        writer.hand_over(others[0].id, target.id, target.name)
+    notes.append(f"The trades of '{others[0].name}' now count for {target.name}.")
+    return dict.fromkeys(names, target)
+
+
+def _listed(owners: list[Owner]) -> str:
+    names = [*dict.fromkeys(f"'{owner.name}'" for owner in owners)]
+    rest = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")

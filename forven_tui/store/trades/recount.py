@@ -1,0 +1,97 @@
+"""Telling whether the stored records are out of date, and computing them again."""
+
+import time
+from contextlib import suppress
+from dataclasses import astuple
+from pathlib import Path
+from typing import NamedTuple
+
+from forven_tui.domain.effectiveness.ledger import compute_records
+from forven_tui.domain.settings.effectiveness import EffectivenessSettings
+from forven_tui.domain.values import as_object, as_text
+from forven_tui.store import kv
+from forven_tui.store.files import digest
+from forven_tui.store.pipeline.citations import cited_skills
+from forven_tui.store.store import Store
+from forven_tui.store.trades.reading import TradeStore
+from forven_tui.store.trades.records import RecordStore
+
+#: From this many trades on, a recount takes long enough to be felt.
+MANY_TRADES = 20_000
+
+_BASIS_KEY = "effectiveness:basis"
+#: A file written this recently could be written again without its time stamp changing.
+_UNSETTLED_SECONDS = 2
+
+
+class Basis(NamedTuple):
+    """What the stored records were computed from. All empty before the first trade."""
+
+    facts: str
+    rules: str
+    #: How Forven's database files looked, which spares the next command a scan of a long history.
+    files: str
+
+
+class Recount:
+    def __init__(self, store: Store, rules: EffectivenessSettings) -> None:
+        self._store = store
+        self._rules = rules
+        self._rules_mark = repr(astuple(rules))
+        self._trades = TradeStore(store)
+        self._confirmed: Basis | None = None
+
+    def is_large(self) -> bool:
+        return self._trades.extent() >= MANY_TRADES
+
+    def is_due(self, *, any_rules: bool = False) -> bool:
+        """Whether `run` may have work to do. It reads no trade."""
+        stored = self._stored()
+        if stored.facts and not any_rules and stored.rules != self._rules_mark:
+            return True
+        if not self._store.attached:
+            return stored.facts != self._trades.revision()
+        files = self._forven_files()
+        return not files or (files != stored.files and stored._replace(files=files) != self._confirmed)
+
+    def run(self) -> None:
+        """Bring the records up to date. The lock is held only to store them."""
+        store, stored, files, records = self._store, self._stored(), self._forven_files(), None
+        with store.source.snapshot():
+            facts, citations = self._trades.revision(), None
+            if store.attached and facts:
+                citations = self._citations()
+                facts += "/" + digest(repr(sorted(citations.items())).encode())
+            basis = Basis(facts, self._rules_mark if facts else "", files)
+            if basis[:2] != stored[:2]:
+                citations = self._citations() if citations is None else citations
+                records = list(compute_records(self._trades.closings(), citations, self._rules))
+        if records is not None or (files != stored.files and self.is_large()):
+            with store.write() as transaction:
+                if records is not None:
+                    RecordStore(store, self._rules).replace(transaction, records)
+                if records is not None or self._stored() == stored:
+                    kv.write_value(transaction, _BASIS_KEY, basis)
+        self._confirmed = basis
+
+    def _forven_files(self) -> str:
+        """Changes with any commit of Forven's. Empty when that cannot be relied on, or there is no Forven."""
+        if not self._store.attached:
+            return ""
+        marks, path = [], self._store.source.path
+        for each in (path, Path(f"{path}-wal")):
+            with suppress(OSError):
+                found = each.stat()
+                # Merely opening the database leaves an empty log beside it.
+                if found.st_size:
+                    if abs(time.time() - found.st_mtime) < _UNSETTLED_SECONDS:
+                        return ""
+                    marks.append(f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}")
+        return " ".join(marks)
+
+    def _citations(self) -> dict[str, tuple[str, ...]]:
+        return cited_skills(self._store, None if self.is_large() else self._trades.strategy_ids())
+
+    def _stored(self) -> Basis:
+        stored = as_object(kv.read_value(self._store.own, _BASIS_KEY))
+        return Basis(*(as_text(stored.get(name)) for name in Basis._fields))
