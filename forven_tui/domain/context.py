@@ -72,7 +72,7 @@ class AgentContext:
             "" if self.memory is None else fenced(self.memory),
             *self._skills(),
             *_diversity(self.diversity),
-            *_section("Lessons", [_lesson(lesson) for lesson in self.lessons]),
+            *_section("Lessons, with their confidence", [_lesson(lesson) for lesson in self.lessons]),
             *_section("Missing from this context", [one_line(warning) for warning in self.warnings]),
         ]
         return "\n\n".join(filter(None, blocks))
@@ -145,7 +145,7 @@ def _diversity(report: DiversityReport | None) -> list[str]:
 
 
 def _lesson(lesson: Lesson) -> str:
-    return one_line(f"{lesson.situation_pattern}: {lesson.lesson_text} (confidence {lesson.confidence:.2f})")
+    return one_line(f"({lesson.confidence:.2f}) {lesson.situation_pattern}: {lesson.lesson_text}")
 
 
 def _section(title: str, bullets: list[str]) -> list[str]:

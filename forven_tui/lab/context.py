@@ -26,7 +26,7 @@ class Context:
     def build(self, regime: str | None = None, *, proven_only: bool | None = None) -> AgentContext:
         """For a regime as typed ("none" for no regime), else the lab's current one.
 
-        It reads the indexes as they are: a process without `lab.live` calls `refresh` first.
+        A process without `lab.live` calls `lab.skills.refresh` first.
         """
         lab = self._lab
         rules = _FORVEN_RULES if lab.attached else lab.settings.context
@@ -41,14 +41,21 @@ class Context:
                 return None
 
         regime = parse_regime(regime) if regime else unless_unreadable("Regime", lab.status.regime)
+        # Before the skills are chosen, since the records decide which are proven.
+        records_known = unless_unreadable("Records", self._refresh_records)
         skills = lab.skills.top(regime, limit=rules.skills, proven_only=proven_only)
-        records = unless_unreadable("Records", lambda: {s.name: lab.effectiveness.for_skill(s.name) for s in skills})
+        records = lab.effectiveness.for_skills(skill.name for skill in skills)
         return AgentContext(
             memory=unless_unreadable("Memory", lambda: lab.memory.note().body),
             regime=regime,
             proven_only=proven_only,
-            skills=tuple(Prior(skill, None if records is None else tuple(records[skill.name])) for skill in skills),
+            skills=tuple(Prior(each, tuple(records.get(each.name, ())) if records_known else None) for each in skills),
             diversity=unless_unreadable("Diversity guard", lab.diversity.report),
             lessons=tuple(lab.lessons.strongest(lab.settings.context.lessons)),
             warnings=tuple(warnings),
         )
+
+    def _refresh_records(self) -> bool:
+        self._lab.trades.require_readable()
+        self._lab.effectiveness.refresh()
+        return True
