@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from importlib.util import find_spec
 
+from forven_tui.domain.extras import install_advice
 from forven_tui.domain.model_calls import Answer, CallResult, ModelCall, Prompt, UnusableAnswerError
 from forven_tui.domain.settings.models import ModelsSettings, Provider
 from forven_tui.llm.keys import Key
@@ -33,7 +34,7 @@ class Router:
     def obstacle(self, provider: Provider) -> str | None:
         """Why this provider would not be tried now."""
         if find_spec(provider.api) is None:
-            return f'the {provider.api} package is missing: in the checkout, run pip install ".[llm]"'
+            return f"the {provider.api} package is missing; {install_advice('llm')}"
         until = self._resting_until.get(provider.name)
         if until is not None and self._clock() < until:
             return f"resting after a failure until {until:%H:%M:%S} UTC"

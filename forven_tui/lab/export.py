@@ -1,0 +1,74 @@
+"""Writing a lab's skills to a folder that coding agents load."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.agent_skills import ExportReport, SkippedSkill, portable_name, portable_text, was_exported
+from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
+from forven_tui.domain.listing import Query
+from forven_tui.domain.values import dump_json
+from forven_tui.store.files import explained, read_if_present, write_atomically
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+_SKILL_FILE = "SKILL.md"
+
+
+def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
+    """Write the matching skills. Only what an earlier export wrote is ever replaced."""
+    _refuse_the_labs_own(lab, folder)
+    lab.skills.refresh()
+    names = [row.name for row in lab.skills.listing.rows(query, limit)]
+    exported: dict[str, None] = {}
+    skipped = []
+    with explained(folder, "written"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            try:
+                if portable_name(name) in exported:
+                    raise ConflictError(f"Another skill was exported as {portable_name(name)}.")
+                _export(lab, name, folder)
+            except (ConflictError, InvalidInputError, NotFoundError) as error:
+                skipped.append(SkippedSkill(name, str(error)))
+            else:
+                exported[portable_name(name)] = None
+        stale = [path.name for path in folder.iterdir() if path.name not in exported and _is_ours(path)]
+    return ExportReport(str(folder), tuple(exported), tuple(skipped), tuple(sorted(stale)))
+
+
+def _export(lab: Lab, name: str, folder: Path) -> None:
+    detail = lab.skills.detail(name)
+    if detail.skill is None:
+        raise InvalidInputError(f"It cannot be read: {detail.row.problem}")
+    if not portable_name(name):
+        raise InvalidInputError("Its name has no letter or digit that the specification allows.")
+    target = folder / portable_name(name)
+    _refuse_the_labs_own(lab, target)
+    if os.path.lexists(target) and not _is_ours(target) and (not target.is_dir() or any(target.iterdir())):
+        raise ConflictError(f"{target} exists and is not an earlier export.")
+    original, _ = lab.skills.text(name)
+    _write(target / _SKILL_FILE, portable_text(detail.skill, original))
+    _write(target / "references" / "evidence.json", dump_json(detail.evidence, indent=2) + "\n")
+
+
+def _refuse_the_labs_own(lab: Lab, path: Path) -> None:
+    guarded = lab.home if lab.attached else lab.store.skills_folder
+    if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(guarded)):
+        raise InvalidInputError(f"{path} belongs to the lab itself. Export to a folder outside {guarded}.")
+
+
+def _is_ours(target: Path) -> bool:
+    with suppress(OSError):
+        return was_exported((target / _SKILL_FILE).read_text("utf-8", "replace"))
+    return False
+
+
+def _write(path: Path, text: str) -> None:
+    """An unchanged file is left alone, since agents reload the skills that they see change."""
+    if read_if_present(path) != text.encode():
+        write_atomically(path, text.encode())

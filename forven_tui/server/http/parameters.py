@@ -1,0 +1,101 @@
+"""What routes share: the lab, the caller, and parameters with their limits."""
+
+from typing import Annotated, NamedTuple
+
+from fastapi import Depends, Path, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from forven_tui.domain import listing
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ForbiddenError, InvalidInputError
+from forven_tui.domain.filters import MAX_FILTER_LENGTH
+from forven_tui.lab.lab import Lab
+
+#: The largest whole number that every JSON reader keeps exact.
+LARGEST_ID = 2**53 - 1
+
+
+class Body(BaseModel):
+    """The body of a route that Forven has too. As there, unknown keys are ignored."""
+
+    model_config = ConfigDict(allow_inf_nan=False, str_max_length=1_000_000)
+
+
+class StrictBody(Body):
+    """A misspelt key is refused, where ignoring it would lose, say, a strategy's citations."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Paging(NamedTuple):
+    query: listing.Query
+    limit: int
+    offset: int
+
+
+Id = Annotated[int, Path(le=LARGEST_ID, ge=-LARGEST_ID)]
+RecordId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+Limit = Annotated[int, Query(ge=1, le=200)]
+Offset = Annotated[int, Query(ge=0, le=LARGEST_ID)]
+Word = Annotated[str | None, Query(max_length=200)]
+
+
+# These are async only to spare each request a trip to a worker thread.
+async def _lab(request: Request) -> Lab:
+    lab: Lab = request.app.state.lab
+    return lab
+
+
+async def _caller(request: Request) -> Actor:
+    actor: Actor = request.state.actor
+    return actor
+
+
+async def _operator(request: Request) -> Actor:
+    if not (actor := await _caller(request)).is_operator:
+        raise ForbiddenError(
+            "Only the operator may do this: in the dashboard, on the command line, "
+            "or with X-Operator-Key on a server started with FORVEN_OPERATOR_KEY."
+        )
+    return actor
+
+
+async def _paging(
+    filter: Annotated[str, Query(max_length=MAX_FILTER_LENGTH, description="As in the dashboard.")] = "",
+    sort: Word = None,
+    reverse: bool = False,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Paging:
+    return Paging(listing.Query(filter, sort, reverse), limit, offset)
+
+
+async def _content(request: Request) -> bytes:
+    if not (content := await request.body()):
+        raise InvalidInputError("The body is empty. Send the file itself, as in: curl --data-binary @FILE")
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InvalidInputError("A form is not read. Send the file itself, as in: curl --data-binary @FILE")
+    return content
+
+
+TheLab = Annotated[Lab, Depends(_lab)]
+Caller = Annotated[Actor, Depends(_caller)]
+Operator = Annotated[Actor, Depends(_operator)]
+Page = Annotated[Paging, Depends(_paging)]
+#: A file as its tool wrote it, whatever the request calls its type.
+Content = Annotated[bytes, Depends(_content)]
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": {"type": ["object", "array"]}},
+            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+        },
+    }
+}
+
+
+def exactly(**values: object) -> listing.Query:
+    """The filter for rows that have all of these values. No stored one holds a quotation mark."""
+    quoted = {field: str(value).replace('"', "\ufffd") for field, value in values.items() if value not in (None, "")}
+    return listing.Query(" ".join(f'{field}="{value}"' for field, value in quoted.items()))

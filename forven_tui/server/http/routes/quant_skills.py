@@ -1,0 +1,80 @@
+"""Forven's `/api/quant-skills`: the best skills, hypotheses and consolidation."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from forven_tui.domain.skills import skill_name
+from forven_tui.server.http.parameters import Caller, TheLab, Word
+from forven_tui.server.http.replies import Json
+from forven_tui.server.skill_replies import MOST_SKILLS, best_skills, whole_skill
+
+router = APIRouter(prefix="/api/quant-skills", tags=["skills"])
+
+
+@router.get("")
+def get_quant_skills(
+    lab: TheLab,
+    regime: Word = None,
+    skill_type: Word = None,
+    limit: Annotated[int, Query(description=f"More than {MOST_SKILLS} gives {MOST_SKILLS}.")] = 10,
+    min_confidence: Annotated[float, Query(allow_inf_nan=False)] = 0.5,
+) -> Json:
+    """The most confident skills: `{skills, meta}`. A regime also keeps the skills that have none."""
+    return Json(best_skills(lab, regime, skill_type, limit, min_confidence))
+
+
+@router.get("/stats")
+def get_skill_totals(lab: TheLab) -> Json:
+    totals = lab.skills.totals()
+    return Json(
+        {
+            "total_skills": totals.skills,
+            "total_hypotheses": sum(each.problem is None for each in lab.hypotheses.all()),
+            "total_archived": totals.archived,
+            "avg_confidence": round(totals.mean_confidence, 3),
+            "total_evidence": totals.samples,
+        }
+    )
+
+
+@router.get("/hypotheses")
+def list_hypotheses(lab: TheLab) -> Json:
+    """`{hypotheses}`, by id."""
+    readable = (each for each in lab.hypotheses.all() if each.problem is None)
+    in_order = sorted(readable, key=lambda each: (len(each.id), each.id))
+    return Json({"hypotheses": [{**each.extra, **each.as_json()} for each in in_order]})
+
+
+@router.post("/hypotheses/{hypothesis_id}/promote")
+def promote_hypothesis(lab: TheLab, caller: Caller, hypothesis_id: str) -> Json:
+    """Make it a skill now, whatever its count. A skill of that name gains its evidence."""
+    return Json({"promoted": True, "skill_name": lab.hypotheses.promote(lab.hypotheses.get(hypothesis_id), caller)})
+
+
+@router.delete("/hypotheses/{hypothesis_id}")
+def dismiss_hypothesis(lab: TheLab, caller: Caller, hypothesis_id: str) -> Json:
+    lab.hypotheses.dismiss(lab.hypotheses.get(hypothesis_id), caller)
+    return Json({"dismissed": True, "hypothesis_id": hypothesis_id})
+
+
+@router.post("/consolidation")
+def consolidate(lab: TheLab, caller: Caller, dry_run: bool = False) -> Json:
+    """Archive weak skills and prune old hypotheses: `{status, report}`, and the names in `plan`."""
+    plan = lab.consolidation.preview()
+    if not dry_run:
+        plan = lab.consolidation.apply(plan, caller)
+    report = {"archived": len(plan.archive), "stale_flagged": len(plan.stale), "hypotheses_pruned": len(plan.prune)}
+    return Json({"status": "preview" if dry_run else "ok", "report": report, "plan": plan})
+
+
+@router.get("/{name}")
+def get_quant_skill(lab: TheLab, name: str) -> Json:
+    return Json(whole_skill(lab, name))
+
+
+@router.delete("/{name}")
+def archive_skill(lab: TheLab, caller: Caller, name: str) -> Json:
+    """Move it to the archive, from which `forven-tui skills restore` brings it back."""
+    lab.skills.archive(skill_name(name), caller)
+    return Json({"archived": True, "name": name})

@@ -1,0 +1,110 @@
+"""Forven's `/api/skills`: each skill's text, history and outcomes."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from forven_tui.domain.errors import InvalidInputError, NotFoundError
+from forven_tui.domain.skills import SkillRow, SkillVersion, skill_name
+from forven_tui.lab.lab import Lab
+from forven_tui.server.http.parameters import Caller, Limit, Offset, Page, RecordId, StrictBody, TheLab, Word
+from forven_tui.server.http.replies import Json, page_of
+from forven_tui.server.skill_replies import history_row, whole_skill
+
+router = APIRouter(prefix="/api", tags=["skills"])
+
+_SECTIONS = ("evidence", "history", "metadata", "what_doesnt_work", "what_works")
+_Version = Annotated[int, Query(ge=1)]
+
+
+class Proposal(StrictBody):
+    description: str | None = None
+    add_what_works: list[str] = Field([])
+    add_what_doesnt_work: list[str] = Field([])
+    rationale: str = ""
+    evidence_decisions: list[RecordId] = Field([], max_length=200)
+
+
+@router.get("/skills")
+def list_skills(lab: TheLab) -> Json:
+    """Every readable skill, by name: `{items, count}`."""
+    rows = sorted((row for row in lab.skills.listing.rows() if row.problem is None), key=lambda row: row.name)
+    return Json({"items": [_item(row) for row in rows], "count": len(rows)})
+
+
+@router.get("/skills/declining")
+def list_declining_skills(
+    lab: TheLab, days: Annotated[int, Query(ge=1, le=90)] = 7, limit: Annotated[int, Query(ge=1, le=50)] = 10
+) -> Json:
+    """Skills whose recent outcomes add up to a loss: `{items, days, count}`."""
+    items = lab.outcomes.declining(days, limit)
+    return Json({"items": items, "days": days, "count": len(items)})
+
+
+@router.get("/skills/{name}")
+def get_skill(lab: TheLab, name: str) -> Json:
+    return Json(whole_skill(lab, name))
+
+
+@router.get("/skills/{name}/section/{section}")
+def get_skill_section(lab: TheLab, name: str, section: str) -> Json:
+    """One of `what_works`, `what_doesnt_work`, `evidence`, `metadata` and `history`."""
+    if section not in _SECTIONS:
+        raise InvalidInputError(f"Unknown skill section {section[:80]!r}. Valid sections: {list(_SECTIONS)}")
+    skill = whole_skill(lab, name)
+    if section == "history":
+        return Json({"section": section, "items": [history_row(each) for each in _history(lab, name)]})
+    return Json({"section": section, section: skill[section]})
+
+
+@router.get("/skills/{name}/history")
+def get_skill_history(lab: TheLab, name: str) -> Json:
+    """Its versions, newest first: `{skill_name, history, count}`. An unknown name has none."""
+    history = [history_row(each) for each in _history(lab, name)]
+    return Json({"skill_name": name, "history": history, "count": len(history)})
+
+
+@router.get("/skills/{name}/diff")
+def get_skill_diff(lab: TheLab, name: str, from_version: _Version, to_version: _Version) -> Json:
+    """The diffs of the versions between the two, oldest first, joined."""
+    oldest, newest = sorted((from_version, to_version))
+    diffs = [each.diff for each in reversed(_history(lab, name)) if oldest < each.version <= newest and each.diff]
+    return Json({"skill_name": name, "from_version": from_version, "to_version": to_version, "diff": "\n".join(diffs)})
+
+
+@router.get("/skills/{name}/outcomes")
+def get_skill_outcomes(lab: TheLab, name: str, limit: Limit = 50, offset: Offset = 0) -> Json:
+    """What strategies that cited it did to its confidence, newest first: `{skill_name, items, count}`."""
+    items = lab.outcomes.for_skill(skill_name(name), limit, offset)
+    return Json({"skill_name": name, "items": items, "count": len(items)})
+
+
+@router.post("/skills/{name}/proposals", status_code=201)
+def propose_skill_update(lab: TheLab, caller: Caller, name: str, proposal: Proposal) -> Json:
+    """Queue a rewording for the operator, and return the approval."""
+    return Json(lab.approvals.propose_skill_update(name, caller, **proposal.model_dump()), 201)
+
+
+@router.get("/outcomes")
+def list_outcomes(lab: TheLab, page: Page) -> Json:
+    """A page of every skill's outcomes, newest first."""
+    return page_of(lab.outcomes.listing, *page)
+
+
+@router.get("/context")
+def get_context(lab: TheLab, regime: Word = None, proven: bool | None = None) -> Json:
+    """What an agent should read before it designs a strategy: `{skills, text}`."""
+    return Json(lab.context.build(regime, proven_only=proven))
+
+
+def _history(lab: Lab, name: str) -> list[SkillVersion]:
+    try:
+        return list(lab.skills.history(skill_name(name)))
+    except NotFoundError:
+        return []
+
+
+def _item(row: SkillRow) -> dict[str, Any]:
+    item = {"name": row.name, "type": row.type, "confidence": round(row.confidence or 0, 3)}
+    return item | {"samples": row.sample_size, "version": row.version} | ({"regime": row.regime} if row.regime else {})

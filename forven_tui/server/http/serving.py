@@ -1,0 +1,57 @@
+"""Running the application under uvicorn."""
+
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+
+from forven_tui.domain.errors import UnavailableError
+from forven_tui.domain.settings.server import ServerSettings
+from forven_tui.lab.lab import Lab
+from forven_tui.server.http.access import Access
+from forven_tui.server.http.app import build_app
+from forven_tui.server.running import kept_current
+
+_SECONDS_TO_FINISH = 10
+
+
+def serve_http(lab: Lab, settings: ServerSettings, announce: Callable[[str, str], None]) -> None:
+    """Serve until interrupted. `announce` gets the address and the rule for keys, once connections are taken."""
+    if lab.attached:
+        raise UnavailableError("This is a Forven home, which Forven's own API serves. For agents, use forven-tui mcp.")
+    access = Access(settings, lab.environ)
+    access.check_address()
+    # The access log is off, since a caller may put anything, a key included, in an address.
+    config = uvicorn.Config(
+        build_app(lab, access),
+        log_level="warning",
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    # uvicorn raises the signal again once it has drained, which would otherwise skip closing the lab.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), _listen(settings) as listener, kept_current(lab):
+        host, port = listener.getsockname()[:2]
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{port}", access.summary)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(settings: ServerSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    # asyncio turns Nagle's algorithm off only where the protocol is named; left on, it adds 40 ms to a reply.
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((settings.host, settings.port))
+        listener.listen()
+    except (OSError, TypeError) as error:
+        listener.close()
+        cause = getattr(error, "strerror", None) or error
+        raise UnavailableError(
+            f"Cannot listen on {settings.host} port {settings.port}: {cause}. Choose another with --host or --port."
+        ) from error
+    return listener
