@@ -48,6 +48,7 @@ def test_standard_input_as_editors_save_it(lab, cli, encoding):
         (["add", "x" * 1996], 1, "1 over its cap of 2000"),
         (["set", "new", "--revision", "0"], 1, "changed by user"),
         (["set", "--jsno"], 2, "No such option"),
+        (["set", "-"], 1, "Standard input is empty"),
         (["set", "-h"], 2, "No such option"),
         (["remove", "KEPT"], 1, "does not contain"),
         (["restore", "7"], 1, "no change 7"),
