@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_op
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.approval_wording import request_of, stakes_of, status_of, subject_of
 from forven_tui.domain.approvals import GO_LIVE_PHRASE, Approval, Decision, Verdict, parse_ceiling
+from forven_tui.domain.errors import StoreError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.times import age_text
 from forven_tui.domain.values import MAX_INTEGER, dump_json
@@ -55,8 +57,12 @@ def list_approvals(invocation: Invocation, everything: bool, query: Query, limit
 @lab_command
 def show(invocation: Invocation, approval_id: int) -> None:
     """Show a request with the evidence to decide on."""
-    queue, now = invocation.lab.approvals, invocation.clock()
-    evidence = queue.evidence(queue.get(approval_id))
+    lab, now = invocation.lab, invocation.clock()
+    approval = lab.approvals.get(approval_id)
+    with suppress(StoreError):  # The evidence names whatever cannot be read.
+        lab.skills.refresh()
+        lab.effectiveness.refresh()
+    evidence = lab.approvals.evidence(approval)
     overdue = evidence.approval.is_overdue(now)
     invocation.show(evidence.as_json() | {"overdue": overdue}, lambda: _print_evidence(evidence, now))
 

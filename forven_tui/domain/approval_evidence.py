@@ -16,7 +16,6 @@ from forven_tui.domain.approvals import (
     dethrone_cooldown,
     dethrone_denials,
 )
-from forven_tui.domain.diversity import FamilyTally
 from forven_tui.domain.effectiveness.records import SkillRecord, brief_of
 from forven_tui.domain.pipeline.decisions import BrainDecision
 from forven_tui.domain.pipeline.gates import Gate
@@ -66,8 +65,8 @@ class ApprovalEvidence:
     later_trades: LaterTrades | None = None
     #: The skills that the strategy cites, or the one to be reworded.
     skills: tuple[SkillStanding, ...] = ()
-    family: FamilyTally | None = None
-    family_window_days: int = 0
+    #: How the strategy's family has fared, in words.
+    family: str | None = None
     task: Task | None = None
     #: What a proposal would make of the skill as it is now; once decided or without the skill, only its own lines.
     diff: str | None = None
@@ -101,14 +100,8 @@ class ApprovalEvidence:
 
     def context_facts(self, now: datetime) -> list[Fact]:
         """What surrounds the request: its family, past refusals, and who asked why."""
-        approval, tally = self.approval, self.family
-        facts: dict[str, str | None] = {}
-        if tally:
-            flags = ["a dead region"] * tally.dead + [f"{tally.share:.0%} of the latest"] * bool(tally.saturation)
-            tried = f"{tally.attempts} tried in {self.family_window_days} days, {tally.survivors} survived paper"
-            facts["Family"] = "; ".join([f"{tally.family}: {tried}", *flags])
-        facts["Earlier"] = self._refusals(now)
-        facts["Reason"] = reason_of(approval)
+        approval = self.approval
+        facts = {"Family": self.family, "Earlier": self._refusals(now), "Reason": reason_of(approval)}
         if verdict := approval.classifier_recommendation:
             facts["Screening"] = f"Forven's classifier says {verdict.replace('_', ' ')}"
         return _stated(facts)

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 from http import HTTPStatus
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar, cast
 
 from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.api_state import ApiState, ApiWord
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from forven_tui.domain.memory import MemoryNote, Mutation
     from forven_tui.lab.lab import Lab
 
+Write = TypeVar("Write", bound=Callable[..., Any])
+
 _STANDALONE_ONLY = (
     "This is a Forven home, which changes only through Forven's API, and that offers no way to do this. "
     "Do it in Forven, or in a standalone lab."
@@ -39,6 +42,20 @@ class Attempt(NamedTuple):
 
     reply: Reply
     error: RefusedError | OutcomeUnknownError | None = None
+
+
+def _noting_api_state(write: Write) -> Write:
+    """A write that finds the API unusable tells the status line at once."""
+
+    @wraps(write)
+    def noting(self: ForvenActions, *arguments: Any) -> Any:
+        try:
+            return write(self, *arguments)
+        except ApiUnusableError as error:
+            self.last_api_state = error.state
+            raise
+
+    return cast("Write", noting)
 
 
 class ForvenActions:
@@ -63,6 +80,7 @@ class ForvenActions:
             return _STANDALONE_ONLY
         return None if self.last_api_state.usable else self.last_api_state.detail
 
+    @_noting_api_state
     def save_memory(self, body: str, seen: MemoryNote, actor: Actor, mutation: Mutation) -> None:
         from forven_tui.domain.memory import BrainMemoryTooLargeError, MemoryClashError
 
@@ -78,6 +96,7 @@ class ForvenActions:
         if now.body != body and (attempt.error or now.revision == seen.revision):
             self._fail(attempt, "saved the memory")
 
+    @_noting_api_state
     def promote(self, seen: Hypothesis, actor: Actor) -> str:
         name = seen.skill_name
         self._confirm_hypothesis(seen)
@@ -93,12 +112,14 @@ class ForvenActions:
             self._fail(attempt, f"promoted {seen.id}")
         return name
 
+    @_noting_api_state
     def dismiss(self, seen: Hypothesis, actor: Actor) -> None:
         self._confirm_hypothesis(seen)
         attempt = _send(lambda: self._client.dismiss(seen.id))
         if isinstance(attempt.error, RefusedError) or self._has_hypothesis(seen.id, seen.pattern):
             self._fail(attempt, f"dismissed {seen.id}")
 
+    @_noting_api_state
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         self._confirm_home()
         self._confirm_plan(seen)
@@ -120,6 +141,7 @@ class ForvenActions:
             return replace(done, warnings=(warning,))
         return done
 
+    @_noting_api_state
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
         from forven_tui.domain.approval_wording import require_as_seen
         from forven_tui.domain.approvals import approval_from

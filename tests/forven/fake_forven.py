@@ -146,6 +146,8 @@ class FakeForven:
                 with closing(sqlite3.connect(self.home / "forven.db")) as db, db:
                     db.row_factory = sqlite3.Row
                     return handle(FakeState(self.home, db, self.clock), *arguments)
+        if any(re.fullmatch(pattern, request.path) for _, pattern, _, _ in ROUTES):
+            raise RefusalError(405, "Method Not Allowed")
         raise RefusalError(404, "Not Found")
 
 

@@ -63,7 +63,7 @@ class Gathering:
         strategy = detail.strategy
         parts: dict[str, Any] = {"strategy": detail, "skills": standings(lab, detail.skills)}
         if report := self._tried("Its family's record", lab.diversity.report):
-            parts |= {"family": report.tally(strategy.family), "family_window_days": report.window_days}
+            parts["family"] = report.describe(strategy.family)
         if not approval.is_open:
             return parts
         if approval.from_stage not in (None, strategy.stage):
