@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from forven_tui.domain.errors import ConflictError, NoLabError, StoreError
+from forven_tui.domain.settings import Settings
 from forven_tui.domain.status import Mode
 from forven_tui.domain.times import Clock, iso, utc_now
 from forven_tui.lab.lab import Lab
@@ -35,6 +36,11 @@ def mode_of(home: Path) -> Mode | None:
     if os.path.lexists(home / OWN_DATABASE) or os.path.isdir(home / SKILLS_FOLDER):
         return Mode.STANDALONE
     return None
+
+
+def settings_at(home: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
+    """Without opening the lab. The defaults where there is none."""
+    return read_settings(find_home(home, environ) / SETTINGS_FILE)
 
 
 def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
