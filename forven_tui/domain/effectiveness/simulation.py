@@ -11,6 +11,7 @@ from forven_tui.domain.settings.effectiveness import EffectivenessSettings
 
 MAX_TRADES = 5_000_000
 MAX_SKILLS = 100_000
+MAX_LABS = 100_000
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,14 @@ class Scenario:
             (0 <= fewest <= most, "skills cited together must be a count or a range like 1-3"),
             (most <= per_domain, f"a strategy cannot cite {most} of a domain's {per_domain} skills"),
             (self.trades_per_strategy >= 1, "trades per strategy must be 1 or more"),
-            (self.labs >= 1, "labs must be 1 or more"),
+            (1 <= self.labs <= MAX_LABS, f"labs must be from 1 to {MAX_LABS:,}"),
         ):
             if not holds:
                 raise InvalidInputError(f"Cannot simulate this: {demand}.")
+
+    @property
+    def good_skills(self) -> int:
+        return round(self.skills * self.good_share)
 
 
 @dataclass
@@ -85,19 +90,21 @@ class Score:
         }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Simulation:
     """The scores of `proven` and of `helps` over all labs of a scenario."""
 
     scenario: Scenario
     proven: Score
     lift: Score
+    useless_said_to_hurt: int = 0
 
     def verdicts(self) -> dict[str, dict[str, float | None]]:
         """Each verdict's figures. The proven rule looks after every trade in any case."""
         return {
             "proven": self.proven.rates(every_look=True),
-            "lift": self.lift.rates(every_look=self.scenario.every_look),
+            "lift": self.lift.rates(every_look=self.scenario.every_look)
+            | {"false_hurts_rate": _share(self.useless_said_to_hurt, self.lift.useless)},
         }
 
     def as_json(self) -> dict[str, object]:
@@ -116,34 +123,34 @@ class _SyntheticSkill:
 def simulate(
     scenario: Scenario,
     rules: EffectivenessSettings,
-    on_lab: Callable[[int], None] | None = None,
+    on_lab: Callable[[], object] | None = None,
 ) -> Simulation:
     """Run the scenario's labs through the rules that judge real ones."""
     result = Simulation(scenario, Score(), Score())
     for number in range(scenario.labs):
-        for skill, helps in _run_lab(scenario, rules, Random(f"{scenario.seed}/{number}")):
+        for skill, verdict in _run_lab(scenario, rules, Random(f"{scenario.seed}/{number}")):
             replay = Replay()
             replay.extend(skill.stamps, rules)
             ever_proven = replay.proven_ms is not None
             result.proven.add(good=skill.good, named=replay.proven, ever_named=ever_proven)
-            result.lift.add(good=skill.good, named=helps, ever_named=skill.ever_helped)
+            result.lift.add(good=skill.good, named=verdict is Verdict.HELPS, ever_named=skill.ever_helped)
+            result.useless_said_to_hurt += verdict is Verdict.HURTS and not skill.good
         if on_lab:
-            on_lab(number + 1)
+            on_lab()
     return result
 
 
 def _run_lab(
     scenario: Scenario, rules: EffectivenessSettings, random: Random
-) -> Iterator[tuple[_SyntheticSkill, bool]]:
-    """Each skill with its trades, and whether it ends up called helpful."""
-    good = round(scenario.skills * scenario.good_share)
-    skills = [_SyntheticSkill(number < good) for number in range(scenario.skills)]
+) -> Iterator[tuple[_SyntheticSkill, Verdict]]:
+    """Each skill with its trades, and the verdict that its lift ends with."""
+    skills = [_SyntheticSkill(number < scenario.good_skills) for number in range(scenario.skills)]
     domains = [(skills[first :: scenario.domains], WinRates()) for first in range(scenario.domains)]
     win, loss = stamp(0, won=True), stamp(0, won=False)
 
-    def helps(skill: _SyntheticSkill, everyone: WinRates) -> bool:
+    def verdict(skill: _SyntheticSkill, everyone: WinRates) -> Verdict:
         lift = measure_lift(skill.citers, everyone, rules)
-        return lift is not None and lift.verdict is Verdict.HELPS
+        return lift.verdict if lift else Verdict.UNKNOWN
 
     for number, made in enumerate(range(0, scenario.trades, scenario.trades_per_strategy)):
         pool, everyone = domains[number % scenario.domains]
@@ -161,10 +168,10 @@ def _run_lab(
         if scenario.every_look:
             for skill in pool:
                 if not (skill.good or skill.ever_helped):
-                    skill.ever_helped = helps(skill, everyone)
+                    skill.ever_helped = verdict(skill, everyone) is Verdict.HELPS
     for pool, everyone in domains:
         for skill in pool:
-            yield skill, helps(skill, everyone)
+            yield skill, verdict(skill, everyone)
 
 
 def _draw(pool: list[_SyntheticSkill], cited: tuple[int, int], random: Random) -> list[_SyntheticSkill]:

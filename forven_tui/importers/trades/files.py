@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 from forven_tui.domain.trades import TradeFile
 from forven_tui.importers import limits
@@ -20,7 +21,7 @@ def read_file(path: Path) -> TradeFile:
         with path.open("rb") as file:
             head = file.read(len(_SQLITE_MARK))
             if head != _SQLITE_MARK or not path.is_file():
-                _check_size(path.stat().st_size)
+                limits.check_size(path.stat().st_size)
                 return read_data(head + file.read(limits.FILE_BYTES), path.name)
     except OSError as error:
         raise UnreadableError(f"{error.strerror or error}.") from None
@@ -30,7 +31,7 @@ def read_file(path: Path) -> TradeFile:
 
 def read_data(data: bytes, name: str) -> TradeFile:
     """Read a file's content. Its name matters only as a hint that a bot traded on paper."""
-    _check_size(len(data))
+    limits.check_size(len(data))
     if data.startswith(_SQLITE_MARK):
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, "bot.sqlite")
@@ -45,12 +46,10 @@ def read_data(data: bytes, name: str) -> TradeFile:
     return read_trade_table(Document.from_bytes(data, is_trade_heading))
 
 
+def read_stream(stream: BinaryIO, name: str) -> TradeFile:
+    return read_data(stream.read(limits.FILE_BYTES + 1), name)
+
+
 def read_value(value: object) -> TradeFile:
     """Read parsed JSON: one trade or a list of them."""
     return read_trade_table(Document(is_trade_heading, value=value))
-
-
-def _check_size(size: int) -> None:
-    if size > limits.FILE_BYTES:
-        limit = limits.megabytes(limits.FILE_BYTES)
-        raise UnreadableError(f"The file is larger than {limit}. Split it.")

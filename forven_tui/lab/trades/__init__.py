@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from forven_tui.domain.actions import Action
 from forven_tui.domain.errors import InvalidInputError
@@ -60,6 +60,11 @@ class Trades:
         from forven_tui.importers.trades import read_data
 
         return self._import(lambda: read_data(data, name), name, labels)
+
+    def import_stream(self, stream: BinaryIO, name: str, labels: TradeLabels = _NO_LABELS) -> TradeImport:
+        from forven_tui.importers.trades import read_stream
+
+        return self._import(lambda: read_stream(stream, name), name, labels)
 
     def import_value(self, value: object, source: str, labels: TradeLabels = _NO_LABELS) -> TradeImport:
         """Store parsed JSON: one trade or a list of them."""

@@ -6,8 +6,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.run_labels import clean_label
 from forven_tui.domain.trade_matching import LARGEST_SHIFT, match_trades
-from forven_tui.domain.trades import TradeEntry, TradeFile, TradeImport, TradeKind, TradeLabels
+from forven_tui.domain.trades import TradeEntry, TradeFile, TradeImport, TradeKind, TradeLabels, skill_names
 from forven_tui.lab.trades.owners import Owner, find_owners
 from forven_tui.store.pipeline.citations import add_citations
 from forven_tui.store.store import Transaction
@@ -19,6 +21,7 @@ _LATEST = datetime.max.replace(tzinfo=UTC) - LARGEST_SHIFT
 
 def store_trades(transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels) -> TradeImport:
     writer, notes = TradeWriter(transaction), [*file.notes]
+    labels = _cleaned(labels)
     owners = find_owners(transaction, file, labels, notes)
     spelled = _domain_speller(writer)
     groups: defaultdict[tuple[Owner, TradeKind], list[TradeEntry]] = defaultdict(list)
@@ -54,6 +57,16 @@ def store_trades(transaction: Transaction, file: TradeFile, source: str, labels:
         notes.append(f"Trades that close in the future: {future:,}. Check the file's dates.")
     strategies = tuple(dict.fromkeys(owner.name for owner, _ in groups))
     return TradeImport(source, len(new), known, updated, file.still_open, strategies, tuple(notes))
+
+
+def _cleaned(labels: TradeLabels) -> TradeLabels:
+    try:
+        strategy, domain = (text and clean_label(text) for text in (labels.strategy, labels.domain))
+    except ValueError as error:
+        raise InvalidInputError(f"The strategy or domain given {error}.") from None
+    if labels.strategy is not None and not strategy:
+        raise InvalidInputError("The strategy given is blank.")
+    return replace(labels, strategy=strategy, domain=domain, skills=skill_names("|".join(labels.skills)))
 
 
 def _kind(entry: TradeEntry, file: TradeFile, labels: TradeLabels) -> TradeKind:

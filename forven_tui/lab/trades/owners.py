@@ -50,7 +50,7 @@ def find_owners(
         return named
 
     target = look_up(labels.strategy)
-    if not labels.strategy.strip() or not (target.known or may_be_unknown):
+    if not (target.known or may_be_unknown):
         raise NotFoundError(f"No strategy '{labels.strategy}'. See `forven-tui strategies list`.")
     others = [*{owner.id: owner for owner in named.values() if owner.id != target.id}.values()]
     own = {name: target for name in names if name is None or named[name].id == target.id}

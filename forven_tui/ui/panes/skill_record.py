@@ -14,11 +14,12 @@ from forven_tui.domain.effectiveness.explanation import (
     percent_beside,
 )
 from forven_tui.domain.effectiveness.lift import Lift, Verdict
-from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord
-from forven_tui.ui.text import BLANK, Block, Bullet, Heading, Labelled, Line, join, plural
+from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord, standing_status
+from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Heading, Labelled, Line, join, plural
 
 if TYPE_CHECKING:
     from forven_tui.domain.settings.effectiveness import EffectivenessSettings
+    from forven_tui.domain.skills import Standing
 
 STATUS_STYLES = {
     RecordStatus.PROVEN: "gain",
@@ -55,6 +56,22 @@ def record_section(records: Sequence[SkillRecord], rules: EffectivenessSettings)
 def record_summary(records: Sequence[SkillRecord]) -> Line:
     """Every domain's record on one line."""
     return join(("  ·  ", "faint"), map(_title, records)) or Line(("no closed trades yet", "muted"))
+
+
+def record_cell(standing: Standing | None, rules: EffectivenessSettings) -> Line:
+    """A skill's record in a list: "8/9 proven"."""
+    if standing is None:
+        return MISSING
+    status = standing_status(standing, rules)
+    word = (status.value, STATUS_STYLES[status])
+    return Line(f"{_short(standing.successes)}/{_short(standing.applied)} ", word)
+
+
+def _short(count: int) -> str:
+    """At most four characters."""
+    if count < 10_000:
+        return str(count)
+    return f"{count // 1000}k" if count < 1_000_000 else f"{count / 1e6:.{int(count < 9_950_000)}f}M"
 
 
 def _title(record: SkillRecord) -> Line:

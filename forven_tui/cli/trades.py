@@ -1,0 +1,104 @@
+"""`forven-tui trades`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from forven_tui.cli import output
+from forven_tui.cli.kit import Invocation, group, lab_command, list_options
+from forven_tui.domain.filters import parse_filter
+from forven_tui.domain.listing import Query
+from forven_tui.domain.trades import Trade, TradeKind, TradeLabels
+
+if TYPE_CHECKING:
+    from forven_tui.domain.trades import TradeImport
+
+
+@group("trades")
+def trades() -> None:
+    """Closed paper and live trades."""
+
+
+@trades.command("import")
+@click.argument("file", type=click.Path(path_type=Path, readable=False, allow_dash=True))
+@click.option("--for", "strategy", metavar="STRATEGY", help="The id or name of the strategy that made them.")
+@click.option(
+    "--kind",
+    type=click.Choice([kind.value for kind in TradeKind], case_sensitive=False),
+    help="For trades that do not say. Default: paper.",
+)
+@click.option("--domain", metavar="TEXT", help="For trades that name none, such as spot or perps.")
+@click.option("--cite", "skills", metavar="SKILL", multiple=True, help="A skill that their strategies cite.")
+@click.option("--outside", is_flag=True, help="Record strategies that the lab does not know, outside the pipeline.")
+@lab_command
+def import_(
+    invocation: Invocation,
+    file: Path,
+    strategy: str | None,
+    kind: str | None,
+    domain: str | None,
+    skills: tuple[str, ...],
+    outside: bool,
+) -> None:
+    """Import closed trades from CSV, JSON Lines or a freqtrade bot's database.
+
+    A trade counts once, however often it is imported. FILE can be - for standard input.
+    """
+    lab = invocation.lab
+    labels = TradeLabels(strategy, TradeKind(kind) if kind else None, domain, skills, outside)
+    if str(file) == "-":
+        report = lab.trades.import_stream(sys.stdin.buffer, "standard input", labels)
+    else:
+        report = lab.trades.import_file(file, labels)
+    for note in report.notes:
+        output.warn(note)
+    invocation.show(report, _sentence(report))
+
+
+@trades.command("list")
+@list_options
+@lab_command
+def list_(invocation: Invocation, query: Query, limit: int | None) -> None:
+    """List closed trades, newest first."""
+    found = invocation.lab.trades.listing.rows(query, limit)
+    empty = "No trade matches." if query.filter else "No closed trades yet."
+    headings = ("id", "closed", "strategy", "kind", "domain", "asset", ">pnl", ">return")
+    invocation.show(found, lambda: output.table(headings, map(_row, found), empty=empty))
+
+
+@trades.command("remove")
+@click.option("--filter", "text", required=True, help="Which ones, as for list: 'source:march.csv'.")
+@click.option("--yes", is_flag=True, help="Remove them. Without it, they are only counted.")
+@lab_command
+def remove(invocation: Invocation, text: str, yes: bool) -> None:
+    """Remove trades, to undo a wrong import."""
+    subject = invocation.lab.trades
+    if not parse_filter(text, subject.listing.vocabulary):
+        raise click.UsageError("An empty --filter would remove every trade. Say which ones.")
+    count = subject.remove(Query(text)) if yes else subject.listing.count(Query(text))
+    counted = f"{count:,} trade{'' if count == 1 else 's'}"
+    sentence = f"Removed {counted}." if yes else f"This would remove {counted}. Add --yes to do it."
+    invocation.show({"trades": count, "applied": yes}, sentence if count else "No trade matches.")
+
+
+def _sentence(report: TradeImport) -> str:
+    names = report.strategies
+    whose = f" Strategy: {names[0]}." if len(names) == 1 else f" Strategies: {len(names):,}." if names else ""
+    return f"{report.summary}.{whose}"
+
+
+def _row(trade: Trade) -> tuple[object, ...]:
+    return (
+        trade.id,
+        trade.closed_at and f"{trade.closed_at:%Y-%m-%d %H:%M}",
+        trade.strategy,
+        trade.kind,
+        trade.domain,
+        trade.asset,
+        output.Styled(output.number(trade.pnl, "+,.2f"), output.GAIN if trade.won else output.LOSS),
+        output.number(trade.equity_return, "+.2%"),
+    )
