@@ -68,6 +68,7 @@ CREATE TABLE skill_index (
     rest TEXT NOT NULL
 );
 CREATE INDEX skills_by_rank ON skill_index (archived, rank, name);
+CREATE INDEX skills_by_regime ON skill_index (archived, regime COLLATE NOCASE, rank, name);
 CREATE UNIQUE INDEX skills_by_name ON skill_index (archived, name);
 
 CREATE TABLE hypothesis_index (

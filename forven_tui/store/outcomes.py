@@ -1,0 +1,116 @@
+"""The outcome log, in Forven's database or ours."""
+
+from datetime import datetime
+
+from peewee import SQL, fn
+
+from forven_tui.domain.filters import Kind
+from forven_tui.domain.outcomes import NEGATIVE, NEUTRAL, POSITIVE, Outcome
+from forven_tui.domain.skills import DECIMALS
+from forven_tui.domain.text import storable
+from forven_tui.domain.times import iso, iso_or_none, parse_time
+from forven_tui.domain.values import as_float, as_int, as_text
+from forven_tui.store.conditions import Field, Node
+from forven_tui.store.database import Database, Tuple
+from forven_tui.store.listing import Order, SqlListing
+from forven_tui.store.models.skills import OutcomeEvent as Event
+from forven_tui.store.store import Store
+
+_COLUMNS = [getattr(Event, name) for name in Outcome._fields]
+
+
+def outcome_listing(store: Store, skill: str | None = None) -> SqlListing[Outcome]:
+    """Rows are only ever appended, so the id gives their order in time without an index."""
+
+    def select() -> Node:
+        query = _select(store.source)
+        return query if skill is None else query.where(Event.skill_name == skill)
+
+    return SqlListing(
+        store.source,
+        store.clock,
+        select,
+        lambda rows: [_outcome(row) for row in rows],
+        key=Event.id,
+        orders={
+            "newest": [Order(Event.id, descending=True)],
+            "skill": [Order(Event.skill_name), Order(Event.created_at, descending=True)],
+            "strategy": [Order(Event.strategy_id), Order(Event.created_at, descending=True)],
+        },
+        search=[Event.skill_name, Event.strategy_id, Event.notes],
+        fields={
+            "skill": Field(Kind.TEXT, Event.skill_name),
+            "strategy": Field(Kind.WORD, Event.strategy_id),
+            "outcome": Field(Kind.WORD, Event.outcome),
+            "trigger": Field(Kind.TEXT, Event.triggered_by),
+            "change": Field(Kind.NUMBER, Event.confidence_delta),
+            "conf": Field(Kind.NUMBER, fn.round(Event.confidence_after, DECIMALS)),
+            "age": Field(Kind.AGE, Event.created_at),
+        },
+        flags={kind: Event.outcome == kind for kind in (POSITIVE, NEGATIVE, NEUTRAL)},
+    )
+
+
+def of_skill(database: Database, name: str, limit: int | None, offset: int = 0) -> list[Outcome]:
+    """Newest first."""
+    query = _select(database).where(Event.skill_name == name).order_by(Event.created_at.desc(), Event.id.desc())
+    return [_outcome(row) for row in database.rows(query.limit(limit).offset(offset or None))]
+
+
+def count_of_skill(database: Database, name: str) -> int:
+    database.require(Event)
+    return int(database.scalar("SELECT count(*) FROM skill_outcome_events WHERE skill_name = ?", (name,)))
+
+
+def net_losses(database: Database, since: datetime, limit: int) -> list[tuple[str, float, int, datetime | None]]:
+    """Skills whose outcomes since then add up to a loss, worst first: the sum, the count and the latest time."""
+    database.require(Event)
+    total = fn.round(fn.sum(Event.confidence_delta), DECIMALS)
+    # Naming every kind of outcome lets the index on (outcome, created_at) find the recent rows.
+    recent = Event.outcome.in_([POSITIVE, NEGATIVE, NEUTRAL]) & (Event.created_at >= iso(since))
+    query = Event.select(Event.skill_name, total, fn.count(SQL("*")), fn.max(Event.created_at)).where(recent)
+    rows = database.rows(query.group_by(SQL("+skill_name")).having(total < SQL("0")).order_by(total, Event.skill_name).limit(limit))
+    return [(as_text(name), change, events, parse_time(at)) for name, change, events, at in rows]
+
+
+def is_recorded(database: Database, name: str, strategy_id: str, triggered_by: str) -> bool:
+    select = "SELECT 1 FROM skill_outcome_events WHERE skill_name = ? AND strategy_id = ? AND triggered_by = ?"
+    return database.one(select, (name, strategy_id, triggered_by)) is not None
+
+
+def total_change(database: Database, name: str) -> float:
+    total = database.scalar("SELECT total(confidence_delta) FROM skill_outcome_events WHERE skill_name = ?", (name,))
+    return round(float(total), DECIMALS) + 0.0
+
+
+def add(database: Database, event: Outcome) -> Outcome:
+    values = event._asdict() | {"notes": storable(event.notes), "created_at": iso_or_none(event.created_at)}
+    del values["id"]
+    return event._replace(id=database.insert(Event.insert(values)))
+
+
+def _select(database: Database) -> Node:
+    database.require(Event)
+    return Event.select(*map(database.optional, _COLUMNS))
+
+
+def _outcome(row: Tuple) -> Outcome:
+    row_id, name, strategy_id, kind, change, before, after, trigger, notes, task_id, at = row
+    return Outcome(
+        as_int(row_id) or 0,
+        as_text(name),
+        as_text(strategy_id),
+        as_text(kind),
+        _figure(change),
+        _figure(before),
+        _figure(after),
+        as_text(trigger),
+        as_text(notes),
+        as_text(task_id) or None,
+        parse_time(at),
+    )
+
+
+def _figure(stored: object) -> float:
+    """Forven's sums carry float noise."""
+    return round(as_float(stored) or 0.0, DECIMALS) + 0.0

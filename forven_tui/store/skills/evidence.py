@@ -1,0 +1,30 @@
+"""`references/evidence.json`: the backtests behind a skill."""
+
+import json
+from collections.abc import Sequence
+
+from forven_tui.domain.decoding import decode_text
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.skills import Evidence
+from forven_tui.domain.values import dump_json
+
+MAX_EVIDENCE_BYTES = 50_000_000
+
+
+def read_evidence(content: bytes | None) -> list[Evidence]:
+    if content is None or not content.strip():
+        return []
+    if len(content) > MAX_EVIDENCE_BYTES:
+        raise InvalidInputError(f"evidence.json is over the limit of {MAX_EVIDENCE_BYTES:,} bytes")
+    try:
+        entries = json.loads(decode_text(content))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"evidence.json is not valid JSON ({error})") from error
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InvalidInputError("evidence.json is not a list of objects")
+    return entries
+
+
+def write_evidence(entries: Sequence[Evidence]) -> bytes:
+    """One entry to a line, which keeps a long file small and its changes easy to see."""
+    return ("[\n" + ",\n".join(f"  {dump_json(entry)}" for entry in entries) + "\n]\n" if entries else "[]\n").encode()

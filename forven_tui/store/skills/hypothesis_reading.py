@@ -1,0 +1,40 @@
+"""Hypotheses as the index has them."""
+
+from collections.abc import Sequence
+
+from peewee import SQL, fn
+
+from forven_tui.domain.filters import Kind
+from forven_tui.domain.hypotheses import Hypothesis
+from forven_tui.store.conditions import Field, bound
+from forven_tui.store.listing import Order, SqlListing
+from forven_tui.store.models.skills import IndexedHypothesis as Indexed
+from forven_tui.store.skills.hypothesis_files import COLUMNS, hypothesis_from
+from forven_tui.store.store import Store
+
+
+def hypothesis_listing(store: Store) -> SqlListing[Hypothesis]:
+    last_seen = fn.coalesce(Indexed.last_seen, SQL("''"))
+    by_id: Sequence[Order] = [Order(fn.length(Indexed.id)), Order(Indexed.id)]
+    return SqlListing(
+        store.own,
+        store.clock,
+        lambda: Indexed.select(*COLUMNS),
+        lambda rows: [hypothesis_from(row) for row in rows],
+        key=Indexed.id,
+        orders={
+            "support": [Order(Indexed.count, descending=True), Order(Indexed.against), Order(last_seen, True), *by_id],
+            "newest": [Order(last_seen, descending=True), *by_id],
+            "pattern": [Order(Indexed.pattern)],
+            "id": by_id,
+        },
+        search=lambda text: fn.instr(Indexed.words, bound(text)) > 0,
+        fields={
+            "id": Field(Kind.WORD, Indexed.id),
+            "pattern": Field(Kind.TEXT, Indexed.pattern),
+            "count": Field(Kind.NUMBER, Indexed.count),
+            "against": Field(Kind.NUMBER, Indexed.against),
+            "age": Field(Kind.AGE, Indexed.last_seen),
+        },
+        flags={"contested": Indexed.against > 0, "unreadable": Indexed.problem.is_null(False)},
+    )

@@ -1,0 +1,74 @@
+"""Changing hypotheses in a standalone lab: the file and the index, in one transaction."""
+
+from pathlib import Path
+
+from forven_tui.domain.hypotheses import Hypothesis
+from forven_tui.store import kv
+from forven_tui.store.skills.folders import UNSETTLED
+from forven_tui.store.skills.hypothesis_files import (
+    LAST_NUMBER,
+    SUFFIX,
+    HypothesisFiles,
+    encoded,
+    hypothesis_from,
+    is_hypothesis_id,
+    parse,
+    reserve_numbers,
+)
+from forven_tui.store.store import Transaction
+
+
+class HypothesisWriter:
+    """Reads the files themselves, so that a person's edit counts even if the index has not seen it."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._files = HypothesisFiles(tx.store)
+        self._caught_up = False
+
+    def get(self, hypothesis_id: str) -> Hypothesis | None:
+        if not is_hypothesis_id(hypothesis_id) or (content := self._tx.files.read(self._path(hypothesis_id))) is None:
+            return None
+        return hypothesis_from(parse(hypothesis_id, content))
+
+    def all(self) -> list[Hypothesis]:
+        """Unreadable ones too, with their `problem`."""
+        self._catch_up()
+        return self._those("SELECT id FROM hypothesis_index ORDER BY id")
+
+    def for_pattern(self, pattern: str) -> Hypothesis | None:
+        self._catch_up()
+        found = self._those("SELECT id FROM hypothesis_index WHERE pattern = ? ORDER BY id", pattern)
+        return next((each for each in found if each.pattern == pattern and not each.problem), None)
+
+    def new_id(self) -> str:
+        self._catch_up()
+        number = reserve_numbers(self._tx, []) + 1
+        kv.write_value(self._tx, LAST_NUMBER, number)
+        return f"h-{number:03}"
+
+    def write(self, hypothesis: Hypothesis) -> None:
+        content, path = encoded(hypothesis), self._path(hypothesis.id)
+        if self._tx.files.read(path) != content:
+            self._tx.files.write(path, content)
+            self._files.record(self._tx, [(parse(hypothesis.id, content), UNSETTLED)])
+
+    def remove(self, hypothesis_id: str) -> None:
+        reserve_numbers(self._tx, [hypothesis_id])
+        self._tx.files.write(self._path(hypothesis_id), None)
+        self._tx.db.run("DELETE FROM hypothesis_index WHERE id = ?", (hypothesis_id,))
+
+    def _catch_up(self) -> None:
+        """Index the files that something else has put there."""
+        if self._caught_up:
+            return
+        self._caught_up = True
+        indexed = {each for (each,) in self._tx.db.rows("SELECT id FROM hypothesis_index")}
+        contents = {each: self._tx.files.read(self._path(each)) for each in set(self._files.keys()) - indexed}
+        self._files.record(self._tx, [(parse(each, text), UNSETTLED) for each, text in contents.items() if text is not None])
+
+    def _those(self, select: str, *parameters: str) -> list[Hypothesis]:
+        return [found for (each,) in self._tx.db.rows(select, parameters) if (found := self.get(each))]
+
+    def _path(self, hypothesis_id: str) -> Path:
+        return self._files.folder / f"{hypothesis_id}{SUFFIX}"
