@@ -80,8 +80,7 @@ def figures_agree(one: RunFigures, other: RunFigures) -> bool:
     if is_trade_list(one) != is_trade_list(other):
         listed, stated = (one, other) if is_trade_list(one) else (other, one)
         return _lies_within(listed, stated) and all(
-            _close(getattr(one, name), getattr(other, name), if_unknown=False)
-            for name in _OF_TRADES
+            _close(getattr(one, name), getattr(other, name), if_unknown=False) for name in _OF_TRADES
         )
     return _days(one) == _days(other) and all(
         _close(getattr(one, name), getattr(other, name), if_unknown=True) for name in _MEASURES

@@ -18,6 +18,7 @@ ParamValue = str | int | float | bool | None
 #: The `tool` of a run that came in our own format.
 OWN_FORMAT = "forven-tui"
 REGIMES = ("TREND_UP", "TREND_DOWN", "RANGE_BOUND", "HIGH_VOL")
+LONGEST_NOTE = 2000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -62,9 +62,7 @@ class Zip:
         self.sizes = {m.filename: m.file_size for m in self._zip.infolist() if not m.is_dir()}
         budget.members -= len(self.sizes)
         if budget.members < 0:
-            raise UnreadableError(
-                f"The zip holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unzip it."
-            )
+            raise UnreadableError(f"The zip holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unzip it.")
         if "xl/workbook.xml" in self.sizes or "content.xml" in self.sizes:
             raise NotAResultError("A spreadsheet. Save it as CSV to import it.")
 

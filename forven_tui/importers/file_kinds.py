@@ -25,3 +25,9 @@ def why_never_read(path: PurePath) -> str | None:
 
 def claims_to_be_a_result(path: PurePath) -> bool:
     return path.suffix.lower() in _OF_RESULTS
+
+
+def why_never_entered(folder_name: str) -> str | None:
+    if folder_name.startswith(".") or folder_name in ("__pycache__", "__MACOSX", "node_modules"):
+        return "A hidden or generated folder. Name it to have it read."
+    return None

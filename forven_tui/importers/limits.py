@@ -11,6 +11,7 @@ ARCHIVE_MEMBERS = 10_000
 #: A zipped folder of freqtrade's zips is two deep.
 ARCHIVE_DEPTH = 3
 FOLDER_DEPTH = 32
+FOLDER_FILES = 200_000
 COLUMNS = 20_000
 #: Headings times records: JSON objects that share no keys would otherwise fill the memory.
 CELLS = 50_000_000
@@ -23,6 +24,4 @@ def megabytes(size: int) -> str:
 
 def check_size(size: int) -> None:
     if size > FILE_BYTES:
-        raise UnreadableError(
-            f"The file is too large: {megabytes(size)}, and the limit is {megabytes(FILE_BYTES)}."
-        )
+        raise UnreadableError(f"The file is too large: {megabytes(size)}, and the limit is {megabytes(FILE_BYTES)}.")

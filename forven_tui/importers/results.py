@@ -116,8 +116,7 @@ def _checked(run: RunResult) -> RunResult:
 @cache
 def _tools() -> list[ModuleType]:
     modules = [
-        importlib.import_module(f"{tools.__name__}.{found.name}")
-        for found in pkgutil.iter_modules(tools.__path__)
+        importlib.import_module(f"{tools.__name__}.{found.name}") for found in pkgutil.iter_modules(tools.__path__)
     ]
     return sorted(modules, key=lambda module: (hasattr(module, "FALLBACK"), bool(module.HEADINGS)))
 

@@ -18,9 +18,7 @@ _FEWEST_DAYS = 3
 _LONGEST_PERIOD_DAYS = 100_000
 
 
-def series_of_profits(
-    balance: float, profits: Sequence[float], times: Sequence[float] = ()
-) -> RunSeries:
+def series_of_profits(balance: float, profits: Sequence[float], times: Sequence[float] = ()) -> RunSeries:
     """From trades' profits in money, in closing order. `times` begins with the run's start."""
     equity = [*accumulate(profits, initial=balance)]
     if not profits or not _is_solvent(equity[:-1]):
@@ -34,9 +32,7 @@ def series_of_returns(returns: Sequence[float]) -> RunSeries:
     return series_of(returns, equity)
 
 
-def series_of(
-    returns: Sequence[float] = (), equity: Sequence[float] = (), times: Sequence[float] = ()
-) -> RunSeries:
+def series_of(returns: Sequence[float] = (), equity: Sequence[float] = (), times: Sequence[float] = ()) -> RunSeries:
     if not _is_finite(equity):
         equity = ()
     if len(times) != len(equity) or not _is_finite(times):
@@ -44,9 +40,7 @@ def series_of(
     if len(equity) > EQUITY_POINTS:
         kept = _extremes(equity)
         equity, times = [equity[at] for at in kept], times and [times[at] for at in kept]
-    return RunSeries(
-        array("d", returns if _is_finite(returns) else ()), array("d", equity), array("d", times)
-    )
+    return RunSeries(array("d", returns if _is_finite(returns) else ()), array("d", equity), array("d", times))
 
 
 def _extremes(values: Sequence[float]) -> list[int]:

@@ -22,9 +22,7 @@ def find_json_table(value: Any, wanted: Wanted) -> Sheet | None:
         return None
     headings = [*dict.fromkeys(key for _, record in records for key in record)]
     if len(headings) > limits.COLUMNS or len(headings) * len(records) > limits.CELLS:
-        raise UnreadableError(
-            f"The records have more than {limits.COLUMNS:,} keys or {limits.CELLS:,} values."
-        )
+        raise UnreadableError(f"The records have more than {limits.COLUMNS:,} keys or {limits.CELLS:,} values.")
     return Sheet(
         [str(heading) for heading in headings],
         [[*map(record.get, headings)] for _, record in records],
@@ -61,10 +59,7 @@ def _wraps_more(value: Mapping[str, Any], wanted: Wanted) -> bool:
     """True of labels around the figures, as in {"strategy": ..., "asset": ..., "stats": {...}}."""
     if any(wanted(heading_key(str(k))) and isinstance(v, int | float) for k, v in value.items()):
         return False
-    return any(
-        isinstance(inner, dict | list) and not wanted(heading_key(str(key)))
-        for key, inner in value.items()
-    )
+    return any(isinstance(inner, dict | list) and not wanted(heading_key(str(key))) for key, inner in value.items())
 
 
 def _listed(items: Sequence[Any], wanted: Wanted) -> _Titled:

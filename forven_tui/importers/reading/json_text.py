@@ -7,9 +7,7 @@ from typing import Any
 from forven_tui.importers.errors import UnreadableError
 
 _COMMENT = r"//[^\n\r]*+|/\*.*?(?:\*/|\Z)"
-_OPENING = re.compile(
-    rf"""(?:\s|{_COMMENT})*+(?:\{{\s*+(?:["'}}/]|\Z)|\[\s*+(?:[\[{{\]"/]|\Z))""", re.DOTALL
-)
+_OPENING = re.compile(rf"""(?:\s|{_COMMENT})*+(?:\{{\s*+(?:["'}}/]|\Z)|\[\s*+(?:[\[{{\]"/]|\Z))""", re.DOTALL)
 _STRING = r'("(?:[^"\\]++|\\.)*+"?)'
 _COMMENTS = re.compile(rf"{_STRING}|{_COMMENT}", re.DOTALL)
 _LAST_COMMAS = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
@@ -34,9 +32,7 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
             raise UnreadableError("The JSON ends too soon. Was the file cut off?") from None
-        raise UnreadableError(
-            f"Line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}."
-        ) from None
+        raise UnreadableError(f"Line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}.") from None
     except RecursionError:
         raise UnreadableError("The JSON is nested too deeply (hundreds of levels).") from None
     except ValueError:

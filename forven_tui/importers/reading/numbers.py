@@ -8,8 +8,37 @@ from functools import cached_property
 from itertools import islice
 
 _MISSING = frozenset(
-    "- -- --- ? nan -nan nat na n/a n.a. <na> none null nil #n/a #div/0! #value! #num! #ref! "
-    "#name? #null! inf +inf -inf infinity +infinity -infinity ∞ -∞".split()
+    [
+        "-",
+        "--",
+        "---",
+        "?",
+        "nan",
+        "-nan",
+        "nat",
+        "na",
+        "n/a",
+        "n.a.",
+        "<na>",
+        "none",
+        "null",
+        "nil",
+        "#n/a",
+        "#div/0!",
+        "#value!",
+        "#num!",
+        "#ref!",
+        "#name?",
+        "#null!",
+        "inf",
+        "+inf",
+        "-inf",
+        "infinity",
+        "+infinity",
+        "-infinity",
+        "∞",
+        "-∞",
+    ]
 ) | {""}
 _DASHES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2014": "-", "\u2019": "'"})
 _CURRENCY = r"(?:[$€£¥₹₿]|[A-Z]{3,5})"

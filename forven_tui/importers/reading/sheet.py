@@ -135,9 +135,7 @@ class Record:
 
     def is_percent(self, *names: str | int) -> bool:
         column = self._column(names)
-        return column is not None and (
-            self.sheet.percent[column] or has_percent_sign(self._cells[column])
-        )
+        return column is not None and (self.sheet.percent[column] or has_percent_sign(self._cells[column]))
 
     def fault(self, reason: str, *names: str | int) -> UnreadableError:
         """The error for a cell, such as `Line 3, sharpe: 'high' is not a number.`"""
@@ -149,9 +147,7 @@ class Record:
         cell = self._cells[column]
         shown = repr(cell[:40]) if isinstance(cell, str) else _brief(cell)
         heading = self.sheet.headings[column][:40]
-        return UnreadableError(
-            f"{self.sheet.place(self.index, column)}, {heading}: {shown} {reason}."
-        )
+        return UnreadableError(f"{self.sheet.place(self.index, column)}, {heading}: {shown} {reason}.")
 
     def _column(self, names: tuple[str | int, ...]) -> int | None:
         for column in self.sheet.columns(*names):

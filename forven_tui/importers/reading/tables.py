@@ -51,11 +51,7 @@ def find_table(text: str, wanted: Wanted) -> Sheet | None:
         text = _COLOUR.sub("", text)
     text = text.replace("\0", "").replace("\xa0", " ")
     head = text[:_HEAD_CHARACTERS]
-    layouts = {
-        each: _layout([*_lines(head, each)], wanted)
-        for each in _SEPARATORS
-        if each in head or each == ","
-    }
+    layouts = {each: _layout([*_lines(head, each)], wanted) for each in _SEPARATORS if each in head or each == ","}
     separator = max(layouts, key=lambda each: layouts[each].known)
     layout = layouts[separator]
     if layout.known < 2 and "Sharpe Ratio  " in text:
@@ -66,9 +62,7 @@ def find_table(text: str, wanted: Wanted) -> Sheet | None:
     lines = [*_lines(f"{text}\n{_END}", separator)]
     last = lines.pop()
     if last.cells != [_END]:
-        raise UnreadableError(
-            f"Line {last.number}: a quotation mark is never closed. Was the file cut off?"
-        )
+        raise UnreadableError(f"Line {last.number}: a quotation mark is never closed. Was the file cut off?")
     if layout.across:
         return _across(lines, layout.position, ends_cleanly=text.endswith(("\n", "\r")))
     return _down(lines, layout.position, wanted)
@@ -127,8 +121,7 @@ def _across(lines: list[_Line], header_at: int, *, ends_cleanly: bool) -> Sheet:
     body = lines[header_at + 1 :]
     if body and not ends_cleanly and 1 < len(body[-1].cells) < len(header) - (not header[-1]):
         raise UnreadableError(
-            f"Line {body[-1].number} stops after {len(body[-1].cells)} of {len(header)} cells. "
-            "Was the file cut off?"
+            f"Line {body[-1].number} stops after {len(body[-1].cells)} of {len(header)} cells. Was the file cut off?"
         )
     body = [line for line in body if line.cells != header and not _is_remark(line.cells, header)]
     headings = header

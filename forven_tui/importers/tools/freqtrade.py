@@ -174,9 +174,7 @@ def _daily_profits(stats: Fields, times: list[float], profits: list[float]) -> l
     return [*by_day.values()]
 
 
-def _series(
-    balance: float, start: datetime | None, times: list[float], profits: list[float]
-) -> RunSeries:
+def _series(balance: float, start: datetime | None, times: list[float], profits: list[float]) -> RunSeries:
     if not balance or not times:
         return series_of()
     return series_of_profits(balance, profits, [start.timestamp() if start else times[0], *times])

@@ -30,7 +30,7 @@ def read(document: Document) -> list[RunResult] | None:
     result = next((p for key in ("backtest", "results") if (p := result.part(key)).values), result)
     statistics = result.part("statistics")
     if not isinstance(result.raw("statistics"), dict) or not (
-        "Sharpe Ratio" in statistics.values and "Net Profit" in statistics.values
+        ("Sharpe Ratio" in statistics.values and "Net Profit" in statistics.values)
         or any(result.raw(key) is not None for key in _OURS_ALONE)
     ):
         return None
@@ -102,10 +102,7 @@ def _market_return(result: Fields) -> float | None:
 
 
 def _trade_returns(closed: list[Fields], equity: list[float]) -> list[float]:
-    profits = [
-        (trade.number("profitLoss") or 0.0) - abs(trade.number("totalFees") or 0.0)
-        for trade in closed
-    ]
+    profits = [(trade.number("profitLoss") or 0.0) - abs(trade.number("totalFees") or 0.0) for trade in closed]
     return [*series_of_profits(equity[0], profits).trade_returns] if equity else []
 
 

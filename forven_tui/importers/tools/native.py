@@ -37,9 +37,7 @@ def read(document: Document) -> list[RunResult] | None:
     if len(lacking) > 1 or (lacking and not sheet.has(*STRATEGY[:2])):
         return None
     if lacking:
-        raise UnreadableError(
-            f"There is no `{lacking[0]}` column. A table of runs needs strategy, trades and sharpe."
-        )
+        raise UnreadableError(f"There is no `{lacking[0]}` column. A table of runs needs strategy, trades and sharpe.")
     return [_run(record) for record in sheet]
 
 

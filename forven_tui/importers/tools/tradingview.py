@@ -20,9 +20,7 @@ HEADINGS = frozenset({*_NUMBER, *_TIME, "type", "signal"})
 # Headings end with the account's currency, or with a percent sign.
 _PROFIT = re.compile(r"(?:net)?(?:pl|pnl|profit)[a-z]{0,5}")
 _CUMULATIVE = re.compile(r"cum(?:ulative)?(?:pl|pnl|profit)[a-z]{0,5}")
-_EXPORTED_NAME = re.compile(
-    r"(.+?)_(?:(?:Strategy_)?List_of_Trades|[A-Z]{2,}_[A-Z0-9.!]+)_\d{4}-\d\d-\d\d.*"
-)
+_EXPORTED_NAME = re.compile(r"(.+?)_(?:(?:Strategy_)?List_of_Trades|[A-Z]{2,}_[A-Z0-9.!]+)_\d{4}-\d\d-\d\d.*")
 
 
 class _Columns(NamedTuple):
@@ -57,17 +55,13 @@ def read(document: Document) -> list[RunResult] | None:
 
 def _columns(sheet: Sheet, pattern: re.Pattern[str]) -> _Columns:
     found = [at for at, key in enumerate(sheet.keys) if pattern.fullmatch(key)]
-    return _Columns(
-        [at for at in found if not sheet.percent[at]], [at for at in found if sheet.percent[at]]
-    )
+    return _Columns([at for at in found if not sheet.percent[at]], [at for at in found if sheet.percent[at]])
 
 
 def _trade(rows: list[Record], profit: _Columns) -> ListedTrade:
     exits = [row for row in rows if "entry" not in (row.text("type") or "").lower()]
     entry = next((row for row in rows if row not in exits), rows[0])
-    is_open = not exits or any(
-        str(exits[0].raw(*names)).lower() == "open" for names in (("signal",), _TIME)
-    )
+    is_open = not exits or any(str(exits[0].raw(*names)).lower() == "open" for names in (("signal",), _TIME))
     if is_open:
         return ListedTrade(0.0, None, entry.time(*_TIME), None, is_open=True)
     stated = next((row for row in (*exits, entry) if row.raw(*profit.money) is not None), exits[0])

@@ -5,7 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from forven_tui.domain.run_identity import additions, anchor, figures_agree, fullness, is_same_run, is_trade_list, margin
+from forven_tui.domain.run_identity import (
+    additions,
+    anchor,
+    figures_agree,
+    fullness,
+    is_same_run,
+    is_trade_list,
+    margin,
+)
 from forven_tui.domain.run_labels import gaps_filled
 from forven_tui.domain.runs import RunFigures
 from forven_tui.domain.times import iso

@@ -1,0 +1,97 @@
+"""Finding the files under a path, and reading one without ever changing it."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import PurePath
+from typing import NamedTuple
+
+from forven_tui.importers import limits
+from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.file_kinds import claims_to_be_a_result, why_never_entered, why_never_read
+
+
+class Found(NamedTuple):
+    #: As the user would write it: the path they gave, and what lies below it.
+    path: str
+    status: os.stat_result | None = None
+    #: Why there is nothing to read. Either this or `status` is set.
+    obstacle: UnreadableError | NotAResultError | None = None
+
+    @property
+    def signature(self) -> str:
+        """Differs once the file has changed."""
+        if self.status is None:
+            return str(self.obstacle)
+        return f"{self.status.st_size} {self.status.st_mtime_ns} {self.status.st_ctime_ns} {self.status.st_ino}"
+
+
+def find_files(paths: Iterable[str], *, avoiding: os.PathLike[str]) -> list[Found]:
+    """In the order given, each folder by name, and each path once. Linked folders are followed."""
+    entered: dict[tuple[int, int], str] = {}
+    with suppress(OSError):
+        status = os.stat(avoiding)
+        entered[status.st_dev, status.st_ino] = "The lab's own skills."
+    found: dict[str, Found] = {}
+    for path in paths:
+        below: dict[str, Found] = {}
+        for each in _find(path, entered, depth=0):
+            below[each.path] = each
+            if len(below) > limits.FOLDER_FILES:
+                reason = f"It holds more than the limit of {limits.FOLDER_FILES:,} files. Name the folders within it."
+                below = {path: Found(path, obstacle=UnreadableError(reason))}
+                break
+        found |= below
+    return [*found.values()]
+
+
+def _find(path: str, entered: dict[tuple[int, int], str], depth: int) -> Iterator[Found]:
+    try:
+        status = os.stat(path)
+        if stat.S_ISDIR(status.st_mode):
+            yield from _enter(path, (status.st_dev, status.st_ino), entered, depth)
+        # A pipe is read only when it is named: one in a folder would wait for ever.
+        elif stat.S_ISREG(status.st_mode) or (stat.S_ISFIFO(status.st_mode) and not depth):
+            yield Found(path, status)
+        else:
+            yield Found(path, obstacle=NotAResultError("Not an ordinary file."))
+    except FileNotFoundError:
+        if os.path.islink(path):
+            yield Found(path, obstacle=UnreadableError("A link to something that is gone."))
+        elif not depth:
+            yield Found(path, obstacle=UnreadableError("No such file or folder."))
+    except OSError as error:
+        yield Found(path, obstacle=_unreadable(error))
+
+
+def _enter(folder: str, identity: tuple[int, int], entered: dict[tuple[int, int], str], depth: int) -> Iterator[Found]:
+    if reason := entered.get(identity) or (depth and why_never_entered(os.path.basename(folder))):
+        yield Found(folder, obstacle=NotAResultError(reason))
+    elif depth > limits.FOLDER_DEPTH:
+        reason = f"Folders are nested past the limit of {limits.FOLDER_DEPTH} levels."
+        yield Found(folder, obstacle=UnreadableError(reason))
+    else:
+        entered[identity] = "A folder that is listed already."
+        for name in sorted(os.listdir(folder)):
+            yield from _find(os.path.join(folder, name), entered, depth + 1)
+
+
+def read_file(found: Found) -> bytes:
+    if found.obstacle or found.status is None:
+        raise found.obstacle or AssertionError
+    path = PurePath(found.path)
+    if reason := why_never_read(path):
+        raise NotAResultError(reason)
+    if found.status.st_size > limits.FILE_BYTES and not claims_to_be_a_result(path):
+        raise NotAResultError(f"Larger than any result: over {limits.megabytes(limits.FILE_BYTES)}.")
+    limits.check_size(found.status.st_size)
+    try:
+        with open(found.path, "rb") as file:
+            return file.read() if stat.S_ISREG(found.status.st_mode) else file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise _unreadable(error) from error
+
+
+def _unreadable(error: OSError) -> UnreadableError:
+    return UnreadableError(f"It cannot be read: {(error.strerror or str(error)).lower()}.")

@@ -1,0 +1,31 @@
+"""Whether a file that has stopped growing looks as if its writer had only paused."""
+
+import os
+import stat
+from pathlib import PurePath
+
+from forven_tui.importers.file_kinds import why_never_read
+from forven_tui.importers.folders import Found
+
+_SAMPLE_BYTES = 4096
+_ZIP_START, _ZIP_END = b"PK\x03\x04", b"PK\x05\x06"
+#: Byte-order marks, and the other half of a UTF-16 character.
+_FILLER = b"\xef\xbb\xbf\xff\xfe\0"
+
+
+def looks_unfinished(found: Found) -> bool:
+    """Judged by its two ends alone. Any text that stops in mid-line may stop in mid-number."""
+    if found.status is None or not stat.S_ISREG(found.status.st_mode) or why_never_read(PurePath(found.path)):
+        return False
+    try:
+        with open(found.path, "rb") as file:
+            head = file.read(_SAMPLE_BYTES)
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _SAMPLE_BYTES))
+            tail = file.read(_SAMPLE_BYTES)
+    except OSError:
+        return False
+    if head.startswith(_ZIP_START):
+        return _ZIP_END not in tail
+    if head.lstrip(_FILLER + b" \t\r\n").startswith((b"{", b"[")):
+        return not tail.rstrip(_FILLER + b" \t\r\n").endswith((b"}", b"]"))
+    return not tail.rstrip(_FILLER).endswith((b"\n", b"\r"))

@@ -1,0 +1,164 @@
+"""Importing backtest results. Storing is all that happens here: `lab.learning` finds the new runs by itself."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.ingest_report import FileReport, IngestReport
+from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.domain.run_labels import clean_labels
+from forven_tui.domain.runs import RunLabels
+from forven_tui.domain.status import Progress
+
+if TYPE_CHECKING:
+    from forven_tui.importers.folders import Found
+    from forven_tui.importers.results import Reading
+    from forven_tui.lab.ingest.background import Background
+    from forven_tui.lab.ingest.batch import Batch
+    from forven_tui.lab.ingest.watch import Watch
+    from forven_tui.lab.lab import Lab
+
+
+class IngestOptions(NamedTuple):
+    labels: RunLabels = RunLabels()
+    #: The id or name of a strategy in the pipeline, for which the runs are evidence.
+    attach_to: str | None = None
+    role: Role = Role.BACKTEST
+    #: Report what would happen, and change nothing.
+    dry_run: bool = False
+
+
+_PLAIN = IngestOptions()
+
+
+class _RehearsalEndedError(Exception):
+    """Rolls a dry run back."""
+
+
+class Ingest:
+    """Each import is one transaction: all its readable files are stored and attached, or none."""
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+
+    def paths(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        actor: Actor,
+        options: IngestOptions = _PLAIN,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> IngestReport:
+        """Files and folders. A file that cannot be read is reported, never raised."""
+        from forven_tui.importers.folders import find_files
+
+        self.check(options)
+        found = find_files(map(os.fspath, paths), avoiding=self._lab.store.skills_folder)
+        return self.found(found, actor, options, progress)
+
+    def found(
+        self,
+        files: Sequence[Found],
+        actor: Actor,
+        options: IngestOptions = _PLAIN,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> IngestReport:
+        """The files that a `Watch` gives."""
+        with self._batch(options) as batch:
+            for done, file in enumerate(files):
+                if progress:
+                    progress(Progress("Reading files", done, len(files)))
+                batch.read_found(file)
+            if progress:
+                progress(Progress("Storing runs", len(files), len(files)))
+            return self._store(batch, actor, options)
+
+    def content(self, content: bytes, source: str, actor: Actor, options: IngestOptions = _PLAIN) -> IngestReport:
+        """One file's bytes. `source` says where they came from. Raises `InvalidInputError` unless they hold runs."""
+        from forven_tui.importers.results import read_bytes
+
+        return self._sent(source, lambda: read_bytes(content, PurePath(source)), actor, options)
+
+    def value(self, value: Any, source: str, actor: Actor, options: IngestOptions = _PLAIN) -> IngestReport:
+        """The same, for JSON that is parsed already: a run, a list of runs, or a tool's whole result."""
+        from forven_tui.importers.results import read_value
+
+        return self._sent(source, lambda: read_value(value), actor, options)
+
+    def check(self, options: IngestOptions) -> None:
+        """Raise now what would refuse the import after its files were read."""
+        self._lab.require(Action.CHANGE)
+        clean_labels(options.labels)
+        if options.attach_to is not None:
+            self._lab.strategies.get(options.attach_to)
+
+    def watch(self, paths: Iterable[str | os.PathLike[str]]) -> Watch:
+        from forven_tui.lab.ingest.watch import Watch
+
+        return Watch([*map(os.fspath, paths)], self._lab.settings.ingest, self._lab.store.skills_folder)
+
+    def tick(self) -> None:
+        """Import from the folders that the settings name. It never waits for the import."""
+        if self._is_watching:
+            self._background.tick()
+
+    @property
+    def progress(self) -> Progress | None:
+        """Of the import that `tick` started. No I/O."""
+        return self._background.progress if self._is_watching else None
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What is wrong in the watched folders, for as long as it is. No I/O."""
+        return self._background.notices if self._is_watching else ()
+
+    @property
+    def _is_watching(self) -> bool:
+        return bool(self._lab.settings.ingest.watch) and not self._lab.attached
+
+    @cached_property
+    def _background(self) -> Background:
+        from forven_tui.lab.ingest.background import Background
+
+        return Background(self._lab)
+
+    def _batch(self, options: IngestOptions) -> Batch:
+        from forven_tui.lab.ingest.batch import Batch
+
+        self._lab.require(Action.CHANGE)
+        return Batch(self._lab.store, clean_labels(options.labels).given())
+
+    def _sent(self, source: str, read: Callable[[], Reading], actor: Actor, options: IngestOptions) -> IngestReport:
+        with self._batch(options) as batch:
+            batch.read_sent(source, read)
+            if not batch.has_writes:
+                raise InvalidInputError(batch.store(None)[0].message)
+            return self._store(batch, actor, options)
+
+    def _store(self, batch: Batch, actor: Actor, options: IngestOptions) -> IngestReport:
+        if not batch.has_writes and options.attach_to is None:
+            return IngestReport(batch.store(None), options.dry_run)
+        try:
+            with self._lab.store.write() as transaction:
+                report = self._attached(IngestReport(batch.store(transaction), options.dry_run), actor, options)
+                if options.dry_run:
+                    raise _RehearsalEndedError
+        except _RehearsalEndedError:
+            return replace(report, files=_without_new_ids(report.files, batch.new_ids))
+        return report
+
+    def _attached(self, report: IngestReport, actor: Actor, options: IngestOptions) -> IngestReport:
+        if options.attach_to is None or not report.run_ids:
+            return report
+        attachment = self._lab.strategies.attach(options.attach_to, report.run_ids, options.role, actor)
+        return replace(report, attached_to=attachment.strategy.id, warnings=attachment.warnings)
+
+
+def _without_new_ids(files: Sequence[FileReport], new_ids: set[int]) -> list[FileReport]:
+    return [replace(file, run_ids=[None if each in new_ids else each for each in file.run_ids]) for file in files]

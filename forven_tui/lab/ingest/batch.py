@@ -1,0 +1,156 @@
+"""Files are read first and stored together, so that the lock is held briefly and nobody meets half an import."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from tempfile import SpooledTemporaryFile
+from typing import Any, Self
+
+from forven_tui import __version__
+from forven_tui.domain.ingest_report import FileReport, FileStatus
+from forven_tui.domain.run_identity import fingerprint
+from forven_tui.domain.run_labels import gaps_filled
+from forven_tui.domain.runs import RunFigures
+from forven_tui.domain.text import counted, storable
+from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.folders import Found, read_file
+from forven_tui.importers.results import Reading, read_bytes
+from forven_tui.store.files import explained
+from forven_tui.store.runs.files import ReadFile, recall_file, remember_file
+from forven_tui.store.runs.rows import PackedSeries, pack_series
+from forven_tui.store.runs.writing import Arrival, Placed, RunWriter
+from forven_tui.store.store import Store, Transaction
+
+_SERIES_IN_MEMORY_BYTES = 1_000_000
+#: The coarsest clocks of filesystems. A file that changed more recently may change again unnoticed.
+_SETTLED_NANOSECONDS = 2_000_000_000
+
+
+def stored_signature(found: Found) -> str:
+    """Another release may read the same file differently."""
+    return f"{__version__} {found.signature}"
+
+
+@dataclass(slots=True)
+class _File:
+    path: str
+    source: str
+    #: Set if what it holds may be remembered.
+    signature: str | None = None
+    #: As in `ReadFile`, or why it failed.
+    remark: str = ""
+    failed: bool = False
+    recalled: ReadFile | None = None
+    arrivals: list[Arrival] = field(default_factory=list)
+    series_sizes: list[tuple[int, ...]] = field(default_factory=list)
+
+
+class Batch:
+    def __init__(self, store: Store, labels: Mapping[str, str]) -> None:
+        self._store = store
+        self._labels = labels
+        self._files: list[_File] = []
+        self.new_ids: set[int] = set()
+        # Trades and equity wait on disk, so that memory does not grow with the folder.
+        self._series = SpooledTemporaryFile(_SERIES_IN_MEMORY_BYTES, dir=store.own.path.parent)  # noqa: SIM115
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Closing flushes, which fails again on a disk that has just filled up.
+        with suppress(OSError):
+            self._series.close()
+
+    def read_found(self, found: Found) -> None:
+        file = _File(found.path, os.path.abspath(found.path))
+        if found.status and stat.S_ISREG(found.status.st_mode):
+            signature = stored_signature(found)
+            if recalled := recall_file(self._store.own, file.source, signature):
+                file.recalled, file.remark = recalled, recalled.remark
+                self._files.append(file)
+                return
+            if time.time_ns() - found.status.st_ctime_ns > _SETTLED_NANOSECONDS:
+                file.signature = signature
+        self._read(file, lambda: read_bytes(read_file(found), PurePath(file.source)))
+
+    def read_sent(self, source: str, read: Callable[[], Reading]) -> None:
+        self._read(_File(source, source), read)
+
+    @property
+    def has_writes(self) -> bool:
+        return any(file.arrivals or file.signature or (file.recalled and self._labels) for file in self._files)
+
+    def store(self, transaction: Transaction | None) -> list[FileReport]:
+        """A transaction is needed only if the batch `has_writes`."""
+        writer = transaction and RunWriter(transaction)
+        with explained(self._store.own.path.parent, "written"):
+            self._series.seek(0)
+        reports = []
+        for file in self._files:
+            runs: Sequence[RunFigures] = [arrival.figures for arrival in file.arrivals]
+            placed: list[Placed] = []
+            if file.recalled:
+                runs = file.recalled.runs
+                placed = [Placed(each, changed=self._relabel(writer, each)) for each in file.recalled.run_ids]
+            elif writer and runs:
+                placed = writer.add_file(storable(file.source), file.arrivals, self._series_of(file), self._labels)
+                self.new_ids.update(each.run_id for each in placed if each.is_new)
+            if transaction and file.signature:
+                read = ReadFile(file.remark, [each.run_id for each in placed], runs)
+                remember_file(transaction, file.source, file.signature, read)
+            reports.append(self._report(file, runs, placed))
+        return reports
+
+    def _read(self, file: _File, read: Callable[[], Reading]) -> None:
+        self._files.append(file)
+        try:
+            reading = read()
+        except NotAResultError as error:
+            file.remark = storable(str(error))
+            return
+        except UnreadableError as error:
+            file.remark, file.failed, file.signature = storable(str(error)), True, None
+            return
+        file.remark = reading.warning
+        with explained(self._store.own.path.parent, "written"):
+            for run in reading.runs:
+                packed = pack_series(run.series)
+                file.arrivals.append(Arrival(RunFigures(**run.figures()), fingerprint(run), run.exported_as))
+                file.series_sizes.append(tuple(map(self._series.write, packed)))
+
+    def _series_of(self, file: _File) -> Iterator[PackedSeries]:
+        read = self._series.read
+        for returns, equity, times in file.series_sizes:
+            yield read(returns), read(equity), read(times)
+
+    def _relabel(self, writer: RunWriter | None, run_id: int) -> bool:
+        return bool(writer and self._labels and writer.fill_labels(run_id, self._labels))
+
+    def _report(self, file: _File, runs: Sequence[RunFigures], placed: list[Placed]) -> FileReport:
+        if not runs:
+            return FileReport(file.path, FileStatus.FAILED if file.failed else FileStatus.IGNORED, file.remark)
+        new, changed = sum(each.is_new for each in placed), sum(each.changed for each in placed)
+        parts = [counted(new, "new run")] if new else []
+        if new < len(runs):
+            parts.append(f"{counted(len(runs) - new, 'run')} known already")
+        if changed:
+            parts.append(f"{changed:,} gained details")
+        return FileReport(
+            path=file.path,
+            status=FileStatus.IMPORTED if new else FileStatus.KNOWN,
+            message=f"{', '.join(parts)}. {file.remark}".strip(),
+            runs=[*map(self._labelled, runs)] if self._labels else runs,
+            run_ids=[each.run_id for each in placed],
+            new_runs=new,
+            changed_runs=changed,
+            warning=file.remark,
+        )
+
+    def _labelled(self, run: RunFigures) -> RunFigures:
+        filled: dict[str, Any] = gaps_filled(run, self._labels)
+        return replace(run, **filled)
