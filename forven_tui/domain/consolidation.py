@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from forven_tui.domain.settings.consolidation import ConsolidationSettings
+from forven_tui.domain.skills import DECIMALS
 from forven_tui.domain.text import counted
 
 #: Forven's limits are fixed, so our settings have no say over its homes.
@@ -105,9 +106,21 @@ class ConsolidationRecord:
     by: str
     done: ConsolidationPlan
 
+    def as_json(self) -> dict[str, Any]:
+        done = self.done.as_json()
+        return {"created_at": self.at, "created_by": self.by} | {
+            key: done[key] for key in ("archived", "pruned", "reaged")
+        }
+
 
 def is_worthless(confidence: float, sample_size: int, rules: ConsolidationSettings) -> bool:
     return confidence < rules.archive_below_confidence and sample_size >= rules.archive_min_samples
+
+
+def has_drifted(change: float, rules: ConsolidationSettings) -> bool:
+    """Whether ageing has moved a score far enough to be worth a new version."""
+    change = round(abs(change), DECIMALS)
+    return change > 0 and change >= rules.reage_min_change
 
 
 def next_weekly(created_at: datetime, last_run: datetime | None, rules: ConsolidationSettings) -> datetime:

@@ -29,8 +29,6 @@ class Followed:
     hypothesis_id: str | None = None
     #: The family's newest run when the pattern's file was last brought up to date.
     seen_run_id: int = 0
-    #: Whether it has missed evidence because its file was archived or unreadable.
-    behind: bool = False
     #: None until it has been a skill.
     score: Score | None = None
     written: Written = Written()

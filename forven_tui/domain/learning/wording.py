@@ -23,19 +23,24 @@ def vote_noun(rules: LearningSettings) -> str:
     return "period" if rules.count_by == "period" else "run"
 
 
+def tally(ballot: Ballot, rules: LearningSettings) -> str:
+    """Such as "4 of 5 periods in support"."""
+    return f"{len(ballot.supporting):,} of {counted(len(ballot.votes), vote_noun(rules))} in support"
+
+
 def describe(ballot: Ballot, rules: LearningSettings) -> str:
     """Such as "MACD failed on 1d in 4 of 5 independent periods (1999 to 2008): Sharpe ..."."""
     pattern, votes = ballot.pattern, ballot.votes
     if not votes:
         return f"No counted run is left to say whether {_claim(pattern)}."
     noun = "independent period" if rules.count_by == "period" else "run"
-    tally = f"{len(ballot.supporting)} of {counted(len(votes), noun)}"
+    held = f"{len(ballot.supporting)} of {counted(len(votes), noun)}"
     figures = [f"Sharpe {_sharpe(median(vote.sharpe for vote in votes))} median"]
     if excesses := [vote.excess_return for vote in votes if vote.excess_return is not None]:
         verb, sign = ("lagged", -1) if pattern.claims_failure else ("beat", 1)
         times = sum(sign * excess > 0 for excess in excesses)
         figures.append(f"{verb} the market in {times} of {len(excesses)}")
-    return f"{_claim(pattern)} in {tally} ({_coverage(votes)}): {', '.join(figures)}."
+    return f"{_claim(pattern)} in {held} ({_coverage(votes)}): {', '.join(figures)}."
 
 
 def what_would_settle(ballot: Ballot, rules: LearningSettings) -> str:

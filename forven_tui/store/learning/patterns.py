@@ -20,7 +20,6 @@ _FIELDS = (
     FollowedPattern.state,
     FollowedPattern.hypothesis_id,
     FollowedPattern.seen_run_id,
-    FollowedPattern.behind,
     FollowedPattern.score,
     FollowedPattern.written,
     FollowedPattern.ballot,
@@ -37,14 +36,14 @@ def followed_in(database: Database, family: str) -> dict[Pattern, Followed]:
     return {followed.ballot.pattern: followed for followed in map(_followed, rows)}
 
 
-def scored_names(database: Database) -> list[str]:
-    query = FollowedPattern.select(FollowedPattern.name).where(FollowedPattern.state == "skill")
-    return [name for (name,) in database.rows(query.order_by(FollowedPattern.name))]
+def followed_skills(database: Database) -> list[Followed]:
+    query = FollowedPattern.select(*_FIELDS).where(FollowedPattern.state == "skill")
+    return [_followed(row) for row in database.rows(query.order_by(FollowedPattern.name))]
 
 
-def score_of(database: Database, name: str) -> Score | None:
-    """Without the votes, which can be long."""
-    return _score(database.scalar(FollowedPattern.select(FollowedPattern.score).where(FollowedPattern.name == name)))
+def family_named(database: Database, name: str) -> str | None:
+    family: str | None = database.scalar("SELECT family FROM patterns WHERE name = ?", (name,))
+    return family
 
 
 def is_name_taken(database: Database, name: str) -> bool:
@@ -60,7 +59,6 @@ def save_followed(database: Database, followed: Followed) -> None:
         followed.state,
         followed.hypothesis_id,
         followed.seen_run_id,
-        followed.behind,
         json.dumps(asdict(followed.score)) if followed.score else None,
         json.dumps(asdict(followed.written)),
         json.dumps({"votes": ballot.votes, "uncounted": ballot.uncounted}, default=datetime.isoformat),
@@ -69,13 +67,13 @@ def save_followed(database: Database, followed: Followed) -> None:
     link_runs(database, followed.name, {} if followed.state == "withdrawn" else ballot.sides())
 
 
-def mark_behind(database: Database, name: str) -> None:
-    database.run(FollowedPattern.update(behind=True).where(FollowedPattern.name == name))
+def save_score(database: Database, name: str, score: Score) -> None:
+    database.run(FollowedPattern.update(score=json.dumps(asdict(score))).where(FollowedPattern.name == name))
 
 
 def link_runs(database: Database, name: str, sides: dict[int, Side]) -> None:
     """Only the differences are written, so one new run costs one row."""
-    before = dict(database.rows("SELECT run_id, side FROM pattern_runs WHERE pattern = ?", (name,)))
+    before: dict[int, Side] = dict(database.rows("SELECT run_id, side FROM pattern_runs WHERE pattern = ?", (name,)))
     gone = [(name, run_id) for run_id in before if run_id not in sides]
     database.run_many("DELETE FROM pattern_runs WHERE pattern = ? AND run_id = ?", gone)
     changed = [(name, run_id, side) for run_id, side in sides.items() if before.get(run_id) != side]
@@ -83,7 +81,7 @@ def link_runs(database: Database, name: str, sides: dict[int, Side]) -> None:
 
 
 def _followed(row: Tuple) -> Followed:
-    name, claim, _, state, hypothesis_id, seen_run_id, behind, score, written, ballot = row
+    name, claim, _, state, hypothesis_id, seen_run_id, score, written, ballot = row
     stored = json.loads(ballot)
     return Followed(
         name=name,
@@ -91,7 +89,6 @@ def _followed(row: Tuple) -> Followed:
         state=state,
         hypothesis_id=hypothesis_id,
         seen_run_id=seen_run_id,
-        behind=bool(behind),
         score=_score(score),
         written=Written(**json.loads(written)),
     )

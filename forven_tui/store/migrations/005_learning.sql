@@ -28,16 +28,15 @@ CREATE TABLE patterns (
     hypothesis_id TEXT,
     -- The newest run of the family while the pattern's file was last there to be updated.
     seen_run_id INTEGER NOT NULL,
-    -- 1 while its skill is archived or unreadable, and so has missed evidence.
-    behind INTEGER NOT NULL DEFAULT 0,
+    -- While it misses evidence, being archived or unreadable: how its files looked then.
+    behind TEXT,
     -- JSON: the parts of its confidence, the lines that learning wrote, and its votes.
     score TEXT,
     written TEXT NOT NULL,
     ballot TEXT NOT NULL
 );
 CREATE INDEX patterns_family ON patterns (family);
-CREATE INDEX patterns_hypothesis ON patterns (hypothesis_id);
-CREATE INDEX patterns_behind ON patterns (name) WHERE behind;
+CREATE INDEX patterns_behind ON patterns (name) WHERE behind IS NOT NULL;
 
 CREATE TABLE pattern_runs (
     pattern TEXT NOT NULL,

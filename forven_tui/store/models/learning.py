@@ -32,7 +32,7 @@ class FollowedPattern(Table):
     state = TextField()
     hypothesis_id = TextField(null=True)
     seen_run_id = IntegerField()
-    behind = BooleanField()
+    behind = TextField(null=True)
     score = TextField(null=True)
     written = TextField()
     ballot = TextField()

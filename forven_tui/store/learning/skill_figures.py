@@ -1,0 +1,28 @@
+"""The few figures about skills that scoring and consolidation need, from the index and the outcome log."""
+
+from typing import NamedTuple
+
+from forven_tui.store.database import Database
+
+
+class SkillFigures(NamedTuple):
+    name: str
+    confidence: float
+    sample_size: int
+    last_validated: str | None
+    forven_sees: bool
+
+
+def readable_skills(database: Database) -> list[SkillFigures]:
+    rows = database.rows(
+        "SELECT name, confidence, sample_size, last_validated, forven_sees FROM skill_index "
+        "WHERE NOT archived AND problem IS NULL ORDER BY name"
+    )
+    return [SkillFigures(*row) for row in rows]
+
+
+def outcome_totals(database: Database, name: str) -> tuple[float, int]:
+    """The sum of a skill's outcome changes, and how many there were."""
+    query = "SELECT total(confidence_delta), count(*) FROM skill_outcome_events WHERE skill_name = ?"
+    ((total, count),) = database.rows(query, (name,))
+    return total, count
