@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 
 from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
@@ -52,6 +52,10 @@ class SkillWriter:
 
     def is_archived(self, name: str) -> bool:
         return self._exists(archived_folder(name))
+
+    def newest_archived(self, name: str) -> str | None:
+        names = (name if number == 1 else f"{name}{_COPY_MARK}{number}" for number in count(1))
+        return [None, *takewhile(self.is_archived, names)][-1]
 
     def save(
         self,
