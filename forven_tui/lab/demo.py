@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from forven_tui.domain.times import Clock, utc_now
@@ -20,9 +20,13 @@ def create_sample_lab(home: Path | None, *, clock: Clock = utc_now, environ: Map
 
 
 def open_demo_lab(*, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
+    return open_scratch_lab(create_sample_lab, clock=clock, environ=environ)
+
+
+def open_scratch_lab(create: Callable[..., Lab] = create_lab, *, clock: Clock, environ: Mapping[str, str]) -> Lab:
     """Closing the lab removes it."""
     with explained(Path(tempfile.gettempdir()), "written to"):
         scratch = tempfile.TemporaryDirectory(prefix="forven-demo-", ignore_cleanup_errors=True)
-    lab = create_sample_lab(Path(scratch.name), clock=clock, environ=environ)
+    lab = create(Path(scratch.name), clock=clock, environ=environ)
     lab.on_close.append(scratch.cleanup)
     return lab
