@@ -32,4 +32,4 @@ def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
         )
     from forven_tui.ui.run import run_dashboard
 
-    sys.exit(run_dashboard(open_lab, ascii_only=invocation.ascii, theme=invocation.theme))
+    sys.exit(run_dashboard(open_lab, home=invocation.home, ascii_only=invocation.ascii, theme=invocation.theme))

@@ -79,8 +79,7 @@ class Keymap:
             for key in bound:
                 if self._names.setdefault(key, name) != name:
                     raise ValueError(
-                        f"keys.{name} and keys.{self._names[key]} are both on {key}. "
-                        "Give one of them another key"
+                        f"keys.{name} and keys.{self._names[key]} are both on {key}. Give one of them another key"
                     )
 
     def meaning(self, key: str) -> str | None:

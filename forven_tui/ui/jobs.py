@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from forven_tui.domain.errors import LabError
@@ -12,7 +13,7 @@ from forven_tui.domain.errors import LabError
 T = TypeVar("T")
 
 #: Each lane has a thread of its own, so that a slow count never holds up a row or a detail.
-Lane: TypeAlias = Literal["rows", "detail", "slow", "network", "writes"]
+Lane: TypeAlias = Literal["rows", "detail", "first", "slow", "status", "network", "writes"]
 
 
 @dataclass(eq=False)
@@ -26,12 +27,13 @@ class _Job:
 class Jobs:
     """Runs work on daemon threads, which cannot hold up exit, and answers on the UI thread."""
 
-    def __init__(self, deliver: Callable[..., object]) -> None:
+    def __init__(self, deliver: Callable[[Callable[[], object]], object]) -> None:
         #: Aborts the query that a thread is running, given its id.
         self.interrupt: Callable[[int], object] = lambda _thread: None
         #: Exceptions that are faults of ours. They are shown as failures; tests expect none.
         self.faults: list[Exception] = []
-        self._deliver = deliver
+        #: Runs a function on the UI thread. Any thread may call it.
+        self.deliver = deliver
         self._changed = threading.Condition()
         self._waiting: dict[Lane, dict[Hashable, _Job]] = {}
         self._running: dict[Lane, tuple[_Job, int]] = {}
@@ -46,7 +48,7 @@ class Jobs:
     def pending(self, slot: Hashable) -> bool:
         return slot in self._newest
 
-    def submit(  # noqa: PLR0913
+    def submit(
         self,
         lane: Lane,
         slot: Hashable,
@@ -95,6 +97,13 @@ class Jobs:
     def writing(self) -> bool:
         return bool(self._waiting.get("writes")) or "writes" in self._running
 
+    def explain(self, fault: Exception) -> LabError:
+        """Record an exception that nothing expected, and word it for the screen."""
+        if isinstance(fault, LabError):
+            return fault
+        self.faults = [*self.faults[-9:], fault]
+        return LabError(f"A fault in forven-tui: {type(fault).__name__}: {fault}")
+
     def _serve(self, lane: Lane) -> None:
         waiting = self._waiting[lane]
         while True:
@@ -109,16 +118,13 @@ class Jobs:
                 del self._running[lane]
                 self._changed.notify_all()
                 if not self._closed:
-                    self._deliver(self._answer, job, *answer)
+                    self.deliver(partial(self._answer, job, *answer))
 
     def _attempt(self, job: _Job) -> tuple[Callable[[Any], object], object]:
         try:
             return job.done, job.work()
-        except LabError as error:
-            return job.failed, error
-        except Exception as fault:  # noqa: BLE001 - one bad record must not cost a draft
-            self.faults = [*self.faults[-9:], fault]
-            return job.failed, LabError(f"A fault in forven-tui: {type(fault).__name__}: {fault}")
+        except Exception as fault:
+            return job.failed, self.explain(fault)
 
     def _answer(self, job: _Job, callback: Callable[[Any], object], result: object) -> None:
         if self._newest.get(job.slot) is job:

@@ -37,17 +37,20 @@ class KeyQueue:
 
     def hold(self, until: Awaitable[object]) -> None:
         """Keep the next key waiting, while a pane or a dialog is being mounted."""
-        self._held.append(until)
+        self._held.append(asyncio.ensure_future(until))
         self._events.put_nowait(None)
 
-    async def run(self) -> None:
+    async def run(self, report: Callable[[Exception], object]) -> None:
         while True:
             event = await self._events.get()
             self._busy = True
-            while self._held:
-                await self._held.pop(0)
-            if event is not None:
-                await self._handle(event)
+            try:
+                while self._held:
+                    await self._held.pop(0)
+                if event is not None:
+                    await self._handle(event)
+            except Exception as fault:
+                report(fault)
             self._busy = False
 
     async def _handle(self, event: events.Event) -> None:

@@ -100,6 +100,7 @@ def _named_styles(theme: Theme) -> dict[str, Style]:
         "selected": filled(primary),
         "badge": filled(warning),
         "alarm": filled(error),
+        "band": Style() if theme.ansi else Style(bgcolor=colour("surface", paper.blend(ink, 0.06)).rich_color),
         "cursor": Style(reverse=True) if theme.ansi else Style(bgcolor=cursor.rich_color),
         "cursor-away": Style(bold=True) if theme.ansi else Style(bgcolor=tint(cursor, 0.5)),
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from textual.geometry import Size
 from textual.widget import Widget
 
 from forven_tui.ui.commands import Command, Jump
@@ -19,12 +20,18 @@ class Pane(Widget):
     """Mounted on first use, and hidden rather than removed. Panes declare no Textual bindings:
     the dashboard looks each key up in the keymap, then in `commands`."""
 
-    DEFAULT_CSS = "Pane { height: 1fr; layout: vertical; }"
+    DEFAULT_CSS = "Pane { layout: vertical; overflow: hidden; }"
 
     def __init__(self, lab: Lab, shell: Shell) -> None:
         super().__init__()
         self.lab = lab
         self.shell = shell
+        self.room = Size(80, 21)
+
+    def fit(self, size: Size) -> None:
+        """The pane is about to be shown at this size, or the screen has changed."""
+        self.room = size
+        self.styles.height = size.height
 
     def commands(self) -> Sequence[Command]:
         """What can be done now, most useful first. Called often, so it must do no I/O."""
@@ -39,7 +46,11 @@ class Pane(Widget):
     def show(self, target: Jump) -> None:
         """Go to the place that another pane asked for."""
 
-    def move(self, meaning: str) -> bool:  # noqa: ARG002
+    def here(self) -> Jump | None:
+        """What it shows now, as `show` could bring it back."""
+        return None
+
+    def move(self, meaning: str) -> bool:
         """Take a key that needs no hint or menu entry, such as "down"; false if it is not one."""
         return False
 
@@ -53,7 +64,7 @@ class Pane(Widget):
         """
         return None
 
-    def typed(self, key: str) -> bool:  # noqa: ARG002
+    def typed(self, key: str) -> bool:
         """Take a raw key, such as "tab", "escape" or "ctrl+s", from the field being typed in."""
         return False
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Hashable
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -11,12 +13,14 @@ from textual.app import App, SuspendNotSupported
 
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.keymap import Keymap
+from forven_tui.domain.status import LabStatus, Mode
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.jobs import Jobs, Lane
 from forven_tui.ui.text import Line
 
 if TYPE_CHECKING:
     from forven_tui.ui.dialogs.dialog import Dialog
+    from forven_tui.ui.pane import Pane
     from forven_tui.ui.terminal.editor import EditorSession
 
 T = TypeVar("T")
@@ -31,6 +35,11 @@ class Remark:
 
 
 class Host(Protocol):
+    @property
+    def panes(self) -> Mapping[str, Pane]: ...
+
+    def retry_soon(self) -> None: ...
+
     def jump(self, target: Jump) -> None: ...
 
     def reload(self) -> None: ...
@@ -40,7 +49,10 @@ class Host(Protocol):
 
 class Shell:
     def __init__(self, app: App[Any], hold: Callable[[Awaitable[object]], None]) -> None:
-        self.jobs = Jobs(app.call_later)
+        self.jobs = Jobs(lambda callback: app.call_later(self._answer, callback))
+        self.status = LabStatus(Mode.STANDALONE, "")
+        #: The pane that a jump came from, which the back key returns to.
+        self.origin: str | None = None
         self.keymap = Keymap()
         self.host: Host | None = None
         self.remark: Remark | None = None
@@ -50,8 +62,14 @@ class Shell:
         #: Keeps the next key waiting until something has been mounted.
         self.hold = hold
         self._app = app
+        self._answered = asyncio.Event()
 
-    def read(  # noqa: PLR0913
+    @property
+    def is_indexing(self) -> bool:
+        """Whether the lab is still being read for the first time since it was opened."""
+        return self.status.watching == "starting" and self.status.progress is not None
+
+    def read(
         self,
         slot: Hashable,
         work: Callable[[], T],
@@ -62,6 +80,28 @@ class Shell:
     ) -> None:
         """Run `work` on a reader thread, then `done` here. The newest read in a slot wins."""
         self.jobs.submit(lane, slot, work, done, failed or self.fail)
+
+    def read_first(self, work: Callable[[], T], done: Callable[[T], object]) -> None:
+        """Read before the next key is taken: for what a dialog needs before it can open."""
+        self.read("first", work, done, lane="first")
+        self.hold(self.until(lambda: not self.jobs.pending("first")))
+
+    async def until(self, condition: Callable[[], bool], patience: float = 3.0) -> None:
+        """Wait for a condition that some job's answer will bring about, but not for ever."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while not condition():
+                    self._answered.clear()
+                    await self._answered.wait()
+
+    def reload(self) -> None:
+        """Read and draw the current pane again, as after a change to the lab."""
+        if self.host is not None:
+            self.host.reload()
+
+    def retry_soon(self) -> None:
+        if self.host is not None:
+            self.host.retry_soon()
 
     def write(
         self,
@@ -80,8 +120,7 @@ class Shell:
             if doing is not None and self.remark is waiting:
                 self.clear_remark()
             callback(result)
-            if self.host is not None:
-                self.host.reload()
+            self.reload()
 
         def report(result: object) -> None:
             if isinstance(result, str) and result:
@@ -110,6 +149,10 @@ class Shell:
     def fail(self, error: LabError) -> None:
         self.say(str(error), style="error")
 
+    def report(self, fault: Exception) -> None:
+        """Show an exception instead of ending the app, which could cost what is being typed."""
+        self.fail(self.jobs.explain(fault))
+
     def clear_remark(self) -> None:
         if self.remark is not None:
             self.remark = None
@@ -134,9 +177,7 @@ class Shell:
         """Text that jumps when it is clicked."""
         return Line((text, style), click=partial(self.jump, target))
 
-    def hint(
-        self, command: Command, attempt: Callable[[Command], object], key: str | None = None
-    ) -> Line:
+    def hint(self, command: Command, attempt: Callable[[Command], object], key: str | None = None) -> Line:
         key_style, style = ("muted", "faint") if command.why_not else ("key", "")
         key = key or self.keymap.label(command.key)
         return Line((key, key_style), (f" {command.label}", style), click=partial(attempt, command))
@@ -157,9 +198,7 @@ class Shell:
 
         self._outside(partial(show_for_selection, text))
 
-    def edit_text(
-        self, text: str, file_name: str, *, keep: Callable[[str], object] | None = None
-    ) -> str | None:
+    def edit_text(self, text: str, file_name: str, *, keep: Callable[[str], object] | None = None) -> str | None:
         """Open `text` in the user's editor and wait. None, with the cause shown, if it failed.
 
         If the connection drops meanwhile, `keep` gets what the editor last saved.
@@ -171,6 +210,13 @@ class Shell:
             return self._outside(self.editor.run)
         finally:
             self.editor = None
+
+    def _answer(self, callback: Callable[[], object]) -> None:
+        try:
+            callback()
+        except Exception as fault:
+            self.report(fault)
+        self._answered.set()
 
     def _outside(self, work: Callable[[], T]) -> T | None:
         def guarded() -> T | None:

@@ -5,22 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
+from itertools import islice
 
-from forven_tui.domain.keymap import PANES, Keymap
+from forven_tui.domain.keymap import PANES
 from forven_tui.ui.pane import Pane
-from forven_tui.ui.text import Line
+from forven_tui.ui.shell import Shell
+from forven_tui.ui.text import Bullet, Line
 from forven_tui.ui.widgets.canvas import Canvas
 
-_SHORT = {
-    "skills": "Skills",
-    "hypotheses": "Hypoth",
-    "outcomes": "Outc",
-    "memory": "Mem",
-    "approvals": "Approv",
-    "lessons": "Lessons",
-    "pipeline": "Pipe",
-    "runs": "Runs",
-}
+_MOST_NOTICE_LINES = 3
+#: In the order in which they shorten.
+_SHORT = {"hypotheses": "Hypoth", "pipeline": "Pipe", "outcomes": "Outc", "memory": "Mem", "approvals": "Approv"}
 
 
 def pane_class(name: str) -> type[Pane]:
@@ -30,33 +25,39 @@ def pane_class(name: str) -> type[Pane]:
 
 
 class TabBar(Canvas):
-    DEFAULT_CSS = "TabBar { dock: top; height: 1; }"
+    """Beneath the tabs stand the troubles that last."""
 
-    def __init__(self, keymap: Keymap, go: Callable[[str], object]) -> None:
+    DEFAULT_CSS = "TabBar { height: 1; }"
+
+    def __init__(self, shell: Shell, active: str, go: Callable[[str], object]) -> None:
         super().__init__()
-        self.active = PANES[0]
-        self.pending = 0
-        self._keymap, self._go = keymap, go
+        self.active = active
+        self.rows = 1
+        self._shell, self._go = shell, go
 
-    def draw(self, width: int, height: int) -> Sequence[Line]:  # noqa: ARG002
-        # The other tabs' labels shorten, then go, until the bar fits.
-        forms: list[tuple[Callable[[str], str], str]] = [
-            (str.title, " "),
-            (str.title, ""),
-            (_SHORT.__getitem__, " "),
-            (_SHORT.__getitem__, ""),
-            (lambda _: "", ""),
-        ]
-        for label, gap in forms:
-            line = Line(*(self._tab(name, label(name), gap) for name in PANES))
+    def fit(self, width: int) -> None:
+        self.rows = self.styles.height = 1 + len(self._notices(width))
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        full = {name: name.title() for name in PANES}
+        shortened = (full | dict(islice(_SHORT.items(), count)) for count in range(len(_SHORT) + 1))
+        for labels, gap in [(full, " "), *((labels, "") for labels in shortened), ({}, "")]:
+            line = Line(*(self._tab(name, labels.get(name, ""), gap) for name in PANES))
             if line.width <= width:
                 break
         brand = Line(("forven", "heading"), ("-tui ", "muted"))
-        return [line.beside(brand, width) if line.width + brand.width < width else line]
+        return [line.beside(brand, width) if line.width + brand.width < width else line, *self._notices(width)]
+
+    def _notices(self, width: int) -> list[Line]:
+        notices = self._shell.status.notices
+        each = max(1, _MOST_NOTICE_LINES // max(1, len(notices)))
+        bullets = (Bullet((" !", "warning bold"), (notice, "warning"), limit=each) for notice in notices)
+        return [line for bullet in bullets for line in bullet.lines(max(8, width - 1))][:_MOST_NOTICE_LINES]
 
     def _tab(self, name: str, label: str, gap: str) -> Line:
-        key, click = self._keymap.label(name), partial(self._go, name)
-        count = f":{self.pending:,}" if name == "approvals" and self.pending else ""
+        key, click = self._shell.keymap.label(name), partial(self._go, name)
+        pending = self._shell.status.pending_approvals
+        count = f":{pending:,}" if name == "approvals" and pending else ""
         if name == self.active:
             return Line((f" {key} {name.title()}{count} ", "selected"), click=click)
         text = (f" {label}" if label else "", "muted")

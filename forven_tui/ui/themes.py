@@ -32,9 +32,7 @@ class Themes:
     def load(self, name: str) -> Theme:
         path = self._paths().get(name)
         if path is None:
-            raise InvalidInputError(
-                f"There is no theme named {name}. Choose from: {', '.join(self.names())}."
-            )
+            raise InvalidInputError(f"There is no theme named {name}. Choose from: {', '.join(self.names())}.")
         try:
             return _checked(_parse(path))
         except (OSError, TypeError, ValueError, AttributeError, ColorParseError) as error:

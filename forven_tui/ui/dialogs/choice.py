@@ -66,7 +66,7 @@ class _Options(Canvas, Generic[T]):
 class Choice(Dialog[T]):
     """Answers with the chosen option's value. With `search`, typing narrows the options."""
 
-    def __init__(  # noqa: PLR0913
+    def __init__(
         self,
         title: Text,
         options: Sequence[Option[T]],

@@ -18,7 +18,7 @@ class Confirm(FieldDialog[str]):
     `note_required`; otherwise `tab` reaches it.
     """
 
-    def __init__(  # noqa: PLR0913
+    def __init__(
         self,
         title: Text,
         body: Iterable[Block],

@@ -20,7 +20,7 @@ class Form(FieldDialog[dict[str, str]]):
     a string it returns is shown in the status line.
     """
 
-    def __init__(  # noqa: PLR0913
+    def __init__(
         self,
         title: Text,
         fields: Sequence[Field] = (),

@@ -15,7 +15,7 @@ def load_into_tmux(text: str) -> None:
     if os.environ.get("TMUX"):
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(
-                ["tmux", "load-buffer", "-w", "-"],  # noqa: S607
+                ["tmux", "load-buffer", "-w", "-"],
                 input=text.encode(errors="replace"),
                 capture_output=True,
                 timeout=2,

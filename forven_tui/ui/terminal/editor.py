@@ -31,15 +31,13 @@ class EditorSession:
                 self._path = path = Path(folder, self._file_name)
                 path.touch(0o600)
                 path.write_bytes(self._text.encode(errors="replace"))
-                self._process = subprocess.Popen([*shlex.split(name), str(path)])  # noqa: S603
+                self._process = subprocess.Popen([*shlex.split(name), str(path)])
                 if (status := _wait(self._process)) != 0:
                     raise LabError(f"The editor ended with status {status}, so nothing changed.")
                 return self._saved(path)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise LabError(
-                f"Could not edit with {name}: {cause}. Set $VISUAL or $EDITOR to your editor."
-            ) from error
+            raise LabError(f"Could not edit with {name}: {cause}. Set $VISUAL or $EDITOR to your editor.") from error
 
     def rescue(self) -> None:
         """The connection has dropped: keep what the editor last saved, and end it."""

@@ -16,7 +16,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 # Each glyph that the dashboard draws, over its ASCII form.
 _GLYPHS = dict(
     zip(
-        "╭╮╰╯├┤┬┴┼┌┐└┘─│┃━╸┄█▇▆▅▄▃▂▁░●○◆◇★▸▲▼↑↓→←…⋯·•✓✗×–—−±≥≤≈‘’“”▌▏",  # noqa: RUF001
+        "╭╮╰╯├┤┬┴┼┌┐└┘─│┃━╸┄█▇▆▅▄▃▂▁░●○◆◇★▸▲▼↑↓→←…⋯·•✓✗×–—−±≥≤≈‘’“”▌▏",
         "+++++++++++++-|###.#^^~--._.#.*o*>^v^v><~:|*+xx---~><~''\"\"||",
         strict=True,
     )
@@ -26,7 +26,7 @@ _GLYPHS = dict(
 class NoControls(LineFilter):
     """Text fields draw what is pasted or loaded into them, escape bytes included."""
 
-    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:  # noqa: ARG002
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [
             segment
             if segment.text.isprintable()
@@ -38,7 +38,7 @@ class NoControls(LineFilter):
 class AsciiOnly(LineFilter):
     """One ASCII character for each cell."""
 
-    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:  # noqa: ARG002
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [s if s.text.isascii() else Segment(to_ascii(s.text), s.style) for s in segments]
 
 

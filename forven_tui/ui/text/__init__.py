@@ -8,6 +8,7 @@ from forven_tui.ui.text.blocks import (
     Labelled,
     Paragraph,
     Verbatim,
+    centred,
     lay_out,
 )
 from forven_tui.ui.text.diffs import Diff
@@ -22,7 +23,7 @@ from forven_tui.ui.text.figures import (
     signed,
     sparkline,
 )
-from forven_tui.ui.text.line import Line, Text, join
+from forven_tui.ui.text.line import Line, Text, join, tab_row
 from forven_tui.ui.text.tables import Table
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "Text",
     "Verbatim",
     "bar",
+    "centred",
     "chart",
     "join",
     "lay_out",
@@ -48,4 +50,5 @@ __all__ = [
     "plural",
     "signed",
     "sparkline",
+    "tab_row",
 ]

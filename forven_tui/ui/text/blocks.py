@@ -32,6 +32,13 @@ def lay_out(blocks: Iterable[Block], width: int) -> list[Line]:
     return lines
 
 
+def centred(blocks: Iterable[Block], width: int, height: int, widest: int) -> list[Line]:
+    """The blocks as one piece of at most `widest` cells, a little above the middle."""
+    lines = lay_out(blocks, max(2, min(width - 2, widest)))
+    margin = " " * ((width - max((line.width for line in lines), default=0)) // 2)
+    return [BLANK] * ((height - len(lines)) * 2 // 5) + [Line(margin, line) for line in lines]
+
+
 def _shortened(lines: list[Line], limit: int | None, width: int) -> list[Line]:
     if limit is None or len(lines) <= limit:
         return lines

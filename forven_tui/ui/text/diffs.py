@@ -37,9 +37,7 @@ class Diff:
         self._side_by_side, self._limit = side_by_side, limit
 
     @classmethod
-    def between(
-        cls, before: str, after: str, *, side_by_side: bool = False, context: int = 3
-    ) -> Diff:
+    def between(cls, before: str, after: str, *, side_by_side: bool = False, context: int = 3) -> Diff:
         import difflib
 
         rows = difflib.unified_diff(before.split("\n"), after.split("\n"), lineterm="", n=context)

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 from forven_tui.ui.text.line import Line
 
-MISSING = Line(("–", "muted"))  # noqa: RUF001
+MISSING = Line(("–", "muted"))
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _TOO_LONG = 1e12
@@ -57,18 +57,14 @@ def pips(count: int, goal: int, style: str = "accent") -> Line:
     return Line(("●" * done, style), ("○" * (goal - done), "muted"))
 
 
-def sparkline(
-    values: Iterable[float | None], width: int, style: str = "accent", *, span: float = 0.0
-) -> Line:
+def sparkline(values: Iterable[float | None], width: int, style: str = "accent", *, span: float = 0.0) -> Line:
     """The values in at most `width` cells. The scale covers at least `span`, so that a tiny
     wobble does not look like a swing."""
     heights = _scaled(_sampled(values, width), len(_LEVELS), span)
     return Line(("".join(_LEVELS[height] for height in heights), style))
 
 
-def chart(
-    values: Iterable[float | None], width: int, height: int, style: str = "accent"
-) -> list[Line]:
+def chart(values: Iterable[float | None], width: int, height: int, style: str = "accent") -> list[Line]:
     """An area chart of `height` lines, stretched or thinned to `width`. Wrap it in `Verbatim`."""
     points = _sampled(values, width)
     if not points:

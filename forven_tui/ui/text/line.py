@@ -28,9 +28,7 @@ class Line:
 
     __slots__ = ("spans", "width")
 
-    def __init__(
-        self, *parts: Text, style: str = "", click: Callable[[], object] | None = None
-    ) -> None:
+    def __init__(self, *parts: Text, style: str = "", click: Callable[[], object] | None = None) -> None:
         spans: list[Span] = []
         width = 0
         for part in parts:
@@ -135,6 +133,17 @@ def join(separator: Text, parts: Iterable[Text | None]) -> Line:
         if part and (line := Line.of(part)):
             joined += (separator, line)
     return Line(*joined[1:])
+
+
+def tab_row(tabs: Iterable[tuple[str, Callable[[], object]]], current: int) -> Line:
+    """Names that can be clicked, the current one in brackets."""
+    return join(
+        " ",
+        (
+            Line((f"[{name}]", "heading") if index == current else (name, "muted"), click=click)
+            for index, (name, click) in enumerate(tabs)
+        ),
+    )
 
 
 def _one_line(text: str) -> str:

@@ -37,10 +37,7 @@ class Table:
 
     def _widths(self, width: int) -> list[int]:
         wanted = [max(cell.width for cell in column) for column in zip(*self._rows, strict=True)]
-        least = [
-            size if right else min(size, _NARROWEST)
-            for size, right in zip(wanted, self._right, strict=True)
-        ]
+        least = [size if right else min(size, _NARROWEST) for size, right in zip(wanted, self._right, strict=True)]
         while len(least) > 1 and _total(least) > width:
             least.pop()
         widths = [max(min(size, width), low) for size, low in zip(wanted, least, strict=False)]

@@ -13,11 +13,13 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from forven_tui.ui.palette import Palette, same_paper
+from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, Line
 
 
 class _Painted(Protocol):
     palette: Palette
+    shell: Shell
 
 
 class Canvas(Widget):
@@ -25,7 +27,7 @@ class Canvas(Widget):
 
     ALLOW_SELECT = False
 
-    def __init__(self, *children: Widget, id: str | None = None) -> None:  # noqa: A002
+    def __init__(self, *children: Widget, id: str | None = None) -> None:
         super().__init__(*children, id=id)
         self._lines: list[Line] = []
         self._strips: list[Strip] = []
@@ -37,7 +39,7 @@ class Canvas(Widget):
 
     def redraw(self) -> None:
         """Draw again soon. Many calls make one drawing, so a held key builds no backlog."""
-        if not self._redraw_due:
+        if not self._redraw_due and self._drawn_for is not None:
             self._redraw_due = self.call_later(self._send_changes)
 
     def render_lines(self, crop: Region) -> list[Strip]:
@@ -54,17 +56,25 @@ class Canvas(Widget):
             action = self._lines[event.y].click_at(event.x)
             if action is not None:
                 event.stop()
-                action()
+                self._painted.shell.clear_remark()
+                self._painted.shell.jobs.deliver(action)
+
+    @property
+    def _painted(self) -> _Painted:
+        return cast("_Painted", self.app)
 
     def _conditions(self) -> tuple[Size, Palette]:
-        return self.outer_size, cast("_Painted", self.app).palette
+        return self.outer_size, self._painted.palette
 
     def _paint(self) -> None:
         conditions = (width, height), palette = self._conditions()
         known = {}
         if conditions == self._drawn_for:
             known = {line.spans: strip for line, strip in zip(self._lines, self._strips, strict=True)}
-        lines = list(self.draw(width, height))[:height]
+        try:
+            lines = list(self.draw(width, height))[:height]
+        except Exception as fault:
+            lines = Line((str(self._painted.shell.jobs.explain(fault)), "error")).wrap(width)[:height]
         self._lines = lines + [BLANK] * (height - len(lines))
         self._strips = [known.get(line.spans) or palette.strip(line, width) for line in self._lines]
         self._drawn_for = conditions
@@ -94,7 +104,7 @@ def _changed_up_to(old: Strip, new: Strip) -> int:
         if was == now:
             end -= cell_len(now.text)
             continue
-        same = commonprefix([was.text[::-1], now.text[::-1]])
+        same = commonprefix([was.text[::-1], now.text[::-1]])  # noqa: RUF071 - these are not paths
         if was.style != now.style:
             blanks = same[: len(same) - len(same.lstrip(" "))]
             same = blanks if was.style and now.style and same_paper(was.style, now.style) else ""

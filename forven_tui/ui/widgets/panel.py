@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from textual.geometry import Region
 from textual.widget import Widget
 
 from forven_tui.ui.text import Line, Text
@@ -18,7 +19,7 @@ class Panel(Canvas):
     Panel.-open-below { padding: 1 2 0 2; }
     """
 
-    def __init__(self, *children: Widget, id: str | None = None) -> None:  # noqa: A002
+    def __init__(self, *children: Widget, id: str | None = None) -> None:
         super().__init__(*children, id=id)
         self._corners = [Line()] * 3
         self._style = "faint"
@@ -34,8 +35,21 @@ class Panel(Canvas):
         self.redraw()
 
     def highlight(self, focused: bool, style: str = "accent") -> None:
-        self._style = style if focused else "faint"
-        self.redraw()
+        if (style := style if focused else "faint") != self._style:
+            self._style = style
+            self.redraw()
+
+    def place(self, region: Region | None, *, open_below: bool = False, joined_above: bool = False) -> None:
+        """Take exactly that part of the parent, or hide."""
+        self.display = region is not None
+        if region is not None:
+            self.styles.position, self.styles.offset = "absolute", region.offset
+            self.styles.width, self.styles.height = region.size
+            self.set_class(open_below, "-open-below").set_class(joined_above, "-joined-above")
+
+    def corners(self, width: int) -> tuple[Line, Line]:
+        """The title, and the text at the other end of the top edge."""
+        return Line(self._corners[0], style="bold"), self._corners[1]
 
     def show_scroll(self, top: int, shown: int, total: int) -> None:
         """Mark on the right edge which part of the content is in view."""
@@ -45,9 +59,9 @@ class Panel(Canvas):
             self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
-        title, right, below = self._corners
+        below = self._corners[2]
         ends = "├┤" if self.has_class("-joined-above") else "╭╮"
-        lines = [self._edge(ends, Line(title, style="bold"), right, width)]
+        lines = [self._edge(ends, *self.corners(width), width)]
         closed = not self.has_class("-open-below")
         inner = height - 1 - closed
         thumb = range(0)

@@ -18,7 +18,7 @@ class TextView(Canvas):
 
     DEFAULT_CSS = "TextView { height: 1fr; }"
 
-    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:  # noqa: A002
+    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
         self._blocks = list(blocks)
         self._laid_out: tuple[int, list[Line]] | None = None

@@ -1,0 +1,68 @@
+"""The Textual app: a theme, a queue of keys and one screen."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from textual import events
+from textual.app import App
+from textual.filter import LineFilter, NoColor
+from textual.screen import Screen
+from textual.theme import Theme
+
+from forven_tui.ui.key_queue import KeyQueue
+from forven_tui.ui.palette import Palette
+from forven_tui.ui.shell import Shell
+from forven_tui.ui.terminal.driver import SturdyDriver
+from forven_tui.ui.terminal.filters import AsciiOnly, NoControls
+
+
+class ForvenApp(App[Any], inherit_bindings=False):
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    AUTO_FOCUS: ClassVar[str | None] = None
+
+    def __init__(self, screen: Callable[[Shell], Screen[Any]], theme: Theme, *, ascii_only: bool = False) -> None:
+        super().__init__(driver_class=SturdyDriver)
+        self.animation_level = "none"
+        self.keys = KeyQueue(self, super().on_event)
+        self.shell = Shell(self, self.keys.hold)
+        self._first_screen = screen
+        self._last_filters: list[LineFilter] = [NoControls(), *([AsciiOnly()] if ascii_only else [])]
+        if self.no_color:
+            self._last_filters.append(NoColor())
+        self.use_theme(theme)
+
+    def get_default_screen(self) -> Screen[Any]:
+        return self._first_screen(self.shell)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        # Textual's own filters only convert the terminal's colours to RGB, or all colours to grey.
+        return self._last_filters
+
+    def use_theme(self, theme: Theme) -> None:
+        self.palette = Palette(theme)
+        self.register_theme(theme)
+        self.theme = theme.name
+
+    def on_mount(self) -> None:
+        self._key_task = asyncio.create_task(self.keys.run(self.shell.report))
+
+    def on_unmount(self) -> None:
+        self._key_task.cancel()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keys.put(event)
+        elif not isinstance(event, events.AppBlur | events.AppFocus):  # Blur would take the focus from a field.
+            await super().on_event(event)
+
+    def _fatal_error(self) -> None:
+        # Textual's report prints local variables, which may hold a key.
+        import traceback
+
+        from rich.text import Text
+
+        self.panic(Text(traceback.format_exc()))

@@ -1,0 +1,26 @@
+"""The help: this pane's marks and filters, and the keys as they are now."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from forven_tui import __version__
+from forven_tui.domain.keymap import KEYS, PANES, Keymap
+from forven_tui.ui.dialogs import Notice
+from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, join
+
+NOT_ADVICE = "A research tool: its figures describe the past and are not financial advice."
+
+
+def help_dialog(keymap: Keymap, pane: str, about_pane: Sequence[Block]) -> Notice:
+    blocks: list[Block] = [(NOT_ADVICE, "muted")]
+    if about_pane:
+        blocks += [BLANK, Heading(pane.title()), *about_pane]
+    panes = [Line((keymap.label(name), "key"), f"\N{NO-BREAK SPACE}{name.title()}") for name in PANES]
+    blocks += [BLANK, Heading("Panes"), join("  ", panes[:4]), join("  ", panes[4:])]
+    for group, keys in groupby((key for key in KEYS if key.name not in PANES), lambda key: key.group):
+        blocks += [BLANK, Heading(group)]
+        blocks += [Labelled((" ".join(keymap.keys(key.name)), "key"), key.meaning, indent=18) for key in keys]
+    blocks += [BLANK, ("Change a key under [interface.keys] in the home's forven-tui.toml.", "muted")]
+    return Notice(Line("Help", (f"  forven-tui {__version__}", "muted")), blocks, width=92)

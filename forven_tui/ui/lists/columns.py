@@ -1,0 +1,55 @@
+"""A list's columns, and how they share its width."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from forven_tui.domain.listing import Row
+from forven_tui.ui.text import Line, Text
+
+_GAP = 2
+
+
+@dataclass(frozen=True)
+class Column(Generic[Row]):
+    #: Starts with ">" for a figure, which is set to the right and never cut: its column widens instead.
+    heading: str
+    #: Runs on the UI thread, for visible rows only, so it must do no I/O.
+    cell: Callable[[Row], Text]
+    width: int
+    #: The width that it may grow to, where there is room. Earlier columns grow first.
+    up_to: int = 0
+    #: When room is short, the column with the highest number goes first, and those with 0 go last.
+    drop: int = 0
+    #: The listing's order that this column shows. Its heading is marked, and a click on it sorts.
+    sort: str | None = None
+
+    @property
+    def is_figure(self) -> bool:
+        return self.heading.startswith(">")
+
+
+def share_width(columns: Sequence[Column[Any]], needed: Sequence[int], width: int) -> tuple[int, ...]:
+    """Each column's width, 0 for one that is left out."""
+    widths = [max(size, len(column.heading.lstrip(">"))) for column, size in zip(columns, needed, strict=True)]
+    for index in sorted(range(1, len(columns)), key=lambda index: (columns[index].drop, index), reverse=True):
+        if _total(widths) > width:
+            widths[index] = 0
+    for index, column in enumerate(columns):
+        if widths[index]:
+            widths[index] += max(0, min(column.up_to - widths[index], width - _total(widths)))
+    return tuple(widths)
+
+
+def row_line(columns: Sequence[Column[Any]], cells: Sequence[Line], widths: Sequence[int]) -> Line:
+    parts: list[Text] = []
+    for column, cell, width in zip(columns, cells, widths, strict=True):
+        if width:
+            parts += (" " * _GAP, cell.fit(width, right=column.is_figure))
+    return Line(*parts[1:])
+
+
+def _total(widths: Sequence[int]) -> int:
+    return sum(width + _GAP for width in widths if width) - _GAP

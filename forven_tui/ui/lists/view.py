@@ -1,0 +1,101 @@
+"""What a pane says about one of its lists."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Generic, NamedTuple
+
+from forven_tui.domain.listing import Key, Listing, Row
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists.columns import Column
+from forven_tui.ui.shell import Shell
+from forven_tui.ui.text import Block, Text
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+
+class Room(NamedTuple):
+    """The space that a detail has. More lines than `height` scroll."""
+
+    width: int
+    height: int
+    zoomed: bool
+
+
+class View(Generic[Row]):
+    """Methods marked "reads" run on a reader thread and may raise `LabError`. The others must do no I/O."""
+
+    #: As a `Jump` names it, and as its tab reads in a pane of several views.
+    name = ""
+    title = ""
+    #: One row, and several where that is not the same with an "s".
+    noun = "row"
+    nouns: str | None = None
+    #: What the open key leads to, as its hint reads: "runs". Empty if there are no `links`.
+    opens = ""
+    #: Newest first, so that the follow key can keep the cursor on the newest row.
+    is_log = False
+    #: The list's share of the pane when it is above the detail, and when it is beside it.
+    share_above = 0.4
+    share_beside = 0.58
+    #: The title of a third panel, which large screens have beneath the list.
+    aside_title = ""
+
+    def __init__(self, lab: Lab, shell: Shell) -> None:
+        self.lab = lab
+        self.shell = shell
+
+    def listing(self) -> Listing[Row]:
+        raise NotImplementedError
+
+    def columns(self) -> Sequence[Column[Row]]:
+        """Asked for once."""
+        raise NotImplementedError
+
+    def heading(self, row: Row) -> Text:
+        """The detail's title."""
+        raise NotImplementedError
+
+    def sections(self, row: Row) -> Sequence[str]:
+        return ("Summary",)
+
+    def detail(self, row: Row, section: str, room: Room) -> Iterable[Block]:
+        """Reads."""
+        raise NotImplementedError
+
+    def empty(self) -> Iterable[Block]:
+        """Reads. Why there are no rows at all, and the next step."""
+        return [f"No {self.nouns or self.noun + 's'} yet."]
+
+    def summary(self) -> Text:
+        """Reads. A few words beside the count, such as "2 unreadable"."""
+        return ""
+
+    def aside(self, room: Room) -> Iterable[Block]:
+        """Reads."""
+        return ()
+
+    def links(self, row: Row) -> Sequence[Jump]:
+        """Reads. Where the open key leads; several are offered by their labels."""
+        return ()
+
+    def row_commands(self, row: Row) -> Sequence[Command]:
+        """What can be done to the selected row. They are refused once it is gone."""
+        return ()
+
+    def commands(self) -> Sequence[Command]:
+        """What can be done whatever is selected."""
+        return ()
+
+    def mark(self, row: Row) -> Text:
+        """One cell before the first column."""
+        return ""
+
+    def identifier(self, row: Row, key: Key) -> str:
+        """What the copy key sends."""
+        return str(key)
+
+    def help(self) -> Sequence[Block]:
+        """What its marks and columns mean. The filter's fields and the orders are listed anyway."""
+        return ()

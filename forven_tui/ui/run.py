@@ -1,0 +1,96 @@
+"""Running the dashboard on a real terminal, from the first-run screen to the last draft."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual.screen import Screen
+
+from forven_tui.domain.errors import LabError, NoLabError
+from forven_tui.lab.places import find_home, short_path, theme_folders
+from forven_tui.lab.preferences import Preferences
+from forven_tui.ui.app import ForvenApp
+from forven_tui.ui.dashboard import Dashboard
+from forven_tui.ui.shell import Shell
+from forven_tui.ui.terminal.hang_up import leaving_on_signals
+from forven_tui.ui.themes import Themes
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+_WRITE_PATIENCE_SECONDS = 10.0
+
+
+def run_dashboard(
+    open_lab: Callable[[], Lab], *, home: Path | None = None, ascii_only: bool = False, theme: str | None = None
+) -> int:
+    """Return the exit status. A lab that cannot be opened raises its `LabError` before the screen is taken."""
+    themes = Themes(theme_folders())
+    if theme:
+        themes.load(theme)
+    ascii_only = _prepare_output() or ascii_only
+    try:
+        lab = open_lab()
+    except NoLabError:
+        chosen = _first_run(find_home(home), themes, theme, ascii_only)
+        if chosen is None:
+            return 0
+        lab = chosen
+    with lab:
+        settings = lab.settings.interface
+        look, problem = themes.first_usable(theme or settings.theme or Preferences().get("theme"))
+        app = ForvenApp(partial(Dashboard, lab, greeting=problem), look, ascii_only=ascii_only or settings.ascii)
+        with leaving_on_signals(partial(_rescue, app.shell, lab)):
+            try:
+                app.run(mouse=settings.mouse)
+            finally:
+                _keep_work(app.shell, _WRITE_PATIENCE_SECONDS)
+    return app.return_code or 0
+
+
+def _first_run(home: Path, themes: Themes, theme: str | None, ascii_only: bool) -> Lab | None:
+    from forven_tui.lab.demo import open_demo_lab
+    from forven_tui.lab.opening import create_lab
+    from forven_tui.ui.first_run import FirstRun, Start
+
+    screen: Callable[[Shell], Screen[Any]] = partial(FirstRun, short_path(home))
+    app = ForvenApp(screen, themes.first_usable(theme or Preferences().get("theme"))[0], ascii_only=ascii_only)
+    with leaving_on_signals(lambda: None):
+        start = app.run()
+    if start is Start.DEMO:
+        print("Building the demo lab from sample backtests...", file=sys.stderr)
+        return open_demo_lab()
+    return create_lab(home) if start is Start.NEW_LAB else None
+
+
+def _prepare_output() -> bool:
+    """Make sure that no character can fail to print, and say whether only ASCII can be shown."""
+    stream = sys.__stderr__
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="replace")
+    if not os.isatty(2):  # Textual draws on standard error, which may have been sent to a log.
+        sys.__stderr__ = stream = sys.__stdout__  # type: ignore[misc]
+    return stream is None or codecs.lookup(stream.encoding).name != "utf-8"
+
+
+def _keep_work(shell: Shell, patience: float) -> None:
+    for pane in shell.host.panes.values() if shell.host else ():
+        with contextlib.suppress(LabError):
+            pane.save_draft()
+    if shell.editor is not None:
+        with contextlib.suppress(LabError):
+            shell.editor.rescue()
+    shell.jobs.close(patience)
+
+
+def _rescue(shell: Shell, lab: Lab) -> None:
+    _keep_work(shell, 1.0)
+    lab.close()

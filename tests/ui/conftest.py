@@ -1,0 +1,36 @@
+"""Fixtures for tests of the dashboard. `tests.ui.harness.Harness` says what a test can do with one."""
+
+import contextlib
+
+import pytest
+
+from forven_tui.ui.lists import pane
+from tests.ui.harness import Harness
+
+
+@pytest.fixture(params=[(80, 24), (160, 48)], ids=["80x24", "160x48"])
+def size(request):
+    return request.param
+
+
+@pytest.fixture
+def open_app(snapshot, tmp_path, monkeypatch):
+    """Runs any screen of the app until the test ends."""
+    # With this as the user's folder, a lab's path is the same on every machine: ~/home.
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(pane, "FRESH_SECONDS", 3600)
+    with contextlib.ExitStack() as stack:
+        yield lambda screen, **options: stack.enter_context(Harness(screen, snapshot, tmp_path, **options))
+
+
+@pytest.fixture
+def dashboard(open_app):
+    """`ui = dashboard(lab, "approvals", size=(80, 24))`. With `live=True` the real watcher runs."""
+    from forven_tui.ui.dashboard import Dashboard
+
+    def open_dashboard(lab, pane_name="skills", *, live=False, **options):
+        if not live:
+            lab.skills.refresh()
+        return open_app(lambda shell: Dashboard(lab, shell, first=pane_name, watch=live), **options)
+
+    return open_dashboard
