@@ -38,11 +38,12 @@ def explain_lift(record: SkillRecord, rules: EffectivenessSettings) -> str:
             f"The {record.strategies:,} strategies that cite it win {lift.citing_rate:.0%} "
             f"on average, the other {record.other_strategies:,} win {lift.others_rate:.0%}."
         )
-        if lift.verdict is Verdict.UNKNOWN:
-            return f"{compared} A verdict takes a gap above {lift.margin * 100:.0f} points." + (
-                " More strategies would lower that."
-            )
-        return f"{compared} That is an association, not proof of cause."
+        meaning = {
+            Verdict.UNKNOWN: f"With this many, a verdict takes a gap above {lift.margin * 100:.0f} points.",
+            Verdict.HELPS: "That is an association, not proof of cause.",
+            Verdict.HURTS: "That is an association: the others may just cite better skills.",
+        }
+        return f"{compared} {meaning[lift.verdict]}"
     citing = rules.lift_min_strategies - record.strategies
     others = rules.lift_min_strategies - record.other_strategies
     needs = []

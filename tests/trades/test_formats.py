@@ -1,0 +1,141 @@
+import json
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from forven_tui.domain.trades import TradeEntry, TradeKind
+from forven_tui.importers import limits
+from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.trades import read_data, read_file
+from tests.trades.files import add_bot_trade, bot_database
+
+CLEAN = """id,strategy,closed_at,pnl,return,kind,domain,skills
+7,Café,2026-03-14 15:30:00,1250.5,0.0125,live,spot,one|two
+8,Café,2026-03-15 00:00:00,-40,-0.004,,,
+"""
+ENTRIES = [
+    TradeEntry(
+        "Café", datetime(2026, 3, 14, 15, 30, tzinfo=UTC), 1250.5, "7", 0.0125, "live", "spot", skills=("one", "two")
+    ),
+    TradeEntry("Café", datetime(2026, 3, 15, tzinfo=UTC), -40, "8", -0.004),
+]
+OBJECTS = [
+    {"id": 7, "strategy": "Café", "closed_at": "2026-03-14T16:30:00+01:00", "pnl": 1250.5, "return": 0.0125}
+    | {"kind": "live", "domain": "spot", "skills": ["one", "two"]},
+    {"id": 8.0, "strategy": "Café", "closed_at": 1773532800000, "pnl": "-40", "return": "-0.4%", "kind": None},
+]
+AS_SAVED = {
+    "clean": CLEAN.encode(),
+    "mark and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "title and empty rows": ("Paper account\n\n" + CLEAN.replace("\n8", "\n,,,,,,,\n8") + "\n\n").encode(),
+    "European": (
+        "ID;Strategy;Closed At;PnL;Return %;Kind;Domain;Skills\n"
+        "7;Café;14.03.2026 15:30;1.250,50;1,25;LIVE;spot;One | Two\n8;Café;15.03.2026;-40,00;-0,4;;;\n"
+    ).encode(),
+    "American": (
+        "id,strategy,closed_at,P&L,return,kind,domain,skills\n"
+        '7,Café,3/14/2026 3:30 PM,"$1,250.50",1.25%,Live,spot,one|two\n8,Café,3/15/2026,($40.00),-0.4%,,,\n'
+    ).encode(),
+    "JSON Lines": "\n".join(map(json.dumps, OBJECTS)).encode(),
+    "JSON array": json.dumps(OBJECTS, indent=2).encode(),
+    "JSON under a key": json.dumps({"trades": OBJECTS}).encode(),
+}
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_files_as_people_save_them(form):
+    assert read_data(AS_SAVED[form], "trades").entries == ENTRIES
+
+
+def test_open_trades_are_counted_and_left_out():
+    file = read_data(b"strategy,closed_at,pnl,status\na,2026-03-01,5,closed\na,,,\na,,2,OPEN\n", "trades")
+    assert (len(file.entries), file.still_open) == (1, 2)
+
+
+@pytest.mark.parametrize("content", [b"strategy,closed_at,pnl\n", b"[]"])
+def test_a_bot_that_has_not_traded_yet_is_no_error(content):
+    assert read_data(content, "trades").entries == []
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "empty"),
+        (b"PK\x03\x04\0\0", "Save a spreadsheet as CSV"),
+        (b"strategy,closed_at,pnl_pct\na,2026-03-01,5\n", r"no column pnl \(in money\)"),
+        (b"strategy,trades,sharpe,pnl\na,20,1.1,5\n", "forven-tui ingest"),
+        (b"strategy,closed_at,pnl\na,2026-03-01,5\na,2026-03-02,lots\n", "Line 3, pnl: 'lots'"),
+        (b"strategy,closed_at,pnl\na,2026-03-01,\n", "Line 2, pnl"),
+        (b"strategy,closed_at,pnl\na,2026-03-01,1e300\n", "not an amount of money"),
+        (b"strategy,closed_at,pnl\na,2026-03-01,5%\n", "not an amount of money"),
+        (b"strategy,closed_at,pnl\na,01/02/2026,5\n", "day or the month first"),
+        (b"strategy,closed_at,pnl,kind\na,2026-03-01,5,backtest\n", "neither paper nor live"),
+        (b"strategy,closed_at,pnl,return\na,2026-03-01,-5,-2\n", "not a fraction of equity"),
+        (b'{"strategy": "a", "closed_at": "2026-03-01", "pnl": NaN}', "pnl"),
+        (b"SQLite format 3\0" + b"x" * 200, "cannot be read"),
+    ],
+)
+def test_bad_files_name_their_fault(content, message):
+    with pytest.raises(UnreadableError, match=message):
+        read_data(content, "trades")
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(limits.FILE_BYTES + 1)
+    with pytest.raises(UnreadableError, match="too large"):
+        read_file(tmp_path / "huge.csv")
+
+
+def test_a_bots_closed_trades_are_read_without_a_trace(tmp_path):
+    path = bot_database(tmp_path / "bot #1.sqlite", [4.5, -2, None])
+    before = path.read_bytes()
+    file = read_file(path)
+    assert [(each.strategy, each.asset, each.pnl, each.equity_return) for each in file.entries] == [
+        ("TrendBot", "BTC/USDT", 4.5, None),
+        ("TrendBot", "BTC/USDT", -2, None),
+    ]
+    assert (file.entries[0].closed_at, file.still_open) == (datetime(2026, 3, 1, 15, 8, 45, 103418, UTC), 1)
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
+    assert read_data(before, path.name) == file
+
+
+def test_a_running_bots_latest_trades_are_seen(tmp_path):
+    path = bot_database(tmp_path / "bot.sqlite", [1])
+    with closing(sqlite3.connect(path)) as running:
+        add_bot_trade(running, 2, 7)
+        running.commit()
+        assert [each.pnl for each in read_file(path).entries] == [1, 7]
+
+
+@pytest.mark.parametrize(
+    ("name", "order_id", "kind", "guessed"),
+    [
+        ("tradesv3.sqlite", "dry_run_buy_1", TradeKind.PAPER, False),
+        ("tradesv3.dryrun.sqlite", "8812734", TradeKind.LIVE, False),
+        ("tradesv3.dryrun.sqlite", None, TradeKind.PAPER, False),
+        ("tradesv3.sqlite", None, TradeKind.LIVE, True),
+        ("copy.db", None, TradeKind.PAPER, True),
+    ],
+)
+def test_orders_tell_a_dry_run_and_else_the_name_does(tmp_path, name, order_id, kind, guessed):
+    file = read_file(bot_database(tmp_path / name, [1], order_id=order_id))
+    assert (file.entries[0].kind, bool(file.notes)) == (kind, guessed)
+
+
+def test_an_early_bot_kept_only_the_ratio(tmp_path):
+    path = bot_database(tmp_path / "bot.sqlite", [4.5])
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("ALTER TABLE trades DROP COLUMN close_profit_abs; DROP TABLE orders")
+    assert read_file(path).entries[0].pnl == pytest.approx(4.5)
+
+
+def test_another_database_is_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as database:
+        database.execute("CREATE TABLE trades (id, price)")
+    with pytest.raises(UnreadableError, match="not a freqtrade bot's"):
+        read_file(tmp_path / "other.db")
