@@ -64,7 +64,7 @@ class Lessons:
                 raise ConflictError(f"The last change to lesson {lesson_id} was no edit or deletion: nothing to undo.")
             return self._change(lesson, revision, earlier[0], actor, deleted=earlier[1])
 
-    def write_or_strengthen(self, content: LessonContent, actor: Actor) -> Lesson:
+    def write_or_strengthen(self, content: LessonContent, actor: Actor, *, times: int = 1) -> Lesson:
         """For post-mortems: strengthen the lesson about the same situation, or else write it.
 
         Decisions count once, so repeating a call changes nothing and brings no deleted lesson back.
@@ -79,7 +79,8 @@ class Lessons:
             match = next((lesson for lesson in known if not lesson.deleted_at), None)
             if match is None:
                 return self.add(content, actor)
-            stronger = match.content.strengthened(content.evidence_decisions, self._lab.settings.memory.lesson_step)
+            step = 1 - (1 - self._lab.settings.memory.lesson_step) ** times
+            stronger = match.content.strengthened(content.evidence_decisions, step)
             self._store.update(transaction, match, stronger, actor.value, last_validated_at=transaction.now)
             return self.get(match.id)
 

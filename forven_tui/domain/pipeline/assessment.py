@@ -16,7 +16,8 @@ from forven_tui.domain.pipeline.gates import Gate, Result
 from forven_tui.domain.pipeline.paper import PaperRecord
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import EvidenceRun
-from forven_tui.domain.pipeline.trading_gates import live_gates
+from forven_tui.domain.pipeline.tasks import CODE_FIX
+from forven_tui.domain.pipeline.trading_gates import dethrone_gate, live_gates
 from forven_tui.domain.settings.gates import GatesSettings
 
 LOADS = "loads"
@@ -59,6 +60,15 @@ class Evidence:
             *screen_gates(self.runs, rules),
             *robustness_gates(self.runs, self.resampled_drawdown, rules),
         ]
+
+    def watched(self, limit: float) -> list[Gate]:
+        """The watch on a trading strategy's drawdown: live, then on paper."""
+        return [dethrone_gate("live", self.live, limit), dethrone_gate("paper", self.paper, limit)]
+
+    def breach(self, limit: float) -> Gate | None:
+        """The deeper drawdown, if it calls for dethroning."""
+        failed = (gate for gate in self.watched(limit) if gate.result is Result.FAIL)
+        return max(failed, key=lambda gate: gate.value or 0.0, default=None)
 
     def key(self) -> str:
         """Changes with new evidence, and with nothing else: not a note, a label or the date."""
@@ -110,6 +120,6 @@ def _loads(module: ModuleCheck, rules: GatesSettings) -> list[Gate]:
             value_text=text,
             limit_text="required",
             note=note,
-            needs="provide_module" if result is Result.MISSING else None,
+            needs={Result.MISSING: "provide_module", Result.FAIL: CODE_FIX}.get(result),
         )
     ]

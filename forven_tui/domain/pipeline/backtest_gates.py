@@ -35,9 +35,7 @@ def screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate
     return [trades, *figures, *_walk_forward_has_holdout(runs)]
 
 
-def robustness_gates(
-    runs: Sequence[EvidenceRun], resampled_drawdown: float | None, rules: GatesSettings
-) -> list[Gate]:
+def robustness_gates(runs: Sequence[EvidenceRun], resampled_drawdown: float | None, rules: GatesSettings) -> list[Gate]:
     """The three further tests to enter paper."""
     limit = rules.max_monte_carlo_drawdown
     monte_carlo = Limit("monte_carlo", "Monte Carlo drawdown", "at most", limit, FINE_PERCENT)
@@ -119,9 +117,7 @@ def _drawdown(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
 def _split_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
     if not (fitted := _in_role(runs, Role.IN_SAMPLE)):
         return []
-    ratio = Limit(
-        "sharpe_ratio", "Sharpe, in / out of sample", "at most", rules.max_sharpe_ratio, MULTIPLE
-    )
+    ratio = Limit("sharpe_ratio", "Sharpe, in / out of sample", "at most", rules.max_sharpe_ratio, MULTIPLE)
     sign = Limit("in_sample_sign", "Sharpe, in sample", "at least", 0, RATIO)
     inside = _median_sharpe(fitted)
     outside = _median_sharpe(_in_role(runs, Role.OUT_OF_SAMPLE))
@@ -149,9 +145,7 @@ def _walk_forward_has_holdout(runs: Sequence[EvidenceRun]) -> list[Gate]:
 
 
 def _walk_forward(folds: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
-    limit = Limit(
-        "walk_forward", "Walk-forward folds in profit", "at least", rules.min_profitable_folds, PERCENT
-    )
+    limit = Limit("walk_forward", "Walk-forward folds in profit", "at least", rules.min_profitable_folds, PERCENT)
     results = (fold.sharpe if fold.total_return is None else fold.total_return for fold in folds)
     profitable = [result > 0 for result in results if result is not None]
     return _share(limit, profitable, rules.min_folds, "walk-forward folds")

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 from typing import Any
 
 from forven_tui.domain.pipeline.records import fields_of
-from enum import StrEnum
-
 from forven_tui.domain.pipeline.risk import RiskState
 from forven_tui.domain.pipeline.stages import Stage
 
@@ -27,6 +26,8 @@ class Move(StrEnum):
     REQUEST_DETHRONE = "request_dethrone"
     REQUEST_TASK_APPROVAL = "request_task_approval"
     PROPOSE_SKILL_UPDATE = "propose_skill_update"
+    TRIP_KILL_SWITCH = "trip_kill_switch"
+    RESET_KILL_SWITCH = "reset_kill_switch"
 
 
 SUCCESS = "success"
@@ -79,11 +80,7 @@ class CycleReport:
     @property
     def summary(self) -> str:
         counts = Counter(decision.action for decision in self.decisions)
-        done = [
-            f"{counts[move]} {words[counts[move] != 1]}"
-            for move, words in _COUNTED_AS.items()
-            if counts[move]
-        ]
+        done = [f"{counts[move]} {words[counts[move] != 1]}" for move, words in _COUNTED_AS.items() if counts[move]]
         looked = f"Looked at {self.examined} {'strategy' if self.examined == 1 else 'strategies'}"
         halted = " The kill switch holds back every promotion." if self.halted else ""
         return f"{looked}: {', '.join(done) or 'nothing to change'}.{halted}"

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 
 class Result(StrEnum):
-    PASS = "pass"  # noqa: S105
+    PASS = "pass"
     FAIL = "fail"
     #: No evidence, or too little to judge by. It holds a strategy but never ends one.
     MISSING = "missing"
@@ -38,11 +38,22 @@ class Gate:
         return self.result is Result.PASS
 
     @property
+    def line(self) -> str:
+        """The whole row of the gate table, as one line of a record."""
+        return f"{self.label}: {self.value_text} ({self.limit_text}): {self.result}"
+
+    @property
     def summary(self) -> str:
         if self.result is Result.MISSING:
             return f"needs {self.note}"
         limit = f", must be {self.limit_text}" if self.limit_text and self.limit is not None else ""
         return f"{self.label}: {self.value_text}{limit}"
+
+
+def gates_from(stored: object) -> tuple[Gate, ...]:
+    """Read back gates that were stored as JSON."""
+    listed = stored if isinstance(stored, list) else []
+    return tuple(Gate(**each | {"result": Result(each["result"])}) for each in listed)
 
 
 def blocking(gates: Iterable[Gate]) -> Gate | None:

@@ -68,9 +68,7 @@ class Limit:
             close=passed and abs(value - self.bound) < _CLOSE * abs(self.bound),
         )
 
-    def missing(
-        self, note: str, needs: str | None, *, value: float | None = None, text: str = ""
-    ) -> Gate:
+    def missing(self, note: str, needs: str | None, *, value: float | None = None, text: str = "") -> Gate:
         """`note` completes the sentence "It needs ..."."""
         return Gate(
             name=self.name,

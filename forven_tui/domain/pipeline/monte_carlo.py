@@ -23,7 +23,7 @@ def resampled_drawdown(trade_returns: Sequence[float], samples: int, seed: int) 
     if not steps:
         return 0.0
     samples = min(samples, max(_FEWEST_SAMPLES, _MOST_DRAWS // len(steps)))
-    draw = random.Random(seed).choices  # noqa: S311
+    draw = random.Random(seed).choices
     depths = []
     for _ in range(samples):
         path = list(accumulate(draw(steps, k=len(steps)), initial=0.0))

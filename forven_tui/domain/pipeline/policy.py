@@ -14,11 +14,11 @@ from forven_tui.domain.pipeline.gates import Gate, Result, blocking
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import Strategy
 from forven_tui.domain.pipeline.tasks import TaskStatus
-from forven_tui.domain.pipeline.trading_gates import dethrone_gate
 from forven_tui.domain.settings.brain import BrainSettings
 from forven_tui.domain.settings.gates import GatesSettings
 
-StandingKey = tuple[str, str | None, str | None]
+#: The type of a request about a strategy, and the stage that it asks for.
+StandingKey = tuple[str, str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +148,7 @@ class _Planner:
 
     def advance(self, stage: Stage) -> tuple[Gate | None, str]:
         """Plan from `stage` on. Returns the gate that holds the strategy in the end, and why."""
-        if stage.is_trading and (breach := self._breach()):
+        if stage.is_trading and (breach := self.case.evidence.breach(self.brain.dethrone_drawdown)):
             self._ask_to_dethrone(breach)
             return breach, breach.summary
         if (target := stage.following) is None:
@@ -176,7 +176,7 @@ class _Planner:
     def _seek_approval(self, target: Stage, gates: tuple[Gate, ...]) -> tuple[Gate | None, str]:
         case = self.case
         waiting = f"waits for approval to go {'live' if target is Stage.LIVE else 'to paper'}"
-        asked = case.standing.get((ApprovalType.PROMOTION, case.strategy.id, target))
+        asked = case.standing.get((ApprovalType.PROMOTION, target))
         blocked = asked is not None and asked.blocks(case.evidence.key())
         if asked and blocked and not asked.is_open:
             return None, f"approval {asked.id} was refused; it is asked again on new evidence"
@@ -194,19 +194,9 @@ class _Planner:
             self.steps.append(AskToPromote(target, gates, import_error))
         return None, waiting
 
-    def _breach(self) -> Gate | None:
-        evidence, limit = self.case.evidence, self.brain.dethrone_drawdown
-        watched = (
-            dethrone_gate("live", evidence.live, limit),
-            dethrone_gate("paper", evidence.paper, limit),
-        )
-        failed = (gate for gate in watched if gate.result is Result.FAIL)
-        return max(failed, key=lambda gate: gate.value or 0.0, default=None)
-
     def _ask_to_dethrone(self, breach: Gate) -> None:
         step = AskToDethrone(breach)
-        key = (ApprovalType.DETHRONE, self.case.strategy.id, Stage.ARCHIVED)
-        asked = self.case.standing.get(key)
+        asked = self.case.standing.get((ApprovalType.DETHRONE, Stage.ARCHIVED))
         if asked is None or not asked.blocks(step.evidence_key):
             self.steps.append(step)
 
@@ -222,7 +212,5 @@ class _Planner:
         ]
         asked = {task.type for task in self.tasks}
         self.steps += [
-            AskForEvidence(task_type, tuple(held))
-            for task_type, held in lacking.items()
-            if task_type not in asked
+            AskForEvidence(task_type, tuple(held)) for task_type, held in lacking.items() if task_type not in asked
         ]

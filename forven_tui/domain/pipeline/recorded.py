@@ -76,7 +76,9 @@ def recorded_gates(
 def is_refusal(event: TimelineEvent) -> bool:
     """Whether Forven's gates turned a move down, as opposed to its waiting for the operator."""
     motion = event.details.get("motion")
-    return not event.moved and isinstance(motion, str) and "approval" not in motion and "requested_stage" in event.details
+    return (
+        not event.moved and isinstance(motion, str) and "approval" not in motion and "requested_stage" in event.details
+    )
 
 
 def _test(kind: str, result: Mapping[str, Any]) -> Gate:
@@ -94,9 +96,7 @@ def _test(kind: str, result: Mapping[str, Any]) -> Gate:
     return _gate(name, label, sum(known) / len(known), unit, verdict, f"{sum(known)} of {len(known)}")
 
 
-def _gate(
-    name: str, label: str, value: float | None, unit: Unit, verdict: Result | None, text: str = ""
-) -> Gate:
+def _gate(name: str, label: str, value: float | None, unit: Unit, verdict: Result | None, text: str = "") -> Gate:
     return Gate(
         name=name,
         label=label,

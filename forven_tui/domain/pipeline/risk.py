@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from forven_tui.domain.pipeline.records import fields_of
-
 from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.pipeline.records import fields_of
 from forven_tui.domain.runs import REGIMES
 
 DOWNTREND = "TREND_DOWN"
@@ -31,7 +30,7 @@ class RiskState:
 
     @property
     def drawdown(self) -> float | None:
-        if self.equity is None or not self.peak:
+        if self.equity is None or self.peak is None or self.peak <= 0:
             return None
         return max(0.0, 1 - self.equity / self.peak)
 
@@ -43,9 +42,7 @@ class RiskState:
         return replace(state, kill_switch_active=True, triggered_at=now, flatten_result="")
 
     def after_reset(self) -> RiskState:
-        return replace(
-            self, kill_switch_active=False, triggered_at=None, peak=self.equity, flatten_result=""
-        )
+        return replace(self, kill_switch_active=False, triggered_at=None, peak=self.equity, flatten_result="")
 
     def as_json(self) -> dict[str, Any]:
         return fields_of(self, "drawdown")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from itertools import pairwise
 
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.outcomes import NEGATIVE, POSITIVE
@@ -47,23 +48,19 @@ PATH = (Stage.QUICK_SCREEN, Stage.GAUNTLET, Stage.PAPER, Stage.LIVE)
 OWN_STAGES = (*PATH, Stage.REJECTED, Stage.ARCHIVED)
 UNTESTABLE = "untestable:"
 
-_FOLLOWING = dict(zip(PATH, PATH[1:], strict=False))
+_FOLLOWING = dict(pairwise(PATH))
 _OLD_NAMES = {
     Stage.QUICK_SCREEN: "quick-screen researching developing ideation candidate generated",
     Stage.RESEARCH_ONLY: "research-only researchonly",
     Stage.GAUNTLET: "backtesting testing validation ranked",
-    Stage.PAPER: "paper_trading papertrading paper-trading paper_queued paper_running "
-    "paper_evaluated paper_staging",
-    Stage.LIVE: "live-graduated deployed live execution review ceo_review ceoreview ceo-review "
-    "promoted",
+    Stage.PAPER: "paper_trading papertrading paper-trading paper_queued paper_running paper_evaluated paper_staging",
+    Stage.LIVE: "live-graduated deployed live execution review ceo_review ceoreview ceo-review promoted",
     Stage.ARCHIVED: "retired trash killed deprecated",
     Stage.REJECTED: "failed",
     Stage.BACKTEST_FAILED: "backtest-failed backtestfailed",
 }
 #: Every spelling that a Forven database may hold.
-STAGE_SPELLINGS = {
-    spelling: stage for stage, names in _OLD_NAMES.items() for spelling in (stage.value, *names.split())
-}
+STAGE_SPELLINGS = {spelling: stage for stage, names in _OLD_NAMES.items() for spelling in (stage.value, *names.split())}
 
 
 def stored_stage(text: object) -> Stage:

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
-
-from forven_tui.domain.pipeline.records import fields_of
 from enum import StrEnum
+from typing import Any
 
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.gates import Gate
 from forven_tui.domain.pipeline.paper import PaperRecord
+from forven_tui.domain.pipeline.records import fields_of
 from forven_tui.domain.pipeline.stages import Stage, is_untestable
 
 

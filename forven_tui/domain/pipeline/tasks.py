@@ -9,7 +9,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.errors import InvalidInputError, UnavailableError
+from forven_tui.domain.values import dump_json
 
 
 class AgentRole(StrEnum):
@@ -36,10 +37,14 @@ class Clearance(StrEnum):
     DENIED = "denied"
 
 
+CLEARED = (Clearance.NOT_NEEDED, Clearance.APPROVED)
 POST_MORTEM = "post_mortem"
 REVISION = "revision"
+CODE_FIX = "code_fix"
 LONGEST_OUTPUT = 1_000_000
 _HIGHEST_COST = 1_000_000
+_LONGEST_TYPE = 64
+_LONGEST_TITLE = 500
 #: Forven's `blocked` and `paused_manual` are open too.
 OPEN_STATUSES = ("pending", "running", "blocked", "paused_manual")
 
@@ -50,6 +55,10 @@ _TYPES_OF_ROLE = {
     AgentRole.RESEARCHER: "post_mortem research",
 }
 _ROLE_OF_TYPE = {kind: role for role, kinds in _TYPES_OF_ROLE.items() for kind in kinds.split()}
+
+
+class CapReachedError(UnavailableError):
+    """Today's cost has reached the daily cap, so no task starts."""
 
 
 def role_for(kind: str) -> AgentRole:
@@ -92,6 +101,14 @@ class NewTask:
     input: Mapping[str, Any] = field(default_factory=dict)
     #: It asks for evidence that a gate lacks, and is closed when that arrives.
     for_evidence: bool = False
+
+    def check(self) -> None:
+        if not 0 < len(self.type) <= _LONGEST_TYPE:
+            raise InvalidInputError(f"A task needs a type of at most {_LONGEST_TYPE} characters, such as backtest.")
+        if not 0 < len(self.title) <= _LONGEST_TITLE:
+            raise InvalidInputError(f"A task needs a title of at most {_LONGEST_TITLE} characters.")
+        if len(self.description) + len(dump_json(self.input)) > LONGEST_OUTPUT:
+            raise InvalidInputError(f"A task's description and input take at most {LONGEST_OUTPUT:,} characters.")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

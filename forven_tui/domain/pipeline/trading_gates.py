@@ -14,9 +14,7 @@ def live_gates(paper: PaperRecord | None, rules: GatesSettings) -> list[Gate]:
     trades = Limit("paper_trades", "Closed paper trades", "at least", rules.min_paper_trades, COUNT)
     days = Limit("paper_days", "Time on paper", "at least", rules.min_paper_days, DAYS)
     profit = Limit("paper_profit", "Paper profit", "above", 0, MONEY)
-    drawdown = Limit(
-        "paper_drawdown", "Paper drawdown", "under", rules.max_paper_drawdown, FINE_PERCENT
-    )
+    drawdown = Limit("paper_drawdown", "Paper drawdown", "under", rules.max_paper_drawdown, FINE_PERCENT)
     factor = Limit("profit_factor", "Profit factor", "at least", rules.min_profit_factor, RATIO)
     if paper is None or not paper.closed:
         limits = (trades, days, profit, drawdown, factor)

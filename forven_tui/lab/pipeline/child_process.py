@@ -24,14 +24,12 @@ class ChildResult:
     message: str
 
 
-def run_child(
-    command: Sequence[str], timeout: float, *, folder: Path, environment: Mapping[str, str]
-) -> ChildResult:
+def run_child(command: Sequence[str], timeout: float, *, folder: Path, environment: Mapping[str, str]) -> ChildResult:
     # A file, not a pipe: a pipe fills up, and stays open while any grandchild lives.
     with tempfile.TemporaryFile() as output:
         try:
-            child = subprocess.Popen(  # noqa: S603
-                [os.path.expanduser(command[0]), *command[1:]],  # noqa: PTH111
+            child = subprocess.Popen(
+                [os.path.expanduser(command[0]), *command[1:]],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -6,7 +6,10 @@ import hashlib
 import os
 import sys
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from forven_tui.domain.pipeline.assessment import ModuleCheck, ModuleState
 from forven_tui.domain.settings.gates import GatesSettings
@@ -35,14 +38,20 @@ os._exit({_SUCCEEDED})
 """
 
 
+class ImportResult(NamedTuple):
+    #: Of the code that was tried.
+    digest: str
+    #: Empty if it imported.
+    problem: str
+
+
 class ModuleChecks:
-    """Remembers each answer by the file's content, so a write can reuse what was found before it."""
+    """Remembers what compiled by its content, so a write can reuse what was found before it."""
 
     def __init__(self, home: Path, rules: GatesSettings) -> None:
         self._home = home
         self._rules = rules
         self._compiled: dict[str, ModuleCheck] = {}
-        self._imported: dict[tuple[str | None, str], str] = {}
 
     def check(self, module: str | None) -> ModuleCheck:
         """Compile it."""
@@ -62,20 +71,19 @@ class ModuleChecks:
             self._compiled[digest] = self._compile(path, source, digest)
         return self._compiled[digest]
 
-    def try_import(self, module: str | None) -> None:
+    def try_import(self, module: str) -> ImportResult:
         """Import it in a child process, which may take long: never call this in a write."""
-        before = self.check(module)
-        if module and before.state is ModuleState.COMPILES:
-            _, problem = self._run(_IMPORT, self._home / module)
-            self._imported[module, before.digest] = problem
+        digest = self.check(module).digest
+        return ImportResult(digest, self._run(_IMPORT, self._home / module)[1])
 
-    def import_error(self, module: str | None, check: ModuleCheck) -> str | None:
-        """Empty if this very code imported, the cause if it did not, None if it was not tried."""
-        return self._imported.get((module, check.digest))
-
-    def forget_import(self, module: str | None, check: ModuleCheck) -> None:
-        """A success serves one promotion: what the module imports may be gone by the next."""
-        self._imported.pop((module, check.digest), None)
+    def signature(self, modules: Iterable[str]) -> str:
+        """Changes when any of these files does, without reading them."""
+        marks = []
+        for module in modules:
+            with suppress(OSError):
+                stat = os.stat(os.path.join(self._home, module))
+                marks.append((module, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size))
+        return hashlib.sha256(repr(sorted(marks)).encode()).hexdigest()[:16]
 
     def _compile(self, path: Path, source: bytes, digest: str) -> ModuleCheck:
         try:

@@ -39,11 +39,12 @@ CREATE TABLE strategy_citations (
 );
 CREATE INDEX strategy_citations_by_skill ON strategy_citations (skill_name, strategy_id);
 
+-- A run can have several roles: the chosen setting is often one of the sweep around it.
 CREATE TABLE strategy_runs (
     strategy_id TEXT NOT NULL REFERENCES strategies (id),
     run_id INTEGER NOT NULL,
     role TEXT NOT NULL,
-    PRIMARY KEY (strategy_id, run_id)
+    PRIMARY KEY (strategy_id, run_id, role)
 ) WITHOUT ROWID;
 CREATE INDEX strategy_runs_by_run ON strategy_runs (run_id);
 
@@ -121,7 +122,21 @@ CREATE INDEX agent_tasks_waiting ON agent_tasks (clearance) WHERE clearance = 'w
 CREATE TABLE task_costs (
     id INTEGER PRIMARY KEY,
     task_id INTEGER NOT NULL REFERENCES agent_tasks (id),
+    claim INTEGER NOT NULL,
     cost_usd REAL NOT NULL,
-    created_at TEXT NOT NULL
+    created_at TEXT NOT NULL,
+    UNIQUE (task_id, claim)
 );
 CREATE INDEX task_costs_by_time ON task_costs (created_at);
+
+-- Outcomes whose skill could not be read when its strategy moved. They are closed once it can be.
+CREATE TABLE owed_outcomes (
+    id INTEGER PRIMARY KEY,
+    skill_name TEXT NOT NULL,
+    strategy_id TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    delta REAL NOT NULL,
+    triggered_by TEXT NOT NULL,
+    notes TEXT NOT NULL,
+    UNIQUE (skill_name, strategy_id, triggered_by)
+);

@@ -54,7 +54,7 @@ class StrategyRun(Table):
 
     class Meta:
         table_name = "strategy_runs"
-        primary_key = CompositeKey("strategy_id", "run_id")
+        primary_key = CompositeKey("strategy_id", "run_id", "role")
 
 
 class MonteCarloResult(Table):
@@ -136,11 +136,25 @@ class TaskRow(Table):
 class TaskCost(Table):
     id = AutoField()
     task_id = IntegerField()
+    claim = IntegerField()
     cost_usd = FloatField()
     created_at = TextField()
 
     class Meta:
         table_name = "task_costs"
+
+
+class OwedOutcome(Table):
+    id = AutoField()
+    skill_name = TextField()
+    strategy_id = TextField()
+    outcome = TextField()
+    delta = FloatField()
+    triggered_by = TextField()
+    notes = TextField()
+
+    class Meta:
+        table_name = "owed_outcomes"
 
 
 class ForvenBacktest(Table):

@@ -7,7 +7,7 @@ from functools import cached_property
 from peewee import fn
 
 from forven_tui.domain.filters import Kind
-from forven_tui.domain.pipeline.decisions import BrainDecision, Move
+from forven_tui.domain.pipeline.decisions import FAILURE, BrainDecision, Move
 from forven_tui.domain.times import iso, parse_time
 from forven_tui.domain.values import as_object, as_text, dump_json, load_json, load_object
 from forven_tui.store.conditions import Field, Node, contains, equals
@@ -46,6 +46,10 @@ def settle_request(tx: Transaction, approval_id: int, outcome: str) -> None:
 
 def settle_promotions(tx: Transaction, strategy_id: str, outcome: str) -> None:
     _settle(tx, "strategy_id = ? AND action IN (?, ?)", (strategy_id, Move.PROMOTE, Move.REQUEST_PROMOTION), outcome)
+
+
+def overturn_end(tx: Transaction, strategy_id: str) -> None:
+    _settle(tx, "strategy_id = ? AND action IN (?, ?)", (strategy_id, Move.REJECT, Move.ARCHIVE), FAILURE)
 
 
 def _settle(tx: Transaction, condition: str, values: Sequence[object], outcome: str) -> None:
@@ -94,7 +98,9 @@ class DecisionStore:
                 "strategy": Field(Kind.WORD, match=self._about),
                 "action": Field(
                     Kind.WORD,
-                    match=lambda text: contains(column(Row.action_taken), text) if attached else equals(Row.action, text),
+                    match=lambda text: (
+                        contains(column(Row.action_taken), text) if attached else equals(Row.action, text)
+                    ),
                 ),
                 "outcome": Field(Kind.WORD, outcome),
                 "cycle": Field(Kind.WORD, column(Row.cycle_id)),

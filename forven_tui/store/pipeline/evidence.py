@@ -1,7 +1,9 @@
 """The runs attached to strategies, and the Monte Carlo results computed from them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+
+from peewee import fn
 
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
 from forven_tui.store.database import Database
@@ -55,3 +57,20 @@ def stored_resamplings(database: Database, keys: Iterable[str]) -> dict[str, flo
 
 def store_resamplings(tx: Transaction, results: Mapping[str, float | None]) -> None:
     tx.db.insert_many((MonteCarloResult.key, MonteCarloResult.drawdown), results.items(), on_conflict="REPLACE")
+
+
+def unknown_runs(database: Database, run_ids: Sequence[int]) -> list[int]:
+    known = {each for (each,) in database.rows(RunRow.select(RunRow.id).where(among(RunRow.id, run_ids)))}
+    return [each for each in run_ids if each not in known]
+
+
+def count_in_roles(database: Database, strategy_id: str, run_ids: Iterable[int], roles: Iterable[Role]) -> int:
+    attached = StrategyRun.select(fn.count(StrategyRun.run_id)).where(
+        StrategyRun.strategy_id == strategy_id, among(StrategyRun.run_id, run_ids), among(StrategyRun.role, roles)
+    )
+    return int(database.scalar(attached))
+
+
+def strategies_with(database: Database, run_ids: Iterable[int]) -> list[str]:
+    query = StrategyRun.select(StrategyRun.strategy_id).where(among(StrategyRun.run_id, run_ids)).distinct()
+    return [each for (each,) in database.rows(query)]

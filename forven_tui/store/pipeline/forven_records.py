@@ -51,7 +51,9 @@ class ForvenRecords:
 
 
 def forven_gates(database: Database, strategy_id: str) -> list[Gate]:
-    metrics = database.scalar(StrategyRow.select(database.optional(StrategyRow.metrics)).where(StrategyRow.id == strategy_id))
+    metrics = database.scalar(
+        StrategyRow.select(database.optional(StrategyRow.metrics)).where(StrategyRow.id == strategy_id)
+    )
     last = last_events(database, [strategy_id]).get(strategy_id)
     return recorded_gates(load_object(metrics), _latest_tests(database, strategy_id), last)
 

@@ -16,7 +16,6 @@ _RISK = "risk_state"
 _REGIME = "lab:regime"
 _CACHE = "brain:cache_observation"
 _LAST_CYCLE = "brain:last_cycle"
-_FACTS = "brain:facts"
 _FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
 _FORVEN_REGIME_LIFE_SECONDS = 300
 
@@ -33,6 +32,10 @@ def risk_state(store: Store) -> RiskState:
         flatten_result=as_text(stored.get("flatten_result")),
         regime=current_regime(store),
     )
+
+
+def kill_switch_active(database: Database) -> bool:
+    return bool(_object(database, _RISK).get("kill_switch_active"))
 
 
 def save_risk_state(tx: Transaction, state: RiskState) -> None:
@@ -84,15 +87,6 @@ def count_cycle(tx: Transaction, fence_hash: str) -> int:
 
 def last_cycle_at(database: Database) -> datetime | None:
     return parse_time(read_value(database, _LAST_CYCLE))
-
-
-def facts_acted_on(database: Database) -> str:
-    """A digest of the facts as the last finished cycle of any process found them."""
-    return as_text(read_value(database, _FACTS))
-
-
-def save_facts_acted_on(tx: Transaction, digest: str) -> None:
-    write_value(tx, _FACTS, digest)
 
 
 def forven_autonomy(database: Database) -> str:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +13,7 @@ from forven_tui.domain.pipeline.stages import PATH, STAGE_SPELLINGS, UNTESTABLE,
 from forven_tui.domain.pipeline.strategies import Strategy, name_key
 from forven_tui.domain.times import parse_time
 from forven_tui.domain.values import as_text
-from forven_tui.store.conditions import Field, Node, any_of, contains, equals
+from forven_tui.store.conditions import Field, Node, any_of, equals
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.pipeline import StrategyRow as Row
@@ -69,9 +68,6 @@ class StrategyStore:
         """Standalone only, oldest first."""
         return [each for (each,) in self._db.rows(Row.select(Row.id).where(Row.stage.in_(PATH)).order_by(Row.id))]
 
-    def latest_revision(self) -> int:
-        return int(self._store.own.scalar("SELECT max(revision) FROM strategies") or 0)
-
     def count_by_stage(self) -> dict[Stage, int]:
         self._db.require(Row)
         counts = Counter(dict(self._db.rows(Row.select(self._rank, fn.count(SQL("*"))).group_by(SQL("1")))))
@@ -112,7 +108,9 @@ class StrategyStore:
             fields |= {name: Field(Kind.NUMBER, figure) for name, figure in figures.items()}
             fields["gate"] = Field(Kind.WORD, Row.blocking_gate)
             flags["blocked"] = Row.stage.in_(PATH) & Row.blocking_gate.is_null(False)
-        return SqlListing(self._db, self._store.clock, self._select, self._build, Row.id, orders, searched, fields, flags)
+        return SqlListing(
+            self._db, self._store.clock, self._select, self._build, Row.id, orders, searched, fields, flags
+        )
 
     def _select(self) -> Node:
         self._db.require(Row)
@@ -126,7 +124,9 @@ class StrategyStore:
         cited = cited_skills(self._store, ids)
         assessed = self._assessed(ids)
         strategies = []
-        for strategy_id, (_, name, rank, family, kind, symbol, timeframe, reason, *more) in zip(ids, found, strict=True):
+        for strategy_id, (_, name, rank, family, kind, symbol, timeframe, reason, *more) in zip(
+            ids, found, strict=True
+        ):
             created, changed, updated, *rest = more
             strategies.append(
                 Strategy(

@@ -1,11 +1,12 @@
 """Changing strategies in a standalone lab."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import groupby
 
 from peewee import SQL
 
+from forven_tui.domain.pipeline.backtest_gates import MAIN_ROLES
 from forven_tui.domain.pipeline.policy import Plan
 from forven_tui.domain.pipeline.post_mortems import SharedDeath
 from forven_tui.domain.pipeline.stages import Stage
@@ -57,17 +58,20 @@ def save_assessment(tx: Transaction, strategy_id: str, plan: Plan) -> None:
     tx.db.run(shown.where(Row.id == strategy_id))
 
 
-def attach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int], role: Role) -> int:
-    """A run has one role for a strategy, so attaching it again corrects the role. Returns how many changed."""
-    return tx.db.run_many(
-        "INSERT INTO strategy_runs (strategy_id, run_id, role) VALUES (?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET role = excluded.role WHERE role != excluded.role",
-        [(strategy_id, run_id, role.value) for run_id in run_ids],
-    )
+def attach_runs(tx: Transaction, strategy_id: str, run_ids: Sequence[int], role: Role) -> int:
+    """Returns how many were not in that role yet. Of the main roles a run has one, so this also corrects it."""
+    if role in MAIN_ROLES:
+        others = StrategyRun.role.in_([each for each in MAIN_ROLES if each is not role])
+        its_own = (StrategyRun.strategy_id == strategy_id) & among(StrategyRun.run_id, run_ids)
+        tx.db.run(StrategyRun.delete().where(its_own, others))
+    columns = (StrategyRun.strategy_id, StrategyRun.run_id, StrategyRun.role)
+    return tx.db.insert_many(columns, [(strategy_id, each, role.value) for each in run_ids], on_conflict="IGNORE")
 
 
 def detach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int]) -> int:
-    return tx.db.run(StrategyRun.delete().where(StrategyRun.strategy_id == strategy_id, among(StrategyRun.run_id, run_ids)))
+    return tx.db.run(
+        StrategyRun.delete().where(StrategyRun.strategy_id == strategy_id, among(StrategyRun.run_id, run_ids))
+    )
 
 
 def shared_deaths(database: Database, at_least: int) -> list[SharedDeath]:

@@ -5,6 +5,7 @@ from peewee import fn
 from forven_tui.domain.pipeline.tasks import Clearance, NewTask, TaskReport, TaskStatus, display_id
 from forven_tui.domain.times import iso
 from forven_tui.domain.values import dump_json
+from forven_tui.store.conditions import bound
 from forven_tui.store.models.pipeline import TaskCost
 from forven_tui.store.models.pipeline import TaskRow as Row
 from forven_tui.store.store import Transaction
@@ -33,20 +34,24 @@ def update_task(tx: Transaction, task_id: int, **columns: object) -> None:
     tx.db.run(Row.update(**columns).where(Row.id == task_id))
 
 
-def forget_evidence_tasks(tx: Transaction, strategy_id: str) -> None:
-    """After a move, whatever is missing in the new stage may be asked for afresh."""
-    tx.db.run("UPDATE agent_tasks SET for_evidence = 0 WHERE strategy_id = ? AND for_evidence", (strategy_id,))
-
-
-def book_cost(tx: Transaction, task_id: int, report: TaskReport) -> None:
-    """Add what one attempt cost to the task, and to the day."""
-    if report.cost_usd:
-        tx.db.run(TaskCost.insert(task_id=task_id, cost_usd=report.cost_usd, created_at=iso(tx.now)))
-    update_task(
-        tx,
-        task_id,
-        cost_usd=fn.round(Row.cost_usd + report.cost_usd, 9),
-        input_tokens=Row.input_tokens + report.input_tokens,
-        output_tokens=Row.output_tokens + report.output_tokens,
-        total_tokens=Row.total_tokens + report.input_tokens + report.output_tokens,
+def forget_evidence_tasks(tx: Transaction, strategy_id: str) -> list[int]:
+    """After a move, what the new stage lacks may be asked for afresh. Returns those that nobody has started."""
+    forgotten = tx.db.rows(
+        "UPDATE agent_tasks SET for_evidence = 0 WHERE strategy_id = ? AND for_evidence RETURNING id, status",
+        (strategy_id,),
     )
+    return [task_id for task_id, status in forgotten if status == TaskStatus.PENDING]
+
+
+def book_cost(tx: Transaction, task_id: int, claim: int, report: TaskReport) -> None:
+    """Add what one claim cost to the task and to the day, once however often it is reported."""
+    cost = TaskCost.insert(task_id=task_id, claim=claim, cost_usd=report.cost_usd, created_at=iso(tx.now))
+    if tx.db.run(cost.on_conflict_ignore()):
+        update_task(
+            tx,
+            task_id,
+            cost_usd=fn.round(Row.cost_usd + bound(report.cost_usd), 9),
+            input_tokens=Row.input_tokens + report.input_tokens,
+            output_tokens=Row.output_tokens + report.output_tokens,
+            total_tokens=Row.total_tokens + report.input_tokens + report.output_tokens,
+        )

@@ -7,14 +7,16 @@ from functools import cached_property
 
 from peewee import SQL, fn
 
+from forven_tui.domain.approvals import ApprovalStatus, ApprovalType
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.pipeline.policy import EvidenceTask
-from forven_tui.domain.pipeline.tasks import OPEN_STATUSES, Clearance, Task, TaskStatus, display_id
+from forven_tui.domain.pipeline.tasks import CLEARED, OPEN_STATUSES, Clearance, Task, TaskStatus, display_id
 from forven_tui.domain.times import iso, parse_time
 from forven_tui.domain.values import as_float, as_int, as_text, load_json
 from forven_tui.store.conditions import Field, Node
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
+from forven_tui.store.models.approvals import ApprovalRow
 from forven_tui.store.models.pipeline import TaskCost
 from forven_tui.store.models.pipeline import TaskRow as Row
 from forven_tui.store.pipeline.selection import Deferred, among
@@ -26,7 +28,6 @@ _COLUMNS = (
     *(Row.claimed_by, Row.claim, Row.lease_expires_at, Row.created_at, Row.started_at, Row.completed_at),
 )
 _DATA = (Row.input_data, Row.output_data)
-_CLEARED = (Clearance.NOT_NEEDED, Clearance.APPROVED)
 
 
 class TaskStore:
@@ -47,7 +48,9 @@ class TaskStore:
 
     def cost_since(self, moment: datetime) -> float:
         if not self._store.attached:
-            return float(self._db.scalar(TaskCost.select(fn.total(TaskCost.cost_usd)).where(TaskCost.created_at >= iso(moment))))
+            return float(
+                self._db.scalar(TaskCost.select(fn.total(TaskCost.cost_usd)).where(TaskCost.created_at >= iso(moment)))
+            )
         if not {"cost_usd", "created_at"} <= self._db.columns(Row):
             return 0.0
         paid_at = fn.julianday(fn.coalesce(self._db.optional(Row.completed_at), Row.created_at))
@@ -58,18 +61,24 @@ class TaskStore:
         waiting = Row.select(Row.id).where(Row.agent_id == role).order_by(Row.id).limit(1)
         if types:
             waiting = waiting.where(among(Row.type, types))
-        fresh = waiting.where(Row.status == TaskStatus.PENDING, Row.clearance.in_(_CLEARED))
+        fresh = waiting.where(Row.status == TaskStatus.PENDING, Row.clearance.in_(CLEARED))
         abandoned = waiting.where(Row.status == TaskStatus.RUNNING, Row.lease_expires_at <= iso(now))
         return min(filter(None, map(self._db.scalar, (fresh, abandoned))), default=None)
 
-    def awaiting_clearance(self) -> list[Task]:
-        waiting = (SQL("clearance = 'waiting'"), Row.status == TaskStatus.PENDING)
+    def waiting_unasked(self) -> list[Task]:
+        """Those that need approval and have no open request for it, since theirs expired."""
+        asked = ApprovalRow.select(ApprovalRow.target_id).where(
+            ApprovalRow.status == ApprovalStatus.PENDING, ApprovalRow.approval_type == ApprovalType.TASK
+        )
+        waiting = (SQL("clearance = 'waiting'"), Row.status == TaskStatus.PENDING, Row.display_id.not_in(asked))
         return [_task(values) for values in self._db.rows(self._select().where(*waiting).order_by(Row.id))]
 
     def for_evidence(self, strategy_ids: Iterable[str]) -> dict[str, list[EvidenceTask]]:
         query = Row.select(Row.strategy_id, Row.id, Row.type, Row.status)
         tasks = defaultdict(list)
-        for strategy_id, *task in self._db.rows(query.where(among(Row.strategy_id, strategy_ids), Row.for_evidence == 1)):
+        for strategy_id, *task in self._db.rows(
+            query.where(among(Row.strategy_id, strategy_ids), Row.for_evidence == 1)
+        ):
             tasks[strategy_id].append(EvidenceTask(*task))
         return dict(tasks)
 

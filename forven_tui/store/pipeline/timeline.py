@@ -37,7 +37,15 @@ def add_event(
     details: Mapping[str, object],
 ) -> None:
     tx.db.insert_many(
-        (Event.strategy_id, Event.from_state, Event.to_state, Event.actor, Event.reason, Event.details_json, Event.created_at),
+        (
+            Event.strategy_id,
+            Event.from_state,
+            Event.to_state,
+            Event.actor,
+            Event.reason,
+            Event.details_json,
+            Event.created_at,
+        ),
         [(strategy_id, old, new, actor, as_text(reason), dump_json(details), iso(tx.now))],
     )
 
@@ -48,7 +56,9 @@ def _events(database: Database, condition: Node, limit: int | None) -> list[Time
     columns = (Event.from_state, Event.to_state, Event.actor, Event.reason, Event.details_json, Event.created_at)
     query = Event.select(Event.id, Event.strategy_id, *map(database.optional, columns)).where(condition)
     events = []
-    for number, strategy_id, old, new, actor, reason, stored, at in database.rows(query.order_by(Event.id.desc()).limit(limit)):
+    for number, strategy_id, old, new, actor, reason, stored, at in database.rows(
+        query.order_by(Event.id.desc()).limit(limit)
+    ):
         details = load_object(stored)
         events.append(
             TimelineEvent(

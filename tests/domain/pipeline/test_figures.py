@@ -64,9 +64,7 @@ def test_resampling_depends_on_the_seed_and_the_trades_alone():
     assert resampled_drawdown(returns, 200, seed=2) != result
 
 
-@pytest.mark.parametrize(
-    ("returns", "expected"), [([0.01] * 10, 0), ([-0.1] * 10, 1 - 0.9**10), ([-1.5, 0.1], 1)]
-)
+@pytest.mark.parametrize(("returns", "expected"), [([0.01] * 10, 0), ([-0.1] * 10, 1 - 0.9**10), ([-1.5, 0.1], 1)])
 def test_resampling_at_the_extremes(returns, expected):
     assert resampled_drawdown(returns, 100, seed=1) == pytest.approx(expected)
 

@@ -1,0 +1,210 @@
+"""`forven-tui strategies`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from forven_tui.cli import output
+from forven_tui.cli.kit import Invocation, group, lab_command, list_options
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.approvals import parse_ceiling
+from forven_tui.domain.listing import Query
+from forven_tui.domain.pipeline.gates import Gate, Result
+from forven_tui.domain.pipeline.stages import parse_stage
+from forven_tui.domain.text import counted
+from forven_tui.domain.times import age_text
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from forven_tui.domain.pipeline.strategies import Strategy, StrategyDetail
+
+_STYLES = {Result.PASS: output.GAIN, Result.FAIL: output.LOSS}
+
+_family = click.option("--family", metavar="F", help="Its family. Default: the indicator in its name.")
+_module = click.option("--module", metavar="FILE", help="The Python file that holds its code.")
+_cite = click.option("--cite", metavar="SKILL", multiple=True, help="A skill that it builds on. Repeat for more.")
+
+
+@group("strategies")
+def strategies() -> None:
+    """Register strategies, and follow them through the gates.
+
+    ID is a strategy's id or its name.
+    """
+
+
+@strategies.command("list")
+@list_options
+@lab_command
+def list_strategies(invocation: Invocation, query: Query, limit: int | None) -> None:
+    """List strategies, nearest to real money first."""
+    rows = invocation.lab.strategies.listing.rows(query, limit)
+    empty = "No strategy matches." if query.filter else "No strategies yet. See forven-tui strategies add --help."
+    headings = ("id", "name", "family", "stage", ">sharpe", ">drawdown", ">robust", "held or ended by")
+    invocation.show(rows, lambda: output.table(headings, map(_row, rows), empty=empty))
+
+
+@strategies.command()
+@click.argument("reference", metavar="ID")
+@lab_command
+def show(invocation: Invocation, reference: str) -> None:
+    """Show a strategy's gates, skills, trades and timeline."""
+    lab = invocation.lab
+    lab.skills.refresh()
+    detail = lab.strategies.detail(reference)
+    invocation.show(detail, lambda: _print_detail(detail, lab.clock()))
+
+
+@strategies.command()
+@click.argument("name")
+@_family
+@_module
+@_cite
+@click.option("--symbol", help="What it trades.")
+@click.option("--timeframe", help="Its bars, such as 4h.")
+@lab_command
+def add(
+    invocation: Invocation,
+    name: str,
+    family: str | None,
+    module: str | None,
+    cite: tuple[str, ...],
+    symbol: str | None,
+    timeframe: str | None,
+) -> None:
+    """Register a strategy in the quick screen."""
+    strategy = invocation.lab.strategies.add(
+        name, Actor.USER, family=family, module=_located(module), cited_skills=cite, symbol=symbol, timeframe=timeframe
+    )
+    _warn(invocation, strategy)
+    advice = f"Give it evidence with: forven-tui ingest FILE --for {strategy.id}"
+    invocation.show(strategy, f"Registered {strategy.title} in the {strategy.family} family. {advice}")
+
+
+@strategies.command()
+@click.argument("reference", metavar="ID")
+@_family
+@_module
+@_cite
+@lab_command
+def edit(invocation: Invocation, reference: str, family: str | None, module: str | None, cite: tuple[str, ...]) -> None:
+    """Set a strategy's family or module, or add to what it cites."""
+    if family is None and module is None and not cite:
+        raise click.UsageError("Give --family, --module or --cite.")
+    strategy = invocation.lab.strategies.edit(reference, Actor.USER, family=family, module=_located(module), cite=cite)
+    _warn(invocation, strategy)
+    invocation.show(strategy, f"Saved {strategy.title}.")
+
+
+@strategies.command()
+@click.argument("reference", metavar="ID")
+@click.argument("runs", metavar="RUN...", type=int, nargs=-1, required=True)
+@lab_command
+def detach(invocation: Invocation, reference: str, runs: tuple[int, ...]) -> None:
+    """Stop counting runs as a strategy's evidence. They stay in the lab."""
+    removed = invocation.lab.strategies.detach(reference, runs, Actor.USER)
+    invocation.show({"detached": removed}, f"Detached {counted(removed, 'run')}.")
+
+
+@strategies.command()
+@click.argument("reference", metavar="ID")
+@click.argument("stage")
+@click.option("--untestable", metavar="REASON", help="With archived: it could not be tested, so it is no attempt.")
+@click.option("--note", default="", metavar="TEXT", help="Why, for its timeline.")
+@click.option("--confirm", metavar="PHRASE", help="To go live: GO LIVE.")
+@click.option("--ceiling", metavar="USD", help="To go live: the most that it may hold.")
+@lab_command
+def move(
+    invocation: Invocation,
+    reference: str,
+    stage: str,
+    untestable: str | None,
+    note: str,
+    confirm: str | None,
+    ceiling: str | None,
+) -> None:
+    """Force a move, whatever the gates say. It changes no skill's confidence.
+
+    STAGE is quick_screen, gauntlet, paper, live_graduated, rejected or archived.
+    """
+    strategy = invocation.lab.strategies.move(
+        reference,
+        parse_stage(stage),
+        Actor.USER,
+        reason=note,
+        untestable=untestable,
+        confirm=confirm,
+        ceiling_usd=None if ceiling is None else parse_ceiling(ceiling),
+    )
+    invocation.show(strategy, f"Moved {strategy.title} to {strategy.stage.label}.")
+
+
+def _located(module: str | None) -> Path | str | None:
+    """Later cycles run from other folders."""
+    return module and Path(module).absolute()
+
+
+def _warn(invocation: Invocation, strategy: Strategy) -> None:
+    invocation.lab.skills.refresh()
+    for warning in invocation.lab.strategies.warnings(strategy):
+        output.warn(warning)
+
+
+def _row(strategy: Strategy) -> tuple[object, ...]:
+    return (
+        strategy.id,
+        strategy.name,
+        strategy.family,
+        strategy.stage.label,
+        output.number(strategy.sharpe),
+        output.number(strategy.max_drawdown, ".1%"),
+        output.number(strategy.robustness),
+        strategy.blocker,
+    )
+
+
+def _print_detail(detail: StrategyDetail, now: datetime) -> None:
+    strategy = detail.strategy
+    cited = (f"{skill.name} {output.number(skill.confidence).replace('-', '(unknown)')}" for skill in detail.skills)
+    runs: dict[str, list[str]] = {}
+    for run in detail.runs:
+        runs.setdefault(run.role, []).append(str(run.run_id))
+    facts = {
+        "Stage": f"{strategy.stage.label}, since {age_text(strategy.stage_changed_at, now)}",
+        "Held by" if strategy.stage.is_active else "Ended by": strategy.blocker,
+        "Ceiling": strategy.ceiling_usd and f"{strategy.ceiling_usd:,.2f} USD",
+        "Family": strategy.family,
+        "Market": " ".join(filter(None, (strategy.symbol, strategy.timeframe))),
+        "Module": strategy.module,
+        "Cites": ", ".join(cited) or "no skill",
+        "Runs": "; ".join(f"{role} {', '.join(ids)}" for role, ids in runs.items()),
+        "Robustness": None if strategy.robustness is None else f"{strategy.robustness:.2f}",
+        "Paper": detail.paper and detail.paper.summary,
+        "Live": detail.live and detail.live.summary,
+    }
+    output.heading(strategy.title)
+    output.facts((label, value) for label, value in facts.items() if value)
+    _print_gates(detail.gates_title, detail.gates)
+    _print_gates("Backtests, on today's evidence", detail.earlier_gates)
+    output.say()
+    events = (
+        (age_text(each.created_at, now), each.to_stage.label, each.actor, each.reason) for each in detail.timeline
+    )
+    output.table(("when", "stage", "by", "what happened"), events, empty="Nothing is recorded of its past.")
+
+
+def _print_gates(title: str, gates: tuple[Gate, ...]) -> None:
+    if gates:
+        output.say()
+        output.heading(title)
+        output.table(("check", ">value", "limit", "result", "note"), map(_gate_row, gates))
+
+
+def _gate_row(gate: Gate) -> tuple[object, ...]:
+    result = output.Styled(f"{gate.result}{', close' if gate.close else ''}", _STYLES.get(gate.result, ""))
+    note = gate.summary if gate.result is Result.MISSING and gate.note else gate.note
+    return gate.label, gate.value_text, gate.limit_text or None, result, note

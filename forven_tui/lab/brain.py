@@ -1,0 +1,94 @@
+"""The brain: deterministic routing and policy. In a Forven home, only the record of Forven's own."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.errors import ForbiddenError, NotFoundError
+from forven_tui.domain.listing import Listing
+from forven_tui.domain.pipeline.decisions import BrainDecision, BrainStatus, CycleReport
+from forven_tui.domain.times import parse_time
+from forven_tui.store.pipeline import state
+from forven_tui.store.pipeline.decisions import DecisionStore
+
+if TYPE_CHECKING:
+    from forven_tui.domain.approvals import Approval, Decision
+    from forven_tui.domain.status import Progress
+    from forven_tui.lab.lab import Lab
+    from forven_tui.lab.pipeline.autonomy import Autonomy
+
+
+class Brain:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._decisions = DecisionStore(lab.store)
+        self._cycling = threading.Lock()
+        #: What this thread's `prepare_decision` found, for its `apply_decision`.
+        self._prepared = threading.local()
+
+    @property
+    def decisions(self) -> Listing[BrainDecision]:
+        """Newest first."""
+        return self._decisions.listing
+
+    def decision(self, decision_id: int) -> BrainDecision:
+        if (found := self._decisions.get(decision_id)) is None:
+            raise NotFoundError(f"There is no decision {decision_id}. See forven-tui brain decisions.")
+        return found
+
+    def status(self) -> BrainStatus:
+        lab, rules, database = self._lab, self._lab.settings.brain, self._lab.store.source
+        theirs = lab.attached
+        return BrainStatus(
+            autonomy=state.forven_autonomy(database) if theirs else rules.autonomy,
+            auto_approve_promotions=(
+                state.forven_approves_promotions(database) if theirs else rules.auto_approve_promotions
+            ),
+            cache=state.cache_record(database),
+            risk=lab.risk.state(),
+            stages=lab.strategies.counts(),
+            tasks=lab.tasks.counts(),
+            pending_approvals=lab.approvals.pending_count(),
+            spent_today_usd=lab.tasks.spent_today(),
+            daily_cap_usd=None if theirs else rules.agent_daily_cost_cap_usd or None,
+            last_cycle_at=parse_time(self._decisions.latest_time()) if theirs else state.last_cycle_at(database),
+        )
+
+    def run(self, progress: Callable[[Progress], None] | None = None) -> CycleReport:
+        """One cycle, which takes every strategy as far as it can go."""
+        self._lab.require(Action.CHANGE)
+        with self._cycling:
+            return self._autonomy.run_whole(progress)
+
+    def tick(self) -> None:
+        if not self._lab.attached and self._cycling.acquire(blocking=False):
+            try:
+                self._autonomy.catch_up()
+            finally:
+                self._cycling.release()
+
+    def prepare_decision(self, approval: Approval, decision: Decision) -> None:
+        """Before a promotion is approved, and before the lock is taken: import the strategy's module."""
+        from forven_tui.lab.pipeline.applying import import_for
+
+        self._prepared.imported = None
+        self._prepared.imported = import_for(self._lab, approval)
+
+    def apply_decision(self, approval: Approval, decision: Decision, actor: Actor) -> str:
+        """Carry out a decision inside the transaction that records it, and say what that did."""
+        from forven_tui.lab.pipeline.applying import Applying
+
+        if not actor.is_operator:
+            raise ForbiddenError("Only an operator can decide an approval.")
+        with self._lab.store.write() as tx:
+            return Applying(self._lab, tx, approval, decision, actor).apply(vars(self._prepared).pop("imported", None))
+
+    @cached_property
+    def _autonomy(self) -> Autonomy:
+        from forven_tui.lab.pipeline.autonomy import Autonomy
+
+        return Autonomy(self._lab)

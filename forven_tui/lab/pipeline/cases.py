@@ -1,0 +1,108 @@
+"""Gathering what the gates need to know, for many strategies at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.pipeline.assessment import Evidence
+from forven_tui.domain.pipeline.backtest_gates import runs_to_resample
+from forven_tui.domain.pipeline.monte_carlo import resampled_drawdown
+from forven_tui.domain.pipeline.paper import PaperRecord, paper_record
+from forven_tui.domain.pipeline.policy import Case
+from forven_tui.domain.pipeline.strategies import EvidenceRun, Strategy
+from forven_tui.domain.trades import TradeKind
+from forven_tui.lab.pipeline.modules import ModuleChecks
+from forven_tui.store.pipeline import state
+from forven_tui.store.pipeline.evidence import attached_runs, store_resamplings, stored_resamplings
+from forven_tui.store.pipeline.requests import latest_requests
+from forven_tui.store.pipeline.tasks import TaskStore
+from forven_tui.store.trades import TradeStore
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+    from forven_tui.store.store import Transaction
+
+
+class Cases:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._db = lab.store.own
+        self._rules = lab.settings.gates
+        self.modules = ModuleChecks(lab.home, self._rules)
+        #: Monte Carlo results that no write has stored yet. Reading never writes.
+        self._unsaved: dict[str, float | None] = {}
+
+    def one(self, strategy: Strategy) -> Case:
+        return self.gather([strategy])[0]
+
+    def gather(self, strategies: Sequence[Strategy]) -> list[Case]:
+        """Slow the first time that it meets a trade list or a module, so call it once before a write."""
+        ids = [strategy.id for strategy in strategies]
+        runs = attached_runs(self._db, ids)
+        drawdowns = self._resampled(runs)
+        records = self.trading_records(ids)
+        tasks = TaskStore(self._lab.store).for_evidence(ids)
+        standing = latest_requests(self._db, ids)
+        halted = state.kill_switch_active(self._db)
+        modules = {module: self.modules.check(module) for module in {each.module for each in strategies}}
+        return [
+            Case(
+                strategy=strategy,
+                evidence=Evidence(
+                    runs=runs.get(strategy.id, ()),
+                    resampled_drawdown=drawdowns.get(strategy.id),
+                    module=modules[strategy.module],
+                    paper=records.get((strategy.id, TradeKind.PAPER)),
+                    live=records.get((strategy.id, TradeKind.LIVE)),
+                ),
+                tasks=tasks.get(strategy.id, ()),
+                standing=standing.get(strategy.id, {}),
+                halted=halted,
+            )
+            for strategy in strategies
+        ]
+
+    def trading_records(self, ids: Iterable[str]) -> dict[tuple[str, TradeKind], PaperRecord]:
+        """In both modes."""
+        return {
+            key: paper_record(
+                ((trade.closed_at, trade.pnl or 0.0, trade.equity_return) for trade in trades),
+                self._rules.starting_balance,
+            )
+            for key, trades in TradeStore(self._lab.store).closed_by_strategy(ids).items()
+        }
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
+
+    def save(self, tx: Transaction) -> None:
+        """Keep the Monte Carlo results computed so far, so that no process computes them again."""
+        results, self._unsaved = self._unsaved, {}
+        store_resamplings(tx, results.copy())
+
+    def _resampled(self, runs: Mapping[str, Sequence[EvidenceRun]]) -> dict[str, float | None]:
+        """Each strategy's worst Monte Carlo drawdown."""
+        lists = {owner: {self._key(each): each for each in runs_to_resample(its)} for owner, its in runs.items()}
+        known = stored_resamplings(self._db, (key for keyed in lists.values() for key in keyed))
+        worst = {}
+        for owner, keyed in lists.items():
+            results = (known[key] if key in known else self._resample(key, each) for key, each in keyed.items())
+            worst[owner] = max((each for each in results if each is not None), default=None)
+        return worst
+
+    def _key(self, runs: Sequence[EvidenceRun]) -> str:
+        rules = self._rules
+        named = ",".join(f"{run.run_id}.{run.revision}" for run in runs)
+        return f"{named}/{rules.monte_carlo_samples}/{rules.monte_carlo_seed}/{rules.min_trades}"
+
+    def _resample(self, key: str, runs: Sequence[EvidenceRun]) -> float | None:
+        unsaved, rules = self._unsaved, self._rules
+        if key not in unsaved:
+            returns = [each for run in runs for each in self._lab.runs.series(run.run_id).trade_returns]
+            enough = len(returns) >= rules.min_trades
+            unsaved[key] = (
+                resampled_drawdown(returns, rules.monte_carlo_samples, rules.monte_carlo_seed) if enough else None
+            )
+        return unsaved[key]

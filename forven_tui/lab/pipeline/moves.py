@@ -1,0 +1,97 @@
+"""The one way that a strategy changes stage, with all that follows from it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError
+from forven_tui.domain.pipeline.closure import Closure, closures
+from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
+from forven_tui.domain.pipeline.gates import Gate
+from forven_tui.domain.pipeline.stages import Stage, is_untestable, outcome_of_move
+from forven_tui.domain.pipeline.strategies import Strategy
+from forven_tui.domain.pipeline.tasks import TaskStatus
+from forven_tui.domain.times import iso
+from forven_tui.lab.pipeline.assignments import close_task
+from forven_tui.store.pipeline import decisions, owed_outcomes, state
+from forven_tui.store.pipeline.strategy_writes import update_strategy
+from forven_tui.store.pipeline.task_writes import forget_evidence_tasks
+from forven_tui.store.pipeline.timeline import add_event
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+    from forven_tui.store.store import Transaction
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Transition:
+    to: Stage
+    actor: Actor
+    reason: str
+    #: By hand, whatever the gates say.
+    forced: bool = False
+    gates: Sequence[Gate] = ()
+    #: The gate that ends it.
+    failed: Gate | None = None
+    ceiling_usd: float | None = None
+
+
+def move(lab: Lab, tx: Transaction, strategy: Strategy, transition: Transition) -> None:
+    old, new, reason = strategy.stage, transition.to, transition.reason
+    if new is Stage.LIVE and not (transition.actor.is_operator and transition.ceiling_usd):
+        raise ForbiddenError("Only an operator can take a strategy live, with a ceiling.")
+    if old.is_trading and not transition.actor.is_operator:
+        raise ForbiddenError(f"Only an operator can take a strategy out of {old.label}.")
+    if new.is_beyond(old) and state.kill_switch_active(tx.db):
+        raise ConflictError("The kill switch is tripped, which refuses every promotion. Reset it first.")
+    untestable = is_untestable(new, reason)
+    failed = transition.failed and transition.failed.name
+    update_strategy(
+        tx,
+        strategy.id,
+        stage=new.value,
+        stage_changed_at=iso(tx.now),
+        status_reason=None if new.is_active else reason,
+        failed_gate=None if untestable else failed,
+        blocking_gate=failed,
+        blocker="" if new.is_active else reason,
+        ceiling_usd=transition.ceiling_usd,
+    )
+    details = {"force": transition.forced, "gates": transition.gates, "ceiling_usd": transition.ceiling_usd}
+    add_event(tx, strategy.id, old, new, transition.actor, reason, details)
+    overtaken = f"{strategy.id} moved to {new.label}."
+    if old is not Stage.QUICK_SCREEN:
+        lab.approvals.withdraw(strategy.id, overtaken)
+    for task_id in forget_evidence_tasks(tx, strategy.id):
+        close_task(lab, tx, lab.tasks.get(task_id), TaskStatus.CANCELLED, overtaken)
+    if new.is_active and not old.is_active:
+        decisions.overturn_end(tx, strategy.id)
+    if outcome := outcome_of_move(old, new, forced=transition.forced, untestable=untestable):
+        decisions.settle_promotions(tx, strategy.id, SUCCESS if new is Stage.LIVE else FAILURE)
+        for closure in closures(strategy, new, outcome, reason, lab.settings.brain):
+            if not _close(lab, closure):
+                owed_outcomes.owe(tx, closure)
+
+
+def pay_owed_outcomes(lab: Lab) -> None:
+    """Close the outcomes whose skill could not be read before. One that still cannot costs no write."""
+    unreadable = set()
+    for closure in owed_outcomes.owed(lab.store.own):
+        if closure.skill_name not in unreadable:
+            with lab.store.write() as tx:
+                if _close(lab, closure):
+                    owed_outcomes.paid(tx, closure)
+                else:
+                    unreadable.add(closure.skill_name)
+
+
+def _close(lab: Lab, closure: Closure) -> bool:
+    """False if the skill's file cannot be read. A skill that the lab does not have is passed over."""
+    try:
+        lab.outcomes.close(*closure)
+    except InvalidInputError:
+        return False
+    return True

@@ -1,0 +1,242 @@
+"""Strategies: registering them, giving them evidence and moving them by hand. In a Forven home, reading them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.approvals import MAX_NOTE_LENGTH, check_go_live
+from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.domain.listing import Listing
+from forven_tui.domain.pipeline import registration
+from forven_tui.domain.pipeline.assessment import ModuleState
+from forven_tui.domain.pipeline.backtest_gates import MAIN_ROLES
+from forven_tui.domain.pipeline.policy import Plan, as_it_stands
+from forven_tui.domain.pipeline.stages import OWN_STAGES, UNTESTABLE, Stage
+from forven_tui.domain.pipeline.strategies import Attachment, Role, Strategy, StrategyDetail
+from forven_tui.domain.text import counted, one_line
+from forven_tui.store.pipeline import evidence
+from forven_tui.store.pipeline import strategy_writes as writes
+from forven_tui.store.pipeline.citations import add_citations
+from forven_tui.store.pipeline.strategies import StrategyStore
+from forven_tui.store.pipeline.timeline import add_event
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+    from forven_tui.lab.pipeline.cases import Cases
+    from forven_tui.store.store import Transaction
+
+_BATCH = 200
+
+
+class Strategies:
+    """A strategy is named by its id or its name, in any letter case."""
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._rows = StrategyStore(lab.store)
+
+    @property
+    def listing(self) -> Listing[Strategy]:
+        """Nearest to real money first."""
+        return self._rows.listing
+
+    @cached_property
+    def cases(self) -> Cases:
+        from forven_tui.lab.pipeline.cases import Cases
+
+        return Cases(self._lab)
+
+    def find(self, reference: str) -> Strategy | None:
+        return self._rows.find(reference)
+
+    def get(self, reference: str) -> Strategy:
+        if (found := self.find(reference)) is None:
+            raise NotFoundError(f"There is no strategy {reference[:80]!r}. See forven-tui strategies list.")
+        return found
+
+    def counts(self) -> dict[Stage, int]:
+        return self._rows.count_by_stage()
+
+    def detail(self, reference: str) -> StrategyDetail:
+        from forven_tui.lab.pipeline.details import detail_of
+
+        return detail_of(self._lab, self.get(reference))
+
+    def warnings(self, strategy: Strategy) -> list[str]:
+        """What may be a slip in how it was registered."""
+        from forven_tui.lab.pipeline.details import cited
+
+        unknown = (skill.name for skill in cited(self._lab, strategy) if skill.confidence is None)
+        found = [f"It cites {name}, but the lab has no readable skill of that name." for name in unknown]
+        check = self.cases.modules.check(strategy.module)
+        if check.state in (ModuleState.BROKEN, ModuleState.UNREADABLE):
+            found.append(f"Its module does not load: {check.problem}.")
+        return found
+
+    def add(
+        self,
+        name: str,
+        actor: Actor,
+        *,
+        family: str | None = None,
+        module: str | PurePath | None = None,
+        cited_skills: Iterable[str] = (),
+        symbol: str | None = None,
+        timeframe: str | None = None,
+    ) -> Strategy:
+        """Register a strategy in the quick screen. Trades already recorded under its name become its own."""
+        self._lab.require(Action.CHANGE)
+        name, cited = registration.strategy_name(name), registration.citations(cited_skills)
+        labels = (registration.label("symbol", symbol), registration.label("timeframe", timeframe))
+        path = None if module is None else registration.module_path(module, self._lab.home)
+        with self._lab.store.write() as tx:
+            if namesake := self.find(name):
+                raise ConflictError(f"{namesake.id} is already named {namesake.name}. Choose another name.")
+            strategy_id = writes.insert_strategy(tx, name, registration.family_for(name, family), path, *labels)
+            add_citations(tx.store, strategy_id, cited)
+            self._lab.trades.adopt(name, strategy_id)
+            add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
+            self._reassess_now([strategy_id])
+        return self.get(strategy_id)
+
+    def edit(
+        self,
+        reference: str,
+        actor: Actor,
+        *,
+        module: str | PurePath | None = None,
+        family: str | None = None,
+        cite: Iterable[str] = (),
+    ) -> Strategy:
+        """Set its module or family, or add citations. An agent may only set the module, and only before paper."""
+        self._lab.require(Action.CHANGE)
+        cited = registration.citations(cite)
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            if not actor.is_operator and (family is not None or cited or strategy.stage.is_trading):
+                raise ForbiddenError("An agent can only set a strategy's module, and only before it trades on paper.")
+            columns = {}
+            if module is not None:
+                columns["module"] = registration.module_path(module, self._lab.home)
+            if family is not None:
+                columns["family"] = registration.family_for(strategy.name, family)
+            changes = [f"{name} is now {value}" for name, value in columns.items() if value != getattr(strategy, name)]
+            if new := [name for name in cited if name not in strategy.cited_skills]:
+                add_citations(tx.store, strategy.id, registration.citations([*strategy.cited_skills, *new]))
+                changes.append(f"also cites {', '.join(new)}")
+            if changes:
+                self._note(tx, strategy, actor, f"Edited: {'; '.join(changes)}", **columns)
+        return self.get(strategy.id)
+
+    def attach(self, reference: str, run_ids: Iterable[int], role: Role, actor: Actor) -> Attachment:
+        """Make stored runs its evidence. Only an operator can move a run from one main role to another."""
+        self._lab.require(Action.CHANGE)
+        ids = list(dict.fromkeys(run_ids))
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            if unknown := evidence.unknown_runs(tx.db, ids):
+                raise NotFoundError(f"There is no run {unknown[0]}. See forven-tui runs list.")
+            others = [each for each in MAIN_ROLES if each is not role and role in MAIN_ROLES]
+            recast = evidence.count_in_roles(tx.db, strategy.id, ids, others)
+            if recast and not actor.is_operator:
+                raise ConflictError(f"That run is already evidence for {strategy.id} in another role.")
+            if added := writes.attach_runs(tx, strategy.id, ids, role):
+                self._note(tx, strategy, actor, f"Attached {counted(added, f'{role} run')}")
+        warnings = [f"{counted(recast, 'run')} had another role for {strategy.id}, and now this one."] if recast else []
+        if not strategy.stage.is_active:
+            warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
+        return Attachment(strategy=self.get(strategy.id), role=role, added=added, warnings=tuple(warnings))
+
+    def detach(self, reference: str, run_ids: Iterable[int], actor: Actor) -> int:
+        """Returns how many attachments that undid. The runs stay in the lab."""
+        self._require_operator(actor, "take evidence away")
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            if removed := writes.detach_runs(tx, strategy.id, run_ids):
+                self._note(tx, strategy, actor, f"Detached {counted(removed, 'run')}")
+        return removed
+
+    def move(
+        self,
+        reference: str,
+        stage: Stage,
+        actor: Actor,
+        *,
+        reason: str = "",
+        untestable: str | None = None,
+        confirm: str | None = None,
+        ceiling_usd: float | None = None,
+        revision: int | None = None,
+    ) -> Strategy:
+        """Force a move, whatever the gates say. It never counts for or against a skill."""
+        from forven_tui.lab.pipeline.moves import Transition, move
+
+        self._require_operator(actor, "force a stage")
+        why = _reason_for(stage, reason, untestable)
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            if revision not in (None, strategy.revision):
+                raise ConflictError(f"{strategy.id} has changed since you looked at it. Nothing was moved.")
+            if stage is strategy.stage and untestable is None:
+                raise ConflictError(f"The stage of {strategy.id} is {stage.label} already.")
+            ceiling = check_go_live(confirm, ceiling_usd) if stage is Stage.LIVE else None
+            move(
+                self._lab, tx, strategy, Transition(to=stage, actor=actor, reason=why, forced=True, ceiling_usd=ceiling)
+            )
+            self.reassess([strategy.id])
+        return self.get(strategy.id)
+
+    def reassess(self, ids: Iterable[str]) -> None:
+        """Refresh the figures and the blocker that lists show. It moves nothing and asks for nothing.
+
+        New evidence can be slow to judge, so inside a write this waits until that has committed.
+        """
+        listed = list(ids)
+        if self._lab.store.writing:
+            with self._lab.store.write() as tx:
+                tx.after_commit(lambda: self._reassess_now(listed))
+        else:
+            self._reassess_now(listed)
+
+    def reassess_runs(self, run_ids: Iterable[int]) -> None:
+        self.reassess(evidence.strategies_with(self._lab.store.own, run_ids))
+
+    def _reassess_now(self, ids: list[str]) -> None:
+        for start in range(0, len(ids), _BATCH):
+            if (stale := self._stale(ids[start : start + _BATCH])) or self.cases.has_unsaved:
+                with self._lab.store.write() as tx:
+                    self.cases.save(tx)
+                    for strategy_id, plan in self._stale(stale).items():
+                        writes.save_assessment(tx, strategy_id, plan)
+
+    def _stale(self, ids: Iterable[str]) -> dict[str, Plan]:
+        settings = self._lab.settings
+        cases = self.cases.gather([strategy for strategy in self._rows.many(ids) if strategy.stage.is_active])
+        plans = ((case.strategy, as_it_stands(case, settings.gates, settings.brain)) for case in cases)
+        return {strategy.id: plan for strategy, plan in plans if plan.changes(strategy)}
+
+    def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:
+        writes.update_strategy(tx, strategy.id, **columns)
+        add_event(tx, strategy.id, strategy.stage, strategy.stage, actor, what, {})
+        self.reassess([strategy.id])
+
+    def _require_operator(self, actor: Actor, deed: str) -> None:
+        self._lab.require(Action.CHANGE)
+        if not actor.is_operator:
+            raise ForbiddenError(f"Only an operator can {deed}.")
+
+
+def _reason_for(stage: Stage, reason: str, untestable: str | None) -> str:
+    if stage not in OWN_STAGES:
+        raise InvalidInputError(f"{stage} is one of Forven's stages. Use one of: {', '.join(OWN_STAGES)}.")
+    if len(reason) + len(untestable or "") > MAX_NOTE_LENGTH:
+        raise InvalidInputError(f"A reason takes at most {MAX_NOTE_LENGTH:,} characters.")
+    if untestable is None:
+        return ": ".join(filter(None, ("Moved by hand", one_line(reason))))
+    if stage is not Stage.ARCHIVED or not untestable.strip():
+        raise InvalidInputError("Untestable is a kind of archive: move it to archived, and say why, such as no_data.")
+    return UNTESTABLE + ": ".join(filter(None, (one_line(untestable).removeprefix(UNTESTABLE), one_line(reason))))

@@ -1,0 +1,23 @@
+"""Outcomes that wait for their skill's file to be readable again."""
+
+from forven_tui.domain.pipeline.closure import Closure
+from forven_tui.store.database import Database
+from forven_tui.store.models.pipeline import OwedOutcome as Row
+from forven_tui.store.store import Transaction
+
+_COLUMNS = [getattr(Row, name) for name in Closure._fields]
+
+
+def owe(tx: Transaction, closure: Closure) -> None:
+    tx.db.insert_many(_COLUMNS, [closure], on_conflict="IGNORE")
+
+
+def owed(database: Database) -> list[Closure]:
+    return [Closure(*values) for values in database.rows(Row.select(*_COLUMNS).order_by(Row.id))]
+
+
+def paid(tx: Transaction, closure: Closure) -> None:
+    tx.db.run(
+        "DELETE FROM owed_outcomes WHERE skill_name = ? AND strategy_id = ? AND triggered_by = ?",
+        (closure.skill_name, closure.strategy_id, closure.triggered_by),
+    )
