@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -36,6 +36,12 @@ class FileReport:
     #: Something that the user should check, though the file was read. Also ends `message`.
     warning: str = ""
 
+    def after(self, earlier: FileReport | None) -> FileReport:
+        """One report for a watched file that was read twice: what it first brought is still new."""
+        if earlier is None or not earlier.new_runs or not self.runs:
+            return self
+        return replace(self, status=FileStatus.IMPORTED, new_runs=earlier.new_runs + self.new_runs)
+
     def as_json(self) -> dict[str, Any]:
         runs = zip(self.run_ids, self.runs, strict=True)
         return {
@@ -50,8 +56,9 @@ class FileReport:
 class IngestReport:
     files: Sequence[FileReport]
     dry_run: bool = False
-    #: The id of the strategy that the runs were attached to, and what attaching warned of.
+    #: The id of the strategy that the runs were attached to, their role, and what attaching warned of.
     attached_to: str | None = None
+    role: str | None = None
     warnings: Sequence[str] = ()
 
     @property
@@ -73,5 +80,6 @@ class IngestReport:
             "new_runs": self.new_runs,
             "dry_run": self.dry_run,
             "attached_to": self.attached_to,
+            "role": self.role,
             "warnings": [*self.warnings],
         }

@@ -27,6 +27,11 @@ def claims_to_be_a_result(path: PurePath) -> bool:
     return path.suffix.lower() in _OF_RESULTS
 
 
+def is_prose(path: PurePath) -> bool:
+    """It may quote a tool's headings without holding a result."""
+    return path.suffix.lower() in (".log", ".md", ".rst", ".html")
+
+
 def why_never_entered(folder_name: str) -> str | None:
     if folder_name.startswith(".") or folder_name in ("__pycache__", "__MACOSX", "node_modules"):
         return "A hidden or generated folder. Name it to have it read."

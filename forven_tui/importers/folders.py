@@ -20,6 +20,11 @@ class Found(NamedTuple):
     obstacle: UnreadableError | NotAResultError | None = None
 
     @property
+    def is_ordinary(self) -> bool:
+        """A file that can be read twice, unlike a pipe."""
+        return self.status is not None and stat.S_ISREG(self.status.st_mode)
+
+    @property
     def signature(self) -> str:
         """Differs once the file has changed."""
         if self.status is None:
@@ -88,7 +93,7 @@ def read_file(found: Found) -> bytes:
     limits.check_size(found.status.st_size)
     try:
         with open(found.path, "rb") as file:
-            return file.read() if stat.S_ISREG(found.status.st_mode) else file.read(limits.FILE_BYTES + 1)
+            return file.read() if found.is_ordinary else file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise _unreadable(error) from error
 

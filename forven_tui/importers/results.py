@@ -15,7 +15,7 @@ from forven_tui.domain.runs import RunResult
 from forven_tui.importers import limits, tools
 from forven_tui.importers.archives import Budget, Zip, gunzip, is_gzip, is_zip
 from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.file_kinds import claims_to_be_a_result, why_never_read
+from forven_tui.importers.file_kinds import claims_to_be_a_result, is_prose, why_never_read
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.text import is_binary
 
@@ -56,14 +56,14 @@ def _read(data: bytes, path: PurePath, budget: Budget, depth: int, archive: Zip 
         raise error("The file is not text or a zip." if data.strip() else "The file is empty.")
     try:
         document = Document.from_bytes(data, _headings().__contains__)
-    except UnreadableError:
-        if path.suffix.lower() in (".log", ".md", ".html"):
-            raise NotAResultError(_UNKNOWN) from None
+        document.path = path
+        if archive:
+            document.sibling = lambda name: _sibling(archive, path, name)
+        return Reading(_runs(document), _GUESSED if document.guessed_encoding else "")
+    except UnreadableError as error:
+        if is_prose(path):
+            raise NotAResultError(f"A document or a log, with no result that can be read. {error}") from None
         raise
-    document.path = path
-    if archive:
-        document.sibling = lambda name: _sibling(archive, path, name)
-    return Reading(_runs(document), _GUESSED if document.guessed_encoding else "")
 
 
 def _read_zip(archive: Zip, budget: Budget, depth: int) -> Reading:

@@ -1,7 +1,6 @@
 """Whether a file that has stopped growing looks as if its writer had only paused."""
 
 import os
-import stat
 from pathlib import PurePath
 
 from forven_tui.importers.file_kinds import why_never_read
@@ -15,7 +14,7 @@ _FILLER = b"\xef\xbb\xbf\xff\xfe\0"
 
 def looks_unfinished(found: Found) -> bool:
     """Judged by its two ends alone. Any text that stops in mid-line may stop in mid-number."""
-    if found.status is None or not stat.S_ISREG(found.status.st_mode) or why_never_read(PurePath(found.path)):
+    if not found.is_ordinary or why_never_read(PurePath(found.path)):
         return False
     try:
         with open(found.path, "rb") as file:

@@ -69,6 +69,7 @@ class Runs:
             writer = RunWriter(transaction)
             for run in self._all_of(ids):
                 change(writer, run.id)
+            self._lab.strategies.reassess_runs(ids)
         return self._lab.learning.learn()
 
     def _all_of(self, ids: Sequence[int]) -> list[Run]:

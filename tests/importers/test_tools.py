@@ -2,9 +2,9 @@ import json
 import math
 import statistics
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
-from pytest import approx
 
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.series import EQUITY_POINTS, series_of, sharpe_of_equity
@@ -23,17 +23,17 @@ def conventional_sharpe(returns, days_per_year):
 class TestFreqtrade:
     def test_a_recent_result(self):
         run = read_one(freqtrade())
-        assert headline(run) == (3, 0.31, 0.05, approx(2 / 3), 0.0659)
+        assert headline(run) == (3, 0.31, 0.05, pytest.approx(2 / 3), 0.0659)
         assert (run.strategy, run.asset, run.timeframe) == ("RsiDip", "BTC/USDT, ETH/USDT", "5m")
         assert (run.market_return, run.params) == (-0.02, {"stoploss": -0.1})
-        assert [*run.series.trade_returns] == approx([0.1, -0.05, 0.02])
-        assert [*run.series.equity] == approx([1000, 1100, 1045, 1065.9])
+        assert [*run.series.trade_returns] == pytest.approx([0.1, -0.05, 0.02])
+        assert [*run.series.equity] == pytest.approx([1000, 1100, 1045, 1065.9])
 
     @pytest.mark.parametrize("without", [(), ("daily_profit",)])
     def test_the_daily_sharpe_counts_idle_days(self, without):
         run = read_one(freqtrade(without=without))
         expected = conventional_sharpe([0.1, -0.05, 0.02, *[0] * 7], 365)
-        assert run.daily_sharpe == run.effective_sharpe == approx(expected)
+        assert run.daily_sharpe == run.effective_sharpe == pytest.approx(expected)
 
     def test_the_wallets_own_daily_sharpe_is_preferred(self):
         assert read_one(freqtrade(wallet_stats={"sharpe": 0.8})).daily_sharpe == 0.8
@@ -45,12 +45,12 @@ class TestFreqtrade:
 
     def test_2021_has_a_drawdown_that_is_a_sum_of_ratios(self):
         run = read_one(freqtrade(without=("max_drawdown_account", "winrate", "sharpe"), wins=1))
-        assert headline(run) == (3, None, approx(55 / 1100), approx(2 / 3), 0.0659)
+        assert headline(run) == (3, None, pytest.approx(55 / 1100), pytest.approx(2 / 3), 0.0659)
 
     def test_2020_has_no_balance(self):
         gone = ("max_drawdown_account", "starting_balance")
         run = read_one(freqtrade(without=gone, profit_total=0.66))
-        assert (run.total_return, run.max_drawdown) == (approx(0.0659), None)
+        assert (run.total_return, run.max_drawdown) == (pytest.approx(0.0659), None)
 
     def test_2019_is_a_list_of_trades(self):
         rows = [["ETH/BTC", gain, 1515568500.0, 1515568800.0, 1, 5, 1, 1] for gain in (0.04, -0.0)]
@@ -78,8 +78,8 @@ class TestBacktestingPy:
     )
     def test_statistics(self, content):
         run = read_one(content)
-        assert headline(run) == approx((4, 0.96796, 0.200319, 0.75, 0.123457), abs=1e-5)
-        assert (run.market_return, run.exposure) == approx((0.0725, 0.615456), abs=1e-5)
+        assert headline(run) == pytest.approx((4, 0.96796, 0.200319, 0.75, 0.123457), abs=1e-5)
+        assert (run.market_return, run.exposure) == pytest.approx((0.0725, 0.615456), abs=1e-5)
         assert (run.strategy, run.end) == ("SmaCross", datetime(2020, 12, 31, tzinfo=UTC))
 
     def test_a_cut_off_name_is_only_a_hint(self):
@@ -98,9 +98,9 @@ class TestBacktestingPy:
         curve = {(NEW_YEAR_2024 + n * DAY) * 1000: {"Equity": v} for n, v in enumerate(values)}
         trades = {"0": {"PnL": 20.0, "ReturnPct": 0.2}, "1": {"PnL": 10.2, "ReturnPct": 0.1}}
         run = read_one(json.dumps(STATS | {"_equity_curve": curve, "_trades": trades}))
-        returns = [after / before - 1 for before, after in zip(values, values[1:], strict=False)]
-        assert run.daily_sharpe == approx(conventional_sharpe(returns, 252))
-        assert [*run.series.trade_returns] == approx([0.02, 0.01])
+        returns = [after / before - 1 for before, after in pairwise(values)]
+        assert run.daily_sharpe == pytest.approx(conventional_sharpe(returns, 252))
+        assert [*run.series.trade_returns] == pytest.approx([0.02, 0.01])
         assert run.params == {"fast": 10, "slow": 20}
 
     def test_a_trade_list(self):
@@ -120,10 +120,10 @@ class TestBacktestingPy:
 class TestLean:
     def test_trades_are_not_orders_and_look_alikes_are_passed_over(self):
         run = read_one(lean(), "/home/me/Rsi Bounce/backtests/2024-05-01_10-00-00/1983.json")
-        assert headline(run) == approx((2, 1.48, 0.026, 0.5, 0.04))
+        assert headline(run) == pytest.approx((2, 1.48, 0.026, 0.5, 0.04))
         assert (run.strategy, run.name, run.asset) == (None, "Rsi Bounce", "SPY")
-        assert (run.market_return, run.params) == (approx(0.02), {"rsi_period": 14})
-        assert [*run.series.trade_returns] == approx([0.05, -1 / 105])
+        assert (run.market_return, run.params) == (pytest.approx(0.02), {"rsi_period": 14})
+        assert [*run.series.trade_returns] == pytest.approx([0.05, -1 / 105])
 
     def test_old_keys_have_capitals(self):
         old = lean()
@@ -163,15 +163,15 @@ def test_tradingview_counts_each_trade_once(profit):
     name = "Rsi_Dip_BINANCE_BTCUSDT_2025-01-31.csv"
     run = read_one(samples.TRADINGVIEW.replace("Net P&L", profit), name)
     assert headline(run) == (3, None, None, 0.5, None)
-    assert [*run.series.trade_returns] == approx([200 / 10_000, -100 / 10_200])
+    assert [*run.series.trade_returns] == pytest.approx([200 / 10_000, -100 / 10_200])
     assert (run.strategy, run.name) == (None, "Rsi Dip")
 
 
 def test_a_market_that_trades_at_weekends_has_a_longer_year():
     values = [100 + day + day % 3 for day in range(15)]
-    returns = [after / before - 1 for before, after in zip(values, values[1:], strict=False)]
+    returns = [after / before - 1 for before, after in pairwise(values)]
     times = [NEW_YEAR_2024 + day * DAY for day in range(15)]
-    assert sharpe_of_equity(times, values) == approx(conventional_sharpe(returns, 365))
+    assert sharpe_of_equity(times, values) == pytest.approx(conventional_sharpe(returns, 365))
     assert sharpe_of_equity(times, [100 * 1.01**day for day in range(15)]) is None
 
 

@@ -30,10 +30,7 @@ class Document:
     @classmethod
     def from_bytes(cls, data: bytes, wanted: Wanted) -> Document:
         text, guessed = decode(data)
-        if looks_like_json(text):
-            document = cls(wanted, value=parse_json(text))
-        else:
-            document = cls(wanted, text=text)
+        document = cls(wanted, value=parse_json(text)) if looks_like_json(text) else cls(wanted, text=text)
         document.guessed_encoding = guessed
         return document
 

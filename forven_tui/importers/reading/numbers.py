@@ -7,39 +7,10 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import islice
 
-_MISSING = frozenset(
-    [
-        "-",
-        "--",
-        "---",
-        "?",
-        "nan",
-        "-nan",
-        "nat",
-        "na",
-        "n/a",
-        "n.a.",
-        "<na>",
-        "none",
-        "null",
-        "nil",
-        "#n/a",
-        "#div/0!",
-        "#value!",
-        "#num!",
-        "#ref!",
-        "#name?",
-        "#null!",
-        "inf",
-        "+inf",
-        "-inf",
-        "infinity",
-        "+infinity",
-        "-infinity",
-        "∞",
-        "-∞",
-    ]
-) | {""}
+_BLANKS = "- -- --- ? nan -nan nat na n/a n.a. <na> none null nil"
+_SPREADSHEET_ERRORS = "#n/a #div/0! #value! #num! #ref! #name? #null!"
+_INFINITIES = "inf +inf -inf infinity +infinity -infinity ∞ -∞"
+_MISSING = frozenset(["", *_BLANKS.split(), *_SPREADSHEET_ERRORS.split(), *_INFINITIES.split()])
 _DASHES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2014": "-", "\u2019": "'"})
 _CURRENCY = r"(?:[$€£¥₹₿]|[A-Z]{3,5})"
 _DISPLAYED = re.compile(

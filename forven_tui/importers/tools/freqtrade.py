@@ -31,6 +31,7 @@ HEADINGS: frozenset[str] = frozenset()
 #: What it writes for a Sharpe ratio that it could not compute.
 _NO_SHARPE = -100
 _RESULT_KEYS = ("total_trades", "results_per_pair", "trades")
+_META_KEYS = {"run_id", "backtest_start_time"}
 _TRAILING = ("trailing_stop", "trailing_stop_positive", "trailing_stop_positive_offset")
 
 
@@ -45,9 +46,8 @@ def read(document: Document) -> list[RunResult] | None:
         return [_run(name, Fields(strategies).part(name), document) for name in strategies]
     if "latest_backtest" in value:
         raise NotAResultError("freqtrade's note of its latest result.")
-    if value and all(isinstance(each, dict) and "run_id" in each for each in value.values()):
-        if all("backtest_start_time" in each for each in value.values()):
-            raise NotAResultError("freqtrade's details of when a backtest was run.")
+    if value and all(isinstance(each, dict) and each.keys() >= _META_KEYS for each in value.values()):
+        raise NotAResultError("freqtrade's details of when a backtest was run.")
     return None
 
 

@@ -44,6 +44,7 @@ def read(document: Document) -> list[RunResult] | None:
 def _run(record: Record) -> RunResult:
     trades, sharpe = record.count(*_TRADES), record.number(*_SHARPE)
     labels = labels_of(record)
+    labels["name_hint"] = record.text("namehint") or labels["name_hint"]
     if trades is None and sharpe is None and not record.sheet.has("tool"):
         raise record.fault("is missing, and so is the Sharpe ratio", *_TRADES)
     in_percent = record.is_percent("tradereturns")
@@ -52,7 +53,7 @@ def _run(record: Record) -> RunResult:
     return RunResult(
         # An export of runs says which tool each came from, and is known by that when it returns.
         tool=record.text("tool") or OWN_FORMAT,
-        **labels | {"name_hint": record.text("namehint") or labels["name_hint"]},
+        **labels,
         trades=trades,
         sharpe=sharpe,
         daily_sharpe=record.number("dailysharpe"),

@@ -59,7 +59,7 @@ class Ingest:
         from forven_tui.importers.folders import find_files
 
         self.check(options)
-        found = find_files(map(os.fspath, paths), avoiding=self._lab.store.skills_folder)
+        found = find_files([os.fspath(path) for path in paths], avoiding=self._lab.store.skills_folder)
         return self.found(found, actor, options, progress)
 
     def found(
@@ -101,7 +101,7 @@ class Ingest:
     def watch(self, paths: Iterable[str | os.PathLike[str]]) -> Watch:
         from forven_tui.lab.ingest.watch import Watch
 
-        return Watch([*map(os.fspath, paths)], self._lab.settings.ingest, self._lab.store.skills_folder)
+        return Watch([os.fspath(path) for path in paths], self._lab.settings.ingest, self._lab.store.skills_folder)
 
     def tick(self) -> None:
         """Import from the folders that the settings name. It never waits for the import."""
@@ -157,7 +157,9 @@ class Ingest:
         if options.attach_to is None or not report.run_ids:
             return report
         attachment = self._lab.strategies.attach(options.attach_to, report.run_ids, options.role, actor)
-        return replace(report, attached_to=attachment.strategy.id, warnings=attachment.warnings)
+        return replace(
+            report, attached_to=attachment.strategy.id, role=attachment.role.value, warnings=attachment.warnings
+        )
 
 
 def _without_new_ids(files: Sequence[FileReport], new_ids: set[int]) -> list[FileReport]:

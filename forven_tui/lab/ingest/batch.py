@@ -1,7 +1,6 @@
 """Files are read first and stored together, so that the lock is held briefly and nobody meets half an import."""
 
 import os
-import stat
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +9,6 @@ from pathlib import PurePath
 from tempfile import SpooledTemporaryFile
 from typing import Any, Self
 
-from forven_tui import __version__
 from forven_tui.domain.ingest_report import FileReport, FileStatus
 from forven_tui.domain.run_identity import fingerprint
 from forven_tui.domain.run_labels import gaps_filled
@@ -28,11 +26,6 @@ from forven_tui.store.store import Store, Transaction
 _SERIES_IN_MEMORY_BYTES = 1_000_000
 #: The coarsest clocks of filesystems. A file that changed more recently may change again unnoticed.
 _SETTLED_NANOSECONDS = 2_000_000_000
-
-
-def stored_signature(found: Found) -> str:
-    """Another release may read the same file differently."""
-    return f"{__version__} {found.signature}"
 
 
 @dataclass(slots=True)
@@ -56,7 +49,7 @@ class Batch:
         self._files: list[_File] = []
         self.new_ids: set[int] = set()
         # Trades and equity wait on disk, so that memory does not grow with the folder.
-        self._series = SpooledTemporaryFile(_SERIES_IN_MEMORY_BYTES, dir=store.own.path.parent)  # noqa: SIM115
+        self._series = SpooledTemporaryFile(_SERIES_IN_MEMORY_BYTES, dir=str(store.own.path.parent))  # noqa: SIM115
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +61,8 @@ class Batch:
 
     def read_found(self, found: Found) -> None:
         file = _File(found.path, os.path.abspath(found.path))
-        if found.status and stat.S_ISREG(found.status.st_mode):
-            signature = stored_signature(found)
+        if found.status and found.is_ordinary:
+            signature = found.signature
             if recalled := recall_file(self._store.own, file.source, signature):
                 file.recalled, file.remark = recalled, recalled.remark
                 self._files.append(file)
@@ -87,7 +80,7 @@ class Batch:
 
     def store(self, transaction: Transaction | None) -> list[FileReport]:
         """A transaction is needed only if the batch `has_writes`."""
-        writer = transaction and RunWriter(transaction)
+        writer = RunWriter(transaction) if transaction else None
         with explained(self._store.own.path.parent, "written"):
             self._series.seek(0)
         reports = []

@@ -1,0 +1,161 @@
+"""`forven-tui runs`."""
+
+from __future__ import annotations
+
+import sys
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from forven_tui.cli import output
+from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options, text_or_stdin
+from forven_tui.domain import run_wording as wording
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.csv_export import write_csv
+from forven_tui.domain.listing import Query
+from forven_tui.domain.runs import LABEL_NAMES, REGIMES, Run, RunDetail, RunLabels
+from forven_tui.domain.text import counted
+
+if TYPE_CHECKING:
+    from forven_tui.domain.learning.report import LearningReport
+
+_LABEL_HELP = {
+    "strategy": "The strategy's name.",
+    "family": "Its family, such as rsi. Default: from the name.",
+    "asset": "What was traded.",
+    "timeframe": "The bars' length, such as 1h.",
+    "regime": f"One of {', '.join(REGIMES)}.",
+}
+_HEADINGS = (">id", "strategy", "market", "period", ">trades", ">sharpe", ">return", ">drawdown", "counted")
+
+run_ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, type=int)
+
+
+def label_options(callback: Callback) -> Callback:
+    """Add an option for each label, and pass them on as `labels`."""
+
+    @wraps(callback)
+    def with_labels(*arguments: Any, **options: Any) -> Any:
+        labels = RunLabels(**{name: options.pop(name) for name in LABEL_NAMES})
+        return callback(*arguments, labels=labels, **options)
+
+    for name in reversed(LABEL_NAMES):
+        click.option(f"--{name}", help=_LABEL_HELP[name])(with_labels)
+    return with_labels
+
+
+@group("runs")
+def runs() -> None:
+    """The backtest runs that were imported."""
+
+
+@runs.command("list")
+@list_options
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV, with every figure.")
+@lab_command
+def list_runs(invocation: Invocation, query: Query, limit: int | None, as_csv: bool) -> None:
+    """List runs, newest first.
+
+    The table shows the Sharpe ratio that the rules use: the daily one where a file allows it, else the stated one.
+    """
+    if as_csv and invocation.json:
+        raise click.UsageError("Choose --csv or --json.")
+    rows = invocation.lab.runs.listing.rows(query, limit)
+    if as_csv:
+        write_csv(rows, sys.stdout)
+        return
+    empty = "No run matches." if query.filter else "No runs yet. Import some with: forven-tui ingest FOLDER"
+    invocation.show(rows, lambda: output.table(_HEADINGS, map(_cells, rows), empty=empty))
+
+
+@runs.command()
+@click.argument("run_id", metavar="ID", type=int)
+@lab_command
+def show(invocation: Invocation, run_id: int) -> None:
+    """Show a run, its source, and why it was or was not counted."""
+    detail = invocation.lab.runs.detail(run_id)
+    invocation.show(detail, lambda: _print_detail(detail))
+
+
+@runs.command()
+@run_ids
+@lab_command
+def compare(invocation: Invocation, ids: tuple[int, ...]) -> None:
+    """Show runs side by side."""
+    chosen = [*map(invocation.lab.runs.get, ids)]
+    rows = [(label, *map(word, chosen)) for label, word in wording.FACTS.items()]
+    invocation.show(chosen, lambda: output.table(("", *(f"run {run.id}" for run in chosen)), rows))
+
+
+@runs.command()
+@click.argument("run_id", metavar="ID", type=int)
+@click.argument("text")
+@lab_command
+def note(invocation: Invocation, run_id: int, text: str) -> None:
+    """Set a run's note. An empty TEXT removes it, and - reads standard input."""
+    run = invocation.lab.runs.set_note(run_id, text_or_stdin(text), Actor.USER)
+    invocation.show(run, f"{'Saved' if run.note else 'Removed'} the note on run {run.id}.")
+
+
+@runs.command()
+@run_ids
+@lab_command
+def exclude(invocation: Invocation, ids: tuple[int, ...]) -> None:
+    """Take runs out of all evidence, and score their skills again."""
+    _show_change(invocation, "Excluded", ids, invocation.lab.runs.set_excluded(ids, True, Actor.USER))
+
+
+@runs.command()
+@run_ids
+@lab_command
+def include(invocation: Invocation, ids: tuple[int, ...]) -> None:
+    """Let excluded runs count again."""
+    _show_change(invocation, "Included", ids, invocation.lab.runs.set_excluded(ids, False, Actor.USER))
+
+
+@runs.command()
+@run_ids
+@label_options
+@lab_command
+def label(invocation: Invocation, ids: tuple[int, ...], labels: RunLabels) -> None:
+    """Correct runs' labels, whatever their files say. An empty value gives the file's back."""
+    if not labels.given():
+        raise click.UsageError(f"Give at least one of {', '.join(f'--{name}' for name in LABEL_NAMES)}.")
+    _show_change(invocation, "Labelled", ids, invocation.lab.runs.label(ids, labels, Actor.USER))
+
+
+def _show_change(invocation: Invocation, verb: str, ids: tuple[int, ...], learned: LearningReport) -> None:
+    changed = [*invocation.lab.runs.by_id(ids).values()]
+    lines = [f"{verb} {counted(len(changed), 'run')}.", *learned.lines()]
+    invocation.show({"runs": changed, "learning": learned}, "\n".join(lines))
+
+
+def _cells(run: Run) -> tuple[object, ...]:
+    return (
+        run.id,
+        run.name,
+        wording.market(run),
+        wording.months(run),
+        run.trades,
+        output.number(run.effective_sharpe),
+        wording.percent(run.total_return, signed=True),
+        wording.percent(run.max_drawdown),
+        wording.standing(run),
+    )
+
+
+def _print_detail(detail: RunDetail) -> None:
+    run = detail.run
+    output.heading(f"Run {run.id}")
+    output.facts(
+        [
+            *((label, word(run)) for label, word in wording.FACTS.items()),
+            ("Why", wording.why(run)),
+            *((wording.SIDES[side], name) for name, side in detail.patterns),
+            *(("Evidence for", f"{strategy_id} as {role}") for strategy_id, role in detail.strategies),
+            ("Source", run.source),
+            ("Imported", f"{run.recorded_at:%Y-%m-%d %H:%M} UTC"),
+            *([("Note", run.note)] if run.note else []),
+        ]
+    )

@@ -1,0 +1,77 @@
+"""A run's facts in words, the same on the command line and in the dashboard."""
+
+from collections.abc import Callable
+
+from forven_tui.domain.learning.trials import setting_text
+from forven_tui.domain.runs import Run
+
+UNKNOWN = "-"
+_ABSURD = 1e4
+SIDES = {"for": "For", "against": "Against", "uncounted": "No vote on"}
+
+
+def percent(fraction: float | None, *, signed: bool = False) -> str:
+    if fraction is None:
+        return UNKNOWN
+    if abs(fraction) >= _ABSURD:
+        return f"{fraction:.0e}x"
+    return format(fraction, f"{'+' * signed}z,.{0 if abs(fraction) >= 9.9995 else 1}%")
+
+
+def ratio(value: float | None) -> str:
+    return UNKNOWN if value is None else format(value, "z.2f" if abs(value) < _ABSURD else ".0e")
+
+
+def market(run: Run) -> str:
+    return " ".join(part for part in (run.asset, run.timeframe) if part) or UNKNOWN
+
+
+def months(run: Run) -> str:
+    """`2019-01..2020-12`."""
+    ends = [f"{moment.year:04}-{moment.month:02}" if moment else "?" for moment in (run.start, run.end)]
+    return "..".join(ends) if run.start or run.end else UNKNOWN
+
+
+def period(run: Run) -> str:
+    ends = [moment.date().isoformat() if moment else "?" for moment in (run.start, run.end)]
+    return " to ".join(ends) if run.start or run.end else UNKNOWN
+
+
+def standing(run: Run) -> str:
+    """Whether it is counted, in a word."""
+    if run.excluded:
+        return "excluded"
+    return {True: "yes", False: "no", None: "waiting"}[run.counted]
+
+
+def why(run: Run) -> str:
+    if run.excluded:
+        return "Excluded by the operator: it is evidence for nothing."
+    if run.counted is None:
+        return "Not judged yet."
+    return f"{run.reason[:1].upper()}{run.reason[1:]}." if run.counted else f"Not counted: {run.reason}."
+
+
+def _name(run: Run) -> str:
+    return run.strategy or (f"{run.name_hint} (guessed)" if run.name_hint else UNKNOWN)
+
+
+#: Everything that two runs are compared by, in the order shown.
+FACTS: dict[str, Callable[[Run], str]] = {
+    "Strategy": _name,
+    "Family": lambda run: run.judged_family or run.family or UNKNOWN,
+    "Setting": lambda run: setting_text(run.params) or UNKNOWN,
+    "Market": market,
+    "Period": period,
+    "Regime": lambda run: run.regime or UNKNOWN,
+    "Trades": lambda run: UNKNOWN if run.trades is None else f"{run.trades:,}",
+    "Sharpe, stated": lambda run: ratio(run.sharpe),
+    "Sharpe, daily": lambda run: ratio(run.daily_sharpe),
+    "Return": lambda run: percent(run.total_return, signed=True),
+    "Market return": lambda run: percent(run.market_return, signed=True),
+    "Drawdown": lambda run: percent(run.max_drawdown),
+    "Win rate": lambda run: percent(run.win_rate),
+    "Exposure": lambda run: percent(run.exposure),
+    "Tool": lambda run: run.tool,
+    "Counted": standing,
+}
