@@ -1,6 +1,7 @@
 """Closed paper and live trades: as read from a file, as stored, and added up."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -12,10 +13,16 @@ from forven_tui.domain.times import iso_or_none
 #: No real profit is larger, and sums of smaller ones stay finite.
 LARGEST_PNL = 1e15
 
+_OUTSIDE = "outside:"
+
 
 def outside_id(name: str) -> str:
     """The id for a strategy that has trades but is not in the pipeline. It can never be a real one's."""
-    return "outside:" + " ".join(name.casefold().split())
+    return _OUTSIDE + " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def is_outside(strategy_id: str) -> bool:
+    return strategy_id.startswith(_OUTSIDE)
 
 
 @lru_cache(maxsize=1024)

@@ -1,12 +1,10 @@
 """Our own trade format: rows with `strategy`, `closed_at` and `pnl`."""
 
-import re
-
 from forven_tui.domain.run_labels import clean_label
 from forven_tui.domain.trades import LARGEST_PNL, TradeEntry, TradeFile, TradeKind, skill_names
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document
-from forven_tui.importers.reading.sheet import Record, Sheet
+from forven_tui.importers.reading.sheet import Record, Sheet, heading_key
 
 _STRATEGY = ("strategy", "strategyid", "strategyname")
 _CLOSED_AT = ("closedat", "closedate", "closetime", "exittime", "exitdate")
@@ -98,7 +96,7 @@ def _identifier(value: object) -> str | None:
 
 
 def _kind(value: object) -> TradeKind:
-    kind = _KINDS.get(re.sub(r"[\s_-]", "", value.lower())) if isinstance(value, str) else None
+    kind = _KINDS.get(heading_key(value)) if isinstance(value, str) else None
     if kind is None:
         raise ValueError("is neither paper nor live")
     return kind

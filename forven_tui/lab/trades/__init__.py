@@ -11,7 +11,7 @@ from forven_tui.domain.actions import Action
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.domain.text import storable
-from forven_tui.domain.trades import Trade, TradeFile, TradeImport, TradeKind, TradeLabels, TradeTotals, outside_id
+from forven_tui.domain.trades import Trade, TradeFile, TradeImport, TradeKind, TradeLabels, TradeTotals, is_outside
 from forven_tui.store.trades import TradeStore
 from forven_tui.store.trades.writing import TradeWriter
 
@@ -72,11 +72,6 @@ class Trades:
 
         return self._import(lambda: read_value(value), source, labels)
 
-    def adopt(self, name: str, strategy_id: str) -> int:
-        """Give a newly registered strategy the trades and citations recorded under its name. Returns how many."""
-        with self._lab.store.write() as transaction:
-            return TradeWriter(transaction).hand_over(outside_id(name), strategy_id, name)
-
     def remove(self, query: Query) -> int:
         """Remove the matching trades, to undo a wrong import. Returns how many."""
         self._lab.require(Action.CHANGE)
@@ -84,7 +79,8 @@ class Trades:
             found = {int(trade.id): trade.strategy_id for trade in self.listing.rows(query)}
             writer = TradeWriter(transaction)
             writer.remove(found)
-            writer.forget_if_without_trades(each for each in set(found.values()) if each.startswith(outside_id("")))
+            writer.forget_if_without_trades(filter(is_outside, set(found.values())))
+            self._reassess(found.values())
         return len(found)
 
     def _import(self, read: Callable[[], TradeFile], source: str, labels: TradeLabels) -> TradeImport:
@@ -95,6 +91,13 @@ class Trades:
         try:
             file = read()
             with self._lab.store.write() as transaction:
-                return store_trades(transaction, file, source, labels)
+                report, changed = store_trades(transaction, file, source, labels)
+                self._reassess(changed)
         except InvalidInputError as error:
             raise InvalidInputError(f"{source}: {error} Nothing was imported from it.") from error
+        return report
+
+    def _reassess(self, strategy_ids: Iterable[str]) -> None:
+        """The pipeline's list shows what blocks each strategy, and trades change that."""
+        if in_pipeline := sorted({each for each in strategy_ids if not is_outside(each)}):
+            self._lab.strategies.reassess(in_pipeline)

@@ -19,7 +19,10 @@ _EARLIEST = datetime.min.replace(tzinfo=UTC) + LARGEST_SHIFT
 _LATEST = datetime.max.replace(tzinfo=UTC) - LARGEST_SHIFT
 
 
-def store_trades(transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels) -> TradeImport:
+def store_trades(
+    transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels
+) -> tuple[TradeImport, set[str]]:
+    """The report, and the ids of the strategies whose trades may have changed."""
     writer, notes = TradeWriter(transaction), [*file.notes]
     labels = _cleaned(labels)
     owners = find_owners(transaction, file, labels, notes)
@@ -34,16 +37,16 @@ def store_trades(transaction: Transaction, file: TradeFile, source: str, labels:
             positions[id(labelled)] = position
 
     new: list[tuple[str, str, TradeKind, TradeEntry]] = []
+    touched = {owner.id for owner, _ in groups}
     known = updated = reused_ids = 0
     for (owner, kind), entries in groups.items():
-        moved = (
-            writer.reassign((e.external_id for e in entries), owner.id, owner.name, kind) if file.ids_are_global else 0
-        )
+        former = writer.reassign(entries, owner.id, owner.name, kind) if file.ids_are_global else []
+        touched.update(former)
         matches = match_trades(entries, writer.between(owner.id, kind, *_reach(entries)))
         writer.correct(matches.changed)
         add_citations(transaction.store, owner.id, _cited(entries, labels))
         new += [(owner.id, owner.name, kind, entry) for entry in matches.new]
-        moved = min(moved, matches.known)
+        moved = min(len(former), matches.known)
         known += matches.known - moved
         updated += len(matches.changed) + moved
         reused_ids += matches.reused_ids
@@ -56,7 +59,7 @@ def store_trades(transaction: Transaction, file: TradeFile, source: str, labels:
     if future := sum(entry.closed_at > tomorrow for *_, entry in new):
         notes.append(f"Trades that close in the future: {future:,}. Check the file's dates.")
     strategies = tuple(dict.fromkeys(owner.name for owner, _ in groups))
-    return TradeImport(source, len(new), known, updated, file.still_open, strategies, tuple(notes))
+    return TradeImport(source, len(new), known, updated, file.still_open, strategies, tuple(notes)), touched
 
 
 def _cleaned(labels: TradeLabels) -> TradeLabels:

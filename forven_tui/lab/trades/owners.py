@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from forven_tui.domain.errors import InvalidInputError, NotFoundError
-from forven_tui.domain.trades import TradeFile, TradeLabels, outside_id
+from forven_tui.domain.trades import TradeFile, TradeLabels, is_outside, outside_id
 from forven_tui.store.pipeline.strategies import StrategyStore
 from forven_tui.store.store import Transaction
 from forven_tui.store.trades.writing import TradeWriter
@@ -19,7 +19,7 @@ class Owner(NamedTuple):
 
     @property
     def outside(self) -> bool:
-        return self.id.startswith(outside_id(""))
+        return is_outside(self.id)
 
 
 def find_owners(

@@ -1,20 +1,20 @@
 """Reading closed trades, from Forven's database or ours."""
 
-import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from peewee import SQL, Expression, NodeList, fn
+from peewee import SQL, fn
 
 from forven_tui.domain.errors import StoreError
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.times import parse_time
 from forven_tui.domain.trades import Trade, TradeKind, TradeTotals
 from forven_tui.domain.values import as_float, as_text, load_object
-from forven_tui.store.conditions import Field, Node, bound, equals
+from forven_tui.store.conditions import Field, Node, equals
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.trades import TradeRow
+from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Store
 from forven_tui.store.trades.columns import ESSENTIAL_COLUMNS, ROW_NUMBER, TradeColumns, forven_columns, our_columns
 
@@ -147,13 +147,12 @@ class TradeStore:
         return forven_columns(self._db) if self._store.attached else our_columns()
 
     def _made_by(self, strategy_ids: Iterable[str]) -> Node:
-        wanted = NodeList((SQL("SELECT value FROM"), fn.json_each(bound(json.dumps([*strategy_ids])))), parens=True)
-        exactly = Expression(self._sql.strategy_id, "IN", wanted)
+        wanted = [*strategy_ids]
+        exactly = among(self._sql.strategy_id, wanted)
         if not self._store.attached:
             return exactly
         # Implied by the exact condition, but only these can use Forven's indexes.
-        by_id = Expression(self._db.optional(TradeRow.strategy_id), "IN", wanted)
-        return (by_id | Expression(TradeRow.strategy, "IN", wanted)) & exactly
+        return (among(self._db.optional(TradeRow.strategy_id), wanted) | among(TradeRow.strategy, wanted)) & exactly
 
     def _select(self) -> Node:
         sql, optional = self._sql, self._db.optional

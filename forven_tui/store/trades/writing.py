@@ -1,6 +1,5 @@
 """Storing, correcting and removing trades in our own database."""
 
-import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
@@ -10,6 +9,7 @@ from forven_tui.domain.times import iso
 from forven_tui.domain.trades import TradeEntry, TradeKind
 from forven_tui.store.models.pipeline import Citation
 from forven_tui.store.models.trades import TradeRow
+from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Transaction
 
 _DETAILS = (
@@ -21,7 +21,6 @@ _DETAILS = (
     TradeRow.asset,
 )
 _OWNER = (TradeRow.strategy_id, TradeRow.strategy, TradeRow.execution_type)
-_LISTED = "(SELECT value FROM json_each(?))"
 
 
 class TradeWriter:
@@ -67,14 +66,16 @@ class TradeWriter:
             ((*_details(trade), key) for key, trade in trades.items()),
         )
 
-    def reassign(self, external_ids: Iterable[str | None], strategy_id: str, name: str, kind: TradeKind) -> int:
-        """Give these trades to a strategy and kind, wherever they are now. Returns how many moved."""
-        return self._db.run(
-            TradeRow.update(strategy_id=strategy_id, strategy=name, execution_type=kind.value).where(
-                TradeRow.external_id.in_(SQL(_LISTED, [json.dumps([*external_ids])])),
-                (TradeRow.strategy_id != strategy_id) | (TradeRow.execution_type != kind.value),
-            )
+    def reassign(self, trades: Iterable[TradeEntry], strategy_id: str, name: str, kind: TradeKind) -> list[str]:
+        """Give these trades to a strategy and kind, wherever they are now. Returns who had each that moved."""
+        elsewhere = among(TradeRow.external_id, (trade.external_id or "" for trade in trades)) & (
+            (TradeRow.strategy_id != strategy_id) | (TradeRow.execution_type != kind.value)
         )
+        former = self._db.rows(TradeRow.select(TradeRow.strategy_id).where(elsewhere))
+        self._db.run(
+            TradeRow.update(strategy_id=strategy_id, strategy=name, execution_type=kind.value).where(elsewhere)
+        )
+        return [each for (each,) in former]
 
     def hand_over(self, old_id: str, strategy_id: str, name: str) -> int:
         """Move all of one strategy's trades and citations to another. Returns how many trades."""
@@ -88,12 +89,12 @@ class TradeWriter:
         return moved
 
     def remove(self, ids: Iterable[int]) -> int:
-        return self._db.run(TradeRow.delete().where(TradeRow.id.in_(SQL(_LISTED, [json.dumps([*ids])]))))
+        return self._db.run(TradeRow.delete().where(among(TradeRow.id, ids)))
 
     def forget_if_without_trades(self, outside_ids: Iterable[str]) -> None:
         """A strategy outside the pipeline is only its trades, so its citations go with the last of them."""
         trades = TradeRow.select(SQL("1")).where(TradeRow.strategy_id == Citation.strategy_id)
-        listed = Citation.strategy_id.in_(SQL(_LISTED, [json.dumps([*outside_ids])]))
+        listed = among(Citation.strategy_id, outside_ids)
         self._db.run(Citation.delete().where(listed, ~fn.EXISTS(trades)))
 
 
