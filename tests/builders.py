@@ -19,7 +19,12 @@ def skill_text(
     **extra,
 ):
     metadata = {"type": type, **({"regime": regime} if regime else {})}
-    metadata |= {"confidence": str(confidence), "sample_size": str(sample_size), "last_validated": "2026-12-01", **extra}
+    metadata |= {
+        "confidence": str(confidence),
+        "sample_size": str(sample_size),
+        "last_validated": "2026-12-01",
+        **extra,
+    }
     header = {"name": name, "description": description or f"What {name} teaches.", "version": version}
     text = f"---\n{yaml.safe_dump(header | {'metadata': {'forven': metadata}}, sort_keys=False)}---\n"
     for title, bullets in (("What Works", works), ("What Doesn't Work", fails)):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.errors import InvalidInputError, StoreError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.times import Clock, utc_now
 
@@ -39,6 +39,17 @@ class Invocation:
     @cached_property
     def lab(self) -> Lab:
         return self.closing(self.open_lab())
+
+    @cached_property
+    def current_lab(self) -> Lab:
+        """The lab, with its index of skills and hypotheses brought up to date."""
+        try:
+            self.lab.skills.refresh()
+        except StoreError as error:
+            from forven_tui.cli import output
+
+            output.warn(f"Files that changed lately could not be indexed, so this may be out of date: {error}")
+        return self.lab
 
     def open_lab(self) -> Lab:
         from forven_tui.lab.opening import open_lab

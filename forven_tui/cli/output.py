@@ -111,7 +111,10 @@ def _rich_table(headings: Sequence[str], cells: list[list[Styled]]) -> None:
         right = title.startswith(">")
         short = all(len(row[index].text) <= 16 for row in cells)
         grid.add_column(
-            title.removeprefix(">").upper(), justify="right" if right else "left", no_wrap=right or short, overflow="fold"
+            title.removeprefix(">").upper(),
+            justify="right" if right else "left",
+            no_wrap=right or short,
+            overflow="fold",
         )
     for row in cells:
         grid.add_row(*map(_text, row))

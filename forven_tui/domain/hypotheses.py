@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from forven_tui.domain.skills import skill_name
 from forven_tui.domain.times import days_between
 
+FORVEN_PROMOTES_AT = 3
+
 
 @dataclass(frozen=True)
 class Hypothesis:

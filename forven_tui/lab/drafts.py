@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
 from forven_tui.domain.values import dump_json, load_object
+from forven_tui.lab.places import attached_data_folder
 from forven_tui.store.files import explained, read_if_present, write_atomically
 
 if TYPE_CHECKING:
@@ -18,23 +20,42 @@ _SUFFIX = ".json"
 
 
 class Drafts:
+    """Kept with the lab's data, or in the user's data folder while that is full or read-only."""
+
     def __init__(self, lab: Lab) -> None:
-        self._folder = lab.data_folder / DRAFTS_FOLDER
+        spare = attached_data_folder(lab.home, lab.environ)
+        self._folders = [folder / DRAFTS_FOLDER for folder in dict.fromkeys((lab.data_folder, spare))]
 
     def load(self, name: str) -> dict[str, Any] | None:
-        with explained(self._path(name), "read"):
-            return load_object(read_if_present(self._path(name))) or None
+        # The spare goes once the usual place takes a draft, so where it exists it is the newer.
+        for path in reversed(self._paths(name)):
+            with explained(path, "read"):
+                if (content := read_if_present(path)) is not None:
+                    return load_object(content) or None
+        return None
 
     def save(self, name: str, draft: Mapping[str, Any]) -> None:
-        with explained(self._path(name), "written"):
-            write_atomically(self._path(name), dump_json(draft).encode(), mode=0o600)
+        content, (usual, *spares) = dump_json(draft).encode(), self._paths(name)
+        with explained(usual, "written"):
+            try:
+                write_atomically(usual, content, mode=0o600)
+            except OSError:
+                if not spares:
+                    raise
+                write_atomically(spares[0], content, mode=0o600)
+                return
+        for spare in spares:
+            with suppress(OSError):
+                spare.unlink()
 
     def discard(self, name: str) -> None:
-        with explained(self._path(name), "removed"):
-            self._path(name).unlink(missing_ok=True)
+        for path in reversed(self._paths(name)):
+            with explained(path, "removed"):
+                if path.exists():
+                    path.unlink(missing_ok=True)
 
     def names(self) -> list[str]:
-        return sorted(unquote(path.stem) for path in self._folder.glob(f"*{_SUFFIX}"))
+        return sorted({unquote(path.stem) for folder in self._folders for path in folder.glob(f"*{_SUFFIX}")})
 
-    def _path(self, name: str) -> Path:
-        return self._folder / (quote(name, safe="", errors="replace") + _SUFFIX)
+    def _paths(self, name: str) -> list[Path]:
+        return [folder / (quote(name, safe="", errors="replace") + _SUFFIX) for folder in self._folders]

@@ -87,8 +87,6 @@ class Lab:
         self.home = store.home
         self.attached = store.attached
         self.mode = Mode.ATTACHED if store.attached else Mode.STANDALONE
-        #: Where our own database and drafts are: the home, unless that is Forven's.
-        self.data_folder: Path = store.own.path.parent
         self.on_close: list[Callable[[], None]] = []
 
     def __enter__(self) -> Self:
@@ -96,6 +94,11 @@ class Lab:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def data_folder(self) -> Path:
+        """Where our own database and drafts are: the home, unless that is Forven's or read-only."""
+        return self.store.own.path.parent
 
     @cached_property
     def actions(self) -> Actions:

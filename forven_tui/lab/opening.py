@@ -55,6 +55,10 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
     attached = mode is Mode.ATTACHED
     own_path = (attached_data_folder(home, environ) if attached else home) / OWN_DATABASE
     is_new = not os.path.lexists(own_path)
+    if is_new and not attached and not os.access(home, os.W_OK):
+        store = Store(home, open_own_database(attached_data_folder(home, environ) / OWN_DATABASE), None, clock)
+        store.refusal = f"Read-only: {short_path(home)} cannot be written, so nothing can be saved."
+        return Lab(store, settings, environ)
     forven = Database(home / FORVEN_DATABASE, read_only=True) if attached else None
     store = Store(home, open_own_database(own_path), forven, clock)
     if is_new:
@@ -64,6 +68,17 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
     with suppress(StoreError):
         store.finish_files(READ_PATIENCE_SECONDS)
     return Lab(store, settings, environ)
+
+
+def return_home(lab: Lab) -> bool:
+    """Once a read-only home can be written, leave the database that stood in for its own. True if that happened."""
+    if not (lab.store.refusal and os.access(lab.home, os.W_OK)):
+        return False
+    open_lab(lab.home, clock=lab.clock, environ=lab.environ).close()
+    lab.store.own.path = lab.home / OWN_DATABASE
+    lab.store.own.reconnect()
+    lab.store.refusal = None
+    return True
 
 
 def create_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:

@@ -137,4 +137,6 @@ def _beyond(steps: Sequence[Order], place: Place, inclusive: bool) -> Node:
     past = "<" if step.descending else ">"
     if len(steps) == 1:
         return Expression(left, past + "=" * inclusive, value)
-    return Expression(left, past + "=", value) & (Expression(left, past, value) | _beyond(steps[1:], place[1:], inclusive))
+    return Expression(left, past + "=", value) & (
+        Expression(left, past, value) | _beyond(steps[1:], place[1:], inclusive)
+    )

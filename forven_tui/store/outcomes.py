@@ -69,7 +69,9 @@ def net_losses(database: Database, since: datetime, limit: int) -> list[tuple[st
     # Naming every kind of outcome lets the index on (outcome, created_at) find the recent rows.
     recent = Event.outcome.in_([POSITIVE, NEGATIVE, NEUTRAL]) & (Event.created_at >= iso(since))
     query = Event.select(Event.skill_name, total, fn.count(SQL("*")), fn.max(Event.created_at)).where(recent)
-    rows = database.rows(query.group_by(SQL("+skill_name")).having(total < SQL("0")).order_by(total, Event.skill_name).limit(limit))
+    rows = database.rows(
+        query.group_by(SQL("+skill_name")).having(total < SQL("0")).order_by(total, Event.skill_name).limit(limit)
+    )
     return [(as_text(name), change, events, parse_time(at)) for name, change, events, at in rows]
 
 

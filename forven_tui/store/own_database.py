@@ -18,7 +18,9 @@ def open_own_database(path: Path) -> Database:
     database = Database(path)
     if database.scalar("PRAGMA application_id") != migrations.APPLICATION_ID:
         database.close()
-        raise StoreError(f"{path} is not a forven-tui database. It was left untouched: move it away or restore a backup.")
+        raise StoreError(
+            f"{path} is not a forven-tui database. It was left untouched: move it away or restore a backup."
+        )
     version = database.scalar("PRAGMA user_version")
     if version > migrations.LATEST:
         database.close()

@@ -9,9 +9,9 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from forven_tui.domain.decoding import decode_text
 from forven_tui.domain.errors import InvalidInputError, LabError
 from forven_tui.domain.settings import Settings
-from forven_tui.domain.decoding import decode_text
 from forven_tui.store.files import explained, read_if_present
 
 #: No setting needs more, and larger numbers overflow dates.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from forven_tui.domain.errors import StoreError
 from forven_tui.domain.times import Clock
 from forven_tui.store import journal
 from forven_tui.store.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
@@ -38,13 +39,17 @@ class Store:
         self.source = forven or own
         self.attached = forven is not None
         self.clock = clock
+        #: Why nothing but the index may be written, while `own` only stands in for a home that is read-only.
+        self.refusal: str | None = None
         self._local = threading.local()
         # Threads queue here, since SQLite's own waiting is a sleep loop that starves some of them.
         self._turn = threading.Lock()
 
     @contextmanager
-    def write(self, patience: float = WRITE_PATIENCE_SECONDS) -> Iterator[Transaction]:
+    def write(self, patience: float = WRITE_PATIENCE_SECONDS, *, index_only: bool = False) -> Iterator[Transaction]:
         """Hold the lock between processes, and commit at the end. Nested, it is a savepoint."""
+        if self.refusal and not index_only:
+            raise StoreError(self.refusal)
         if outer := getattr(self._local, "transaction", None):
             with self._savepoint(outer):
                 yield outer

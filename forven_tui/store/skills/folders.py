@@ -13,6 +13,8 @@ SKILL_FILE = "SKILL.md"
 EVIDENCE_FILE = "references/evidence.json"
 ARCHIVE = "_archived"
 HYPOTHESES = "_hypotheses"
+#: Between the name of an archived skill and the number that keeps it apart from a namesake.
+COPY_MARK = "--"
 
 #: In place of a signature that cannot be trusted, so that the file is read again.
 UNSETTLED = ""
@@ -38,6 +40,11 @@ class Sighting(NamedTuple):
 
 def archived_folder(name: str) -> str:
     return f"{ARCHIVE}/{name}"
+
+
+def original_name(archived_name: str) -> str:
+    name, mark, number = archived_name.rpartition(COPY_MARK)
+    return name if mark and name and number.isdigit() else archived_name
 
 
 def is_skill_folder(name: str) -> bool:

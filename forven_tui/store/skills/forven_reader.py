@@ -12,7 +12,6 @@ from forven_tui.store.skills.folders import SKILL_FILE
 from forven_tui.store.skills.header import is_null
 
 _EXACT_FENCES = re.compile(r"---\n(?:.*\n)*?---\n")
-_CHOKES = "Forven fails to list any skill while {}."
 
 
 class ForvenView(NamedTuple):
@@ -24,15 +23,11 @@ def forven_view(file: SkillFile, file_name: str, content: bytes) -> ForvenView:
     if cause := _skipped_because(file, file_name, content):
         return ForvenView(False, f"Forven skips this skill: {cause}.")
     if cause := _fatal_because(file, content):
-        return ForvenView(True, _CHOKES.format(cause))
+        return ForvenView(True, f"Forven fails to list any skill while {cause}.")
     date = file.header.figures.get("last_validated")
     if date is not None and not getattr(date, "style", None) and not is_null(date):
         return ForvenView(True, "Forven's consolidation fails while last_validated has no quotes.")
     return ForvenView(True, None if is_generated(file.body) else _misreading(file))
-
-
-def evidence_warning(content: bytes | None) -> str | None:
-    return _CHOKES.format("evidence.json holds only null") if content and content.strip() == b"null" else None
 
 
 def _skipped_because(file: SkillFile, file_name: str, content: bytes) -> str | None:

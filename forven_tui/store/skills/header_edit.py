@@ -88,7 +88,10 @@ def _is_plain_layout(root: MappingNode, text: str) -> bool:
     for mapping in _spine(root):
         if mapping.flow_style and (mapping.value or mapping is root):
             return False
-        if any(text[key.start_mark.index - key.start_mark.column : key.start_mark.index].strip() for key, _ in mapping.value):
+        if any(
+            text[key.start_mark.index - key.start_mark.column : key.start_mark.index].strip()
+            for key, _ in mapping.value
+        ):
             return False
     return True
 

@@ -43,14 +43,27 @@ def version_row(
     """A first version has no diff stored: it is the whole text, which is stored anyway."""
     diff = _diff(skill.name, parent, Latest(skill.version, text)) if parent else ""
     parent_version = parent.version if parent else None
-    return skill.name, skill.version, parent_version, storable(summary), task_id, author, at, skill.confidence, diff, text
+    return (
+        skill.name,
+        skill.version,
+        parent_version,
+        storable(summary),
+        task_id,
+        author,
+        at,
+        skill.confidence,
+        diff,
+        text,
+    )
 
 
 def add_rows(database: Database, rows: Sequence[Tuple]) -> None:
     database.insert_many(_FIELDS, rows)
 
 
-def add_version(tx: Transaction, skill: Skill, text: str, summary: str, author: str, task_id: str | None = None) -> None:
+def add_version(
+    tx: Transaction, skill: Skill, text: str, summary: str, author: str, task_id: str | None = None
+) -> None:
     add_rows(tx.db, [version_row(skill, text, latest(tx.db, skill.name), summary, author, iso(tx.now), task_id)])
 
 

@@ -27,7 +27,15 @@ COLUMNS = (Indexed.id, Indexed.digest, Indexed.problem, Indexed.content)
 
 _NUMBERED = re.compile(r"h-(\d{1,12})")
 _KEYS = ("id", "pattern", "observation", "backtest_ids", "count", "created_at", "against", "last_supported_at", "needs")
-_FIELDS = (*COLUMNS, Indexed.signature, Indexed.pattern, Indexed.count, Indexed.against, Indexed.last_seen, Indexed.words)
+_FIELDS = (
+    *COLUMNS,
+    Indexed.signature,
+    Indexed.pattern,
+    Indexed.count,
+    Indexed.against,
+    Indexed.last_seen,
+    Indexed.words,
+)
 
 
 class HypothesisReading(NamedTuple):
@@ -44,7 +52,9 @@ def parse(hypothesis_id: str, content: bytes) -> HypothesisReading:
         text = decode_text(content)
         _decoded(hypothesis_id, text)
     except json.JSONDecodeError as error:
-        return HypothesisReading(hypothesis_id, digest(content), f"not valid JSON (line {error.lineno}: {error.msg})", "")
+        return HypothesisReading(
+            hypothesis_id, digest(content), f"not valid JSON (line {error.lineno}: {error.msg})", ""
+        )
     except (ValueError, RecursionError) as error:
         return HypothesisReading(hypothesis_id, digest(content), str(error), "")
     return HypothesisReading(hypothesis_id, digest(content), None, text)

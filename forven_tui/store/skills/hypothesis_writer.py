@@ -65,7 +65,9 @@ class HypothesisWriter:
         self._caught_up = True
         indexed = {each for (each,) in self._tx.db.rows("SELECT id FROM hypothesis_index")}
         contents = {each: self._tx.files.read(self._path(each)) for each in set(self._files.keys()) - indexed}
-        self._files.record(self._tx, [(parse(each, text), UNSETTLED) for each, text in contents.items() if text is not None])
+        self._files.record(
+            self._tx, [(parse(each, text), UNSETTLED) for each, text in contents.items() if text is not None]
+        )
 
     def _those(self, select: str, *parameters: str) -> list[Hypothesis]:
         return [found for (each,) in self._tx.db.rows(select, parameters) if (found := self.get(each))]

@@ -4,12 +4,13 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.errors import InvalidInputError, NotFoundError
 from forven_tui.domain.skills import Skill
 from forven_tui.domain.times import iso
 from forven_tui.store.database import Tuple
-from forven_tui.store.files import digest
+from forven_tui.store.files import digest, explained
 from forven_tui.store.models.skills import IndexedSkill as Indexed
 from forven_tui.store.skills import history
 from forven_tui.store.skills.codec import MAX_SKILL_BYTES, SkillFile, read_skill, skill_text
@@ -70,6 +71,18 @@ def parse(folder: str, file_name: str, content: bytes) -> tuple[SkillReading, Sk
         return reading, None
     reading.skill, reading.text, reading.view = file.skill, file.text, forven_view(file, file_name, content)
     return reading, file
+
+
+def text_and_revision(store: Store, name: str) -> tuple[str, str]:
+    found = sight_skill(f"{store.skills_folder}/{name}")
+    if found is None:
+        raise NotFoundError(f"No skill '{name}'.")
+    with explained(Path(found.path), "read"):
+        content = read_up_to(found.path, MAX_SKILL_BYTES)
+    try:
+        return skill_text(content), revision_of(os.path.basename(found.path), content)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{found.path} cannot be opened as text: {error}.") from error
 
 
 class SkillFiles:

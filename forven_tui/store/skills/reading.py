@@ -21,10 +21,8 @@ _ROW = (
     *(Record.applied, Record.successes, Record.wilson, Record.proven, Record.failing, Record.helps, Record.hurts),
 )
 # Agents ask for these on every task, so they are plain SQL: building a query would take longer than running it.
-_SKILLS = (
-    "SELECT name, description, type, regime, confidence, sample_size, version, last_validated, rest "
-    "FROM skill_index {} WHERE archived = 0 AND problem IS NULL"
-)
+_COLUMNS = "SELECT name, description, type, regime, confidence, sample_size, version, last_validated, rest"
+_SKILLS = _COLUMNS + " FROM skill_index {} WHERE archived = 0 AND problem IS NULL"
 _BY_RANK, _BY_REGIME = (_SKILLS.format(f"INDEXED BY skills_by_{each}") for each in ("rank", "regime"))
 _RANKED = " ORDER BY rank, name LIMIT ?"
 _PROVEN = " AND name IN (SELECT skill FROM skill_standing WHERE proven)"
@@ -85,6 +83,13 @@ def skills_named(database: Database, names: Sequence[str]) -> dict[str, Skill]:
     return {row[0]: _skill(row) for row in database.rows(select, (json.dumps(list(names)),))}
 
 
+def skill_at(database: Database, name: str, *, archived: bool) -> Skill | None:
+    row = database.one(
+        f"{_COLUMNS} FROM skill_index WHERE archived = ? AND name = ? AND problem IS NULL", (archived, name)
+    )
+    return _skill(row) if row else None
+
+
 def every_skill(database: Database) -> list[Skill]:
     return [_skill(row) for row in database.rows(_BY_RANK + _RANKED, (-1,))]
 
@@ -114,7 +119,9 @@ def best(database: Database, regime: str | None, kind: str | None, min_confidenc
 
 
 def totals(database: Database) -> SkillTotals:
-    select = "SELECT count(confidence), count(*), avg(confidence), total(sample_size) FROM skill_index WHERE archived = 0"
+    select = (
+        "SELECT count(confidence), count(*), avg(confidence), total(sample_size) FROM skill_index WHERE archived = 0"
+    )
     with database.snapshot():
         [(readable, files, mean, samples)] = database.rows(select)
         archived = database.scalar("SELECT count(*) FROM skill_index WHERE archived = 1")
@@ -132,10 +139,25 @@ def _row(row: Tuple, attached: bool) -> SkillRow:
     standing = None if applied is None else Standing(applied, successes, wilson, *map(bool, verdicts))
     # What Forven would make of a file matters only where Forven reads it.
     warning = warning if attached and not archived else None
-    return SkillRow._make((*stated, bool(contested), problem, warning, bool(archived), revision, standing, False, _NO_TREND))
+    return SkillRow._make(
+        (*stated, bool(contested), problem, warning, bool(archived), revision, standing, False, _NO_TREND)
+    )
 
 
 def _skill(row: Tuple) -> Skill:
     summary, works, fails, extra = json.loads(row[8])
     name, description, kind, regime, confidence, samples, version, validated = row[:8]
-    return Skill(name, description, kind, regime, confidence, samples, version, validated, summary, tuple(works), tuple(fails), extra)
+    return Skill(
+        name,
+        description,
+        kind,
+        regime,
+        confidence,
+        samples,
+        version,
+        validated,
+        summary,
+        tuple(works),
+        tuple(fails),
+        extra,
+    )

@@ -117,7 +117,7 @@ def _record(store: Store, files: Files[R], batch: dict[str, _Seen[R] | None]) ->
         return False
     only_signatures = _digests(found) == _digests(known)
     try:
-        with store.write(0 if only_signatures else READ_PATIENCE_SECONDS * 3) as tx:
+        with store.write(0 if only_signatures else READ_PATIENCE_SECONDS * 3, index_only=True) as tx:
             return _record_under_lock(tx, files, batch)
     except StoreError:
         if only_signatures:
@@ -146,7 +146,9 @@ def _record_under_lock(tx: Transaction, files: Files[R], batch: dict[str, _Seen[
 
 
 def _indexed(store: Store, files: Files[R], keys: Collection[str]) -> dict[str, tuple[str, str]]:
-    select = f"SELECT {files.key}, digest, signature FROM {files.table} WHERE {files.key} IN ({','.join('?' * len(keys))})"
+    select = (
+        f"SELECT {files.key}, digest, signature FROM {files.table} WHERE {files.key} IN ({','.join('?' * len(keys))})"
+    )
     return {key: (digest, signature) for key, digest, signature in store.own.rows(select, list(keys))}
 
 

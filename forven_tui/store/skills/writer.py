@@ -15,17 +15,16 @@ from forven_tui.store.skills import history, index
 from forven_tui.store.skills.codec import SkillFile, normalised, read_skill, skill_text, write_skill
 from forven_tui.store.skills.evidence import read_evidence, write_evidence
 from forven_tui.store.skills.folders import (
+    COPY_MARK,
     EVIDENCE_FILE,
     SKILL_FILE,
     UNSETTLED,
     archived_folder,
     is_skill_folder,
+    original_name,
     sight_skill,
 )
 from forven_tui.store.store import Transaction
-
-#: Between the name of an archived skill and the number that keeps it apart from a namesake.
-_COPY_MARK = "--"
 
 
 class SkillWriter:
@@ -54,7 +53,7 @@ class SkillWriter:
         return self._exists(archived_folder(name))
 
     def newest_archived(self, name: str) -> str | None:
-        names = (name if number == 1 else f"{name}{_COPY_MARK}{number}" for number in count(1))
+        names = (name if number == 1 else f"{name}{COPY_MARK}{number}" for number in count(1))
         return [None, *takewhile(self.is_archived, names)][-1]
 
     def save(
@@ -105,7 +104,7 @@ class SkillWriter:
         """Return its name in the archive, which never replaces a namesake."""
         if self.revision(name) is None:
             raise NotFoundError(f"No skill '{name}'.")
-        names = (name if number == 1 else f"{name}{_COPY_MARK}{number}" for number in count(1))
+        names = (name if number == 1 else f"{name}{COPY_MARK}{number}" for number in count(1))
         target = next(each for each in names if not self._exists(archived_folder(each)))
         self._note(name, f"Archived: {reason}.", author)
         self._move(name, archived_folder(target))
@@ -133,7 +132,9 @@ class SkillWriter:
             index.put(self._tx, [(reading, UNSETTLED)])
         return replace(file, skill=reading.skill or file.skill)
 
-    def _write(self, skill: Skill, over: SkillFile | None, summary: str, author: str, task_id: str | None = None) -> Skill:
+    def _write(
+        self, skill: Skill, over: SkillFile | None, summary: str, author: str, task_id: str | None = None
+    ) -> Skill:
         parent = history.latest(self._tx.db, skill.name)
         skill = normalised(replace(skill, version=parent.version + 1 if parent else 1, change_summary=summary))
         try:
@@ -187,8 +188,3 @@ class SkillWriter:
     @staticmethod
     def _is_name(name: str) -> bool:
         return is_skill_folder(name) and 0 < len(name.encode()) < 250 and not {"/", "\0"} & set(name)
-
-
-def original_name(archived_name: str) -> str:
-    name, mark, number = archived_name.rpartition(_COPY_MARK)
-    return name if mark and name and number.isdigit() else archived_name

@@ -1,0 +1,77 @@
+"""Why a skill in a Forven home has its confidence: Forven's last recount of the evidence, then later outcomes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from forven_tui.domain.outcomes import Outcome
+from forven_tui.domain.skills import DECIMALS, Evidence, Skill, SkillVersion, WhyLine
+from forven_tui.domain.text import counted
+from forven_tui.domain.times import day_text, parse_time
+from forven_tui.domain.values import as_float
+
+SUPPORTS_ABOVE_SHARPE = 0.5
+
+_RECOUNT = "Added evidence"
+_LEAST_WEIGHT, _FADE_DAYS = 0.3, 90
+_MOST_OUTCOME_LINES = 8
+
+
+def last_recount(history: Sequence[SkillVersion]) -> datetime | None:
+    """`history` is newest first."""
+    return next((each.created_at for each in history if each.change_summary.startswith(_RECOUNT)), None)
+
+
+def supports(entry: Evidence) -> bool:
+    return (as_float(entry.get("sharpe", entry.get("avg_sharpe"))) or 0) > SUPPORTS_ABOVE_SHARPE
+
+
+def weight(entry: Evidence, at: datetime) -> float:
+    recorded = parse_time(entry.get("recorded_at"))
+    if recorded is None:
+        return _LEAST_WEIGHT
+    return max(_LEAST_WEIGHT, 1 - (1 - _LEAST_WEIGHT) * max(0, (at - recorded).days) / _FADE_DAYS)
+
+
+def explain(
+    skill: Skill,
+    evidence: Sequence[Evidence],
+    history: Sequence[SkillVersion],
+    outcomes: Sequence[Outcome],
+    now: datetime,
+) -> tuple[WhyLine, ...]:
+    """`outcomes` are all of the skill's, newest first."""
+    recount = last_recount(history) if evidence else None
+    since = [each for each in reversed(outcomes) if not recount or (each.created_at or recount) > recount]
+    if recount:
+        lines = [_recount_line(evidence, recount)]
+    else:
+        start = since[0].confidence_before if since else skill.confidence
+        lines = [WhyLine(start, "as it was first given; Forven records no recount of its evidence")]
+    lines += outcome_lines(since, now)
+    if recount and (reset := len(outcomes) - len(since)):
+        were = "was" if reset == 1 else "were"
+        text = f"{counted(reset, 'older outcome')} {were} reset by the recount of {day_text(recount, now)}"
+        lines.append(WhyLine(None, text))
+    if rest := round(skill.confidence - sum(line.amount or 0 for line in lines), DECIMALS):
+        lines.append(WhyLine(rest, "unexplained by Forven's records"))
+    return tuple(lines)
+
+
+def outcome_lines(oldest_first: Sequence[Outcome], now: datetime) -> list[WhyLine]:
+    """One line each, but one in all for the earlier ones of a long past."""
+    cut = len(oldest_first) - _MOST_OUTCOME_LINES + 1 if len(oldest_first) > _MOST_OUTCOME_LINES else 0
+    earlier = round(sum(each.confidence_delta for each in oldest_first[:cut]), DECIMALS)
+    return [WhyLine(earlier, counted(cut, "earlier outcome"))] * bool(cut) + [
+        WhyLine(each.confidence_delta, each.story + (f", {day_text(each.created_at, now)}" if each.created_at else ""))
+        for each in oldest_first[cut:]
+    ]
+
+
+def _recount_line(evidence: Sequence[Evidence], at: datetime) -> WhyLine:
+    supporting = [weight(entry, at) for entry in evidence if supports(entry)]
+    total = sum(weight(entry, at) for entry in evidence)
+    text = (
+        f"{len(supporting)} of {counted(len(evidence), 'backtest')} above Sharpe {SUPPORTS_ABOVE_SHARPE} "
+        f"({sum(supporting):.1f} of {total:.1f} by recency)"
+    )
+    return WhyLine(round(sum(supporting) / total, DECIMALS), text)

@@ -1,0 +1,20 @@
+"""A consistent copy of a lab that is in use."""
+
+import os
+from pathlib import Path
+
+from forven_tui.domain.errors import ConflictError, InvalidInputError
+from forven_tui.lab.lab import Lab
+from forven_tui.store.backup import copy_store
+from forven_tui.store.files import explained
+
+
+def back_up(lab: Lab, folder: Path) -> Path:
+    target = Path(os.path.realpath(os.path.expanduser(folder)))
+    if any(target.is_relative_to(os.path.realpath(place)) for place in (lab.home, lab.data_folder)):
+        raise InvalidInputError(f"{target} is inside the lab. Choose a folder outside it.")
+    with explained(target, "read"):
+        if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+            raise ConflictError(f"{target} already holds something. Choose a new or empty folder; nothing was changed.")
+    copy_store(lab.store, target)
+    return target

@@ -1,0 +1,117 @@
+"""Keeping the index in step with the files: at once on an event, and by a slow sweep for what sends none."""
+
+import time
+from collections.abc import Iterable
+
+from forven_tui.domain.status import Progress, Topic
+from forven_tui.lab.live.state import LiveState
+from forven_tui.lab.live.watch import Watch
+from forven_tui.store.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
+from forven_tui.store.skills.hypothesis_files import SUFFIX, HypothesisFiles, is_hypothesis_id
+from forven_tui.store.skills.index import SkillFiles
+from forven_tui.store.skills.sweep import sweep
+from forven_tui.store.store import Store
+
+#: The pause between sweeps, as a multiple of the CPU time that one takes.
+_PAUSE_WITH_EVENTS, _PAUSE_WITHOUT = 250, 60
+_SHORTEST_PAUSE_SECONDS = 1.0
+#: How long a change that a sweep found may wait for its event.
+_EVENT_PATIENCE_SECONDS = 1.0
+_INDEX, _EVENTS, _FOLDER = "the index", "file events", "the skills folder"
+
+
+class FileFollower:
+    def __init__(self, store: Store, state: LiveState) -> None:
+        self._store, self._state = store, state
+        self._skills, self._hypotheses = SkillFiles(store), HypothesisFiles(store)
+        self._watch = Watch(store.skills_folder, state)
+        self._unsettled: set[str] = set()
+        self._swept_at = self._cost = self._event_at = self._retry_at = 0.0
+        self._sweep_wanted = True
+        #: When a sweep found a change that no event had announced.
+        self._unannounced_at: float | None = None
+        self._size = 0
+        self._folder_was_there = False
+
+    def follow(self) -> None:
+        now, paths = time.monotonic(), self._watch.take()
+        if paths - {""}:
+            self._event_at, self._unannounced_at = now, None
+        self._sweep_wanted |= not paths.isdisjoint(("", ARCHIVE, HYPOTHESES))
+        self._unsettled |= paths
+        pause = self._cost * (_PAUSE_WITH_EVENTS if self._state.watching == "live" else _PAUSE_WITHOUT)
+        due = now - self._swept_at >= max(_SHORTEST_PAUSE_SECONDS, pause)
+        if now < self._retry_at or not (due or self._sweep_wanted or self._unsettled):
+            return
+        with self._state.noticing(_INDEX):
+            if due or self._sweep_wanted:
+                self._sweep_all()
+            else:
+                self._sweep(*_keys(self._unsettled))
+        self._state.set_progress(_INDEX, None)
+        if self._state.has_notice(_INDEX):
+            self._retry_at, self._sweep_wanted = time.monotonic() + max(1, self._cost * 10), True
+
+    def keep_watch(self) -> None:
+        watch, state, folder = self._watch, self._state, self._store.skills_folder
+        watch.keep(self._size)
+        is_there = folder.is_dir()
+        self._folder_was_there |= is_there
+        gone = self._folder_was_there and not is_there
+        state.set_notice(
+            _FOLDER, f"{folder.name}/ is missing. Its skills show again when it is back." if gone else None
+        )
+        silent = self._unannounced_at is not None and time.monotonic() - self._unannounced_at > _EVENT_PATIENCE_SECONDS
+        cause = watch.failure or ("a change came without one" if silent else None)
+        state.set_notice(_EVENTS, f"No file events, so changes show late: {cause}." if cause and is_there else None)
+        if cause or not is_there:
+            state.set_watching("polling")
+        elif watch.in_place:
+            state.set_watching("live")
+
+    def sweep_soon(self) -> None:
+        self._sweep_wanted = True
+
+    def stop(self) -> None:
+        self._watch.stop()
+
+    def _sweep_all(self) -> None:
+        started, routine = time.thread_time(), not self._sweep_wanted and not self._unsettled
+        self._sweep_wanted = False
+        changed = self._sweep(None, None)
+        self._swept_at = time.monotonic()
+        if not changed:
+            self._cost = time.thread_time() - started
+        elif routine and self._watch.in_place and self._swept_at - self._event_at > _EVENT_PATIENCE_SECONDS:
+            self._unannounced_at = self._unannounced_at or self._swept_at
+        if changed or not self._size:
+            self._size = self._store.own.scalar("SELECT count(*) FROM skill_index")
+
+    def _sweep(self, folders: set[str] | None, ids: set[str] | None) -> bool:
+        skills = sweep(self._store, self._skills, folders, patient=True, progress=self._show_progress)
+        # Evidence files are not indexed, so any event in a skill's folder may have changed its detail.
+        if skills.changed or (folders and folders - skills.unsettled):
+            self._state.tell(Topic.SKILLS)
+        hypotheses = sweep(self._store, self._hypotheses, ids, patient=True)
+        if hypotheses.changed:
+            self._state.tell(Topic.HYPOTHESES)
+        self._unsettled = {*skills.unsettled, *(f"{HYPOTHESES}/{each}{SUFFIX}" for each in hypotheses.unsettled)}
+        return skills.changed or hypotheses.changed
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self._state.set_progress(_INDEX, Progress("Reading skills", done, total))
+        self._state.tell(Topic.SKILLS)
+
+
+def _keys(paths: Iterable[str]) -> tuple[set[str], set[str]]:
+    """The skill folders and the hypothesis ids that paths under the skills folder belong to."""
+    folders, ids = set(), set()
+    for first, second, *_ in (f"{path}/".split("/") for path in paths):
+        if first == HYPOTHESES:
+            if second.endswith(SUFFIX) and is_hypothesis_id(stem := second.removesuffix(SUFFIX)):
+                ids.add(stem)
+        elif first == ARCHIVE and second and is_skill_folder(second):
+            folders.add(archived_folder(second))
+        elif first and is_skill_folder(first):
+            folders.add(first)
+    return folders, ids

@@ -1,0 +1,76 @@
+"""Everything about one skill: its file, its evidence, its past, and why its confidence is what it is."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forven_tui.domain import forven_confidence
+from forven_tui.domain.errors import InvalidInputError, StoreError
+from forven_tui.domain.skills import Evidence, Skill, SkillDetail, SkillRow, WhyLine
+from forven_tui.store import outcomes
+from forven_tui.store.database import InterruptedReadError
+from forven_tui.store.skills import history, reading
+from forven_tui.store.skills.evidence import load_evidence
+from forven_tui.store.skills.folders import SKILL_FILE, archived_folder, original_name, sight_skill
+from forven_tui.store.skills.trends import trend_of
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+_MOST_VERSIONS = 200
+_MOST_OUTCOMES = 200
+_TREND_POINTS = 60
+
+
+def skill_detail(lab: Lab, row: SkillRow) -> SkillDetail:
+    folder = lab.store.skills_folder / (archived_folder(row.name) if row.archived else row.name)
+    found = sight_skill(str(folder))
+    evidence, evidence_problem = _evidence(folder)
+    skill = reading.skill_at(lab.store.own, row.name, archived=row.archived)
+    detail = SkillDetail(
+        row, skill, found.path if found else str(folder / SKILL_FILE), evidence, evidence_problem, (), (), 0, (), 0
+    )
+    try:
+        with lab.store.source.snapshot():
+            return _with_past(lab, detail)
+    except InterruptedReadError:
+        raise
+    except StoreError as error:
+        why = (WhyLine(skill.confidence, "as its file states"),) if skill else ()
+        return replace(detail, why=why, database_problem=str(error))
+
+
+def _evidence(folder: Path) -> tuple[tuple[Evidence, ...], str | None]:
+    try:
+        return tuple(load_evidence(folder)), None
+    except InvalidInputError as error:
+        return (), str(error)
+
+
+def _with_past(lab: Lab, detail: SkillDetail) -> SkillDetail:
+    database, row = lab.store.source, detail.row
+    name = original_name(row.name) if row.archived else row.name
+    detail = replace(
+        detail,
+        history=tuple(history.versions(database, name, _MOST_VERSIONS)),
+        history_count=history.version_count(database, name),
+        outcomes=tuple(outcomes.of_skill(database, name, _MOST_OUTCOMES)),
+        outcome_count=outcomes.count_of_skill(database, name),
+    )
+    if detail.skill is None:
+        return detail
+    trend = trend_of(lab.store, name, detail.skill.confidence, _TREND_POINTS)
+    return replace(detail, row=row._replace(trend=trend), why=_why(lab, replace(detail.skill, name=name), detail))
+
+
+def _why(lab: Lab, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
+    if not lab.attached:
+        return tuple(lab.learning.explain(skill))
+    database = lab.store.source
+    versions = detail.history if detail.history_count <= _MOST_VERSIONS else history.versions(database, skill.name)
+    events = (
+        detail.outcomes if detail.outcome_count <= _MOST_OUTCOMES else outcomes.of_skill(database, skill.name, None)
+    )
+    return forven_confidence.explain(skill, detail.evidence, versions, events, lab.clock())
