@@ -36,7 +36,7 @@ class Period(NamedTuple):
         last = self.end - _DAY if self.end.day == 1 else self.end
         if self.start.month == 1 and last.month == 12:
             first_text, last_text = str(self.start.year), str(last.year)
-        elif self.days >= 80:
+        elif self.days >= 80 or (self.start.day <= 4 and last.day >= 27):
             first_text, last_text = f"{self.start:%b %Y}", f"{last:%b %Y}"
         else:
             first_text, last_text = str(self.start.date()), str(self.end.date())

@@ -86,9 +86,13 @@ def findings(ballot: Ballot, trials: Trials) -> tuple[dict[str, str], dict[str, 
 
     if len(ranked := _ranked_settings(ballot, trials)) > 1:
         tried = f"of {len(ranked):,} settings tried"
-        agree["best"] = f"Best {tried}, in hindsight: {_setting_result(*ranked[-1])}"
+        best = f"Best {tried}, in hindsight: {_setting_result(*ranked[-1])}"
         if not pattern.claims_failure:
-            disagree["worst"] = f"Worst {tried}: {_setting_result(*ranked[0])}"
+            agree["best"], disagree["worst"] = best, f"Worst {tried}: {_setting_result(*ranked[0])}"
+        elif ranked[-1][0] > 0:
+            disagree["best"] = best
+        else:
+            agree["best"] = f"Even the best {tried}: {_setting_result(*ranked[-1])}"
     return (disagree, agree) if pattern.claims_failure else (agree, disagree)
 
 

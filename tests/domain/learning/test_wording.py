@@ -35,6 +35,13 @@ def test_a_setting_that_was_lucky_once_is_not_called_the_best() -> None:
     assert works["best"] == "Best of 2 settings tried, in hindsight: n=3 (Sharpe 3.00 median)"
 
 
+def test_a_failing_familys_best_setting_is_listed_by_how_it_did() -> None:
+    for best, expected in ((0.4, (True, False)), (-0.4, (False, True))):
+        runs = [trial(sharpe, setting=f"n={n}") for n, sharpe in enumerate((-2.0, -1.0, best))]
+        works, fails = findings(cast_votes(FAILS, runs, RULES), {run.run_id: run for run in runs})
+        assert ("best" in works, "best" in fails) == expected
+
+
 def test_a_hypothesis_says_what_would_settle_it() -> None:
     assert what_would_settle(yearly(1, 1), RULES) == "needs 1 more period; 2000 to 2001 are covered"
     assert what_would_settle(yearly(*[1] * 5, *[0] * 4), RULES) == (

@@ -1,0 +1,214 @@
+"""What a person did, and what outcomes did, survives new evidence."""
+
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ConflictError, NotFoundError
+from forven_tui.lab.opening import create_lab
+from tests.builders import write_hypothesis, write_skill
+from tests.conftest import FrozenClock
+from tests.lab.learning.feeding import (
+    WORKS,
+    edit,
+    feed,
+    files,
+    hypotheses,
+    outcome,
+    run,
+    set_confidence,
+    skill,
+    skill_names,
+    skill_path,
+    yearly,
+)
+
+
+def amounts(lab):
+    return [line.amount for line in lab.learning.explain(skill(lab)) if line.amount is not None]
+
+
+def hypothesis_path(lab, hypothesis_id="h-001"):
+    return lab.store.skills_folder / "_hypotheses" / f"{hypothesis_id}.json"
+
+
+def test_outcomes_and_a_confidence_set_by_hand_outlast_new_evidence(lab):
+    feed(lab, yearly(1, 1, 1))
+    outcome(lab, -0.05)
+    set_confidence(lab, 0.6)
+    assert amounts(lab) == [0.7143, -0.05, -0.0643]
+    feed(lab, yearly(1, first=2003))
+    assert (skill(lab).confidence, amounts(lab)) == (0.6357, [0.75, -0.05, -0.0643])
+
+
+def test_a_skill_that_came_with_the_lab_keeps_its_text_samples_and_evidence(lab):
+    write_skill(lab.home, WORKS, 0.6, sample_size=5, evidence=[{"strategy_id": "S9"}])
+    assert amounts(lab) == [0.5, 0.1]
+    feed(lab, yearly(0.1))
+    found = skill(lab)
+    assert (found.confidence, found.sample_size, found.contested) == (0.5, 6, True)
+    assert (found.description, found.what_works) == (f"What {WORKS} teaches.", ("Waiting for the bar to close",))
+    assert [entry["strategy_id"] for entry in lab.skills.detail(WORKS).evidence] == ["S9", "RsiDip"]
+
+
+def test_a_persons_words_stay_while_the_figures_move(lab):
+    feed(lab, yearly(1, 1, 1))
+    edit(skill_path(lab), "## What Works\n", "My own prose.\n\n## What Works\n- Wait for the close\n")
+    feed(lab, yearly(2, first=2003))
+    assert "My own prose." in skill_path(lab).read_text()
+    assert skill(lab).what_works == ("Wait for the close", "RSI on 1d, 2000 to 2003: Sharpe 1.00 (medians; 4 runs)")
+
+
+def test_an_observation_that_a_person_reworded_becomes_the_description(lab):
+    feed(lab, yearly(1))
+    edit(hypothesis_path(lab), '"observation": ".*"', '"observation": "Dips get bought."')
+    feed(lab, yearly(1, 1, 1, first=2001))
+    feed(lab, yearly(1, first=2004))
+    assert skill(lab).description == "Dips get bought."
+
+
+def test_an_unreadable_skill_is_left_alone_and_catches_up_when_mended(lab):
+    feed(lab, yearly(1, 1, 1))
+    good = skill_path(lab).read_text()
+    skill_path(lab).write_text("---\nbroken: [\n---\n")
+    report = feed(lab, yearly(1, first=2003) + yearly(1, 1, 1, strategy="Macd"))
+    assert (report.names("held"), report.names("promoted")) == ([WORKS], ["indicator-macd-1d"])
+    assert skill_path(lab).read_text() == "---\nbroken: [\n---\n"
+    assert not lab.learning.learn()
+    skill_path(lab).write_text(good)
+    lab.learning.tick()
+    assert skill(lab).periods == 4
+
+
+def test_an_unreadable_hypothesis_is_not_opened_twice(lab):
+    feed(lab, yearly(1))
+    good = hypothesis_path(lab).read_text()
+    hypothesis_path(lab).write_text("{")
+    assert feed(lab, yearly(1, first=2001)).names("held") == [WORKS]
+    hypothesis_path(lab).write_text(good)
+    lab.learning.tick()
+    assert [(each.id, each.count) for each in hypotheses(lab).values()] == [("h-001", 2)]
+
+
+def test_a_dismissed_hypothesis_returns_only_on_a_new_supporting_period(lab):
+    feed(lab, yearly(1, 1))
+    lab.hypotheses.dismiss(hypotheses(lab)[WORKS], Actor.USER)
+    assert (lab.learning.decision(1).counted, lab.learning.decision(1).sides) == (False, ())
+    lab.runs.set_excluded([1, 2], True, Actor.USER)
+    lab.runs.set_excluded([1, 2], False, Actor.USER)
+    feed(lab, [run(2, 2000), run(0.2, 2002), run(0.2, 2003)])
+    assert hypotheses(lab) == {}
+    feed(lab, yearly(1, first=2004))
+    assert (hypotheses(lab)[WORKS].id, hypotheses(lab)[WORKS].count) == ("h-002", 3)
+
+
+def test_an_archived_skill_returns_only_on_new_evidence_and_with_its_past(lab):
+    feed(lab, yearly(1, 1, 1))
+    outcome(lab, -0.05)
+    lab.skills.archive(WORKS, Actor.USER)
+    feed(lab, [run(2, 2001)])
+    assert (skill_names(lab), hypotheses(lab)) == ([], {})
+    feed(lab, yearly(1, first=2003))
+    assert (skill(lab).confidence, skill(lab).sample_size) == (0.7, 5)
+    assert list(lab.skills.archived.rows()) == []
+
+
+def test_a_restored_skill_catches_up(lab):
+    feed(lab, yearly(1, 1, 1))
+    lab.skills.archive(WORKS, Actor.USER)
+    feed(lab, yearly(0.1, 0.1, first=2003))
+    lab.skills.restore(WORKS, Actor.USER)
+    lab.learning.tick()
+    assert (skill(lab).periods, skill(lab).contested) == (5, True)
+
+
+def test_a_deleted_skill_stays_deleted_until_there_is_new_evidence(lab):
+    feed(lab, yearly(1, 1, 1))
+    shutil.rmtree(skill_path(lab).parent)
+    feed(lab, [run(2, 2001)])
+    assert skill_names(lab) == []
+    feed(lab, yearly(1, first=2003))
+    assert (skill(lab).confidence, skill(lab).sample_size, len(skill(lab).what_works)) == (0.75, 5, 1)
+
+
+def test_an_early_promotion_says_so_and_goes_on_learning(lab):
+    feed(lab, yearly(1))
+    assert lab.hypotheses.promote(hypotheses(lab)[WORKS], Actor.UI) == WORKS
+    (first,) = lab.skills.history(WORKS)
+    assert first.change_summary == "Promoted early by the operator from h-001: 1 of 1 period in support."
+    assert (first.created_by, skill(lab).confidence, hypotheses(lab)) == ("ui", 0.6, {})
+    assert lab.learning.decision(1).decision == "update_skill"
+    feed(lab, yearly(1, first=2001))
+    assert skill(lab).confidence == 0.6667
+
+
+def test_a_decision_on_a_hypothesis_that_has_changed_is_refused(lab):
+    feed(lab, yearly(1))
+    seen = hypotheses(lab)[WORKS]
+    feed(lab, yearly(1, first=2001))
+    for decide in (lab.hypotheses.promote, lab.hypotheses.dismiss):
+        with pytest.raises(ConflictError, match="changed after you read it"):
+            decide(seen, Actor.USER)
+    feed(lab, yearly(1, first=2002))
+    with pytest.raises(NotFoundError, match="h-001 is gone"):
+        lab.hypotheses.dismiss(seen, Actor.USER)
+
+
+@pytest.mark.parametrize(("pattern", "kind"), [("Failure: EMA 5m", "failure"), ("weekend gap", "regime")])
+def test_a_hypothesis_written_elsewhere_is_promoted_by_its_pattern(lab, pattern, kind):
+    write_hypothesis(lab.home, "h-007", pattern, 2)
+    promoted = skill(lab, lab.hypotheses.promote(hypotheses(lab)[pattern], Actor.USER))
+    assert (promoted.type, promoted.confidence, promoted.sample_size) == (kind, 0.5, 2)
+    assert (promoted.what_doesnt_work if kind == "failure" else promoted.what_works) == (f"Seen: {pattern}.",)
+    feed(lab, yearly(1))
+    assert [each.id for each in hypotheses(lab).values()] == ["h-008"]
+
+
+def test_a_promotion_onto_a_skill_merges_into_it(lab):
+    write_skill(lab.home, "gap", 0.8, sample_size=5, evidence=[{"backtest_id": "B1"}])
+    write_hypothesis(lab.home, "h-001", "gap", 3)
+    lab.hypotheses.promote(hypotheses(lab)["gap"], Actor.USER)
+    merged = skill(lab, "gap")
+    assert (merged.confidence, merged.sample_size, merged.description) == (0.8, 7, "What gap teaches.")
+    assert [entry["backtest_id"] for entry in lab.skills.detail("gap").evidence] == ["B1", "B2", "B3"]
+
+
+def test_a_promotion_that_cannot_be_made_changes_nothing(lab):
+    feed(lab, yearly(1))
+    write_hypothesis(lab.home, "h-002", "???")
+    write_skill(lab.home, WORKS).write_text("---\nbroken: [\n---\n")
+    seen, before = hypotheses(lab), files(lab)
+    for pattern, cause in ((WORKS, "cannot be read"), ("???", "no letter or digit")):
+        with pytest.raises(ConflictError, match=cause):
+            lab.hypotheses.promote(seen[pattern], Actor.USER)
+    assert files(lab) == before
+
+
+STEPS = st.one_of(
+    st.tuples(st.just("run"), st.sampled_from([1.0, 0.1])),
+    st.tuples(st.just("outcome"), st.sampled_from([0.03, -0.05, 0.4, -0.6])),
+    st.tuples(st.just("by hand"), st.sampled_from([0.0, 0.42, 1.0])),
+    st.tuples(st.just("age"), st.sampled_from([3, 60])),
+)
+
+
+@settings(max_examples=20)
+@given(st.lists(STEPS, min_size=3, max_size=8))
+def test_the_explanation_always_adds_up(tmp_path_factory, steps):
+    clock = FrozenClock()
+    with create_lab(tmp_path_factory.mktemp("lab"), clock=clock) as lab:
+        feed(lab, yearly(1, 1, 1))
+        for number, (kind, value) in enumerate(steps):
+            if kind == "run":
+                feed(lab, [run(value, 2003 + number)])
+            elif kind == "outcome":
+                outcome(lab, value, f"S{number}")
+            elif kind == "by hand":
+                set_confidence(lab, value)
+            else:
+                clock.advance(days=value)
+                lab.consolidation.apply(lab.consolidation.preview(), Actor.USER)
+            assert sum(amounts(lab)) == pytest.approx(skill(lab).confidence)
