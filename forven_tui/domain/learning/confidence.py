@@ -39,7 +39,11 @@ UNSCORED = Score(NO_EVIDENCE, 0.0, 0.0, 0, 0, 0, 0.0, 0.0)
 
 
 def vote_weight(vote: Vote, now: datetime, rules: LearningSettings) -> float:
-    days = max(0.0, days_between(vote.first_recorded, now))
+    return weight_since(vote.first_recorded, now, rules)
+
+
+def weight_since(recorded: datetime, now: datetime, rules: LearningSettings) -> float:
+    days = max(0.0, days_between(recorded, now))
     faded = 1 - (1 - rules.min_vote_weight) * days / rules.vote_fade_days
     return max(rules.min_vote_weight, faded)
 
