@@ -24,13 +24,14 @@ def open_app(snapshot, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def dashboard(open_app):
+def dashboard(open_app, monkeypatch):
     """`ui = dashboard(lab, "approvals", size=(80, 24))`. With `live=True` the real watcher runs."""
     from forven_tui.ui.dashboard import Dashboard
 
     def open_dashboard(lab, pane_name="skills", *, live=False, **options):
         if not live:
             lab.skills.refresh()
+            monkeypatch.setattr(type(lab.live), "watching", "live")
         return open_app(lambda shell: Dashboard(lab, shell, first=pane_name, watch=live), **options)
 
     return open_dashboard

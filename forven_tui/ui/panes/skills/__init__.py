@@ -1,0 +1,139 @@
+"""The Skills pane: what the lab believes, ranked by confidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from forven_tui.domain.actions import Action
+from forven_tui.domain.listing import Listing, Query
+from forven_tui.domain.skills import SkillRow
+from forven_tui.domain.text import counted
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists import Column, ListPane, Room, View
+from forven_tui.ui.panes.skills import actions, sections
+from forven_tui.ui.panes.skills.columns import skill_columns
+from forven_tui.ui.panes.skills.summary import summary
+from forven_tui.ui.text import BLANK, Block, Labelled, Line, Text, join
+
+_SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
+
+
+class SkillsView(View[SkillRow]):
+    name, title, noun, opens = "skills", "Skills", "skill", "related"
+    aside_title = "Recent outcomes"
+
+    def listing(self) -> Listing[SkillRow]:
+        return self.lab.skills.listing
+
+    def columns(self) -> Sequence[Column[SkillRow]]:
+        return skill_columns(self.lab.settings)
+
+    def mark(self, row: SkillRow) -> Text:
+        if row.problem or row.warning:
+            return "!", "error bold" if row.problem else "warning bold"
+        return ("★", "warning") if row.read_by_agents else ""
+
+    def heading(self, row: SkillRow) -> Text:
+        return Line(row.name, ("" if row.version is None else f" v{row.version}", "muted"))
+
+    def sections(self, row: SkillRow) -> Sequence[str]:
+        return _SECTIONS
+
+    def detail(self, row: SkillRow, section: str, room: Room) -> Iterable[Block]:
+        if section == "Record":
+            return sections.record(self.lab, row)
+        detail = self.lab.skills.detail(row.name, archived=row.archived)
+        if section == "Summary":
+            return summary(self, detail, room)
+        return {"Evidence": sections.evidence, "History": sections.history, "Outcomes": sections.outcomes}[section](
+            self, detail, room
+        )
+
+    def empty(self) -> Iterable[Block]:
+        if self.shell.status.watching == "starting":
+            return [("Reading the skills…", "muted")]
+        title, key = ("No skills yet.", "bold"), self.shell.keymap.label("hypotheses")
+        if waiting := self.lab.hypotheses.listing.count():
+            gathering = counted(waiting, "hypothesis is", "hypotheses are")
+            return [title, Line(f"{gathering} gathering support: press ", (key, "key"), ".")]
+        if self.lab.attached:
+            return [title, "Forven writes one when three backtests support a hypothesis. It will appear here."]
+        return [
+            title,
+            "A pattern becomes a skill once it has held in enough backtests.",
+            BLANK,
+            Labelled("Yours", ("forven-tui ingest FOLDER", "tag"), indent=9),
+            Labelled("Samples", ("forven-tui demo", "tag"), indent=9),
+        ]
+
+    def summary(self) -> Text:
+        unreadable = self.listing().count(Query("is:unreadable"))
+        return (f"{unreadable:,} unreadable", "error") if unreadable else ""
+
+    def aside(self, room: Room) -> Iterable[Block]:
+        return sections.recent_outcomes(self, room)
+
+    def links(self, row: SkillRow) -> Sequence[Jump]:
+        runs = [
+            Jump("runs", filter=f'{field}:"{row.name}"', label=label)
+            for field, label in (("pattern", "All its runs"), ("for", "Runs for it"), ("against", "Runs against it"))
+        ]
+        return [
+            *(runs if row.periods is not None and not self.lab.attached else ()),
+            Jump("outcomes", filter=f'skill="{row.name}"', label="Its outcomes"),
+            Jump("pipeline", filter=f'skill:"{row.name}"', label="Strategies that cite it"),
+        ]
+
+    def row_commands(self, row: SkillRow) -> Sequence[Command]:
+        why_not, edit = self.lab.why_not(Action.CHANGE), partial(actions.edit, self, row)
+        return [
+            Command("edit", "edit", edit, why_not, hinted=why_not is None),
+            Command("editor", "edit in $EDITOR", edit, why_not, hinted=False),
+            Command("remove", "archive", partial(actions.archive, self, row), why_not, hinted=why_not is None),
+        ]
+
+    def help(self) -> Sequence[Block]:
+        return [
+            Labelled(("★", "warning"), "Agents are given this skill now."),
+            Labelled(("!", "error bold"), "The file cannot be read, or Forven would read it differently."),
+            Labelled(("≈", "warning"), "Contested: too many of its votes are against it."),
+            Labelled(("•", "warning"), "It has just changed."),
+            Labelled("30D", "The change in confidence over 30 days."),
+            Labelled("N", "Samples: the backtests behind it."),
+            Labelled("RECORD", "Wins among the closed trades of strategies that cite it."),
+            Labelled("BOUND", "The least win rate which that record supports (Wilson)."),
+        ]
+
+
+class ArchivedView(SkillsView):
+    name, noun = "archived", "archived skill"
+    aside_title = ""
+
+    def listing(self) -> Listing[SkillRow]:
+        return self.lab.skills.archived
+
+    def empty(self) -> Iterable[Block]:
+        back = self.shell.keymap.label("view")
+        return [
+            ("Nothing is archived.", "bold"),
+            join(
+                "",
+                [
+                    "Consolidation moves skills here once many samples speak against them. ",
+                    (back, "key"),
+                    " goes back.",
+                ],
+            ),
+        ]
+
+    def summary(self) -> Text:
+        return ""
+
+    def row_commands(self, row: SkillRow) -> Sequence[Command]:
+        why_not = self.lab.why_not(Action.CHANGE)
+        return [Command("undo", "restore", partial(actions.restore, self, row), why_not, hinted=why_not is None)]
+
+
+class SkillsPane(ListPane):
+    VIEWS = (SkillsView, ArchivedView)

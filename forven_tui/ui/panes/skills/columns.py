@@ -1,0 +1,61 @@
+"""The columns of a list of skills."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.skills import SkillRow
+from forven_tui.ui.lists import Column
+from forven_tui.ui.text import MISSING, Line, Text, bar, number, percent, signed, sparkline
+
+if TYPE_CHECKING:
+    from forven_tui.domain.settings import Settings
+
+#: A sparkline covers at least this much confidence, so that a wobble looks like one.
+TREND_SPAN = 0.2
+
+
+def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
+    def confidence(row: SkillRow) -> Text:
+        if row.confidence is None:
+            return "unreadable", "error"
+        style = confidence_style(row.confidence, settings)
+        return Line(bar(row.confidence, 8, style), " ", number(row.confidence))
+
+    def record(row: SkillRow) -> Text:
+        if row.standing is None:
+            return MISSING
+        from forven_tui.ui.panes.skill_record import record_cell
+
+        return record_cell(row.standing, settings.effectiveness)
+
+    return [
+        Column("skill", _name, 22, up_to=40, sort="name"),
+        Column("type", lambda row: (row.type or "", "muted"), 9, drop=3, sort="type"),
+        Column("regime", lambda row: (row.regime or "", "tag"), 11, drop=5),
+        Column("confidence", confidence, 13, sort="confidence"),
+        Column("trend", _trend, 8, drop=4),
+        Column(">30d", _change, 5, drop=1),
+        Column(">n", lambda row: number(row.sample_size, 0), 3, drop=2, sort="samples"),
+        Column("record", record, 14, up_to=18, drop=1, sort="record"),
+        Column(">bound", lambda row: percent(row.standing and row.standing.wilson), 5, drop=6),
+    ]
+
+
+def confidence_style(confidence: float, settings: Settings) -> str:
+    return "loss" if confidence < settings.consolidation.archive_below_confidence else "accent"
+
+
+def _name(row: SkillRow) -> Text:
+    return Line(("≈ " * row.contested, "warning"), (row.name, "error" if row.problem else ""))
+
+
+def _trend(row: SkillRow) -> Text:
+    points = row.trend.points
+    return sparkline(points, 8, "muted", span=TREND_SPAN) if len(points) > 1 else ""
+
+
+def _change(row: SkillRow) -> Text:
+    if row.confidence is None:
+        return MISSING
+    return signed(row.trend.change) if round(row.trend.change, 2) else ("=", "muted")

@@ -1,0 +1,193 @@
+"""A skill's Evidence, History, Outcomes and Record."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from forven_tui.domain import forven_confidence
+from forven_tui.domain.outcomes import NEGATIVE, POSITIVE, Outcome
+from forven_tui.domain.skills import Evidence, SkillDetail, SkillRow, SkillVersion
+from forven_tui.domain.text import counted
+from forven_tui.domain.times import age_text, day_text, parse_time
+from forven_tui.domain.values import as_float, as_text
+from forven_tui.ui.commands import Jump
+from forven_tui.ui.lists import Room, View
+from forven_tui.ui.text import (
+    BLANK,
+    MISSING,
+    Block,
+    Bullet,
+    Diff,
+    Heading,
+    Line,
+    Table,
+    Text,
+    join,
+    number,
+    percent,
+    signed,
+)
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+#: Until the detail is zoomed, no more is laid out than a cursor key can afford.
+_UNZOOMED_ROWS = 40
+_UNZOOMED_VERSIONS = 8
+_RESULTS = {POSITIVE: ("WIN ", "gain"), NEGATIVE: ("LOSS", "loss")}
+
+
+def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
+    if detail.evidence_problem:
+        return [Bullet(("!", "warning bold"), (detail.evidence_problem, "warning"))]
+    if not detail.evidence:
+        return [("No evidence is recorded beside this skill.", "muted")]
+    lab, now = view.lab, view.lab.clock()
+    entries = detail.evidence[::-1][: None if room.zoomed else _UNZOOMED_ROWS]
+    voted = any("period" in entry for entry in entries)
+    rows = [
+        (
+            _subject(entry),
+            _side(entry, lab),
+            number(_sharpe(entry)),
+            number(_weight(entry, detail, lab)),
+            number(as_float(entry.get("total_trades")), 0),
+            percent(as_float(entry.get("max_drawdown_pct"))),
+            as_text(entry.get("asset")) or MISSING,
+            day_text(when, now) if (when := parse_time(entry.get("recorded_at"))) else MISSING,
+            (as_text(entry.get("reason") or entry.get("regime")), "muted"),
+        )
+        for entry in entries
+    ]
+    headings = (
+        "period" if voted else "backtest",
+        "side",
+        ">sharpe",
+        ">weight",
+        ">trades",
+        ">drawdown",
+        "market",
+        "added",
+        "",
+    )
+    return [Table(headings, rows), _left_out(view, len(detail.evidence) - len(entries), room)]
+
+
+def evidence_line(entry: Evidence, lab: Lab) -> Line:
+    sharpe = _sharpe(entry)
+    if sharpe is None:
+        return Line(_subject(entry), ("  no figures recorded", "muted"))
+    asset = (as_text(entry.get("asset")), "muted")
+    return join(
+        "  ", (Line.of(_side(entry, lab)).fit(7), _subject(entry), Line(("Sharpe ", "muted"), number(sharpe)), asset)
+    )
+
+
+def history(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
+    if not detail.history:
+        return [(detail.database_problem or "No version is recorded for this skill.", "muted")]
+    now, versions = view.lab.clock(), detail.history[: None if room.zoomed else _UNZOOMED_VERSIONS]
+    blocks: list[Block] = []
+    for version in versions:
+        author = (f"{version.created_by}, {_day(version.created_at, now)}", "muted")
+        blocks += [BLANK, Heading(join("  ", (f"v{version.version}", author))), version.change_summary or None]
+        if version.diff:
+            short = not room.zoomed
+            blocks.append(Diff(version.diff, side_by_side=room.zoomed, changes_only=short, limit=12 if short else None))
+    return [*blocks[1:], _left_out(view, detail.history_count - len(versions), room)]
+
+
+def version_line(version: SkillVersion, now: datetime) -> Line:
+    return join("  ", (f"v{version.version}", (_day(version.created_at, now), "muted"), version.change_summary))
+
+
+def outcomes(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
+    if not detail.outcomes:
+        none = "No strategy that cites this skill has gone live or died yet."
+        return [(detail.database_problem or none, "muted")]
+    now, shown = view.lab.clock(), detail.outcomes[: None if room.zoomed else _UNZOOMED_ROWS]
+    rows = [
+        (
+            _day(outcome.created_at, now),
+            _result(outcome),
+            signed(outcome.confidence_delta),
+            _before_and_after(outcome),
+            view.shell.link(outcome.story, Jump("pipeline", outcome.strategy_id)),
+            (outcome.notes, "muted"),
+        )
+        for outcome in shown
+    ]
+    table = Table(("when", "", ">change", ">confidence", "what happened", ""), rows)
+    return [table, _left_out(view, detail.outcome_count - len(shown), room)]
+
+
+def outcome_line(outcome: Outcome, now: datetime) -> Line:
+    when = (_day(outcome.created_at, now), "muted")
+    return join("  ", (_result(outcome), _before_and_after(outcome), outcome.story, when))
+
+
+def record(lab: Lab, row: SkillRow) -> list[Block]:
+    from forven_tui.ui.panes.skill_record import record_section
+
+    return record_section(lab.effectiveness.for_skill(row.name), lab.effectiveness.rules)
+
+
+def recent_outcomes(view: View[SkillRow], room: Room) -> list[Block]:
+    now = view.lab.clock()
+    rows = [
+        (
+            (age_text(outcome.created_at, now), "muted"),
+            _result(outcome),
+            view.shell.link(outcome.skill_name, Jump("skills", outcome.skill_name)),
+            _before_and_after(outcome),
+            (outcome.story, "muted"),
+        )
+        for outcome in view.lab.outcomes.listing.page(limit=room.height).rows
+    ]
+    return [Table((">", "", "", ">", ""), rows) if rows else ("None yet.", "muted")]
+
+
+def _subject(entry: Evidence) -> Text:
+    return as_text(entry.get("period") or entry.get("backtest_id") or entry.get("strategy_id")) or MISSING
+
+
+def _sharpe(entry: Evidence) -> float | None:
+    return as_float(entry.get("sharpe", entry.get("avg_sharpe")))
+
+
+def _side(entry: Evidence, lab: Lab) -> Text:
+    supports = (
+        forven_confidence.supports(entry) if lab.attached and _sharpe(entry) is not None else entry.get("supports")
+    )
+    return MISSING if not isinstance(supports, bool) else ("for", "gain") if supports else ("against", "loss")
+
+
+def _weight(entry: Evidence, detail: SkillDetail, lab: Lab) -> float | None:
+    """As at Forven's last recount; here, as of today, and only for votes, since nothing else is scored."""
+    if lab.attached:
+        recount = forven_confidence.last_recount(detail.history)
+        return recount and forven_confidence.weight(entry, recount)
+    from forven_tui.domain.learning.confidence import weight_since
+
+    recorded = parse_time(entry.get("recorded_at"))
+    return weight_since(recorded, lab.clock(), lab.settings.learning) if recorded and "supports" in entry else None
+
+
+def _result(outcome: Outcome) -> Text:
+    return _RESULTS.get(outcome.outcome, ("EVEN", "muted"))
+
+
+def _before_and_after(outcome: Outcome) -> Line:
+    return Line(number(outcome.confidence_before), (" → ", "muted"), number(outcome.confidence_after))
+
+
+def _day(moment: datetime | None, now: datetime) -> str:
+    return day_text(moment, now) if moment else "undated"
+
+
+def _left_out(view: View[SkillRow], count: int, room: Room) -> Block:
+    if count <= 0:
+        return None
+    how = "" if room.zoomed else f": {view.shell.keymap.label('zoom')} shows more"
+    return (f"{counted(count, 'older one')} left out{how}.", "muted")

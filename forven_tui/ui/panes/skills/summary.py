@@ -1,0 +1,164 @@
+"""A skill's Summary: why it should be believed, in as much room as there is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from forven_tui.domain.skills import DECIMALS, Skill, SkillDetail, SkillRow, WhyLine
+from forven_tui.domain.text import counted
+from forven_tui.domain.times import day_text
+from forven_tui.lab.places import short_path
+from forven_tui.ui.lists import Room, View
+from forven_tui.ui.panes.skills import sections
+from forven_tui.ui.panes.skills.actions import draft_name
+from forven_tui.ui.panes.skills.columns import TREND_SPAN
+from forven_tui.ui.text import (
+    BLANK,
+    Block,
+    Bullet,
+    Diff,
+    Labelled,
+    Line,
+    Paragraph,
+    Verbatim,
+    join,
+    number,
+    signed,
+    sparkline,
+)
+
+#: From this height on, parts stand apart and lists are longer.
+_ROOMY = 26
+_DOT = (" · ", "faint")
+
+
+def summary(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
+    skill, now = detail.skill, view.lab.clock()
+    if skill is None:
+        return _unreadable(view, detail)
+    roomy = room.zoomed or room.height >= _ROOMY
+    bullets = None if room.zoomed else 3 if roomy else 1
+    parts: list[list[Block]] = [
+        [
+            *_warnings(view, detail),
+            Paragraph(
+                skill.description or "No description.",
+                "" if skill.description else "muted",
+                limit=None if room.zoomed else 4 if roomy else 2,
+            ),
+            _facts(detail.row) if roomy else None,
+        ],
+        [_trend(detail.row, room, now), _why(skill.confidence, detail.why, roomy=roomy)],
+        _advice(skill, bullets, lines=None if room.zoomed else 2 if roomy else 1),
+        list(_latest(view, detail, roomy=roomy)),
+    ]
+    if room.zoomed:
+        parts.append([Labelled("File", (short_path(Path(detail.path)), "muted"))])
+    return [block for part in parts if part for block in (BLANK if roomy else None, *part)][1:]
+
+
+def _unreadable(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
+    editable = not view.lab.attached and not detail.row.archived
+    mend = Line(" Press ", (view.shell.keymap.label("edit"), "key"), " to mend it.") if editable else ""
+    return [
+        Bullet(("!", "error bold"), (f"This file cannot be read: {detail.row.problem}.", "error")),
+        *_warnings(view, detail),
+        BLANK,
+        Labelled("File", short_path(Path(detail.path)), indent=6),
+        BLANK,
+        Line(("No other skill is affected.", "muted"), mend),
+    ]
+
+
+def _warnings(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
+    row, lab = detail.row, view.lab
+    drafted = not lab.attached and not row.archived and lab.drafts.load(draft_name(row))
+    warnings = (
+        row.warning,
+        row.contested and "Contested: too many of its votes are against it.",
+        detail.database_problem,
+        drafted and f"An edit of yours is not saved yet. Press {view.shell.keymap.label('edit')} to go on with it.",
+    )
+    return [Bullet(("!", "warning bold"), (text, "warning")) for text in warnings if text]
+
+
+def _facts(row: SkillRow) -> Line:
+    facts = (
+        (row.type or "", "tag"),
+        (row.regime or "any regime", "tag" if row.regime else "muted"),
+        (counted(row.sample_size or 0, "sample"), "muted"),
+        ("" if row.periods is None else counted(row.periods, "period"), "muted"),
+        (f"validated {row.last_validated[:10]}" if row.last_validated else "", "muted"),
+        ("★ agents read it now" if row.read_by_agents else "", "warning"),
+    )
+    return join(_DOT, facts)
+
+
+def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
+    points = row.trend.points
+    if len(points) < 2 or min(points) == max(points):
+        return None
+    since = f"since {day_text(row.trend.since, now)}, " if row.trend.since else ""
+    note = f"{since}low {min(points):.2f}, high {max(points):.2f}"
+    width = min(24, max(8, room.width - 23 - len(note)))
+    stretched = [point for point in points for _ in range(max(1, min(3, width // len(points))))]
+    line = Line(number(points[0]), " ", sparkline(stretched, width, span=TREND_SPAN), " ", number(points[-1]))
+    beside = line.width + len(note) + 12 <= room.width
+    return Labelled("Trend", *([Line(line, "  ", (note, "muted"))] if beside else [line, (note, "muted")]))
+
+
+def _why(confidence: float, why: Sequence[WhyLine], *, roomy: bool) -> Block:
+    amounts = [line.amount for line in why if line.amount is not None]
+    places = _places_that_add_up(amounts, confidence)
+    lines: list[Block] = []
+    for amount, text in why:
+        if amount is not None:
+            figure = signed(amount, places) if lines else number(amount, places)
+            lines.append(Bullet(Line(figure.fit(places + 3, right=True), " "), text, limit=None if roomy else 1))
+        elif roomy:
+            lines.append(Bullet(" " * (places + 4), (text, "muted")))
+    label = Line("Why ", number(confidence, places, "bold"))
+    return Labelled(label, *lines, indent=10) if lines else None
+
+
+def _places_that_add_up(amounts: Sequence[float], total: float) -> int:
+    """The fewest decimals at which the figures, as printed, still make the total."""
+    for places in range(2, DECIMALS):
+        if round(sum(round(amount, places) for amount in amounts) - round(total, places), DECIMALS) == 0:
+            return places
+    return DECIMALS
+
+
+def _advice(skill: Skill, most: int | None, lines: int | None) -> list[Block]:
+    lists = (("Do", ("+", "gain"), skill.what_works), ("Don't", ("×", "loss"), skill.what_doesnt_work))
+    room = most if most is None or all(items for _, _, items in lists) else 2 * most
+    return [
+        Labelled(
+            label, *(Bullet(sign, item, limit=lines) for item in items[:room]), more=len(items) - len(items[:room])
+        )
+        for label, sign, items in lists
+        if items
+    ]
+
+
+def _latest(view: View[SkillRow], detail: SkillDetail, *, roomy: bool) -> Iterator[Block]:
+    now, most = view.lab.clock(), 3 if roomy else 1
+    if detail.row.standing is not None:
+        from forven_tui.ui.panes.skill_record import record_summary
+
+        yield Labelled("Record", record_summary(view.lab.effectiveness.for_skill(detail.row.name)))
+    if detail.evidence_problem:
+        yield Labelled("Evidence", (detail.evidence_problem, "warning"))
+    elif entries := detail.evidence[-most:][::-1]:
+        lines = (sections.evidence_line(entry, view.lab) for entry in entries)
+        yield Labelled("Evidence", Verbatim(*lines), more=len(detail.evidence) - len(entries))
+    if outcomes := detail.outcomes[:most]:
+        lines = (sections.outcome_line(outcome, now) for outcome in outcomes)
+        yield Labelled("Outcomes", Verbatim(*lines), more=detail.outcome_count - len(outcomes))
+    if detail.history:
+        version = detail.history[0]
+        yield Labelled("History", Verbatim(sections.version_line(version, now)), more=detail.history_count - 1)
+        if roomy and version.parent_version is not None and version.diff:
+            yield Labelled("", Diff(version.diff, changes_only=True, limit=6))
