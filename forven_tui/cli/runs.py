@@ -135,7 +135,7 @@ def _cells(run: Run) -> tuple[object, ...]:
     return (
         run.id,
         run.name,
-        wording.market(run),
+        wording.brief_market(run),
         wording.months(run),
         run.trades,
         output.number(run.effective_sharpe),

@@ -1,5 +1,6 @@
 """A run's facts in words, the same on the command line and in the dashboard."""
 
+import re
 from collections.abc import Callable
 
 from forven_tui.domain.learning.trials import setting_text
@@ -7,6 +8,8 @@ from forven_tui.domain.runs import Run
 
 UNKNOWN = "-"
 _ABSURD = 1e4
+_MOST_OF_A_YEAR = 330
+_MORE_ASSETS = re.compile(r" and ([0-9]+) more$")
 SIDES = {"for": "For", "against": "Against", "uncounted": "No vote on"}
 
 
@@ -26,10 +29,36 @@ def market(run: Run) -> str:
     return " ".join(part for part in (run.asset, run.timeframe) if part) or UNKNOWN
 
 
+def brief_market(run: Run) -> str:
+    """Several assets are only counted: `24 assets 5m`."""
+    if not run.asset or ", " not in run.asset:
+        return market(run)
+    more = _MORE_ASSETS.search(run.asset)
+    count = run.asset.count(", ") + 1 + (int(more[1]) if more else 0)
+    return f"{count} assets {run.timeframe or ''}".strip()
+
+
 def months(run: Run) -> str:
     """`2019-01..2020-12`."""
     ends = [f"{moment.year:04}-{moment.month:02}" if moment else "?" for moment in (run.start, run.end)]
     return "..".join(ends) if run.start or run.end else UNKNOWN
+
+
+def years(run: Run) -> str:
+    """`2019-20`, or the month in which a run within one year began."""
+    if not (run.start and run.end):
+        return UNKNOWN
+    if run.start.year == run.end.year:
+        return (
+            f"{run.start:%b}'{run.start.year % 100:02}"
+            if (run.end - run.start).days < _MOST_OF_A_YEAR
+            else str(run.end.year)
+        )
+    return f"{run.start.year}-{run.end.year % 100:02}"
+
+
+def setting(run: Run) -> str:
+    return setting_text(run.params)
 
 
 def period(run: Run) -> str:
@@ -38,9 +67,11 @@ def period(run: Run) -> str:
 
 
 def standing(run: Run) -> str:
-    """Whether it is counted, in a word."""
+    """Whether it is counted, in a word. In a list of one pattern's runs, which way."""
     if run.excluded:
         return "excluded"
+    if run.side:
+        return "overlaps" if run.side == "uncounted" else run.side
     return {True: "yes", False: "no", None: "waiting"}[run.counted]
 
 
@@ -60,7 +91,7 @@ def _name(run: Run) -> str:
 FACTS: dict[str, Callable[[Run], str]] = {
     "Strategy": _name,
     "Family": lambda run: run.judged_family or run.family or UNKNOWN,
-    "Setting": lambda run: setting_text(run.params) or UNKNOWN,
+    "Setting": lambda run: setting(run) or UNKNOWN,
     "Market": market,
     "Period": period,
     "Regime": lambda run: run.regime or UNKNOWN,
@@ -75,3 +106,22 @@ FACTS: dict[str, Callable[[Run], str]] = {
     "Tool": lambda run: run.tool,
     "Counted": standing,
 }
+
+#: The facts of which more, or less, is better. Tools' own Sharpe ratios compare only within a tool.
+_MERITS = {
+    "Sharpe, stated": ("sharpe", max),
+    "Sharpe, daily": ("daily_sharpe", max),
+    "Return": ("total_return", max),
+    "Drawdown": ("max_drawdown", min),
+    "Win rate": ("win_rate", max),
+}
+
+
+def better(fact: str, one: Run, other: Run) -> Run | None:
+    """The run that did better by one of the `FACTS`, where that can be said."""
+    if fact not in _MERITS:
+        return None
+    name, best = _MERITS[fact]
+    if None in (getattr(one, name), getattr(other, name)) or (name == "sharpe" and one.tool != other.tool):
+        return None
+    return best(one, other, key=lambda run: getattr(run, name))

@@ -123,6 +123,8 @@ class Run(RunFigures):
     counted: bool | None = None
     #: Why it was or was not counted.
     reason: str = ""
+    #: In a list filtered to one pattern: "for", "against" or "uncounted".
+    side: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -131,6 +133,7 @@ class Run(RunFigures):
             "family": self.judged_family or self.family,
             "counted": self.counted,
             "reason": self.reason or None,
+            "side": self.side,
             "excluded": self.excluded,
             "note": self.note,
             "source": self.source,

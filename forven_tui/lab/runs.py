@@ -11,7 +11,7 @@ from forven_tui.domain.listing import Listing
 from forven_tui.domain.run_labels import clean_labels
 from forven_tui.domain.runs import LONGEST_NOTE, Run, RunDetail, RunLabels, RunSeries
 from forven_tui.domain.text import storable
-from forven_tui.store.runs.reading import run_detail, run_listing, runs_by_id, series_of_run
+from forven_tui.store.runs.reading import open_hypothesis_id, run_detail, run_listing, runs_by_id, series_of_run
 from forven_tui.store.runs.writing import RunWriter
 
 if TYPE_CHECKING:
@@ -41,6 +41,10 @@ class Runs:
             raise _missing(run_id)
         return detail
 
+    def hypothesis_of(self, pattern: str) -> str | None:
+        """The id of a pattern's open hypothesis. None once it is a skill."""
+        return open_hypothesis_id(self._database, pattern)
+
     def set_note(self, run_id: int, note: str, actor: Actor, *, seen: str | None = None) -> Run:
         """`seen` is the note that the operator started from. An empty note removes it."""
         self._require(actor)
@@ -50,7 +54,9 @@ class Runs:
         with self._lab.store.write() as transaction:
             current = self.get(run_id).note
             if seen is not None and current not in (seen, note):
-                raise ConflictError(f"The note on run {run_id} was changed meanwhile, to: {current[:200]}")
+                raise ConflictError(
+                    f"The note on run {run_id} was changed meanwhile, to {current[:200]!r}. Save again to replace it."
+                )
             RunWriter(transaction).set_note(run_id, note)
             return self.get(run_id)
 

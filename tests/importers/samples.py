@@ -38,6 +38,8 @@ Sharpe Ratio                          0.96796
 Max. Drawdown [%]                   -20.03188
 # Trades                                    4
 Win Rate [%]                             75.0
+Best Trade [%]                           10.0
+Worst Trade [%]                          -5.0
 _strategy                 SmaCross(fast=10...
 _trades                        Size  Entry...
 dtype: object

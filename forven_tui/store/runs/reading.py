@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
 from peewee import SQL, fn
 
-from forven_tui.domain.filters import Kind
+from forven_tui.domain.filters import Kind, parse_filter
+from forven_tui.domain.listing import Query
 from forven_tui.domain.runs import Run, RunDetail, RunSeries
 from forven_tui.domain.times import Clock
 from forven_tui.store.conditions import Field, Node, any_of, bound, contains, equals
@@ -24,6 +26,7 @@ _BY_IDS = f"""
     FROM runs LEFT JOIN run_decisions AS judged ON run_id = id
     WHERE id IN (SELECT value FROM json_each(?))
 """
+_BALLOT_FIELDS = {"pattern": None, "for": "for", "against": "against"}
 _NAME = fn.coalesce(RunRow.strategy, RunRow.name_hint)
 
 
@@ -46,13 +49,31 @@ def run_detail(database: Database, run_id: int) -> RunDetail | None:
         return RunDetail(run, series_of_run(database, run_id), tuple(patterns), tuple(attached))
 
 
+class _RunListing(SqlListing[Run]):
+    def _matching(self, query: Query) -> Node:
+        """Adds each run's side, where the filter asks for the runs of one pattern."""
+        terms = parse_filter(query.filter, self.vocabulary)
+        names = {name for term in terms if term.field in _BALLOT_FIELDS and not term.negated for name in term.values}
+        side: Node = SQL("NULL")
+        if len(names) == 1:
+            side = PatternRun.select(PatternRun.side).where(
+                PatternRun.pattern == bound(*names), PatternRun.run_id == RunRow.id
+            )
+        return super()._matching(query).select_extend(side)
+
+
+def open_hypothesis_id(database: Database, pattern: str) -> str | None:
+    row = database.one("SELECT id FROM hypothesis_index WHERE pattern = ?", (pattern,))
+    return row[0] if row else None
+
+
 def run_listing(database: Database, clock: Clock) -> SqlListing[Run]:
     def build(rows: list[Tuple]) -> list[Run]:
-        runs = runs_by_id(database, (run_id for (run_id,) in rows))
-        return [runs[run_id] for (run_id,) in rows]
+        runs = runs_by_id(database, (run_id for run_id, _ in rows))
+        return [replace(runs[run_id], side=side) if side else runs[run_id] for run_id, side in rows]
 
     counted = _judged(RunVerdict.counted == 1)
-    return SqlListing(
+    return _RunListing(
         database,
         clock,
         # Sorting carries only ids. The rows of the page are fetched afterwards.
@@ -83,9 +104,7 @@ def run_listing(database: Database, clock: Clock) -> SqlListing[Run]:
             "win": Field(Kind.NUMBER, RunRow.win_rate),
             "start": Field(Kind.NUMBER, _year(RunRow.start)),
             "end": Field(Kind.NUMBER, _year(RunRow.end)),
-            "pattern": Field(Kind.WORD, match=partial(_on_ballot, None)),
-            "for": Field(Kind.WORD, match=partial(_on_ballot, "for")),
-            "against": Field(Kind.WORD, match=partial(_on_ballot, "against")),
+            **{name: Field(Kind.WORD, match=partial(_on_ballot, side)) for name, side in _BALLOT_FIELDS.items()},
             "tool": Field(Kind.TEXT, RunRow.tool),
             "source": Field(Kind.TEXT, RunRow.source),
             "age": Field(Kind.AGE, RunRow.recorded_at),

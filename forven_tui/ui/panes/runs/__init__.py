@@ -1,0 +1,166 @@
+"""The Runs pane: every backtest that was imported."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from forven_tui.domain import run_wording as wording
+from forven_tui.domain.actions import Action
+from forven_tui.domain.listing import Listing
+from forven_tui.domain.runs import Run
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists import Column, ListPane, Room, View
+from forven_tui.ui.panes.runs import changes, sections
+from forven_tui.ui.shell import Shell
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text, number, percent, signed
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+_COMPARE = "Compare"
+_STANDING_STYLES = {"for": "gain", "against": "loss", "yes": "good", "excluded": "warning"}
+
+
+class RunsView(View[Run]):
+    name, title, noun, opens = "runs", "Runs", "run", "skill"
+    share_beside = 0.6
+
+    def __init__(self, lab: Lab, shell: Shell) -> None:
+        super().__init__(lab, shell)
+        self._marked: tuple[int, ...] = ()
+        self.turn_to: Callable[[str], object] = lambda _: None
+
+    def listing(self) -> Listing[Run]:
+        return self.lab.runs.listing
+
+    def columns(self) -> Sequence[Column[Run]]:
+        return [
+            Column(">id", lambda run: (str(run.id), "muted"), 2, sort="newest"),
+            Column("strategy", _name, 14, up_to=20, sort="strategy"),
+            Column("market", lambda run: _or_missing(wording.brief_market(run)), 8, up_to=14, drop=2, sort="asset"),
+            Column("period", lambda run: _or_missing(wording.years(run)), 7, drop=1, sort="period"),
+            Column(">trades", lambda run: number(run.trades, 0), 6, drop=3, sort="trades"),
+            Column(">sharpe", lambda run: number(run.effective_sharpe), 6, sort="sharpe"),
+            Column(">return", lambda run: signed(run.total_return, 0, as_percent=True), 6, sort="return"),
+            Column(">dd", lambda run: percent(run.max_drawdown), 3, drop=4, sort="drawdown"),
+            Column(">win", lambda run: percent(run.win_rate), 4, drop=5, sort="win"),
+            Column("counted", _standing, 8),
+            Column("setting", lambda run: (wording.setting(run), "muted"), 14, up_to=40, drop=6),
+        ]
+
+    def mark(self, row: Run) -> Text:
+        return ("●", "key") if row.id in self._marked else ("*", "tag") if row.note else ""
+
+    def heading(self, row: Run) -> Text:
+        return Line(row.name or "Unnamed", (f" run {row.id}", "muted"))
+
+    def sections(self, row: Run) -> Sequence[str]:
+        return ("Summary", "Votes", "Equity", *([_COMPARE] if self._marked else []))
+
+    def detail(self, row: Run, section: str, room: Room) -> Iterable[Block]:
+        runs = self.lab.runs
+        if section == _COMPARE:
+            pair = [*dict.fromkeys((*self._marked, row.id))][:2]
+            return sections.comparison([*map(runs.detail, pair)], room)
+        detail = runs.detail(row.id)
+        if section == "Equity":
+            return sections.equity(detail, room)
+        if section == "Votes":
+            return sections.votes(detail, self.lab.learning.ballot, self._link)
+        return sections.summary(detail, room, self.lab.clock(), self._link, self.shell.link)
+
+    def links(self, row: Run) -> Sequence[Jump]:
+        detail = self.lab.runs.detail(row.id)
+        patterns = (self._jump(name, f"{name} ({wording.SIDES[side].lower()})") for name, side in detail.patterns)
+        return [*patterns, *(Jump("pipeline", key, label=f"{key} ({role})") for key, role in detail.strategies)]
+
+    def row_commands(self, row: Run) -> Sequence[Command]:
+        refusal = self.lab.why_not(Action.CHANGE)
+        return [
+            Command("mark", "unmark" if row.id in self._marked else "compare", partial(self._toggle_mark, row)),
+            Command("edit", "note", partial(changes.ask_for_note, self, row), refusal),
+            Command(
+                "remove", "include" if row.excluded else "exclude", partial(changes.ask_to_toggle, self, row), refusal
+            ),
+            Command("", "correct the labels", partial(changes.ask_for_labels, self, row), refusal),
+        ]
+
+    def commands(self) -> Sequence[Command]:
+        return [Command("", "clear the marks", partial(self._set_marks, ()))] if self._marked else []
+
+    def empty(self) -> Iterable[Block]:
+        if self.lab.attached:
+            return [
+                ("Forven keeps its own backtests.", "bold"),
+                "They are shown with its hypotheses and strategies. Other tools' results need a lab of their own:",
+                BLANK,
+                ("forven-tui --home DIR ingest FOLDER", "key"),
+            ]
+        watched = ", ".join(self.lab.settings.ingest.watch)
+        return [
+            ("No runs yet.", "bold"),
+            "Import results of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats:",
+            BLANK,
+            ("forven-tui ingest FOLDER --watch", "key"),
+            BLANK,
+            (
+                f"Watching {watched}." if watched else "Or name folders under [ingest] watch in forven-tui.toml.",
+                "muted",
+            ),
+        ]
+
+    def help(self) -> Sequence[Block]:
+        return [
+            Labelled(
+                "Sharpe", "The daily ratio where the file has daily profit or equity; else as the tool states it."
+            ),
+            Labelled("DD", "The largest drawdown."),
+            Labelled("Counted", "Whether the run is part of a vote. Under a pattern: filter, which way its vote went."),
+            Labelled("Marks", "● marked to compare   * has a note"),
+            Labelled("Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "tag")),
+        ]
+
+    def _toggle_mark(self, run: Run) -> None:
+        if run.id in self._marked:
+            self._set_marks(tuple(each for each in self._marked if each != run.id))
+            return
+        self._set_marks((*self._marked[-1:], run.id))
+        self.turn_to(_COMPARE)
+
+    def _set_marks(self, marked: tuple[int, ...]) -> None:
+        self._marked = marked
+        self.shell.reload()
+
+    def _link(self, pattern: str) -> Line:
+        return self.shell.link(pattern, self._jump(pattern))
+
+    def _jump(self, pattern: str, label: str = "") -> Jump:
+        """Reads."""
+        hypothesis_id = self.lab.runs.hypothesis_of(pattern)
+        return Jump("hypotheses", hypothesis_id, label=label) if hypothesis_id else Jump("skills", pattern, label=label)
+
+
+class RunsPane(ListPane):
+    VIEWS = (RunsView,)
+
+    def __init__(self, lab: Lab, shell: Shell) -> None:
+        super().__init__(lab, shell)
+        assert isinstance(self.rows.view, RunsView)
+        self.rows.view.turn_to = self.detail.choose
+
+
+def _name(run: Run) -> Text:
+    if run.name is None:
+        return ("unnamed", "muted")
+    return (run.name, "muted" if run.excluded else "")
+
+
+def _standing(run: Run) -> Text:
+    word = wording.standing(run)
+    return (word, _STANDING_STYLES.get(word, "muted"))
+
+
+def _or_missing(text: str) -> Text:
+    return MISSING if text == wording.UNKNOWN else text
