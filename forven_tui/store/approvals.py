@@ -157,6 +157,11 @@ def withdraw_approvals(transaction: Transaction, target_id: str, why: str, appro
     return len(still_open)
 
 
+def amend_payload(transaction: Transaction, approval_id: int, payload: object) -> None:
+    amended = Row.update(payload=dump_json(payload), updated_at=iso(transaction.now))
+    transaction.db.run(amended.where(Row.id == approval_id))
+
+
 def record_error(transaction: Transaction, approval_id: int, error: str) -> None:
     transaction.db.run(Row.update(error=error, updated_at=iso(transaction.now)).where(Row.id == approval_id))
 
