@@ -55,6 +55,8 @@ class ModelsSettings:
     auxiliary: tuple[str, ...] = ()
     #: The task types that a model may claim. They must need nothing but text.
     task_types: tuple[str, ...] = ("post_mortem", "research")
+    #: No more skills are put in a model's words while this many of its proposals wait. 0 turns that off.
+    max_open_proposals: int = 3
     #: Seconds of silence after which a provider is given up on.
     timeout_seconds: float = 60.0
     #: The most tokens that one answer may use, reasoning included.
@@ -66,8 +68,12 @@ class ModelsSettings:
             raise ValueError("providers must each have a different name")
         if unknown := [name for name in self.auxiliary if name not in names]:
             raise ValueError(f"auxiliary names {unknown[0]!r}, which is not among the providers")
-        if not self.timeout_seconds > 0 or self.max_output_tokens < 1:
-            raise ValueError("timeout_seconds and max_output_tokens must be above 0")
+        if not 0 < self.timeout_seconds <= 3600:
+            raise ValueError("timeout_seconds must be above 0 and at most 3600")
+        if self.max_output_tokens < 1:
+            raise ValueError("max_output_tokens must be 1 or more")
+        if self.max_open_proposals < 0:
+            raise ValueError("max_open_proposals must be 0 or more")
 
     def route(self, *, auxiliary: bool) -> tuple[Provider, ...]:
         """The providers to try, in order."""

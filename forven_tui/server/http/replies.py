@@ -11,6 +11,7 @@ from forven_tui.domain.approvals import NotAppliedError
 from forven_tui.domain.errors import ConflictError, ForbiddenError, LabError, NotFoundError, UnavailableError
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.domain.memory import BrainMemoryTooLargeError
+from forven_tui.domain.pipeline.tasks import CapReachedError
 from forven_tui.domain.values import dump_json
 
 Row = TypeVar("Row")
@@ -22,6 +23,7 @@ _STATUSES = (
     (ForbiddenError, 403),
     (NotFoundError, 404),
     (ConflictError, 409),
+    (CapReachedError, 429),
     (UnavailableError, 503),
 )
 

@@ -1,0 +1,84 @@
+"""Backtests and trades as their tools wrote them, and the record that the trades give each skill."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.domain.runs import RunLabels
+from forven_tui.domain.trades import TradeKind, TradeLabels
+from forven_tui.lab.ingest import IngestOptions
+from forven_tui.server.http.parameters import FILE_BODY, Caller, Content, Id, Page, TheLab, Word, exactly
+from forven_tui.server.http.replies import Json, page_of
+
+router = APIRouter(prefix="/api", tags=["evidence"])
+
+_For = Annotated[str | None, Query(alias="for", max_length=200, description="A registered strategy's id or name.")]
+_Name = Annotated[str, Query(max_length=200, description="The file's name, which is kept as the source.")]
+
+
+@router.post("/backtests", status_code=201, openapi_extra=FILE_BODY, responses={200: {"description": "Known"}})
+def post_backtest(
+    lab: TheLab,
+    caller: Caller,
+    content: Content,
+    attach_to: _For = None,
+    role: Annotated[Role, Query(alias="as")] = Role.BACKTEST,
+    name: _Name = "backtest",
+    strategy: Word = None,
+    family: Word = None,
+    asset: Word = None,
+    timeframe: Word = None,
+    regime: Word = None,
+    dry_run: bool = False,
+) -> Json:
+    """Store any file that `forven-tui ingest` reads, and reply as it does. Learning follows in the background.
+
+    The labels fill what the file lacks. Posting the same runs again stores nothing.
+    """
+    options = IngestOptions(RunLabels(strategy, family, asset, timeframe, regime), attach_to, role, dry_run)
+    report = lab.ingest.content(content, f"http:{name}", caller, options)
+    return Json(report, 201 if report.new_runs and not dry_run else 200)
+
+
+@router.get("/backtests")
+def list_backtests(lab: TheLab, page: Page) -> Json:
+    """A page of runs, newest first."""
+    return page_of(lab.runs.listing, *page)
+
+
+@router.get("/backtests/{run_id}")
+def get_backtest(lab: TheLab, run_id: Id) -> Json:
+    """One run. `learning` says what was made of it, and is null until it has been judged."""
+    return Json(lab.runs.get(run_id).as_json() | {"learning": lab.learning.decision(run_id)})
+
+
+@router.post("/trades", status_code=201, openapi_extra=FILE_BODY, responses={200: {"description": "Known"}})
+def post_trades(
+    lab: TheLab,
+    content: Content,
+    strategy: _For = None,
+    kind: TradeKind | None = None,
+    domain: Word = None,
+    name: _Name = "trades",
+) -> Json:
+    """Store closed trades from any file that `forven-tui trades import` reads: all that are new, or none."""
+    report = lab.trades.import_data(content, f"http:{name}", TradeLabels(strategy=strategy, kind=kind, domain=domain))
+    return Json(report, 201 if report.imported else 200)
+
+
+@router.get("/trades")
+def list_trades(lab: TheLab, page: Page) -> Json:
+    """A page of closed trades, newest first."""
+    return page_of(lab.trades.listing, *page)
+
+
+@router.get("/effectiveness")
+def list_records(
+    lab: TheLab, page: Page, domain: Word = None, proven: bool = False, underperforming: bool = False
+) -> Json:
+    """A page of records, one for each skill and domain, as `forven-tui effectiveness --json` gives them."""
+    lab.effectiveness.refresh()
+    terms = (exactly(domain=domain).filter, "is:proven" * proven, "is:failing" * underperforming, page.query.filter)
+    query = page.query._replace(filter=" ".join(filter(None, terms)))
+    return page_of(lab.effectiveness.listing, query, page.limit, page.offset)
