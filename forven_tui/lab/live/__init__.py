@@ -50,7 +50,7 @@ class Live:
             thread.start()
 
     def stop(self) -> None:
-        """A duty that is under way gets a moment to finish. Each is a transaction, so cutting one short loses nothing."""
+        """A duty under way gets a moment to finish. Each is a transaction, so cutting one short loses nothing."""
         self._state.stop()
         for thread in self._threads[:2]:
             if thread is not threading.current_thread():

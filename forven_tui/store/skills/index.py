@@ -29,6 +29,7 @@ from forven_tui.store.store import Store, Transaction
 EDITOR = "editor"
 
 _UNREADABLE_RANK = 1.0
+_UNSEEN = ForvenView(False, None)
 #: Some editors move the old file away before they write the new one.
 _REPLACING_SECONDS = 0.25
 _FIELDS = (
@@ -46,7 +47,7 @@ class SkillReading:
     skill: Skill | None = None
     text: str = ""
     problem: str | None = None
-    view: ForvenView = ForvenView(False, None)
+    view: ForvenView = _UNSEEN
 
     @property
     def name(self) -> str:

@@ -1,0 +1,1 @@
+"""Speed and survival, measured. Run one with `python -m benchmarks.NAME`."""
