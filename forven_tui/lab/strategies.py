@@ -18,6 +18,7 @@ from forven_tui.domain.pipeline.policy import Plan, as_it_stands
 from forven_tui.domain.pipeline.stages import OWN_STAGES, UNTESTABLE, Stage
 from forven_tui.domain.pipeline.strategies import Attachment, Role, Strategy, StrategyDetail
 from forven_tui.domain.text import counted, one_line
+from forven_tui.domain.trades import outside_id
 from forven_tui.store.pipeline import evidence
 from forven_tui.store.pipeline import strategy_writes as writes
 from forven_tui.store.pipeline.citations import add_citations
@@ -89,6 +90,8 @@ class Strategies:
         timeframe: str | None = None,
     ) -> Strategy:
         """Register a strategy in the quick screen. Trades already recorded under its name become its own."""
+        from forven_tui.store.trades.writing import TradeWriter
+
         self._lab.require(Action.CHANGE)
         name, cited = registration.strategy_name(name), registration.citations(cited_skills)
         labels = (registration.label("symbol", symbol), registration.label("timeframe", timeframe))
@@ -98,7 +101,7 @@ class Strategies:
                 raise ConflictError(f"{namesake.id} is already named {namesake.name}. Choose another name.")
             strategy_id = writes.insert_strategy(tx, name, registration.family_for(name, family), path, *labels)
             add_citations(tx.store, strategy_id, cited)
-            self._lab.trades.adopt(name, strategy_id)
+            TradeWriter(tx).hand_over(outside_id(name), strategy_id, name)
             add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
             self._reassess_now([strategy_id])
         return self.get(strategy_id)

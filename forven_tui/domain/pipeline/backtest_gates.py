@@ -65,7 +65,7 @@ def runs_to_resample(runs: Sequence[EvidenceRun]) -> list[tuple[EvidenceRun, ...
     They are each main role's longest run, and failing those the walk-forward folds end to end.
     """
     listed = [run for run in runs if run.has_trade_returns]
-    longest = [
+    longest: list[tuple[EvidenceRun, ...]] = [
         (max(candidates, key=lambda run: (run.trades or 0, run.run_id)),)
         for role in MAIN_ROLES
         if (candidates := _in_role(listed, role))

@@ -25,11 +25,12 @@ _LONGEST_TITLE = 120
 def evidence_task(strategy: Strategy, kind: str, gates: Sequence[Gate]) -> NewTask:
     title, command = _EVIDENCE[kind]
     lacking = "; ".join(dict.fromkeys(gate.summary for gate in gates))
+    hand_in = f"Hand it in with: forven-tui {command.format(strategy.id)}"
     return NewTask(
         type=kind,
         title=title.format(strategy.title),
         role=role_for(kind),
-        description=f"Held in {strategy.stage.label}: {lacking}.\nHand it in with: forven-tui {command.format(strategy.id)}",
+        description=f"Held in {strategy.stage.label}: {lacking}.\n{hand_in}",
         strategy_id=strategy.id,
         input={"gates": [gate.name for gate in gates]},
         for_evidence=True,

@@ -124,7 +124,7 @@ def plan_for(case: Case, rules: GatesSettings, brain: BrainSettings) -> Plan:
     return Plan(
         steps=tuple(planner.steps),
         figures=figures_of(case.evidence.backtest_gates(rules)),
-        blocking_gate=gate and gate.name,
+        blocking_gate=gate.name if gate else None,
         blocker=blocker,
     )
 

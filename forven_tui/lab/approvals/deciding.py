@@ -65,14 +65,12 @@ def _apply(lab: Lab, transaction: Transaction, seen: Approval, decision: Decisio
     marks = {"actor": actor, "decision": verdict.recorded_as, "feedback": decision.note or None, "error": None}
     close_approval(transaction, seen.id, verdict.status, **marks)
     decided = lab.approvals.get(seen.id)
-    effect, details = "", _details(lab, decided, verdict)
-    if seen.approval_type in _THE_BRAINS or verdict is Verdict.REVISE:
-        effect = lab.brain.apply_decision(decided, decision, actor)
-    elif verdict is Verdict.APPROVE and seen.approval_type == ApprovalType.SKILL_UPDATE:
+    effect, details = lab.brain.apply_decision(decided, decision, actor), _details(lab, decided, verdict)
+    if verdict is Verdict.APPROVE and seen.approval_type == ApprovalType.SKILL_UPDATE:
         from forven_tui.lab.approvals.proposals import reword
 
         effect, details = reword(transaction, decided, actor)
-    elif verdict is Verdict.APPROVE:
+    elif verdict is Verdict.APPROVE and seen.approval_type not in _THE_BRAINS:
         raise InvalidInputError(f"This lab cannot carry out a request of the type {seen.approval_type}. Deny it.")
     return DecisionResult(decided, True, f"Approval {seen.id} {verdict.past}. {effect}".strip(), details)
 

@@ -29,7 +29,7 @@ def detail_of(lab: Lab, strategy: Strategy) -> StrategyDetail:
 
 def cited(lab: Lab, strategy: Strategy) -> tuple[CitedSkill, ...]:
     names = strategy.cited_skills
-    known = {skill.name: skill.confidence for skill in lab.skills.skills(names)} if names else {}
+    known = {name: skill.confidence for name, skill in lab.skills.skills(names).items()}
     return tuple(CitedSkill(name=name, confidence=known.get(name)) for name in names)
 
 

@@ -55,7 +55,8 @@ def overturn_end(tx: Transaction, strategy_id: str) -> None:
 def _settle(tx: Transaction, condition: str, values: Sequence[object], outcome: str) -> None:
     """The first outcome sticks."""
     tx.db.run(
-        f"UPDATE brain_decisions SET outcome_observed = ?, outcome_at = ? WHERE outcome_observed IS NULL AND {condition}",
+        "UPDATE brain_decisions SET outcome_observed = ?, outcome_at = ? "
+        f"WHERE outcome_observed IS NULL AND {condition}",
         (outcome, iso(tx.now), *values),
     )
 
@@ -124,7 +125,7 @@ class DecisionStore:
         return Row.select(*map(self._db.optional, _COLUMNS))
 
     def _build(self, found: Sequence[Tuple]) -> list[BrainDecision]:
-        linked = {}
+        linked: dict[int, str] = {}
         if self._store.attached and self._links_tasks():
             # Forven's decisions reach a strategy only through the tasks that they assigned.
             tasks = TaskRow.select(TaskRow.brain_decision_id, TaskRow.strategy_id).where(TaskRow.strategy_id != "")

@@ -71,7 +71,7 @@ def _latest_tests(database: Database, strategy_id: str) -> dict[str, dict[str, A
     )
     if database.has(ForvenTrashedBacktest):
         query = query.where(result.result_id.not_in(ForvenTrashedBacktest.select(ForvenTrashedBacktest.result_id)))
-    latest = dict(reversed(database.rows(query)))
+    latest: dict[str, str] = dict(reversed(database.rows(query)))
     chosen = result.select(result.result_type, result.metrics_json).where(among(result.result_id, latest.values()))
     return {kind: load_object(stored) for kind, stored in database.rows(chosen)}
 
