@@ -62,6 +62,7 @@ def skill_listing(
             "regime": Field(Kind.WORD, Indexed.regime),
             "conf": Field(Kind.NUMBER, Indexed.confidence),
             "samples": Field(Kind.NUMBER, Indexed.sample_size),
+            "periods": Field(Kind.NUMBER, Indexed.periods),
             "version": Field(Kind.NUMBER, Indexed.version),
             "age": Field(Kind.AGE, Indexed.last_validated),
         },
