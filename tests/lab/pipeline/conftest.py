@@ -1,0 +1,10 @@
+import pytest
+
+from tests.lab.pipeline.bench import Bench
+
+
+@pytest.fixture
+def bench(home, clock):
+    made = Bench(home, clock)
+    yield made
+    made.lab.close()

@@ -1,0 +1,96 @@
+"""A module compiles when its gate is checked, and imports in a child process when a promotion is applied."""
+
+import sys
+
+import pytest
+
+from forven_tui.domain.approvals import NotAppliedError
+from forven_tui.domain.pipeline.assessment import ModuleState
+from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.settings.gates import GatesSettings
+from forven_tui.lab.pipeline.modules import ModuleChecks
+
+
+def test_no_code_runs_before_the_promotion_is_applied(bench):
+    bench.module.write_text("open('imported', 'w')\n")
+    strategy = bench.ready_for_paper()
+    bench.lab.strategies.detail(strategy)
+    assert not (bench.home / "imported").exists()
+    bench.decide(strategy)
+    assert (bench.home / "imported").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "state"),
+    [
+        (b"\xef\xbb\xbfPERIOD = 14\r\n", ModuleState.COMPILES),
+        (b"# coding: latin-1\nNAME = '\xe9'\n", ModuleState.COMPILES),
+        (b"PERIOD = \n", ModuleState.BROKEN),
+        (b"\0", ModuleState.BROKEN),
+        (b"(" * 100_000, ModuleState.BROKEN),
+        (b"#" * 5_000_001, ModuleState.UNREADABLE),
+    ],
+    ids=["bom", "latin-1", "syntax", "nul", "nested", "huge"],
+)
+def test_compiling(tmp_path, source, state):
+    (tmp_path / "rule.py").write_bytes(source)
+    assert ModuleChecks(tmp_path, GatesSettings()).check("rule.py").state is state
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        ("import helper\nfrom . import helper", ""),
+        ("if __name__ == '__main__': 1 / 0", ""),
+        ("import os; assert 'FORVEN_OPERATOR_KEY' not in os.environ", ""),
+        ("import talib_that_is_absent", "ModuleNotFoundError: No module named 'talib_that_is_absent'"),
+        ("raise SystemExit(0)", "it ended the program while being imported"),
+        ("input()", "EOFError: EOF when reading a line"),
+    ],
+)
+def test_importing(tmp_path, monkeypatch, source, problem):
+    monkeypatch.setenv("FORVEN_OPERATOR_KEY", "a stand-in")
+    (tmp_path / "rules").mkdir()
+    for name, text in {"__init__.py": "", "helper.py": "", "rule.py": source}.items():
+        (tmp_path / "rules" / name).write_text(text)
+    assert ModuleChecks(tmp_path, GatesSettings()).try_import("rules/rule.py").problem == problem
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("import_timeout_seconds = 0.05", r"did not finish within 0\.05 s"),
+        ('interpreter = "./absent"', "could not start"),
+    ],
+)
+def test_the_time_limit_and_the_interpreter_are_settings(bench, setting, cause):
+    bench.configure(f"[gates]\n{setting}\n")
+    bench.module.write_text("while True: pass\n")
+    with pytest.raises(NotAppliedError, match=cause):
+        bench.decide(bench.ready_for_paper())
+
+
+def test_another_interpreter_has_the_last_word_on_syntax(tmp_path):
+    (tmp_path / "rule.py").write_text("PERIOD = \n")
+    for interpreter, state in ((sys.executable, ModuleState.BROKEN), ("./absent", ModuleState.UNREADABLE)):
+        assert ModuleChecks(tmp_path, GatesSettings(interpreter=interpreter)).check("rule.py").state is state
+
+
+def test_a_setting_waives_the_gate_for_strategies_that_are_not_python(bench):
+    strategy = bench.ready_for_paper(module="rule.pine")
+    assert bench.strategy(strategy).blocking_gate == "loads"
+    bench.configure("[gates]\nrequire_python_module = false\n")
+    bench.cycle()
+    bench.decide(strategy)
+    assert bench.stage(strategy) is Stage.PAPER
+
+
+def test_code_that_breaks_on_paper_asks_for_a_fix_that_needs_approval(bench):
+    strategy = bench.on_paper()
+    bench.module.write_text("def broken(:")
+    bench.cycle()
+    (fix,) = bench.tasks("type:code_fix")
+    assert (bench.stage(strategy), len(bench.waiting(fix.display_id))) == (Stage.PAPER, 1)
+    bench.module.write_text("")
+    bench.cycle()
+    assert (bench.lab.tasks.get(fix.id).status, bench.waiting()) == ("done", [])
