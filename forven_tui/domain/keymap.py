@@ -53,6 +53,9 @@ KEYS = (
     Key("undo", "Act", "u", "Undo, or restore"),
     Key("mark", "Act", "m", "Mark to compare"),
     Key("consolidate", "Act", "P", "Preview a consolidation"),
+    Key("move", "Act", "M", "Move a strategy by hand"),
+    Key("cycle", "Act", "R", "Run a cycle of the brain"),
+    Key("reset", "Act", "K", "Reset the kill switch"),
     Key("yes", "Dialogs", "y", "Yes"),
     Key("no", "Dialogs", "n", "No"),
 )

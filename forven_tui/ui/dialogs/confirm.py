@@ -26,6 +26,7 @@ class Confirm(FieldDialog[str]):
         yes: str = "yes",
         no: str = "cancel",
         note: str | None = None,
+        note_text: str = "",
         note_first: bool = False,
         note_required: bool = False,
         danger: bool = False,
@@ -34,7 +35,7 @@ class Confirm(FieldDialog[str]):
     ) -> None:
         super().__init__(title, body, danger=danger, width=width, stale=stale)
         self._yes, self._no = yes, no
-        self._note = None if note is None else Field("note", note, required=note_required)
+        self._note = None if note is None else Field("note", note, note_text, required=note_required)
         self.set_fields([self._note] if self._note else [], start_typing=note_first or note_required)
 
     def commands(self) -> Sequence[Command]:
