@@ -1,7 +1,8 @@
 """The proven rule: a Wilson bound on the success rate, replayed in closing order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from math import sqrt
+from typing import NamedTuple
 
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
 
@@ -52,54 +53,35 @@ def wins_to_prove(successes: int, applied: int, rules: EffectivenessSettings) ->
     return low
 
 
-class Replay:
-    """The proven status of one skill in one domain, as its trades close."""
+class Proof(NamedTuple):
+    """Where one skill stands in one domain after its last trade."""
 
-    __slots__ = ("applied", "demoted_ms", "losing_streak", "proven", "proven_ms", "successes")
+    applied: int
+    successes: int
+    losing_streak: int
+    proven: bool
+    #: When it last qualified, and when it was last demoted.
+    proven_ms: int | None
+    demoted_ms: int | None
 
-    def __init__(self) -> None:
-        self.applied = 0
-        self.successes = 0
-        self.losing_streak = 0
-        self.proven = False
-        #: When it last qualified, and when it was last demoted.
-        self.proven_ms: int | None = None
-        self.demoted_ms: int | None = None
 
-    def extend(self, stamps: Sequence[Stamp], rules: EffectivenessSettings) -> None:
-        """Apply the next trades, which must be in closing order."""
-        applied, successes, streak = self.applied, self.successes, self.losing_streak
-        proven, min_rate, max_streak = self.proven, rules.min_rate, rules.demotion_streak
-        if self._is_settled_for(len(stamps), rules):
-            self._count(stamps)
-            return
-        for trade in stamps:
-            applied += 1
-            if trade & 1:
-                successes += 1
-                streak = 0
-            else:
-                streak += 1
-            if not proven:
-                if successes / applied >= min_rate and qualifies(successes, applied, rules):
-                    proven, self.proven_ms = True, trade >> 1
-            elif successes / applied < min_rate or (
-                streak >= max_streak and wilson_bound(successes, applied, rules.wilson_z) < rules.min_bound
+def replay(stamps: Iterable[Stamp], rules: EffectivenessSettings) -> Proof:
+    """Judge after every trade. They must be in closing order."""
+    applied = successes = streak = 0
+    proven, proven_ms, demoted_ms = False, None, None
+    min_rate, max_streak = rules.min_rate, rules.demotion_streak
+    for trade in stamps:
+        applied += 1
+        if trade & 1:
+            successes += 1
+            streak = 0
+        else:
+            streak += 1
+            if proven and (
+                successes / applied < min_rate
+                or (streak >= max_streak and wilson_bound(successes, applied, rules.wilson_z) < rules.min_bound)
             ):
-                proven, self.demoted_ms = False, trade >> 1
-        self.applied, self.successes, self.losing_streak = applied, successes, streak
-        self.proven = proven
-
-    def _is_settled_for(self, trades: int, rules: EffectivenessSettings) -> bool:
-        """Whether the status would stand even if that many trades all went against it."""
-        if self.proven:
-            return qualifies(self.successes, self.applied + trades, rules)
-        return not qualifies(self.successes + trades, self.applied + trades, rules)
-
-    def _count(self, stamps: Sequence[Stamp]) -> None:
-        results = bytes([trade & 1 for trade in stamps])
-        wins = results.count(1)
-        last_losses = len(results) - 1 - results.rfind(1)
-        self.applied += len(results)
-        self.successes += wins
-        self.losing_streak = last_losses if wins else self.losing_streak + last_losses
+                proven, demoted_ms = False, trade >> 1
+        if not proven and successes / applied >= min_rate and qualifies(successes, applied, rules):
+            proven, proven_ms = True, trade >> 1
+    return Proof(applied, successes, streak, proven, proven_ms, demoted_ms)

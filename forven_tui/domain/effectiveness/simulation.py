@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from random import Random
 
 from forven_tui.domain.effectiveness.lift import Verdict, WinRates, measure_lift
-from forven_tui.domain.effectiveness.proof import Replay, Stamp, stamp
+from forven_tui.domain.effectiveness.proof import Stamp, replay, stamp
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
 
@@ -129,10 +129,9 @@ def simulate(
     result = Simulation(scenario, Score(), Score())
     for number in range(scenario.labs):
         for skill, verdict in _run_lab(scenario, rules, Random(f"{scenario.seed}/{number}")):
-            replay = Replay()
-            replay.extend(skill.stamps, rules)
-            ever_proven = replay.proven_ms is not None
-            result.proven.add(good=skill.good, named=replay.proven, ever_named=ever_proven)
+            proof = replay(skill.stamps, rules)
+            ever_proven = proof.proven_ms is not None
+            result.proven.add(good=skill.good, named=proof.proven, ever_named=ever_proven)
             result.lift.add(good=skill.good, named=verdict is Verdict.HELPS, ever_named=skill.ever_helped)
             result.useless_said_to_hurt += verdict is Verdict.HURTS and not skill.good
         if on_lab:

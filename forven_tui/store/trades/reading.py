@@ -72,12 +72,12 @@ class TradeStore:
         }
 
     def closings(self) -> Iterator[Tuple]:
-        """Every trade's strategy, domain and stamp, in closing order and a batch at a time."""
+        """Every trade's strategy, domain and stamp, in the order stored and a batch at a time."""
         if not self.readable:
             return iter(())
         sql = self._sql
         select = TradeRow.select(sql.strategy_id, sql.domain, sql.stamp).where(sql.closed)
-        return chain.from_iterable(self._db.stream(select.order_by(sql.closing_order, ROW_NUMBER)))
+        return chain.from_iterable(self._db.stream(select.order_by(ROW_NUMBER)))
 
     def extent(self) -> int:
         """At least as many as there are trades, found without counting them."""

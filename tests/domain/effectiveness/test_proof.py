@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forven_tui.domain.effectiveness import ledger
-from forven_tui.domain.effectiveness.proof import Replay, qualifies, stamp, wilson_bound, wins_to_prove
+from forven_tui.domain.effectiveness.ledger import compute_records
+from forven_tui.domain.effectiveness.proof import qualifies, replay, stamp, wilson_bound, wins_to_prove
 from forven_tui.domain.effectiveness.records import RecordStatus, standing_of, standing_status
 from tests.domain.effectiveness.histories import RULES, closing, day, record, won
 
@@ -94,13 +94,10 @@ def plain_replay(results):
     return proven, proven_at, demoted_at, streak
 
 
-@given(st.lists(st.lists(st.booleans(), min_size=1, max_size=12), max_size=30))
-def test_replaying_in_any_batches_is_the_plain_rule(batches):
-    replay, results = Replay(), []
-    for batch in batches:
-        replay.extend([stamp(len(results) + n, won=result) for n, result in enumerate(batch, 1)], RULES)
-        results += batch
-    assert (replay.proven, replay.proven_ms, replay.demoted_ms, replay.losing_streak) == plain_replay(results)
+@given(st.lists(st.sampled_from([True, True, False]), max_size=80))
+def test_replaying_is_the_plain_rule(results):
+    proof = replay([stamp(number, won=result) for number, result in enumerate(results, 1)], RULES)
+    assert (proof.proven, proof.proven_ms, proof.demoted_ms, proof.losing_streak) == plain_replay(results)
 
 
 TRADES = st.tuples(st.sampled_from("abcd"), st.integers(0, 200), st.sampled_from("WL"), st.sampled_from(["x", "y"]))
@@ -110,9 +107,7 @@ CITED = {"a": ["one", "one"], "b": ["one", "two"], "d": ["two"]}
 @given(st.lists(TRADES, min_size=1, max_size=60))
 def test_the_ledger_agrees_with_counting_each_record_by_itself(trades):
     trades.sort(key=lambda trade: trade[1])
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ledger, "_BATCH", 7)
-        records = list(ledger.compute_records([closing(*trade) for trade in trades], CITED, RULES))
+    records = compute_records([closing(*trade) for trade in trades], CITED, RULES)
     assert {(r.skill, r.domain) for r in records} == {(s, t[3]) for t in trades for s in CITED.get(t[0], ())}
     for found in records:
         in_domain = [trade for trade in trades if trade[3] == found.domain]
