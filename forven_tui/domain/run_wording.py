@@ -45,16 +45,18 @@ def months(run: Run) -> str:
 
 
 def years(run: Run) -> str:
-    """`2019-20`, or the month in which a run within one year began."""
+    """`2019-2020`, `2019`, or the month in which a run of under a year began."""
     if not (run.start and run.end):
         return UNKNOWN
-    if run.start.year == run.end.year:
-        return (
-            f"{run.start:%b}'{run.start.year % 100:02}"
-            if (run.end - run.start).days < _MOST_OF_A_YEAR
-            else str(run.end.year)
-        )
-    return f"{run.start.year}-{run.end.year % 100:02}"
+    if (run.end - run.start).days < _MOST_OF_A_YEAR:
+        return f"{run.start:%b} {run.start.year}"
+    return "-".join(dict.fromkeys((str(run.start.year), str(run.end.year))))
+
+
+def brief_setting(run: Run) -> str:
+    """`10/20`: enough to tell the runs of a sweep apart. Stops are left out, since every freqtrade run has one."""
+    values = (value for name, value in run.params.items() if "stop" not in name)
+    return "/".join(f"{value:g}" for value in values if isinstance(value, int | float))
 
 
 def setting(run: Run) -> str:
@@ -90,19 +92,19 @@ def _name(run: Run) -> str:
 #: Everything that two runs are compared by, in the order shown.
 FACTS: dict[str, Callable[[Run], str]] = {
     "Strategy": _name,
-    "Family": lambda run: run.judged_family or run.family or UNKNOWN,
     "Setting": lambda run: setting(run) or UNKNOWN,
-    "Market": market,
-    "Period": period,
-    "Regime": lambda run: run.regime or UNKNOWN,
-    "Trades": lambda run: UNKNOWN if run.trades is None else f"{run.trades:,}",
     "Sharpe, stated": lambda run: ratio(run.sharpe),
     "Sharpe, daily": lambda run: ratio(run.daily_sharpe),
     "Return": lambda run: percent(run.total_return, signed=True),
-    "Market return": lambda run: percent(run.market_return, signed=True),
     "Drawdown": lambda run: percent(run.max_drawdown),
+    "Trades": lambda run: UNKNOWN if run.trades is None else f"{run.trades:,}",
     "Win rate": lambda run: percent(run.win_rate),
+    "Market return": lambda run: percent(run.market_return, signed=True),
     "Exposure": lambda run: percent(run.exposure),
+    "Market": market,
+    "Period": period,
+    "Regime": lambda run: run.regime or UNKNOWN,
+    "Family": lambda run: run.judged_family or run.family or UNKNOWN,
     "Tool": lambda run: run.tool,
     "Counted": standing,
 }

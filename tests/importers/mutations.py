@@ -4,12 +4,13 @@ import json
 import math
 import random
 from collections.abc import Iterator
-from pathlib import PurePath
 from typing import Any
 
-from forven_tui.domain.run_identity import fingerprint
-from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.results import read_bytes
+from forven_tui.domain import run_wording as wording
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.lab.lab import Lab
+from forven_tui.ui.panes.runs.curve import Curve
 from tests.importers.samples import every_sample
 
 _PIECES = [*b',;"\n\r\t|%-.()[]{}:\0\xff 09e'.decode("latin-1"), "NaN", "1e999", "9" * 40, "\\ud800"]
@@ -48,14 +49,17 @@ def _with_another_value(value: Any, chance: random.Random) -> Any:
     return changed
 
 
-def outcome(data: bytes) -> str:
-    """Raises if reading does anything but refuse the file or give runs that can be stored."""
+def outcome(lab: Lab, data: bytes) -> str:
+    """Raises if importing does anything but refuse the file or store runs that can be shown."""
     try:
-        runs = read_bytes(data, PurePath("result")).runs
-    except (NotAResultError, UnreadableError) as error:
-        return type(error).__name__
-    for run in runs:
-        json.dumps(run.as_json(), allow_nan=False, ensure_ascii=False).encode()
-        assert fingerprint(run)
-        assert all(map(math.isfinite, [*run.series.trade_returns, *run.series.equity]))
+        report = lab.ingest.content(data, "result", Actor.USER)
+    except InvalidInputError:
+        return "refused"
+    json.dumps(report.as_json(), allow_nan=False, ensure_ascii=False).encode()
+    for detail in map(lab.runs.detail, report.run_ids):
+        json.dumps(detail.as_json(), allow_nan=False, ensure_ascii=False).encode()
+        for word in (*wording.FACTS.values(), wording.years, wording.brief_market, wording.brief_setting):
+            word(detail.run)
+        if detail.series.equity:
+            Curve(detail.series, 6).lines(40)
     return "runs"

@@ -4,6 +4,8 @@ from itertools import islice
 from tests.importers.mutations import damaged_files, outcome
 
 
-def test_damaged_files_give_runs_or_a_refusal():
-    outcomes = Counter(map(outcome, islice(damaged_files(seed=1), 3000)))
-    assert min(outcomes[each] for each in ("runs", "UnreadableError", "NotAResultError")) > 100
+def test_damaged_files_give_runs_or_a_refusal(lab):
+    with lab.store.write():
+        outcomes = Counter(outcome(lab, data) for data in islice(damaged_files(seed=1), 2000))
+    assert min(outcomes["runs"], outcomes["refused"]) > 300
+    assert lab.learning.learn().decisions.total() == lab.runs.listing.count()

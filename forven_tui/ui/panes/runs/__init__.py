@@ -14,12 +14,13 @@ from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.runs import changes, sections
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text, number, percent, signed
+from forven_tui.ui.text import BLANK, MISSING, Block, Heading, Labelled, Line, Text, join, number, percent, signed
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
 _COMPARE = "Compare"
+_ROOM_FOR_VOTES = 30
 _STANDING_STYLES = {"for": "gain", "against": "loss", "yes": "good", "excluded": "warning"}
 
 
@@ -38,16 +39,15 @@ class RunsView(View[Run]):
     def columns(self) -> Sequence[Column[Run]]:
         return [
             Column(">id", lambda run: (str(run.id), "muted"), 2, sort="newest"),
-            Column("strategy", _name, 14, up_to=20, sort="strategy"),
-            Column("market", lambda run: _or_missing(wording.brief_market(run)), 8, up_to=14, drop=2, sort="asset"),
-            Column("period", lambda run: _or_missing(wording.years(run)), 7, drop=1, sort="period"),
+            Column("strategy", _name, 15, up_to=44, sort="strategy"),
+            Column("market", lambda run: _or_missing(wording.brief_market(run)), 13, drop=2, sort="asset"),
+            Column("period", lambda run: _or_missing(wording.years(run)), 9, drop=1, sort="period"),
             Column(">trades", lambda run: number(run.trades, 0), 6, drop=3, sort="trades"),
             Column(">sharpe", lambda run: number(run.effective_sharpe), 6, sort="sharpe"),
-            Column(">return", lambda run: signed(run.total_return, 0, as_percent=True), 6, sort="return"),
+            Column(">return", _return, 6, sort="return"),
             Column(">dd", lambda run: percent(run.max_drawdown), 3, drop=4, sort="drawdown"),
             Column(">win", lambda run: percent(run.win_rate), 4, drop=5, sort="win"),
             Column("counted", _standing, 8),
-            Column("setting", lambda run: (wording.setting(run), "muted"), 14, up_to=40, drop=6),
         ]
 
     def mark(self, row: Run) -> Text:
@@ -67,9 +67,15 @@ class RunsView(View[Run]):
         detail = runs.detail(row.id)
         if section == "Equity":
             return sections.equity(detail, room)
+        votes = sections.votes(detail, self.lab.learning.ballot, self._link)
         if section == "Votes":
-            return sections.votes(detail, self.lab.learning.ballot, self._link)
-        return sections.summary(detail, room, self.lab.clock(), self._link, self.shell.link)
+            return votes
+        summary = sections.summary(detail, room, self.lab.clock(), self._link, self.shell.link)
+        return (
+            [*summary, BLANK, Heading("Votes"), *votes]
+            if detail.run.counted and room.height >= _ROOM_FOR_VOTES
+            else summary
+        )
 
     def links(self, row: Run) -> Sequence[Jump]:
         detail = self.lab.runs.detail(row.id)
@@ -152,9 +158,12 @@ class RunsPane(ListPane):
 
 
 def _name(run: Run) -> Text:
-    if run.name is None:
-        return ("unnamed", "muted")
-    return (run.name, "muted" if run.excluded else "")
+    name = (run.name or "unnamed", "muted" if run.excluded or not run.name else "")
+    return join(" ", [name, (wording.brief_setting(run), "muted")])
+
+
+def _return(run: Run) -> Text:
+    return signed(run.total_return, 1 if abs(run.total_return or 0) < 0.9995 else 0, as_percent=True)
 
 
 def _standing(run: Run) -> Text:

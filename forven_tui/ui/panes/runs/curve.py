@@ -59,7 +59,7 @@ class Curve:
         times = self.series.equity_times
         first, last = map(parse_time, (times[0], times[-1]) if _is_dated(self.series) else (None, None))
         if not (first and last):
-            return Line("in order, not to scale in time")
+            return Line("without dates")
         return (
             Line(first.date().isoformat()).beside(last.date().isoformat(), width) if width >= _DATES_WIDTH else Line()
         )

@@ -27,7 +27,7 @@ PatternLink = Callable[[str], Line]
 
 _SIDE_STYLES = {"for": "gain", "against": "loss", "uncounted": "muted"}
 _DOT = (" · ", "faint")
-_SHORTEST_CURVE, _TALLEST_CURVE = 6, 14
+_SHORTEST_CURVE, _TALLEST_CURVE = 6, 12
 _NO_CURVE = ("Its file has no equity curve and no list of trades.", "muted")
 _LABEL_WIDTH = max(map(len, wording.FACTS)) + 2
 
@@ -42,7 +42,7 @@ def summary(
         Labelled("Evidence", join(", ", evidence)) if evidence else None,
         Labelled(("Note", "tag"), run.note) if run.note else None,
         Labelled("Sharpe", _sharpe(run)),
-        *(Labelled(label, line) for label, line in _figures(run) if line),
+        *(Labelled(label, line) for label, line in _figures(run) if any(line.parts)),
         Labelled("Setting", wording.setting(run)) if run.params else None,
         Labelled(
             "Source", short_path(Path(run.source)), (f"{run.tool}, imported {age_text(run.recorded_at, now)}", "muted")
@@ -67,16 +67,16 @@ def _standing(detail: RunDetail, link: PatternLink) -> Iterator[Block]:
             yield Labelled((wording.SIDES[side], _SIDE_STYLES[side]), join(", ", names))
 
 
-def _sharpe(run: Run) -> Line:
+def _sharpe(run: Run) -> Block:
     if run.daily_sharpe is None:
         if run.sharpe is None:
             return Line(("none that can be used", "muted"))
         return Line(number(run.sharpe, style="bold"), (" as stated", "muted"))
     stated = Line(number(run.sharpe), f" as {run.tool} states it", style="muted") if run.sharpe is not None else None
-    return join(_DOT, [Line(number(run.daily_sharpe, style="bold"), " from daily returns"), stated])
+    return _Phrases([Line(number(run.daily_sharpe, style="bold"), " from daily returns"), stated])
 
 
-def _figures(run: Run) -> Iterator[tuple[str, Line]]:
+def _figures(run: Run) -> Iterator[tuple[str, _Phrases]]:
     def gain(value: float | None, before: str = "") -> Line | None:
         return None if value is None else Line(before, signed(value, 1, as_percent=True))
 
@@ -84,13 +84,13 @@ def _figures(run: Run) -> Iterator[tuple[str, Line]]:
         return None if value is None else Line(percent(value, places), after)
 
     drawdown = share(run.max_drawdown, " drawdown", 1)
-    yield "Return", join(_DOT, [gain(run.total_return), gain(run.market_return, "market "), drawdown])
+    yield "Return", _Phrases([gain(run.total_return), gain(run.market_return, "market "), drawdown])
     count = None if run.trades is None else f"{run.trades:,}"
     extremes = gain(run.best_trade, "best "), gain(run.worst_trade, "worst ")
-    yield "Trades", join(_DOT, [count, share(run.win_rate, " won"), *extremes, share(run.exposure, " exposure")])
+    yield "Trades", _Phrases([count, share(run.win_rate, " won"), *extremes, share(run.exposure, " exposure")])
     family = run.judged_family or run.family
     tested = (wording.market(run), wording.period(run), run.regime, family and f"family {family}")
-    yield "Tested", join(_DOT, [part for part in tested if part != wording.UNKNOWN])
+    yield "Tested", _Phrases([part for part in tested if part != wording.UNKNOWN])
 
 
 def votes(detail: RunDetail, ballot_of: Callable[[str], Ballot | None], link: PatternLink) -> Iterator[Block]:
@@ -137,7 +137,7 @@ def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:
         elif first != wording.UNKNOWN:
             same.append(Line((f"{label.lower()} ", "muted"), first))
     if same:
-        yield Labelled("Same", join(_DOT, same), indent=_LABEL_WIDTH)
+        yield Labelled("Same", _Phrases(same), indent=_LABEL_WIDTH)
     if any(each.series.equity for each in pair):
         height = _TALLEST_CURVE if room.height > 3 * _TALLEST_CURVE else _SHORTEST_CURVE + 2
         yield BLANK
@@ -146,6 +146,22 @@ def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:
 
 def _marked(text: str, is_better: bool) -> Line:
     return Line((text, "bold"), (" ▲", "gain")) if is_better else Line(text)
+
+
+@dataclass(frozen=True)
+class _Phrases:
+    """Short facts in a row. A line breaks between them, not within one."""
+
+    parts: Sequence[Text | None]
+
+    def lines(self, width: int) -> list[Line]:
+        rows: list[Line] = []
+        for part in filter(None, self.parts):
+            if rows and (longer := Line(rows[-1], _DOT, part)).width <= width:
+                rows[-1] = longer
+            else:
+                rows += Line.of(part).wrap(width)
+        return rows
 
 
 @dataclass(frozen=True)
