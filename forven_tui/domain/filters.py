@@ -39,6 +39,8 @@ class Vocabulary(NamedTuple):
 
     fields: Mapping[str, Kind]
     flags: tuple[str, ...] = ()
+    #: A list of prose takes any text: an unknown field or a lone quotation mark is just more to look for.
+    prose: bool = False
 
     @property
     def hint(self) -> str:
@@ -64,12 +66,12 @@ def parse_filter(text: str, vocabulary: Vocabulary) -> tuple[Term, ...]:
 
 
 def _term(token: str, vocabulary: Vocabulary) -> Term:
-    if token.count('"') % 2:
+    if token.count('"') % 2 and not vocabulary.prose:
         raise FilterError("Close the quotation mark.")
     negated = token.startswith("-") and len(token) > 1
     token = token[negated:]
     comparison = _COMPARISON.fullmatch(token)
-    if comparison is None:
+    if comparison is None or (vocabulary.prose and comparison[1].lower() not in vocabulary.fields):
         return Term(None, ":", _alternatives(token) or (token.replace('"', "").casefold(),), negated)
     field, operator, values = comparison[1].lower(), comparison[2], _alternatives(comparison[3])
     if field == FLAG_FIELD and vocabulary.flags:

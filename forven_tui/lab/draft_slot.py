@@ -20,6 +20,7 @@ class DraftSlot:
         self._name = f"{self._prefix}{time.time_ns()}-{token_hex(4)}"
         self._lock = threading.Lock()
         self._held: Draft | None = None
+        self._written: Draft | None = None
         self._adopted: tuple[str, Draft] | None = None
 
     def left_behind(self) -> tuple[str, Draft] | None:
@@ -42,10 +43,13 @@ class DraftSlot:
         """Make the disk agree with the last `hold`."""
         with self._lock:
             held, adopted = self._held, self._adopted
-            if held is None:
-                self._drafts.discard(self._name)
-            else:
-                self._drafts.save(self._name, held)
+            # Never the same twice, or a dashboard that ends late would bring back what another has dealt with.
+            if held != self._written:
+                if held is None:
+                    self._drafts.discard(self._name)
+                else:
+                    self._drafts.save(self._name, held)
+                self._written = held
             # If it has changed since, its author is still typing, and it is theirs.
             if adopted and self._drafts.load(adopted[0]) == adopted[1]:
                 self._drafts.discard(adopted[0])

@@ -5,7 +5,7 @@ from functools import partial
 
 from peewee import SQL, fn
 
-from forven_tui.domain.filters import Kind
+from forven_tui.domain.filters import Kind, Vocabulary
 from forven_tui.domain.lessons import Lesson, LessonContent, search_words, situation_key
 from forven_tui.domain.times import iso, iso_or_none, parse_time
 from forven_tui.domain.values import dump_json, load_json
@@ -38,11 +38,17 @@ _EVIDENCE_COUNT = fn.json_array_length(BrainLesson.evidence_decisions_json)
 _STRONGEST = (Order(BrainLesson.confidence, descending=True), Order(BrainLesson.id, descending=True))
 
 
+class _ProseListing(SqlListing[Lesson]):
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return super().vocabulary._replace(prose=True)
+
+
 class LessonStore:
     def __init__(self, store: Store) -> None:
         self._db = store.own
         listing = partial(
-            SqlListing,
+            _ProseListing,
             store.own,
             store.clock,
             build=_lessons,

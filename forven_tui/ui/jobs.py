@@ -13,7 +13,7 @@ from forven_tui.domain.errors import LabError
 T = TypeVar("T")
 
 #: Each lane has a thread of its own, so that a slow count never holds up a row or a detail.
-Lane: TypeAlias = Literal["rows", "detail", "first", "slow", "status", "network", "writes"]
+Lane: TypeAlias = Literal["rows", "detail", "first", "slow", "status", "network", "drafts", "writes"]
 
 
 @dataclass(eq=False)

@@ -38,3 +38,11 @@ def test_adopting_never_removes_what_its_author_typed_since(lab):
     typed(lab, "one and more", author)
     typed(lab, None, reader)
     assert on_disk(lab) == ["one and more"]
+
+
+def test_a_dashboard_that_ends_late_does_not_bring_a_finished_draft_back(lab):
+    cut_off, reconnected = typed(lab, "one"), DraftSlot(lab.drafts, "memory")
+    reconnected.adopt(*reconnected.left_behind())
+    typed(lab, None, reconnected)
+    cut_off.flush()
+    assert on_disk(lab) == []

@@ -44,6 +44,8 @@ class ListPane(Pane):
         self.lists = [Rows(view(lab, shell), self.app.size.height // 2, self._update) for view in self.VIEWS]
         self.rows = self.lists[0]
         self.zoomed = self.detail_has_keys = False
+        #: False while it is part of a larger pane whose keys are elsewhere.
+        self.has_keys = True
         self.list_panel = ListPanel(self.lists, self._use, self._row_clicked)
         self.detail = DetailPanel(shell, self.rows)
         self._aside = ReadPanel(shell) if any(view.aside_title for view in self.VIEWS) else None
@@ -212,8 +214,8 @@ class ListPane(Pane):
         if not rows.entries:
             self.zoomed = self.detail_has_keys = False
         self._arrange()
-        self.list_panel.table.has_keys = not self.detail_has_keys
-        self.list_panel.highlight(not self.detail_has_keys)
+        self.list_panel.table.has_keys = self.has_keys and not self.detail_has_keys
+        self.list_panel.highlight(self.list_panel.table.has_keys)
         self.detail.highlight(self.detail_has_keys)
         self.list_panel.update()
         if rows.settled:
@@ -227,13 +229,13 @@ class ListPane(Pane):
         rows = self.rows
         alone = not rows.entries and not rows.query.filter and (rows.read_at is not None or rows.error is not None)
         wanted = arrange(self.room, rows.view, alone=alone, zoomed=self.zoomed, on_detail=self.detail_has_keys)
+        if wanted.detail:
+            self.detail.settle_in(wanted.detail.size, beside=wanted.detail.x > 0, zoomed=self.zoomed)
         if wanted == self._arrangement:
             return
         self._arrangement = wanted
         self.list_panel.place(wanted.rows, open_below=wanted.stacked)
         self.detail.place(wanted.detail, joined_above=wanted.stacked)
-        if wanted.detail:
-            self.detail.room = Room(wanted.detail.width - 4, wanted.detail.height - 2, self.zoomed)
         if self._aside is not None:
             self._aside.place(wanted.aside)
             self._read_aside()
