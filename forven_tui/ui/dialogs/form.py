@@ -70,10 +70,12 @@ class Form(FieldDialog[dict[str, str]]):
         if not self._saving:  # The change may be this form's own.
             super().reload()
 
+    def has_unsaved_text(self, values: dict[str, str]) -> bool:
+        return any(f.lines > 1 and values[f.name] != f.value for f in self._fields)
+
     def cancel(self) -> None:
         values = self.values
-        written = any(f.lines > 1 and values[f.name] != f.value for f in self._fields)
-        if written and not self._saving and values != self._warned_about:
+        if self.has_unsaved_text(values) and not self._saving and values != self._warned_about:
             self._warned_about = values
             self.complain("Nothing is saved yet. Press esc again to discard what you wrote.")
         else:
