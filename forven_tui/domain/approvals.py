@@ -150,7 +150,8 @@ def approval_from(stored: Mapping[str, Any]) -> Approval:
         payload = {} if raw in (None, "", "null") else {"raw": as_text(raw)}
     values |= {name: values[name] or "" for name in ("approval_type", "target_type", "status")}
     values |= {"id": as_int(stored.get("id")) or 0, "auto_approved": bool(as_int(stored.get("auto_approved")))}
-    return Approval(**values | {"payload": payload})
+    values["payload"] = payload
+    return Approval(**values)
 
 
 @dataclass(frozen=True, slots=True)

@@ -189,14 +189,19 @@ class ForvenActions:
         from forven_tui.domain.consolidation import FORVEN_RULES, is_worthless
 
         skills = {as_text(each.get("name")): each for each in self._client.skills()}
-        hypotheses = {(each.get("id"), each.get("pattern")) for each in self._client.hypotheses()}
+        now = self._lab.clock()
+        ages = {
+            (as_text(each.get("id")), as_text(each.get("pattern"))): now - (parse_time(each.get("created_at")) or now)
+            for each in self._client.hypotheses()
+        }
+        stale = {hypothesis for hypothesis, age in ages.items() if age.days > FORVEN_RULES.prune_after_days}
         worthless = {
             name
             for name, skill in skills.items()
             if is_worthless(as_float(skill.get("confidence")) or 0.0, as_int(skill.get("samples")) or 0, FORVEN_RULES)
         }
         archive, prune = seen.removals
-        if not (worthless <= archive <= skills.keys() and prune <= hypotheses):
+        if not (worthless <= archive <= skills.keys() and stale <= prune <= ages.keys()):
             raise ConflictError(
                 "Forven's skills and hypotheses are not those of the preview, so nothing was changed. Preview "
                 "again; forven-tui doctor lists files that Forven reads differently."

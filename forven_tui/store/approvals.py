@@ -76,9 +76,6 @@ class ApprovalStore:
     def get(self, approval_id: int) -> Approval | None:
         return next(iter(self._read(Row.id == approval_id, 1)), None)
 
-    def newest(self) -> Approval | None:
-        return next(iter(self._read(SQL("1"), 1)), None)
-
     def about(self, target_type: str, target_id: str | None, limit: int = 200) -> list[Approval]:
         """Newest first."""
         return self._read((Row.target_type == target_type) & (Row.target_id == target_id), limit)
@@ -95,18 +92,15 @@ class ApprovalStore:
     def overdue(self, now: datetime) -> list[int]:
         return [number for (number,) in self._db.rows(Row.select(Row.id).where(self._overdue(now)))]
 
-    def standings(self, like: ApprovalRequest | None = None) -> list[tuple[tuple[str, str, str | None], Standing]]:
-        """Every request, or those that ask the same as `like`, oldest first."""
-        what = (Row.approval_type, Row.target_id, Row.requested_status)
-        select = Row.select(*what, Row.id, Row.status, self._db.optional(Row.evidence_key)).order_by(Row.id)
-        if like is not None:
-            select = select.where(
-                (Row.target_type == like.target_type)
-                & (Row.target_id == like.target_id)
-                & (Row.approval_type == like.approval_type)
-                & (Row.requested_status == like.requested_status)
-            )
-        return [(row[:3], Standing(*row[3:])) for row in self._db.rows(select)]
+    def standings(self, like: ApprovalRequest) -> list[Standing]:
+        """Our own requests that asked the same, oldest first."""
+        select = Row.select(Row.id, Row.status, Row.evidence_key).where(
+            Row.target_type == like.target_type,
+            Row.target_id == like.target_id,
+            Row.approval_type == like.approval_type,
+            Row.requested_status == like.requested_status,
+        )
+        return [Standing(*row) for row in self._db.rows(select.order_by(Row.id))]
 
     def _overdue(self, now: datetime) -> Node:
         return _OPEN & (fn.julianday(self._db.optional(Row.expires_at)) <= fn.julianday(iso(now)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
@@ -18,12 +18,11 @@ from forven_tui.domain.approvals import (
     ApprovalType,
     Decision,
     DecisionResult,
-    Standing,
     check_decision,
     dethrone_denials,
     muted_until,
 )
-from forven_tui.domain.errors import ForbiddenError, NotFoundError
+from forven_tui.domain.errors import ForbiddenError, LabError, NotFoundError
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.text import storable
 from forven_tui.store.approvals import ApprovalStore, add_approval, close_approval, withdraw_approvals
@@ -31,7 +30,9 @@ from forven_tui.store.approvals import ApprovalStore, add_approval, close_approv
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from forven_tui.domain.approval_evidence import ApprovalEvidence
+    from forven_tui.domain.approval_evidence import ApprovalEvidence, SkillStanding
+    from forven_tui.domain.pipeline.strategies import CitedSkill
+    from forven_tui.domain.skills import Skill
     from forven_tui.lab.lab import Lab
 
 
@@ -74,6 +75,15 @@ class Approvals:
 
         return Gathering(self._lab, approval).evidence()
 
+    def with_records(self, skills: Sequence[CitedSkill | Skill]) -> tuple[SkillStanding, ...]:
+        from forven_tui.domain.approval_evidence import SkillStanding
+
+        try:
+            records = self._lab.effectiveness.for_skills([skill.name for skill in skills])
+        except LabError:
+            return tuple(SkillStanding(each.name, each.confidence, None) for each in skills)
+        return tuple(SkillStanding(each.name, each.confidence, tuple(records.get(each.name, ()))) for each in skills)
+
     def decide(self, approval_id: int, decision: Decision, actor: Actor, revision: str | None = None) -> DecisionResult:
         """Decide, here or through Forven. `revision` is that of the approval as the operator saw it."""
         seen = self.get(approval_id)
@@ -97,7 +107,7 @@ class Approvals:
         """Queue a request, or return the same one if it is open. None if it was refused and may not be asked yet."""
         self._lab.require(Action.CHANGE)
         with self._lab.store.write() as transaction:
-            earlier = [standing for _, standing in self._rows.standings(request)]
+            earlier = self._rows.standings(request)
             if request.approval_type == ApprovalType.SKILL_UPDATE:  # a skill can have several at once
                 earlier = [each for each in earlier if each.evidence_key == request.evidence_key]
             if earlier and earlier[-1].is_open:
@@ -146,10 +156,6 @@ class Approvals:
             "proposed_by": actor.value,
         }
         return propose(self._lab, SkillProposal.from_payload(payload, skill), actor, evidence_key)
-
-    def standing(self) -> dict[tuple[str, str, str | None], Standing]:
-        """The latest request for each (type, target, requested status), in one query."""
-        return dict(self._rows.standings())
 
     def withdraw(self, target_id: str, why: str, approval_type: str | None = None) -> int:
         """Close the open requests that events have overtaken, and say how many there were."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from forven_tui.domain.approval_evidence import ApprovalEvidence, LaterTrades, SkillStanding
+from forven_tui.domain.approval_evidence import ApprovalEvidence, LaterTrades
 from forven_tui.domain.approvals import Approval, ApprovalType
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.listing import Query
@@ -61,7 +61,7 @@ class Gathering:
         if detail is None:
             return {}
         strategy = detail.strategy
-        parts: dict[str, Any] = {"strategy": detail, "skills": standings(lab, detail.skills)}
+        parts: dict[str, Any] = {"strategy": detail, "skills": lab.approvals.with_records(detail.skills)}
         if report := self._tried("Its family's record", lab.diversity.report):
             parts["family"] = report.describe(strategy.family)
         if not approval.is_open:
@@ -116,7 +116,7 @@ class Gathering:
             if detail is not None and approval.is_open:
                 self._warn(f"{proposal.skill_name} cannot be reworded: {detail.row.problem or 'it is archived.'}")
             return parts
-        parts["skills"] = standings(self._lab, [skill])
+        parts["skills"] = self._lab.approvals.with_records([skill])
         if not approval.is_open:
             return parts
         if proposal.current_version not in (None, skill.version):
@@ -149,14 +149,3 @@ class Gathering:
 
     def _warn(self, text: str) -> None:
         self._warnings.append(text)
-
-
-def standings(lab: Lab, skills: Iterable[Any]) -> tuple[SkillStanding, ...]:
-    found = []
-    for skill in skills:
-        try:
-            records = tuple(lab.effectiveness.for_skill(skill.name))
-        except LabError:
-            records = None
-        found.append(SkillStanding(skill.name, skill.confidence, records))
-    return tuple(found)

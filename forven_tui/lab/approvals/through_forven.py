@@ -9,6 +9,7 @@ from forven_tui.domain.approvals import Approval, ApprovalType, Decision, Decisi
 from forven_tui.domain.errors import ConflictError, LabError, NotFoundError
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.skill_proposals import SkillProposal
+from forven_tui.domain.skills import skill_name
 from forven_tui.domain.times import parse_time
 from forven_tui.forven.errors import RefusedError
 
@@ -85,8 +86,9 @@ def _subject_state(lab: Lab, approval: Approval) -> SubjectState:
         if approval.approval_type == ApprovalType.TASK:
             return lab.tasks.get(approval.target_id or "").status
         if approval.approval_type == ApprovalType.SKILL_UPDATE:
-            name = SkillProposal.from_payload(approval.payload, approval.target_id).skill_name
-            skill = lab.skills.detail(name).skill
+            name = skill_name(SkillProposal.from_payload(approval.payload, approval.target_id).skill_name)
+            lab.skills.refresh()
+            skill = lab.skills.skills([name]).get(name)
             return skill.version if skill else None
     except NotFoundError:
         pass

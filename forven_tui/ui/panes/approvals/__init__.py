@@ -1,0 +1,144 @@
+"""The Approvals pane: what waits for the operator, and what has been decided."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from functools import cached_property, partial
+
+from forven_tui.domain.actions import Action
+from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, subject_of
+from forven_tui.domain.approvals import Approval, ApprovalType, Verdict
+from forven_tui.domain.listing import Listing
+from forven_tui.domain.times import age_text, span_text
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists import Column, ListPane, Room, View
+from forven_tui.ui.panes.approvals import detail
+from forven_tui.ui.panes.approvals.deciding import Deciding
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text
+
+_STAKES_STYLES = {Stakes.CAPITAL: "warning bold", Stakes.UNKNOWN: "warning"}
+_SOON = timedelta(hours=12)
+
+
+class _ApprovalsView(View[Approval]):
+    title, opens = "Approvals", "subject"
+    share_above, share_beside = 0.36, 0.5
+
+    def heading(self, row: Approval) -> Text:
+        return Line(
+            (f"#{row.id} {row.target_id or ''}", "bold"), (f" from {row.requester}" if row.requester else "", "muted")
+        )
+
+    def sections(self, row: Approval) -> Sequence[str]:
+        return ("Evidence", "Reasoning", "Earlier", "Raw")
+
+    def detail(self, row: Approval, section: str, room: Room) -> Iterable[Block]:
+        if section == "Raw":
+            return detail.raw_section(row)
+        evidence, now = self.lab.approvals.evidence(row), self.lab.clock()
+        if section == "Earlier":
+            return detail.earlier_section(evidence, now)
+        if section == "Reasoning":
+            return detail.reasoning_section(evidence, now, self.shell.link)
+        return detail.evidence_section(evidence, now, self.shell.link, zoomed=room.zoomed)
+
+    def links(self, row: Approval) -> Sequence[Jump]:
+        if row.approval_type == ApprovalType.TASK:
+            return [Jump("pipeline", self.lab.tasks.get(row.target_id or "").id, view="tasks")]
+        panes = {"strategy": Jump("pipeline", row.target_id), "quant_skill": Jump("skills", row.target_id)}
+        return [panes[row.target_type]] if row.target_type in panes else []
+
+    def _first_columns(self) -> list[Column[Approval]]:
+        return [
+            Column(">id", lambda row: str(row.id), 2, sort="newest"),
+            Column("request", request_of, 16, sort="type"),
+            Column("subject", subject_of, 19, up_to=48, sort="subject"),
+        ]
+
+
+class PendingView(_ApprovalsView):
+    name, noun, nouns = "pending", "waiting", "waiting"
+
+    @cached_property
+    def _deciding(self) -> Deciding:
+        return Deciding(self.lab, self.shell)
+
+    def listing(self) -> Listing[Approval]:
+        return self.lab.approvals.pending
+
+    def columns(self) -> Sequence[Column[Approval]]:
+        return [
+            *self._first_columns(),
+            Column("stakes", _stakes, 10, sort="stakes"),
+            Column(">waiting", self._waiting, 7, drop=2, sort="oldest"),
+            Column(">expires", self._expires, 7, drop=1),
+        ]
+
+    def mark(self, row: Approval) -> Text:
+        return ("!", "warning bold") if row.error else ""
+
+    def row_commands(self, row: Approval) -> Sequence[Command]:
+        def command(key: str, label: str, verdict: Verdict) -> Command:
+            return Command(key, label, partial(self._deciding.begin, row, verdict), self.lab.why_not(Action.DECIDE))
+
+        is_task = row.approval_type == ApprovalType.TASK
+        return [
+            command("approve", "approve", Verdict.APPROVE),
+            command("deny", "deny", Verdict.DENY),
+            command("send_back", "send back", Verdict.REVISE),
+            *[command("", "mark the task as done by hand", Verdict.COMPLETE)] * is_task,
+        ]
+
+    def empty(self) -> Iterable[Block]:
+        last = self.lab.approvals.last_decided_at()
+        view_key = self.shell.keymap.label("view")
+        if last is not None:
+            return [f"Nothing to decide. Last decision {age_text(last, self.lab.clock())}: {view_key} shows it."]
+        asks = "The brain asks here before a strategy trades on paper or live, and before a skill is reworded."
+        return ["Nothing to decide.", BLANK, (asks, "muted")]
+
+    def help(self) -> Sequence[Block]:
+        return [
+            Labelled("Stakes", "What a decision puts at risk. CAPITAL is real money; going live is listed first."),
+            Labelled("!", "The last attempt to decide it failed. The detail says why."),
+            Labelled("UNKNOWN", "Evidence that is missing. It never counts as a pass."),
+            Labelled("Going live", "Takes the typed phrase GO LIVE and a ceiling in USD."),
+        ]
+
+    def _waiting(self, row: Approval) -> Text:
+        return span_text((self.lab.clock() - row.created_at).total_seconds()) if row.created_at else MISSING
+
+    def _expires(self, row: Approval) -> Text:
+        if row.expires_at is None:
+            return MISSING
+        left = row.expires_at - self.lab.clock()
+        if left <= timedelta():
+            return ("overdue", "loss")
+        return (span_text(left.total_seconds()), "warning" if left < _SOON else "")
+
+
+class DecidedView(_ApprovalsView):
+    name, noun, nouns = "decided", "closed", "closed"
+
+    def listing(self) -> Listing[Approval]:
+        return self.lab.approvals.decided
+
+    def columns(self) -> Sequence[Column[Approval]]:
+        return [
+            *self._first_columns(),
+            Column("result", lambda row: detail.status_cell(row, self.lab.clock()), 13),
+            Column(">when", lambda row: age_text(row.decided_at, self.lab.clock()), 8, drop=1, sort="decided"),
+            Column("note", lambda row: (row.feedback or "", "muted"), 14, up_to=60, drop=2),
+        ]
+
+    def empty(self) -> Iterable[Block]:
+        return ["Nothing has been decided yet."]
+
+
+class ApprovalsPane(ListPane):
+    VIEWS = (PendingView, DecidedView)
+
+
+def _stakes(row: Approval) -> Text:
+    return (stakes_of(row).value, _STAKES_STYLES.get(stakes_of(row), "muted"))

@@ -1,0 +1,117 @@
+"""Asking for a verdict on the approval that the operator saw, and reporting what came of it."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.approval_wording import Stakes, request_of, require_as_seen, stakes_of, subject_of
+from forven_tui.domain.approvals import GO_LIVE_PHRASE, Approval, Decision, DecisionResult, Verdict, parse_ceiling
+from forven_tui.domain.errors import ConflictError, LabError
+from forven_tui.ui.panes.approvals.detail import record_lines
+from forven_tui.ui.panes.strategy_blocks import ceiling_field, gate_tally, warning
+from forven_tui.ui.text import BLANK, Block, Diff, Line
+
+if TYPE_CHECKING:
+    from forven_tui.domain.approval_evidence import ApprovalEvidence
+    from forven_tui.lab.lab import Lab
+    from forven_tui.ui.shell import Shell
+
+#: For each verdict: the answer, and the label of its note.
+_WORDS = {
+    Verdict.APPROVE: ("approve", "Note"),
+    Verdict.DENY: ("deny", "Reason"),
+    Verdict.REVISE: ("send back", "What should change"),
+    Verdict.COMPLETE: ("mark as done", "Note"),
+}
+
+
+class Deciding:
+    def __init__(self, lab: Lab, shell: Shell) -> None:
+        self._lab = lab
+        self._shell = shell
+        #: Notes of decisions that were refused, so that a second try does not start from nothing.
+        self._unsent: dict[tuple[int, Verdict], str] = {}
+
+    def begin(self, seen: Approval, verdict: Verdict) -> None:
+        self._shell.read_first(partial(self._evidence_now, seen), partial(self._ask, verdict))
+
+    def _evidence_now(self, seen: Approval) -> ApprovalEvidence:
+        current = self._lab.approvals.get(seen.id)
+        require_as_seen(current, seen.revision, self._lab.clock())
+        return self._lab.approvals.evidence(current)
+
+    def _ask(self, verdict: Verdict, evidence: ApprovalEvidence) -> None:
+        from forven_tui.ui.dialogs import Confirm, Form
+
+        seen, (answer, note_label) = evidence.approval, _WORDS[verdict]
+        title = f"{answer.capitalize()} #{seen.id}?"
+        body, stale = self._body(evidence, verdict), partial(self._staleness, evidence, verdict)
+
+        def go_live(typed: dict[str, str]) -> None:
+            self._send(seen, Decision(verdict, confirm=typed["phrase"], ceiling_usd=parse_ceiling(typed["ceiling"])))
+
+        if verdict is Verdict.APPROVE and seen.goes_live:
+            form = Form(title, [ceiling_field()], body, submit="go live", phrase=GO_LIVE_PHRASE, stale=stale)
+            self._shell.ask(form, go_live)
+            return
+        question = Confirm(
+            title,
+            body,
+            yes=answer,
+            note=note_label,
+            note_text=self._unsent.get((seen.id, verdict), ""),
+            note_first=verdict is Verdict.DENY,
+            note_required=verdict is Verdict.REVISE,
+            danger=stakes_of(seen) in (Stakes.CAPITAL, Stakes.UNKNOWN),
+            stale=stale,
+        )
+        self._shell.ask(question, lambda note: self._send(seen, Decision(verdict, note)))
+
+    def _body(self, evidence: ApprovalEvidence, verdict: Verdict) -> list[Block]:
+        seen = evidence.approval
+        body: list[Block] = [
+            Line((subject_of(seen), "bold"), "  ", (request_of(seen), "tag")),
+            evidence.consequence(verdict),
+        ]
+        if verdict is not Verdict.APPROVE:
+            return body
+        body += [*map(warning, evidence.warnings), BLANK]
+        if evidence.diff is not None:
+            return [*body, Diff(evidence.diff, changes_only=True)]
+        facts = record_lines(evidence, self._lab.clock(), lambda text, _: Line(text))
+        return [*body, gate_tally(evidence.gates), *facts] if facts else body[:-1]
+
+    def _staleness(self, shown: ApprovalEvidence, verdict: Verdict) -> str | None:
+        try:
+            current = self._evidence_now(shown.approval)
+        except ConflictError as change:
+            return str(change)
+        if verdict is Verdict.APPROVE and _grounds(current) != _grounds(shown):
+            return "The evidence changed while this was open. Press esc and read it again."
+        return None
+
+    def _send(self, seen: Approval, decision: Decision) -> None:
+        def failed(error: LabError) -> None:
+            self._unsent[seen.id, decision.verdict] = decision.note
+            self._insist(f"Your decision on #{seen.id} did not go through", str(error))
+
+        decide = partial(self._lab.approvals.decide, seen.id, decision, Actor.UI, seen.revision)
+        self._shell.write(decide, self._report, failed=failed, doing=f"Deciding #{seen.id}")
+
+    def _report(self, result: DecisionResult) -> None:
+        if result.applied:
+            self._shell.say(result.message)
+        else:
+            self._insist(f"#{result.approval.id} did not take effect", result.message)
+
+    def _insist(self, title: str, message: str) -> None:
+        """The next key clears the status line, and an operator must not miss that a decision failed."""
+        from forven_tui.ui.dialogs import Notice
+
+        self._shell.ask(Notice(title, [message], danger=True))
+
+
+def _grounds(evidence: ApprovalEvidence) -> object:
+    return evidence.diff, evidence.later_trades, evidence.warnings, [gate.result for gate in evidence.gates]

@@ -1,0 +1,97 @@
+"""The sections of an approval's detail."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.approval_evidence import outcome_of, reason_of
+from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, status_of
+from forven_tui.domain.approvals import Approval, ApprovalStatus, Verdict
+from forven_tui.domain.times import age_text, day_text
+from forven_tui.ui.panes.strategy_blocks import (
+    EquityCurve,
+    Link,
+    cited_skills,
+    decision_lines,
+    gate_table,
+    stored_json,
+    warning,
+)
+from forven_tui.ui.text import BLANK, Block, Diff, Heading, Labelled, Line, Paragraph
+
+if TYPE_CHECKING:
+    from forven_tui.domain.approval_evidence import ApprovalEvidence
+
+_STATUS_STYLES: dict[str, str] = {
+    ApprovalStatus.APPROVED: "gain",
+    ApprovalStatus.DENIED: "loss",
+    ApprovalStatus.REVISED: "warning",
+    ApprovalStatus.EXPIRED: "muted",
+}
+
+
+def status_cell(approval: Approval, now: datetime) -> Line:
+    return Line((status_of(approval, now), _STATUS_STYLES.get(approval.status, "warning")))
+
+
+def evidence_section(evidence: ApprovalEvidence, now: datetime, link: Link, *, zoomed: bool = False) -> list[Block]:
+    approval = evidence.approval
+    if approval.is_open:
+        serious = stakes_of(approval) in (Stakes.CAPITAL, Stakes.UNKNOWN)
+        opening = (evidence.consequence(Verdict.APPROVE), "warning bold" if serious else "bold")
+    else:
+        opening = (outcome_of(approval, now), "bold")
+    blocks: list[Block] = [opening, *map(warning, evidence.warnings)]
+    if evidence.gates:
+        blocks += [BLANK, *gate_table(evidence.gates_title, evidence.gates)]
+    if evidence.diff is not None:
+        blocks += [BLANK, Diff(evidence.diff, side_by_side=zoomed)]
+    blocks += [BLANK, *record_lines(evidence, now, link)]
+    blocks += [Labelled(label, Paragraph(text, limit=8)) for label, text in evidence.context_facts(now)]
+    if not approval.is_familiar:
+        blocks += [BLANK, Heading("Its payload, as stored"), stored_json(approval.payload)]
+    if approval.is_open and (detail := evidence.strategy) and detail.strategy.stage.is_trading:
+        kind, record = ("Live", detail.live) if detail.live and detail.live.equity else ("Paper", detail.paper)
+        if record and record.equity:
+            blocks += [BLANK, Heading(f"{kind} equity"), EquityCurve(record, 6)]
+        if detail.earlier_gates:
+            blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
+    return blocks
+
+
+def record_lines(evidence: ApprovalEvidence, now: datetime, link: Link) -> list[Block]:
+    lines: list[Block] = [Labelled(label, text) for label, text in evidence.record_facts(now)]
+    if evidence.strategy or evidence.skills:
+        lines.append(cited_skills(evidence.skills_label, evidence.skills, link))
+    return lines
+
+
+def reasoning_section(evidence: ApprovalEvidence, now: datetime, link: Link) -> list[Block]:
+    approval = evidence.approval
+    blocks: list[Block] = [
+        Labelled("Asked", f"by {approval.requester or 'someone unrecorded'}, {age_text(approval.created_at, now)}"),
+        Labelled("Reason", reason_of(approval) or approval.reason or ("None was given.", "muted")),
+    ]
+    if verdict := approval.classifier_recommendation:
+        model = f" ({approval.classifier_model})" if approval.classifier_model else ""
+        screening = f"Forven's classifier{model} says {verdict.replace('_', ' ')}."
+        blocks.append(Labelled("Screening", screening, approval.classifier_reasoning))
+    if evidence.decisions:
+        blocks += [BLANK, Heading("The brain's decisions"), *decision_lines(evidence.decisions, now, link)]
+    return blocks
+
+
+def earlier_section(evidence: ApprovalEvidence, now: datetime) -> list[Block]:
+    def entry(other: Approval) -> Block:
+        moment = other.decided_at or other.created_at
+        when = (f"  {day_text(moment, now)}", "muted") if moment else ""
+        note = (f'"{other.feedback}"', "muted") if other.feedback else None
+        return Labelled(f"#{other.id}", Line(request_of(other), "  ", status_cell(other, now), when), note)
+
+    nothing = (f"There has been no other request about {evidence.approval.target_id or 'its subject'}.", "muted")
+    return [entry(other) for other in evidence.earlier] or [nothing]
+
+
+def raw_section(approval: Approval) -> list[Block]:
+    return [stored_json({key: value for key, value in approval.as_json().items() if value is not None})]

@@ -1,0 +1,92 @@
+"""The diversity guard: each family's share of recent strategies, and how many survive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from forven_tui.domain.diversity import FamilyTally
+from forven_tui.domain.listing import Listing, Query
+from forven_tui.domain.text import counted
+from forven_tui.ui.commands import Jump
+from forven_tui.ui.lists import Column, Room
+from forven_tui.ui.lists.short_listing import ShortListing
+from forven_tui.ui.panes.pipeline.controls import PipelineView
+from forven_tui.ui.panes.pipeline.strategy_detail import stage_cell
+from forven_tui.ui.panes.strategy_blocks import warning
+from forven_tui.ui.text import BLANK, Block, Labelled, Line, Table, Text, bar, number, percent
+
+_MOST_STRATEGIES = 30
+
+
+class DiversityView(PipelineView[FamilyTally]):
+    name, title, noun, nouns, opens = "diversity", "Diversity", "family", "families", "strategies"
+    share_above, share_beside = 0.5, 0.54
+
+    @cached_property
+    def _listing(self) -> Listing[FamilyTally]:
+        return ShortListing(
+            lambda: self.lab.diversity.report().families,
+            lambda row: row.family,
+            lambda row: f"{row.family} {row.verdict}",
+            "attempts",
+        )
+
+    def listing(self) -> Listing[FamilyTally]:
+        return self._listing
+
+    def columns(self) -> Sequence[Column[FamilyTally]]:
+        return [
+            Column("family", lambda row: row.family, 12, up_to=18),
+            Column("", lambda row: bar(row.share, 10, "warning" if row.saturation else "accent"), 10, drop=1),
+            Column(">share", lambda row: percent(row.share), 5),
+            Column(">tried", lambda row: number(row.attempts, 0), 5),
+            Column(">survived", lambda row: number(row.survivors, 0, "gain" if row.survivors else "muted"), 8),
+            Column("guard", lambda row: (row.verdict, "loss" if row.dead else "warning"), 15, up_to=24),
+        ]
+
+    def heading(self, row: FamilyTally) -> Text:
+        return (row.family, "bold")
+
+    def detail(self, row: FamilyTally, section: str, room: Room) -> Iterable[Block]:
+        rules = self.lab.settings.diversity
+        found = self.lab.strategies.listing.page(Query(_of_family(row)), limit=_MOST_STRATEGIES)
+        members = [
+            [self.shell.link(each.title, Jump("pipeline", each.id)), stage_cell(each), number(each.sharpe)]
+            for each in found.rows
+        ]
+        crowded = f"Saturated: {rules.soft_share:.0%} or more of the latest strategies are of this family."
+        dead = f"A dead region: {rules.dead_after_attempts} or more attempts and no survivor. Agents are told so."
+        return [
+            warning(dead) if row.dead else None,
+            warning(crowded) if row.saturation else None,
+            Labelled("Share", Line(percent(row.share), f" of the latest strategies: {row.recent:,} of them")),
+            Labelled(
+                "Record",
+                f"{counted(row.attempts, 'attempt')} in {rules.window_days} days, {row.survivors:,} in profit on paper",
+            ),
+            BLANK,
+            Table(["strategy", "stage", ">sharpe"], members) if members else None,
+            (f"There are more: {self.shell.keymap.label('open')} lists them all.", "muted") if found.more else None,
+        ]
+
+    def links(self, row: FamilyTally) -> Sequence[Jump]:
+        return [Jump("pipeline", filter=_of_family(row), view="strategies")]
+
+    def empty(self) -> Iterable[Block]:
+        return ["No strategies yet, so no family is crowded or dead."]
+
+    def help(self) -> Sequence[Block]:
+        rules = self.lab.settings.diversity
+        return [
+            Labelled(
+                "Share",
+                f"Of the latest strategies. A family is saturated from {rules.soft_share:.0%}.",
+            ),
+            Labelled("Tried", f"Created in the last {rules.window_days} days, and not archived as untestable."),
+            Labelled("Survived", "Those of them with a net profit on paper."),
+        ]
+
+
+def _of_family(tally: FamilyTally) -> str:
+    return 'family:"{}"'.format(tally.family.replace('"', ""))

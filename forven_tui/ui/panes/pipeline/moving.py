@@ -1,0 +1,96 @@
+"""Moving the strategy that the operator saw to another stage by hand."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.approvals import GO_LIVE_PHRASE, parse_ceiling
+from forven_tui.domain.pipeline.stages import OWN_STAGES, Stage
+from forven_tui.ui.panes.strategy_blocks import ceiling_field, gate_tally
+from forven_tui.ui.text import BLANK, Block, Labelled, Line
+
+if TYPE_CHECKING:
+    from forven_tui.domain.pipeline.strategies import Strategy, StrategyDetail
+    from forven_tui.lab.lab import Lab
+    from forven_tui.ui.shell import Shell
+
+_EFFECTS = {
+    Stage.QUICK_SCREEN: "start again; the brain judges it anew",
+    Stage.GAUNTLET: "the brain judges its robustness next",
+    Stage.PAPER: "trade without money",
+    Stage.LIVE: "trade REAL MONEY",
+    Stage.REJECTED: "end it",
+    Stage.ARCHIVED: "end it",
+}
+
+
+class Moving:
+    def __init__(self, lab: Lab, shell: Shell, seen: Strategy) -> None:
+        self._lab = lab
+        self._shell = shell
+        self._seen = seen
+
+    def choose_stage(self) -> None:
+        from forven_tui.ui.dialogs import Choice, Option
+
+        seen = self._seen
+        others = [stage for stage in OWN_STAGES if stage is not seen.stage]
+        options = [Option(stage.label, partial(self.confirm, stage), _EFFECTS[stage]) for stage in others]
+        untestable = partial(self.confirm, Stage.ARCHIVED, untestable=True)
+        options.append(Option("archived as untestable", untestable, "not counted as an attempt"))
+        title = f"Move {seen.title} from {seen.stage.label} to"
+        self._shell.ask(Choice(title, options, width=68, stale=self._staleness), lambda go_on: go_on())
+
+    def confirm(self, stage: Stage, *, untestable: bool = False) -> None:
+        read = partial(self._lab.strategies.detail, self._seen.id)
+        self._shell.read_first(read, partial(self._ask, stage, untestable))
+
+    def _ask(self, stage: Stage, untestable: bool, detail: StrategyDetail) -> None:
+        from forven_tui.ui.dialogs import Confirm, Form
+
+        seen = self._seen
+        title, body = f"Move {seen.id} by hand?", self._body(stage, detail)
+        move = partial(self._lab.strategies.move, seen.id, stage, Actor.UI, revision=seen.revision)
+
+        def go_live(typed: dict[str, str]) -> str:
+            moved = move(confirm=typed["phrase"], ceiling_usd=parse_ceiling(typed["ceiling"]))
+            return f"{seen.id} is live, with a ceiling of {moved.ceiling_usd:,.2f} USD."
+
+        def go(note: str) -> str:
+            moved = move(untestable=note) if untestable else move(reason=note)
+            return f"{seen.id} moved to {moved.stage.label}."
+
+        if stage is Stage.LIVE:
+            fields = [ceiling_field()]
+            self._shell.ask(
+                Form(title, fields, body, submit="go live", phrase=GO_LIVE_PHRASE, save=go_live, stale=self._staleness)
+            )
+            return
+        question = Confirm(
+            title,
+            body,
+            yes="move",
+            note="Why it cannot be tested, such as no_data" if untestable else "Reason",
+            note_required=untestable,
+            danger=seen.stage is Stage.LIVE,
+            stale=self._staleness,
+        )
+        self._shell.ask(question, lambda note: self._shell.write(partial(go, note)))
+
+    def _body(self, stage: Stage, detail: StrategyDetail) -> list[Block]:
+        seen = self._seen
+        body: list[Block] = [Line((seen.title, "bold"), "  ", (f"{seen.stage.label} → {stage.label}", "tag"))]
+        if stage is Stage.LIVE:
+            body.append((f"This lets {seen.id} trade real money, whatever its gates say.", "warning bold"))
+        elif seen.stage is Stage.LIVE:
+            body.append((f"This takes {seen.id} out of live trading. It closes no position.", "warning bold"))
+        body.append("A move by hand changes no skill's confidence, and withdraws any open request about it.")
+        if stage.is_beyond(seen.stage) and seen.stage.is_active:
+            body += [BLANK, gate_tally(detail.gates), Labelled("Held by", seen.blocker) if seen.blocker else None]
+        return body
+
+    def _staleness(self) -> str | None:
+        changed = self._lab.strategies.get(self._seen.id).revision != self._seen.revision
+        return f"{self._seen.id} changed while this was open. Press esc and look again." if changed else None

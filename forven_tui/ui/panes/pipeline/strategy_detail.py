@@ -1,0 +1,126 @@
+"""The sections of a strategy's detail."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.times import day_text
+from forven_tui.ui.commands import Jump
+from forven_tui.ui.panes.strategy_blocks import EquityCurve, Link, cited_skills, gate_table
+from forven_tui.ui.text import (
+    BLANK,
+    Block,
+    Heading,
+    Labelled,
+    Line,
+    Paragraph,
+    Table,
+    Text,
+    join,
+    number,
+    percent,
+    signed,
+)
+
+if TYPE_CHECKING:
+    from forven_tui.domain.approval_evidence import SkillStanding
+    from forven_tui.domain.pipeline.paper import PaperRecord
+    from forven_tui.domain.pipeline.strategies import Strategy, StrategyDetail, TimelineEvent
+    from forven_tui.ui.lists import Room
+
+_STAGE_STYLES = {Stage.LIVE: "gain bold", Stage.PAPER: "gain", Stage.GAUNTLET: "tag", Stage.QUICK_SCREEN: ""}
+_MOST_RUNS = 200
+#: The lines of a Trades section that are not its curve.
+_AROUND_A_CURVE = 4
+
+
+def stage_cell(strategy: Strategy) -> Text:
+    return ("untestable", "muted") if strategy.untestable else _stage(strategy.stage)
+
+
+def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: datetime, link: Link) -> list[Block]:
+    strategy = detail.strategy
+    since = strategy.stage_changed_at or strategy.created_at
+    state = Line(stage_cell(strategy), (f" since {day_text(since, now)}" if since else "", "muted"))
+    ceiling = strategy.ceiling_usd and f"ceiling {strategy.ceiling_usd:,.2f} USD"
+    market = " ".join(filter(None, (strategy.symbol, strategy.timeframe)))
+    why = strategy.blocker or strategy.status_reason
+    blocks: list[Block] = [
+        join((" · ", "faint"), [state, ceiling or None, strategy.family, market]),
+        Labelled("Held by" if strategy.stage.is_active else "Ended by", Paragraph(why, limit=3)) if why else None,
+        BLANK,
+        *gate_table(detail.gates_title, detail.gates),
+        BLANK,
+        *(Labelled(kind, record.summary) for kind, record in _records(detail)),
+        cited_skills("Cites", skills, link),
+        Labelled("Module", strategy.module) if strategy.module else None,
+        Labelled("Robust", Line(percent(strategy.robustness), " robustness score"))
+        if strategy.robustness is not None
+        else None,
+    ]
+    for kind, record in _records(detail)[:1]:
+        blocks += [BLANK, Heading(f"{kind} equity"), EquityCurve(record, 6)]
+    if detail.earlier_gates:
+        blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
+    return blocks
+
+
+def trades_section(detail: StrategyDetail, room: Room) -> list[Block]:
+    records = _records(detail)
+    height = max(4, min(16, room.height // max(1, len(records)) - _AROUND_A_CURVE))
+    blocks: list[Block] = []
+    for kind, record in records:
+        factor = (
+            "no losses" if record.profit_factor == math.inf else Line("profit factor ", number(record.profit_factor))
+        )
+        money = join(", ", [Line("profit ", signed(record.pnl)), factor])
+        blocks += [BLANK, Labelled(kind, record.summary, money), EquityCurve(record, height)]
+    return blocks[1:] or [(f"{detail.strategy.id} has no closed paper or live trades.", "muted")]
+
+
+def timeline_section(detail: StrategyDetail, now: datetime) -> list[Block]:
+    """Newest first."""
+
+    def entry(event: TimelineEvent) -> Block:
+        when = day_text(event.created_at, now) if event.created_at else ""
+        by = (f"  {event.actor}{', forced' if event.forced else ''}", "muted")
+        if not event.moved:
+            return Labelled(when, Line(event.reason, by), indent=12)
+        origin = Line(_stage(event.from_stage), " → ") if event.from_stage else ""
+        return Labelled(when, Line(origin, _stage(event.to_stage), by), event.reason or None, indent=12)
+
+    return [entry(event) for event in reversed(detail.timeline)] or [("Nothing is recorded yet.", "muted")]
+
+
+def runs_section(detail: StrategyDetail, link: Link) -> list[Block]:
+    if not detail.runs:
+        return ["No run is attached yet.", BLANK, (f"forven-tui ingest RESULT --for {detail.strategy.id}", "tag")]
+    rows = [
+        [
+            link(str(run.run_id), Jump("runs", run.run_id)),
+            run.role.value,
+            number(run.trades, 0),
+            number(run.sharpe),
+            percent(run.max_drawdown, 1),
+            signed(run.total_return, 1, as_percent=True),
+        ]
+        for run in detail.runs[:_MOST_RUNS]
+    ]
+    more = len(detail.runs) - len(rows)
+    return [
+        Table([">run", "role", ">trades", ">sharpe", ">drawdown", ">return"], rows),
+        (f"{more:,} more", "muted") if more else None,
+    ]
+
+
+def _stage(stage: Stage) -> Text:
+    return (stage.label, _STAGE_STYLES.get(stage, "muted"))
+
+
+def _records(detail: StrategyDetail) -> list[tuple[str, PaperRecord]]:
+    kinds = (("Live", detail.live), ("Paper", detail.paper))
+    return [(kind, record) for kind, record in kinds if record and record.closed]

@@ -1,0 +1,143 @@
+"""The work that the brain and the operator hand to agents."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.listing import Key, Listing
+from forven_tui.domain.pipeline.tasks import Clearance, Task, TaskStatus
+from forven_tui.domain.times import age_text
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists import Column, Room
+from forven_tui.ui.panes.pipeline.controls import PipelineView
+from forven_tui.ui.panes.strategy_blocks import stored_json, warning
+from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, Paragraph, Text, join, number
+
+_STYLES = {
+    "running": "gain",
+    "failed": "loss",
+    **dict.fromkeys(("needs approval", "blocked", "denied", "abandoned"), "warning"),
+    **dict.fromkeys(("done", "reviewed", "cancelled"), "muted"),
+}
+_RESUBMITTABLE = (Clearance.DENIED, TaskStatus.FAILED, TaskStatus.CANCELLED)
+_MOST_LINES = 1000
+
+
+class TasksView(PipelineView[Task]):
+    name, title, noun, opens = "tasks", "Tasks", "task", "related"
+
+    def listing(self) -> Listing[Task]:
+        return self.lab.tasks.listing
+
+    def columns(self) -> Sequence[Column[Task]]:
+        return [
+            Column("id", lambda row: (row.display_id, "muted"), 6, sort="newest"),
+            Column("status", self._state, 14, sort="status"),
+            Column("task", lambda row: row.title, 30, up_to=70),
+            Column("agent", lambda row: (row.role, "muted"), 19, drop=3),
+            Column(">usd", lambda row: number(row.cost_usd) if row.cost_usd else "", 4, drop=2, sort="cost"),
+            Column(">added", lambda row: (age_text(row.created_at, self.lab.clock()), "muted"), 8, drop=1),
+        ]
+
+    def heading(self, row: Task) -> Text:
+        return Line((row.display_id, "bold"), f" {row.type.replace('_', ' ')}")
+
+    def sections(self, row: Task) -> Sequence[str]:
+        return ("Brief", "Result")
+
+    def detail(self, row: Task, section: str, room: Room) -> Iterable[Block]:
+        task = self.lab.tasks.get(row.id)
+        if section == "Result":
+            result = [warning(task.error) if task.error else None, *_data(task.output)]
+            return result if any(result) else [("Nothing has been reported yet.", "muted")]
+        return [
+            (task.title, "bold"),
+            warning(task.error) if task.error else None,
+            Paragraph(task.description, limit=_MOST_LINES) if task.description else None,
+            BLANK,
+            *self._facts(task),
+            *([BLANK, Heading("Input"), *_data(task.input)] if task.input else ()),
+        ]
+
+    def summary(self) -> Text:
+        spent = self.lab.tasks.spent_today()
+        return f"{spent:,.2f} USD today" if spent else ""
+
+    def links(self, row: Task) -> Sequence[Jump]:
+        waiting = [each for each in self.lab.approvals.about("task", row.display_id) if each.is_open]
+        links = [Jump("approvals", each.id, label=f"approval {each.id}") for each in waiting]
+        if row.strategy_id:
+            links.append(Jump("pipeline", row.strategy_id, label=f"strategy {row.strategy_id}"))
+        if row.decision_id:
+            links.append(Jump("pipeline", row.decision_id, view="decisions", label=f"decision {row.decision_id}"))
+        return links
+
+    def row_commands(self, row: Task) -> Sequence[Command]:
+        closed = None if row.is_open else f"{row.display_id} is {row.status} already."
+        can_resubmit = row.state(self.lab.clock()) in _RESUBMITTABLE
+        not_ended = None if can_resubmit else "Only a denied, failed or cancelled task can be resubmitted."
+        return [
+            self.change("remove", "cancel", partial(self._cancel, row), closed),
+            self.change("undo", "resubmit", partial(self._resubmit, row), not_ended),
+        ]
+
+    def identifier(self, row: Task, key: Key) -> str:
+        return row.display_id
+
+    def empty(self) -> Iterable[Block]:
+        if self.lab.attached:
+            return ["Forven has no tasks on record."]
+        return ["No tasks yet. The brain assigns one when a strategy lacks evidence or dies; forven-tui tasks add too."]
+
+    def _state(self, task: Task) -> Text:
+        state = task.state(self.lab.clock())
+        return (state, _STYLES.get(state, ""))
+
+    def _facts(self, task: Task) -> list[Block]:
+        now = self.lab.clock()
+        times = (("added", task.created_at), ("started", task.started_at), ("ended", task.completed_at))
+        model = " ".join(filter(None, (task.provider, task.model_id)))
+        facts: dict[str, Text | None] = {
+            "Status": join(", ", [self._state(task), *(f"{what} {age_text(at, now)}" for what, at in times if at)]),
+            "Agent": join(", ", [task.role, task.claimed_by and f"claimed by {task.claimed_by}"]),
+            "From": task.assigned_by,
+            "Strategy": task.strategy_id and self.shell.link(task.strategy_id, Jump("pipeline", task.strategy_id)),
+            "Cost": join(", ", [f"{task.cost_usd:,.4f} USD" if task.cost_usd else None, model]),
+        }
+        return [Labelled(label, text) for label, text in facts.items() if text]
+
+    def _cancel(self, task: Task) -> None:
+        def cancel() -> str:
+            return f"{self.lab.tasks.cancel(task.id, Actor.UI).display_id} is cancelled."
+
+        self._confirm(task, "cancel the task", "No agent will run it, and a result that arrives is refused.", cancel)
+
+    def _resubmit(self, task: Task) -> None:
+        def resubmit() -> str:
+            queued = self.lab.tasks.resubmit(task.id, Actor.UI)
+            return f"{task.display_id} is queued again: {queued.state(self.lab.clock())}."
+
+        self._confirm(
+            task, "resubmit the task", "It is queued again. One that was denied asks for approval anew.", resubmit
+        )
+
+    def _confirm(self, task: Task, verb: str, effect: str, work: Callable[[], str]) -> None:
+        from forven_tui.ui.dialogs import Confirm
+
+        def stale() -> str | None:
+            status = self.lab.tasks.get(task.id).status
+            return None if status == task.status else f"{task.display_id} is {status} now."
+
+        body: list[Block] = [(f"{task.display_id} {task.title}", "bold"), effect]
+        question = Confirm(f"{verb.capitalize()}?", body, yes=verb, no="leave it", stale=stale)
+        self.shell.ask(question, lambda _: self.shell.write(work))
+
+
+def _data(data: Mapping[str, object]) -> list[Block]:
+    """Prose as prose, and the rest as JSON."""
+    prose = {key: text for key, text in data.items() if isinstance(text, str)}
+    rest = {key: value for key, value in data.items() if key not in prose}
+    blocks: list[Block] = [Labelled(key, Paragraph(text, limit=_MOST_LINES)) for key, text in prose.items()]
+    return [*blocks, stored_json(rest)] if rest else blocks

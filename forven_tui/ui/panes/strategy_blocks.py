@@ -1,0 +1,145 @@
+"""How a strategy's gates, trades, cited skills and decisions are drawn, in Pipeline and in Approvals alike."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.approval_evidence import UNKNOWN
+from forven_tui.domain.approvals import parse_ceiling
+from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
+from forven_tui.domain.pipeline.gates import Gate, Result
+from forven_tui.domain.times import age_text
+from forven_tui.domain.values import jsonable
+from forven_tui.ui.commands import Jump
+from forven_tui.ui.panes.skill_record import record_summary
+from forven_tui.ui.text import (
+    MISSING,
+    Block,
+    Bullet,
+    Labelled,
+    Line,
+    Paragraph,
+    Table,
+    Text,
+    chart,
+    join,
+    number,
+    signed,
+)
+
+if TYPE_CHECKING:
+    from forven_tui.domain.approval_evidence import SkillStanding
+    from forven_tui.domain.pipeline.decisions import BrainDecision
+    from forven_tui.domain.pipeline.paper import PaperRecord
+    from forven_tui.ui.dialogs import Field
+
+#: `Shell.link`.
+Link = Callable[[str, Jump], Line]
+
+_MOST_JSON_LINES = 2000
+_RESULTS: dict[Result, Text] = {
+    Result.PASS: ("pass", "gain"),
+    Result.FAIL: ("FAIL", "loss bold"),
+    Result.MISSING: (UNKNOWN, "warning"),
+    Result.UNJUDGED: ("no verdict", "muted"),
+}
+_OUTCOMES: dict[str | None, Text] = {SUCCESS: (SUCCESS, "gain"), FAILURE: (FAILURE, "loss"), None: MISSING}
+
+
+def warning(text: str) -> Block:
+    return Bullet(("!", "warning bold"), (text, "warning"))
+
+
+def stored_json(value: object) -> Block:
+    return Paragraph(json.dumps(jsonable(value), indent=2, ensure_ascii=False), limit=_MOST_JSON_LINES)
+
+
+def gate_table(title: str, gates: Sequence[Gate]) -> list[Block]:
+    """Forven does not store its limits, so its tables have no such column."""
+    limited = any(gate.limit_text for gate in gates)
+    rows = []
+    for gate in gates:
+        result = Line(_RESULTS[gate.result], (", close", "warning") if gate.close else "")
+        limit: list[Text] = [(gate.limit_text, "muted")] if limited else []
+        rows.append([gate.label, gate.value_text, *limit, result])
+    notes = dict.fromkeys(_note(gate) for gate in gates if gate.note and not gate.passed)
+    return [
+        Table([title, ">value", *[">limit"] * limited, "result"], rows),
+        *(Bullet(("·", "muted"), (note, "muted")) for note in notes),
+    ]
+
+
+def gate_tally(gates: Sequence[Gate]) -> Block:
+    """`5 pass, 1 UNKNOWN`."""
+    counts = Counter(gate.result for gate in gates)
+    parts = [Line(f"{counts[result]} ", word) for result, word in _RESULTS.items() if counts[result]]
+    return Labelled("Gates", join(", ", parts)) if gates else None
+
+
+def ceiling_field() -> Field:
+    from forven_tui.ui.dialogs import Field
+
+    return Field("ceiling", "Ceiling in USD: the most that it may hold", check=parse_ceiling)
+
+
+def _note(gate: Gate) -> str:
+    return f"Needs {gate.note}" if gate.result is Result.MISSING else gate.note
+
+
+def cited_skills(label: str, skills: Sequence[SkillStanding], link: Link) -> Block:
+    def line(skill: SkillStanding) -> Line:
+        if skill.confidence is None:
+            return Line(skill.name, ("  not in the lab", "warning"))
+        record = Line((f"record {UNKNOWN}", "warning")) if skill.records is None else record_summary(skill.records)
+        return Line(
+            link(skill.name, Jump("skills", skill.name)), " ", number(skill.confidence, 2, "bold"), "  ", record
+        )
+
+    return Labelled(label, *map(line, skills) if skills else [("no skills", "muted")])
+
+
+def decision_outcome(decision: BrainDecision) -> Text:
+    return _OUTCOMES.get(decision.outcome, decision.outcome or "")
+
+
+def decision_lines(decisions: Iterable[BrainDecision], now: datetime, link: Link) -> list[Block]:
+    return [
+        Labelled(
+            link(f"#{each.id}", Jump("pipeline", each.id, view="decisions")),
+            each.summary,
+            *(Bullet(("·", "muted"), (reason, "muted")) for reason in each.reasons),
+            join(("  ", ""), [(age_text(each.created_at, now), "muted"), each.outcome and decision_outcome(each)]),
+        )
+        for each in decisions
+    ]
+
+
+@dataclass(frozen=True)
+class EquityCurve:
+    """Equity after each closed trade, with its high and low on the axis and its dates beneath."""
+
+    record: PaperRecord
+    height: int
+
+    def lines(self, width: int) -> list[Line]:
+        record = self.record
+        if not record.equity:
+            return []
+        high, low = (signed(end(record.equity) - 1, 1, as_percent=True) for end in (max, min))
+        margin = max(high.width, low.width)
+        labels = [high, *[Line()] * (self.height - 2), low]
+        plot_width = max(2, min(width - margin - 2, 4 * len(record.equity)))
+        rows = chart(record.equity, plot_width, self.height, "gain" if record.total_return >= 0 else "loss")
+        lines = [
+            Line(tick.fit(margin, right=True), (" │", "faint"), row) for tick, row in zip(labels, rows, strict=True)
+        ]
+        if record.first_closed_at and record.last_closed_at:
+            first, last = (f"{moment:%Y-%m-%d}" for moment in (record.first_closed_at, record.last_closed_at))
+            dates = Line((first, "muted")).beside((last, "muted"), max(plot_width, 22))
+            lines.append(Line(" " * (margin + 2), dates))
+        return [line.cut(width) for line in lines]
