@@ -67,7 +67,7 @@ class SkillWriter:
     ) -> Skill:
         """Write the next version, and return it as stored."""
         over = self._open(skill.name)
-        if over is None and skill.name != skill_name(skill.name):
+        if over is None and not (skill.name and skill.name == skill_name(skill.name)):
             raise InvalidInputError(f"'{skill.name}' cannot name a skill: use lower-case letters, digits and hyphens.")
         skill = self._write(skill, over, summary, author, task_id)
         if evidence is not None or over is None:
