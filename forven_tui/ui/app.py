@@ -15,6 +15,7 @@ from textual.theme import Theme
 from forven_tui.ui.key_queue import KeyQueue
 from forven_tui.ui.palette import Palette
 from forven_tui.ui.shell import Shell
+from forven_tui.ui.terminal.colours import within_256
 from forven_tui.ui.terminal.driver import SturdyDriver
 from forven_tui.ui.terminal.filters import AsciiOnly, NoControls
 
@@ -43,7 +44,9 @@ class ForvenApp(App[Any], inherit_bindings=False):
         return self._last_filters
 
     def use_theme(self, theme: Theme) -> None:
-        self.palette = Palette(theme)
+        limited = self.console.color_system == "256"
+        theme = within_256(theme) if limited else theme
+        self.palette = Palette(theme, limited=limited)
         self.register_theme(theme)
         self.theme = theme.name
 

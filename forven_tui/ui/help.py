@@ -8,7 +8,7 @@ from itertools import groupby
 from forven_tui import __version__
 from forven_tui.domain.keymap import KEYS, PANES, Keymap
 from forven_tui.ui.dialogs import Notice
-from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, join
+from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line
 
 NOT_ADVICE = "A research tool: its figures describe the past and are not financial advice."
 
@@ -17,8 +17,8 @@ def help_dialog(keymap: Keymap, pane: str, about_pane: Sequence[Block]) -> Notic
     blocks: list[Block] = [(NOT_ADVICE, "muted")]
     if about_pane:
         blocks += [BLANK, Heading(pane.title()), *about_pane]
-    panes = [Line((keymap.label(name), "key"), f"\N{NO-BREAK SPACE}{name.title()}") for name in PANES]
-    blocks += [BLANK, Heading("Panes"), join("  ", panes[:4]), join("  ", panes[4:])]
+    panes = [Line((keymap.label(name), "key"), f" {name.title()}") for name in PANES]
+    blocks += [BLANK, Heading("Panes"), Flow("   ", panes)]
     for group, keys in groupby((key for key in KEYS if key.name not in PANES), lambda key: key.group):
         blocks += [BLANK, Heading(group)]
         blocks += [Labelled((" ".join(keymap.keys(key.name)), "key"), key.meaning, indent=18) for key in keys]

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from rich.color import Color as RichColor
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
 from textual.strip import Strip
 from textual.theme import Theme
 
+from forven_tui.ui.terminal.colours import nearest_of_256
 from forven_tui.ui.text import Line
 
 
 class Palette:
     """Meaning-named styles. Colour only ever repeats a word or a sign."""
 
-    def __init__(self, theme: Theme) -> None:
-        self._named = _named_styles(theme)
+    def __init__(self, theme: Theme, *, limited: bool = False) -> None:
+        """`limited` is for a terminal of 256 colours."""
+        self._named = _named_styles(theme, limited)
         self._style = lru_cache(maxsize=None)(self._combine)
 
     def strip(self, line: Line, width: int) -> Strip:
@@ -47,7 +48,7 @@ def same_paper(one: Style, other: Style) -> bool:
     return (one.bgcolor, one.reverse, one.underline) == (other.bgcolor, other.reverse, other.underline)
 
 
-def _named_styles(theme: Theme) -> dict[str, Style]:
+def _named_styles(theme: Theme, limited: bool) -> dict[str, Style]:
     paper = Color.parse(theme.background or ("#121212" if theme.dark else "#efefef"))
     ink = Color.parse(theme.foreground) if theme.foreground else paper.inverse
     primary = Color.parse(theme.primary)
@@ -56,13 +57,13 @@ def _named_styles(theme: Theme) -> dict[str, Style]:
         given = theme.variables.get(name) or getattr(theme, name, None)
         return Color.parse(given) if given else default
 
-    def tint(strong: Color, share: float) -> RichColor:
-        return paper.blend(strong, share).rich_color
+    def tint(strong: Color, share: float) -> Color:
+        return nearest_of_256(paper.blend(strong, share)) if limited else paper.blend(strong, share)
 
     def quiet(name: str, share: float) -> Style:
         if theme.ansi and name not in theme.variables:
             return Style(dim=True)
-        return Style(color=colour(name, paper.blend(ink, share)).rich_color)
+        return Style(color=colour(name, tint(ink, share)).rich_color)
 
     def filled(fill: Color) -> Style:
         if theme.ansi:
@@ -72,12 +73,12 @@ def _named_styles(theme: Theme) -> dict[str, Style]:
     def word(strong: Color) -> Style:
         if theme.ansi:
             return Style(color=strong.rich_color, bold=True, underline=True)
-        return Style(color=strong.rich_color, bgcolor=tint(strong, 0.2), bold=True)
+        return Style(color=strong.rich_color, bgcolor=tint(strong, 0.2).rich_color, bold=True)
 
     gain = colour("gain", colour("success", primary))
     loss = colour("loss", colour("error", primary))
     warning, error = colour("warning", primary), colour("error", primary)
-    cursor = colour("cursor", paper.blend(primary, 0.25))
+    cursor = colour("cursor", tint(primary, 0.25))
     return {
         "text": Style(color=ink.rich_color, bgcolor=paper.rich_color),
         "bold": Style(bold=True),
@@ -100,7 +101,7 @@ def _named_styles(theme: Theme) -> dict[str, Style]:
         "selected": filled(primary),
         "badge": filled(warning),
         "alarm": filled(error),
-        "band": Style() if theme.ansi else Style(bgcolor=colour("surface", paper.blend(ink, 0.06)).rich_color),
+        "band": Style() if theme.ansi else Style(bgcolor=colour("surface", tint(ink, 0.06)).rich_color),
         "cursor": Style(reverse=True) if theme.ansi else Style(bgcolor=cursor.rich_color),
-        "cursor-away": Style(bold=True) if theme.ansi else Style(bgcolor=tint(cursor, 0.5)),
+        "cursor-away": Style(bold=True) if theme.ansi else Style(bgcolor=tint(cursor, 0.5).rich_color),
     }

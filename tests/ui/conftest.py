@@ -18,6 +18,7 @@ def open_app(snapshot, tmp_path, monkeypatch):
     """Runs any screen of the app until the test ends."""
     # With this as the user's folder, a lab's path is the same on every machine: ~/home.
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.setattr(pane, "FRESH_SECONDS", 3600)
     with contextlib.ExitStack() as stack:
         yield lambda screen, **options: stack.enter_context(Harness(screen, snapshot, tmp_path, **options))

@@ -25,17 +25,22 @@ class Column(Generic[Row]):
     drop: int = 0
     #: The listing's order that this column shows. Its heading is marked, and a click on it sorts.
     sort: str | None = None
+    #: Its text is shown whole, as far as `up_to`, before any column whose `drop` is above 1.
+    whole: bool = False
 
     @property
     def is_figure(self) -> bool:
         return self.heading.startswith(">")
 
 
-def share_width(columns: Sequence[Column[Any]], needed: Sequence[int], width: int) -> tuple[int, ...]:
-    """Each column's width, 0 for one that is left out."""
-    widths = [max(size, len(column.heading.lstrip(">"))) for column, size in zip(columns, needed, strict=True)]
+def share_width(columns: Sequence[Column[Any]], widest: Sequence[int], width: int) -> tuple[int, ...]:
+    """Each column's width, 0 for one that is left out. `widest` is the longest cell seen in each."""
+    widths, wanted = [], 0
+    for column, longest in zip(columns, widest, strict=True):
+        widths.append(max(column.width, len(column.heading.lstrip(">")), longest if column.is_figure else 0))
+        wanted += max(0, min(longest, column.up_to) - widths[-1]) if column.whole else 0
     for index in sorted(range(1, len(columns)), key=lambda index: (columns[index].drop, index), reverse=True):
-        if _total(widths) > width:
+        if _total(widths) + (wanted if columns[index].drop > 1 else 0) > width:
             widths[index] = 0
     for index, column in enumerate(columns):
         if widths[index]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from textual.geometry import Size
+
 from forven_tui.domain.errors import LabError
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.view import Room
@@ -51,7 +53,7 @@ class DetailPanel(ReadPanel):
         self._chosen: dict[Rows[Any], str] = {}
         self._asked: tuple[object, ...] = ()
         self._shown: tuple[object, ...] = ()
-        self._stale = False
+        self._stale = self._tabs_inside = False
         self._heading = Line()
         self._tabs: tuple[Sequence[str], str] = ((), "")
 
@@ -64,6 +66,13 @@ class DetailPanel(ReadPanel):
     def section(self) -> str:
         sections, chosen = self.sections, self._chosen.get(self.rows, "").casefold()
         return next((name for name in sections if name.casefold() == chosen), sections[0] if sections else "")
+
+    def settle_in(self, size: Size, *, beside: bool, zoomed: bool) -> None:
+        """Beside the list there is height to spare and no width, so the sections get a line of their own."""
+        self._tabs_inside = beside and len(self.sections) > 1
+        above = 3 if self._tabs_inside else 1
+        self.styles.padding = (above, 2, 1, 2)
+        self.room = Room(size.width - 4, size.height - 1 - above, zoomed)
 
     def choose(self, section: str) -> None:
         self._chosen[self.rows] = section
@@ -104,19 +113,29 @@ class DetailPanel(ReadPanel):
             self.body.show([(f"This {rows.view.noun} is no longer in the list.", "muted")])
 
     def corners(self, width: int) -> tuple[Line, Line]:
+        return self._heading, Line() if self._tabs_inside else self._tab_row(width - min(self._heading.width, 24) - 9)
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        lines = list(super().draw(width, height))
+        if self._tabs_inside and height > 2:
+            lines[1] = self.inside(self._tab_row(width - 4), width)
+        return lines
+
+    def _tab_row(self, room: int) -> Line:
         names, current = self._tabs
         if len(names) < 2:
-            return self._heading, Line()
+            return Line()
         index = names.index(current)
         tabs = tab_row([(name, partial(self.choose, name)) for name in names], index)
-        if tabs.width + min(self._heading.width, 24) + 9 > width:
-            tabs = Line(tab_row([(current, partial(self.turn, 1))], 0), (f" {index + 1}/{len(names)}", "muted"))
-        return self._heading, tabs
+        if tabs.width <= room:
+            return tabs
+        return Line(tab_row([(current, partial(self.turn, 1))], 0), (f" {index + 1}/{len(names)}", "muted"))
 
     def _entitle(self, subject: tuple[object, ...], heading: Line, tabs: tuple[Sequence[str], str]) -> bool:
         same, self._shown = subject == self._shown, subject
-        self._heading, self._tabs = heading, tabs
-        self.redraw()
+        if (heading.spans, tabs) != (self._heading.spans, self._tabs):
+            self._heading, self._tabs = heading, tabs
+            self.redraw()
         if self._stale:
             self.reload()
         return same

@@ -10,7 +10,7 @@ from forven_tui.domain.filters import Kind
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.view import Room, View
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, join, lay_out
+from forven_tui.ui.text import BLANK, Block, Flow, Labelled, Line, lay_out
 
 if TYPE_CHECKING:
     from forven_tui.ui.lists.pane import ListPane
@@ -60,7 +60,7 @@ def list_help(view: View[Any]) -> list[Block]:
         Labelled("Orders", ", ".join(listing.sorts)),
         Labelled(
             "Filter",
-            join("  ", [Line((term, "tag")) for term in terms]) or None,
+            Flow("  ", [(term, "tag") for term in terms]),
             'Every term must match. A comma gives alternatives, a minus negates, and "quotes" keep a phrase whole.',
         ),
     ]

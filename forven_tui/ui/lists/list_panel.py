@@ -68,6 +68,7 @@ class ListPanel(Panel):
             parts = [*([] if same_title else parts), tab_row(tabs, shown.index(self.rows))]
         sorts = view.listing().sorts
         if query.reverse or (query.sort or sorts[0]) != sorts[0] or (order and len(sorts) > 1):
+            parts.append(("·", "faint") if len(self._lists) > 1 else "")
             parts.append((f"by {query.sort or sorts[0]}{', reversed' if query.reverse else ''}", "muted"))
         return join(" ", [*parts, (f"/{query.filter}", "tag") if query.filter else None])
 

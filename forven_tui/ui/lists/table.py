@@ -33,7 +33,7 @@ class RowTable(Canvas, Generic[Row]):
     def use(self, rows: Rows[Row]) -> None:
         self._rows = rows
         self._columns: Sequence[Column[Row]] = rows.view.columns()
-        self._needed = [column.width for column in self._columns]
+        self._widest = [0] * len(self._columns)
         self._widths: tuple[int, ...] = ()
         self.forget_cells()
 
@@ -53,7 +53,7 @@ class RowTable(Canvas, Generic[Row]):
             self.forget_cells()
         for entry in visible:
             self._make_cells(entry)
-        widths = share_width(self._columns, self._needed, width - _GUTTER - 1)
+        widths = share_width(self._columns, self._widest, width - _GUTTER - 1)
         if widths != self._widths or self._drawn_width != width:
             self._widths, self._drawn_width, self._drawn = widths, width, {}
         lines = [self._line(entry, index == rows.cursor, width) for index, entry in enumerate(visible, rows.top)]
@@ -82,9 +82,7 @@ class RowTable(Canvas, Generic[Row]):
         self._cells[entry.key] = entry.row, cells
         if known is not None:
             self._drawn = {}
-        for index, column in enumerate(self._columns):
-            if column.is_figure:
-                self._needed[index] = max(self._needed[index], cells[index].width)
+        self._widest = [max(widest, cell.width) for widest, cell in zip(self._widest, cells, strict=True)]
 
     def _line(self, entry: Entry[Row], selected: bool, width: int) -> Line:
         rows = self._rows

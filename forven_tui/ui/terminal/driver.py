@@ -12,6 +12,8 @@ import sys
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
+from forven_tui.ui.terminal.pen import without_repeats
+
 # Nothing is bound to Alt, so ESC before an ordinary character is two keys that arrived together.
 _ESCAPE_THEN_KEY = re.compile(r"\x1b(?=[^\[O\x1b])")
 _ESCAPE_KEY = "\x1b[27u"
@@ -31,6 +33,9 @@ class InputDecoder:
 
 class SturdyDriver(LinuxDriver):
     """Reads any byte without crashing, and treats a dead terminal as a hang-up."""
+
+    def write(self, data: str) -> None:
+        super().write(without_repeats(data))
 
     def run_input_thread(self) -> None:
         parser = XTermParser(self._debug)

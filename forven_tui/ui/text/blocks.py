@@ -68,6 +68,22 @@ class Verbatim:
         return [Line.of(row).cut(width) for row in self._rows]
 
 
+class Flow:
+    """Short items side by side, which wrap between items rather than inside one."""
+
+    def __init__(self, separator: Text, items: Iterable[Text]) -> None:
+        self._separator, self._items = separator, [line for item in items if (line := Line.of(item))]
+
+    def lines(self, width: int) -> list[Line]:
+        lines: list[Line] = []
+        for item in self._items:
+            if lines and (longer := Line(lines[-1], self._separator, item)).width <= width:
+                lines[-1] = longer
+            else:
+                lines.append(item.cut(width))
+        return lines
+
+
 class Heading:
     """A title followed by a rule."""
 

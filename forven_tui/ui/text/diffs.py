@@ -17,7 +17,7 @@ _STYLES = {"-": "removed", "+": "added", " ": "muted"}
 class Diff:
     """A unified diff, drawn with the changed words picked out.
 
-    `side_by_side` takes effect where there is room. `changes_only` drops the context, and
+    `side_by_side` takes effect where there is room. `changes_only` drops context and blank lines, and
     `limit` keeps that many lines.
     """
 
@@ -33,8 +33,12 @@ class Diff:
         # Only what comes before the first hunk is a header: "--- " may be a removed line.
         start = next((i + 1 for i, row in enumerate(rows[:6]) if row.startswith("@@")), 0)
         kinds = ("+", "-") if changes_only else ("+", "-", " ", "@", "")
-        self._rows = [row for row in rows[start:] if row[:1] in kinds]
+        self._rows = [row for row in rows[start:] if row[:1] in kinds and (row[1:].strip() or not changes_only)]
         self._side_by_side, self._limit = side_by_side, limit
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._rows
 
     @classmethod
     def between(cls, before: str, after: str, *, side_by_side: bool = False, context: int = 3) -> Diff:

@@ -57,10 +57,12 @@ def pips(count: int, goal: int, style: str = "accent") -> Line:
     return Line(("●" * done, style), ("○" * (goal - done), "muted"))
 
 
-def sparkline(values: Iterable[float | None], width: int, style: str = "accent", *, span: float = 0.0) -> Line:
+def sparkline(
+    values: Iterable[float | None], width: int, style: str = "accent", *, span: float = 0.0, levels: int = 8
+) -> Line:
     """The values in at most `width` cells. The scale covers at least `span`, so that a tiny
-    wobble does not look like a swing."""
-    heights = _scaled(_sampled(values, width), len(_LEVELS), span)
+    wobble does not look like a swing. Fewer `levels` keep it clear of the line above."""
+    heights = _scaled(_sampled(values, width), levels, span)
     return Line(("".join(_LEVELS[height] for height in heights), style))
 
 

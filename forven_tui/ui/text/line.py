@@ -10,6 +10,7 @@ from rich.cells import cell_len, set_cell_size
 
 from forven_tui.domain.text import printable
 
+_MORE_DIGITS = re.compile(r"[.,]?[0-9]")
 _WORD = re.compile(r"\S+\s*|\s+")
 
 
@@ -76,7 +77,7 @@ class Line:
         for span in self.spans if width > 0 else ():
             size = _cells(span.text)
             if size > room:
-                kept.append(span._replace(text=set_cell_size(span.text, room) + "…"))
+                kept.append(span._replace(text=_shortened(span.text, room)))
                 break
             kept.append(span)
             room -= size
@@ -150,6 +151,13 @@ def _one_line(text: str) -> str:
     if text.isprintable():
         return text
     return printable(" ".join(text.expandtabs(4).splitlines()))
+
+
+def _shortened(text: str, room: int) -> str:
+    """`room` cells and an ellipsis. Part of a number is a wrong number, so a split one goes whole."""
+    head = set_cell_size(text, room)
+    digits = len(head) - len(head.rstrip("0123456789.,")) if _MORE_DIGITS.match(text, len(head)) else 0
+    return f"{head[: len(head) - digits]}…{' ' * digits}"
 
 
 def _cells(text: str) -> int:

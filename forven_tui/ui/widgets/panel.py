@@ -71,6 +71,10 @@ class Panel(Canvas):
         lines += [self._side(width, y in thumb) for y in range(inner)]
         return [*lines, self._edge("╰╯", Line(), below, width)] if closed else lines
 
+    def inside(self, text: Line, width: int) -> Line:
+        """A line of the frame's own, where no child covers it."""
+        return Line(("│ ", self._style), text.fit(width - 4), (" │", self._style))
+
     def _side(self, width: int, thumb: bool) -> Line:
         key = (width, self._style, thumb)
         if key not in self._sides:

@@ -22,6 +22,7 @@ _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
 class SkillsView(View[SkillRow]):
     name, title, noun, opens = "skills", "Skills", "skill", "related"
     aside_title = "Recent outcomes"
+    share_beside = 0.6
 
     def listing(self) -> Listing[SkillRow]:
         return self.lab.skills.listing

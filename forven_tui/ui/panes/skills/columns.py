@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.skills import SkillRow
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from forven_tui.domain.settings import Settings
 
 #: A sparkline covers at least this much confidence, so that a wobble looks like one.
-TREND_SPAN = 0.2
+_TREND_SPAN = 0.2
 
 
 def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
@@ -30,11 +31,11 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
         return record_cell(row.standing, settings.effectiveness)
 
     return [
-        Column("skill", _name, 22, up_to=40, sort="name"),
-        Column("type", lambda row: (row.type or "", "muted"), 9, drop=3, sort="type"),
+        Column("skill", _name, 22, up_to=44, sort="name", whole=True),
+        Column("type", lambda row: (row.type or "", "muted"), 9, drop=4, sort="type"),
         Column("regime", lambda row: (row.regime or "", "tag"), 11, drop=5),
         Column("confidence", confidence, 13, sort="confidence"),
-        Column("trend", _trend, 8, drop=4),
+        Column("trend", _trend, 8, drop=3),
         Column(">30d", _change, 5, drop=1),
         Column(">n", lambda row: number(row.sample_size, 0), 3, drop=2, sort="samples"),
         Column("record", record, 14, up_to=18, drop=1, sort="record"),
@@ -46,13 +47,19 @@ def confidence_style(confidence: float, settings: Settings) -> str:
     return "loss" if confidence < settings.consolidation.archive_below_confidence else "accent"
 
 
+def trend_line(points: Sequence[float], width: int, *, levels: int = 8) -> Line:
+    """Stretched to `width`, and coloured by where it ends against where it began."""
+    stretched = points if len(points) >= width else [points[x * len(points) // width] for x in range(width)]
+    style = "gain" if points[-1] > points[0] else "loss" if points[-1] < points[0] else "muted"
+    return sparkline(stretched, width, style, span=_TREND_SPAN, levels=levels)
+
+
 def _name(row: SkillRow) -> Text:
     return Line(("≈ " * row.contested, "warning"), (row.name, "error" if row.problem else ""))
 
 
 def _trend(row: SkillRow) -> Text:
-    points = row.trend.points
-    return sparkline(points, 8, "muted", span=TREND_SPAN) if len(points) > 1 else ""
+    return trend_line(row.trend.points, 8, levels=5) if len(row.trend.points) > 1 else ""
 
 
 def _change(row: SkillRow) -> Text:

@@ -20,7 +20,9 @@ from forven_tui.ui.text import (
     Bullet,
     Diff,
     Heading,
+    Labelled,
     Line,
+    Paragraph,
     Table,
     Text,
     join,
@@ -92,9 +94,9 @@ def history(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block
     for version in versions:
         author = (f"{version.created_by}, {_day(version.created_at, now)}", "muted")
         blocks += [BLANK, Heading(join("  ", (f"v{version.version}", author))), version.change_summary or None]
-        if version.diff:
-            short = not room.zoomed
-            blocks.append(Diff(version.diff, side_by_side=room.zoomed, changes_only=short, limit=12 if short else None))
+        changes = Diff(version.diff, changes_only=True, limit=12)
+        if not changes.is_empty:
+            blocks.append(Diff(version.diff, side_by_side=True) if room.zoomed else changes)
     return [*blocks[1:], _left_out(view, detail.history_count - len(versions), room)]
 
 
@@ -107,19 +109,22 @@ def outcomes(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         none = "No strategy that cites this skill has gone live or died yet."
         return [(detail.database_problem or none, "muted")]
     now, shown = view.lab.clock(), detail.outcomes[: None if room.zoomed else _UNZOOMED_ROWS]
-    rows = [
-        (
-            _day(outcome.created_at, now),
-            _result(outcome),
-            signed(outcome.confidence_delta),
-            _before_and_after(outcome),
-            view.shell.link(outcome.story, Jump("pipeline", outcome.strategy_id)),
-            (outcome.notes, "muted"),
+    blocks: list[Block] = []
+    for outcome in shown:
+        change = join(
+            "  ", (_result(outcome), signed(outcome.confidence_delta).fit(5, right=True), _before_and_after(outcome))
         )
-        for outcome in shown
-    ]
-    table = Table(("when", "", ">change", ">confidence", "what happened", ""), rows)
-    return [table, _left_out(view, detail.outcome_count - len(shown), room)]
+        story = Line(
+            view.shell.link(outcome.story, Jump("pipeline", outcome.strategy_id)),
+            (f", {_day(outcome.created_at, now)}", "muted"),
+        )
+        note = Paragraph(outcome.notes, "muted", limit=None if room.zoomed else 1) if outcome.notes else None
+        blocks += (
+            [Bullet(Line(change, " "), story, note)]
+            if room.width >= 60
+            else [change, Labelled("", story, note, indent=6)]
+        )
+    return [*blocks, _left_out(view, detail.outcome_count - len(shown), room)]
 
 
 def outcome_line(outcome: Outcome, now: datetime) -> Line:

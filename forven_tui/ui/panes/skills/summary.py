@@ -13,24 +13,24 @@ from forven_tui.lab.places import short_path
 from forven_tui.ui.lists import Room, View
 from forven_tui.ui.panes.skills import sections
 from forven_tui.ui.panes.skills.actions import draft_name
-from forven_tui.ui.panes.skills.columns import TREND_SPAN
+from forven_tui.ui.panes.skills.columns import trend_line
 from forven_tui.ui.text import (
     BLANK,
     Block,
     Bullet,
     Diff,
+    Flow,
     Labelled,
     Line,
     Paragraph,
     Verbatim,
-    join,
     number,
     signed,
-    sparkline,
 )
 
 #: From this height on, parts stand apart and lists are longer.
 _ROOMY = 26
+_AIRY = 40
 _DOT = (" · ", "faint")
 
 
@@ -52,8 +52,9 @@ def summary(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block
         ],
         [_trend(detail.row, room, now), _why(skill.confidence, detail.why, roomy=roomy)],
         _advice(skill, bullets, lines=None if room.zoomed else 2 if roomy else 1),
-        list(_latest(view, detail, roomy=roomy)),
     ]
+    latest = list(_latest(view, detail, roomy=roomy))
+    parts += [[part] for part in latest] if room.height >= _AIRY else [latest]
     if room.zoomed:
         parts.append([Labelled("File", (short_path(Path(detail.path)), "muted"))])
     return [block for part in parts if part for block in (BLANK if roomy else None, *part)][1:]
@@ -84,7 +85,7 @@ def _warnings(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
     return [Bullet(("!", "warning bold"), (text, "warning")) for text in warnings if text]
 
 
-def _facts(row: SkillRow) -> Line:
+def _facts(row: SkillRow) -> Block:
     facts = (
         (row.type or "", "tag"),
         (row.regime or "any regime", "tag" if row.regime else "muted"),
@@ -93,7 +94,7 @@ def _facts(row: SkillRow) -> Line:
         (f"validated {row.last_validated[:10]}" if row.last_validated else "", "muted"),
         ("★ agents read it now" if row.read_by_agents else "", "warning"),
     )
-    return join(_DOT, facts)
+    return Flow(_DOT, facts)
 
 
 def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
@@ -102,10 +103,10 @@ def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
         return None
     since = f"since {day_text(row.trend.since, now)}, " if row.trend.since else ""
     note = f"{since}low {min(points):.2f}, high {max(points):.2f}"
-    width = min(24, max(8, room.width - 23 - len(note)))
-    stretched = [point for point in points for _ in range(max(1, min(3, width // len(points))))]
-    line = Line(number(points[0]), " ", sparkline(stretched, width, span=TREND_SPAN), " ", number(points[-1]))
-    beside = line.width + len(note) + 12 <= room.width
+    width = min(24, room.width - 22 - len(note))
+    beside = width >= 12
+    width = width if beside else max(4, min(24, room.width - 20))
+    line = Line(number(points[0]), " ", trend_line(points, width), " ", number(points[-1]))
     return Labelled("Trend", *([Line(line, "  ", (note, "muted"))] if beside else [line, (note, "muted")]))
 
 
@@ -159,6 +160,7 @@ def _latest(view: View[SkillRow], detail: SkillDetail, *, roomy: bool) -> Iterat
         yield Labelled("Outcomes", Verbatim(*lines), more=detail.outcome_count - len(outcomes))
     if detail.history:
         version = detail.history[0]
-        yield Labelled("History", Verbatim(sections.version_line(version, now)), more=detail.history_count - 1)
-        if roomy and version.parent_version is not None and version.diff:
-            yield Labelled("", Diff(version.diff, changes_only=True, limit=6))
+        diff = Diff(version.diff, changes_only=True, limit=4) if roomy and version.parent_version else None
+        changes = None if diff is None or diff.is_empty else diff
+        line = Verbatim(sections.version_line(version, now))
+        yield Labelled("History", line, changes, more=0 if changes else detail.history_count - 1)
