@@ -59,19 +59,12 @@ def record_summary(records: Sequence[SkillRecord]) -> Line:
 
 
 def record_cell(standing: Standing | None, rules: EffectivenessSettings) -> Line:
-    """A skill's record in a list: "8/9 proven"."""
+    """A skill's record in a list: "8/9 proven", or "62% proven" where the counts would not fit."""
     if standing is None:
         return MISSING
-    status = standing_status(standing, rules)
-    word = (status.value, STATUS_STYLES[status])
-    return Line(f"{_short(standing.successes)}/{_short(standing.applied)} ", word)
-
-
-def _short(count: int) -> str:
-    """At most four characters."""
-    if count < 10_000:
-        return str(count)
-    return f"{count // 1000}k" if count < 1_000_000 else f"{count / 1e6:.{int(count < 9_950_000)}f}M"
+    wins, trades, status = standing.successes, standing.applied, standing_status(standing, rules)
+    figure = f"{wins}/{trades}" if trades < 100 else percent_beside(wins / trades, rules.min_rate)
+    return Line(figure, " ", (status.value, STATUS_STYLES[status]))
 
 
 def _title(record: SkillRecord) -> Line:
