@@ -16,7 +16,7 @@ from forven_tui.store.models.lessons import BrainLesson
 from forven_tui.store.models.lessons import BrainLessonVersion as Version
 from forven_tui.store.store import Store, Transaction
 
-_COLUMNS = (
+_COLUMNS: tuple[Node, ...] = (
     BrainLesson.id,
     BrainLesson.situation_pattern,
     BrainLesson.lesson_text,

@@ -63,11 +63,15 @@ class MemoryStore:
         return text
 
     def keep(self, transaction: Transaction, stamp: Stamp, body: str) -> None:
-        transaction.db.run(BrainMemoryText.replace(change_id=stamp[0], mutated_at=stamp[1], body=body))
+        transaction.db.run(
+            BrainMemoryText.insert(change_id=stamp[0], mutated_at=stamp[1], body=body).on_conflict_replace()
+        )
 
     def write(self, transaction: Transaction, before: str, after: str, author: str, mutation: Mutation) -> None:
         now = iso(transaction.now)
-        transaction.db.run(BrainMemory.replace(id=1, body=after, updated_at=now, updated_by=author))
+        transaction.db.run(
+            BrainMemory.insert(id=1, body=after, updated_at=now, updated_by=author).on_conflict_replace()
+        )
         change = History.insert(
             mutation_type=mutation.value,
             before_excerpt=before[:EXCERPT_LENGTH],

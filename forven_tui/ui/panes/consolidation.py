@@ -1,0 +1,83 @@
+"""Consolidation from the dashboard: a preview, then a typed confirmation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.consolidation import CONFIRMATION, ConsolidationPlan
+from forven_tui.domain.times import age_text
+from forven_tui.ui.commands import Command
+from forven_tui.ui.shell import Shell
+from forven_tui.ui.text import BLANK, Block, Bullet, Heading, Line, Text
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+_TITLE = "Consolidation preview"
+_WIDTH = 96
+_MOST_LISTED = 200
+
+
+def consolidate_command(lab: Lab, shell: Shell) -> Command:
+    """The preview opens even where it cannot be applied, since it only reads."""
+
+    def read() -> tuple[ConsolidationPlan, str]:
+        return lab.consolidation.preview(), _schedule(lab)
+
+    return Command(
+        "consolidate", "consolidate", partial(shell.read_first, read, lambda found: _ask(lab, shell, *found))
+    )
+
+
+def _ask(lab: Lab, shell: Shell, plan: ConsolidationPlan, schedule: str) -> None:
+    from forven_tui.ui.dialogs import Form, Notice
+
+    def stale() -> str | None:
+        same = lab.consolidation.preview().removals == plan.removals
+        return None if same else "What would be archived or pruned has changed. Close this and preview again."
+
+    def report(done: ConsolidationPlan) -> None:
+        shell.say(" ".join((done.summary(applied=True), *done.warnings)), style="warning" if done.warnings else "good")
+
+    def apply(_: object) -> None:
+        shell.write(partial(lab.consolidation.apply, plan, Actor.UI), report, doing="Consolidating")
+
+    refusal = None if plan.is_empty else lab.why_not(Action.CONSOLIDATE)
+    body = [*_preview(plan, refusal), *((BLANK, (schedule, "muted")) if schedule else ())]
+    if plan.is_empty or refusal:
+        shell.ask(Notice(_TITLE, body, width=_WIDTH))
+    else:
+        shell.ask(Form(_TITLE, body=body, submit="consolidate", phrase=CONFIRMATION, width=_WIDTH, stale=stale), apply)
+
+
+def _preview(plan: ConsolidationPlan, refusal: str | None) -> Iterator[Block]:
+    yield (plan.summary(applied=False), "bold")
+    for warning in filter(None, (refusal, *plan.warnings)):
+        yield Bullet(("!", "warning bold"), (warning, "warning"))
+    yield from _part("Archive", [(each.name, each.reason) for each in plan.archive])
+    yield from _part("Prune for good", [(f"{each.id} {each.pattern}", each.reason) for each in plan.prune])
+    yield from _part("Re-age", [(each.name, f"{each.before:.2f} → {each.after:.2f}") for each in plan.reage])
+    yield from _part("Underperforming in trades, left alone", [(each.name, each.text) for each in plan.underperformers])
+    yield from _part("Stale, left alone", [(each.name, each.text) for each in plan.stale])
+
+
+def _part(title: str, rows: Sequence[tuple[str, str]]) -> Iterator[Block]:
+    if rows:
+        yield Heading(title)
+        shown = rows[:_MOST_LISTED]
+        column = min(max(Line(name).width for name, _ in shown), 34)
+        for name, why in shown:
+            subject: Text = Line(name) if Line(name).width > column else Line(name).fit(column)
+            yield Line(subject, (f"  {why}", "muted"))
+        if len(rows) > len(shown):
+            yield (f"and {len(rows) - len(shown):,} more: forven-tui consolidate lists them all", "muted")
+
+
+def _schedule(lab: Lab) -> str:
+    now, due = lab.clock(), lab.consolidation.next_weekly()
+    last = [f"Last run {age_text(record.at, now)} by {record.by}." for record in lab.consolidation.history(1)]
+    weekly = [f"The weekly run is due {age_text(due, now) if due > now else 'now'}."] if due else []
+    return " ".join(last + weekly)

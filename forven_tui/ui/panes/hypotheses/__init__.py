@@ -1,0 +1,127 @@
+"""The Hypotheses pane: patterns on their way to becoming skills."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from forven_tui.domain.actions import Action
+from forven_tui.domain.filters import MAX_TERMS
+from forven_tui.domain.hypotheses import Hypothesis
+from forven_tui.domain.listing import Listing
+from forven_tui.domain.times import age_text
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists import Column, ListPane, Room, View
+from forven_tui.ui.panes.consolidation import consolidate_command
+from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, summary, support
+from forven_tui.ui.text import BLANK, MISSING, Block, Line, Text
+
+
+class HypothesesView(View[Hypothesis]):
+    name, title, noun, nouns = "hypotheses", "Hypotheses", "hypothesis", "hypotheses"
+    share_above, share_beside = 0.4, 0.52
+
+    @property
+    def opens(self) -> str:  # type: ignore[override]
+        return "strategies" if self.lab.attached else "runs"
+
+    def listing(self) -> Listing[Hypothesis]:
+        return self.lab.hypotheses.listing
+
+    def columns(self) -> Sequence[Column[Hypothesis]]:
+        # Forven records only support.
+        against = [] if self.lab.attached else [Column(">against", _against, 7, drop=1)]
+        return [
+            Column("pattern", lambda row: row.pattern or row.id, 24, up_to=56, sort="pattern"),
+            Column("support", self._support, 10, sort="support"),
+            *against,
+            Column("created" if self.lab.attached else "last seen", self._last_seen, 9, drop=2, sort="newest"),
+            Column(">pruned in", self._days_left, 9),
+        ]
+
+    def mark(self, row: Hypothesis) -> Text:
+        return ("!", "error bold") if row.problem else ""
+
+    def heading(self, row: Hypothesis) -> Text:
+        return row.id if row.problem else Line((f"{row.id} ", "muted"), row.pattern)
+
+    def sections(self, row: Hypothesis) -> Sequence[str]:
+        return ("Summary",) if row.problem else ("Summary", "Backtests")
+
+    def detail(self, row: Hypothesis, section: str, room: Room) -> Iterable[Block]:
+        if row.problem:
+            mend = f"Mend quant-skills/_hypotheses/{row.id}.json in the home, and it comes back by itself."
+            return [("This file cannot be read.", "error bold"), row.problem, BLANK, (mend, "muted")]
+        if section == "Backtests":
+            return backtest_table(self.lab, row, self.lab.hypotheses.backtests(row))
+        return summary(self.lab, row)
+
+    def empty(self) -> list[Block]:
+        source: Text = (
+            "Forven opens one when a backtest shows a new pattern."
+            if self.lab.attached
+            else Line("Backtests open them: ", ("forven-tui ingest FOLDER", "accent"))
+        )
+        goal = f"With support {self.lab.hypotheses.promote_at} times over, a hypothesis becomes a skill."
+        return [("No hypotheses are gathering support.", "bold"), (goal, "muted"), BLANK, source]
+
+    def links(self, row: Hypothesis) -> Sequence[Jump]:
+        if self.lab.learning.ballot(row.pattern) is not None:
+            return [Jump("runs", filter=f"pattern:{row.skill_name}")]
+        known = [each for each in self.lab.hypotheses.backtests(row) if each.strategy or each.trades is not None]
+        ids = ",".join(each.id for each in known[:MAX_TERMS])
+        return [Jump("pipeline" if self.lab.attached else "runs", filter=f"id:{ids}")] if ids else []
+
+    def row_commands(self, row: Hypothesis) -> Sequence[Command]:
+        unreadable = row.problem and f"{row.id} cannot be read, so it cannot be promoted."
+        return [
+            Command(
+                "promote", "promote now", partial(self._promote, row), unreadable or self.lab.why_not(Action.PROMOTE)
+            ),
+            Command("remove", "dismiss", partial(self._dismiss, row), self.lab.why_not(Action.DISMISS)),
+        ]
+
+    def commands(self) -> Sequence[Command]:
+        return [consolidate_command(self.lab, self.shell)]
+
+    def help(self) -> Sequence[Block]:
+        goal, rules = self.lab.hypotheses.promote_at, self.lab.settings.learning
+        if self.lab.attached:
+            return [f"Forven promotes a hypothesis at {goal} supporting backtests. Its consolidation prunes old ones."]
+        voter = (
+            "independent period gives one vote, the median of its runs" if rules.count_by == "period" else "run votes"
+        )
+        return [
+            f"Each {voter}. At {goal} votes for it a hypothesis becomes a skill, provided that "
+            f"{rules.min_support_share:.0%} of its votes support it. Consolidation prunes those that have stalled."
+        ]
+
+    def _promote(self, row: Hypothesis) -> None:
+        from forven_tui.ui.panes.hypotheses.deciding import ask_to_promote
+
+        ask_to_promote(self.lab, self.shell, row)
+
+    def _dismiss(self, row: Hypothesis) -> None:
+        from forven_tui.ui.panes.hypotheses.deciding import ask_to_dismiss
+
+        ask_to_dismiss(self.lab, self.shell, row)
+
+    def _support(self, row: Hypothesis) -> Text:
+        return ("unreadable", "error") if row.problem else support(row, self.lab.hypotheses.promote_at)
+
+    def _last_seen(self, row: Hypothesis) -> Text:
+        return (age_text(row.last_seen, self.lab.clock()), "muted") if row.last_seen else MISSING
+
+    def _days_left(self, row: Hypothesis) -> Text:
+        days = self.lab.hypotheses.days_left(row)
+        if days is None:
+            return MISSING
+        return f"{days:,}d" if days > SOON_DAYS else (f"! {days}d" if days else "! due", "warning")
+
+
+class HypothesesPane(ListPane):
+    VIEWS = (HypothesesView,)
+
+
+def _against(row: Hypothesis) -> Text:
+    return (f"{row.against:,}", "loss") if row.against else ""

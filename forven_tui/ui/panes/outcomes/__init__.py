@@ -1,0 +1,11 @@
+"""The Outcomes pane: what became of strategies, and what that did to the skills they cited."""
+
+from __future__ import annotations
+
+from forven_tui.ui.lists import ListPane
+from forven_tui.ui.panes.outcomes.declining import DecliningView
+from forven_tui.ui.panes.outcomes.log import LogView
+
+
+class OutcomesPane(ListPane):
+    VIEWS = (LogView, DecliningView)

@@ -1,0 +1,80 @@
+"""Skills whose recent outcomes add up to a loss."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from forven_tui.domain.listing import Listing
+from forven_tui.domain.outcomes import Decline
+from forven_tui.domain.skills import TREND_DAYS
+from forven_tui.domain.text import counted
+from forven_tui.domain.times import age_text
+from forven_tui.ui.commands import Jump
+from forven_tui.ui.lists import Column, Room, View
+from forven_tui.ui.lists.short_listing import ShortListing
+from forven_tui.ui.panes.outcomes.parts import outcome_table, to_skill
+from forven_tui.ui.text import BLANK, Block, Line, Text, bar, number, signed
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+#: The same span as the trend in the Skills pane.
+DAYS = TREND_DAYS
+_MOST_OUTCOMES = 100
+
+
+def declines(lab: Lab) -> list[Decline]:
+    return lab.outcomes.declining(DAYS, 1_000_000)
+
+
+class DecliningView(View[Decline]):
+    name, title, noun, opens = "declining", "Outcomes", "skill", "skill"
+    share_beside = 0.52
+
+    def listing(self) -> Listing[Decline]:
+        return self._listing
+
+    def columns(self) -> Sequence[Column[Decline]]:
+        return [
+            Column("skill", lambda row: row.skill_name, 22, up_to=44),
+            Column(f">{DAYS} days", lambda row: signed(row.total_delta), 7),
+            Column(">outcomes", lambda row: number(row.event_count, 0), 8, drop=1),
+            Column("now", _confidence, 13),
+            Column("latest", lambda row: (age_text(row.last_event_at, self.lab.clock()), "muted"), 8, drop=2),
+        ]
+
+    def heading(self, row: Decline) -> Text:
+        return row.skill_name
+
+    def detail(self, row: Decline, section: str, room: Room) -> Iterator[Block]:
+        yield Line(signed(row.total_delta), f" from {counted(row.event_count, 'outcome')} in the last {DAYS} days:")
+        yield BLANK
+        recent = self.lab.outcomes.for_skill(row.skill_name, min(row.event_count, _MOST_OUTCOMES))
+        yield from outcome_table(recent, self.lab.clock())
+        if row.event_count > len(recent):
+            yield (f"and {row.event_count - len(recent):,} more", "muted")
+
+    def empty(self) -> list[Block]:
+        return [("No skill is declining.", "bold"), (f"None has lost on balance in the last {DAYS} days.", "muted")]
+
+    def links(self, row: Decline) -> Sequence[Jump]:
+        return [to_skill(row.skill_name)]
+
+    def help(self) -> Sequence[Block]:
+        return [f"Skills whose outcomes of the last {DAYS} days add up to a loss of confidence, the worst first."]
+
+    @cached_property
+    def _listing(self) -> ShortListing[Decline]:
+        return ShortListing(partial(declines, self.lab), _name, _name, "loss")
+
+
+def _name(decline: Decline) -> str:
+    return decline.skill_name
+
+
+def _confidence(decline: Decline) -> Text:
+    if decline.confidence is None:
+        return ("not in use", "muted")
+    return Line(bar(decline.confidence, 8), " ", number(decline.confidence))

@@ -1,0 +1,104 @@
+"""Every outcome, newest first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from forven_tui.domain.errors import StoreError
+from forven_tui.domain.listing import Key, Listing, Query
+from forven_tui.domain.outcomes import Outcome
+from forven_tui.domain.times import age_text
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists import Column, Room, View
+from forven_tui.ui.panes.outcomes.declining import DAYS, declines
+from forven_tui.ui.panes.outcomes.parts import movement, outcome_table, result, to_skill
+from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, Text, bar, join, number, signed
+
+_INDENT = 11
+_MOST_RECENT = 40
+
+
+class LogView(View[Outcome]):
+    name, title, noun, opens = "log", "Outcomes", "outcome", "skill"
+    is_log = True
+    share_above = 0.52
+
+    def listing(self) -> Listing[Outcome]:
+        return self.lab.outcomes.listing
+
+    def columns(self) -> Sequence[Column[Outcome]]:
+        return [
+            Column("when", lambda row: (age_text(row.created_at, self.lab.clock()), "muted"), 8, sort="newest"),
+            Column("skill", lambda row: row.skill_name, 22, up_to=44, sort="skill"),
+            Column("result", result, 7, drop=2),
+            Column(">change", lambda row: signed(row.confidence_delta), 6),
+            Column(">confidence", movement, 11),
+            Column("strategy", lambda row: row.strategy_id, 8, drop=1, sort="strategy"),
+            Column("why", lambda row: (row.notes, "muted"), 30, up_to=120, drop=3),
+        ]
+
+    def heading(self, row: Outcome) -> Text:
+        return row.story
+
+    def detail(self, row: Outcome, section: str, room: Room) -> Iterator[Block]:
+        now = self.lab.clock()
+        moment = f"{row.created_at:%Y-%m-%d %H:%M} UTC" if row.created_at else "at an unknown time"
+        effect = Line(movement(row), "  ", signed(row.confidence_delta), " ", result(row), (f"  {moment}", "muted"))
+        yield Labelled("Skill", self._skill(row.skill_name), indent=_INDENT)
+        yield Labelled("Effect", effect, indent=_INDENT)
+        yield Labelled("Strategy", self._strategy(row.strategy_id), indent=_INDENT)
+        if row.notes:
+            yield Labelled("Why", row.notes, indent=_INDENT)
+        recent = self.lab.outcomes.for_skill(row.skill_name, min(_MOST_RECENT, max(3, room.height - 6)))
+        if any(each.id != row.id for each in recent):
+            yield BLANK if room.height > 12 else None
+            yield Heading("The skill's latest outcomes")
+            yield from outcome_table(recent, now, row.id)
+
+    def summary(self) -> Text:
+        falling = declines(self.lab)
+        return (f"{len(falling):,} declining in {DAYS}d", "loss") if falling else ""
+
+    def empty(self) -> list[Block]:
+        return [
+            ("No outcomes yet.", "bold"),
+            (
+                "When a strategy goes live, the skills that it cites gain confidence. When it dies past the quick "
+                "screen, they lose some.",
+                "muted",
+            ),
+            BLANK,
+            Line("Press ", (self.shell.keymap.label("pipeline"), "key"), " to see the strategies on their way."),
+        ]
+
+    def links(self, row: Outcome) -> Sequence[Jump]:
+        return [to_skill(row.skill_name)]
+
+    def row_commands(self, row: Outcome) -> Sequence[Command]:
+        return [Command("", "open the strategy", partial(self.shell.jump, Jump("pipeline", key=row.strategy_id)))]
+
+    def identifier(self, row: Outcome, key: Key) -> str:
+        return row.skill_name
+
+    def help(self) -> Sequence[Block]:
+        return [
+            "Each row is one strategy's fate, applied once to one skill that it cites. CONFIDENCE is the skill's, "
+            "before and after; backtests move it in between. Following keeps the cursor on the newest row until you "
+            "move it."
+        ]
+
+    def _skill(self, name: str) -> Line:
+        skill = self.lab.skills.skills([name]).get(name)
+        link = self.shell.link(name, to_skill(name), "accent")
+        if skill is None:
+            return Line(link, ("  archived, removed or unreadable", "muted"))
+        return Line(link, ("  now ", "muted"), bar(skill.confidence, 8), " ", number(skill.confidence))
+
+    def _strategy(self, strategy_id: str) -> Text:
+        with suppress(StoreError):
+            if entry := self.lab.strategies.listing.locate(Query(), strategy_id):
+                link = self.shell.link(strategy_id, Jump("pipeline", key=strategy_id), "accent")
+                return join("  ", (link, entry.row.name, (f"now {entry.row.stage.label}", "muted")))
+        return strategy_id
