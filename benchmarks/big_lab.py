@@ -22,7 +22,7 @@ SKILLS, RUNS, OUTCOMES = 10_000, 100_000, 1_000_000
 BEST = "aaa-best-skill"
 
 _FAMILIES = ("rsi", "macd", "ema", "donchian", "bollinger", "keltner", "vwap", "adx")
-_WORDS = ["entries", "exits", "stops", "volume", "spread", "funding", "trend", "range", "breakout", "pullback", "filter", "session", "bars", "daily"]
+_WORDS = ("entries", "exits", "stops", "volume", "spread", "funding", "trend", "range", "breakout", "pullback", "bars")
 _FORVEN_INDEXES = """
 CREATE INDEX IF NOT EXISTS history_by_skill ON quant_skills_history (skill_name, version DESC);
 CREATE INDEX IF NOT EXISTS outcomes_by_skill ON skill_outcome_events (skill_name, created_at DESC);

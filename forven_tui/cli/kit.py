@@ -43,8 +43,9 @@ class Invocation:
     @cached_property
     def current_lab(self) -> Lab:
         """The lab, with its index of skills and hypotheses brought up to date."""
+        skills = self.lab.skills
         try:
-            self.lab.skills.refresh()
+            skills.refresh()
         except StoreError as error:
             from forven_tui.cli import output
 

@@ -117,7 +117,6 @@ class Skills:
         self._require(actor)
         with self._store.write() as tx:
             writer = SkillWriter(tx)
-            name = name if writer.revision(name) else skill_name(name) or name
             if revision is not None and writer.revision(name) not in (revision, None):
                 raise ConflictError(f"{name} has changed since you looked. Nothing was archived.")
             archived_name = writer.archive(name, "by hand", actor)

@@ -173,7 +173,8 @@ class Database:
         if isinstance(query, str):
             sql = query
         else:
-            sql, parameters = _DIALECT.get_sql_context().sql(query).query()
+            context: Any = _DIALECT.get_sql_context()
+            sql, parameters = context.sql(query).query()
         try:
             return self.connection.execute(sql, parameters)
         except (OverflowError, UnicodeEncodeError):
@@ -234,7 +235,7 @@ class Database:
         return StoreError(f"{self.path.name} is not laid out as expected: {error}.")
 
 
-def _casefold(value: object) -> object:
+def _casefold(value: Any) -> Any:
     return value.casefold() if isinstance(value, str) else value
 
 

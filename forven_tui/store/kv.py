@@ -16,7 +16,8 @@ def read_value(database: Database, key: str) -> Any:
 
 
 def write_value(transaction: Transaction, key: str, value: object) -> None:
-    transaction.db.run(KeyValue.replace(key=key, value=dump_json(value), updated_at=iso(transaction.now)))
+    fields = (KeyValue.key, KeyValue.value, KeyValue.updated_at)
+    transaction.db.insert_many(fields, [(key, dump_json(value), iso(transaction.now))], on_conflict="REPLACE")
 
 
 def remove_value(transaction: Transaction, key: str) -> None:

@@ -103,7 +103,7 @@ def _check_sign(value: object, default: object, key: str) -> None:
 def _advice(name: str, kind: Any, prefix: str) -> str:
     from difflib import get_close_matches
 
-    if homes := [section for section, values in vars(Settings()).items() if name in vars(values)]:
+    if homes := [section for section, values in vars(Settings()).items() if hasattr(values, name)]:
         return f"It belongs under [{homes[0]}]"
     known = [field.name for field in dataclasses.fields(kind)]
     if close := get_close_matches(name, known, n=1):

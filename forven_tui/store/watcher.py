@@ -55,7 +55,12 @@ def events_from_child(command: Sequence[str], root: Path, stop: threading.Event)
         )
     except OSError as error:
         raise WatchError(str(error)) from error
-    threading.Thread(target=lambda: (stop.wait(), child.kill()), name="watch-stopper", daemon=True).start()
+
+    def end_when_stopped() -> None:
+        stop.wait()
+        child.kill()
+
+    threading.Thread(target=end_when_stopped, daemon=True).start()
     with child:
         for line in child.stdout or ():
             if not line.endswith(b"\n"):

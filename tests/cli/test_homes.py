@@ -109,7 +109,12 @@ def test_bash_completes_commands():
 
 def test_commands_load_neither_the_dashboard_nor_the_extras(home):
     write_skill(home, "a")
-    script = "import sys; from forven_tui.cli.main import program; program(['skills', 'list', '--json'], standalone_mode=False)"
-    script += "; program(['--help'], standalone_mode=False); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    script = """
+import sys
+from forven_tui.cli.main import program
+for words in (["skills", "list", "--json"], ["--help"]):
+    program(words, standalone_mode=False)
+print(*sys.modules, file=sys.stderr)
+"""
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
     assert {"textual", "httpx", "fastapi", "mcp", "openai", "anthropic"}.isdisjoint(loaded)

@@ -86,7 +86,7 @@ def sweep(
 def _stale(store: Store, files: Files[R], only: Collection[str] | None) -> list[str]:
     select = f"SELECT {files.key}, signature FROM {files.table}"
     if only is None:
-        known = dict(store.own.rows(select))
+        known: dict[str, str] = dict(store.own.rows(select))
         only = known.keys() | files.keys()
     else:
         known = dict(row for key in only for row in store.own.rows(f"{select} WHERE {files.key} = ?", (key,)))

@@ -51,7 +51,8 @@ skills = st.builds(
 
 HEADERS = [
     "# reviewed weekly\nname: a-skill\nlicense: MIT  # ours\ndescription: >-\n  Two\n  lines\n\n# below\nmetadata:\n"
-    "  author: desk\n  forven:\n    confidence: 0.5  # by hand\n    tags:\n      - x\n      - y\nallowed-tools: [Read]\n",
+    "  author: desk\n  forven:\n    confidence: 0.5  # by hand\n    tags:\n      - x\n      - y\n"
+    "allowed-tools: [Read]\n",
     "description: Use when: it is quiet\nlicense: MIT  # ours\nmetadata:\n    type: failure\n    confidence: '0.5'\n",
     "license: MIT  # ours\nmetadata: {author: desk, forven: {confidence: 0.5}}\n",
     "license: MIT  # ours\nmetadata:\n",
