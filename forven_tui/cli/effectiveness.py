@@ -1,5 +1,6 @@
 """`forven-tui effectiveness`."""
 
+from itertools import compress
 from typing import Any
 
 import click
@@ -27,6 +28,7 @@ _STYLES = {
     Verdict.HURTS: output.LOSS,
 }
 _HEADINGS = ("skill", "type", "domain", ">won", ">rate", ">bound", ">recent", "status", ">lift", "verdict")
+_WIDE, _WIDE_ONLY = 110, ("type", ">recent", ">lift")
 _SELECTING = ("domain", "proven", "underperforming", "explain", "text", "sort", "reverse", "limit")
 
 
@@ -102,9 +104,11 @@ def _table(records: list[SkillRecord], rules: EffectivenessSettings) -> None:
         )
         for record in records
     )
-    output.table(_HEADINGS, rows)
+    hidden = _WIDE_ONLY if output.console().width < _WIDE else ()
+    shown = [heading not in hidden for heading in _HEADINGS]
+    output.table([*compress(_HEADINGS, shown)], ([*compress(row, shown)] for row in rows))
     output.say()
-    output.say(output.Styled("Lift is in points of win rate, and is an association. --explain says more.", "dim"))
+    output.say(output.Styled("The verdict is that of lift, which is an association. --explain says more.", "dim"))
 
 
 def _explain(records: list[SkillRecord], rules: EffectivenessSettings) -> None:

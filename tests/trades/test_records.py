@@ -1,5 +1,4 @@
 import sqlite3
-import time
 from contextlib import closing
 from dataclasses import replace
 from math import exp
@@ -11,6 +10,7 @@ from forven_tui.domain.listing import Query
 from forven_tui.lab.lab import Lab
 from forven_tui.store.trades import recount
 from tests.builders import write_skill
+from tests.terminal import until
 from tests.trades.files import trade
 
 
@@ -23,12 +23,7 @@ def writes(lab):
 
 
 def tick_until(lab, done):
-    """A child process does the work, so there is nothing to wait on but its result."""
-    deadline = time.monotonic() + 60
-    while not done():
-        assert time.monotonic() < deadline
-        lab.effectiveness.tick()
-        time.sleep(0.02)
+    until(lambda: lab.effectiveness.tick() or done(), "the recount")
 
 
 def with_rules(lab, **changes):

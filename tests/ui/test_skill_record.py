@@ -69,7 +69,7 @@ def test_in_colour(dashboard, traded):
 
 def test_a_disagreement_is_explained(dashboard, traded, size):
     ui = open_record(dashboard(traded, size=size), "lucky")
-    assert "Proven, yet no lift: proof only has to beat 45%, and strategies without it win 60% anyway." in ui.words
+    assert "not known to help: proof only has to beat 45%, and strategies without it win 60% anyway." in ui.words
     ui.snapshot()
 
 

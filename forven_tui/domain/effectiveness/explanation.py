@@ -80,7 +80,7 @@ def disagreement(record: SkillRecord, rules: EffectivenessSettings) -> str | Non
         return f"It helps, yet fails: {_rate(record, rules)} is under the fixed {_mark(rules.min_rate)}, but {others}."
     if not record.proven or record.verdict is Verdict.HELPS:
         return None
-    opening = "Proven, yet it hurts" if record.verdict is Verdict.HURTS else "Proven, yet no lift"
+    opening = "Proven, yet it hurts" if record.verdict is Verdict.HURTS else "Proven, yet not known to help"
     if record.lift.citing_rate < rules.min_rate:
         return (
             f"{opening}: its busiest strategies carry the rate, and the average citing strategy "
