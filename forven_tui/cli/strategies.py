@@ -44,7 +44,7 @@ def list_strategies(invocation: Invocation, query: Query, limit: int | None) -> 
     """List strategies, nearest to real money first."""
     rows = invocation.lab.strategies.listing.rows(query, limit)
     empty = "No strategy matches." if query.filter else "No strategies yet. See forven-tui strategies add --help."
-    headings = ("id", "name", "family", "stage", ">sharpe", ">drawdown", ">robust", "held or ended by")
+    headings = ("id", "name", "family", "stage", ">sharpe", ">drawdown", ">robust", "why it is there")
     invocation.show(rows, lambda: output.table(headings, map(_row, rows), empty=empty))
 
 
@@ -175,7 +175,7 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
         runs.setdefault(run.role, []).append(str(run.run_id))
     facts = {
         "Stage": f"{strategy.stage.label}, since {age_text(strategy.stage_changed_at, now)}",
-        "Held by" if strategy.stage.is_active else "Ended by": strategy.blocker,
+        "Why": strategy.blocker,
         "Ceiling": strategy.ceiling_usd and f"{strategy.ceiling_usd:,.2f} USD",
         "Family": strategy.family,
         "Market": " ".join(filter(None, (strategy.symbol, strategy.timeframe))),

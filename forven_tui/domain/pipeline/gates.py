@@ -44,7 +44,7 @@ class Gate:
 
     @property
     def summary(self) -> str:
-        if self.result is Result.MISSING:
+        if self.result is Result.MISSING and self.note:
             return f"needs {self.note}"
         limit = f", must be {self.limit_text}" if self.limit_text and self.limit is not None else ""
         return f"{self.label}: {self.value_text}{limit}"

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Sequence
-from itertools import accumulate
-from operator import sub
 
 PERCENTILE = 0.95
 #: Long trade lists get fewer samples, so that no run costs more than about a second.
@@ -24,9 +22,17 @@ def resampled_drawdown(trade_returns: Sequence[float], samples: int, seed: int) 
         return 0.0
     samples = min(samples, max(_FEWEST_SAMPLES, _MOST_DRAWS // len(steps)))
     draw = random.Random(seed).choices
-    depths = []
-    for _ in range(samples):
-        path = list(accumulate(draw(steps, k=len(steps)), initial=0.0))
-        depths.append(max(map(sub, accumulate(path, max), path)))
-    depths.sort()
+    depths = sorted(_deepest(draw(steps, k=len(steps))) for _ in range(samples))
     return -math.expm1(-depths[math.ceil(PERCENTILE * samples) - 1])
+
+
+def _deepest(steps: list[float]) -> float:
+    """The furthest that a running sum falls below its peak."""
+    depth = deepest = 0.0
+    for step in steps:
+        depth -= step
+        if depth < 0.0:
+            depth = 0.0
+        elif depth > deepest:
+            deepest = depth
+    return deepest

@@ -1,5 +1,6 @@
 """What Forven has recorded about its strategies: figures, verdicts, and why each stands where it does."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -21,6 +22,7 @@ from forven_tui.store.pipeline.timeline import last_events
 
 _CEILINGS = "forven:live:asset_ceilings"
 _LATEST_RESULTS = 200
+_FIGURES_FOLLOW = re.compile(r"\. (?:Robustness reading|Metric snapshot|Snapshot at retirement)")
 
 
 class ForvenRecords:
@@ -47,7 +49,7 @@ class ForvenRecords:
             return ""
         # Forven wraps the cause in a sentence about the move, and follows it with every figure.
         cause = event.reason.partition("Trigger: ")[2] or event.reason.partition("Reason: ")[2] or event.reason
-        return cause.partition(". Robustness reading")[0].partition(". Metric snapshot")[0]
+        return _FIGURES_FOLLOW.split(cause)[0]
 
 
 def forven_gates(database: Database, strategy_id: str) -> list[Gate]:

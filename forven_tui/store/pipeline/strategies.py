@@ -70,7 +70,9 @@ class StrategyStore:
 
     def count_by_stage(self) -> dict[Stage, int]:
         self._db.require(Row)
-        counts: Counter[int] = Counter(dict(self._db.rows(Row.select(self._rank, fn.count(SQL("*"))).group_by(SQL("1")))))
+        counts: Counter[int] = Counter(
+            dict(self._db.rows(Row.select(self._rank, fn.count(SQL("*"))).group_by(SQL("1"))))
+        )
         return {stage: counts[rank] for rank, stage in enumerate(_STAGES) if counts[rank]}
 
     @cached_property
