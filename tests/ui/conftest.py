@@ -6,6 +6,7 @@ import pytest
 
 from forven_tui.ui.lists import pane
 from tests.ui.harness import Harness
+from tests.ui.pipeline_scene import scene  # noqa: F401
 
 
 @pytest.fixture(params=[(80, 24), (160, 48)], ids=["80x24", "160x48"])
