@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -30,6 +31,8 @@ def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
         raise UnavailableError(
             "The dashboard needs a terminal. Over SSH, use ssh -t; in a script, use a command (see forven-tui --help)."
         )
+    # Starting makes many objects and little garbage: collecting at the usual pace would take a sixth of its time.
+    gc.set_threshold(50_000)
     from forven_tui.ui.run import run_dashboard
 
     sys.exit(run_dashboard(open_lab, home=invocation.home, ascii_only=invocation.ascii, theme=invocation.theme))

@@ -37,6 +37,7 @@ class ForvenApp(App[Any], inherit_bindings=False):
         self.use_theme(theme)
 
     def get_default_screen(self) -> Screen[Any]:
+        self.shell.start()
         return self._first_screen(self.shell)
 
     def get_line_filters(self) -> Sequence[LineFilter]:

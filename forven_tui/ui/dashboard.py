@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _AGES_SECONDS = 30.0
 _RETRY_SECONDS = 2.0
+_FIRST_ROWS_SECONDS = 0.3
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
@@ -49,14 +51,16 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self.pane, self._footer)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
+        """The first paint waits a moment for its rows, and everything else waits for that paint."""
+        jobs = self.shell.jobs
+        jobs.serve_only("rows")
         self._fit()
         self.reload()
         if self._greeting:
             self.shell.warn(self._greeting)
-        self.set_interval(_AGES_SECONDS, self.reload)
-        if self._watch:
-            self.run_worker(self._start_watching())
+        await self.shell.until(lambda: not jobs.is_busy("rows"), _FIRST_ROWS_SECONDS)
+        self.call_after_refresh(self._go_live)
 
     def on_resize(self) -> None:
         self._fit()
@@ -161,17 +165,20 @@ class Dashboard(Screen[None], inherit_bindings=False):
         elif key := next((key for key in KEYS if key.name == meaning and key.group in ("Act", "Look")), None):
             self.shell.say(f"{self.shell.keymap.label(key.name)} does nothing here. ({key.meaning}.)", style="muted")
 
+    def _go_live(self) -> None:
+        self.shell.jobs.serve_only(None)
+        self.set_interval(_AGES_SECONDS, self.reload)
+        if self._watch:
+            self._watcher = asyncio.create_task(self._start_watching())
+
     async def _start_watching(self) -> None:
-        """Starting a watch holds the interpreter, so it waits until the first rows are on screen."""
+        """Starting a watch holds the interpreter, so it waits until the detail and the status are read."""
 
         def changed(topics: frozenset[Topic]) -> None:
             self.shell.jobs.deliver(partial(self.reload, only_status=topics == {Topic.STATUS}))
 
-        def start() -> None:
-            self.shell.read("watch", lambda: self.lab.live.start(changed), lambda _: None, lane="network")
-
         await self.shell.until(lambda: self.shell.jobs.idle, patience=0.5)
-        self.set_timer(0.05, start)
+        self.shell.read("watch", lambda: self.lab.live.start(changed), lambda _: None, lane="network")
 
     def _read_status(self) -> LabStatus:
         return self.lab.status.read()  # The first use imports it, which is better done off the UI thread.

@@ -18,6 +18,7 @@ Lane: TypeAlias = Literal["rows", "detail", "first", "slow", "status", "network"
 
 @dataclass(eq=False)
 class _Job:
+    lane: Lane
     slot: Hashable
     work: Callable[[], Any]
     done: Callable[[Any], object]
@@ -40,6 +41,7 @@ class Jobs:
         self._newest: dict[Hashable, _Job] = {}
         self._threads: list[threading.Thread] = []
         self._closed = False
+        self._only: Lane | None = None
 
     @property
     def idle(self) -> bool:
@@ -57,7 +59,7 @@ class Jobs:
         failed: Callable[[LabError], object],
     ) -> None:
         """Queue `work`. An unanswered job in the same slot is dropped and never answered."""
-        job = _Job(slot, work, done, failed)
+        job = _Job(lane, slot, work, done, failed)
         with self._changed:
             self.cancel(slot)
             self._newest[slot] = job
@@ -68,6 +70,15 @@ class Jobs:
                 thread.start()
             self._waiting[lane][slot] = job
             self._changed.notify_all()
+
+    def serve_only(self, lane: Lane | None) -> None:
+        """Keep the other lanes waiting, or with None let them go on: threads share one interpreter."""
+        with self._changed:
+            self._only = lane
+            self._changed.notify_all()
+
+    def is_busy(self, lane: Lane) -> bool:
+        return any(job.lane == lane for job in self._newest.values())
 
     def cancel(self, slot: Hashable) -> None:
         with self._changed:
@@ -108,7 +119,7 @@ class Jobs:
         waiting = self._waiting[lane]
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: waiting or self._closed)
+                self._changed.wait_for(lambda: (waiting and self._only in (None, lane)) or self._closed)
                 if not waiting:
                     return
                 job = waiting.pop(next(iter(waiting)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import contextvars
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -49,7 +50,7 @@ class Host(Protocol):
 
 class Shell:
     def __init__(self, app: App[Any], hold: Callable[[Awaitable[object]], None]) -> None:
-        self.jobs = Jobs(lambda callback: app.call_later(self._answer, callback))
+        self.jobs = Jobs(self._deliver)
         self.status = LabStatus(Mode.STANDALONE, "")
         #: The pane that a jump came from, which the back key returns to.
         self.origin: str | None = None
@@ -63,6 +64,10 @@ class Shell:
         self.hold = hold
         self._app = app
         self._answered = asyncio.Event()
+
+    def start(self) -> None:
+        """Called on the UI thread once the app runs, and before any job."""
+        self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
 
     @property
     def is_indexing(self) -> bool:
@@ -211,9 +216,14 @@ class Shell:
         finally:
             self.editor = None
 
+    def _deliver(self, callback: Callable[[], object]) -> None:
+        with contextlib.suppress(RuntimeError):  # The app has ended.
+            self._loop.call_soon_threadsafe(self._answer, callback, context=self._context)
+
     def _answer(self, callback: Callable[[], object]) -> None:
         try:
-            callback()
+            if self._app.screen_stack:
+                callback()
         except Exception as fault:
             self.report(fault)
         self._answered.set()

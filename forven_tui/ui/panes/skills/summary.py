@@ -30,7 +30,7 @@ from forven_tui.ui.text import (
 
 #: From this height on, parts stand apart and lists are longer.
 _ROOMY = 26
-_AIRY = 40
+_AIRY = 38
 _DOT = (" · ", "faint")
 
 
