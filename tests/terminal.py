@@ -108,8 +108,12 @@ class Terminal:
             return None
         self.output += data
         if draw:
-            self._stream.feed(data)
+            self.draw(data)
         return data or None
+
+    def draw(self, data):
+        """Put on the screen what was read without drawing."""
+        self._stream.feed(data)
 
     def wait_for(self, wanted, seconds=PATIENCE_SECONDS):
         """Until the screen shows some text, or a function of the screen's text is true. Returns that text."""

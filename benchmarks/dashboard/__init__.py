@@ -1,0 +1,1 @@
+"""The installed dashboard on a real pseudo-terminal, beside other Textual programs."""

@@ -1,0 +1,75 @@
+"""Usage: python -m benchmarks.dashboard [--folder DIR] [--rounds N] [--only PART]..."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import big_lab
+from benchmarks.dashboard import starting, using
+from benchmarks.dashboard.probe import megabytes
+from benchmarks.dashboard.programs import Program, Programs
+from benchmarks.report import Report
+
+_PARTS = ("paint", "first-open", "list", "sample", "use")
+_MODES = ("standalone", "attached")
+
+
+@click.command()
+@click.option("--folder", type=click.Path(path_type=Path), help="Keeps the labs and programs for the next run (2 GB).")
+@click.option("--rounds", default=9, help="How often each start is timed.")
+@click.option("--only", type=click.Choice(_PARTS), multiple=True, help="Measure only this part.")
+def main(folder: Path | None, rounds: int, only: tuple[str, ...]) -> None:
+    with tempfile.TemporaryDirectory(prefix="forven-benchmark-") as scratch:
+        report = Report("The dashboard at 120x40")
+        _measure(report, (folder or Path(scratch)).absolute(), rounds, only or _PARTS)
+        sys.exit(report.finish())
+
+
+def _measure(report: Report, folder: Path, rounds: int, parts: tuple[str, ...]) -> None:
+    big_lab.build(folder)
+    programs = Programs(folder / "programs")
+    ours = {mode: programs.ours(folder / mode, big_lab.BEST) for mode in _MODES}
+    for program in ours.values():
+        _run(program, "skills", "list")
+    sample = programs.ours(folder / "sample", "indicator-")
+    if not (folder / "sample").exists():
+        _run(sample, "init", "--sample")
+    if "paint" in parts:
+        _paints(report, programs, ours | {"sample lab": sample}, rounds)
+    if "first-open" in parts:
+        for mode in _MODES:
+            starting.first_open(report, mode, programs, folder / mode, 3)
+    if "list" in parts:
+        for mode in _MODES:
+            starting.listing(report, mode, ours[mode], starting.full_parse_seconds(folder / mode), rounds)
+    if "sample" in parts:
+        with using.open_and_settle(sample) as terminal:
+            using.at_rest(report, "sample lab", terminal)
+            report.at_most("sample lab: memory", megabytes(terminal), 55, " MB")
+    if "use" in parts:
+        with using.open_and_settle(programs.stock(folder / "standalone" / "quant-skills")) as terminal:
+            stock = using.key_cost(terminal)
+        for mode in _MODES:
+            using.in_use(report, mode, ours[mode], folder / mode, stock)
+
+
+def _paints(report: Report, programs: Programs, ours: dict[str, Program], rounds: int) -> None:
+    others = {"bare": programs.bare, "Posting": programs.posting(), "Harlequin": programs.harlequin()}
+    times = starting.first_paints(others | ours, rounds)
+    for name in others:
+        report.add(f"{name}: first paint", starting.ms(times[name]))
+    for name in ours:
+        report.at_most(f"{name}: first paint / bare", times[name] / times["bare"], 1.8, detail=starting.ms(times[name]))
+        report.at_most(f"{name}: first paint / Posting", times[name] / times["Posting"], 0.5)
+
+
+def _run(program: Program, *words: str) -> None:
+    subprocess.run([*program.command, *words], env=os.environ | program.environment, capture_output=True, check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,79 @@
+"""First paint, the first open ever, and a listing from the command line."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import median
+
+import yaml
+
+from benchmarks.big_lab import SKILLS
+from benchmarks.dashboard.probe import seconds_until
+from benchmarks.dashboard.programs import Program, Programs
+from benchmarks.report import Report
+
+
+def first_paints(programs: Mapping[str, Program], rounds: int) -> dict[str, float]:
+    """Median seconds. The programs take turns, after one round that warms the caches."""
+    times: dict[str, list[float]] = {name: [] for name in programs}
+    for _ in range(rounds + 1):
+        for name, program in programs.items():
+            times[name].append(_first_paint(program))
+    return {name: median(each[1:]) for name, each in times.items()}
+
+
+def full_parse_seconds(home: Path) -> float:
+    """What Forven does for each request."""
+    start = time.perf_counter()
+    for path in (home / "quant-skills").glob("*/SKILL.md"):
+        yaml.safe_load(path.read_text().split("---\n")[1])
+    return time.perf_counter() - start
+
+
+def first_open(report: Report, mode: str, programs: Programs, home: Path, rounds: int) -> None:
+    rows, done, bare, parse = [], [], [], []
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
+            unseen = home
+            if mode == "standalone":
+                unseen = Path(scratch, "home")
+                shutil.copytree(home / "quant-skills", unseen / "quant-skills")
+                os.sync()
+            with programs.ours(unseen, "", Path(scratch, "user")).start() as terminal:
+                rows.append(seconds_until(terminal, _has_rows_and_progress, terminal.started))
+                done.append(seconds_until(terminal, lambda text: "Reading skills" not in text, terminal.started))
+        bare.append(_first_paint(programs.bare))
+        parse.append(full_parse_seconds(home))
+    report.at_most(
+        f"{mode}: first open, rows and progress / bare", median(rows) / median(bare), 3, detail=ms(median(rows))
+    )
+    detail = f"{ms(median(done))} from launch against {ms(median(parse))}"
+    report.at_least(f"{mode}: first open, parse / fully indexed", median(parse) / median(done), 4, detail=detail)
+
+
+def listing(report: Report, mode: str, program: Program, parse_seconds: float, rounds: int) -> None:
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        command = [*program.command, "skills", "list", "--json"]
+        printed = subprocess.run(command, env=os.environ | program.environment, capture_output=True, check=True).stdout
+        times.append(time.perf_counter() - start)
+        assert printed.count(b'"confidence"') >= SKILLS
+    report.at_least(f"{mode}: parse / skills list --json", parse_seconds / median(times), 10, detail=ms(median(times)))
+
+
+def ms(seconds: float) -> str:
+    return f"{seconds * 1000:,.0f} ms"
+
+
+def _first_paint(program: Program) -> float:
+    with program.start() as terminal:
+        return seconds_until(terminal, lambda text: program.ready in text, terminal.started)
+
+
+def _has_rows_and_progress(text: str) -> bool:
+    return "Reading skills" in text and "combo-adx-" in text

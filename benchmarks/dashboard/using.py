@@ -1,0 +1,99 @@
+"""Keys, live changes, memory and rest, in a dashboard that is open."""
+
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from benchmarks.big_lab import BEST
+from benchmarks.dashboard.probe import Reply, cpu_seconds, listen, megabytes, press, seconds_until, settle
+from benchmarks.dashboard.programs import Program
+from benchmarks.dashboard.starting import ms
+from benchmarks.report import Report
+from tests.terminal import DOWN, ENTER, ESCAPE, Terminal
+
+_KEYS = 60
+_REPEATS_A_SECOND = 40
+_IDLE_SECONDS = 40
+_PANES = "23456781"
+
+
+class KeyCost(NamedTuple):
+    kilobytes: float
+    cpu: float
+
+
+def key_cost(terminal: Terminal) -> KeyCost:
+    """Each key gets time to bring its detail, and the cursor travels far enough to scroll."""
+    cpu = cpu_seconds(terminal)
+    size = sum(press(terminal, DOWN, quiet=0.2).size for _ in range(_KEYS))
+    return KeyCost(size / _KEYS / 1000, (cpu_seconds(terminal) - cpu) / _KEYS)
+
+
+def open_and_settle(program: Program) -> Terminal:
+    terminal = program.start()
+    terminal.wait_for(program.ready)
+    settle(terminal, 4)
+    return terminal
+
+
+def at_rest(report: Report, mode: str, terminal: Terminal) -> None:
+    cpu = cpu_seconds(terminal)
+    report.at_most(f"{mode}: idle, written in {_IDLE_SECONDS} s", listen(terminal, _IDLE_SECONDS), 0, " bytes")
+    report.at_most(f"{mode}: idle, share of a core", (cpu_seconds(terminal) - cpu) / _IDLE_SECONDS * 100, 2, "%")
+
+
+def in_use(report: Report, mode: str, program: Program, home: Path, stock: KeyCost) -> None:
+    with open_and_settle(program) as terminal:
+        at_rest(report, mode, terminal)
+        saves = _saves(terminal, home / "quant-skills" / BEST / "SKILL.md")
+        report.at_most(
+            f"{mode}: saved SKILL.md to screen", median(saves) * 1000, 150, " ms", f"slowest {ms(max(saves))}"
+        )
+        cost = key_cost(terminal)
+        report.at_most(
+            f"{mode}: cursor key, written", cost.kilobytes, 5.5, " kB", f"stock widgets {stock.kilobytes:.1f}"
+        )
+        detail = f"{cost.cpu * 1000:.1f} ms against {ms(stock.cpu)}"
+        report.at_most(f"{mode}: cursor key, CPU / stock widgets", cost.cpu / stock.cpu, 0.1, detail=detail)
+        report.at_most(f"{mode}: held key, from release to still", _after_held_key(terminal) * 1000, 100, " ms")
+        _answers(report, f"{mode}: pane switch, first visit", [press(terminal, key) for key in _PANES])
+        _answers(report, f"{mode}: pane switch, again", [press(terminal, key) for key in _PANES])
+        lists = {"skills": ("1", "rsi"), "outcomes": ("3", "macd-0999")}
+        for name, (key, text) in (lists | ({"runs": ("8", "v9999")} if mode == "standalone" else {})).items():
+            press(terminal, key)
+            _answers(report, f"{mode}: {name}, jump to the end", [press(terminal, each) for each in "GgGg"])
+            _answers(report, f"{mode}: {name}, sort", [press(terminal, each, 1.5) for each in "sssSS"])
+            typed = [press(terminal, each, 0.15) for each in f"/{text[:-1]}"]
+            _answers(report, f"{mode}: {name}, filter", [*typed, press(terminal, text[-1], 3)])
+            press(terminal, ENTER)
+            press(terminal, ESCAPE, 1)
+        report.at_most(f"{mode}: memory after all of that", megabytes(terminal), 75, " MB")
+
+
+def _answers(report: Report, what: str, replies: list[Reply]) -> None:
+    detail = f"slowest of {len(replies)}; filled in by {ms(max(each.last for each in replies))}"
+    report.at_most(what, max(each.first for each in replies) * 1000, 100, " ms", detail)
+
+
+def _after_held_key(terminal: Terminal) -> float:
+    for _ in range(5 * _REPEATS_A_SECOND):
+        terminal.send(DOWN)
+        end = time.perf_counter() + 1 / _REPEATS_A_SECOND
+        while (left := end - time.perf_counter()) > 0:
+            terminal.read(left, draw=False)
+    return press(terminal, DOWN).last
+
+
+def _saves(terminal: Terminal, path: Path) -> list[float]:
+    original, times = path.read_text(), []
+    try:
+        for number in range(10):
+            mark, saved = f"Edit{number}", time.perf_counter()
+            path.write_text(original.replace("description: ", f"description: {mark} "))
+            times.append(seconds_until(terminal, lambda text: mark in text, saved))  # noqa: B023
+            settle(terminal, 0.5)
+    finally:
+        path.write_text(original)
+    settle(terminal, 1.5)
+    return times
