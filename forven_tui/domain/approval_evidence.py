@@ -135,7 +135,13 @@ class ApprovalEvidence:
             yield "Paper", detail.paper.summary
         elif approval.is_open and has_traded:
             yield "Paper", f"{UNKNOWN}: no closed paper trades were found"
-        if has_traded and (forward := _forward_text(as_object(snapshot.get("forward")))):
+        news = self.later_trades and self.later_trades.closed
+        # Our own requests state the whole record, so until there is news that would only repeat it.
+        if (
+            has_traded
+            and (self.attached or news or not approval.is_open)
+            and (forward := _forward_text(as_object(snapshot.get("forward"))))
+        ):
             yield "As asked", f"{forward} ({age_text(approval.created_at, now)})"
         if (later := self.later_trades) and later.closed:
             yield "Since", f"{counted(later.closed, 'more trade')}: {later.wins} won, {later.closed - later.wins} lost"
@@ -147,7 +153,11 @@ class ApprovalEvidence:
             "Type": task.type if task else approval.text("task_type"),
             "Agent": task.role if task else approval.text("agent_id"),
             "Strategy": task.strategy_id if task else approval.text("strategy_id"),
-            "Brief": task.description if task else UNKNOWN,
+            "Brief": UNKNOWN
+            if task is None
+            else None
+            if task.description.rstrip(".") == task.title
+            else task.description,
         }
 
     def _refusals(self, now: datetime) -> str | None:
@@ -163,6 +173,13 @@ class ApprovalEvidence:
         note = f': "{last.feedback}"' if last.feedback else ""
         times = f"refused {len(refused)} times; last, " if len(refused) > 1 else ""
         return f"{times}{request_of(last)} {status_of(last, now)}{when}{note}"
+
+
+def never_applied(approval: Approval, detail: StrategyDetail) -> bool:
+    """Forven leaves a move marked as approved when its gates then refuse it."""
+    since, asked = detail.strategy.stage_changed_at, approval.created_at
+    unmoved = detail.strategy.stage is approval.from_stage and since is not None and asked is not None and since < asked
+    return approval.moves_strategy and approval.status == ApprovalStatus.APPROVED and unmoved
 
 
 def reason_of(approval: Approval) -> str | None:
@@ -197,4 +214,4 @@ def _forward_text(forward: dict[str, Any]) -> str | None:
         return None
     gain = as_float(forward.get("realized_pnl_pct_sum"))
     parts = (f"{closed} closed", wins is not None and f"{wins} won", gain is not None and f"{gain:+.1%}")
-    return (f"last {days} days, " if days else "") + ", ".join(as_text(part) for part in parts if part)
+    return (f"over {days} days, " if days else "") + ", ".join(as_text(part) for part in parts if part)

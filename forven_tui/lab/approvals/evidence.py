@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from forven_tui.domain.approval_evidence import ApprovalEvidence, LaterTrades
+from forven_tui.domain.approval_evidence import ApprovalEvidence, LaterTrades, never_applied
 from forven_tui.domain.approvals import Approval, ApprovalType
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.listing import Query
@@ -65,6 +65,8 @@ class Gathering:
         if report := self._tried("Its family's record", lab.diversity.report):
             parts["family"] = report.describe(strategy.family)
         if not approval.is_open:
+            if never_applied(approval, detail):
+                self._warn(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")
             return parts
         if approval.from_stage not in (None, strategy.stage):
             self._warn(f"{strategy.id} has moved to {strategy.stage.label} since this was requested.")

@@ -18,9 +18,11 @@ from forven_tui.domain.values import jsonable
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.skill_record import record_summary
 from forven_tui.ui.text import (
+    BLANK,
     MISSING,
     Block,
     Bullet,
+    Heading,
     Labelled,
     Line,
     Paragraph,
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from forven_tui.domain.approval_evidence import SkillStanding
     from forven_tui.domain.pipeline.decisions import BrainDecision
     from forven_tui.domain.pipeline.paper import PaperRecord
+    from forven_tui.domain.pipeline.strategies import StrategyDetail
     from forven_tui.ui.dialogs import Field
 
 #: `Shell.link`.
@@ -92,15 +95,24 @@ def _note(gate: Gate) -> str:
 
 
 def cited_skills(label: str, skills: Sequence[SkillStanding], link: Link) -> Block:
-    def line(skill: SkillStanding) -> Line:
+    def entry(skill: SkillStanding) -> Block:
         if skill.confidence is None:
             return Line(skill.name, ("  not in the lab", "warning"))
         record = Line((f"record {UNKNOWN}", "warning")) if skill.records is None else record_summary(skill.records)
-        return Line(
-            link(skill.name, Jump("skills", skill.name)), " ", number(skill.confidence, 2, "bold"), "  ", record
-        )
+        name = link(skill.name, Jump("skills", skill.name, section="Record"))
+        return _BesideOrBelow(Line(name, " ", number(skill.confidence, 2, "bold")), record)
 
-    return Labelled(label, *map(line, skills) if skills else [("no skills", "muted")])
+    return Labelled(label, *map(entry, skills) if skills else [("no skills", "muted")])
+
+
+@dataclass(frozen=True)
+class _BesideOrBelow:
+    first: Line
+    second: Line
+
+    def lines(self, width: int) -> list[Line]:
+        both = Line(self.first, "  ", self.second)
+        return [both] if both.width <= width else [*self.first.wrap(width), *Bullet(" ", self.second).lines(width)]
 
 
 def decision_outcome(decision: BrainDecision) -> Text:
@@ -119,6 +131,21 @@ def decision_lines(decisions: Iterable[BrainDecision], now: datetime, link: Link
     ]
 
 
+def trading_records(detail: StrategyDetail) -> list[tuple[str, PaperRecord]]:
+    kinds = (("Live", detail.live), ("Paper", detail.paper))
+    return [(kind, record) for kind, record in kinds if record and record.closed]
+
+
+def trading_background(detail: StrategyDetail) -> list[Block]:
+    """The equity curve that matters most, and the gates that a trading strategy has left behind."""
+    blocks: list[Block] = []
+    for kind, record in trading_records(detail)[:1]:
+        blocks += [BLANK, Heading(f"{kind} equity"), EquityCurve(record, 6)]
+    if detail.earlier_gates:
+        blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
+    return blocks
+
+
 @dataclass(frozen=True)
 class EquityCurve:
     """Equity after each closed trade, with its high and low on the axis and its dates beneath."""
@@ -133,7 +160,7 @@ class EquityCurve:
         high, low = (signed(end(record.equity) - 1, 1, as_percent=True) for end in (max, min))
         margin = max(high.width, low.width)
         labels = [high, *[Line()] * (self.height - 2), low]
-        plot_width = max(2, min(width - margin - 2, 4 * len(record.equity)))
+        plot_width = max(2, min(width - margin - 2, 12 * len(record.equity)))
         rows = chart(record.equity, plot_width, self.height, "gain" if record.total_return >= 0 else "loss")
         lines = [
             Line(tick.fit(margin, right=True), (" │", "faint"), row) for tick, row in zip(labels, rows, strict=True)

@@ -22,7 +22,7 @@ _SOON = timedelta(hours=12)
 
 
 class _ApprovalsView(View[Approval]):
-    title, opens = "Approvals", "subject"
+    title, noun, opens = "Approvals", "request", "subject"
     share_above, share_beside = 0.36, 0.5
 
     def heading(self, row: Approval) -> Text:
@@ -34,19 +34,23 @@ class _ApprovalsView(View[Approval]):
         return ("Evidence", "Reasoning", "Earlier", "Raw")
 
     def detail(self, row: Approval, section: str, room: Room) -> Iterable[Block]:
+        current = self.lab.approvals.get(row.id)  # A row that was just decided stays until the cursor leaves it.
         if section == "Raw":
-            return detail.raw_section(row)
-        evidence, now = self.lab.approvals.evidence(row), self.lab.clock()
+            return detail.raw_section(current)
+        evidence, now = self.lab.approvals.evidence(current), self.lab.clock()
         if section == "Earlier":
             return detail.earlier_section(evidence, now)
         if section == "Reasoning":
             return detail.reasoning_section(evidence, now, self.shell.link)
-        return detail.evidence_section(evidence, now, self.shell.link, zoomed=room.zoomed)
+        return detail.evidence_section(evidence, now, self.shell.link, room)
 
     def links(self, row: Approval) -> Sequence[Jump]:
         if row.approval_type == ApprovalType.TASK:
             return [Jump("pipeline", self.lab.tasks.get(row.target_id or "").id, view="tasks")]
-        panes = {"strategy": Jump("pipeline", row.target_id), "quant_skill": Jump("skills", row.target_id)}
+        panes = {
+            "strategy": Jump("pipeline", row.target_id, view="strategies"),
+            "quant_skill": Jump("skills", row.target_id),
+        }
         return [panes[row.target_type]] if row.target_type in panes else []
 
     def _first_columns(self) -> list[Column[Approval]]:
@@ -58,7 +62,7 @@ class _ApprovalsView(View[Approval]):
 
 
 class PendingView(_ApprovalsView):
-    name, noun, nouns = "pending", "waiting", "waiting"
+    name = "pending"
 
     @cached_property
     def _deciding(self) -> Deciding:
@@ -76,7 +80,7 @@ class PendingView(_ApprovalsView):
         ]
 
     def mark(self, row: Approval) -> Text:
-        return ("!", "warning bold") if row.error else ""
+        return ("!", "warning bold") if row.error or row.is_overdue(self.lab.clock()) else ""
 
     def row_commands(self, row: Approval) -> Sequence[Command]:
         def command(key: str, label: str, verdict: Verdict) -> Command:
@@ -101,7 +105,7 @@ class PendingView(_ApprovalsView):
     def help(self) -> Sequence[Block]:
         return [
             Labelled("Stakes", "What a decision puts at risk. CAPITAL is real money; going live is listed first."),
-            Labelled("!", "The last attempt to decide it failed. The detail says why."),
+            Labelled("!", "It is overdue, or the last attempt to decide it failed. The detail says which."),
             Labelled("UNKNOWN", "Evidence that is missing. It never counts as a pass."),
             Labelled("Going live", "Takes the typed phrase GO LIVE and a ceiling in USD."),
         ]
@@ -119,7 +123,7 @@ class PendingView(_ApprovalsView):
 
 
 class DecidedView(_ApprovalsView):
-    name, noun, nouns = "decided", "closed", "closed"
+    name = "decided"
 
     def listing(self) -> Listing[Approval]:
         return self.lab.approvals.decided

@@ -10,19 +10,22 @@ from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, st
 from forven_tui.domain.approvals import Approval, ApprovalStatus, Verdict
 from forven_tui.domain.times import age_text, day_text
 from forven_tui.ui.panes.strategy_blocks import (
-    EquityCurve,
     Link,
     cited_skills,
     decision_lines,
     gate_table,
+    gate_tally,
     stored_json,
+    trading_background,
     warning,
 )
 from forven_tui.ui.text import BLANK, Block, Diff, Heading, Labelled, Line, Paragraph
 
 if TYPE_CHECKING:
     from forven_tui.domain.approval_evidence import ApprovalEvidence
+    from forven_tui.ui.lists import Room
 
+_LINES_BESIDE_GATES = 9
 _STATUS_STYLES: dict[str, str] = {
     ApprovalStatus.APPROVED: "gain",
     ApprovalStatus.DENIED: "loss",
@@ -35,29 +38,26 @@ def status_cell(approval: Approval, now: datetime) -> Line:
     return Line((status_of(approval, now), _STATUS_STYLES.get(approval.status, "warning")))
 
 
-def evidence_section(evidence: ApprovalEvidence, now: datetime, link: Link, *, zoomed: bool = False) -> list[Block]:
+def evidence_section(evidence: ApprovalEvidence, now: datetime, link: Link, room: Room) -> list[Block]:
     approval = evidence.approval
     if approval.is_open:
         serious = stakes_of(approval) in (Stakes.CAPITAL, Stakes.UNKNOWN)
         opening = (evidence.consequence(Verdict.APPROVE), "warning bold" if serious else "bold")
     else:
         opening = (outcome_of(approval, now), "bold")
-    blocks: list[Block] = [opening, *map(warning, evidence.warnings)]
-    if evidence.gates:
-        blocks += [BLANK, *gate_table(evidence.gates_title, evidence.gates)]
-    if evidence.diff is not None:
-        blocks += [BLANK, Diff(evidence.diff, side_by_side=zoomed)]
-    blocks += [BLANK, *record_lines(evidence, now, link)]
-    blocks += [Labelled(label, Paragraph(text, limit=8)) for label, text in evidence.context_facts(now)]
-    if not approval.is_familiar:
-        blocks += [BLANK, Heading("Its payload, as stored"), stored_json(approval.payload)]
-    if approval.is_open and (detail := evidence.strategy) and detail.strategy.stage.is_trading:
-        kind, record = ("Live", detail.live) if detail.live and detail.live.equity else ("Paper", detail.paper)
-        if record and record.equity:
-            blocks += [BLANK, Heading(f"{kind} equity"), EquityCurve(record, 6)]
-        if detail.earlier_gates:
-            blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
-    return blocks
+    facts = record_lines(evidence, now, link)
+    facts += [Labelled(label, Paragraph(text, limit=8)) for label, text in evidence.context_facts(now)]
+    gates = gate_table(evidence.gates_title, evidence.gates) if evidence.gates else []
+    # On a short screen the table alone would push the record out of sight.
+    gates_first = len(evidence.gates) + _LINES_BESIDE_GATES <= room.height
+    parts: list[list[Block]] = [
+        [opening, *map(warning, evidence.warnings)],
+        [] if evidence.diff is None else [Diff(evidence.diff, side_by_side=room.zoomed)],
+        *((gates, facts) if gates_first or not gates else ([gate_tally(evidence.gates), *facts], gates)),
+        [] if approval.is_familiar else [Heading("Its payload, as stored"), stored_json(approval.payload)],
+    ]
+    blocks = [block for part in parts if part for block in (BLANK, *part)][1:]
+    return [*blocks, *trading_background(evidence.strategy)] if approval.is_open and evidence.strategy else blocks
 
 
 def record_lines(evidence: ApprovalEvidence, now: datetime, link: Link) -> list[Block]:

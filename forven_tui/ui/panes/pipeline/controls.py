@@ -24,7 +24,7 @@ class PipelineView(View[Row]):
 
     def commands(self) -> Sequence[Command]:
         return [
-            self.change("cycle", "run a cycle", self._run_cycle, hinted=self.hints_cycle),
+            self.change("cycle", "run cycle", self._run_cycle, hinted=self.hints_cycle),
             self.change("reset", "reset the kill switch", self._begin_reset, hinted=self.hints_reset),
         ]
 

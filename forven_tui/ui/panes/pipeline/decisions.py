@@ -18,7 +18,7 @@ _MOST_TASKS = 20
 
 
 class DecisionsView(PipelineView[BrainDecision]):
-    name, title, noun, opens = "decisions", "Decisions", "decision", "related"
+    name, title, noun, opens = "decisions", "Decisions", "decision", "links"
     is_log = hints_cycle = True
 
     def listing(self) -> Listing[BrainDecision]:

@@ -15,12 +15,12 @@ from forven_tui.ui.panes.pipeline import strategy_detail
 from forven_tui.ui.panes.pipeline.brain import readings
 from forven_tui.ui.panes.pipeline.controls import PipelineView
 from forven_tui.ui.panes.pipeline.moving import Moving
-from forven_tui.ui.panes.pipeline.strategy_detail import stage_cell
+from forven_tui.ui.panes.pipeline.strategy_detail import holdup, stage_cell
 from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text, join, number, percent, pips
 
 
 class StrategiesView(PipelineView[Strategy]):
-    name, title, noun, nouns, opens = "strategies", "Strategies", "strategy", "strategies", "related"
+    name, title, noun, nouns, opens = "strategies", "Strategies", "strategy", "strategies", "links"
     share_above, share_beside = 0.4, 0.54
     aside_title = "Brain"
     hints_cycle = True
@@ -71,7 +71,7 @@ class StrategiesView(PipelineView[Strategy]):
         funnel = join((" → ", "faint"), [Line((f"{counts.get(each, 0):,}", "bold"), f" {each.label}") for each in PATH])
         ended = sum(count for stage, count in counts.items() if not stage.is_active)
         return [
-            Labelled("Stages", Line(funnel, (f"   {ended:,} out of the running", "muted")), indent=14),
+            Labelled("Stages", Line(funnel, (f"   {ended:,} ended", "muted")), indent=14),
             *(Labelled(each.name, (each.value, each.style), indent=14) for each in readings(self.lab)),
         ]
 
@@ -123,4 +123,4 @@ def _progress(row: Strategy) -> Text:
 
 
 def _blocker(row: Strategy) -> Text:
-    return (row.blocker or row.status_reason, "" if row.stage.is_active else "muted")
+    return (holdup(row), "" if row.stage.is_active else "muted")

@@ -7,14 +7,20 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.pipeline.stages import UNTESTABLE, Stage
 from forven_tui.domain.times import day_text
 from forven_tui.ui.commands import Jump
-from forven_tui.ui.panes.strategy_blocks import EquityCurve, Link, cited_skills, gate_table
+from forven_tui.ui.panes.strategy_blocks import (
+    EquityCurve,
+    Link,
+    cited_skills,
+    gate_table,
+    trading_background,
+    trading_records,
+)
 from forven_tui.ui.text import (
     BLANK,
     Block,
-    Heading,
     Labelled,
     Line,
     Paragraph,
@@ -28,18 +34,25 @@ from forven_tui.ui.text import (
 
 if TYPE_CHECKING:
     from forven_tui.domain.approval_evidence import SkillStanding
-    from forven_tui.domain.pipeline.paper import PaperRecord
     from forven_tui.domain.pipeline.strategies import Strategy, StrategyDetail, TimelineEvent
     from forven_tui.ui.lists import Room
 
 _STAGE_STYLES = {Stage.LIVE: "gain bold", Stage.PAPER: "gain", Stage.GAUNTLET: "tag", Stage.QUICK_SCREEN: ""}
+_SHORT_LABELS = {Stage.RESEARCH_ONLY: "research", Stage.BACKTEST_FAILED: "test failed"}
 _MOST_RUNS = 200
 #: The lines of a Trades section that are not its curve.
 _AROUND_A_CURVE = 4
 
 
 def stage_cell(strategy: Strategy) -> Text:
-    return ("untestable", "muted") if strategy.untestable else _stage(strategy.stage)
+    short = "untestable" if strategy.untestable else _SHORT_LABELS.get(strategy.stage)
+    return (short, "muted") if short else _stage(strategy.stage)
+
+
+def holdup(strategy: Strategy) -> str:
+    """What keeps it from the next stage, or what ended it."""
+    why = strategy.status_reason if strategy.untestable else strategy.blocker or strategy.status_reason
+    return why.removeprefix(UNTESTABLE)
 
 
 def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: datetime, link: Link) -> list[Block]:
@@ -48,29 +61,23 @@ def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: 
     state = Line(stage_cell(strategy), (f" since {day_text(since, now)}" if since else "", "muted"))
     ceiling = strategy.ceiling_usd and f"ceiling {strategy.ceiling_usd:,.2f} USD"
     market = " ".join(filter(None, (strategy.symbol, strategy.timeframe)))
-    why = strategy.blocker or strategy.status_reason
-    blocks: list[Block] = [
+    why = holdup(strategy)
+    return [
         join((" · ", "faint"), [state, ceiling or None, strategy.family, market]),
         Labelled("Held by" if strategy.stage.is_active else "Ended by", Paragraph(why, limit=3)) if why else None,
         BLANK,
         *gate_table(detail.gates_title, detail.gates),
         BLANK,
-        *(Labelled(kind, record.summary) for kind, record in _records(detail)),
+        *(Labelled(kind, record.summary) for kind, record in trading_records(detail)),
         cited_skills("Cites", skills, link),
         Labelled("Module", strategy.module) if strategy.module else None,
-        Labelled("Robust", Line(percent(strategy.robustness), " robustness score"))
-        if strategy.robustness is not None
-        else None,
+        None if strategy.robustness is None else Labelled("Score", Line(percent(strategy.robustness), " robustness")),
+        *trading_background(detail),
     ]
-    for kind, record in _records(detail)[:1]:
-        blocks += [BLANK, Heading(f"{kind} equity"), EquityCurve(record, 6)]
-    if detail.earlier_gates:
-        blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
-    return blocks
 
 
 def trades_section(detail: StrategyDetail, room: Room) -> list[Block]:
-    records = _records(detail)
+    records = trading_records(detail)
     height = max(4, min(16, room.height // max(1, len(records)) - _AROUND_A_CURVE))
     blocks: list[Block] = []
     for kind, record in records:
@@ -119,8 +126,3 @@ def runs_section(detail: StrategyDetail, link: Link) -> list[Block]:
 
 def _stage(stage: Stage) -> Text:
     return (stage.label, _STAGE_STYLES.get(stage, "muted"))
-
-
-def _records(detail: StrategyDetail) -> list[tuple[str, PaperRecord]]:
-    kinds = (("Live", detail.live), ("Paper", detail.paper))
-    return [(kind, record) for kind, record in kinds if record and record.closed]

@@ -26,7 +26,7 @@ _MOST_LINES = 1000
 
 
 class TasksView(PipelineView[Task]):
-    name, title, noun, opens = "tasks", "Tasks", "task", "related"
+    name, title, noun, opens = "tasks", "Tasks", "task", "links"
 
     def listing(self) -> Listing[Task]:
         return self.lab.tasks.listing
