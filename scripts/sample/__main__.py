@@ -66,8 +66,10 @@ def evidence_rows(candidate: Candidate) -> Iterator[Row]:
     """Runs in the lab's own format, each with the role that it plays for its strategy."""
     year, chosen = candidate.first_year, setting_of(candidate)
     for role, first in (("in-sample", year), ("out-of-sample", year + 4)):
-        returns = equity_fractions(run(candidate, chosen, first, years=4))
-        yield {**run_row(candidate, role, chosen, first, years=4), "trade_returns": returns}
+        row = run_row(candidate, role, chosen, first, years=4)
+        if candidate.tested_further:
+            row["trade_returns"] = equity_fractions(run(candidate, chosen, first, years=4))
+        yield row
     if not candidate.tested_further:
         return
     nearby = neighbours(chosen)

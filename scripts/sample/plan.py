@@ -50,7 +50,7 @@ class Candidate(NamedTuple):
     asset: str
     #: Four years in sample begin here. Four out of sample follow, then three of forward trades.
     first_year: int
-    #: Whether it has walk-forward and perturbation runs, and forward trades.
+    #: Whether it has trade lists, walk-forward and perturbation runs, and forward trades.
     tested_further: bool = True
 
 

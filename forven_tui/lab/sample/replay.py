@@ -2,17 +2,17 @@
 
 import csv
 import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
-from itertools import groupby
-from operator import itemgetter
 
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import GO_LIVE_PHRASE, Decision, Verdict
-from forven_tui.domain.pipeline.strategies import parse_role
+from forven_tui.domain.hypotheses import Hypothesis
+from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.pipeline.tasks import POST_MORTEM, AgentRole, TaskReport
 from forven_tui.domain.times import SECONDS_PER_DAY, iso
 from forven_tui.domain.trades import TradeKind, TradeLabels
-from forven_tui.lab.ingest import IngestOptions
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import open_lab
 from forven_tui.lab.places import bundled
@@ -29,13 +29,20 @@ class Replay:
         # Nothing here is worth waiting for the disk: it can all be made again.
         self.lab.store.own.run("PRAGMA synchronous = OFF")
 
-    def days_ago(self, days: float) -> None:
+    @contextmanager
+    def days_ago(self, days: float) -> Iterator[None]:
+        """What happened then, in one transaction."""
         self._now = self._end - timedelta(seconds=round(days * SECONDS_PER_DAY))
-
-    def copy(self, source: str, target: str) -> None:
-        """From the sample data into the home."""
         with self.lab.store.write() as transaction:
-            transaction.files.write(self.lab.home / target, (self._data / source).read_bytes())
+            yield
+            # They would assess each strategy again after each of its runs, and a cycle has just done that.
+            transaction.callbacks.clear()
+
+    def copy(self, pattern: str, folder: str) -> None:
+        """Files of the sample data, into a folder of the home."""
+        with self.lab.store.write() as transaction:
+            for source in self._data.glob(pattern):
+                transaction.files.write(self.lab.home / folder / source.name, source.read_bytes())
 
     def sweep(self, name: str) -> None:
         self.lab.ingest.paths([self._data / "sweeps" / f"{name}.csv"], Actor.USER)
@@ -43,29 +50,30 @@ class Replay:
 
     def promote(self, *patterns: str) -> None:
         """The operator does not wait for a third period."""
-        for hypothesis in self.lab.hypotheses.all():
-            if hypothesis.pattern in patterns:
-                self.lab.hypotheses.promote(hypothesis, Actor.UI)
+        for hypothesis in self._hypotheses(patterns):
+            self.lab.hypotheses.promote(hypothesis, Actor.UI)
+
+    def dismiss(self, *patterns: str) -> None:
+        for hypothesis in self._hypotheses(patterns):
+            self.lab.hypotheses.dismiss(hypothesis, Actor.UI)
 
     def consolidate(self) -> None:
         self.lab.consolidation.apply(self.lab.consolidation.preview(), Actor.UI)
 
-    def register(self, name: str, rule: str, *cites: str) -> None:
-        """An agent registers a strategy, with the code of one of the sample's rules."""
-        module = f"strategies/{rule}.py"
-        self.copy(module, module)
-        first = self._runs(name)[0]
-        self.lab.strategies.add(
-            name, Actor.AGENT, module=module, cited_skills=cites, symbol=first["asset"], timeframe=first["timeframe"]
+    def submit(self, name: str, rule: str, *cites: str, roles: Collection[Role] = tuple(Role)) -> None:
+        """An agent registers a strategy with the code of one of the sample's rules, and sends its runs in `roles`."""
+        source = f"evidence/{name}.jsonl"
+        runs = [json.loads(line) for line in (self._data / source).read_text().splitlines()]
+        market = {"symbol": runs[0]["asset"], "timeframe": runs[0]["timeframe"]}
+        strategy = self.lab.strategies.add(
+            name, Actor.AGENT, module=f"strategies/{rule}.py", cited_skills=cites, **market
         )
-
-    def submit(self, name: str, rule: str, *cites: str, roles: tuple[str, ...] = ()) -> None:
-        """Register it, and attach its runs: all of them, unless roles are named."""
-        self.register(name, rule, *cites)
-        for role, runs in groupby(self._runs(name), itemgetter("role")):
-            if role in roles or not roles:
-                options = IngestOptions(attach_to=name, role=parse_role(role))
-                self.lab.ingest.value(list(runs), f"sample_data/evidence/{name}.jsonl", Actor.USER, options)
+        if not (runs := [run for run in runs if run["role"] in roles]):
+            return
+        (report,) = self.lab.ingest.value(runs, f"sample_data/{source}", Actor.AGENT).files
+        for role in roles:
+            if ids := [each for each, run in zip(report.run_ids, runs, strict=True) if each and run["role"] == role]:
+                self.lab.strategies.attach(strategy.id, ids, role, Actor.AGENT)
 
     def trade(self, name: str, kind: TradeKind, numbers: range, *, over_days: float) -> None:
         """Some of its recorded trades, squeezed into the days up to now with their spacing kept."""
@@ -102,5 +110,5 @@ class Replay:
             report = TaskReport(output=task.description, cost_usd=_POST_MORTEM_COST_USD, claim=task.claim)
             self.lab.tasks.finish(task.id, report, Actor.AGENT)
 
-    def _runs(self, name: str) -> list[dict[str, str]]:
-        return [json.loads(line) for line in (self._data / "evidence" / f"{name}.jsonl").read_text().splitlines()]
+    def _hypotheses(self, patterns: Collection[str]) -> list[Hypothesis]:
+        return [each for each in self.lab.hypotheses.all() if each.pattern in patterns]

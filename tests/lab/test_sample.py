@@ -1,0 +1,77 @@
+import pytest
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.approvals import Decision, Verdict
+from forven_tui.domain.pipeline.stages import OWN_STAGES
+from forven_tui.domain.skills import SKILL_TYPES
+from forven_tui.lab.demo import create_sample_lab
+from forven_tui.lab.opening import open_lab
+from tests.conftest import NOW, FrozenClock, writable_copy
+
+
+@pytest.fixture(scope="module")
+def sample_home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("sample")
+    create_sample_lab(home, clock=FrozenClock()).close()
+    return home
+
+
+@pytest.fixture
+def demo(sample_home, home, clock):
+    with open_lab(writable_copy(sample_home, home), clock=clock) as lab:
+        lab.skills.refresh()
+        yield lab
+
+
+def test_its_skills_are_of_every_type_and_come_from_runs(demo):
+    rows = list(demo.skills.listing.rows())
+    assert {row.type for row in rows} == set(SKILL_TYPES)
+    assert all(demo.learning.ballot(row.name).samples == row.sample_size for row in rows)
+    for row in rows:
+        why = demo.skills.detail(row.name).why
+        assert sum(line.amount or 0 for line in why) == pytest.approx(row.confidence)
+        assert not any(line.text.startswith("Stated") for line in why)
+
+
+def test_the_history_tells_an_earned_skill_from_one_promoted_early(demo):
+    assert demo.skills.history("failure-donchian-1d")[-1].change_summary.startswith("Promoted from")
+    assert demo.skills.history("combo-ema-rsi-1d")[-1].change_summary.startswith("Promoted early by the operator")
+
+
+def test_every_pane_has_something_to_show(demo):
+    assert set(demo.strategies.counts()) == set(OWN_STAGES)
+    assert {each.outcome for each in demo.outcomes.listing.rows()} == {"positive", "negative"}
+    assert any((each.count, each.against) == (2, 0) for each in demo.hypotheses.all())
+    assert {each.status for each in demo.tasks.listing.rows()} == {"pending", "running", "done"}
+    records = demo.effectiveness.records()
+    assert {"proven", "failing"} <= {each.status for each in records}
+    assert "helps" in {each.verdict for each in records}
+    assert [each.family for each in demo.diversity.report().dead] == ["macd"]
+    assert demo.skills.archived.count() == 1
+    assert len(demo.memory.history(10)) > 3
+    assert demo.lessons.listing.count() > 3
+    assert not demo.consolidation.preview().is_empty
+
+
+def test_it_is_at_rest_and_dated_in_the_past(demo):
+    assert not demo.learning.learn()
+    assert demo.brain.run().decisions == ()
+    assert demo.status.problems() == []
+    assert demo.consolidation.next_weekly() > NOW
+    days = sorted((NOW - each.created_at).days for each in demo.outcomes.listing.rows())
+    assert days[0] >= 0
+    assert days[-1] > 60
+
+
+def test_every_waiting_approval_can_be_approved(demo):
+    pending = list(demo.approvals.pending.rows())
+    assert len({(each.approval_type, each.requested_status) for each in pending}) == 5
+    for approval in pending:
+        live = approval.requested_status == "live_graduated"
+        decision = Decision(Verdict.APPROVE, "", *(("GO LIVE", 500) if live else ()))
+        assert demo.approvals.decide(approval.id, decision, Actor.USER).applied
+
+
+def test_the_results_left_to_import_settle_hypotheses(demo):
+    demo.ingest.paths([demo.home / "more-results"], Actor.USER)
+    assert demo.learning.learn().names("promoted") == ["params-donchian-1h-entry-20-leave-10"]
