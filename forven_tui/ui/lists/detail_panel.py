@@ -105,7 +105,7 @@ class DetailPanel(ReadPanel):
         absence = (f"  {rows.absence}", "warning bold") if rows.absence else ""
         heading = Line(Line(rows.view.heading(entry.row), style="bold"), absence)
         entitle = partial(self._entitle, asked[:3], heading, (self.sections, section))
-        if rows.absence is not Absence.GONE:
+        if rows.absence is not Absence.GONE or rows.view.reads_gone_rows:
             self.read(partial(rows.view.detail, entry.row, section, self.room), entitle)
             return
         self._shell.jobs.cancel(self)

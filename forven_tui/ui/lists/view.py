@@ -36,6 +36,8 @@ class View(Generic[Row]):
     opens = ""
     #: Newest first, so that the follow key can keep the cursor on the newest row.
     is_log = False
+    #: A row that leaves this list still exists, so its detail goes on being read.
+    reads_gone_rows = False
     #: The list's share of the pane when it is above the detail, and when it is beside it.
     share_above = 0.4
     share_beside = 0.58
