@@ -23,7 +23,7 @@ def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None
     """Write the matching skills. Only what an earlier export wrote is ever replaced."""
     _refuse_the_labs_own(lab, folder)
     lab.skills.refresh()
-    names = [row.name for row in lab.skills.listing.rows(query, limit)]
+    names = [row.name for row in lab.skills.brief.rows(query, limit)]
     exported: dict[str, None] = {}
     skipped = []
     with explained(folder, "written"):

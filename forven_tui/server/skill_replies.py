@@ -3,7 +3,7 @@
 from typing import Any
 
 from forven_tui.domain.errors import NotFoundError
-from forven_tui.domain.skills import Skill, SkillDetail, SkillVersion, skill_name
+from forven_tui.domain.skills import Skill, SkillVersion
 from forven_tui.lab.lab import Lab
 
 MOST_SKILLS = 50
@@ -17,13 +17,13 @@ def best_skills(
     filters = {"regime": regime, "skill_type": skill_type, "min_confidence": min_confidence}
     return {
         "skills": [_summary(skill) for skill in best],
-        "meta": {"total_skills": lab.skills.totals().skills, "returned": len(best), "filters": filters},
+        "meta": {"total_skills": lab.skills.count(), "returned": len(best), "filters": filters},
     }
 
 
 def whole_skill(lab: Lab, name: str) -> dict[str, Any]:
     """The reply of `GET /api/skills/{name}`. An archived or unreadable skill is not found."""
-    detail = _detail(lab, name)
+    detail = lab.skills.detail(name, archived=False)
     if (skill := detail.skill) is None:
         raise NotFoundError(f"Skill {detail.row.name} cannot be read: {detail.row.problem}")
     return {
@@ -45,13 +45,6 @@ def history_row(version: SkillVersion) -> dict[str, Any]:
     row = version._asdict()
     row["body_diff"] = row.pop("diff")
     return row
-
-
-def _detail(lab: Lab, name: str) -> SkillDetail:
-    detail = lab.skills.detail(skill_name(name))
-    if detail.row.archived:
-        raise NotFoundError(f"Skill {detail.row.name} is archived.")
-    return detail
 
 
 def _summary(skill: Skill) -> dict[str, Any]:

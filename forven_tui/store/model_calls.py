@@ -64,7 +64,8 @@ def take_job(transaction: Transaction, job: Job, until: datetime) -> int | None:
 
 
 def leave_job(transaction: Transaction, job: Job, failures: int, retry_at: datetime | None) -> None:
-    transaction.db.run(StoredJob.replace(**job._asdict(), failures=failures, retry_at=iso_or_none(retry_at)))
+    columns = (StoredJob.purpose, StoredJob.subject, StoredJob.failures, StoredJob.retry_at)
+    transaction.db.insert_many(columns, [(*job, failures, iso_or_none(retry_at))], on_conflict="REPLACE")
 
 
 def _logged(row: Tuple) -> LoggedCall:

@@ -2,7 +2,10 @@ from collections.abc import Iterator
 
 import pytest
 
+from tests.lab.pipeline.conftest import bench
 from tests.llm.fake_provider import KEY, KEY_VARIABLE, FakeProvider, running_provider
+
+__all__ = ["bench"]
 
 
 @pytest.fixture

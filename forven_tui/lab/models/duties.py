@@ -55,7 +55,7 @@ class Duty(ABC):
     def _begin(self, subject: str) -> None: ...
 
     def _skill(self, name: str) -> Skill:
-        if (skill := next(iter(self._lab.skills.skills([name])), None)) is None:
+        if (skill := self._lab.skills.skills([name]).get(name)) is None:
             raise NotFoundError(f"The skill {name} is gone, or cannot be read.")
         return skill
 
@@ -75,9 +75,9 @@ class TextTask(Duty):
         task = lab.tasks.get(subject)
         strategy = lab.strategies.detail(task.strategy_id) if task.strategy_id else None
         if strategy:
-            priors = lab.skills.skills(strategy.strategy.cited_skills[:_MOST_PRIORS])
+            priors = [*lab.skills.skills(strategy.strategy.cited_skills[:_MOST_PRIORS]).values()]
         else:
-            priors = lab.skills.top(lab.risk.regime(), limit=_MOST_PRIORS, proven_only=False)
+            priors = lab.skills.top(lab.risk.regime(), limit=_MOST_PRIORS)
         self.prompt = prompts.task_prompt(task, strategy, priors)
         self._task = lab.tasks.claim(task.role, Actor.MODEL.value, task=task.id) or task
 
@@ -132,7 +132,7 @@ class Takeaway(Duty):
             return waiting < lab.settings.models.max_open_proposals
 
         if has_room():
-            for row in lab.skills.listing.rows(Query("periods>=1 -is:contested")):
+            for row in lab.skills.brief.rows(Query("periods>=1 -is:contested")):
                 yield row.name
                 if not has_room():
                     return

@@ -23,6 +23,7 @@ class Access:
     def __init__(self, settings: ServerSettings, environ: Mapping[str, str]) -> None:
         self._api_key = environ.get("FORVEN_API_KEY", "").strip().encode(errors="surrogateescape")
         self._operator_key = environ.get("FORVEN_OPERATOR_KEY", "").strip().encode(errors="surrogateescape")
+        self.is_keyless = not (self._api_key or self._operator_key)
         self._key_required = environ.get("FORVEN_AUTH_REQUIRED", "").strip().lower() in ("1", "true", "yes", "on")
         self._address = settings.host
         named = [settings.host, *settings.allowed_hosts, *environ.get("FORVEN_ALLOWED_HOSTS", "").split(",")]
@@ -32,11 +33,11 @@ class Access:
     def summary(self) -> str:
         if self._operator_key:
             return f"Every route but health needs {'both keys' if self._api_key else 'the operator key'}."
-        callers = "Callers with the API key are agents" if self._api_key else "No keys are set: callers are agents"
-        return f"{callers}, and nothing can be approved over HTTP."
+        callers = "Every route but health needs the API key" if self._api_key else "No key is needed"
+        return f"{callers}. Without FORVEN_OPERATOR_KEY, nothing can be approved over HTTP."
 
     def check_address(self) -> None:
-        if not (self._api_key or self._operator_key or _is_loopback(self._address)):
+        if self.is_keyless and not _is_loopback(self._address):
             raise InvalidInputError(
                 f"Listening on {self._address or 'every address'} would open the lab to the network without a key. "
                 "Set FORVEN_OPERATOR_KEY (or FORVEN_API_KEY for agents only), or stay on 127.0.0.1 and use ssh -L."
@@ -54,7 +55,7 @@ class Access:
 
     def actor(self, headers: Headers) -> Actor:
         """Who is calling, going by the keys alone."""
-        if self._key_required and not (self._api_key or self._operator_key):
+        if self._key_required and self.is_keyless:
             raise HTTPException(503, "API key not configured")
         for key, header, name in (
             (self._api_key, "x-api-key", "API"),

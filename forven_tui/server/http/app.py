@@ -38,7 +38,7 @@ def build_app(lab: Lab, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         redoc_url=None,
     )
-    app.state.lab = lab
+    app.state.lab, app.state.access = lab, access
     app.add_middleware(Gate, access=access, max_upload_mb=lab.settings.server.max_upload_mb)
     explain_errors(app)
     for router in ROUTERS:

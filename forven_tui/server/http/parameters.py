@@ -55,6 +55,11 @@ async def _operator(request: Request) -> Actor:
     return require_operator(await _caller(request))
 
 
+async def _curator(request: Request) -> Actor:
+    """Forven's scripts promote, dismiss, archive and consolidate without a key, where the server has none."""
+    return Actor.API if request.app.state.access.is_keyless else await _operator(request)
+
+
 async def _paging(
     filter: Annotated[str, Query(max_length=MAX_FILTER_LENGTH, description="As in the dashboard.")] = "",
     sort: Word = None,
@@ -76,6 +81,7 @@ async def _content(request: Request) -> bytes:
 TheLab = Annotated[Lab, Depends(_lab)]
 Caller = Annotated[Actor, Depends(_caller)]
 Operator = Annotated[Actor, Depends(_operator)]
+Curator = Annotated[Actor, Depends(_curator)]
 Page = Annotated[Paging, Depends(_paging)]
 #: A file as its tool wrote it, whatever the request calls its type.
 Content = Annotated[bytes, Depends(_content)]

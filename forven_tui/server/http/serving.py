@@ -32,9 +32,9 @@ def serve_http(lab: Lab, settings: ServerSettings, announce: Callable[[str, str]
         ws="none",
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
-    # uvicorn raises the signal again once it has drained, which would otherwise skip closing the lab.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listen(settings) as listener, kept_current(lab):
+        # uvicorn raises the signal again once it has drained, which would otherwise skip closing the lab.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         host, port = listener.getsockname()[:2]
         announce(f"http://{f'[{host}]' if ':' in host else host}:{port}", access.summary)
         uvicorn.Server(config).run([listener])

@@ -9,10 +9,10 @@ from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.pipeline.tasks import AgentRole, TaskReport
 from forven_tui.domain.runs import RunLabels
-from forven_tui.lab.ingest import IngestOptions
 from forven_tui.lab.lab import Lab
 from forven_tui.server.mcp.tools import Reply
 from forven_tui.server.strategy_replies import registered
+from forven_tui.server.submissions import ingest_options
 
 _SOURCE = "mcp:backtest"
 _Strategy = Annotated[str, Field(description="A registered strategy's id or name.")]
@@ -67,8 +67,7 @@ class WritingTools:
         The lab learns from them and applies the gates in the background: follow with forven_get_strategy.
         """
         lab = self._lab
-        name = None if strategy is None else lab.strategies.get(strategy).name
-        options = IngestOptions(RunLabels(strategy=name, asset=asset, timeframe=timeframe), strategy, role)
+        options = ingest_options(lab, RunLabels(asset=asset, timeframe=timeframe), strategy, role)
         if not isinstance(result, str):
             return lab.ingest.value(result, _SOURCE, Actor.AGENT, options).as_json()
         if len(result) > (megabytes := lab.settings.server.max_upload_mb) * 1_000_000:

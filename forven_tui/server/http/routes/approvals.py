@@ -24,7 +24,7 @@ class Answer(Body):
     feedback: str | None = Field(None, description="The operator's note.")
     reason: str | None = Field(None, description="The note, if there is no `feedback`.")
     confirm: str | None = Field(None, max_length=32, description="`GO LIVE`, to go live.")
-    live_notional_ceiling_usd: float | None = Field(None, gt=0)
+    live_notional_ceiling_usd: float | None = Field(None, gt=0, strict=True)
     revision: str | None = Field(None, description="The revision that you read. If it has passed, the reply is 409.")
 
 
@@ -109,9 +109,7 @@ def complete_by_hand(lab: TheLab, operator: Operator, approval_id: Id, answer: A
 @router.post("/{approval_id}/troubleshoot", include_in_schema=False)
 def refuse_to_delegate(lab: TheLab, approval_id: Id) -> Json:
     lab.approvals.get(approval_id)
-    raise InvalidInputError(
-        "An approval stays with the operator. To give an agent work on it, use /revise with a note."
-    )
+    raise InvalidInputError("An approval stays with the operator. To give an agent work, use /revise with a note.")
 
 
 def _decide(lab: Lab, approval_id: int, verdict: Verdict, answer: Answer, operator: Actor) -> Json:

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.runs import RunLabels
 from forven_tui.domain.trades import TradeKind, TradeLabels
-from forven_tui.lab.ingest import IngestOptions
 from forven_tui.server.http.parameters import FILE_BODY, Caller, Content, Id, Page, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
+from forven_tui.server.submissions import ingest_options
 
 router = APIRouter(prefix="/api", tags=["evidence"])
 
@@ -36,7 +36,8 @@ def post_backtest(
 
     The labels fill what the file lacks. Posting the same runs again stores nothing.
     """
-    options = IngestOptions(RunLabels(strategy, family, asset, timeframe, regime), attach_to, role, dry_run)
+    labels = RunLabels(strategy=strategy, family=family, asset=asset, timeframe=timeframe, regime=regime)
+    options = ingest_options(lab, labels, attach_to, role)._replace(dry_run=dry_run)
     report = lab.ingest.content(content, f"http:{name}", caller, options)
     return Json(report, 201 if report.new_runs and not dry_run else 200)
 

@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from forven_tui.domain.skills import skill_name
-from forven_tui.server.http.parameters import Caller, TheLab, Word
+from forven_tui.server.http.parameters import Curator, TheLab, Word
 from forven_tui.server.http.replies import Json
 from forven_tui.server.skill_replies import MOST_SKILLS, best_skills, whole_skill
 
@@ -42,28 +41,27 @@ def get_skill_totals(lab: TheLab) -> Json:
 def list_hypotheses(lab: TheLab) -> Json:
     """`{hypotheses}`, by id."""
     readable = (each for each in lab.hypotheses.all() if each.problem is None)
-    in_order = sorted(readable, key=lambda each: (len(each.id), each.id))
-    return Json({"hypotheses": [{**each.extra, **each.as_json()} for each in in_order]})
+    return Json({"hypotheses": [{**each.extra, **each.as_json()} for each in readable]})
 
 
 @router.post("/hypotheses/{hypothesis_id}/promote")
-def promote_hypothesis(lab: TheLab, caller: Caller, hypothesis_id: str) -> Json:
+def promote_hypothesis(lab: TheLab, curator: Curator, hypothesis_id: str) -> Json:
     """Make it a skill now, whatever its count. A skill of that name gains its evidence."""
-    return Json({"promoted": True, "skill_name": lab.hypotheses.promote(lab.hypotheses.get(hypothesis_id), caller)})
+    return Json({"promoted": True, "skill_name": lab.hypotheses.promote(lab.hypotheses.get(hypothesis_id), curator)})
 
 
 @router.delete("/hypotheses/{hypothesis_id}")
-def dismiss_hypothesis(lab: TheLab, caller: Caller, hypothesis_id: str) -> Json:
-    lab.hypotheses.dismiss(lab.hypotheses.get(hypothesis_id), caller)
+def dismiss_hypothesis(lab: TheLab, curator: Curator, hypothesis_id: str) -> Json:
+    lab.hypotheses.dismiss(lab.hypotheses.get(hypothesis_id), curator)
     return Json({"dismissed": True, "hypothesis_id": hypothesis_id})
 
 
 @router.post("/consolidation")
-def consolidate(lab: TheLab, caller: Caller, dry_run: bool = False) -> Json:
+def consolidate(lab: TheLab, curator: Curator, dry_run: bool = False) -> Json:
     """Archive weak skills and prune old hypotheses: `{status, report}`, and the names in `plan`."""
     plan = lab.consolidation.preview()
     if not dry_run:
-        plan = lab.consolidation.apply(plan, caller)
+        plan = lab.consolidation.apply(plan, curator)
     report = {"archived": len(plan.archive), "stale_flagged": len(plan.stale), "hypotheses_pruned": len(plan.prune)}
     return Json({"status": "preview" if dry_run else "ok", "report": report, "plan": plan})
 
@@ -74,7 +72,7 @@ def get_quant_skill(lab: TheLab, name: str) -> Json:
 
 
 @router.delete("/{name}")
-def archive_skill(lab: TheLab, caller: Caller, name: str) -> Json:
+def archive_skill(lab: TheLab, curator: Curator, name: str) -> Json:
     """Move it to the archive, from which `forven-tui skills restore` brings it back."""
-    lab.skills.archive(skill_name(name), caller)
+    lab.skills.archive(name, curator)
     return Json({"archived": True, "name": name})

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from forven_tui.domain.errors import InvalidInputError, NotFoundError
-from forven_tui.domain.skills import SkillRow, SkillVersion, skill_name
-from forven_tui.lab.lab import Lab
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.listing import Query as ListQuery
+from forven_tui.domain.skills import SkillRow, skill_name
 from forven_tui.server.http.parameters import Caller, Limit, Offset, Page, RecordId, StrictBody, TheLab, Word
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.skill_replies import history_row, whole_skill
@@ -29,7 +29,7 @@ class Proposal(StrictBody):
 @router.get("/skills")
 def list_skills(lab: TheLab) -> Json:
     """Every readable skill, by name: `{items, count}`."""
-    rows = sorted((row for row in lab.skills.listing.rows() if row.problem is None), key=lambda row: row.name)
+    rows = [row for row in lab.skills.brief.rows(ListQuery(sort="name")) if row.problem is None]
     return Json({"items": [_item(row) for row in rows], "count": len(rows)})
 
 
@@ -54,14 +54,14 @@ def get_skill_section(lab: TheLab, name: str, section: str) -> Json:
         raise InvalidInputError(f"Unknown skill section {section[:80]!r}. Valid sections: {list(_SECTIONS)}")
     skill = whole_skill(lab, name)
     if section == "history":
-        return Json({"section": section, "items": [history_row(each) for each in _history(lab, name)]})
+        return Json({"section": section, "items": [*map(history_row, lab.skills.history(skill["name"]))]})
     return Json({"section": section, section: skill[section]})
 
 
 @router.get("/skills/{name}/history")
 def get_skill_history(lab: TheLab, name: str) -> Json:
     """Its versions, newest first: `{skill_name, history, count}`. An unknown name has none."""
-    history = [history_row(each) for each in _history(lab, name)]
+    history = [history_row(each) for each in lab.skills.history(skill_name(name))]
     return Json({"skill_name": name, "history": history, "count": len(history)})
 
 
@@ -69,7 +69,8 @@ def get_skill_history(lab: TheLab, name: str) -> Json:
 def get_skill_diff(lab: TheLab, name: str, from_version: _Version, to_version: _Version) -> Json:
     """The diffs of the versions between the two, oldest first, joined."""
     oldest, newest = sorted((from_version, to_version))
-    diffs = [each.diff for each in reversed(_history(lab, name)) if oldest < each.version <= newest and each.diff]
+    history = lab.skills.history(skill_name(name))
+    diffs = [each.diff for each in reversed(history) if oldest < each.version <= newest and each.diff]
     return Json({"skill_name": name, "from_version": from_version, "to_version": to_version, "diff": "\n".join(diffs)})
 
 
@@ -96,13 +97,6 @@ def list_outcomes(lab: TheLab, page: Page) -> Json:
 def get_context(lab: TheLab, regime: Word = None, proven: bool | None = None) -> Json:
     """What an agent should read before it designs a strategy: `{skills, text}`."""
     return Json(lab.context.build(regime, proven_only=proven))
-
-
-def _history(lab: Lab, name: str) -> list[SkillVersion]:
-    try:
-        return list(lab.skills.history(skill_name(name)))
-    except NotFoundError:
-        return []
 
 
 def _item(row: SkillRow) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class ForcedMove(StrictBody):
     reason: str = ""
     untestable: str | None = Field(None, description="With `archived`: why it could not be tested.")
     confirm: str | None = Field(None, description="`GO LIVE`, to go live.")
-    ceiling_usd: float | None = None
+    ceiling_usd: float | None = Field(None, strict=True)
     revision: int | None = Field(None, description="The revision that you read. If it has passed, the reply is 409.")
 
 

@@ -1,0 +1,18 @@
+"""Backtests that agents send, over HTTP and MCP alike."""
+
+from dataclasses import replace
+
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.domain.runs import RunLabels
+from forven_tui.lab.ingest import IngestOptions
+from forven_tui.lab.lab import Lab
+
+
+def ingest_options(lab: Lab, labels: RunLabels, attach_to: str | None, role: Role) -> IngestOptions:
+    """Runs that name no strategy take the name of the one that they are evidence for."""
+    if attach_to is not None:
+        labels = replace(labels, strategy=labels.strategy or lab.strategies.get(attach_to).name)
+    elif role is not Role.BACKTEST:
+        raise InvalidInputError(f"Name the strategy that these {role} runs are evidence for. Nothing was stored.")
+    return IngestOptions(labels, attach_to, role)
