@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from benchmarks.report import Report
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.domain.times import utc_now
 from forven_tui.domain.trades import TradeLabels
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import create_lab, open_lab
@@ -27,7 +28,15 @@ FAMILIES = ("rsi", "sma", "macd", "donchian", "bollinger")
 #: What the first cycle has to do with each ten strategies.
 FATES = ("no evidence",) * 2 + ("rejected",) * 2 + ("held", "archived", "to paper", "to paper", "to live", "dethrone")
 PROFITS = {"to live": (100, 100, -50) * 4, "dethrone": (-900, -900)}
-IDLE_TICKS = 200
+IDLE_SECONDS = 600
+
+
+class SteppedClock:
+    def __init__(self) -> None:
+        self.now = utc_now()
+
+    def __call__(self) -> datetime:
+        return self.now
 
 
 def runs_for(fate: str, chance: random.Random) -> list[tuple[Role, dict[str, Any]]]:
@@ -89,13 +98,20 @@ def second_cycle(lab: Lab) -> None:
     assert not lab.brain.run().decisions
 
 
+def rest(lab: Lab, clock: SteppedClock) -> None:
+    """A tick a second, so that the periodic look at every module's file is paid for too."""
+    for _ in range(IDLE_SECONDS):
+        clock.now += timedelta(seconds=1)
+        lab.brain.tick()
+
+
 def measure(count: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         build(home := Path(folder) / "lab", count)
-        with open_lab(home) as lab:
+        with open_lab(home, clock=(clock := SteppedClock())) as lab:
             times = {"first": cpu_seconds(lambda: first_cycle(lab, count))}
             times["second"] = min(cpu_seconds(lambda: second_cycle(lab)) for _ in range(3))
-            times["idle"] = cpu_seconds(lambda: [lab.brain.tick() for _ in range(IDLE_TICKS)]) / IDLE_TICKS
+            times["idle"] = cpu_seconds(lambda: rest(lab, clock)) / IDLE_SECONDS
             lab.strategies.edit("S00001", Actor.USER, family="changed")
             times["one"] = cpu_seconds(lab.brain.tick)
         return times
@@ -112,7 +128,7 @@ def main() -> int:
     report = Report(f"The brain, in CPU time: {many:,} strategies against {few:,}")
     for name, what in (("first", "A cycle that acts on every strategy"), ("second", "A cycle with nothing to change")):
         report.at_most(what, large[name] / small[name], 12, detail=f"{large[name]:.2f} s against {small[name]:.2f} s")
-    for name, what in (("idle", "An idle tick"), ("one", "A tick after one strategy changed")):
+    for name, what in (("idle", "An idle tick, on average"), ("one", "A tick after one strategy changed")):
         report.add(what, f"{large[name] * 1000:.2f} ms against {small[name] * 1000:.2f} ms")
     return report.finish()
 

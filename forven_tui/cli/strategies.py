@@ -129,7 +129,8 @@ def move(
 ) -> None:
     """Force a move, whatever the gates say. It changes no skill's confidence.
 
-    STAGE is quick_screen, gauntlet, paper, live_graduated, rejected or archived.
+    STAGE is quick_screen, gauntlet, paper, live_graduated, rejected or archived. Moving a live strategy to
+    live_graduated sets a new ceiling.
     """
     strategy = invocation.lab.strategies.move(
         reference,
@@ -140,7 +141,8 @@ def move(
         confirm=confirm,
         ceiling_usd=None if ceiling is None else parse_ceiling(ceiling),
     )
-    invocation.show(strategy, f"Moved {strategy.title} to {strategy.stage.label}.")
+    limit = f", with a ceiling of {strategy.ceiling_usd:,.2f} USD" if strategy.ceiling_usd else ""
+    invocation.show(strategy, f"The stage of {strategy.title} is now {strategy.stage.label}{limit}.")
 
 
 def _located(module: str | None) -> Path | str | None:

@@ -14,7 +14,6 @@ from forven_tui.domain.listing import Listing
 from forven_tui.domain.pipeline import registration
 from forven_tui.domain.pipeline.assessment import ModuleState
 from forven_tui.domain.pipeline.backtest_gates import MAIN_ROLES
-from forven_tui.domain.pipeline.policy import Plan, as_it_stands
 from forven_tui.domain.pipeline.stages import OWN_STAGES, UNTESTABLE, Stage
 from forven_tui.domain.pipeline.strategies import Attachment, Role, Strategy, StrategyDetail
 from forven_tui.domain.text import counted, one_line
@@ -29,8 +28,6 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.lab.pipeline.cases import Cases
     from forven_tui.store.store import Transaction
-
-_BATCH = 200
 
 
 class Strategies:
@@ -103,7 +100,7 @@ class Strategies:
             add_citations(tx.store, strategy_id, cited)
             TradeWriter(tx).hand_over(outside_id(name), strategy_id, name)
             add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
-            self._reassess_now([strategy_id])
+            self.reassess([strategy_id])
         return self.get(strategy_id)
 
     def edit(
@@ -175,7 +172,10 @@ class Strategies:
         ceiling_usd: float | None = None,
         revision: int | None = None,
     ) -> Strategy:
-        """Force a move, whatever the gates say. It never counts for or against a skill."""
+        """Force a move, whatever the gates say. It never counts for or against a skill.
+
+        Moving a live strategy to live sets a new ceiling.
+        """
         from forven_tui.lab.pipeline.moves import Transition, move
 
         self._require_operator(actor, "force a stage")
@@ -184,43 +184,25 @@ class Strategies:
             strategy = self.get(reference)
             if revision not in (None, strategy.revision):
                 raise ConflictError(f"{strategy.id} has changed since you looked at it. Nothing was moved.")
-            if stage is strategy.stage and untestable is None:
-                raise ConflictError(f"The stage of {strategy.id} is {stage.label} already.")
             ceiling = check_go_live(confirm, ceiling_usd) if stage is Stage.LIVE else None
-            move(
-                self._lab, tx, strategy, Transition(to=stage, actor=actor, reason=why, forced=True, ceiling_usd=ceiling)
-            )
-            self.reassess([strategy.id])
+            if stage is not strategy.stage or untestable is not None:
+                forced = Transition(to=stage, actor=actor, reason=why, forced=True, ceiling_usd=ceiling)
+                move(self._lab, tx, strategy, forced)
+                self.reassess([strategy.id])
+            elif ceiling != strategy.ceiling_usd:
+                self._note(tx, strategy, actor, f"The ceiling is now {ceiling:,.2f} USD", ceiling_usd=ceiling)
+            else:
+                raise ConflictError(f"The stage of {strategy.id} is {stage.label} already.")
         return self.get(strategy.id)
 
     def reassess(self, ids: Iterable[str]) -> None:
-        """Refresh the figures and the blocker that lists show. It moves nothing and asks for nothing.
+        """Refresh the figures and the blocker that lists show. It moves nothing and asks for nothing."""
+        from forven_tui.lab.pipeline.assessments import reassess_when_free
 
-        New evidence can be slow to judge, so inside a write this waits until that has committed.
-        """
-        listed = list(ids)
-        if self._lab.store.writing:
-            with self._lab.store.write() as tx:
-                tx.after_commit(lambda: self._reassess_now(listed))
-        else:
-            self._reassess_now(listed)
+        reassess_when_free(self._lab, list(ids))
 
     def reassess_runs(self, run_ids: Iterable[int]) -> None:
         self.reassess(evidence.strategies_with(self._lab.store.own, run_ids))
-
-    def _reassess_now(self, ids: list[str]) -> None:
-        for start in range(0, len(ids), _BATCH):
-            if (stale := self._stale(ids[start : start + _BATCH])) or self.cases.has_unsaved:
-                with self._lab.store.write() as tx:
-                    self.cases.save(tx)
-                    for strategy_id, plan in self._stale(stale).items():
-                        writes.save_assessment(tx, strategy_id, plan)
-
-    def _stale(self, ids: Iterable[str]) -> dict[str, Plan]:
-        settings = self._lab.settings
-        cases = self.cases.gather([strategy for strategy in self._rows.many(ids) if strategy.stage.is_active])
-        plans = ((case.strategy, as_it_stands(case, settings.gates, settings.brain)) for case in cases)
-        return {strategy.id: plan for strategy, plan in plans if plan.changes(strategy)}
 
     def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:
         writes.update_strategy(tx, strategy.id, **columns)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from forven_tui.domain.pipeline.decisions import CycleReport
 from forven_tui.domain.status import Progress
+from forven_tui.lab.pipeline.assessments import reassess
 from forven_tui.lab.pipeline.moves import pay_owed_outcomes
 from forven_tui.store.pipeline import facts, state
 from forven_tui.store.pipeline.facts import Facts
@@ -63,7 +64,7 @@ class Autonomy:
             ids = facts.affected_strategies(self._db, seen, now, waking=waking)
         wake_at = [seen.wake_at] if seen and seen.wake_at and not waking else []
         if not self._automatic:
-            self._lab.strategies.reassess(ids)
+            reassess(self._lab, ids)
         elif ids or seen is None or seen._replace(runs=now.runs, trades=now.trades, wake_at=None) != now:
             cycle = self._new_cycle()
             cycle.run(ids)

@@ -17,6 +17,12 @@ from forven_tui.domain.settings.gates import GatesSettings
 _LARGEST_MODULE = 5_000_000
 #: A module that calls `exit(0)` has not loaded, so success needs a status of its own.
 _SUCCEEDED = 73
+#: The child keeps the time limit too, in case this process is gone by then.
+_ALARM = """
+import signal
+if hasattr(signal, "alarm"):
+    signal.alarm({seconds})
+"""
 _COMPILE = f"""
 import os, sys
 compile(open(sys.argv[1], "rb").read(), sys.argv[1], "exec")
@@ -106,6 +112,7 @@ class ModuleChecks:
         """Whether the interpreter gave an answer at all, and what went wrong."""
         from forven_tui.lab.pipeline.child_process import run_child
 
+        script = _ALARM.format(seconds=int(self._rules.import_timeout_seconds) + 2) + script
         result = run_child(
             [self._rules.interpreter or sys.executable, "-B", "-c", script, str(path.absolute())],
             self._rules.import_timeout_seconds,

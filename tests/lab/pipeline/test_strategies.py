@@ -121,3 +121,10 @@ def test_the_kill_switch_refuses_a_forced_promotion_but_not_a_retreat(bench):
     assert (moved.untestable, moved.status_reason) == (True, "untestable:no_data: feed is gone")
     last = bench.lab.strategies.detail(strategy).timeline[-1]
     assert (last.from_stage, last.actor, last.forced) == (Stage.PAPER, "user", True)
+
+
+def test_a_live_strategy_can_be_given_a_new_ceiling(bench):
+    strategy = bench.live()
+    moved = bench.lab.strategies.move(strategy, Stage.LIVE, Actor.USER, confirm="GO LIVE", ceiling_usd=250)
+    assert (moved.ceiling_usd, len(bench.outcomes())) == (250, 1)
+    assert not bench.lab.strategies.detail(strategy).timeline[-1].moved
