@@ -72,7 +72,9 @@ async def drained(node: MessagePump) -> None:
     reached = asyncio.Event()
     if node.is_running and node.call_later(reached.set):
         waiter = asyncio.ensure_future(reached.wait())
-        await asyncio.wait((waiter, node.task), return_when=asyncio.FIRST_COMPLETED)
+        # Outside tests the app has no task of its own, and it outlives the queue.
+        gone = () if isinstance(node, App) else (node.task,)
+        await asyncio.wait((waiter, *gone), return_when=asyncio.FIRST_COMPLETED)
         waiter.cancel()
 
 
