@@ -24,7 +24,8 @@ _MOST_OUTCOMES = 200
 _TREND_POINTS = 60
 
 
-def skill_detail(lab: Lab, row: SkillRow) -> SkillDetail:
+def skill_detail(lab: Lab, row: SkillRow, most: int | None = None) -> SkillDetail:
+    """With at most that many versions and outcomes."""
     folder = lab.store.skills_folder / (archived_folder(row.name) if row.archived else row.name)
     found = sight_skill(str(folder))
     evidence, evidence_problem = _evidence(folder)
@@ -34,7 +35,7 @@ def skill_detail(lab: Lab, row: SkillRow) -> SkillDetail:
     )
     try:
         with lab.store.source.snapshot():
-            return _with_past(lab, detail)
+            return _with_past(lab, detail, most)
     except InterruptedReadError:
         raise
     except StoreError as error:
@@ -49,14 +50,14 @@ def _evidence(folder: Path) -> tuple[tuple[Evidence, ...], str | None]:
         return (), str(error)
 
 
-def _with_past(lab: Lab, detail: SkillDetail) -> SkillDetail:
+def _with_past(lab: Lab, detail: SkillDetail, most: int | None) -> SkillDetail:
     database, row = lab.store.source, detail.row
     name = original_name(row.name) if row.archived else row.name
     detail = replace(
         detail,
-        history=tuple(history.versions(database, name, _MOST_VERSIONS)),
+        history=tuple(history.versions(database, name, most or _MOST_VERSIONS)),
         history_count=history.version_count(database, name),
-        outcomes=tuple(outcomes.of_skill(database, name, _MOST_OUTCOMES)),
+        outcomes=tuple(outcomes.of_skill(database, name, most or _MOST_OUTCOMES)),
         outcome_count=outcomes.count_of_skill(database, name),
     )
     if detail.skill is None:
@@ -69,8 +70,10 @@ def _why(lab: Lab, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
     if not lab.attached:
         return tuple(lab.learning.explain(skill))
     database = lab.store.source
-    versions = detail.history if detail.history_count <= _MOST_VERSIONS else history.versions(database, skill.name)
+    versions = detail.history if detail.history_count == len(detail.history) else history.versions(database, skill.name)
     events = (
-        detail.outcomes if detail.outcome_count <= _MOST_OUTCOMES else outcomes.of_skill(database, skill.name, None)
+        detail.outcomes
+        if detail.outcome_count == len(detail.outcomes)
+        else outcomes.of_skill(database, skill.name, None)
     )
     return forven_confidence.explain(skill, detail.evidence, versions, events, lab.clock())

@@ -53,9 +53,12 @@ class Skills:
         raise NotFoundError(f"No {'archived ' if archived else ''}skill '{name}'. See: forven-tui skills list")
 
     def detail(self, name: str, *, archived: bool | None = None) -> SkillDetail:
+        return self.detail_of(self.row(name, archived=archived))
+
+    def detail_of(self, row: SkillRow, most: int | None = None) -> SkillDetail:
         from forven_tui.lab.skill_detail import skill_detail
 
-        return skill_detail(self._lab, self.row(name, archived=archived))
+        return skill_detail(self._lab, row, most)
 
     def skills(self, names: Sequence[str]) -> dict[str, Skill]:
         """Those that are in use and can be read."""
