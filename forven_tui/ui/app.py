@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
+from rich.console import RenderableType
 from textual import events
+from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
@@ -18,6 +20,7 @@ from forven_tui.ui.shell import Shell
 from forven_tui.ui.terminal.colours import within_256
 from forven_tui.ui.terminal.driver import SturdyDriver
 from forven_tui.ui.terminal.filters import AsciiOnly, NoControls
+from forven_tui.ui.terminal.painter import ChangesOnly
 
 
 class ForvenApp(App[Any], inherit_bindings=False):
@@ -62,6 +65,20 @@ class ForvenApp(App[Any], inherit_bindings=False):
             self.keys.put(event)
         elif not isinstance(event, events.AppBlur | events.AppFocus):  # Blur would take the focus from a field.
             await super().on_event(event)
+
+    def on_resize(self) -> None:
+        self.repaint()
+
+    def repaint(self) -> None:
+        """Send every cell again, over whatever else has been written to the terminal."""
+        if isinstance(self._driver, SturdyDriver) and self.screen_stack:
+            self._driver.painter.forget()
+            self.screen.refresh()
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        if isinstance(self._driver, SturdyDriver) and isinstance(renderable, LayoutUpdate | ChopsUpdate):
+            renderable = cast("RenderableType", ChangesOnly(renderable, self._driver.painter, screen._compositor.size))
+        super()._display(screen, renderable)
 
     def _fatal_error(self) -> None:
         # Textual's report prints local variables, which may hold a key.

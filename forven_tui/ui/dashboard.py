@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.geometry import Size
@@ -23,6 +23,7 @@ from forven_tui.ui.tabs import TabBar, pane_class
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
+    from forven_tui.ui.app import ForvenApp
 
 _AGES_SECONDS = 30.0
 _RETRY_SECONDS = 2.0
@@ -76,7 +77,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         elif meaning is not None and not pane.move(meaning):
             await pane.prepare(meaning)
             if self.is_active and pane is self.pane:  # A click may have come meanwhile.
-                self._run(meaning)
+                self.act(meaning)
         return True
 
     def commands(self) -> Sequence[Command]:
@@ -159,7 +160,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.pane.fit(Size(width, max(0, height - self._tabs.rows - FOOTER_HEIGHT)))
         self.restate()
 
-    def _run(self, meaning: str) -> None:
+    def act(self, meaning: str) -> None:
         if command := next((command for command in self.commands() if command.key == meaning), None):
             self.shell.attempt(command)
         elif key := next((key for key in KEYS if key.name == meaning and key.group in ("Act", "Look")), None):
@@ -196,6 +197,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self.reload()
             self.shell.say("Read everything again.")
 
+        cast("ForvenApp", self.app).repaint()
         self.shell.read("refresh", self.lab.skills.refresh, done, lane="network")
 
     def _undo(self) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 from forven_tui.domain.api_state import ApiWord
@@ -26,6 +28,8 @@ class _Host(Protocol):
 
     def commands(self) -> Sequence[Command]: ...
 
+    def act(self, meaning: str) -> None: ...
+
 
 class Footer(Canvas):
     """A long remark grows over the pane, so that nothing else moves."""
@@ -36,6 +40,7 @@ class Footer(Canvas):
         super().__init__()
         self._shell, self._host = shell, host
         self._rows = FOOTER_HEIGHT
+        self._hinted: tuple[object, Line] | None = None
         self._state: tuple[LabStatus, int, Line] | None = None
 
     def update(self) -> None:
@@ -61,10 +66,20 @@ class Footer(Canvas):
         return Bullet(sign, text, limit=_MOST_REMARK_LINES).lines(max(8, width - 1))
 
     def _hints(self, width: int) -> Line:
-        shell, typing = self._shell, self._host.pane.typing()
+        typing = self._host.pane.typing()
         if typing is not None:
             return _those_that_fit(typing, width)
         commands = self._host.commands()
+        offer = (width, [(c.key, c.label, c.why_not, c.hinted) for c in commands])
+        if self._hinted is None or self._hinted[0] != offer:
+            self._hinted = (
+                offer,
+                self._hint_line([replace(c, run=partial(self._host.act, c.key)) for c in commands], width),
+            )
+        return self._hinted[1]
+
+    def _hint_line(self, commands: Sequence[Command], width: int) -> Line:
+        shell = self._shell
         always = join("  ", [shell.hint(c, shell.attempt) for c in commands if c.key in ("menu", "help")])
         turn = f"{shell.keymap.label('previous_section')}/{shell.keymap.label('next_section')}"
         offered = sorted((c for c in commands if c.key and c.hinted), key=lambda c: c.why_not is not None)

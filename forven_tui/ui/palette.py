@@ -7,7 +7,6 @@ from functools import lru_cache
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Color
-from textual.strip import Strip
 from textual.theme import Theme
 
 from forven_tui.ui.terminal.colours import nearest_of_256
@@ -22,30 +21,18 @@ class Palette:
         self._named = _named_styles(theme, limited)
         self._style = lru_cache(maxsize=None)(self._combine)
 
-    def strip(self, line: Line, width: int) -> Strip:
-        """The line in exactly `width` cells, in as few segments as possible: each costs bytes."""
-        segments: list[Segment] = []
-        for text, names, _ in line.fit(width).spans:
-            style = self._style(names)
-            last = segments[-1].style if segments else None
-            if last is not None and (last is style or (text.isspace() and same_paper(last, style))):
-                segments[-1] = Segment(segments[-1].text + text, last)
-            elif last is not None and segments[-1].text.isspace() and same_paper(last, style):
-                segments[-1] = Segment(segments[-1].text + text, style)
-            else:
-                segments.append(Segment(text, style))
-        return Strip(segments, width)
+    def segments(self, line: Line, width: int) -> list[Segment]:
+        """The line in exactly `width` cells."""
+        segments = [Segment(text, self._style(names)) for text, names, _ in line.cut(width).spans]
+        if line.width < width:
+            segments.append(Segment(" " * (width - line.width), self._style("")))
+        return segments
 
     def _combine(self, names: str) -> Style:
         chosen = names.split()
         if "cursor" in chosen and self._named["cursor"].reverse:
             chosen = ["cursor"]  # Reversed colours would turn the row into patches.
         return Style.chain(self._named["text"], *(self._named[name] for name in chosen))
-
-
-def same_paper(one: Style, other: Style) -> bool:
-    """Whether a space looks the same in both."""
-    return (one.bgcolor, one.reverse, one.underline) == (other.bgcolor, other.reverse, other.underline)
 
 
 def _named_styles(theme: Theme, limited: bool) -> dict[str, Style]:

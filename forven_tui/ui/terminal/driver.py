@@ -8,11 +8,12 @@ import re
 import select
 import signal
 import sys
+from functools import cached_property
 
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
-from forven_tui.ui.terminal.pen import without_repeats
+from forven_tui.ui.terminal.painter import Painter
 
 # Nothing is bound to Alt, so ESC before an ordinary character is two keys that arrived together.
 _ESCAPE_THEN_KEY = re.compile(r"\x1b(?=[^\[O\x1b])")
@@ -34,8 +35,13 @@ class InputDecoder:
 class SturdyDriver(LinuxDriver):
     """Reads any byte without crashing, and treats a dead terminal as a hang-up."""
 
-    def write(self, data: str) -> None:
-        super().write(without_repeats(data))
+    @cached_property
+    def painter(self) -> Painter:
+        return Painter()
+
+    def start_application_mode(self) -> None:
+        self.painter.forget()
+        super().start_application_mode()
 
     def run_input_thread(self) -> None:
         parser = XTermParser(self._debug)

@@ -1,18 +1,18 @@
-"""A widget made of lines, which sends the terminal only what changed."""
+"""A widget made of lines, of which only the changed ones are painted again."""
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import Protocol, cast
 
-from rich.cells import cell_len
 from textual import events
+from textual.color import TRANSPARENT
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from forven_tui.ui.palette import Palette, same_paper
+from forven_tui.ui.palette import Palette
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, Line
 
@@ -40,16 +40,14 @@ class Canvas(Widget):
     def redraw(self) -> None:
         """Draw again soon. Many calls make one drawing, so a held key builds no backlog."""
         if not self._redraw_due and self._drawn_for is not None:
-            self._redraw_due = self.call_later(self._send_changes)
+            self._redraw_due = True
+            asyncio.get_running_loop().call_soon(self._send_changes)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._drawn_for != self._conditions():
             self._paint()
         strips = self._strips[crop.y : crop.bottom]
-        for line_filter in self.get_line_filters():
-            paper = self.background_colors[1]
-            strips = [strip.apply_filter(line_filter, paper) for strip in strips]
-        return [strip.crop(crop.x, crop.right) for strip in strips]
+        return strips if crop.width == self.outer_size.width else [strip.crop(crop.x, crop.right) for strip in strips]
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self and 0 <= event.y < len(self._lines):
@@ -67,7 +65,7 @@ class Canvas(Widget):
         return self.outer_size, self._painted.palette
 
     def _paint(self) -> None:
-        conditions = (width, height), palette = self._conditions()
+        conditions = (width, height), _ = self._conditions()
         known = {}
         if conditions == self._drawn_for:
             known = {line.spans: strip for line, strip in zip(self._lines, self._strips, strict=True)}
@@ -76,37 +74,29 @@ class Canvas(Widget):
         except Exception as fault:
             lines = Line((str(self._painted.shell.jobs.explain(fault)), "error")).wrap(width)[:height]
         self._lines = lines + [BLANK] * (height - len(lines))
-        self._strips = [known.get(line.spans) or palette.strip(line, width) for line in self._lines]
+        self._strips = []
+        for line in self._lines:
+            if (strip := known.get(line.spans)) is None:
+                strip = known[line.spans] = self._strip(line, width)
+            self._strips.append(strip)
         self._drawn_for = conditions
+
+    def _strip(self, line: Line, width: int) -> Strip:
+        segments = self._painted.palette.segments(line, width)
+        for line_filter in self.get_line_filters():
+            segments = line_filter.apply(segments, TRANSPARENT)
+        return Strip(segments, width)
 
     def _send_changes(self) -> None:
         self._redraw_due = False
+        if not self.is_attached:
+            return
         if self._drawn_for != self._conditions():
             self.refresh()
             return
         before = self._strips
         self._paint()
-        # `refresh` counts from inside the padding, which a canvas draws over.
-        left, top = self.content_offset
-        changed = [
-            Region(-left, y - top, end, 1)
-            for y, (old, new) in enumerate(zip(before, self._strips, strict=True))
-            if old is not new and (end := _changed_up_to(old, new))
-        ]
-        if changed:
-            self.refresh(*changed)
-
-
-def _changed_up_to(old: Strip, new: Strip) -> int:
-    """The column after the last cell that differs. Textual always writes from the left edge."""
-    end = new.cell_length
-    for was, now in zip(reversed(old), reversed(new), strict=False):
-        if was == now:
-            end -= cell_len(now.text)
-            continue
-        same = commonprefix([was.text[::-1], now.text[::-1]])  # noqa: RUF071 - these are not paths
-        if was.style != now.style:
-            blanks = same[: len(same) - len(same.lstrip(" "))]
-            same = blanks if was.style and now.style and same_paper(was.style, now.style) else ""
-        return max(1, end - cell_len(same[::-1]))
-    return 0
+        if changed := [y for y, strip in enumerate(self._strips) if strip is not before[y]]:
+            # `refresh` counts from inside the padding, which a canvas draws over.
+            left, top = self.content_offset
+            self.refresh(*(Region(-left, y - top, self.outer_size.width, 1) for y in changed))

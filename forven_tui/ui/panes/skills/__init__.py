@@ -13,7 +13,7 @@ from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.skills import actions, sections
 from forven_tui.ui.panes.skills.columns import skill_columns
-from forven_tui.ui.panes.skills.summary import summary
+from forven_tui.ui.panes.skills.summary import MOST_LATEST, summary
 from forven_tui.ui.text import BLANK, Block, Labelled, Line, Text, join
 
 _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
@@ -44,9 +44,9 @@ class SkillsView(View[SkillRow]):
     def detail(self, row: SkillRow, section: str, room: Room) -> Iterable[Block]:
         if section == "Record":
             return sections.record(self.lab, row)
-        detail = self.lab.skills.detail(row.name, archived=row.archived)
         if section == "Summary":
-            return summary(self, detail, room)
+            return summary(self, self.lab.skills.detail_of(row, most=MOST_LATEST), room)
+        detail = self.lab.skills.detail_of(row)
         return {"Evidence": sections.evidence, "History": sections.history, "Outcomes": sections.outcomes}[section](
             self, detail, room
         )

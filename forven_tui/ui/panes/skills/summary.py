@@ -28,6 +28,8 @@ from forven_tui.ui.text import (
     signed,
 )
 
+MOST_LATEST = 3
+
 #: From this height on, parts stand apart and lists are longer.
 _ROOMY = 26
 _AIRY = 38
@@ -145,7 +147,7 @@ def _advice(skill: Skill, most: int | None, lines: int | None) -> list[Block]:
 
 
 def _latest(view: View[SkillRow], detail: SkillDetail, *, roomy: bool) -> Iterator[Block]:
-    now, most = view.lab.clock(), 3 if roomy else 1
+    now, most = view.lab.clock(), MOST_LATEST if roomy else 1
     if detail.row.standing is not None:
         from forven_tui.ui.panes.skill_record import record_summary
 
