@@ -149,6 +149,8 @@ class Strategies:
         warnings = [f"{counted(recast, 'run')} had another role for {strategy.id}, and now this one."] if recast else []
         if not strategy.stage.is_active:
             warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
+        elif role is Role.WALK_FORWARD and not strategy.stage.is_trading and not self._has_holdout(strategy):
+            warnings.append(f"{strategy.id} has no out-of-sample run. Without one, the next cycle fails it.")
         return Attachment(strategy=self.get(strategy.id), role=role, added=added, warnings=tuple(warnings))
 
     def detach(self, reference: str, run_ids: Iterable[int], actor: Actor) -> int:
@@ -203,6 +205,10 @@ class Strategies:
 
     def reassess_runs(self, run_ids: Iterable[int]) -> None:
         self.reassess(evidence.strategies_with(self._lab.store.own, run_ids))
+
+    def _has_holdout(self, strategy: Strategy) -> bool:
+        runs = evidence.attached_runs(self._lab.store.own, [strategy.id]).get(strategy.id, ())
+        return any(run.role is Role.OUT_OF_SAMPLE for run in runs)
 
     def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:
         writes.update_strategy(tx, strategy.id, **columns)

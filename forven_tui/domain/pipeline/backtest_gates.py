@@ -41,7 +41,7 @@ def robustness_gates(runs: Sequence[EvidenceRun], resampled_drawdown: float | No
     monte_carlo = Limit("monte_carlo", "Monte Carlo drawdown", "at most", limit, FINE_PERCENT)
     wanted = f"a run that lists its trades, {rules.min_trades} or more"
     return [
-        _walk_forward(_in_role(runs, Role.WALK_FORWARD), rules),
+        _walk_forward(runs, rules),
         _perturbation(_in_role(runs, Role.PERTURBATION), rules),
         monte_carlo.missing(wanted, "trade_list")
         if resampled_drawdown is None
@@ -144,11 +144,17 @@ def _walk_forward_has_holdout(runs: Sequence[EvidenceRun]) -> list[Gate]:
     return [replace(limit.judge(count, note=note), close=False)]
 
 
-def _walk_forward(folds: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+def _walk_forward(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+    folds = _in_role(runs, Role.WALK_FORWARD)
     limit = Limit("walk_forward", "Walk-forward folds in profit", "at least", rules.min_profitable_folds, PERCENT)
     results = (fold.sharpe if fold.total_return is None else fold.total_return for fold in folds)
     profitable = [result > 0 for result in results if result is not None]
-    return _share(limit, profitable, rules.min_folds, "walk-forward folds")
+    gate = _share(limit, profitable, rules.min_folds, "walk-forward folds")
+    if gate.result is Result.MISSING and not _in_role(runs, Role.OUT_OF_SAMPLE):
+        # Folds that came alone would end the strategy, so they are not asked for yet.
+        note = f"an out-of-sample run, and then {rules.min_folds} walk-forward folds"
+        return replace(gate, note=note, needs="out_of_sample")
+    return gate
 
 
 def _perturbation(neighbours: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:

@@ -7,6 +7,7 @@ import pytest
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import Verdict
 from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.lab.pipeline import cycle
 from tests.lab.pipeline.bench import SKILL
 
@@ -30,12 +31,23 @@ def test_evidence_closes_its_task_and_the_next_stage_asks_for_its_own(bench):
     assert bench.stage(strategy) is Stage.GAUNTLET
     assert {task.type: task.status for task in bench.tasks()} == {
         "backtest": "done",
-        "walk_forward": "pending",
+        "out_of_sample": "pending",
         "perturbation": "pending",
         "trade_list": "pending",
         "provide_module": "pending",
     }
     assert bench.decisions()[0].outcome == "success"
+
+
+def test_folds_are_asked_for_only_after_an_out_of_sample_run_since_alone_they_fail(bench):
+    obedient, hasty = bench.in_gauntlet(), bench.in_gauntlet()
+    assert bench.tasks("type:walk_forward") == []
+    bench.attach(obedient, "out-of-sample")
+    folds = bench.attach(None, count=2)
+    assert "next cycle fails it" in bench.lab.strategies.attach(hasty, folds, Role.WALK_FORWARD, Actor.USER).warnings[0]
+    bench.cycle()
+    assert [task.strategy_id for task in bench.tasks("type:walk_forward")] == [obedient]
+    assert (bench.stage(hasty), bench.strategy(hasty).blocking_gate) == (Stage.ARCHIVED, "out_of_sample")
 
 
 def test_too_few_trades_never_end_a_strategy(bench):
