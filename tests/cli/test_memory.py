@@ -1,15 +1,6 @@
 import pytest
 
-from tests.forven.fake_forven import FakeForven
-from tests.forven.small_home import MEMORY, build_forven_home
-
-
-@pytest.fixture
-def forven(home, clock, monkeypatch):
-    home.mkdir()
-    with FakeForven(build_forven_home(home, clock.now), clock) as server:
-        monkeypatch.setenv("FORVEN_API_URL", server.url)
-        yield server
+from tests.forven.small_home import MEMORY
 
 
 def body(cli):

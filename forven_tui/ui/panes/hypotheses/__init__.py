@@ -13,8 +13,8 @@ from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
-from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, summary, support
-from forven_tui.ui.text import BLANK, MISSING, Block, Line, Text
+from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, is_blocked, summary, support
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text
 
 
 class HypothesesView(View[Hypothesis]):
@@ -32,7 +32,7 @@ class HypothesesView(View[Hypothesis]):
         # Forven records only support.
         against = [] if self.lab.attached else [Column(">against", _against, 7, drop=1)]
         return [
-            Column("pattern", lambda row: row.pattern or row.id, 24, up_to=56, sort="pattern"),
+            Column("pattern", lambda row: row.pattern or row.id, 24, up_to=56, whole=True, sort="pattern"),
             Column("support", self._support, 10, sort="support"),
             *against,
             Column("created" if self.lab.attached else "last seen", self._last_seen, 9, drop=2, sort="newest"),
@@ -40,7 +40,9 @@ class HypothesesView(View[Hypothesis]):
         ]
 
     def mark(self, row: Hypothesis) -> Text:
-        return ("!", "error bold") if row.problem else ""
+        if row.problem:
+            return ("!", "error bold")
+        return ("≈", "warning") if is_blocked(row, self.lab.hypotheses.promote_at) else ""
 
     def heading(self, row: Hypothesis) -> Text:
         return row.id if row.problem else Line((f"{row.id} ", "muted"), row.pattern)
@@ -93,7 +95,8 @@ class HypothesesView(View[Hypothesis]):
         )
         return [
             f"Each {voter}. At {goal} votes for it a hypothesis becomes a skill, provided that "
-            f"{rules.min_support_share:.0%} of its votes support it. Consolidation prunes those that have stalled."
+            f"{rules.min_support_share:.0%} of its votes support it. Consolidation prunes those that have stalled.",
+            Labelled(("≈", "warning"), "Blocked: it has enough votes for it, and too many against."),
         ]
 
     def _promote(self, row: Hypothesis) -> None:

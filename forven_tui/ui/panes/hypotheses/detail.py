@@ -20,9 +20,13 @@ SOON_DAYS = 7
 _MOST_IN_SUMMARY = 8
 
 
+def is_blocked(hypothesis: Hypothesis, goal: int) -> bool:
+    return hypothesis.count >= goal and hypothesis.against > 0
+
+
 def support(hypothesis: Hypothesis, goal: int) -> Line:
-    blocked = hypothesis.count >= goal and hypothesis.against > 0
-    return Line(pips(hypothesis.count, goal, "warning" if blocked else "accent"), f" {hypothesis.count:,} of {goal}")
+    style = "warning" if is_blocked(hypothesis, goal) else "accent"
+    return Line(pips(hypothesis.count, goal, style), f" {hypothesis.count:,} of {goal}")
 
 
 def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:

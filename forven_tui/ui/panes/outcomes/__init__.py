@@ -9,3 +9,8 @@ from forven_tui.ui.panes.outcomes.log import LogView
 
 class OutcomesPane(ListPane):
     VIEWS = (LogView, DecliningView)
+
+    def reload(self) -> None:
+        if isinstance(self.rows.view, DecliningView):
+            self.rows.view.forget()
+        super().reload()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.listing import Listing
@@ -15,6 +15,7 @@ from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.outcomes.parts import outcome_table, to_skill
+from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, Block, Line, Text, bar, number, signed
 
 if TYPE_CHECKING:
@@ -33,12 +34,21 @@ class DecliningView(View[Decline]):
     name, title, noun, opens = "declining", "Outcomes", "skill", "skill"
     share_beside = 0.52
 
+    def __init__(self, lab: Lab, shell: Shell) -> None:
+        super().__init__(lab, shell)
+        # One reading of the list asks for it several times, and each would add up the whole span again.
+        self._listing = ShortListing(lambda: self._declines(), _name, _name, "loss")  # noqa: PLW0108
+        self.forget()
+
+    def forget(self) -> None:
+        self._declines = cache(partial(declines, self.lab))
+
     def listing(self) -> Listing[Decline]:
         return self._listing
 
     def columns(self) -> Sequence[Column[Decline]]:
         return [
-            Column("skill", lambda row: row.skill_name, 22, up_to=44),
+            Column("skill", lambda row: row.skill_name, 22, up_to=44, whole=True),
             Column(f">{DAYS} days", lambda row: signed(row.total_delta), 7),
             Column(">outcomes", lambda row: number(row.event_count, 0), 8, drop=1),
             Column("now", _confidence, 13),
@@ -64,10 +74,6 @@ class DecliningView(View[Decline]):
 
     def help(self) -> Sequence[Block]:
         return [f"Skills whose outcomes of the last {DAYS} days add up to a loss of confidence, the worst first."]
-
-    @cached_property
-    def _listing(self) -> ShortListing[Decline]:
-        return ShortListing(partial(declines, self.lab), _name, _name, "loss")
 
 
 def _name(decline: Decline) -> str:

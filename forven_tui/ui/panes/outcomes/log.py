@@ -25,14 +25,16 @@ class LogView(View[Outcome]):
     is_log = True
     share_above = 0.52
 
+    _declining: tuple[object, int] = (None, 0)
+
     def listing(self) -> Listing[Outcome]:
         return self.lab.outcomes.listing
 
     def columns(self) -> Sequence[Column[Outcome]]:
         return [
             Column("when", lambda row: (age_text(row.created_at, self.lab.clock()), "muted"), 8, sort="newest"),
-            Column("skill", lambda row: row.skill_name, 22, up_to=44, sort="skill"),
-            Column("result", result, 7, drop=2),
+            Column("skill", lambda row: row.skill_name, 22, up_to=44, whole=True, sort="skill"),
+            Column("outcome", result, 8, drop=2),
             Column(">change", lambda row: signed(row.confidence_delta), 6),
             Column(">confidence", movement, 11),
             Column("strategy", lambda row: row.strategy_id, 8, drop=1, sort="strategy"),
@@ -58,8 +60,11 @@ class LogView(View[Outcome]):
             yield from outcome_table(recent, now, row.id)
 
     def summary(self) -> Text:
-        falling = declines(self.lab)
-        return (f"{len(falling):,} declining in {DAYS}d", "loss") if falling else ""
+        # It is asked after every commit to the lab, but only a new outcome or the clock can change it.
+        moment = (self.listing().page(limit=1).rows, self.lab.clock().replace(second=0, microsecond=0))
+        if moment != self._declining[0]:
+            self._declining = moment, len(declines(self.lab))
+        return (f"{self._declining[1]:,} declining in {DAYS}d", "loss") if self._declining[1] else ""
 
     def empty(self) -> list[Block]:
         return [

@@ -10,11 +10,11 @@ from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.text import Block, Line, Table, Text, number, signed
 
-_RESULTS = {POSITIVE: ("win", "gain"), NEGATIVE: ("loss", "loss")}
+_STYLES = {POSITIVE: "gain", NEGATIVE: "loss"}
 
 
 def result(outcome: Outcome) -> Text:
-    return _RESULTS.get(outcome.outcome, (outcome.outcome, "muted"))
+    return (outcome.outcome, _STYLES.get(outcome.outcome, "muted"))
 
 
 def movement(outcome: Outcome) -> Line:
