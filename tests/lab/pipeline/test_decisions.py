@@ -3,8 +3,8 @@
 import pytest
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Decision, NotAppliedError, Verdict
-from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.approvals import ApprovalRequest, ApprovalType, Decision, NotAppliedError, Verdict
+from forven_tui.domain.errors import InvalidInputError, StoreError
 from forven_tui.domain.pipeline.stages import Stage
 from tests.builders import write_skill
 from tests.lab.pipeline.bench import GO_LIVE, SKILL
@@ -90,6 +90,27 @@ def test_an_approval_that_cannot_be_applied_stays_pending_with_the_reason(bench,
         bench.decide(strategy, GO_LIVE)
     assert cause in bench.waiting(strategy)[0].error
     assert (bench.stage(strategy), bench.outcomes()) == (Stage.PAPER, [])
+
+
+def test_approving_a_request_for_paper_never_carries_a_strategy_further(bench):
+    strategy = bench.on_paper()
+    bench.trade(strategy)
+    bench.lab.approvals.request(ApprovalRequest(ApprovalType.PROMOTION, strategy, Stage.PAPER), Actor.AGENT)
+    with pytest.raises(NotAppliedError, match="leads to live"):
+        bench.decide(strategy, GO_LIVE)
+
+
+def test_a_failure_while_writing_the_outcome_takes_the_whole_decision_back(bench):
+    strategy = bench.ready_for_live()
+    database = bench.lab.store.own
+    database.run("CREATE TRIGGER fault BEFORE INSERT ON skill_outcome_events BEGIN SELECT abs(-1 << 63); END")
+    before = bench.contents(), bench.skill_file.read_text()
+    with pytest.raises(StoreError, match="overflow"):
+        bench.decide(strategy, GO_LIVE)
+    assert (bench.contents(), bench.skill_file.read_text()) == before
+    database.run("DROP TRIGGER fault")
+    bench.decide(strategy, GO_LIVE)
+    assert bench.confidence() == 0.63
 
 
 def test_a_module_that_changes_during_its_import_is_not_promoted(bench):
