@@ -75,7 +75,7 @@ def test_moving_by_hand_asks_first_and_moves_no_confidence(pipeline, scene, size
     ui.press("tab").type("Trusting it\n").snapshot("question").press("y")
     assert (ui.remark, ui.selected.id) == (f"{FOR_PAPER} moved to paper.", FOR_PAPER)
     assert (scene.waiting(FOR_PAPER), scene.confidence()) == ([], confidence)
-    assert "gauntlet → paper ui, forced Moved by hand: Trusting it" in ui.press("l l").words
+    assert "gauntlet → paper ui, forced Moved by hand: Trusting it" in ui.press("l l enter").words
 
 
 def test_going_live_by_hand_takes_the_phrase_and_a_ceiling(pipeline, scene, size):

@@ -25,6 +25,7 @@ from forven_tui.domain.approvals import (
 from forven_tui.domain.errors import ForbiddenError, LabError, NotFoundError
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.text import storable
+from forven_tui.lab.approvals.families import Families
 from forven_tui.store.approvals import ApprovalStore, add_approval, close_approval, withdraw_approvals
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class Approvals:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._rows = ApprovalStore(lab.store)
+        self._families = Families(lab)
 
     @cached_property
     def listing(self) -> Listing[Approval]:
@@ -73,7 +75,7 @@ class Approvals:
         """All that the lab knows that bears on the decision."""
         from forven_tui.lab.approvals.evidence import Gathering
 
-        return Gathering(self._lab, approval).evidence()
+        return Gathering(self._lab, approval, self._families).evidence()
 
     def with_records(self, skills: Sequence[CitedSkill | Skill]) -> tuple[SkillStanding, ...]:
         from forven_tui.domain.approval_evidence import SkillStanding

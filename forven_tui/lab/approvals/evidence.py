@@ -19,6 +19,7 @@ from forven_tui.domain.trades import TradeKind
 from forven_tui.domain.values import as_int, as_object
 
 if TYPE_CHECKING:
+    from forven_tui.lab.approvals.families import Families
     from forven_tui.lab.lab import Lab
 
 T = TypeVar("T")
@@ -27,8 +28,9 @@ _MOST_DECISIONS = 10
 
 
 class Gathering:
-    def __init__(self, lab: Lab, approval: Approval) -> None:
+    def __init__(self, lab: Lab, approval: Approval, families: Families) -> None:
         self._lab = lab
+        self._families = families
         self._approval = approval
         self._warnings: list[str] = []
 
@@ -62,8 +64,7 @@ class Gathering:
             return {}
         strategy = detail.strategy
         parts: dict[str, Any] = {"strategy": detail, "skills": lab.approvals.with_records(detail.skills)}
-        if report := self._tried("Its family's record", lab.diversity.report):
-            parts["family"] = report.describe(strategy.family)
+        parts["family"] = self._tried("Its family's record", lambda: self._families.describe(strategy.family))
         if not approval.is_open:
             if never_applied(approval, detail):
                 self._warn(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")

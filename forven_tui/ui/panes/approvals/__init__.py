@@ -63,6 +63,7 @@ class _ApprovalsView(View[Approval]):
 
 class PendingView(_ApprovalsView):
     name = "pending"
+    reads_gone_rows = True
 
     @cached_property
     def _deciding(self) -> Deciding:

@@ -95,7 +95,7 @@ class Deciding:
     def _send(self, seen: Approval, decision: Decision) -> None:
         def failed(error: LabError) -> None:
             self._unsent[seen.id, decision.verdict] = decision.note
-            self._insist(f"Your decision on #{seen.id} did not go through", str(error))
+            self._insist(f"Your decision on #{seen.id} is not confirmed", str(error))
 
         decide = partial(self._lab.approvals.decide, seen.id, decision, Actor.UI, seen.revision)
         self._shell.write(decide, self._report, failed=failed, doing=f"Deciding #{seen.id}")
