@@ -112,6 +112,7 @@ def _decide(invocation: Invocation, approval_id: int, decision: Decision, revisi
 
 
 def _print_evidence(evidence: ApprovalEvidence, now: datetime) -> None:
+    from forven_tui.cli.strategies import print_gates
     from forven_tui.domain.approval_evidence import outcome_of
 
     approval = evidence.approval
@@ -119,16 +120,13 @@ def _print_evidence(evidence: ApprovalEvidence, now: datetime) -> None:
     output.say(evidence.consequence(Verdict.APPROVE) if approval.is_open else outcome_of(approval, now))
     for warning in evidence.warnings:
         output.say(output.Styled(f"! {warning}", output.LOSS))
-    if evidence.gates:
-        output.say(f"\n{evidence.gates_title}")
-        rows = [(gate.label, gate.value_text, gate.limit_text or None, gate.result) for gate in evidence.gates]
-        output.table(("check", "value", "limit", "result"), rows)
+    print_gates(evidence.gates_title, evidence.gates)
     if diff := evidence.diff:
         output.say()
         output.diff(diff)
     asked = f"by {approval.requester or 'someone unrecorded'}, {age_text(approval.created_at, now)}"
     timing = [("Asked", asked), *([("Expires", age_text(approval.expires_at, now))] if approval.is_open else [])]
-    skills = [(evidence.skills_label, standing.text) for standing in evidence.skills]
+    skills = [("" if index else evidence.skills_label, each.text) for index, each in enumerate(evidence.skills)]
     output.say()
     output.facts([*evidence.record_facts(now), *skills, *evidence.context_facts(now), *timing])
     if not approval.is_familiar:

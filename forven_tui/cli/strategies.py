@@ -190,8 +190,8 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
     }
     output.heading(strategy.title)
     output.facts((label, value) for label, value in facts.items() if value)
-    _print_gates(detail.gates_title, detail.gates)
-    _print_gates("Backtests, on today's evidence", detail.earlier_gates)
+    print_gates(detail.gates_title, detail.gates)
+    print_gates("Backtests, on today's evidence", detail.earlier_gates)
     output.say()
     events = (
         (age_text(each.created_at, now), each.to_stage.label, each.actor, each.reason) for each in detail.timeline
@@ -199,7 +199,7 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
     output.table(("when", "stage", "by", "what happened"), events, empty="Nothing is recorded of its past.")
 
 
-def _print_gates(title: str, gates: tuple[Gate, ...]) -> None:
+def print_gates(title: str, gates: tuple[Gate, ...]) -> None:
     if gates:
         output.say()
         output.heading(title)
