@@ -117,7 +117,7 @@ def _record(store: Store, files: Files[R], batch: dict[str, _Seen[R] | None]) ->
         return False
     only_signatures = _digests(found) == _digests(known)
     try:
-        with store.write(0 if only_signatures else READ_PATIENCE_SECONDS * 3, index_only=True) as tx:
+        with store.write(0 if only_signatures else READ_PATIENCE_SECONDS, index_only=True) as tx:
             return _record_under_lock(tx, files, batch)
     except StoreError:
         if only_signatures:

@@ -1,0 +1,52 @@
+"""The project as users install it, away from the checkout."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.terminal import Terminal
+
+CHECKOUT = Path(__file__).parents[1]
+PUBLISHED = ("pyproject.toml", "README.md", ".gitignore", "forven_tui", "themes", "sample_data")
+
+
+def run(*command, cwd):
+    done = subprocess.run([str(word) for word in command], cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def as_wheel(source):
+    run(sys.executable, "-m", "build", cwd=source)
+    return next((source / "dist").glob("*.whl"))
+
+
+def as_git_url(source):
+    run("git", "init", "--quiet", cwd=source)
+    run("git", "add", ".", cwd=source)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-qm", "Test", cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
+def test_the_installed_demo_opens_with_its_themes_and_data(packaged, tmp_path):
+    source, program = tmp_path / "source", tmp_path / "venv" / "bin" / "forven-tui"
+    source.mkdir()
+    for name in PUBLISHED:
+        (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, source / name)
+    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
+    run(sys.executable, "-m", "pip", "--python", "venv", "install", "--quiet", packaged(source), cwd=tmp_path)
+    shutil.rmtree(source)
+    with Terminal([program, "demo", "--theme", "colour-blind"], cwd=tmp_path) as terminal:
+        terminal.wait_for("regime-trend-up")
+        terminal.send("5")
+        terminal.wait_for("live")
+        terminal.send("q")
+        assert terminal.wait_for_exit() == 0
+    run(program, "init", cwd=tmp_path)
+    for command, extra in (("serve", "server"), ("mcp", "mcp")):
+        refused = subprocess.run([program, command], capture_output=True, text=True, check=False, input="", timeout=60)
+        assert (refused.returncode, f"[{extra}]" in refused.stderr) == (1, True)
