@@ -34,6 +34,10 @@ class Score:
     def confidence(self) -> float:
         return clamp_confidence(self.evidence + self.outcomes + self.adjustment)
 
+    def follows(self, rules: LearningSettings) -> bool:
+        """Whether these rules give the same evidence score from its weights."""
+        return self.evidence == evidence_score(self.supporting_weight, self.total_weight, rules)
+
 
 UNSCORED = Score(NO_EVIDENCE, 0.0, 0.0, 0, 0, 0, 0.0, 0.0)
 
@@ -48,6 +52,10 @@ def weight_since(recorded: datetime, now: datetime, rules: LearningSettings) -> 
     return max(rules.min_vote_weight, faded)
 
 
+def evidence_score(supporting_weight: float, total_weight: float, rules: LearningSettings) -> float:
+    return round((supporting_weight + rules.prior_votes) / (total_weight + 2 * rules.prior_votes), DECIMALS)
+
+
 def score_votes(
     votes: Sequence[Vote],
     now: datetime,
@@ -58,9 +66,8 @@ def score_votes(
 ) -> Score:
     supporting = [vote_weight(vote, now, rules) for vote in votes if vote.supports]
     total_weight = sum(vote_weight(vote, now, rules) for vote in votes)
-    evidence = (sum(supporting) + rules.prior_votes) / (total_weight + 2 * rules.prior_votes)
     return Score(
-        evidence=round(evidence, DECIMALS),
+        evidence=evidence_score(sum(supporting), total_weight, rules),
         supporting_weight=sum(supporting),
         total_weight=total_weight,
         supporting_votes=len(supporting),

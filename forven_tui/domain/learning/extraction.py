@@ -1,7 +1,7 @@
 """Every claim that one family's runs bear on, each with its votes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from statistics import median
@@ -52,10 +52,10 @@ def extract(
     for timeframe, group in by_timeframe.items():
         ballots.append(cast_votes(Pattern(works, family, timeframe), group, rules))
         ballots.append(cast_votes(Pattern("failure", family, timeframe), group, rules))
-        if settings := _setting_ballots(Pattern("params", family, timeframe), group, rules):
-            best = max(settings, key=lambda ballot: _standing(ballot, followed, rules))
-            best_settings.add(best.pattern)
-            ballots.extend(each for each in settings if each is best or each.pattern in followed)
+        claim = Pattern("params", family, timeframe)
+        if settings := _leading_settings(_setting_ballots(claim, group, rules), followed, rules):
+            best_settings.add(settings[0].pattern)
+            ballots.extend(settings)
 
     judged = {ballot.pattern for ballot in ballots}
     ballots.extend(Ballot(pattern, ()) for pattern in followed if pattern not in judged)
@@ -64,16 +64,29 @@ def extract(
     return Extraction(tuple(ballots), frozenset(outranked), unusable)
 
 
-def _setting_ballots(claim: Pattern, trials: Sequence[Trial], rules: LearningSettings) -> list[Ballot]:
+def _setting_ballots(claim: Pattern, trials: Sequence[Trial], rules: LearningSettings) -> Iterator[Ballot]:
     by_setting: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
         if trial.setting:
             by_setting[trial.setting].append(trial)
     family_median = _family_median(trials, rules)
-    return [
-        cast_votes(claim._replace(setting=setting), by_setting[setting], rules, family_median)
-        for setting in sorted(by_setting)
-    ]
+    for setting in sorted(by_setting):
+        yield cast_votes(claim._replace(setting=setting), by_setting[setting], rules, family_median)
+
+
+def _leading_settings(
+    ballots: Iterable[Ballot], followed: Collection[Pattern], rules: LearningSettings
+) -> list[Ballot]:
+    """The best, then those that are followed. The thousands of others in a sweep are not kept."""
+    kept: list[Ballot] = []
+    best, best_standing = None, None
+    for ballot in ballots:
+        if ballot.pattern in followed:
+            kept.append(ballot)
+        standing = _standing(ballot, followed, rules)
+        if best_standing is None or standing > best_standing:
+            best, best_standing = ballot, standing
+    return [best, *(each for each in kept if each is not best)] if best else []
 
 
 def _family_median(trials: Sequence[Trial], rules: LearningSettings) -> FamilyMedian:

@@ -29,6 +29,10 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
 
+#: How the index's warnings begin when a file would stop Forven's consolidation.
+_FATAL = ("Forven fails", "Forven's consolidation fails")
+
+
 def own_plan(lab: Lab) -> ConsolidationPlan:
     rules, now = lab.settings.consolidation, lab.clock()
     skills = {skill.name: skill for skill in readable_skills(lab.store.own)}
@@ -70,6 +74,7 @@ def forven_plan(lab: Lab) -> ConsolidationPlan:
         for name in archive
         if os.path.lexists(lab.store.skills_folder / archived_folder(name))
     ]
+    warnings += [f"{skill.name}: {skill.warning}" for skill in skills if (skill.warning or "").startswith(_FATAL)]
     if archive:
         warnings.append("Forven's API cannot restore an archived skill.")
     return ConsolidationPlan(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.errors import ConflictError, NotFoundError
@@ -33,8 +34,6 @@ class Learning:
         self._lab = lab
         self._db = lab.store.own
         self._rules = lab.settings.learning
-        # Compared once, or two processes with different settings would undo each other's work for ever.
-        self._rules_compared = False
 
     def learn(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Judge every family that has new or changed runs. If it is interrupted, the next call resumes."""
@@ -43,12 +42,12 @@ class Learning:
         from forven_tui.lab.learning.rounds import judge_waiting
 
         with self._lab.store.write() as transaction:
-            if self._rules_changed():
+            if self._rules_are_new or kv.read_value(self._db, _RULES_KEY) is None:
                 families.mark_all_waiting(self._db)
                 kv.write_value(transaction, _RULES_KEY, asdict(self._rules))
             families.mark_waiting(self._db, behind.families_to_catch_up(self._lab.store))
             families.sort_runs(transaction)
-        self._rules_compared = True
+        self._rules_are_new = False
         return judge_waiting(self._lab.store, self._rules, progress)
 
     def tick(self) -> None:
@@ -102,14 +101,14 @@ class Learning:
             self.revisit(seen.skill_name)
 
     def _has_work(self) -> bool:
-        if families.has_unsorted_runs(self._db) or families.waiting(self._db):
-            return True
-        if families.any_known(self._db) and self._rules_changed():
+        if self._rules_are_new or families.has_unsorted_runs(self._db) or families.waiting(self._db):
             return True
         return bool(behind.families_to_catch_up(self._lab.store))
 
-    def _rules_changed(self) -> bool:
-        return not self._rules_compared and kv.read_value(self._db, _RULES_KEY) != asdict(self._rules)
+    @cached_property
+    def _rules_are_new(self) -> bool:
+        """Asked once, or a process with older settings would undo what a newer one has done."""
+        return kv.read_value(self._db, _RULES_KEY) not in (None, asdict(self._rules))
 
     def _judge_now(
         self, transaction: Transaction, family: str, early: tuple[str, Actor] | None = None

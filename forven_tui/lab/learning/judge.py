@@ -50,7 +50,7 @@ class Judge:
             try:
                 self._settle(known, ballot, early[1] if early and early[0] == known.name else None)
             except (InvalidInputError, ConflictError) as error:
-                self._hold(known, str(error))
+                self._hold(known, ballot, str(error))
         self._archive_outranked_settings()
         self._decide_runs()
         families.mark_judged(self._db, self._case.family)
@@ -85,7 +85,8 @@ class Judge:
 
     def _update_skill(self, known: Followed, ballot: Ballot, skill: Skill, hypothesis: Hypothesis | None) -> None:
         worded, written = learned.worded_skill(skill, ballot, self._case.trials, known.written, self._rules)
-        if known.state == "skill" and (worded, ballot.votes, hypothesis) == (skill, known.ballot.votes, None):
+        is_scored = known.state == "skill" and known.score is not None and known.score.follows(self._rules)
+        if is_scored and (worded, ballot.votes, hypothesis) == (skill, known.ballot.votes, None):
             self._follow(replace(known, ballot=ballot, written=written))
             return
         summary = f"{'Recounted' if known.state == 'skill' else 'Counted runs'}: {tally(ballot, self._rules)}."
@@ -152,10 +153,11 @@ class Judge:
         elif known.state == "hypothesis":
             patterns.link_runs(self._db, known.name, {})
 
-    def _hold(self, known: Followed, cause: str) -> None:
+    def _hold(self, known: Followed, ballot: Ballot, cause: str) -> None:
         """A file that cannot be read is never written over. It catches up once it is mended."""
         patterns.save_followed(self._db, known)
         behind.mark(self._store, known)
+        (self._as_hypotheses if known.state == "hypothesis" else self._as_skills)[known.name] = ballot
         self._note("held", known, cause)
 
     def _follow(self, followed: Followed) -> None:

@@ -48,10 +48,6 @@ def waiting(database: Database) -> list[str]:
     return [family for (family,) in database.rows(query)]
 
 
-def any_known(database: Database) -> bool:
-    return database.one("SELECT 1 FROM learning_families") is not None
-
-
 def changes_of(database: Database, family: str) -> int:
     return int(database.scalar("SELECT changes FROM learning_families WHERE family = ?", (family,)) or 0)
 

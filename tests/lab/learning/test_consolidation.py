@@ -8,7 +8,7 @@ from forven_tui.domain.trades import TradeLabels
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_hypothesis, write_skill
 from tests.forven.small_home import build_forven_home
-from tests.lab.learning.feeding import WORKS, feed, files, hypotheses, outcome, run, skill, skill_names, yearly
+from tests.lab.learning.feeding import WORKS, edit, feed, files, hypotheses, outcome, run, skill, skill_names, yearly
 
 
 def consolidate(lab):
@@ -123,6 +123,7 @@ def test_attached_the_preview_follows_forvens_rules(tmp_path, clock):
     (home / "forven-tui.toml").write_text("[consolidation]\nprune_after_days = 1")
     write_skill(home, "doomed", 0.1, sample_size=30)
     write_skill(home, "doomed", 0.2, archived=True)
+    edit(write_skill(home, "dated"), "'2026-12-01'", "2026-12-01")
     write_skill(home, "Not Seen", 0.1, sample_size=30)
     for number, days in ((901, 91), (902, 90.9)):
         created = str(clock.now - timedelta(days=days))
@@ -132,6 +133,7 @@ def test_attached_the_preview_follows_forvens_rules(tmp_path, clock):
         shown = {*plan.as_json()["archived"], *plan.as_json()["pruned"]}
         assert shown & {"doomed", "Not Seen", "h-901", "h-902"} == {"doomed", "h-901"}
         assert "Forven will erase the archived doomed to make room for this one." in plan.warnings
+        assert "dated: Forven's consolidation fails while last_validated has no quotes." in plan.warnings
         with pytest.raises(UnavailableError):
             attached.consolidation.apply(plan, Actor.USER)
 

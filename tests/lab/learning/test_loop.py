@@ -213,6 +213,25 @@ def test_new_rules_apply_to_the_runs_already_stored(lab, clock):
     assert not lab.learning.learn()
 
 
+def test_a_new_prior_scores_skills_again(lab, clock):
+    feed(lab, yearly(1, 1, 1))
+    (lab.home / "forven-tui.toml").write_text("[learning]\nprior_votes = 1\n")
+    with open_lab(lab.home, clock=clock) as reopened:
+        reopened.learning.tick()
+    assert skill(lab).confidence == 0.8
+
+
+def test_an_edge_planted_in_noise_is_found(lab):
+    chance = random.Random(1)
+    runs = [
+        run(chance.gauss(1.2 if family == "planted" else 0.25, 0.7), year, family=family)
+        for family in ("planted", "a", "b", "c", "d")
+        for year in range(2000, 2006)
+        for _ in range(6)
+    ]
+    assert feed(lab, runs).names("promoted") == ["indicator-planted-1d"]
+
+
 def test_evidence_holds_no_null_for_forven_to_choke_on(lab):
     feed(lab, yearly(1, 1, 1))
     entries = json.loads(files(lab)[f"{WORKS}/references/evidence.json"])
