@@ -23,10 +23,10 @@ from forven_tui.lab.pipeline.ledger import Ledger
 from forven_tui.lab.pipeline.modules import ImportResult
 from forven_tui.lab.pipeline.moves import pay_owed_outcomes
 from forven_tui.store.pipeline import state
+from forven_tui.store.pipeline.citations import shared_deaths
 from forven_tui.store.pipeline.decisions import DecisionStore
 from forven_tui.store.pipeline.requests import own_proposals
 from forven_tui.store.pipeline.strategies import StrategyStore
-from forven_tui.store.pipeline.strategy_writes import shared_deaths
 from forven_tui.store.pipeline.tasks import TaskStore
 
 if TYPE_CHECKING:

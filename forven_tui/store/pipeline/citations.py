@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from peewee import Case, fn
+from peewee import JOIN, Case, fn
 
+from forven_tui.domain.pipeline.post_mortems import SharedDeath
 from forven_tui.domain.skills import skill_name
 from forven_tui.domain.values import as_text, load_object
 from forven_tui.store.conditions import Node
 from forven_tui.store.database import Database
-from forven_tui.store.models.pipeline import Citation, TaskRow
+from forven_tui.store.models.pipeline import Citation, StrategyRow, TaskRow
 from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Store
 
@@ -33,6 +34,20 @@ def cites(store: Store, strategy_id: Node, skill: str) -> Node:
     if store.attached:
         return among(strategy_id, (each for each, names in cited_skills(store).items() if name in names))
     return strategy_id.in_(Citation.select(Citation.strategy_id).where(Citation.skill_name == name))
+
+
+def shared_deaths(database: Database, at_least: int) -> list[SharedDeath]:
+    """Each skill and gate at which that many of the strategies citing the skill have died."""
+    cause = (Citation.skill_name, StrategyRow.failed_gate)
+    deaths = (
+        StrategyRow.select(*cause, fn.group_concat(StrategyRow.id))
+        .join(Citation, JOIN.CROSS)  # makes SQLite start from the dead, who have an index
+        .where(StrategyRow.failed_gate.is_null(False), Citation.strategy_id == StrategyRow.id)
+        .group_by(*cause)
+        .having(fn.count(StrategyRow.id) >= at_least)
+        .order_by(*cause)
+    )
+    return [SharedDeath(skill, gate, sorted(ids.split(","))) for skill, gate, ids in database.rows(deaths)]
 
 
 def _stated(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from itertools import groupby
 
 from peewee import SQL
 
 from forven_tui.domain.pipeline.backtest_gates import MAIN_ROLES
 from forven_tui.domain.pipeline.policy import Plan
-from forven_tui.domain.pipeline.post_mortems import SharedDeath
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import Role, name_key
 from forven_tui.domain.times import iso
-from forven_tui.store.database import Database
-from forven_tui.store.models.pipeline import Citation, StrategyRun
 from forven_tui.store.models.pipeline import StrategyRow as Row
+from forven_tui.store.models.pipeline import StrategyRun
 from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Transaction
 
@@ -72,16 +69,3 @@ def detach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int]) -> in
     return tx.db.run(
         StrategyRun.delete().where(StrategyRun.strategy_id == strategy_id, among(StrategyRun.run_id, run_ids))
     )
-
-
-def shared_deaths(database: Database, at_least: int) -> list[SharedDeath]:
-    """Each skill and gate at which that many of the strategies citing the skill have died."""
-    deaths = (
-        Row.select(Citation.skill_name, Row.failed_gate, Row.id)
-        .join(Citation, on=Citation.strategy_id == Row.id)
-        .where(Row.failed_gate.is_null(False))
-        .order_by(Citation.skill_name, Row.failed_gate, Row.id)
-    )
-    groups = groupby(database.rows(deaths), key=lambda row: row[:2])
-    found = (SharedDeath(skill, gate, [row[2] for row in rows]) for (skill, gate), rows in groups)
-    return [death for death in found if len(death.strategy_ids) >= at_least]
