@@ -25,8 +25,19 @@ from tests.terminal import (
 )
 
 SENT_AS = {
-    **{"down": DOWN, "up": UP, "left": LEFT, "right": RIGHT, "home": HOME, "end": END, "space": " "},
-    **{"pagedown": PAGE_DOWN, "pageup": PAGE_UP, "tab": TAB, "shift+tab": "\x1b[Z", "enter": ENTER, "escape": ESCAPE},
+    "down": DOWN,
+    "up": UP,
+    "left": LEFT,
+    "right": RIGHT,
+    "home": HOME,
+    "end": END,
+    "space": " ",
+    "pagedown": PAGE_DOWN,
+    "pageup": PAGE_UP,
+    "tab": TAB,
+    "shift+tab": "\x1b[Z",
+    "enter": ENTER,
+    "escape": ESCAPE,
 }
 #: The real dashboard, but for showing what each key meant instead of acting on it.
 KEY_ECHO = """
