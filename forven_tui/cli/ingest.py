@@ -14,7 +14,7 @@ from forven_tui.cli.ingest_output import progress_bar, report_lines
 from forven_tui.cli.kit import Invocation, lab_command
 from forven_tui.cli.runs import label_options
 from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import InvalidInputError, NoLabError
+from forven_tui.domain.errors import InvalidInputError, LabError, NoLabError, StoreError
 from forven_tui.domain.ingest_report import FileStatus, IngestReport
 from forven_tui.domain.learning.report import LearningReport
 from forven_tui.domain.pipeline.strategies import Role, parse_role
@@ -103,4 +103,9 @@ def _lab_for(invocation: Invocation, options: IngestOptions, *, will_store: bool
 def _import(lab: Lab, paths: Sequence[str], options: IngestOptions) -> tuple[IngestReport, LearningReport]:
     with progress_bar() as progress:
         report = lab.ingest.paths(paths, Actor.USER, options, progress)
-        return report, LearningReport() if options.dry_run else lab.learning.learn(progress)
+        try:
+            return report, LearningReport() if options.dry_run else lab.learning.learn(progress)
+        except LabError as error:
+            raise StoreError(
+                f"The runs are stored, but learning from them must wait for the next import. {error}"
+            ) from error

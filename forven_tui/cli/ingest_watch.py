@@ -88,9 +88,11 @@ class _Watching:
         except StoreError:
             self._watch.retry(ready)
             raise
-        for file in self._last.files:
+        # A log that keeps growing, perhaps with this very report, is named only once.
+        news = [file for file in self._last.files if file.runs or file != self._files.get(file.path)]
+        for file in news:
             self._files[file.path] = file.after(self._files.get(file.path))
-        for line in report_lines(self._last, every_file=self._every_file):
+        for line in report_lines(replace(self._last, files=news), every_file=self._every_file) if news else ():
             self._tell(line)
         self._duties_due = 0.0
 

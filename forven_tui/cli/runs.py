@@ -66,6 +66,8 @@ def list_runs(invocation: Invocation, query: Query, limit: int | None, as_csv: b
         write_csv(rows, sys.stdout)
         return
     empty = "No run matches." if query.filter else "No runs yet. Import some with: forven-tui ingest FOLDER"
+    if invocation.lab.attached:
+        empty = "No runs: Forven keeps its own backtests, and a Forven home takes no imports."
     invocation.show(rows, lambda: output.table(_HEADINGS, map(_cells, rows), empty=empty))
 
 

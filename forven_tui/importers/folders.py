@@ -56,6 +56,8 @@ def _find(path: str, entered: dict[tuple[int, int], str], depth: int) -> Iterato
         status = os.stat(path)
         if stat.S_ISDIR(status.st_mode):
             yield from _enter(path, (status.st_dev, status.st_ino), entered, depth)
+        elif reason := why_never_read(PurePath(path)):
+            yield Found(path, obstacle=NotAResultError(reason))
         # A pipe is read only when it is named: one in a folder would wait for ever.
         elif stat.S_ISREG(status.st_mode) or (stat.S_ISFIFO(status.st_mode) and not depth):
             yield Found(path, status)
@@ -83,12 +85,10 @@ def _enter(folder: str, identity: tuple[int, int], entered: dict[tuple[int, int]
 
 
 def read_file(found: Found) -> bytes:
-    if found.obstacle or found.status is None:
-        raise found.obstacle or AssertionError
-    path = PurePath(found.path)
-    if reason := why_never_read(path):
-        raise NotAResultError(reason)
-    if found.status.st_size > limits.FILE_BYTES and not claims_to_be_a_result(path):
+    if found.obstacle:
+        raise found.obstacle
+    assert found.status
+    if found.status.st_size > limits.FILE_BYTES and not claims_to_be_a_result(PurePath(found.path)):
         raise NotAResultError(f"Larger than any result: over {limits.megabytes(limits.FILE_BYTES)}.")
     limits.check_size(found.status.st_size)
     try:

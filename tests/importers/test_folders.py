@@ -6,7 +6,7 @@ from forven_tui.importers import limits
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.folders import find_files, read_file
 from forven_tui.importers.unfinished import looks_unfinished
-from tests.importers.samples import OWN_CSV, freqtrade, zipped
+from tests.importers.samples import OWN_CSV, STATS_PRINTED, freqtrade, zipped
 
 
 @pytest.fixture
@@ -70,9 +70,16 @@ def test_a_file_past_the_limit_is_refused_by_its_size(folder, name, error):
 
 
 @pytest.mark.parametrize(
-    "whole", [OWN_CSV.encode(), OWN_CSV.encode("utf-16"), freqtrade().encode(), zipped({"a.json": freqtrade()})]
+    "whole",
+    [
+        OWN_CSV.encode(),
+        STATS_PRINTED.strip().encode(),
+        OWN_CSV.encode("utf-16"),
+        freqtrade().encode(),
+        zipped({"a.json": freqtrade()}),
+    ],
 )
 def test_a_file_looks_unfinished_until_its_end_is_written(folder, whole):
-    for content, unfinished in ((b"", True), (whole[:-22], True), (whole, False)):
+    for content, unfinished in ((b"", True), (whole[:-25], True), (whole, False)):
         (folder / "result").write_bytes(content)
         assert looks_unfinished(listed(folder)["result"]) is unfinished

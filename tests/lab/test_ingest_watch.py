@@ -1,3 +1,4 @@
+import sys
 import time
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def test_a_file_is_given_once_it_has_been_quiet_and_again_when_it_changes(watche
 @pytest.mark.parametrize("whole", [freqtrade(), OWN_CSV])
 def test_a_writer_that_pauses_in_mid_file_is_waited_for(watched, whole):
     watched.write("a", whole[:-3])
-    assert [watched.after(seconds) for seconds in (30, 2, 5)] == [[], [], []]
+    assert [watched.after(seconds) for seconds in (30, 2, 2)] == [[], [], []]
     watched.write("a", whole)
     assert [watched.after(seconds) for seconds in (1, 1)] == [[], ["a"]]
 
@@ -52,7 +53,22 @@ def test_a_writer_that_pauses_in_mid_file_is_waited_for(watched, whole):
 def test_a_file_that_stays_unfinished_is_given_in_the_end_and_holds_up_no_other(watched):
     watched.write("cut.json", freqtrade()[:-3])
     watched.write("whole.json", freqtrade())
-    assert [watched.after(seconds) for seconds in (30, 1, 9)] == [[], ["whole.json"], ["cut.json"]]
+    assert [watched.after(seconds) for seconds in (30, 1, 4)] == [[], ["whole.json"], ["cut.json"]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")
+def test_half_a_line_is_waited_for_as_long_as_its_writer_has_the_file_open(watched):
+    with open(watched.folder / "a.csv", "w") as writer:
+        writer.write(OWN_CSV[:-3])
+        writer.flush()
+        assert [watched.after(seconds) for seconds in (30, 60, 3600)] == [[], [], []]
+    assert watched.after(30) == ["a.csv"]
+
+
+def test_a_database_in_the_folder_is_given_once_however_often_it_changes(watched):
+    for length in range(3):
+        watched.write("lab.db", "x" * length)
+        assert watched.after(30) + watched.after(30) == ["lab.db"] * (not length)
 
 
 def test_files_that_arrive_together_make_one_batch(watched):
@@ -66,7 +82,7 @@ def test_a_file_that_never_rests_holds_the_others_for_a_while_only(watched):
     watched.write("a.csv", OWN_CSV)
     watched.after(30)
     given = []
-    for length in range(12):
+    for length in range(8):
         watched.write("sweep.log", "line\n" * length)
         given += watched.after(1)
     assert given == ["a.csv"]

@@ -12,8 +12,9 @@ class IngestSettings:
     watch: tuple[str, ...] = ()
     #: Seconds for which a watched file must stay unchanged before it is read.
     quiet_seconds: float = 1.0
-    #: Seconds to wait instead for a watched file that looks unfinished, before reporting on it.
-    unfinished_seconds: float = 10.0
+    #: Seconds to wait instead for a watched file that looks unfinished. On Linux, the wait goes on while
+    #: its writer has it open.
+    unfinished_seconds: float = 5.0
 
     def __post_init__(self) -> None:
         if not 0 <= self.quiet_seconds <= self.unfinished_seconds:

@@ -115,6 +115,8 @@ def _moment(times: list[float]) -> datetime | None:
 
 
 def _project(path: PurePath) -> str | None:
-    """Lean's command line writes to PROJECT/backtests/TIME/, and names no strategy."""
+    """Lean's command line writes to PROJECT/backtests/TIME/, and names no strategy. Its launcher names the file."""
+    if (name := path.stem.removesuffix("-summary")).endswith("Algorithm"):
+        return clean_label(name)
     parts = path.parts
     return clean_label(parts[-4]) if len(parts) > 4 and parts[-3] == "backtests" else None

@@ -8,14 +8,12 @@ import subprocess
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from forven_tui.domain.errors import StoreError
 from forven_tui.domain.status import Progress
 from forven_tui.domain.text import counted, storable
 from forven_tui.importers.errors import UnreadableError
-from forven_tui.importers.file_kinds import why_never_read
 from forven_tui.importers.folders import Found
 from forven_tui.lab.places import python_command
 from forven_tui.store.runs.files import is_unchanged
@@ -92,9 +90,7 @@ class Background:
             self._finish(ready, {"error": str(error)})
 
     def _is_unread(self, found: Found) -> bool:
-        if not found.is_ordinary or why_never_read(PurePath(found.path)):
-            return False
-        return not is_unchanged(self._lab.store.own, os.path.abspath(found.path), found.signature)
+        return found.is_ordinary and not is_unchanged(self._lab.store.own, os.path.abspath(found.path), found.signature)
 
     def _finish(self, files: Sequence[Found], told: dict[str, Any]) -> None:
         if "failed" in told:

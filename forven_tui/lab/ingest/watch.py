@@ -3,6 +3,7 @@
 It compares `stat` results and needs no file events, so it also works on network and container mounts.
 """
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from pathlib import Path
 
 from forven_tui.domain.settings.ingest import IngestSettings
 from forven_tui.importers.folders import Found, find_files
-from forven_tui.importers.unfinished import looks_unfinished
+from forven_tui.importers.unfinished import is_open_for_writing, looks_unfinished
 
 #: Looking rests for this many times as long as it took, so a huge folder costs 1% of a core.
 _REST = 100
+_REST_WHILE_FILES_WAIT = 10
 _LONGEST_REST_SECONDS = 30
 
 
@@ -23,6 +25,7 @@ class _Waiting:
     changed_at: float
     #: Looked at once, when the file has gone quiet.
     unfinished: bool | None = None
+    seen_open_at: float = -math.inf
 
 
 class Watch:
@@ -85,8 +88,8 @@ class Watch:
                 waiting = _Waiting(found, now if self._has_looked else now - self._age(found))
             self._waiting[found.path] = waiting
         self._has_looked = True
-        if not self._waiting:
-            self._next_look = now + min((time.thread_time() - started) * _REST, _LONGEST_REST_SECONDS)
+        rest = _REST_WHILE_FILES_WAIT if self._waiting else _REST
+        self._next_look = now + min((time.thread_time() - started) * rest, _LONGEST_REST_SECONDS)
 
     def _age(self, found: Found) -> float:
         if found.status is None:
@@ -94,8 +97,14 @@ class Watch:
         return max(0.0, time.time() - max(found.status.st_mtime, found.status.st_ctime))
 
     def _is_complete(self, waiting: _Waiting, now: float) -> bool:
-        if now - waiting.changed_at >= self._settings.unfinished_seconds:
-            return True
         if waiting.unfinished is None:
             waiting.unfinished = looks_unfinished(waiting.found)
-        return not waiting.unfinished
+        if not waiting.unfinished:
+            return True
+        if now - max(waiting.changed_at, waiting.seen_open_at) < self._settings.unfinished_seconds:
+            return False
+        # A writer's buffer can hold the rest of a line for as long as the next backtest takes.
+        if is_open_for_writing(waiting.found):
+            waiting.seen_open_at = now
+            return False
+        return True

@@ -21,9 +21,14 @@ from forven_tui.store.runs.reading import series_of_run
 from forven_tui.store.runs.rows import FIGURE_COLUMNS, PackedSeries, figure_values, figures_of, unpack_series
 from forven_tui.store.store import Transaction
 
-#: A sweep can hold thousands of runs that never traded, whose figures are all alike.
-_MOST_LOOK_ALIKES = 32
 _SELECT = f"SELECT {', '.join(FIGURE_COLUMNS)}, id, file_labels FROM runs"
+# Limited, since a sweep can hold thousands of runs that never traded. The last two lines only spare
+# `is_same_run` the plain cases: another name, or statistics that begin on another day.
+_LOOK_ALIKES = f"""
+    {_SELECT} WHERE id IN (SELECT id FROM runs WHERE trades IS ?1 AND COLUMN BETWEEN ?2 AND ?3 LIMIT 32)
+    AND (file_labels != '{{}}' OR coalesce(strategy = ?4 COLLATE NOCASE, 1))
+    AND (total_return IS NULL OR coalesce(substr(start_at, 1, 10) = ?5, 1))
+"""
 _CHANGING = (*FIGURE_COLUMNS, "anchor", "file_labels", "revision")
 _NEW = (*_CHANGING, "id", "source", "recorded_at", "fingerprint", "has_trade_returns", "has_equity")
 _INSERT = f"INSERT INTO runs ({', '.join(_NEW)}) VALUES ({', '.join('?' * len(_NEW))})"
@@ -119,10 +124,11 @@ class RunWriter:
             return None
         # A list of trades and the statistics of its run share only their best and worst trades.
         searches = [("best_trade", figure)] if is_trade_list(run) else [("anchor", figure), ("anchor", run.best_trade)]
+        day = run.start.date().isoformat() if run.start and not is_trade_list(run) else None
         for column, near in searches:
             if near is not None:
-                query = f"{_SELECT} WHERE trades IS ? AND {column} BETWEEN ? AND ? LIMIT {_MOST_LOOK_ALIKES}"
-                for row in self._db.rows(query, (run.trades, near - margin(near), near + margin(near))):
+                bounds = (run.trades, near - margin(near), near + margin(near))
+                for row in self._db.rows(_LOOK_ALIKES.replace("COLUMN", column), (*bounds, run.strategy, day)):
                     if row[-2] not in taken and is_same_run((kept := _kept(row)).stated, run):
                         return kept
         return None

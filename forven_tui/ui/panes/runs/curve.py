@@ -20,10 +20,12 @@ def columns_of(series: RunSeries, width: int) -> list[float]:
     start, span = places[0], places[-1] - places[0] or 1
     columns = [equity[max(bisect_right(places, start + span * x / (width - 1)) - 1, 0)] for x in range(width)]
     columns[-1] = equity[-1]
-    for extreme in (min(equity), max(equity)):
-        if extreme not in columns:
-            x = round((places[equity.index(extreme)] - start) / span * (width - 1))
-            columns[max(0, min(x, width - 1))] = extreme
+    for at in sorted({equity.index(min(equity)), equity.index(max(equity))}):
+        if equity[at] not in columns:
+            # The ends, and a column that shows the other extreme, are left as they are.
+            free = (x for x in range(1, width - 1) if min(equity) < columns[x] < max(equity))
+            wanted = (places[at] - start) / span * (width - 1)
+            columns[min(((abs(x - wanted), x) for x in free), default=(0, round(wanted) % width))[1]] = equity[at]
     return columns
 
 
@@ -59,7 +61,8 @@ class Curve:
         times = self.series.equity_times
         first, last = map(parse_time, (times[0], times[-1]) if _is_dated(self.series) else (None, None))
         if not (first and last):
-            return Line("without dates")
+            compounded = self.series.equity[0] == 1 and self.series.trade_returns
+            return Line("trades, compounded" if compounded else "without dates")
         return (
             Line(first.date().isoformat()).beside(last.date().isoformat(), width) if width >= _DATES_WIDTH else Line()
         )

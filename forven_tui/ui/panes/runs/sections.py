@@ -112,14 +112,8 @@ def votes(detail: RunDetail, ballot_of: Callable[[str], Ballot | None], link: Pa
 
 
 def equity(detail: RunDetail, room: Room) -> list[Block]:
-    series = detail.series
-    if not series.equity:
-        return [_NO_CURVE]
-    blocks: list[Block] = []
-    if series.equity[0] == 1 and series.trade_returns and not series.equity_times:
-        blocks.append(("Compounded from its closed trades' returns, as if each had staked everything.", "muted"))
-    spare = room.height - len(lay_out(blocks, room.width))
-    return [Curve(series, max(_SHORTEST_CURVE, spare if room.zoomed else min(spare, 2 * _TALLEST_CURVE))), *blocks]
+    height = room.height if room.zoomed else min(room.height, 2 * _TALLEST_CURVE)
+    return [Curve(detail.series, max(_SHORTEST_CURVE, height)) if detail.series.equity else _NO_CURVE]
 
 
 def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:

@@ -1,0 +1,135 @@
+import csv
+
+import pytest
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.runs import RunSeries
+from forven_tui.lab.opening import open_lab
+from forven_tui.ui.commands import Jump
+from forven_tui.ui.panes.runs.curve import columns_of
+from tests.forven.small_home import build_forven_home
+from tests.importers.samples import freqtrade
+from tests.lab.sweeps import SKILL, learn_sweep
+
+
+@pytest.fixture
+def swept(lab):
+    """Run 8 is freqtrade's, with a dated curve."""
+    learn_sweep(lab).ingest.content(freqtrade("StarRise").encode(), "backtest-result.json", Actor.USER)
+    lab.learning.learn()
+    return lab
+
+
+def test_empty(dashboard, lab, size):
+    ui = dashboard(lab, "runs", size=size).press("m e x o j l")
+    assert "forven-tui ingest FOLDER --watch" in ui.text
+    assert ui.dialog is None
+    ui.snapshot()
+
+
+def test_attached_says_where_forvens_backtests_are(dashboard, home, clock):
+    build_forven_home(home, clock())
+    with open_lab(home, clock=clock) as attached:
+        assert "Forven keeps its own backtests." in dashboard(attached, "runs").words
+
+
+def test_a_run_shows_its_source_and_why_it_was_or_was_not_counted(dashboard, swept, size):
+    ui = dashboard(swept, "runs", size=size)
+    assert "Not counted: under 10 trades." in ui.words
+    assert "0.31 as freqtrade states it" in ui.words
+    assert "backtest-result.json" in ui.words
+    ui.snapshot("skipped").press("j j j j")
+    assert f"For {SKILL}" in ui.words
+    ui.snapshot("counted").press("l")
+    assert "4 for, 1 against" in ui.words
+
+
+def test_the_equity_curve(dashboard, swept, size):
+    ui = dashboard(swept, "runs", size=size).press("h")
+    assert "+10.0% │" in ui.text
+    assert "2024-01-07" in ui.line_with("2024-01-01")
+    ui.snapshot().press("j")
+    assert "no equity curve" in ui.words
+
+
+def test_a_curve_is_spaced_by_time_and_keeps_a_brief_low():
+    series = RunSeries(equity=(100, 110, 50, 120), equity_times=(0, 10, 71, 72))
+    assert columns_of(series, 5) == [100, 110, 110, 50, 120]
+
+
+def test_sort_and_filter(dashboard, swept):
+    ui = dashboard(swept, "runs").press("/").type("is:counted\n").press("s")
+    assert (ui.selected.id, ui.selected.sharpe) == (2, 1.4)
+    assert "6 of 8 match" in ui.text
+    assert ui.press("S").selected.id == 5
+
+
+def test_two_runs_side_by_side(dashboard, swept, size):
+    ui = dashboard(swept, "runs", size=size).press("m")
+    assert "Run 8 is marked." in ui.words
+    ui.press("j")
+    assert "Run 8 Run 7" in ui.words
+    ui.press("j j j m G")
+    assert "Run 8 Run 4" in ui.words
+    assert "Return +6.6% +15.0% ▲" in ui.words
+    ui.snapshot().menu("clear the marks")
+    assert "Compare" not in ui.text
+
+
+def test_a_note_is_kept_as_text_and_a_clash_is_shown_first(dashboard, swept, size):
+    ui = dashboard(swept, "runs", size=size).press("e").type("[/USDT] gap 日本")
+    swept.runs.set_note(8, "theirs", Actor.USER)
+    ui.press("enter")
+    assert "changed meanwhile, to 'theirs'" in ui.words
+    ui.snapshot().press("enter")
+    assert swept.runs.get(8).note == "[/USDT] gap 日本"
+    assert "Note [/USDT] gap 日本" in ui.words
+
+
+def test_excluding_asks_first_and_scores_the_skill_again(dashboard, swept, size):
+    ui = dashboard(swept, "runs", size=size).press("j j j x")
+    assert SKILL in ui.words
+    ui.snapshot().press("enter n")
+    assert not swept.runs.get(5).excluded
+    ui.press("x y")
+    assert ui.remark == f"Excluded run 5. {SKILL} updated."
+    assert "Excluded by the operator" in ui.words
+    assert swept.skills.row(SKILL).confidence == 0.75
+    assert not ui.press("x y").selected.excluded
+
+
+def test_labels_can_be_corrected(dashboard, swept, size):
+    ui = dashboard(swept, "runs", size=size).menu("correct the labels").press("tab").type("momentum")
+    ui.snapshot().press("ctrl+s")
+    assert (ui.selected.strategy, ui.selected.judged_family) == ("StarRise", "momentum")
+
+
+def test_a_patterns_runs_show_their_sides_and_lead_back_to_it(dashboard, swept):
+    ui = dashboard(swept, "skills")
+    ui.call(lambda: ui.shell.jump(Jump("runs", filter=f"pattern:{SKILL}")))
+    assert "against" in ui.line_with("2019")
+    assert "for" in ui.line_with("2018")
+    ui.snapshot().press("j o")
+    assert ui.selected.name == SKILL
+
+
+def test_a_run_leads_to_its_hypothesis(dashboard, swept):
+    assert dashboard(swept, "runs").press("j o").selected.pattern == "indicator-macd-1d"
+
+
+def test_the_filtered_list_is_exported(dashboard, swept, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    dashboard(swept, "runs").press("/").type("sharpe>1.3 rsi\n").menu("export").press("enter")
+    (export,) = tmp_path.glob("runs-*.csv")
+    assert [(row["id"], row["sharpe"]) for row in csv.DictReader(export.read_text().splitlines())] == [
+        ("6", "2.1"),
+        ("2", "1.4"),
+    ]
+
+
+def test_new_runs_appear_without_moving_the_cursor(dashboard, swept):
+    ui = dashboard(swept, "runs", live=True).press("j j")
+    swept.ingest.value({"strategy": "[bold]Late", "trades": 30, "sharpe": 1}, "posted", Actor.AGENT)
+    ui.wait_for("9 runs")
+    assert ui.selected.id == 6
+    assert "[bold]Late" in ui.press("g").text
