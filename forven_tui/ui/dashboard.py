@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from forven_tui.ui.app import ForvenApp
 
 _AGES_SECONDS = 30.0
+_USUAL_GC_THRESHOLD = 2000
 _RETRY_SECONDS = 2.0
 _FIRST_ROWS_SECONDS = 0.3
 
@@ -86,8 +88,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
         if shell.origin is not None:
             zoomed = any(command.key == "back" for command in own)
             own.insert(zoomed, Command("back", f"back to {shell.origin.title()}", self._go_back, hinted=not zoomed))
+        if shell.undo is not None:
+            own = [Command("undo", "undo", self._undo), *(replace(c, key="") if c.key == "undo" else c for c in own)]
         return [
-            *([Command("undo", "undo", self._undo)] if shell.undo else []),
             *own,
             Command("reload", "read everything again", self._read_everything, hinted=False),
             Command("menu", "menu", self._open_menu, hinted=False),
@@ -138,6 +141,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             is_new = name not in self.panes
             pane = self._build(name) if is_new else self.panes[name]
             self.pane.leave()
+            self.shell.undo = None
             self.set_focus(None)
             self.pane.display, pane.display = False, True
             self.pane, self._tabs.active = pane, name
@@ -150,7 +154,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def _go_back(self) -> None:
         origin, before = self._trail.pop()
         if before is not None:
-            self.pane.show(replace(before, key=before.key if origin == self._tabs.active else None))
+            self.pane.show(before)
         self._switch(origin)
         self.pane.reload()
 
@@ -179,6 +183,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self.shell.jobs.deliver(partial(self.reload, only_status=topics == {Topic.STATUS}))
 
         await self.shell.until(lambda: self.shell.jobs.idle, patience=0.5)
+        gc.collect()
+        gc.freeze()  # What starting has made stays, so later collections need not look at it.
+        gc.set_threshold(_USUAL_GC_THRESHOLD)
         self.shell.read("watch", lambda: self.lab.live.start(changed), lambda _: None, lane="network")
 
     def _read_status(self) -> LabStatus:

@@ -47,7 +47,7 @@ class Pane(Widget):
         """Go to the place that another pane asked for."""
 
     def here(self) -> Jump | None:
-        """What it shows now, as `show` could bring it back."""
+        """What it shows now, as `show` could bring it back. It names no pane."""
         return None
 
     def move(self, meaning: str) -> bool:

@@ -37,6 +37,8 @@ def run_dashboard(
     if theme:
         themes.load(theme)
     ascii_only = _prepare_output() or ascii_only
+    # httpx loads its own command line when it can, and with it Pygments: 6 MB that the dashboard has no use for.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         lab = open_lab()
     except NoLabError:

@@ -57,7 +57,7 @@ class Shell:
         self.keymap = Keymap()
         self.host: Host | None = None
         self.remark: Remark | None = None
-        #: What the undo key does, until the next write.
+        #: What the undo key does, until the next write or another pane or view is shown.
         self.undo: Callable[[], object] | None = None
         self.editor: EditorSession | None = None
         #: Keeps the next key waiting until something has been mounted.

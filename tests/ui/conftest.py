@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from forven_tui.ui.lists import pane
-from tests.ui.harness import Harness
+from tests.ui.harness import PATIENCE_SECONDS, Harness
 from tests.ui.pipeline_scene import scene  # noqa: F401
 
 
@@ -21,6 +21,7 @@ def open_app(snapshot, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.setattr(pane, "FRESH_SECONDS", 3600)
+    monkeypatch.setattr(pane, "SETTLING_SECONDS", PATIENCE_SECONDS)
     with contextlib.ExitStack() as stack:
         yield lambda screen, **options: stack.enter_context(Harness(screen, snapshot, tmp_path, **options))
 

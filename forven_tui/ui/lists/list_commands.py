@@ -51,7 +51,7 @@ def list_commands(pane: ListPane) -> Iterator[Command]:
 
 def list_help(view: View[Any]) -> list[Block]:
     listing = view.listing()
-    fields, flags = listing.vocabulary
+    fields, flags = listing.vocabulary.fields, listing.vocabulary.flags
     terms = [f"{name}{_EXAMPLES[kind]}" for name, kind in fields.items()] + [f"is:{flag}" for flag in flags]
     own = view.help()
     return [

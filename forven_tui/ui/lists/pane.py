@@ -11,6 +11,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Size
 
+from forven_tui.domain.errors import UnavailableError
 from forven_tui.domain.listing import Key
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists.arrangement import Arrangement, arrange
@@ -30,7 +31,10 @@ if TYPE_CHECKING:
 
 #: How long a row that has just changed is marked.
 FRESH_SECONDS = 4.0
+#: How long a key that acts on a row waits for the cursor to get there.
+SETTLING_SECONDS = 1.5
 
+_NEED_ANY_ROW = frozenset({"next_section", "zoom", "menu"})
 _NEED_NO_ROW = frozenset({"filter", "sort", "reverse", "reload", "view", "back", "help", "quit", "follow"})
 
 
@@ -70,18 +74,18 @@ class ListPane(Pane):
             self._give_keys(to_detail=True)
 
     def reload(self) -> None:
-        self.list_panel.table.forget_cells()
         self.rows.reload()
-        self.detail.reload()
-        self._read_aside()
+        self._redraw_details()
 
     def leave(self) -> None:
         self._stop_filtering()
+        self.rows.pause()
 
     def show(self, target: Jump) -> None:
         rows = next((rows for rows in self.lists if rows.view.name == target.view), self.lists[0])
         self.zoomed = self.detail_has_keys = False
         self._go(target, [rows, *(other for other in self.lists if other is not rows and not target.view)], rows)
+        self._redraw_details()
 
     def here(self) -> Jump:
         key = self.rows.selected and self.rows.selected.key
@@ -105,8 +109,11 @@ class ListPane(Pane):
         return True
 
     async def prepare(self, meaning: str) -> None:
-        if meaning not in _NEED_NO_ROW:
-            await self.shell.until(lambda: self.rows.settled)
+        if meaning in _NEED_NO_ROW or (meaning in _NEED_ANY_ROW and self.rows.entries):
+            return
+        await self.shell.until(lambda: self.rows.settled, SETTLING_SECONDS)
+        if not self.rows.settled and meaning not in _NEED_ANY_ROW:
+            raise UnavailableError("The list is still being read, so nothing was done. Try again when it is there.")
 
     def commands(self) -> Sequence[Command]:
         rows, view = self.rows, self.rows.view
@@ -158,6 +165,11 @@ class ListPane(Pane):
     def show_next_view(self) -> None:
         self._use(self.next_view())
 
+    def _redraw_details(self) -> None:
+        self.list_panel.table.forget_cells()
+        self.detail.reload()
+        self._read_aside()
+
     def _way_back(self) -> Iterator[Command]:
         rows = self.rows
         if self.detail_has_keys:
@@ -174,7 +186,7 @@ class ListPane(Pane):
         def missing() -> None:
             if others:
                 self._go(target, others, first)
-            else:
+            elif target.pane:
                 self._use(first)
                 self.shell.warn(f"{key} is not among the {first.view.nouns or first.view.noun + 's'}.")
 
@@ -185,7 +197,8 @@ class ListPane(Pane):
 
     def _use(self, rows: Rows[Any], *, reload: bool = True) -> None:
         if rows is not self.rows:
-            self._stop_filtering()
+            self.leave()
+            self.shell.undo = None
             self.rows = self.detail.rows = rows
             self.zoomed = self.detail_has_keys = False
             self.list_panel.use(rows)

@@ -99,6 +99,12 @@ class Rows(Generic[Row]):
         else:
             self._read_again(changed=True)
 
+    def pause(self) -> None:
+        """The list is out of sight, so a long scan must not keep the next one waiting."""
+        for slot in ("rows", "count"):
+            self._shell.jobs.cancel((self, slot))
+        self._give_up()
+
     def fit(self, height: int) -> None:
         if height != self.height and height > 0:
             self.height = height
@@ -212,11 +218,15 @@ class Rows(Generic[Row]):
             self.reload()
         self._changed()
 
-    def _failed(self, error: LabError) -> None:
+    def _give_up(self) -> None:
         if self._seeking:
             # The rows at hand belong to another query, so they cannot stand in.
             self.entries, self.cursor, self.top, self.absence, self.read_at = [], 0, 0, None, None
-        self.error, self._seeking, self._owed, self._stale = error, False, 0, False
+        self._seeking, self._owed, self._stale = False, 0, False
+
+    def _failed(self, error: LabError) -> None:
+        self._give_up()
+        self.error = error
         self._shell.retry_soon()
         self._changed()
 

@@ -94,6 +94,9 @@ class SkillsView(View[SkillRow]):
             Command("remove", "archive", partial(actions.archive, self, row), why_not, hinted=why_not is None),
         ]
 
+    def commands(self) -> Sequence[Command]:
+        return [Command("consolidate", "consolidate", partial(actions.consolidate, self), hinted=False)]
+
     def help(self) -> Sequence[Block]:
         return [
             Labelled(("★", "warning"), "Agents are given this skill now."),

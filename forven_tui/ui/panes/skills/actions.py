@@ -42,6 +42,12 @@ def restore(view: View[SkillRow], row: SkillRow) -> None:
     view.shell.ask(dialog, lambda _: _restore(view, row.name))
 
 
+def consolidate(view: View[SkillRow]) -> None:
+    from forven_tui.ui.panes.consolidation import consolidate_command
+
+    view.shell.attempt(consolidate_command(view.lab, view.shell))
+
+
 def _restore(view: View[SkillRow], archived_name: str) -> None:
     view.shell.write(lambda: f"Restored {view.lab.skills.restore(archived_name, Actor.UI)}.")
 
