@@ -31,13 +31,15 @@ class Period(NamedTuple):
         return self.shared_days(other) <= rules.independent_overlap * shorter + _ROUNDING
 
     def __str__(self) -> str:
-        """As coarse as is still true: "1999 to 2000", "Mar 2024 to Aug 2024", or whole dates."""
+        """As coarse as is still true: "1999 to 2000", "Mar to Aug 2024", or whole dates."""
         # A period that ends at midnight holds nothing of the day that begins then.
         last = self.end - _DAY if self.end.day == 1 else self.end
         if self.start.month == 1 and last.month == 12:
             first_text, last_text = str(self.start.year), str(last.year)
         elif self.days >= 80 or (self.start.day <= 4 and last.day >= 27):
             first_text, last_text = f"{self.start:%b %Y}", f"{last:%b %Y}"
+            if self.start.year == last.year and self.start.month != last.month:
+                first_text = f"{self.start:%b}"
         else:
             first_text, last_text = str(self.start.date()), str(self.end.date())
         return first_text if first_text == last_text else f"{first_text} to {last_text}"

@@ -86,13 +86,13 @@ def findings(ballot: Ballot, trials: Trials) -> tuple[dict[str, str], dict[str, 
 
     if len(ranked := _ranked_settings(ballot, trials)) > 1:
         tried = f"of {len(ranked):,} settings tried"
-        best = f"Best {tried}, in hindsight: {_setting_result(*ranked[-1])}"
+        best = f"Best {tried}, in hindsight: {ranked[-1][1]}"
         if not pattern.claims_failure:
-            agree["best"], disagree["worst"] = best, f"Worst {tried}: {_setting_result(*ranked[0])}"
+            agree["best"], disagree["worst"] = best, f"Worst {tried}: {ranked[0][1]}"
         elif ranked[-1][0] > 0:
             disagree["best"] = best
         else:
-            agree["best"] = f"Even the best {tried}: {_setting_result(*ranked[-1])}"
+            agree["best"] = f"Even the best {tried}: {ranked[-1][1]}"
     return (disagree, agree) if pattern.claims_failure else (agree, disagree)
 
 
@@ -150,15 +150,17 @@ def _ranked_settings(ballot: Ballot, trials: Trials) -> list[tuple[float, str]]:
             by_setting[trials[run_id].setting].append(trials[run_id])
         for setting, runs in by_setting.items():
             sharpes[setting].append(median_sharpe(runs))
+    periods = len(ballot.votes)
     return sorted(
-        (median(values), setting)
+        (median(values), _setting_result(setting, values, periods))
         for setting, values in sharpes.items()
-        if setting and 2 * len(values) > len(ballot.votes)
+        if setting and 2 * len(values) > periods
     )
 
 
-def _setting_result(sharpe: float, setting: str) -> str:
-    return f"{_short(setting)} (Sharpe {_sharpe(sharpe)} median)"
+def _setting_result(setting: str, sharpes: Sequence[float], periods: int) -> str:
+    partly = f", tried in {len(sharpes):,} of {periods:,} periods" if len(sharpes) < periods else ""
+    return f"{_short(setting)} (Sharpe {_sharpe(median(sharpes))} median{partly})"
 
 
 def _listed(items: Iterable[str]) -> str:

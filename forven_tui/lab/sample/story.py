@@ -152,6 +152,6 @@ def _this_week(demo: Replay) -> None:
         demo.report_live_equity()
         demo.cycle()
     with demo.days_ago(0.005):
-        demo.dismiss("indicator-rsi-1d", "params-rsi-1d-lower-15-n-2-upper-70")
+        demo.dismiss("failure-macd-1d", "indicator-rsi-1d", "params-rsi-1d-lower-15-n-2-upper-70")
         demo.lab.tasks.claim(AgentRole.SIMULATION)
         demo.cycle()

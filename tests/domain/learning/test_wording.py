@@ -35,6 +35,13 @@ def test_a_setting_that_was_lucky_once_is_not_called_the_best() -> None:
     assert works["best"] == "Best of 2 settings tried, in hindsight: n=3 (Sharpe 3.00 median)"
 
 
+def test_a_setting_that_missed_some_periods_says_so() -> None:
+    runs = [trial(3.0, year, setting="n=1") for year in (2000, 2001)]
+    runs += [trial(1.0, year, setting="n=2") for year in (2000, 2001, 2002)]
+    works, _ = findings(cast_votes(WORKS, runs, RULES), {run.run_id: run for run in runs})
+    assert works["best"].endswith("n=1 (Sharpe 3.00 median, tried in 2 of 3 periods)")
+
+
 def test_a_failing_familys_best_setting_is_listed_by_how_it_did() -> None:
     for best, expected in ((0.4, (True, False)), (-0.4, (False, True))):
         runs = [trial(sharpe, setting=f"n={n}") for n, sharpe in enumerate((-2.0, -1.0, best))]
