@@ -23,9 +23,10 @@ _MOST_BACKTESTS = 200
 class Hypotheses:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self.listing: Listing[Hypothesis] = hypothesis_listing(lab.store)
         #: The count at which one becomes a skill.
         self.promote_at = FORVEN_PROMOTES_AT if lab.attached else lab.settings.learning.promote_at
+        share = lab.settings.learning.min_support_share
+        self.listing: Listing[Hypothesis] = hypothesis_listing(lab.store, self.promote_at, share)
 
     def get(self, hypothesis_id: str) -> Hypothesis:
         """As its file is now."""

@@ -21,10 +21,10 @@ def ui(dashboard, gathering):
     return dashboard(gathering, "hypotheses")
 
 
-def test_the_nearest_to_promotion_comes_first_with_what_blocks_it(dashboard, gathering, size):
+def test_the_nearest_to_promotion_comes_first_and_a_blocked_one_says_why(dashboard, gathering, size):
     ui = dashboard(gathering, "hypotheses", size=size)
-    assert [entry.row.count for entry in ui.pane.rows.entries] == [3, 2, 1]
-    assert "3 for, 2 against: needs 3 more supporting periods to reach 75%" in ui.words
+    assert [entry.row.count for entry in ui.pane.rows.entries] == [2, 1, 3]
+    assert "3 for, 2 against: needs 3 more supporting periods to reach 75%" in ui.press("G").words
     assert "! 3d" in ui.line_with("params-wide-stops")
     ui.snapshot()
 
@@ -36,16 +36,16 @@ def test_empty(dashboard, lab, size):
 
 
 def test_the_supporting_backtests_and_a_jump_to_all_its_runs(ui):
-    assert "needs 1 more period; 2000 to 2001 are covered" in ui.press("j").words
-    assert "All its support is RsiDip on BTC 1d: weak corroboration." in ui.words
+    assert "needs 1 more period; 2000 to 2001 are covered" in ui.words
+    assert "Narrow support: all of it is RsiDip on BTC 1d." in ui.words
     assert "RsiDip BTC 1d 1.10 30" in ui.press("l").words
-    ui.snapshot().press("k o")
+    ui.snapshot().press("G o")
     assert sorted(entry.row.sharpe for entry in ui.pane.rows.entries) == [0.1, 0.2, 0.8, 0.9, 1.2]
     assert ui.press("escape").selected.pattern == "indicator-macd-1d"
 
 
 def test_promoting_needs_a_yes(ui, lab):
-    ui.press("j p").snapshot().press("enter n")
+    ui.press("p").snapshot().press("enter n")
     assert skill_names(lab) == []
     assert ui.press("p y").remark.endswith("to the skill indicator-rsi-1d.")
     assert skill_names(lab) == ["indicator-rsi-1d"]
@@ -54,18 +54,18 @@ def test_promoting_needs_a_yes(ui, lab):
 
 def test_promoting_onto_a_skill_says_that_it_merges(ui, home):
     write_skill(home, "params-wide-stops")
-    assert "merged into the existing skill" in ui.changed().press("G p").words
+    assert "merged into the existing skill" in ui.changed().press("j p").words
 
 
 def test_dismissing_needs_a_yes(ui, lab):
-    ui.press("G x").snapshot().press("escape")
+    ui.press("j x").snapshot().press("escape")
     assert "params-wide-stops" in hypotheses(lab)
     assert ui.press("x y").remark == "Dismissed h-001."
     assert "params-wide-stops" not in hypotheses(lab)
 
 
 def test_a_change_behind_the_dialog_disables_yes(ui, lab, home):
-    ui.press("G x")
+    ui.press("j x")
     write_hypothesis(home, "h-001", "params-wide-stops", 2)
     assert "h-001 has just changed" in ui.changed().press("y").words
     assert hypotheses(lab)["params-wide-stops"].count == 2

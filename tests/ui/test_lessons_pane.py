@@ -124,7 +124,7 @@ def test_a_deletion_is_undone_at_once_or_from_the_deleted_list(ui, lab):
     assert "no longer in the list" in ui.press("x").remark
     ui.press("u j x t")
     assert listed(ui) == [2]
-    ui.snapshot().press("p")
+    ui.snapshot().press("u")
     assert lab.lessons.listing.count() == 3
 
 

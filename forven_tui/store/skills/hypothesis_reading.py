@@ -13,9 +13,12 @@ from forven_tui.store.skills.hypothesis_files import COLUMNS, hypothesis_from
 from forven_tui.store.store import Store
 
 
-def hypothesis_listing(store: Store) -> SqlListing[Hypothesis]:
+def hypothesis_listing(store: Store, promote_at: int, min_support_share: float) -> SqlListing[Hypothesis]:
     last_seen = fn.coalesce(Indexed.last_seen, SQL("''"))
     by_id: Sequence[Order] = [Order(fn.length(Indexed.id)), Order(Indexed.id)]
+    outweigh = min_support_share / max(1 - min_support_share, 1e-6)
+    votes_needed = fn.max(bound(promote_at), bound(outweigh) * Indexed.against) - Indexed.count
+    nearest = [Order(Indexed.problem.is_null(False)), Order(votes_needed), Order(Indexed.count, descending=True)]
     return SqlListing(
         store.own,
         store.clock,
@@ -23,7 +26,7 @@ def hypothesis_listing(store: Store) -> SqlListing[Hypothesis]:
         lambda rows: [hypothesis_from(row) for row in rows],
         key=Indexed.id,
         orders={
-            "support": [Order(Indexed.count, descending=True), Order(Indexed.against), Order(last_seen, True), *by_id],
+            "support": [*nearest, Order(Indexed.against), Order(last_seen, True), *by_id],
             "newest": [Order(last_seen, descending=True), *by_id],
             "pattern": [Order(Indexed.pattern)],
             "id": by_id,

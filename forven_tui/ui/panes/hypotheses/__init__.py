@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Action
 from forven_tui.domain.filters import MAX_TERMS
@@ -14,16 +15,20 @@ from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
 from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, is_blocked, summary, support
+from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
 
 
 class HypothesesView(View[Hypothesis]):
     name, title, noun, nouns = "hypotheses", "Hypotheses", "hypothesis", "hypotheses"
-    share_above, share_beside = 0.4, 0.52
+    share_above, share_beside = 0.4, 0.55
 
-    @property
-    def opens(self) -> str:  # type: ignore[override]
-        return "strategies" if self.lab.attached else "runs"
+    def __init__(self, lab: Lab, shell: Shell) -> None:
+        super().__init__(lab, shell)
+        self.opens = "strategies" if lab.attached else "runs"
 
     def listing(self) -> Listing[Hypothesis]:
         return self.lab.hypotheses.listing
@@ -64,7 +69,7 @@ class HypothesesView(View[Hypothesis]):
             if self.lab.attached
             else Line("Backtests open them: ", ("forven-tui ingest FOLDER", "accent"))
         )
-        goal = f"With support {self.lab.hypotheses.promote_at} times over, a hypothesis becomes a skill."
+        goal = f"One that is supported {self.lab.hypotheses.promote_at} times becomes a skill."
         return [("No hypotheses are gathering support.", "bold"), (goal, "muted"), BLANK, source]
 
     def links(self, row: Hypothesis) -> Sequence[Jump]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 #: With this many days left, or fewer, pruning is pointed out.
 SOON_DAYS = 7
 _MOST_IN_SUMMARY = 8
+_VOTE_WIDTH = 60
 
 
 def is_blocked(hypothesis: Hypothesis, goal: int) -> bool:
@@ -37,7 +38,7 @@ def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:
     yield Labelled("Pruned", _pruning(lab, hypothesis), indent=11)
     backtests = lab.hypotheses.backtests(hypothesis)
     ballot = lab.learning.ballot(hypothesis.pattern)
-    if weakness := _weakness(backtests):
+    if len(backtests) == len(hypothesis.backtest_ids) and (weakness := _weakness(backtests)):
         yield Bullet(("!", "warning bold"), (weakness, "warning"))
     yield BLANK
     if ballot is not None and ballot.votes:
@@ -80,11 +81,14 @@ def _votes(ballot: Ballot) -> Iterator[Block]:
             vote.dates,
             number(len(vote.run_ids), 0),
             number(vote.sharpe),
-            (vote.reason, "muted"),
         )
         for vote in ballot.votes
     ]
-    yield Table(("vote", ">period", ">runs", ">sharpe", "why"), rows)
+    figures = Table(("vote", ">period", ">runs", ">sharpe"), rows).lines(_VOTE_WIDTH)
+    # A reason wraps, since its end is what tells a vote for from one against.
+    reasons = [("WHY", "label"), *((vote.reason, "muted") for vote in ballot.votes)]
+    for line, reason in zip(figures, reasons, strict=True):
+        yield Bullet(Line(line, " "), reason)
     if ballot.uncounted:
         yield (f"Not counted: {counted(len(ballot.uncounted), 'run')} whose dates overlap these.", "muted")
 
@@ -111,4 +115,4 @@ def _weakness(backtests: Sequence[SupportingBacktest]) -> str | None:
     if len(backtests) < 2 or len(sources) > 1:
         return None
     strategy, market = sources.pop()
-    return f"All its support is {strategy} on {market}: weak corroboration." if strategy and market else None
+    return f"Narrow support: all of it is {strategy} on {market}." if strategy and market else None

@@ -25,6 +25,11 @@ class LessonsPane(ListPane):
         first = [each for each in rest if each.key in ("back", "filter")]
         return [*first, Command("new", "new", partial(self._write, None)), *edit, *(c for c in rest if c not in first)]
 
+    def reload(self) -> None:
+        if isinstance(self.rows.view, DeletedView):  # There the same key restores the selected lesson.
+            self.shell.undo = None
+        super().reload()
+
     def save_draft(self) -> None:
         if self._slot is not None:
             self._slot.flush()

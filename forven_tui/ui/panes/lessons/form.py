@@ -58,7 +58,7 @@ class LessonForm(Form):
 
     def cancel(self) -> None:
         super().cancel()
-        if not self.is_current:
+        if not self.is_current and not self._saving:
             self._keep(None)
 
     def _changes(self, values: Mapping[str, str]) -> Values:

@@ -118,7 +118,7 @@ class DeletedView(LessonsView):
         return [("No deleted lessons.", "bold"), ("A lesson that you delete waits here, to be brought back.", "muted")]
 
     def row_commands(self, row: Lesson) -> Sequence[Command]:
-        return [Command("promote", "bring back", partial(self.undo, row))]
+        return [Command("undo", "restore", partial(self.undo, row))]
 
 
 def _confidence(lesson: Lesson) -> Line:

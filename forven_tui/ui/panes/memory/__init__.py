@@ -14,7 +14,7 @@ from textual.geometry import Size
 from forven_tui.domain.actions import Action
 from forven_tui.domain.memory_draft import MemoryDraft
 from forven_tui.domain.times import age_text
-from forven_tui.ui.commands import Command
+from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.panes.memory.editing import Editing
 from forven_tui.ui.panes.memory.history import History
@@ -56,6 +56,9 @@ class MemoryPane(Pane):
         self.editing.reload()
         self.history.reload()
 
+    def show(self, target: Jump) -> None:
+        self.reload()
+
     def leave(self) -> None:
         self.note.stop_typing()
         self.history.leave()
@@ -83,7 +86,6 @@ class MemoryPane(Pane):
             Command("save", "save", self._save, no_draft or self._why_not_save(), hinted=not no_draft),
             Command("edit", "edit", self._start_typing, unread),
             Command("editor", "$EDITOR", self._edit_outside, unread),
-            Command("remove", "discard draft", discard, no_draft, hinted=not no_draft),
         ]
         if self.history.has_keys:
             back = Command("back", "back to the note", partial(self._give_keys, to_history=False))
@@ -93,6 +95,7 @@ class MemoryPane(Pane):
         copy = partial(self.shell.copy, editing.text, "the note")
         return [
             *own,
+            Command("remove", "discard draft", discard, no_draft, hinted=not no_draft),
             Command("region", "history", partial(self._give_keys, to_history=True)),
             Command("copy", "copy the note", copy, unread, hinted=no_draft is not None),
             Command("", "show the note as plain text", partial(self.shell.show_plainly, editing.text), unread),
