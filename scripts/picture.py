@@ -14,7 +14,7 @@ from tests.terminal import PROGRAM, Terminal
 
 PICTURE = Path(__file__).parents[1] / "docs" / "dashboard.svg"
 
-_COLUMNS, _LINES = 132, 32
+_COLUMNS, _LINES = 112, 38
 _WIDTH, _HEIGHT, _MARGIN = 8.4, 17, 10
 _FONT = 'font-family="\'DejaVu Sans Mono\',Menlo,Consolas,monospace" font-size="14"'
 
@@ -42,7 +42,8 @@ def _svg(rows: list[list[Any]]) -> Iterator[str]:
         for (ink, paper, bold), cells in groupby(row, lambda cell: (cell.fg, cell.bg, cell.bold)):
             text = "".join(cell.data for cell in cells)
             if paper != ground:
-                yield f'<rect x="{_left(x)}" y="{top}" width="{len(text) * _WIDTH:g}" height="{_HEIGHT}" fill="#{paper}"/>'
+                box = f'x="{_left(x)}" y="{top}" width="{len(text) * _WIDTH:g}" height="{_HEIGHT}"'
+                yield f'<rect {box} fill="#{paper}"/>'
             style = f'fill="#{ink}"' + ' font-weight="bold"' * bold
             # Each character is placed, so that the columns line up in any font.
             for word in re.finditer(r"\S+", text):

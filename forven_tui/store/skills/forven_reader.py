@@ -40,7 +40,7 @@ def _skipped_because(file: SkillFile, file_name: str, content: bytes) -> str | N
         return "the file starts with a byte-order mark"
     if not _EXACT_FENCES.match(file.text):
         return "the header must stand first, between two whole lines of exactly ---"
-    return "the description needs quotes" if file.header.repaired else None
+    return file.header.repaired
 
 
 def _fatal_because(file: SkillFile, content: bytes) -> str | None:

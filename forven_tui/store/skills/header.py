@@ -1,6 +1,7 @@
 """Reading the YAML header of a SKILL.md. Every value is text until we convert it, so `010` never becomes 8."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import yaml
@@ -23,9 +24,10 @@ Entries = dict[str, Node]
 
 @dataclass(slots=True)
 class Header:
-    #: Valid YAML: what the file has, or that with its description quoted.
+    #: Valid YAML: what the file has, or that mended.
     text: str
-    repaired: bool
+    #: The flaw that was mended.
+    repaired: str | None
     root: MappingNode
     top: Entries
     #: The keys that lead from the root to the figures.
@@ -35,15 +37,7 @@ class Header:
 
 def read_header(text: str, *, exact_marks: bool = False) -> Header:
     """`exact_marks` gives each node its true character offsets, at ten times the cost."""
-    repaired = False
-    try:
-        root = _compose(text, exact_marks)
-    except yaml.YAMLError as error:
-        text, repaired = _UNQUOTED_DESCRIPTION.sub(_with_quotes, text, count=1), True
-        try:
-            root = _compose(text, exact_marks)
-        except yaml.YAMLError:
-            raise InvalidInputError(f"the header is not valid YAML ({_cause(error)})") from error
+    text, repaired, root = _compose_or_repair(text, exact_marks)
     if not isinstance(root, MappingNode):
         raise InvalidInputError("the header is not a list of 'key: value' lines")
     top = _entries(root)
@@ -74,8 +68,23 @@ def quoted(text: str) -> str:
     return yaml.dump(text, default_style='"', allow_unicode=True, width=1 << 30).rstrip("\n")
 
 
+def _compose_or_repair(text: str, exact_marks: bool) -> tuple[str, str | None, Node | None]:
+    try:
+        return text, None, _compose(text, exact_marks)
+    except yaml.YAMLError as error:
+        spaced = text.replace("\t", "  ")
+        requoted = _UNQUOTED_DESCRIPTION.sub(_with_quotes, spaced, count=1)
+        for mended, flaw in ((spaced, "the header has tabs"), (requoted, "the description needs quotes")):
+            if mended != text:
+                with suppress(yaml.YAMLError):
+                    return mended, flaw, _compose(mended, exact_marks)
+        raise InvalidInputError(f"the header is not valid YAML ({_cause(error)})") from error
+
+
 def _compose(text: str, exact_marks: bool) -> Node | None:
-    loader = yaml.BaseLoader if exact_marks or len(text) > _LONGEST_FOR_LIBYAML else _LibyamlLoader
+    # libyaml takes tabs that the Python parser, which Forven uses, refuses.
+    in_python = exact_marks or len(text) > _LONGEST_FOR_LIBYAML or "\t" in text
+    loader = yaml.BaseLoader if in_python else _LibyamlLoader
     try:
         node: Node | None = yaml.compose(text, loader)
     except (RecursionError, ValueError, OverflowError) as error:

@@ -23,7 +23,8 @@ def scalar(text: str) -> str:
 
 
 def edit_header(text: str, changes: Changes) -> str:
-    root = read_header(text, exact_marks=True).root
+    header = read_header(text, exact_marks=True)
+    text, root = header.text, header.root
     if not _is_plain_layout(root, text):
         text = _in_plain_layout(root, text)
         root = read_header(text, exact_marks=True).root

@@ -56,6 +56,7 @@ HEADERS = [
     "description: Use when: it is quiet\nlicense: MIT  # ours\nmetadata:\n    type: failure\n    confidence: '0.5'\n",
     "license: MIT  # ours\nmetadata: {author: desk, forven: {confidence: 0.5}}\n",
     "license: MIT  # ours\nmetadata:\n",
+    "license: MIT  # ours\ndescription: \tx\nmetadata:\n\tforven:\n\t\ttype: combo\t\n",
     "license: MIT  # ours\nmetadata: {}\ndescription:\n",
     "license: &l MIT  # ours\ndescription: *l\n",
     "  license: MIT  # ours\n  metadata:\n    forven:\n      regime: HIGH_VOL\n",
@@ -180,6 +181,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
         ("\n" + PLAIN, False, "must stand first"),
         (PLAIN.replace("---\n", "--- \n", 1), False, "must stand first"),
         (re.sub("description: .*", "description: Use when: calm", PLAIN), False, "needs quotes"),
+        (PLAIN.replace("TREND_UP", "TREND_UP\t"), False, "has tabs"),
         (PLAIN.encode("utf-16"), True, "not UTF-8"),
         (PLAIN.replace("TREND_UP", "null"), True, "regime has no value"),
         (PLAIN.replace("'5'", "'4.0'"), True, "sample_size"),
@@ -187,7 +189,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
         (PLAIN.replace("- Waiting", "* Waiting"), True, "reads 0 of the 1 bullets"),
         (PLAIN.replace("- Waiting", "- -2% waiting"), True, "as '2% waiting"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_it_says_where_forven_would_read_otherwise(content, sees, warning):
     view = read(content).view
