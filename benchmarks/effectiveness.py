@@ -19,7 +19,7 @@ from benchmarks.many_trades import forven_home, standalone_lab
 from benchmarks.report import Report
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import open_lab
-from tests.terminal import PROGRAM, Terminal
+from tests.terminal import PATIENCE_SECONDS, PROGRAM, Terminal
 
 ROUNDS = 3
 FEW_TRADES = 1000
@@ -87,6 +87,8 @@ def session(lab: Lab, environ: dict[str, str]) -> Session:
         terminal.wait_for("skill-000")
         first_paint, waits = time.perf_counter() - terminal.started, [0.0]
         while not any(word in terminal.text for word in ("proven", "failing", "too few")):
+            if time.perf_counter() - terminal.started > PATIENCE_SECONDS:
+                raise TimeoutError(f"The records never came:\n{terminal.text}")
             for key, title in (("j", "skill-001 v1"), ("k", "skill-000 v1")):
                 pressed = time.perf_counter()
                 terminal.send(key)

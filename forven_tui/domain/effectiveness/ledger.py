@@ -1,9 +1,9 @@
-"""Every record of a lab, from one pass over its trades."""
+"""Every record of a lab, from its trades and citations."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from math import exp
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ from forven_tui.domain.effectiveness.proof import Proof, Stamp, replay, underper
 from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
 
-#: A closed trade: its strategy, its domain and its stamp.
-Closing = tuple[str, str, Stamp]
+#: Closed trades, by domain and then by strategy.
+Histories = Mapping[str, Mapping[str, Sequence[Stamp]]]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _YEAR_ONE_MS = -62_135_596_800_000
@@ -32,46 +32,34 @@ class _Tally(NamedTuple):
     winning_weight: float
 
 
-class _Domain(dict[str, tuple["array[Stamp]", ...]]):
-    """Maps a strategy to the histories that its trades join: its own first, then its skills'."""
-
-    def __init__(self, citations: Mapping[str, Sequence[str]]) -> None:
-        self._citations = citations
-        self.skills: defaultdict[str, array[Stamp]] = defaultdict(_history)
-        self.citers: defaultdict[str, list[str]] = defaultdict(list)
-
-    def __missing__(self, strategy: str) -> tuple["array[Stamp]", ...]:
-        cited = set(self._citations.get(strategy, ()))
-        for skill in cited:
-            self.citers[skill].append(strategy)
-        histories = self[strategy] = (_history(), *(self.skills[skill] for skill in cited))
-        return histories
-
-
 def compute_records(
-    closings: Iterable[Closing], citations: Mapping[str, Sequence[str]], rules: EffectivenessSettings
+    histories: Histories, citations: Mapping[str, Sequence[str]], rules: EffectivenessSettings
 ) -> list[SkillRecord]:
-    """The record of each cited skill in each domain. Trades that close together count in the order given."""
-    domains: defaultdict[str, _Domain] = defaultdict(lambda: _Domain(citations))
-    for strategy, domain, trade in closings:
-        for history in domains[domain][strategy]:
-            history.append(trade)
-    return [record for name, each in domains.items() for record in _records_in(name, each, rules)]
+    """The record of each cited skill in each domain.
+
+    Trades that close at the same moment count strategy by strategy, each in the order given.
+    """
+    return [record for domain, each in histories.items() for record in _records_in(domain, each, citations, rules)]
 
 
-def _history() -> "array[Stamp]":
-    return array("q")
-
-
-def _records_in(name: str, domain: _Domain, rules: EffectivenessSettings) -> Iterator[SkillRecord]:
+def _records_in(
+    name: str,
+    histories: Mapping[str, Sequence[Stamp]],
+    citations: Mapping[str, Sequence[str]],
+    rules: EffectivenessSettings,
+) -> Iterator[SkillRecord]:
     decay_ms = rules.decay_days * _DAY_MS
-    tallies = {strategy: _tally(histories[0], decay_ms) for strategy, histories in domain.items()}
+    tallies = {strategy: _tally(history, decay_ms) for strategy, history in histories.items()}
     everyone = _win_rates(tallies.values())
     domain_rate = sum(each.wins for each in tallies.values()) / sum(each.trades for each in tallies.values())
-    for skill, arrivals in domain.skills.items():
-        history = sorted(arrivals, key=_closing_time)
+    citing: defaultdict[str, list[str]] = defaultdict(list)
+    for strategy in sorted(histories):
+        for skill in set(citations.get(strategy, ())):
+            citing[skill].append(strategy)
+    for skill, strategies in citing.items():
+        history = sorted(chain.from_iterable(histories[each] for each in strategies), key=_closing_time)
         proof, last_ms = replay(history, rules), history[-1] >> 1
-        citers = [tallies[strategy] for strategy in domain.citers[skill]]
+        citers = [tallies[each] for each in strategies]
         aged = [(each, exp((each.last_ms - last_ms) / decay_ms)) for each in citers]
         weight = sum(each.weight * share for each, share in aged)
         yield SkillRecord(

@@ -16,7 +16,7 @@ from forven_tui.store.trades.recount import Recount
 
 
 def main(rules: str, home: str, own: str, forven: str | None = None) -> None:
-    os.nice(10)
+    os.nice(5)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     store = Store(Path(home), Database(Path(own)), Database(Path(forven), read_only=True) if forven else None, utc_now)
     try:

@@ -28,13 +28,11 @@ def store_trades(
     owners = find_owners(transaction, file, labels, notes)
     spelled = _domain_speller(writer)
     groups: defaultdict[tuple[Owner, TradeKind], list[TradeEntry]] = defaultdict(list)
-    positions: dict[int, int] = {}
-    for position, entry in enumerate(file.entries):
+    for entry in file.entries:
         if owner := owners.get(entry.strategy):
             domain = spelled(entry.domain or labels.domain)
             labelled = entry if domain == entry.domain else replace(entry, domain=domain)
             groups[owner, _kind(entry, file, labels)].append(labelled)
-            positions[id(labelled)] = position
 
     new: list[tuple[str, str, TradeKind, TradeEntry]] = []
     touched = {owner.id for owner, _ in groups}
@@ -50,8 +48,7 @@ def store_trades(
         known += matches.known - moved
         updated += len(matches.changed) + moved
         reused_ids += matches.reused_ids
-    # The file's order settles ties in closing time, between strategies too.
-    writer.add(sorted(new, key=lambda trade: positions[id(trade[3])]), source)
+    writer.add(new, source)
 
     if reused_ids:
         notes.append(f"New trades with the id of an earlier, different trade: {reused_ids:,}. Both count.")

@@ -15,7 +15,8 @@ CREATE TABLE trades (
     imported_from TEXT,
     created_at TEXT
 );
-CREATE INDEX trades_by_strategy ON trades (strategy_id, closed_at);
+-- Holds all that skill records need.
+CREATE INDEX trades_by_strategy ON trades (strategy_id, closed_at, id, execution_type, domain, pnl_usd);
 CREATE INDEX trades_by_closing ON trades (closed_at);
 CREATE INDEX trades_by_external_id ON trades (external_id) WHERE external_id IS NOT NULL;
 CREATE INDEX trades_by_domain ON trades (domain COLLATE NOCASE) WHERE domain IS NOT NULL;

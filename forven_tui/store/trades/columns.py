@@ -28,6 +28,8 @@ class TradeColumns:
     closing_day: Node
     #: Sorts by closing time.
     closing_order: Node
+    #: The quickest order to read them all in. It keeps ties in closing time as they were stored.
+    scan_order: tuple[Node, ...]
     won: Node
     net_return: Node
 
@@ -46,6 +48,7 @@ def our_columns() -> TradeColumns:
         domain=fn.coalesce(TradeRow.domain, TradeRow.execution_type),
         closing_day=fn.julianday(TradeRow.closed_at),
         closing_order=TradeRow.closed_at,
+        scan_order=(TradeRow.strategy_id, TradeRow.closed_at, TradeRow.id),
         won=TradeRow.pnl_usd > SQL("0"),
         net_return=SQL("NULL"),
     )
@@ -75,6 +78,7 @@ def forven_columns(database: Database) -> TradeColumns:
         domain=kind,
         closing_day=day,
         closing_order=day,
+        scan_order=(ROW_NUMBER,),
         won=result > SQL("0"),
         net_return=optional(TradeRow.net_pnl_pct),
     )

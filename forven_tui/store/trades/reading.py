@@ -1,7 +1,8 @@
 """Reading closed trades, from Forven's database or ours."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from peewee import SQL, fn
 
@@ -71,13 +72,22 @@ class TradeStore:
             for strategy, count, wins, pnl, net, first, last in self._db.rows(select.group_by(sql.strategy_id))
         }
 
-    def closings(self) -> Iterator[Tuple]:
-        """Every trade's strategy, domain and stamp, in the order stored and a batch at a time."""
+    def histories(self) -> dict[str, dict[str, Sequence[int]]]:
+        """Every trade's stamp, by domain and strategy."""
         if not self.readable:
-            return iter(())
+            return {}
         sql = self._sql
-        select = TradeRow.select(sql.strategy_id, sql.domain, sql.stamp).where(sql.closed)
-        return chain.from_iterable(self._db.stream(select.order_by(ROW_NUMBER)))
+        # One text for both halves the work per row. No domain has a line break in it.
+        key = sql.domain.concat(SQL("char(10)")).concat(fn.coalesce(sql.strategy_id, SQL("''")))
+        stamps: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        for rows in self._db.stream(TradeRow.select(key, sql.stamp).where(sql.closed).order_by(*sql.scan_order)):
+            for whose, stamp in rows:
+                stamps[whose].append(stamp)
+        found: dict[str, dict[str, Sequence[int]]] = {}
+        for whose, history in stamps.items():
+            domain, _, strategy_id = whose.partition("\n")
+            found.setdefault(domain, {})[strategy_id] = history
+        return found
 
     def extent(self) -> int:
         """At least as many as there are trades, found without counting them."""

@@ -65,7 +65,7 @@ class Recount:
             basis = Basis(facts, self._rules_mark if facts else "", files)
             if basis[:2] != stored[:2]:
                 citations = self._citations() if citations is None else citations
-                records = compute_records(self._trades.closings(), citations, self._rules)
+                records = compute_records(self._trades.histories(), citations, self._rules)
         if records is not None or (files != stored.files and self.is_large()):
             with store.write() as transaction:
                 if records is not None:

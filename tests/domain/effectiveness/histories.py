@@ -14,8 +14,8 @@ def day(number):
     return START + timedelta(days=number)
 
 
-def closing(strategy, number, result, domain="paper"):
-    return strategy, domain, stamp(round(day(number).timestamp() * 1000), won=result == "W")
+def closed(number, result):
+    return stamp(round(day(number).timestamp() * 1000), won=result == "W")
 
 
 def won(wins, trades):
@@ -25,8 +25,6 @@ def won(wins, trades):
 
 def record(*citing, others=(), rules=RULES):
     """The record of a skill, from the histories of the strategies that cite it and of those that do not."""
-    histories = [*citing, *others]
-    days = range(max(map(len, histories)))
-    closings = [closing(str(at), n, each[n]) for n in days for at, each in enumerate(histories) if n < len(each)]
-    [found] = compute_records(closings, {str(at): ["skill"] for at in range(len(citing))}, rules)
+    histories = {str(at): [closed(*trade) for trade in enumerate(each)] for at, each in enumerate([*citing, *others])}
+    [found] = compute_records({"paper": histories}, {str(at): ["skill"] for at in range(len(citing))}, rules)
     return found

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from forven_tui.domain.effectiveness.ledger import compute_records
 from forven_tui.domain.effectiveness.proof import qualifies, replay, stamp, wilson_bound, wins_to_prove
 from forven_tui.domain.effectiveness.records import RecordStatus, standing_of, standing_status
-from tests.domain.effectiveness.histories import RULES, closing, day, record, won
+from tests.domain.effectiveness.histories import RULES, closed, day, record, won
 
 
 @pytest.mark.parametrize(
@@ -106,8 +106,11 @@ CITED = {"a": ["one", "one"], "b": ["one", "two"], "d": ["two"]}
 
 @given(st.lists(TRADES, min_size=1, max_size=60))
 def test_the_ledger_agrees_with_counting_each_record_by_itself(trades):
-    trades.sort(key=lambda trade: trade[1])
-    records = compute_records([closing(*trade) for trade in trades], CITED, RULES)
+    histories = {}
+    for strategy, number, result, domain in trades:
+        histories.setdefault(domain, {}).setdefault(strategy, []).append(closed(number, result))
+    records = compute_records(histories, CITED, RULES)
+    trades.sort(key=lambda trade: (trade[1], trade[0]))
     assert {(r.skill, r.domain) for r in records} == {(s, t[3]) for t in trades for s in CITED.get(t[0], ())}
     for found in records:
         in_domain = [trade for trade in trades if trade[3] == found.domain]
