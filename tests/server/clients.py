@@ -1,7 +1,11 @@
-import time
+import json
+import os
+import subprocess
+from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
 
+from forven_tui.lab.places import python_command
 from forven_tui.server.http.access import Access
 from forven_tui.server.http.app import build_app
 
@@ -20,9 +24,15 @@ def body(response, status=200):
     return response.json()
 
 
-def eventually(holds, seconds=60):
-    """For what another process does in its own time."""
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+@contextmanager
+def serving(home):
+    """The command as a process of its own, with the operator key. Gives the process and its address."""
+    command = [*python_command("forven_tui"), "serve", "--home", home, "--port", "0", "--json"]
+    environment = os.environ | {"FORVEN_OPERATOR_KEY": OPERATOR_KEY}
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            yield server, json.loads(server.stdout.readline())["url"]
+        finally:
+            server.kill()

@@ -54,7 +54,7 @@ def twin_of(forven_home, home, clock):
 
 
 def pass_our_gates(bench, *, for_paper):
-    """Forven's waiting promotions and its dethroning are judged again here, by our gates and on our kind of evidence."""
+    """Forven's waiting moves are judged again here, by our gates and on our kind of evidence."""
     bench.lab.strategies.edit("S00014", Actor.USER, module=bench.module, cite=["regime-trend-up-donchian"])
     bench.make_robust("S00014")
     bench.trade("S00014")

@@ -1,32 +1,15 @@
 """The command, as a process of its own."""
 
-import json
-import os
 import signal
 import socket
-import subprocess
-from contextlib import contextmanager
 
 import httpx
 import pytest
 
-from forven_tui.lab.places import python_command
 from tests.forven.small_home import build_forven_home
 from tests.lab.learning.feeding import yearly
-from tests.server.clients import OPERATOR_KEY, body, eventually
-
-
-@contextmanager
-def serving(home):
-    command = [*python_command("forven_tui"), "serve", "--home", home, "--port", "0", "--json"]
-    environment = os.environ | {"FORVEN_OPERATOR_KEY": OPERATOR_KEY}
-    with subprocess.Popen(
-        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            yield server, json.loads(server.stdout.readline())["url"]
-        finally:
-            server.kill()
+from tests.server.clients import OPERATOR_KEY, body, serving
+from tests.terminal import until
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
@@ -35,7 +18,7 @@ def test_it_learns_in_the_background_logs_no_key_and_stops_cleanly(lab, stop):
         body(client.get("/api/skills", params={"key": OPERATOR_KEY}), 401)
         client.headers["X-Operator-Key"] = OPERATOR_KEY
         body(client.post("/api/backtests", json=yearly(1.0, 1.1, 1.2)), 201)
-        eventually(lambda: client.get("/api/skills/indicator-rsi-1d").status_code == 200)
+        until(lambda: client.get("/api/skills/indicator-rsi-1d").status_code == 200)
         server.send_signal(stop)
         assert server.communicate(timeout=60) == ("", "")
         assert server.returncode == 0
