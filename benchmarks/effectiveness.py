@@ -75,8 +75,9 @@ def measure_dashboard(report: Report, mode: str, many: Lab, few: Lab, environ: d
     pairs = [(session(many, environ), session(few, environ)) for _ in range(ROUNDS)]
     busy, calm = (Session(*map(median, zip(*each, strict=True))) for each in zip(*pairs, strict=True))
     beside = f"that with {FEW_TRADES:,} trades"
+    calm_key = f"{calm.slowest_key * 1000:.0f} ms with {FEW_TRADES:,} trades"
     report.at_most(f"{mode}: first paint / {beside}", busy.first_paint / calm.first_paint, 1.2)
-    report.at_most(f"{mode}: slowest key while computing", busy.slowest_key * 1000, 100, " ms")
+    report.at_most(f"{mode}: slowest key while computing", busy.slowest_key * 1000, 100, " ms", calm_key)
     report.at_most(f"{mode}: peak memory / {beside}", busy.megabytes / calm.megabytes, 1.1)
 
 
@@ -86,7 +87,7 @@ def session(lab: Lab, environ: dict[str, str]) -> Session:
     with Terminal([PROGRAM, "--home", lab.home], size=(120, 40), env=environ) as terminal:
         terminal.wait_for("skill-000")
         first_paint, waits = time.perf_counter() - terminal.started, [0.0]
-        while not any(word in terminal.text for word in ("proven", "failing", "too few")):
+        while not any(word in terminal.text for word in ("proven", "failing", "mixed")):
             if time.perf_counter() - terminal.started > PATIENCE_SECONDS:
                 raise TimeoutError(f"The records never came:\n{terminal.text}")
             for key, title in (("j", "skill-001 v1"), ("k", "skill-000 v1")):

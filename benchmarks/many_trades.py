@@ -62,7 +62,9 @@ def _write_skills(home: Path) -> None:
 def _citations(trades: int) -> Iterator[tuple[str, list[str]]]:
     random = Random(1)
     for strategy in range(trades // TRADES_PER_STRATEGY):
-        yield f"S{strategy:05}", [f"skill-{each:03}" for each in random.sample(range(SKILLS), random.randint(1, 3))]
+        # The best skill always has a record, so that a screen shows when they have come.
+        cited = random.sample(range(SKILLS), random.randint(1, 3)) if strategy else [0]
+        yield f"S{strategy:05}", [f"skill-{each:03}" for each in cited]
 
 
 def _trades(trades: int) -> Iterator[tuple[int, str, str, str, float]]:
