@@ -48,7 +48,7 @@ def warning_prompt(skill: Skill, proposal: SkillProposal) -> Prompt:
 
 def task_prompt(task: Task, strategy: StrategyDetail | None, priors: Sequence[Skill]) -> Prompt:
     lines = [f"Task: {task.title}", task.description]
-    if strategy:
+    if strategy and task.type != POST_MORTEM:  # whose description has the gates already
         subject = strategy.strategy
         lines += [f"Strategy: {subject.title}, family {subject.family}, {subject.stage}. {subject.status_reason}"]
         lines += [f"Gate ({gate.result}): {gate.summary}" for gate in strategy.gates]

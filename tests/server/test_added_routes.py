@@ -1,6 +1,8 @@
 """The routes that Forven does not have."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -161,3 +163,11 @@ def test_a_skill_changes_only_when_its_proposal_is_approved(agent, operator):
     body(operator.post(f"/api/approvals/{approval['id']}/approve", json={}))
     skill = body(agent.get(f"/api/skills/{SKILL}"))
     assert (skill["description"], skill["confidence"]) == ("Better.", 0.6)
+
+
+def test_every_route_is_documented(agent):
+    def bare(text):
+        return re.sub(r"\{\w+\}", "{}", text)
+
+    manual = bare((Path(__file__).parents[2] / "docs" / "http.md").read_text())
+    assert [path for path in body(agent.get("/openapi.json"))["paths"] if f"`{bare(path)}`" not in manual] == []
