@@ -25,7 +25,7 @@ from forven_tui.lab.opening import open_lab, open_or_create_lab
 FAMILIES = ("SmaCross", "RsiDip", "MacdTrend", "BollingerFade", "DonchianBreakout", "EmaRsi", "Supertrend", "Vwap")
 PAIRS = ("BTC/USDT", "ETH/USDT", "SOL/USDT", "ADA/USDT")
 #: With these a result is about 550 kB, the mean of a real folder of 900 files and 500 MB.
-TRADES = 560
+TRADES = 500
 ROUNDS = 3
 #: Files that changed within the last two seconds are always read again.
 SETTLING_SECONDS = 2.1

@@ -32,7 +32,7 @@ def watch_until_stopped(
     lab.ingest.check(options)
     watching = _Watching(lab, paths, options, _warn if quiet else output.say, every_file)
     with suppress(KeyboardInterrupt), _interrupted_by(signal.SIGTERM):
-        output.warn(f"Watching {', '.join(paths)}. Ctrl+C stops.")
+        output.warn(f"Watching {', '.join(paths)} until Ctrl+C.")
         while True:
             watching.step()
             time.sleep(_STEP_SECONDS)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import timedelta
 
 from forven_tui.domain.learning.trials import setting_text
 from forven_tui.domain.runs import Run
@@ -50,7 +51,8 @@ def years(run: Run) -> str:
         return UNKNOWN
     if (run.end - run.start).days < _MOST_OF_A_YEAR:
         return f"{run.start:%b} {run.start.year}"
-    return "-".join(dict.fromkeys((str(run.start.year), str(run.end.year))))
+    # A run that ends as a year begins holds nothing of that year.
+    return "-".join(dict.fromkeys((str(run.start.year), str((run.end - timedelta(seconds=1)).year))))
 
 
 def brief_setting(run: Run) -> str:

@@ -119,6 +119,7 @@ class TestBacktestingPy:
 
 class TestLean:
     def test_trades_are_not_orders_and_look_alikes_are_passed_over(self):
+        assert read_one(lean(), "bin/RsiAlgorithm-summary.json").name_hint == "RsiAlgorithm"
         run = read_one(lean(), "/home/me/Rsi Bounce/backtests/2024-05-01_10-00-00/1983.json")
         assert headline(run) == pytest.approx((2, 1.48, 0.026, 0.5, 0.04))
         assert (run.strategy, run.name, run.asset) == (None, "Rsi Bounce", "SPY")
