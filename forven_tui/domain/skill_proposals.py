@@ -12,6 +12,7 @@ from forven_tui.domain.skills import Skill
 MAX_TEXT_LENGTH = 1024
 MAX_RATIONALE_LENGTH = 4000
 MAX_BULLETS = 20
+_WORKS, _FAILS = "What works", "What doesn't work"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +33,8 @@ class Wording:
         )
 
     def lines(self) -> list[str]:
-        lines = [*self.description.splitlines(), "What works", *(f"  {line}" for line in self.what_works)]
-        return [*lines, "What doesn't work", *(f"  {line}" for line in self.what_doesnt_work)]
+        lines = [*self.description.splitlines(), _WORKS, *(f"  {line}" for line in self.what_works)]
+        return [*lines, _FAILS, *(f"  {line}" for line in self.what_doesnt_work)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -105,6 +106,18 @@ class SkillProposal:
             )
         if any(c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" for c in "".join(texts)):
             raise InvalidInputError("The proposal holds control characters or invalid Unicode.")
+
+
+def only_changes(diff: str) -> str:
+    """A proposal's diff without its context, but for the heading of each list that changes."""
+    rows = diff.splitlines()
+    kept, heading = rows[:3], []
+    for row in rows[3:]:
+        if row in (f" {_WORKS}", f" {_FAILS}"):
+            heading = [row]
+        elif not row.startswith(" "):
+            kept, heading = [*kept, *heading, row], []
+    return "\n".join(kept)
 
 
 def one_line_each(items: Iterable[object]) -> tuple[str, ...]:

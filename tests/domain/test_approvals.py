@@ -13,7 +13,7 @@ from forven_tui.domain.approvals import (
     parse_ceiling,
 )
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.skill_proposals import SkillProposal, Wording
+from forven_tui.domain.skill_proposals import SkillProposal, Wording, only_changes
 from tests.conftest import NOW
 
 
@@ -82,3 +82,9 @@ def test_a_proposal_adds_each_line_once_and_on_one_line():
     before = Wording("Kept.", ("Old",), ())
     assert proposal.applied_to(before) == Wording("Kept.", ("Old", "New ## Evidence"), ())
     assert [line for line in proposal.diff_from(before).splitlines()[3:] if line[0] != " "] == ["+  New ## Evidence"]
+
+
+def test_a_short_diff_still_says_which_list_a_line_joins():
+    proposal = SkillProposal(skill_name="a-skill", add_what_doesnt_work=("Averaging down",))
+    diff = proposal.diff_from(Wording("Kept.", ("Old",), ("Older",)))
+    assert only_changes(diff).splitlines()[3:] == [" What doesn't work", "+  Averaging down"]

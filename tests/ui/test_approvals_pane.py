@@ -8,6 +8,7 @@ from tests.forven.fake_forven import Fault
 from tests.forven.fixtures import fingerprint
 from tests.forven.small_home import DETHRONE, ROUTINE, SKILL_UPDATE, TASK, TO_LIVE, TO_PAPER, UNFAMILIAR
 from tests.lab.pipeline.bench import SKILL
+from tests.terminal import PROGRAM, Terminal
 from tests.ui.pipeline_scene import FOR_LIVE, FOR_PAPER, LOSING
 
 TYPES = {
@@ -126,7 +127,7 @@ def test_a_decided_row_cannot_be_decided_again(own_ui, scene):
 
 def test_approving_a_proposal_rewrites_the_skill(own_ui, scene, size):
     ui = own_ui(SKILL, size=size).press("a")
-    assert "- What indicator-rsi-1h teaches. + What RSI dips teach. + Exits at 50" in ui.words
+    assert "- What indicator-rsi-1h teaches. + What RSI dips teach. What works + Exits at 50" in ui.words
     ui.snapshot().press("y")
     assert "- Exits at 50\n" in scene.skill_file.read_text()
 
@@ -258,3 +259,16 @@ def test_every_request_of_a_real_home_reads_without_a_warning_or_a_write(dashboa
         ui.press("t")
     assert len(seen) == sum(forven_facts["approvals_by_status"].values())
     assert fingerprint(attached.home) == before
+
+
+def test_going_live_with_the_installed_command_on_a_real_terminal(forven):
+    with Terminal([PROGRAM, "--home", str(forven.home)]) as terminal:
+        terminal.wait_for("Approvals:7")
+        terminal.send("5")
+        terminal.wait_for("trade real money")
+        terminal.send("a")
+        terminal.wait_for("Type GO LIVE")
+        terminal.send("GO LIVE\r750\r")
+        terminal.wait_for("S00001 moved to live")
+        terminal.wait_for("Approvals:6")
+    assert forven.writes[0].body["live_notional_ceiling_usd"] == 750

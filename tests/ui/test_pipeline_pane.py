@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from forven_tui.domain.actions import Actor
@@ -45,8 +47,8 @@ def test_a_strategy_in_colour(pipeline):
     ("strategy", "phrases"),
     [
         (LIVE, ["ceiling 500.00 USD", "Live drawdown 0.2% under 15.0% pass"]),
-        (LOSING, ["Held by Paper drawdown: 18.6%", "Paper drawdown 18.6% under 15.0% FAIL"]),
-        (HELD, ["Monte Carlo drawdown unknown at most 40.0% UNKNOWN", "Needs 2 walk-forward folds"]),
+        (LOSING, ["Held by Paper drawdown: 18.6%", "18.6% under 15.0% FAIL", "4 at least 10 not yet"]),
+        (HELD, ["Monte Carlo drawdown unknown at most 40.0% UNKNOWN", "Needs 3 neighbouring settings"]),
         (DEAD, ["Ended by Neighbours with Sharpe above 0.3: 0 of 3", "0 of 3 at least 50% FAIL"]),
         (NEW, ["not-a-skill not in the lab"]),
     ],
@@ -191,3 +193,17 @@ def test_a_real_home_reads_in_every_view_and_section(dashboard, attached, forven
         ui.press("l l l G l l l t")
     assert f"{forven_facts['prompt_cache']['rate']:.0%} hits (22 of 28)" in ui.press("t t t t").words
     assert fingerprint(attached.home) == before
+
+
+@pytest.mark.parametrize(("pane", "views"), [("pipeline", len(VIEWS)), ("approvals", 2)])
+def test_every_view_has_help_sorts_and_an_export(dashboard, scene, tmp_path, monkeypatch, pane, views):
+    monkeypatch.chdir(tmp_path)
+    ui = dashboard(scene.lab, pane)
+    for _ in range(views):
+        assert ui.press("?").dialog is not None
+        ui.press("escape", *"s" * len(ui.pane.rows.view.listing().sorts)).menu("export").press("enter")
+        (export,) = tmp_path.glob("*.csv")
+        with export.open(newline="") as file:
+            assert len(list(csv.DictReader(file))) == ui.pane.rows.count > 0
+        export.unlink()
+        ui.press("t")

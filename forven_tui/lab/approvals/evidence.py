@@ -14,7 +14,7 @@ from forven_tui.domain.pipeline.gates import Gate, Result
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import StrategyDetail
 from forven_tui.domain.pipeline.trading_gates import dethrone_gate
-from forven_tui.domain.skill_proposals import SkillProposal, Wording
+from forven_tui.domain.skill_proposals import SkillProposal, Wording, only_changes
 from forven_tui.domain.trades import TradeKind
 from forven_tui.domain.values import as_int, as_object
 
@@ -113,7 +113,7 @@ class Gathering:
     def _proposal(self) -> dict[str, Any]:
         approval = self._approval
         proposal = SkillProposal.from_payload(approval.payload, approval.target_id)
-        parts: dict[str, Any] = {"diff": proposal.diff_from(Wording("", (), ()))}
+        parts: dict[str, Any] = {"diff": only_changes(proposal.diff_from(Wording("", (), ())))}
         detail = self._tried("The skill", lambda: self._lab.skills.detail(proposal.skill_name))
         if detail is None or (skill := detail.skill) is None or detail.row.archived:
             if detail is not None and approval.is_open:

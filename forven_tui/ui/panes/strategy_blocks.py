@@ -51,6 +51,7 @@ _RESULTS: dict[Result, Text] = {
     Result.MISSING: (UNKNOWN, "warning"),
     Result.UNJUDGED: ("no verdict", "muted"),
 }
+_NOT_YET = ("not yet", "warning")
 _OUTCOMES: dict[str | None, Text] = {SUCCESS: (SUCCESS, "gain"), FAILURE: (FAILURE, "loss"), None: MISSING}
 
 
@@ -67,7 +68,7 @@ def gate_table(title: str, gates: Sequence[Gate]) -> list[Block]:
     limited = any(gate.limit_text for gate in gates)
     rows = []
     for gate in gates:
-        result = Line(_RESULTS[gate.result], (", close", "warning") if gate.close else "")
+        result = Line(_result(gate), (", close", "warning") if gate.close else "")
         limit: list[Text] = [(gate.limit_text, "muted")] if limited else []
         rows.append([gate.label, gate.value_text, *limit, result])
     notes = dict.fromkeys(_note(gate) for gate in gates if gate.note and not gate.passed)
@@ -79,8 +80,8 @@ def gate_table(title: str, gates: Sequence[Gate]) -> list[Block]:
 
 def gate_tally(gates: Sequence[Gate]) -> Block:
     """`5 pass, 1 UNKNOWN`."""
-    counts = Counter(gate.result for gate in gates)
-    parts = [Line(f"{counts[result]} ", word) for result, word in _RESULTS.items() if counts[result]]
+    counts = Counter(map(_result, gates))
+    parts = [Line(f"{counts[word]} ", word) for word in (*_RESULTS.values(), _NOT_YET) if counts[word]]
     return Labelled("Gates", join(", ", parts)) if gates else None
 
 
@@ -88,6 +89,11 @@ def ceiling_field() -> Field:
     from forven_tui.ui.dialogs import Field
 
     return Field("ceiling", "Ceiling in USD: the most that it may hold", check=parse_ceiling)
+
+
+def _result(gate: Gate) -> Text:
+    too_little = gate.result is Result.MISSING and gate.value is not None
+    return _NOT_YET if too_little else _RESULTS[gate.result]
 
 
 def _note(gate: Gate) -> str:

@@ -15,7 +15,7 @@ from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.approvals import detail
 from forven_tui.ui.panes.approvals.deciding import Deciding
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text
 
 _STAKES_STYLES = {Stakes.CAPITAL: "warning bold", Stakes.UNKNOWN: "warning"}
 _SOON = timedelta(hours=12)
@@ -63,6 +63,7 @@ class _ApprovalsView(View[Approval]):
 
 class PendingView(_ApprovalsView):
     name = "pending"
+    aside_title = "Latest decisions"
     reads_gone_rows = True
 
     @cached_property
@@ -79,6 +80,19 @@ class PendingView(_ApprovalsView):
             Column(">waiting", self._waiting, 7, drop=2, sort="oldest"),
             Column(">expires", self._expires, 7, drop=1),
         ]
+
+    def aside(self, room: Room) -> Iterable[Block]:
+        now = self.lab.clock()
+        rows: list[list[Text]] = [
+            [
+                (age_text(each.decided_at, now), "muted"),
+                detail.status_cell(each, now),
+                request_of(each),
+                self.shell.link(subject_of(each), Jump("approvals", each.id, view="decided")),
+            ]
+            for each in self.lab.approvals.decided.rows(limit=room.height)
+        ]
+        return [Table([">", "", "", ""], rows) if rows else ("None yet.", "muted")]
 
     def mark(self, row: Approval) -> Text:
         return ("!", "warning bold") if row.error or row.is_overdue(self.lab.clock()) else ""

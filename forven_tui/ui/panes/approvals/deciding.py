@@ -9,6 +9,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.approval_wording import Stakes, request_of, require_as_seen, stakes_of, subject_of
 from forven_tui.domain.approvals import GO_LIVE_PHRASE, Approval, Decision, DecisionResult, Verdict, parse_ceiling
 from forven_tui.domain.errors import ConflictError, LabError
+from forven_tui.domain.skill_proposals import only_changes
 from forven_tui.ui.panes.approvals.detail import record_lines
 from forven_tui.ui.panes.strategy_blocks import ceiling_field, gate_tally, warning
 from forven_tui.ui.text import BLANK, Block, Diff, Line
@@ -79,7 +80,7 @@ class Deciding:
             return body
         body += [*map(warning, evidence.warnings), BLANK]
         if evidence.diff is not None:
-            return [*body, Diff(evidence.diff, changes_only=True)]
+            return [*body, Diff(only_changes(evidence.diff))]
         facts = record_lines(evidence, self._lab.clock(), lambda text, _: Line(text))
         return [*body, gate_tally(evidence.gates), *facts] if facts else body[:-1]
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.approval_evidence import outcome_of, reason_of
 from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, status_of
 from forven_tui.domain.approvals import Approval, ApprovalStatus, Verdict
+from forven_tui.domain.skill_proposals import only_changes
 from forven_tui.domain.times import age_text, day_text
 from forven_tui.ui.panes.strategy_blocks import (
     Link,
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from forven_tui.ui.lists import Room
 
 _LINES_BESIDE_GATES = 9
+_LINES_BESIDE_DIFF = 5
 _STATUS_STYLES: dict[str, str] = {
     ApprovalStatus.APPROVED: "gain",
     ApprovalStatus.DENIED: "loss",
@@ -52,12 +54,19 @@ def evidence_section(evidence: ApprovalEvidence, now: datetime, link: Link, room
     gates_first = len(evidence.gates) + _LINES_BESIDE_GATES <= room.height
     parts: list[list[Block]] = [
         [opening, *map(warning, evidence.warnings)],
-        [] if evidence.diff is None else [Diff(evidence.diff, side_by_side=room.zoomed)],
+        [] if evidence.diff is None else [_diff(evidence.diff, room)],
         *((gates, facts) if gates_first or not gates else ([gate_tally(evidence.gates), *facts], gates)),
         [] if approval.is_familiar else [Heading("Its payload, as stored"), stored_json(approval.payload)],
     ]
     blocks = [block for part in parts if part for block in (BLANK, *part)][1:]
     return [*blocks, *trading_background(evidence.strategy)] if approval.is_open and evidence.strategy else blocks
+
+
+def _diff(diff: str, room: Room) -> Block:
+    """Whole if it fits. Otherwise the context could push the change itself out of sight."""
+    whole = Diff(diff, side_by_side=room.zoomed)
+    fits = len(whole.lines(room.width)) + _LINES_BESIDE_DIFF <= room.height
+    return whole if fits or room.zoomed else Diff(only_changes(diff))
 
 
 def record_lines(evidence: ApprovalEvidence, now: datetime, link: Link) -> list[Block]:

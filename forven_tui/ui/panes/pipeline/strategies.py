@@ -105,7 +105,10 @@ class StrategiesView(PipelineView[Strategy]):
 
     def help(self) -> Sequence[Block]:
         theirs = "Forven does not store its limits, so only its figures and the verdicts that it recorded are shown."
-        ours = "Only all passes advance. A FAIL ends a strategy that is not yet trading; UNKNOWN only holds it."
+        ours = (
+            "Only all passes advance. A FAIL ends a strategy that is not yet trading; UNKNOWN (no evidence) and "
+            "not yet (too little) only hold it."
+        )
         return [
             Labelled("Stages", "quick screen → gauntlet → paper → live, nearest to real money first."),
             Labelled("Figures", "Sharpe and maximum drawdown, out of sample where there is such a result."),

@@ -35,7 +35,7 @@ class TasksView(PipelineView[Task]):
         return [
             Column("id", lambda row: (row.display_id, "muted"), 6, sort="newest"),
             Column("status", self._state, 14, sort="status"),
-            Column("task", lambda row: row.title, 30, up_to=70),
+            Column("task", lambda row: row.title, 24, up_to=70),
             Column("agent", lambda row: (row.role, "muted"), 19, drop=3),
             Column(">usd", lambda row: number(row.cost_usd) if row.cost_usd else "", 4, drop=2, sort="cost"),
             Column(">added", lambda row: (age_text(row.created_at, self.lab.clock()), "muted"), 8, drop=1),
