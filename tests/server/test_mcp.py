@@ -15,6 +15,7 @@ from forven_tui.server.mcp.serving import build_server
 from tests.forven.small_home import build_forven_home
 from tests.lab.pipeline.bench import SKILL, STEADY
 from tests.server.clients import OPERATOR_KEY, body
+from tests.survival.remote import through_ssh
 
 pytestmark = pytest.mark.anyio
 
@@ -83,6 +84,14 @@ async def test_an_agent_goes_from_reading_skills_to_an_approval_that_it_cannot_d
         assert "Unknown tool" in await refusal(client, "approve", approval_id=waiting[0]["id"])
     assert [each.id for each in bench.waiting()] == [waiting[0]["id"]]
     assert (bench.stage("Dip"), bench.strategy("Dip").cited_skills) == ("gauntlet", (SKILL,))
+
+
+async def test_a_client_can_start_it_through_ssh(bench, tmp_path):
+    with through_ssh(tmp_path) as over_ssh:
+        program, *arguments = (str(word) for word in over_ssh([*python_command("forven_tui"), "mcp"]))
+        without_terminal = ["-T" if word == "-tt" else word for word in arguments]
+        async with Client(StdioServerParameters(command=program, args=without_terminal)) as client:
+            assert (await call(client, "get_context"))["skills"] == [{"name": SKILL}]
 
 
 @pytest.mark.parametrize(

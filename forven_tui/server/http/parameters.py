@@ -85,15 +85,6 @@ Curator = Annotated[Actor, Depends(_curator)]
 Page = Annotated[Paging, Depends(_paging)]
 #: A file as its tool wrote it, whatever the request calls its type.
 Content = Annotated[bytes, Depends(_content)]
-FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "application/json": {"schema": {"type": ["object", "array"]}},
-            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
-        },
-    }
-}
 
 
 def exactly(**values: object) -> listing.Query:

@@ -1,13 +1,13 @@
 """Backtests and trades as their tools wrote them, and the record that the trades give each skill."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.runs import RunLabels
 from forven_tui.domain.trades import TradeKind, TradeLabels
-from forven_tui.server.http.parameters import FILE_BODY, Caller, Content, Id, Page, TheLab, Word, exactly
+from forven_tui.server.http.parameters import Caller, Content, Id, Page, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.submissions import ingest_options
 
@@ -15,9 +15,32 @@ router = APIRouter(prefix="/api", tags=["evidence"])
 
 _For = Annotated[str | None, Query(alias="for", max_length=200, description="A registered strategy's id or name.")]
 _Name = Annotated[str, Query(max_length=200, description="The file's name, which is kept as the source.")]
+_KNOWN: dict[int | str, dict[str, Any]] = {200: {"description": "Nothing in it was new."}}
 
 
-@router.post("/backtests", status_code=201, openapi_extra=FILE_BODY, responses={200: {"description": "Known"}})
+def _file_body(required: str, **names_by_type: str) -> dict[str, Any]:
+    """Describes a body that FastAPI does not read: any file, of which our own JSON is spelt out."""
+    properties = {name: {"type": kind} for kind, names in names_by_type.items() for name in names.split()}
+    row = {"type": "object", "properties": properties, "required": required.split()}
+    content = {
+        "application/json": {"schema": {"anyOf": [row, {"type": "array", "items": row}]}},
+        "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+_RUNS = _file_body(
+    "trades sharpe",
+    string="strategy family asset timeframe start end regime",
+    integer="trades",
+    number="sharpe max_drawdown win_rate total_return market_return exposure",
+    object="params",
+    array="trade_returns",
+)
+_TRADES = _file_body("closed_at pnl", string="strategy closed_at id kind domain skills", number="pnl return")
+
+
+@router.post("/backtests", status_code=201, openapi_extra=_RUNS, responses=_KNOWN)
 def post_backtest(
     lab: TheLab,
     caller: Caller,
@@ -54,7 +77,7 @@ def get_backtest(lab: TheLab, run_id: Id) -> Json:
     return Json(lab.runs.get(run_id).as_json() | {"learning": lab.learning.decision(run_id)})
 
 
-@router.post("/trades", status_code=201, openapi_extra=FILE_BODY, responses={200: {"description": "Known"}})
+@router.post("/trades", status_code=201, openapi_extra=_TRADES, responses=_KNOWN)
 def post_trades(
     lab: TheLab,
     content: Content,
