@@ -14,9 +14,7 @@ from forven_tui.cli.kit import Invocation, lab_command
 @lab_command
 def context(invocation: Invocation, regime: str | None, proven_only: bool | None) -> None:
     """Print what agents read before a task."""
-    lab = invocation.lab
-    lab.skills.refresh()
-    built = lab.context.build(regime, proven_only=proven_only)
+    built = invocation.current_lab.context.build(regime, proven_only=proven_only)
     for warning in built.warnings:
         output.warn(warning)
     invocation.show(built, built.text)

@@ -100,7 +100,8 @@ class Editing:
         self._changed()
 
     def _flushed(self, error: LabError | None) -> None:
-        self.disk_error = error
+        before, self.disk_error = self.disk_error, error
         if error is not None:
             self.shell.retry_soon()
-        self._changed()
+        if error is not before:
+            self._changed()
