@@ -61,7 +61,7 @@ KEYS = (
 )
 
 _NAMED = re.compile(
-    r"(?:(?:ctrl|shift|alt)\+)*"
+    r"(?:(?:ctrl|shift)\+)*"
     r"(?:[a-z0-9]|f\d\d?|up|down|left|right|home|end|pageup|pagedown|"
     r"tab|enter|escape|space|backspace|delete|insert)"
 )

@@ -192,7 +192,10 @@ class Dashboard(Screen[None], inherit_bindings=False):
         return self.lab.status.read()  # The first use imports it, which is better done off the UI thread.
 
     def _show_status(self, status: LabStatus) -> None:
+        started = self.shell.status.watching != status.watching and self._watch
         self.shell.status = status
+        if started:
+            self.pane.reload()  # An empty list was only unread until now.
         self._tabs.redraw()
         self._fit()
         if self._status_stale:

@@ -51,7 +51,11 @@ class Harness:
 
     def burst(self, *keys):
         """Keys that arrive in one packet, with no time between them."""
-        return self._send([_key(key) for key in " ".join(keys).split()])
+        return self.send(*keys).settle()
+
+    def send(self, *keys):
+        """Without waiting for anything."""
+        return self._send([_key(key) for key in " ".join(keys).split()], settle=False)
 
     def type(self, text):
         return self._send([_key({" ": "space", "\n": "enter"}.get(character, character)) for character in text])
@@ -94,11 +98,15 @@ class Harness:
 
     def wait_for(self, wanted):
         """Wait until some text is on screen or a function returns true. For `live=True`."""
+        return self.watch_for(wanted).settle()
+
+    def watch_for(self, wanted):
+        """The same, while the app is still busy."""
         try:
             self._runner.run(self._until(wanted if callable(wanted) else lambda: wanted in self.text))
         except TimeoutError:
             raise AssertionError(f"{wanted!r} never came:\n{self.text}") from None
-        return self.settle()
+        return self
 
     def settle(self):
         self._runner.run(asyncio.wait_for(self._come_to_rest(), PATIENCE_SECONDS))

@@ -35,14 +35,20 @@ class FilterField(LineField):
     def accept(self) -> bool:
         """Apply what is typed; false, with the reason shown, if it is not a filter."""
         text, rows = self.value.strip(), self._rows
+        if problem := self._problem(text):
+            rows.view.shell.warn(problem)
+            # On its way to "conf>" the term was the word "conf", which is not the result worth keeping.
+            text = text.rpartition(" ")[0].strip()
+        if text != rows.query.filter and not self._problem(text):
+            rows.ask(rows.query._replace(filter=text))
+        return not problem
+
+    def _problem(self, text: str) -> str | None:
         try:
             parse_filter(text, self._vocabulary)
         except FilterError as error:
-            rows.view.shell.warn(str(error))
-            return False
-        if text != rows.query.filter:
-            rows.ask(rows.query._replace(filter=text))
-        return True
+            return str(error)
+        return None
 
     def revert(self) -> None:
         if self._rows.query.filter != self._start:

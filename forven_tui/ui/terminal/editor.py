@@ -7,12 +7,15 @@ import contextlib
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from forven_tui.domain.errors import LabError
+
+_POLL_SECONDS = 0.25
 
 
 class EditorSession:
@@ -26,13 +29,15 @@ class EditorSession:
     def run(self) -> str:
         """Wait for the editor and return what it saved. A non-zero exit changes nothing."""
         name = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
+        on_terminal = os.isatty(0)
         try:
             with tempfile.TemporaryDirectory(prefix="forven-tui-") as folder:
-                self._path = path = Path(folder, self._file_name)
+                path = Path(folder, self._file_name)
                 path.touch(0o600)
                 path.write_bytes(self._text.encode(errors="replace"))
+                self._path = path
                 self._process = subprocess.Popen([*shlex.split(name), str(path)])
-                if (status := _wait(self._process)) != 0:
+                if (status := _wait(self._process, on_terminal=on_terminal)) != 0:
                     raise LabError(f"The editor ended with status {status}, so nothing changed.")
                 return self._saved(path)
         except (OSError, ValueError) as error:
@@ -41,9 +46,10 @@ class EditorSession:
 
     def rescue(self) -> None:
         """The connection has dropped: keep what the editor last saved, and end it."""
-        if self._process is None or self._path is None:
+        if self._process is not None:
+            self._process.terminate()
+        if self._path is None:
             return
-        self._process.terminate()
         with contextlib.suppress(OSError):
             saved = self._saved(self._path)
             if self._keep is not None and saved != self._text:
@@ -62,7 +68,11 @@ class EditorSession:
         return text if self._text.endswith("\n") else text.removesuffix("\n")
 
 
-def _wait(process: subprocess.Popen[bytes]) -> int:
+def _wait(process: subprocess.Popen[bytes], *, on_terminal: bool) -> int:
     while True:
-        with contextlib.suppress(KeyboardInterrupt):  # Ctrl+C was meant for the editor.
-            return process.wait()
+        with contextlib.suppress(KeyboardInterrupt, subprocess.TimeoutExpired):  # Ctrl+C was meant for the editor.
+            process.wait(_POLL_SECONDS)
+        if on_terminal and not os.isatty(0):
+            signal.raise_signal(signal.SIGHUP)  # The terminal has died without saying so.
+        if process.returncode is not None:
+            return process.returncode

@@ -52,7 +52,7 @@ class SkillsView(View[SkillRow]):
         )
 
     def empty(self) -> Iterable[Block]:
-        if self.shell.status.watching == "starting":
+        if self.lab.live.watching == "starting":
             return [("Reading the skills…", "muted")]
         title, key = ("No skills yet.", "bold"), self.shell.keymap.label("hypotheses")
         if waiting := self.lab.hypotheses.listing.count():

@@ -1,0 +1,172 @@
+"""What surrounds the panes: the status line, help, menu, keys, themes and the first run."""
+
+from functools import partial
+
+import pytest
+
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.api_state import ApiState, ApiWord
+from forven_tui.domain.keymap import KEYS, PANES, Keymap
+from forven_tui.domain.status import LabStatus, Mode, Progress
+from forven_tui.lab.opening import open_lab
+from forven_tui.lab.preferences import Preferences
+from forven_tui.ui.first_run import FirstRun, Start
+from forven_tui.ui.footer import status_line
+from tests.builders import write_skill
+
+HOSTILE = "[/USDT] close[i] \x1b]0;owned\x07\x1b[2J 日本語 🚀 [b]x \\"
+
+
+def test_the_status_line_and_the_pending_count(dashboard, served):
+    served.actions.api_state()
+    ui = dashboard(served)
+    assert ui.line_with("attached ~/home").endswith("API ok · kill switch off · ● live")
+    assert f"Approvals:{served.approvals.pending_count()} " in ui.lines[0]
+
+
+@pytest.mark.parametrize("width", [40, 60, 80, 120, 200])
+def test_the_mode_the_api_and_a_tripped_kill_switch_never_give_way(width):
+    api, progress = ApiState(ApiWord.DOWN), Progress("Indexing skills", 4321, 10_000)
+    line = status_line(LabStatus(Mode.ATTACHED, "/long" * 30, api, True, 3, "RANGE_BOUND", "polling", progress), width)
+    assert line.width == width
+    assert all(words in line.plain for words in ("attached", "API down", "KILL SWITCH ON"))
+
+
+def test_notices_and_progress(dashboard, few, monkeypatch, size):
+    ui = dashboard(few, size=size)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(few.live), "notices", ("The disk is full, so nothing was changed.",))
+        patch.setattr(type(few.live), "progress", Progress("Importing", 300, 900))
+        ui.changed().snapshot()
+        assert ui.lines[1] == " ! The disk is full, so nothing was changed."
+        assert "Importing" in ui.lines[-2]
+    assert "disk" not in ui.changed().text
+
+
+def test_help(dashboard, few, size):
+    ui = dashboard(few, size=size).press("?").snapshot()
+    assert "not financial advice" in ui.words
+    assert "is:proven" in ui.press("j j j j").words
+    assert ui.press("G ?").dialog is None
+
+
+@pytest.mark.parametrize("name", PANES)
+def test_every_pane_has_help_and_a_menu_when_empty(dashboard, lab, name):
+    ui = dashboard(lab, name)
+    assert "Help" in ui.press("?").words
+    assert "Go to Skills" in ui.press("escape :").type("go to").words
+
+
+def test_the_menu_runs_what_is_typed_and_says_why_a_command_is_unavailable(dashboard, served, size):
+    ui = dashboard(served, size=size).press(":").snapshot().type("archive\n")
+    assert served.why_not(Action.CHANGE) in ui.words
+    assert type(ui.press("escape").menu("go lessons").pane).__name__ == "LessonsPane"
+
+
+def test_a_key_with_nothing_to_do_says_so(dashboard, few):
+    ui = dashboard(few).press("a")
+    assert ui.remark.startswith("a does nothing here")
+    assert ui.press("j").remark == ""
+
+
+def test_remapped_keys_work_and_are_the_ones_shown(dashboard, few, home, clock):
+    (home / "forven-tui.toml").write_text('[interface.keys]\ndown = "ctrl+n"\nremove = "D"\n')
+    with open_lab(home, clock=clock) as lab:
+        ui = dashboard(lab)
+        assert ui.press("j ctrl+n").selected.name == "beta"
+        assert "D archive" in ui.lines[-1]
+        assert "ctrl+n Next row" in ui.press("? space").words
+        assert "Archive beta?" in ui.press("escape D").words
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"fly": "F"}, "not a command"),
+        ({"down": "k"}, "both on k"),
+        ({"down": ""}, "empty"),
+        ({"up": "upp"}, "not a key"),
+    ],
+)
+def test_a_bad_keymap_names_its_fault(keys, cause):
+    with pytest.raises(ValueError, match=cause):
+        Keymap(keys)
+
+
+def test_the_documented_keys_are_the_real_ones(request):
+    page = (request.config.rootpath / "docs" / "keys.md").read_text("utf-8")
+    for key in KEYS:
+        assert f"| {' '.join(f'`{each}`' for each in Keymap().keys(key.name))} | `{key.name}` | {key.meaning} |" in page
+
+
+def test_quitting_asks_first_when_text_is_unsaved(dashboard, lab):
+    ui = dashboard(lab, "memory").type("eHalf a thought").press("ctrl+c")
+    assert "Quit?" in ui.words
+    assert not ui.press("enter n").exited
+    assert ui.press("ctrl+q y").exited
+
+
+def test_a_fault_in_a_command_is_shown_and_ends_nothing(dashboard, few, monkeypatch):
+    ui = dashboard(few)
+    monkeypatch.setattr(ui.shell, "copy", lambda *_: 1 / 0)
+    with pytest.raises(AssertionError, match="ZeroDivisionError"):
+        ui.press("c")
+    assert "A fault in forven-tui" in ui.text
+    assert ui.press("j").selected.name == "beta"
+
+
+@pytest.mark.parametrize("theme", ["dark", "light", "colour-blind", "16-colour"])
+def test_themes(dashboard, served, theme):
+    dashboard(served, theme=theme).snapshot(picture=True)
+
+
+def test_a_theme_of_ones_own_is_offered_used_and_remembered(dashboard, few, tmp_path):
+    folder = tmp_path / "user-config" / "forven-tui" / "themes"
+    folder.mkdir(parents=True)
+    (folder / "my sea.toml").write_text('primary = "#00aaff"\nbackground = "#001122"\n')
+    (folder / "broken.toml").write_text('primary = "no colour"\n')
+    ui = dashboard(few)
+    assert ui.menu("theme broken").remark.startswith("Theme broken.toml was skipped")
+    ui.menu("theme sea")
+    assert Preferences().get("theme") == "my sea"
+    assert {segment.style.bgcolor.name for segment in ui.strips()[-4]} == {"#001122"}
+
+
+def test_hostile_text_is_only_ever_text(dashboard, lab, home):
+    write_skill(
+        home, "[red]名前", description=HOSTILE, works=[HOSTILE], evidence=[{"strategy_id": HOSTILE, "sharpe": "NaN"}]
+    )
+    lab.skills.refresh()
+    lab.memory.set(HOSTILE, Actor.USER)
+    ui = dashboard(lab)
+    assert "[/USDT] close[i] ␛]0;owned␇␛[2J 日本語 🚀 [b]x \\" in ui.text
+    for step in (
+        *(partial(ui.press, keys) for keys in ("l", "l", "x", "n /")),
+        partial(ui.paste, HOSTILE),
+        partial(ui.press, "escape 4"),
+        partial(ui.press, "e"),
+    ):
+        step()
+        assert not {"\x1b", "\x07"} & set(ui.text)
+        assert {strip.cell_length for strip in ui.strips()} == {80}
+
+
+def test_ascii_only(dashboard, served):
+    write_skill(served.home, "zz-wide", 0.99, description="Café 日本語 🚀")
+    ui = dashboard(served, ascii_only=True).snapshot()
+    assert "Cafe ?????? ??" in ui.text
+    for keys in ("?", "escape 2", "3", "4", "5", "6", "7", "8", ":"):
+        assert ui.press(keys).text.isascii()
+
+
+@pytest.mark.parametrize(
+    ("keys", "start"), [("enter", Start.DEMO), ("j enter", Start.NEW_LAB), ("2", Start.NEW_LAB), ("q", Start.QUIT)]
+)
+def test_the_first_run_offers_a_start(open_app, keys, start):
+    assert open_app(partial(FirstRun, "~/.forven")).press(keys).app.return_value is start
+
+
+def test_the_first_run_screen(open_app, size):
+    ui = open_app(partial(FirstRun, "~/.forven"), size=size).snapshot()
+    assert "There is no lab at ~/.forven yet." in ui.text
+    assert ui.click("Start a lab here").app.return_value is Start.NEW_LAB

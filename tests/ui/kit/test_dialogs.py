@@ -1,0 +1,69 @@
+import pytest
+
+from forven_tui.domain.errors import ConflictError
+from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Option
+
+
+@pytest.fixture
+def ask(dashboard, few):
+    """Opens a dialog; its answers gather in `ui.answers`."""
+
+    def open_dialog(dialog, **options):
+        ui = dashboard(few, **options)
+        ui.answers = []
+        return ui.call(lambda: ui.shell.ask(dialog, ui.answers.append))
+
+    return open_dialog
+
+
+def test_only_y_confirms_and_only_once(ask):
+    ui = ask(Confirm("Sure?", ["It matters."])).press("enter space a w tab 1 q").paste("y")
+    assert (ui.answers, ui.dialog is None) == ([], False)
+    assert ui.burst("y y").answers == [""]
+
+
+@pytest.mark.parametrize("key", ["n", "escape", "ctrl+c"])
+def test_cancelling(ask, key):
+    ui = ask(Confirm("Sure?", [])).press(key)
+    assert (ui.answers, ui.dialog, ui.exited) == ([], None, False)
+
+
+def test_letters_in_a_note_are_text(ask):
+    ui = ask(Confirm("Deny?", [], note="Reason", note_required=True)).press("enter y")
+    assert "Write a note first." in ui.words
+    assert ui.type("not yet\ny").answers == ["not yet"]
+
+
+def test_a_dialog_whose_record_changed_refuses_yes(ask):
+    reasons = [None]
+    ui = ask(Confirm("Sure?", [], stale=lambda: reasons[-1]))
+    reasons.append("It has changed.")
+    assert ui.changed().press("y").answers == []
+    assert "It has changed." in ui.words
+
+
+def test_a_typed_confirmation_takes_only_its_phrase(ask, size):
+    ui = ask(Form("Prune", body=["It removes things."], phrase="PRUNE", submit="prune"), size=size)
+    assert ui.type("prune\n").snapshot().answers == []
+    assert ui.press("ctrl+u").type("PRUNE\n").answers == [{"phrase": "PRUNE"}]
+
+
+def test_a_refused_form_keeps_what_was_typed(ask):
+    def refuse(_):
+        raise ConflictError("Somebody was quicker.")
+
+    ui = ask(Form("Note", [Field("text", "Text", lines=3)], save=refuse)).type("one\ntwo").press("ctrl+s")
+    assert "Somebody was quicker." in ui.words
+    assert ui.press("escape").dialog.values == {"text": "one\ntwo"}
+    assert ui.press("escape").dialog is None
+
+
+def test_a_long_body_scrolls_and_the_answers_stay_in_view(ask):
+    ui = ask(Confirm("Sure?", [f"Line {number}" for number in range(100)]))
+    assert "Line 99 y yes" in ui.press("G").words
+
+
+def test_a_choice_skips_nothing_and_refuses_what_is_unavailable(ask):
+    ui = ask(Choice("Pick", [Option("One", 1, why_not="Not today."), Option("Two", 2)])).press("enter")
+    assert "Not today." in ui.words
+    assert ui.press("j j enter").answers == [2]

@@ -1,0 +1,97 @@
+"""The installed program on a real pty."""
+
+import re
+import signal
+
+import pytest
+
+from tests.builders import write_skill
+from tests.terminal import ENTER, ESCAPE, PROGRAM, Terminal
+
+COLOUR = re.compile(rb"\x1b\[(?:[\d;]*;)?(?:3[0-8]|4[0-8]|9[0-7])[;m]")
+
+
+def test_a_session_with_every_kind_of_dialog(few, home):
+    with Terminal([PROGRAM]) as terminal:
+        terminal.wait_for("What alpha teaches.")
+        write_skill(home, "newcomer", 0.9)
+        terminal.wait_for("newcomer")
+        terminal.send(b"\xff\xe9", "/gam", ENTER)
+        terminal.wait_for("What gamma teaches.")
+        terminal.send(f"{ESCAPE}?")
+        terminal.wait_for("not financial")
+        terminal.send(ESCAPE, ":theme light", ENTER)
+        terminal.wait_for("remembered")
+        terminal.resize(130, 30)
+        terminal.wait_for("2 Hypotheses")
+        terminal.send("xy")
+        terminal.wait_for("Archived gamma.")
+        terminal.send("q")
+        assert terminal.wait_for_exit() == 0
+    assert b"A fault" not in terminal.output
+    assert (home / "quant-skills" / "_archived" / "gamma").is_dir()
+
+
+def test_the_first_run_creates_a_lab_only_when_asked(home):
+    with Terminal([PROGRAM]) as terminal:
+        terminal.wait_for("There is no lab at")
+        terminal.send("q")
+        assert (terminal.wait_for_exit(), home.exists()) == (0, False)
+    with Terminal([PROGRAM]) as terminal:
+        terminal.wait_for("There is no lab at")
+        terminal.send("2")
+        terminal.wait_for("No skills yet.")
+    assert (home / "forven-tui.db").is_file()
+
+
+def test_no_color_sends_no_colour_and_still_shows_the_cursor(few):
+    with Terminal([PROGRAM, "--theme", "dark"], env={"NO_COLOR": "1"}) as terminal:
+        terminal.wait_for("What alpha teaches.")
+        assert terminal.screen.buffer[3][6].reverse
+        terminal.send(":the")
+        terminal.wait_for("Theme: dark")
+    assert not COLOUR.search(terminal.output)
+
+
+@pytest.mark.parametrize(("options", "env"), [(["--ascii"], {}), ([], {"PYTHONIOENCODING": "latin-1"})])
+def test_only_ascii_is_sent_when_asked_or_needed(few, options, env):
+    with Terminal([PROGRAM, *options], env=env) as terminal:
+        assert "+- [Skills]" in terminal.wait_for("What alpha teaches.")
+    assert terminal.output.isascii()
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"", "is empty"), (b"not a database" * 100, "is corrupt")])
+def test_a_bad_database_is_a_message_and_is_left_alone(home, content, cause):
+    home.mkdir()
+    (home / "forven-tui.db").write_bytes(content)
+    with Terminal([PROGRAM], size=(300, 24)) as terminal:
+        assert terminal.wait_for_exit() == 1
+    assert cause in terminal.text
+    assert "Traceback" not in terminal.text
+    assert (home / "forven-tui.db").read_bytes() == content
+
+
+def test_an_unknown_theme_is_refused_with_the_choices(few):
+    with Terminal([PROGRAM, "--theme", "neon"], size=(200, 24)) as terminal:
+        assert terminal.wait_for_exit() == 1
+    assert "Choose from: 16-colour, colour-blind, dark, light." in terminal.text
+
+
+def test_being_told_to_end_restores_the_terminal(few):
+    with Terminal([PROGRAM]) as terminal:
+        terminal.wait_for("alpha")
+        terminal.process.terminate()
+        assert terminal.wait_for_exit() == 128 + signal.SIGTERM
+    assert terminal.output.endswith(b"\x1b[?1049l\x1b[?25h")
+
+
+@pytest.mark.parametrize("controlling", [True, False], ids=["sighup", "no-signal"])
+def test_a_connection_that_drops_inside_the_editor_keeps_what_it_saved(few, controlling):
+    editor = """sh -c 'echo "- Saved in time" >> "$1"; echo editing; exec cat' editor"""
+    with Terminal([PROGRAM], env={"VISUAL": editor}, controlling=controlling) as terminal:
+        terminal.wait_for("What alpha teaches.")
+        terminal.send("e")
+        terminal.wait_for("editing")
+        terminal.hang_up()
+        assert terminal.wait_for_exit() == 128 + signal.SIGHUP
+    assert few.drafts.load("skill-alpha")["text"].endswith("- Saved in time\n")
