@@ -10,6 +10,7 @@ from forven_tui.domain.times import Clock
 from forven_tui.store import journal
 from forven_tui.store.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
 from forven_tui.store.journal import FileChanges
+from forven_tui.store.turnstile import next_in_line
 
 SKILLS_FOLDER = "quant-skills"
 
@@ -90,7 +91,8 @@ class Store:
         # Past its patience a thread goes on without its turn, and SQLite reports the database as busy.
         has_turn = self._turn.acquire(timeout=patience)
         try:
-            self._begin(patience if has_turn else 0)
+            with next_in_line(self.own.path.parent, patience if has_turn else 0) as patience_left:
+                self._begin(patience_left)
             try:
                 yield
                 self.own.run("COMMIT")

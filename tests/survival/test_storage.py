@@ -7,8 +7,8 @@ import pytest
 from forven_tui.domain.actions import Actor
 from tests.builders import write_skill
 from tests.survival.kills import JOBS, Trial, build_lab
-from tests.survival.processes import out_of_step
-from tests.survival.writers import SUBJECTS, race
+from tests.survival.processes import PROCESSES, out_of_step
+from tests.survival.writers import SUBJECTS, race, write_without_pause
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +23,19 @@ def test_four_writers_lose_nothing_and_a_reader_never_sees_half_a_file(home, sub
     result = race(home, subject, updates=40)
     assert (result.lost, result.torn, result.faults) == (0, 0, [])
     assert result.reads > 0
+
+
+def test_a_process_that_writes_without_pause_starves_no_other(lab, home):
+    started, stop = PROCESSES.Event(), PROCESSES.Event()
+    busy = PROCESSES.Process(target=write_without_pause, args=(home, started, stop), daemon=True)
+    busy.start()
+    assert started.wait(60)
+    for _ in range(10):
+        lab.memory.add("mine", Actor.USER)
+    stop.set()
+    busy.join()
+    turns = lab.memory.note().body.split()
+    assert (turns.count("mine"), len(turns) < 100) == (10, True)
 
 
 @pytest.mark.parametrize("job", JOBS)

@@ -110,6 +110,16 @@ def race(home, subject, updates):
     return Race(len(set(range(updates)) - kept.keys()), faults, seen.total(), len(seen), torn)
 
 
+def write_without_pause(home, started, stop):
+    """Holds the lock nearly all the time, and counts its transactions in the memory."""
+    with open_lab(home) as lab:
+        while not stop.is_set():
+            with lab.store.write():
+                lab.memory.add("x", Actor.AGENT)
+                started.set()
+                stop.wait(0.02)
+
+
 def _write(home, subject, numbers, start):
     with open_lab(home) as lab:
         start.wait(60)
