@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _TITLE = "Consolidation preview"
 _WIDTH = 96
 _MOST_LISTED = 200
+_WIDEST_NAME = 48
 
 
 def consolidate_command(lab: Lab, shell: Shell) -> Command:
@@ -68,7 +69,7 @@ def _part(title: str, rows: Sequence[tuple[str, str]]) -> Iterator[Block]:
     if rows:
         yield Heading(title)
         shown = rows[:_MOST_LISTED]
-        column = min(max(Line(name).width for name, _ in shown), 34)
+        column = min(max(Line(name).width for name, _ in shown), _WIDEST_NAME)
         for name, why in shown:
             subject: Text = Line(name) if Line(name).width > column else Line(name).fit(column)
             yield Line(subject, (f"  {why}", "muted"))
