@@ -10,7 +10,7 @@ from forven_tui.domain import run_wording as wording
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.lab.lab import Lab
-from forven_tui.ui.panes.runs.curve import Curve
+from forven_tui.ui.panes.curve import Curve
 from tests.importers.samples import every_sample
 
 _PIECES = [*b',;"\n\r\t|%-.()[]{}:\0\xff 09e'.decode("latin-1"), "NaN", "1e999", "9" * 40, "\\ud800"]

@@ -6,7 +6,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.runs import RunSeries
 from forven_tui.lab.opening import open_lab
 from forven_tui.ui.commands import Jump
-from forven_tui.ui.panes.runs.curve import columns_of
+from forven_tui.ui.panes.curve import columns_of
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import freqtrade
 from tests.lab.sweeps import SKILL, learn_sweep

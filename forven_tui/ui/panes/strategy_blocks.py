@@ -13,9 +13,11 @@ from forven_tui.domain.approval_evidence import UNKNOWN
 from forven_tui.domain.approvals import parse_ceiling
 from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.domain.pipeline.gates import Gate, Result
+from forven_tui.domain.runs import RunSeries
 from forven_tui.domain.times import age_text
 from forven_tui.domain.values import jsonable
 from forven_tui.ui.commands import Jump
+from forven_tui.ui.panes.curve import Curve
 from forven_tui.ui.panes.skill_record import record_summary
 from forven_tui.ui.text import (
     BLANK,
@@ -28,10 +30,8 @@ from forven_tui.ui.text import (
     Paragraph,
     Table,
     Text,
-    chart,
     join,
     number,
-    signed,
 )
 
 if TYPE_CHECKING:
@@ -146,33 +146,13 @@ def trading_background(detail: StrategyDetail) -> list[Block]:
     """The equity curve that matters most, and the gates that a trading strategy has left behind."""
     blocks: list[Block] = []
     for kind, record in trading_records(detail)[:1]:
-        blocks += [BLANK, Heading(f"{kind} equity"), EquityCurve(record, 6)]
+        blocks += [BLANK, Heading(f"{kind} equity"), equity_curve(record, 6)]
     if detail.earlier_gates:
         blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
     return blocks
 
 
-@dataclass(frozen=True)
-class EquityCurve:
-    """Equity after each closed trade, with its high and low on the axis and its dates beneath."""
-
-    record: PaperRecord
-    height: int
-
-    def lines(self, width: int) -> list[Line]:
-        record = self.record
-        if not record.equity:
-            return []
-        high, low = (signed(end(record.equity) - 1, 1, as_percent=True) for end in (max, min))
-        margin = max(high.width, low.width)
-        labels = [high, *[Line()] * (self.height - 2), low]
-        plot_width = max(2, min(width - margin - 2, 12 * len(record.equity)))
-        rows = chart(record.equity, plot_width, self.height, "gain" if record.total_return >= 0 else "loss")
-        lines = [
-            Line(tick.fit(margin, right=True), (" │", "faint"), row) for tick, row in zip(labels, rows, strict=True)
-        ]
-        if record.first_closed_at and record.last_closed_at:
-            first, last = (f"{moment:%Y-%m-%d}" for moment in (record.first_closed_at, record.last_closed_at))
-            dates = Line((first, "muted")).beside((last, "muted"), max(plot_width, 22))
-            lines.append(Line(" " * (margin + 2), dates))
-        return [line.cut(width) for line in lines]
+def equity_curve(record: PaperRecord, height: int) -> Block:
+    """One step for each closed trade, in `height` lines and one more for the dates."""
+    steps = (*record.equity, record.equity[-1])  # Repeated, so that the last step is as wide as the others.
+    return Curve(RunSeries(equity=steps), height + 1, (record.first_closed_at, record.last_closed_at))

@@ -11,9 +11,9 @@ from forven_tui.domain.pipeline.stages import UNTESTABLE, Stage
 from forven_tui.domain.times import day_text
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.strategy_blocks import (
-    EquityCurve,
     Link,
     cited_skills,
+    equity_curve,
     gate_table,
     trading_background,
     trading_records,
@@ -85,7 +85,7 @@ def trades_section(detail: StrategyDetail, room: Room) -> list[Block]:
             "no losses" if record.profit_factor == math.inf else Line("profit factor ", number(record.profit_factor))
         )
         money = join(", ", [Line("profit ", signed(record.pnl)), factor])
-        blocks += [BLANK, Labelled(kind, record.summary, money), EquityCurve(record, height)]
+        blocks += [BLANK, Labelled(kind, record.summary, money), equity_curve(record, height)]
     return blocks[1:] or [(f"{detail.strategy.id} has no closed paper or live trades.", "muted")]
 
 

@@ -16,7 +16,7 @@ from forven_tui.domain.times import age_text
 from forven_tui.lab.places import short_path
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Room
-from forven_tui.ui.panes.runs.curve import Curve, colour_of, columns_of
+from forven_tui.ui.panes.curve import Curve, colour_of, columns_of
 from forven_tui.ui.text import BLANK, Block, Labelled, Line, Text, join, lay_out, number, percent, signed, sparkline
 
 if TYPE_CHECKING:

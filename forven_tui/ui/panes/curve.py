@@ -1,10 +1,11 @@
-"""A run's equity, drawn against time where the file gives it."""
+"""An equity curve, drawn against time where each point's is known."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from forven_tui.domain.runs import RunSeries
 from forven_tui.domain.times import parse_time
@@ -39,6 +40,8 @@ class Curve:
 
     series: RunSeries
     height: int
+    #: The dates of the two ends, for a series without times.
+    ends: tuple[datetime | None, datetime | None] = (None, None)
 
     def lines(self, width: int) -> list[Line]:
         ticks = [self._tick(max(self.series.equity)), self._tick(min(self.series.equity))]
@@ -59,7 +62,7 @@ class Curve:
 
     def _caption(self, width: int) -> Line:
         times = self.series.equity_times
-        first, last = map(parse_time, (times[0], times[-1]) if _is_dated(self.series) else (None, None))
+        first, last = map(parse_time, (times[0], times[-1]) if _is_dated(self.series) else self.ends)
         if not (first and last):
             compounded = self.series.equity[0] == 1 and self.series.trade_returns
             return Line("trades, compounded" if compounded else "without dates")
