@@ -7,6 +7,7 @@ The real sweeps are not in the repository. Without them, only the simulated figu
 
 import argparse
 import csv
+import io
 import math
 import random
 import sys
@@ -15,6 +16,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -56,6 +59,26 @@ def skills_from(path: Path, settings: str = "") -> list[str]:
         return learn_from(lab, path)
 
 
+def rows_of(path: Path) -> list[dict[str, Any]]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def learn_from_rows(lab: Lab, rows: list[dict[str, Any]]) -> list[str]:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    lab.ingest.content(text.getvalue().encode(), "sweep.csv", Actor.USER)
+    return lab.learning.learn().names("promoted")
+
+
+def skills_period_by_period(path: Path) -> int:
+    rows = sorted(rows_of(path), key=itemgetter("Start"))
+    with scratch_lab() as lab:
+        return sum(len(learn_from_rows(lab, list(period))) for _, period in groupby(rows, itemgetter("Start")))
+
+
 def measure_real_sweeps(report: Report, fixtures: Path) -> None:
     sweep = fixtures / "backtests/backtesting-py/index_sweep.csv"
     noise = sorted((fixtures / "noise").glob("*.csv"))
@@ -72,6 +95,8 @@ def measure_real_sweeps(report: Report, fixtures: Path) -> None:
             report.add(f"{name}, 2009-2018", f"{held}, {lagged}; {moved}")
         report.add("New skills from 2009-2018", ", ".join(newer) or "none")
     report.at_most("Skills a file from shuffled prices", mean(len(skills_from(path)) for path in noise), 0.5, "")
+    stepwise = skills_period_by_period(sweep), mean(map(skills_period_by_period, noise))
+    report.add("Importing one period at a time", "{} from real prices, {:.1f} from shuffled".format(*stepwise))
     naive = len(skills_from(sweep, EVERY_WINNER)), mean(len(skills_from(path, EVERY_WINNER)) for path in noise)
     report.add("Counting every winning run instead", "{} from real prices, {:.1f} from shuffled".format(*naive))
 
@@ -82,16 +107,11 @@ def measure_real_sweeps(report: Report, fixtures: Path) -> None:
 
 def planted_edges(path: Path) -> Iterator[bool]:
     """For each strategy of a sweep in turn: whether a skill says that it works, once it has been given an edge."""
-    with path.open(newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = rows_of(path)
     for strategy in sorted({row["strategy"] for row in rows}):
         with scratch_lab() as lab:
-            planted = lab.home / "planted.csv"
-            with planted.open("w", newline="") as file:
-                writer = csv.DictWriter(file, rows[0])
-                writer.writeheader()
-                writer.writerows(with_edge(row) if row["strategy"] == strategy else row for row in rows)
-            patterns = [lab.learning.ballot(name).pattern for name in learn_from(lab, planted)]
+            planted = [with_edge(row) if row["strategy"] == strategy else row for row in rows]
+            patterns = [lab.learning.ballot(name).pattern for name in learn_from_rows(lab, planted)]
             yield any(each.family == family_of(strategy) and not each.claims_failure for each in patterns)
 
 

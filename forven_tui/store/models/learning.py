@@ -16,15 +16,6 @@ class RunVerdict(Table):
         table_name = "run_decisions"
 
 
-class LearningFamily(Table):
-    family = TextField(primary_key=True)
-    changes = IntegerField()
-    judged = IntegerField()
-
-    class Meta:
-        table_name = "learning_families"
-
-
 class FollowedPattern(Table):
     name = TextField(primary_key=True)
     claim = TextField()
