@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,7 @@ class Database:
         self._local = threading.local()
         self._connections: weakref.WeakValueDictionary[int, _Connection] = weakref.WeakValueDictionary()
         self._columns: dict[str, frozenset[str]] = {}
+        self._statements: dict[object, str] = {}
         self._generation = 0
 
     def rows(self, query: Statement, parameters: Sequence[Any] = ()) -> list[Tuple]:
@@ -114,8 +115,14 @@ class Database:
         """The field, or NULL where this database lacks the column."""
         return field if field.column_name in self.columns(field.model) else peewee.SQL("NULL")
 
+    def statement(self, build: Callable[["Database"], peewee.Node]) -> str:
+        """The SQL of a query with `?` for every value, built once: building takes longer than running it."""
+        if (sql := self._statements.get(build)) is None:
+            sql = self._statements[build] = _compiled(build(self))[0]
+        return sql
+
     def forget_schema(self) -> None:
-        self._columns = {}
+        self._columns, self._statements = {}, {}
 
     def data_version(self) -> int:
         """Changes when another connection commits. Compare values from one thread only."""
@@ -170,11 +177,7 @@ class Database:
             raise InvalidInputError(f"A value cannot be stored: {error}.") from error
 
     def _execute(self, query: Statement, parameters: Sequence[Any]) -> sqlite3.Cursor:
-        if isinstance(query, str):
-            sql = query
-        else:
-            context: Any = _DIALECT.get_sql_context()
-            sql, parameters = context.sql(query).query()
+        sql, parameters = (query, parameters) if isinstance(query, str) else _compiled(query)
         try:
             return self.connection.execute(sql, parameters)
         except (OverflowError, UnicodeEncodeError):
@@ -233,6 +236,12 @@ class Database:
             return StoreError(f"{self.path} could not be read or written ({error}). The disk may be full or failing.")
         self.forget_schema()
         return StoreError(f"{self.path.name} is not laid out as expected: {error}.")
+
+
+def _compiled(query: peewee.Node) -> tuple[str, Sequence[Any]]:
+    context: Any = _DIALECT.get_sql_context()
+    sql, parameters = context.sql(query).query()
+    return sql, parameters
 
 
 def _casefold(value: Any) -> Any:

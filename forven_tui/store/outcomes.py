@@ -53,8 +53,12 @@ def outcome_listing(store: Store, skill: str | None = None) -> SqlListing[Outcom
 
 def of_skill(database: Database, name: str, limit: int | None, offset: int = 0) -> list[Outcome]:
     """Newest first."""
-    query = _select(database).where(Event.skill_name == name).order_by(Event.created_at.desc(), Event.id.desc())
-    return [_outcome(row) for row in database.rows(query.limit(limit).offset(offset or None))]
+    select = f"{database.statement(_of_skill)} LIMIT ? OFFSET ?"
+    return [_outcome(row) for row in database.rows(select, (name, -1 if limit is None else limit, offset))]
+
+
+def _of_skill(database: Database) -> Node:
+    return _select(database).where(Event.skill_name == SQL("?")).order_by(Event.created_at.desc(), Event.id.desc())
 
 
 def count_of_skill(database: Database, name: str) -> int:

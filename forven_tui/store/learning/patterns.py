@@ -5,11 +5,14 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from peewee import SQL
+
 from forven_tui.domain.learning.confidence import Score
 from forven_tui.domain.learning.followed import Followed, Written
 from forven_tui.domain.learning.patterns import Pattern, pattern_from_key
 from forven_tui.domain.learning.periods import Period
 from forven_tui.domain.learning.votes import Ballot, Side, Vote
+from forven_tui.store.conditions import Node
 from forven_tui.store.database import Database, Tuple
 from forven_tui.store.models.learning import FollowedPattern, PatternRun
 
@@ -27,8 +30,12 @@ _FIELDS = (
 
 
 def followed_named(database: Database, name: str) -> Followed | None:
-    row = database.one(FollowedPattern.select(*_FIELDS).where(FollowedPattern.name == name))
+    row = database.one(database.statement(_named), (name,))
     return _followed(row) if row else None
+
+
+def _named(_: Database) -> Node:
+    return FollowedPattern.select(*_FIELDS).where(FollowedPattern.name == SQL("?"))
 
 
 def followed_in(database: Database, family: str) -> dict[Pattern, Followed]:

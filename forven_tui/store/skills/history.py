@@ -4,10 +4,13 @@ import difflib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from peewee import SQL
+
 from forven_tui.domain.skills import Skill, SkillVersion
 from forven_tui.domain.text import storable
 from forven_tui.domain.times import iso, parse_time
 from forven_tui.domain.values import as_float, as_int, as_text
+from forven_tui.store.conditions import Node
 from forven_tui.store.database import Database, Tuple
 from forven_tui.store.models.skills import SkillHistory as History
 from forven_tui.store.store import Transaction
@@ -69,10 +72,14 @@ def add_version(
 
 def versions(database: Database, name: str, limit: int | None = None) -> list[SkillVersion]:
     """Newest first."""
+    rows = database.rows(f"{database.statement(_of_skill)} LIMIT ?", (name, -1 if limit is None else limit))
+    return [_version(row) for row in rows]
+
+
+def _of_skill(database: Database) -> Node:
     database.require(History)
     columns = map(database.optional, (History.id, *_FIELDS))
-    query = History.select(*columns).where(History.skill_name == name).order_by(History.version.desc()).limit(limit)
-    return [_version(row) for row in database.rows(query)]
+    return History.select(*columns).where(History.skill_name == SQL("?")).order_by(History.version.desc())
 
 
 def version_count(database: Database, name: str) -> int:
