@@ -7,7 +7,8 @@ import random
 import sys
 import tempfile
 import time
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -24,6 +25,7 @@ from tests.terminal import PROGRAM, Terminal, until
 CLIENTS = 8
 BACKTESTS = 2000
 _READS = 300
+_SECONDS_AT_REST = 8
 _FAMILIES = ("Rsi", "Sma", "Macd", "Donchian", "Bollinger")
 
 #: The status of one post, or 0 if it had none, and its seconds.
@@ -67,24 +69,27 @@ def _top_five(report: Report, url: str, skills: Path) -> None:
 
 
 def _posting(report: Report, url: str, dashboard: Terminal) -> None:
+    rested_at = time.perf_counter() + _SECONDS_AT_REST
+    at_rest = _keys_until(lambda: time.perf_counter() > rested_at, dashboard)
     # The clients have a process of their own, so that they do not delay the timing of the keys.
     with ProcessPoolExecutor(1) as pool:
         started = time.perf_counter()
         posting = pool.submit(_post_all, url)
-        keys = _keys_during(posting, dashboard)
+        keys = _keys_until(posting.done, dashboard)
         posted, seconds = posting.result(), time.perf_counter() - started
     errors = sum(status != 201 for status, _ in posted)
     report.add(f"Errors in {len(posted):,} posts from {CLIENTS} clients", str(errors), "0", not errors)
     waits = [wait * 1000 for _, wait in posted]
     report.add("Posts a second", f"{len(posted) / seconds:.0f} (median {median(waits):.0f} ms, worst {max(waits):.0f})")
+    report.add("Dashboard key at rest, 95th percentile", f"{quantiles(at_rest, n=20)[-1]:.0f} ms")
     detail = f"{len(keys)} keys, median {median(keys):.0f} ms, worst {max(keys):.0f}"
     report.at_most("Dashboard key meanwhile, 95th percentile", quantiles(keys, n=20)[-1], 100, " ms", detail)
 
 
-def _keys_during(work: Future[list[Posted]], dashboard: Terminal) -> list[float]:
+def _keys_until(is_done: Callable[[], bool], dashboard: Terminal) -> list[float]:
     """Milliseconds from `G` or `g` until the other end of the list is on screen."""
     times = []
-    while not work.done():
+    while not is_done():
         for key, holds in (("G", lambda text: BEST not in text), ("g", lambda text: BEST in text)):
             sent = time.perf_counter()
             dashboard.send(key)
