@@ -2,4 +2,4 @@
 
 
 def install_advice(extra: str) -> str:
-    return f'in the forven-tui checkout, run: pip install ".[{extra}]"'
+    return f'in the forven-tui checkout, run pip install ".[{extra}]" or, with pipx, pipx install --force ".[{extra}]"'
