@@ -106,6 +106,6 @@ def measure_lift(citing: WinRates, domain: WinRates, rules: EffectivenessSetting
     rate = (domain.total + 1) / (domain.strategies + 2)
     trade_variance = rate * (1 - rate)
     variance = citing.variance_of_mean(trade_variance) + others.variance_of_mean(trade_variance)
-    widening = 1 + variance / rules.lift_prior_width**2
-    margin = sqrt(variance * widening * (2 * log(rules.lift_threshold) + log(widening)))
+    prior = rules.lift_prior_width**2
+    margin = sqrt(variance * (1 + variance / prior) * (2 * log(rules.lift_threshold) + log(1 + prior / variance)))
     return Lift(citing.mean, others.mean, margin)

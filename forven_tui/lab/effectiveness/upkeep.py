@@ -101,9 +101,11 @@ class Upkeep:
         self._rest_until = time.monotonic() + _RETRY_SECONDS
 
     def _stop(self) -> None:
+        """Closing never waits for a tick. A child that is missed here ends with this process."""
         self._rest_until = float("inf")
-        with self._lock:
-            if child := self._child:
-                self._child = None
+        if self._lock.acquire(blocking=False):
+            child, self._child = self._child, None
+            self._lock.release()
+            if child:
                 child.kill()
                 child.communicate()

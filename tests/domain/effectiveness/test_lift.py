@@ -1,8 +1,10 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
+from math import sqrt
+from statistics import NormalDist
 
 import pytest
 
-from forven_tui.domain.effectiveness.lift import Verdict
+from forven_tui.domain.effectiveness.lift import Verdict, WinRates, measure_lift
 from forven_tui.domain.effectiveness.simulation import Scenario, simulate
 from forven_tui.domain.errors import InvalidInputError
 from tests.domain.effectiveness.histories import RULES, record, won
@@ -36,6 +38,20 @@ def test_one_prolific_strategy_proves_a_skill_but_gives_it_no_lift():
 
 def test_a_few_single_trades_that_agree_by_chance_give_no_verdict():
     assert record("W", "W", "W", others="LLL").verdict is Verdict.UNKNOWN
+
+
+@pytest.mark.parametrize("strategies", [5, 50, 5000])
+def test_the_interval_ends_where_the_mixtures_odds_reach_the_threshold(strategies):
+    side = WinRates(strategies, total=strategies * 0.5, squares=strategies * 0.3, inverse_trades=strategies / 30)
+    both = WinRates(*(2 * each for each in astuple(side)))
+    margin, variance = measure_lift(side, both, RULES).margin, 2 * side.variance_of_mean(0.25)
+    no_difference, some_difference = NormalDist(0, sqrt(variance)), NormalDist(0, sqrt(variance + 0.15**2))
+    assert some_difference.pdf(margin) / no_difference.pdf(margin) == pytest.approx(20)
+
+
+def test_looking_for_a_long_time_does_not_wear_the_test_down():
+    endless = replace(CO_CITED, good_share=0, trades=20_000, trades_per_strategy=10, labs=30)
+    assert simulate(endless, RULES).verdicts()["lift"]["false_positive_rate_any_look"] <= 0.05
 
 
 def test_proof_is_reliable_at_ten_times_the_default_trades():
