@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, ClassVar, cast
 
 from rich.console import RenderableType
 from textual import events
 from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App
+from textual.errors import NoWidget
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
+from textual.strip import Strip
 from textual.theme import Theme
+from textual.widget import Widget
 
 from forven_tui.ui.key_queue import KeyQueue
 from forven_tui.ui.palette import Palette
@@ -20,7 +24,7 @@ from forven_tui.ui.shell import Shell
 from forven_tui.ui.terminal.colours import within_256
 from forven_tui.ui.terminal.driver import SturdyDriver
 from forven_tui.ui.terminal.filters import AsciiOnly, NoControls
-from forven_tui.ui.terminal.painter import ChangesOnly
+from forven_tui.ui.terminal.painter import ChangesOnly, Piece, pieces_of
 
 
 class ForvenApp(App[Any], inherit_bindings=False):
@@ -34,6 +38,7 @@ class ForvenApp(App[Any], inherit_bindings=False):
         self.keys = KeyQueue(self, super().on_event)
         self.shell = Shell(self, self.keys.hold)
         self._first_screen = screen
+        self._waiting: list[Piece] = []
         self._last_filters: list[LineFilter] = [NoControls(), *([AsciiOnly()] if ascii_only else [])]
         if self.no_color:
             self._last_filters.append(NoColor())
@@ -75,10 +80,40 @@ class ForvenApp(App[Any], inherit_bindings=False):
             self._driver.painter.forget()
             self.screen.refresh()
 
+    def paint_directly(self, widget: Widget, lines: Mapping[int, Strip]) -> bool:
+        """Send whole lines of a widget without waiting for the compositor's timer, or paying for its work.
+
+        False, with nothing sent, unless they are in plain view.
+        """
+        screen = widget.screen
+        if self.is_headless or self._batch_count or screen is not self.screen:
+            return False
+        try:
+            place = screen.find_widget(widget)
+            x, y, width, _ = place.region
+            covered = any(screen.get_widget_at(x + width // 2, y + line)[0] is not widget for line in lines)
+        except NoWidget:
+            return False
+        if covered or place.visible_region != place.region:
+            return False
+        if not self._waiting:
+            asyncio.get_running_loop().call_soon(self._send, screen, ())
+        self._waiting += [(x, y + line, strip) for line, strip in lines.items()]
+        return True
+
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        if isinstance(self._driver, SturdyDriver) and isinstance(renderable, LayoutUpdate | ChopsUpdate):
-            renderable = cast("RenderableType", ChangesOnly(renderable, self._driver.painter, screen._compositor.size))
-        super()._display(screen, renderable)
+        if isinstance(renderable, LayoutUpdate | ChopsUpdate):
+            self._send(screen, pieces_of(renderable))
+        else:
+            super()._display(screen, renderable)
+
+    def _send(self, screen: Screen[Any], pieces: Iterable[Piece]) -> None:
+        waiting, self._waiting = self._waiting, []
+        if self._batch_count and waiting:
+            screen.refresh()  # Textual displays nothing during a batch.
+        elif isinstance(self._driver, SturdyDriver) and self.screen_stack:
+            update = ChangesOnly(chain(waiting, pieces), self._driver.painter, screen._compositor.size)
+            super()._display(screen, cast("RenderableType", update))
 
     def _fatal_error(self) -> None:
         # Textual's report prints local variables, which may hold a key.

@@ -10,8 +10,9 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.screen import Screen
+from textual.strip import Strip
 
 from forven_tui.domain.keymap import KEYS, PANES, Keymap
 from forven_tui.domain.status import LabStatus, Topic
@@ -21,6 +22,7 @@ from forven_tui.ui.footer import FOOTER_HEIGHT, Footer
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.tabs import TabBar, pane_class
+from forven_tui.ui.widgets.canvas import backdrop
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -64,6 +66,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self.shell.warn(self._greeting)
         await self.shell.until(lambda: not jobs.is_busy("rows"), _FIRST_ROWS_SECONDS)
         self.call_after_refresh(self._go_live)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return backdrop(self, crop)
 
     def on_resize(self) -> None:
         self._fit()
@@ -223,7 +228,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
     def _open_help(self) -> None:
         from forven_tui.ui.help import help_dialog
 
-        self.shell.ask(help_dialog(self.shell.keymap, self._tabs.active, self.pane.help()))
+        self.shell.ask(help_dialog(self.shell.keymap, self._tabs.active, self.commands(), self.pane.help()))
 
     def _quit(self) -> None:
         unsaved = [sentence for pane in self.panes.values() if (sentence := pane.unsaved())]

@@ -7,16 +7,18 @@ from itertools import groupby
 
 from forven_tui import __version__
 from forven_tui.domain.keymap import KEYS, PANES, Keymap
+from forven_tui.ui.commands import Command
 from forven_tui.ui.dialogs import Notice
 from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line
 
-NOT_ADVICE = "A research tool: its figures describe the past and are not financial advice."
+NOT_ADVICE = "A research tool. Figures describe the past and are not financial advice."
 
 
-def help_dialog(keymap: Keymap, pane: str, about_pane: Sequence[Block]) -> Notice:
-    blocks: list[Block] = [(NOT_ADVICE, "muted")]
+def help_dialog(keymap: Keymap, pane: str, commands: Sequence[Command], about_pane: Sequence[Block]) -> Notice:
+    offered = [Line((keymap.label(c.key), "key"), f" {c.label}") for c in commands if c.key and c.why_not is None]
+    blocks: list[Block] = [(NOT_ADVICE, "muted"), BLANK, Heading(pane.title()), Flow("   ", offered)]
     if about_pane:
-        blocks += [BLANK, Heading(pane.title()), *about_pane]
+        blocks += [BLANK, *about_pane]
     panes = [Line((keymap.label(name), "key"), f" {name.title()}") for name in PANES]
     blocks += [BLANK, Heading("Panes"), Flow("   ", panes)]
     for group, keys in groupby((key for key in KEYS if key.name not in PANES), lambda key: key.group):

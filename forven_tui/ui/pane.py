@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from textual.geometry import Size
+from textual.geometry import Region, Size
+from textual.strip import Strip
 from textual.widget import Widget
 
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import Block, Text
+from forven_tui.ui.widgets.canvas import backdrop
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -27,6 +29,9 @@ class Pane(Widget):
         self.lab = lab
         self.shell = shell
         self.room = Size(80, 21)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return backdrop(self, crop)
 
     def fit(self, size: Size) -> None:
         """The pane is about to be shown at this size, or the screen has changed."""

@@ -1,6 +1,7 @@
 """Drives the app by keys and clicks, and reads its screen. Every action returns once the app is at rest."""
 
 import asyncio
+import contextlib
 import re
 import traceback
 
@@ -35,8 +36,12 @@ class Harness:
         self._snapshot, self._private_folder = snapshot, private_folder
 
     def __enter__(self):
-        self._pilot = self._runner.run(self._running.__aenter__())
-        return self.settle()
+        self._runner.run(self._running.__aenter__())
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(self)
+            self.settle()
+            on_failure.pop_all()
+        return self
 
     def __exit__(self, *_):
         with self._runner:

@@ -125,7 +125,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         width = min(self._wanted_width, screen.width)
         inner = max(2, width - _FRAME)
         problem = self.outdated or self._problem
-        warning = [Bullet(("!", "warning bold"), (problem, "warning")), BLANK] if problem else []
+        warning: list[Block] = [Bullet(("!", "warning bold"), (problem, "warning")), BLANK] if problem else []
         self._foot.show([BLANK, *warning, join("   ", self.hints())])
         foot = len(self._foot.lines_at(inner))
         body = len(self.body.lines_at(inner))

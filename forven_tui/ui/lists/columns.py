@@ -10,6 +10,8 @@ from forven_tui.domain.listing import Row
 from forven_tui.ui.text import Line, Text
 
 _GAP = 2
+#: One very long name must not push out every other column.
+_WHOLE_SHARE = 0.42
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def share_width(columns: Sequence[Column[Any]], widest: Sequence[int], width: in
     widths, wanted = [], 0
     for column, longest in zip(columns, widest, strict=True):
         widths.append(max(column.width, len(column.heading.lstrip(">")), longest if column.is_figure else 0))
-        wanted += max(0, min(longest, column.up_to) - widths[-1]) if column.whole else 0
+        wanted += max(0, min(longest, column.up_to, int(width * _WHOLE_SHARE)) - widths[-1]) if column.whole else 0
     for index in sorted(range(1, len(columns)), key=lambda index: (columns[index].drop, index), reverse=True):
         if _total(widths) + (wanted if columns[index].drop > 1 else 0) > width:
             widths[index] = 0

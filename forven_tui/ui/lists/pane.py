@@ -54,6 +54,7 @@ class ListPane(Pane):
         self.detail = DetailPanel(shell, self.rows)
         self._aside = ReadPanel(shell) if any(view.aside_title for view in self.VIEWS) else None
         self._arrangement: Arrangement | None = None
+        self._outdated_at: int | None = None
         self._filter: FilterField | None = None
         self._fading: frozenset[Key] = frozenset()
 
@@ -74,8 +75,8 @@ class ListPane(Pane):
             self._give_keys(to_detail=True)
 
     def reload(self) -> None:
+        self._outdated_at = self.rows.readings
         self.rows.reload()
-        self._redraw_details()
 
     def leave(self) -> None:
         self._stop_filtering()
@@ -85,7 +86,7 @@ class ListPane(Pane):
         rows = next((rows for rows in self.lists if rows.view.name == target.view), self.lists[0])
         self.zoomed = self.detail_has_keys = False
         self._go(target, [rows, *(other for other in self.lists if other is not rows and not target.view)], rows)
-        self._redraw_details()
+        self._outdated_at = rows.readings
 
     def here(self) -> Jump:
         key = self.rows.selected and self.rows.selected.key
@@ -165,11 +166,6 @@ class ListPane(Pane):
     def show_next_view(self) -> None:
         self._use(self.next_view())
 
-    def _redraw_details(self) -> None:
-        self.list_panel.table.forget_cells()
-        self.detail.reload()
-        self._read_aside()
-
     def _way_back(self) -> Iterator[Command]:
         rows = self.rows
         if self.detail_has_keys:
@@ -231,6 +227,12 @@ class ListPane(Pane):
         self.list_panel.highlight(self.list_panel.table.has_keys)
         self.detail.highlight(self.detail_has_keys)
         self.list_panel.update()
+        if rows.settled and self._outdated_at not in (None, rows.readings):
+            # The detail is read again only now, when it is known whether its row is still there.
+            self._outdated_at = rows.readings if rows.is_reading else None
+            self.list_panel.table.forget_cells()
+            self.detail.reload()
+            self._read_aside()
         if rows.settled:
             self.detail.update()
         if unmarked := rows.fresh - self._fading:

@@ -32,6 +32,8 @@ class Rows(Generic[Row]):
         self.total: int | None = None
         self.summary: Text = ""
         self.why_empty: list[Block] = []
+        #: How many readings have ended, well or not.
+        self.readings = 0
         self.read_at: datetime | None = None
         self.error: LabError | None = None
         self._shell, self._changed = view.shell, changed
@@ -45,6 +47,10 @@ class Rows(Generic[Row]):
     @property
     def selected(self) -> Entry[Row] | None:
         return self.entries[self.cursor] if self.entries else None
+
+    @property
+    def is_reading(self) -> bool:
+        return self._shell.jobs.pending((self, "rows"))
 
     @property
     def settled(self) -> bool:
@@ -92,7 +98,7 @@ class Rows(Generic[Row]):
 
     def reload(self) -> None:
         """A reading under way is left to finish, so that steady changes cannot starve a slow one."""
-        if self._shell.jobs.pending((self, "rows")):
+        if self.is_reading:
             self._stale = True
         elif self.read_at is None:
             self.ask(self.query)
@@ -145,7 +151,7 @@ class Rows(Generic[Row]):
     def _read_ahead(self) -> None:
         near_start = self._more_before and self.cursor <= self.height
         near_end = self._more_after and len(self.entries) - self.cursor <= self.height + 1
-        if (near_start or near_end) and not self._shell.jobs.pending((self, "rows")):
+        if (near_start or near_end) and not self.is_reading:
             self._read_again(changed=False)
 
     def _seek(self, read: Callable[[], Window[Row]], then: Callable[[], object] = lambda: None) -> None:
@@ -205,6 +211,7 @@ class Rows(Generic[Row]):
         self.entries, self.cursor, self.absence = list(window.entries), cursor, window.absence
         self._more_before, self._more_after = window.more_before, window.more_after
         self.read_at, self.error = self.view.lab.clock(), None
+        self.readings += 1
         if not window.more_before:
             self.offset = 0
         if not window.more_before and not window.more_after:
@@ -227,6 +234,7 @@ class Rows(Generic[Row]):
     def _failed(self, error: LabError) -> None:
         self._give_up()
         self.error = error
+        self.readings += 1
         self._shell.retry_soon()
         self._changed()
 

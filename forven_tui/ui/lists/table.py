@@ -27,7 +27,6 @@ class RowTable(Canvas, Generic[Row]):
         super().__init__()
         self.has_keys = True
         self._clicked = clicked
-        self._drawn_width = 0
         self.use(rows)
 
     def use(self, rows: Rows[Row]) -> None:
@@ -35,6 +34,7 @@ class RowTable(Canvas, Generic[Row]):
         self._columns: Sequence[Column[Row]] = rows.view.columns()
         self._widest = [0] * len(self._columns)
         self._widths: tuple[int, ...] = ()
+        self._drawn_under: tuple[object, ...] = ()
         self.forget_cells()
 
     def forget_cells(self) -> None:
@@ -54,10 +54,11 @@ class RowTable(Canvas, Generic[Row]):
         for entry in visible:
             self._make_cells(entry)
         widths = share_width(self._columns, self._widest, width - _GUTTER - 1)
-        if widths != self._widths or self._drawn_width != width:
-            self._widths, self._drawn_width, self._drawn = widths, width, {}
+        if (widths, width, rows.query) != self._drawn_under:
+            self._widths, self._drawn_under, self._drawn = widths, (widths, width, rows.query), {}
+            self._heading_line = self._headings()
         lines = [self._line(entry, index == rows.cursor, width) for index, entry in enumerate(visible, rows.top)]
-        return [*trouble, self._headings(), *lines]
+        return [*trouble, self._heading_line, *lines]
 
     def on_click(self, event: events.Click) -> None:
         rows = self._rows

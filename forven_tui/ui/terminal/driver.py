@@ -41,7 +41,7 @@ class SturdyDriver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         self.painter.forget()
-        super().start_application_mode()
+        super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def run_input_thread(self) -> None:
         parser = XTermParser(self._debug)

@@ -17,6 +17,9 @@ from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.geometry import Size
 from textual.strip import Strip
 
+#: A column, a line, and what goes there.
+Piece = tuple[int, int, Strip]
+
 _EFFECTS = {"bold": "1", "dim": "2", "italic": "3", "underline": "4", "reverse": "7", "strike": "9"}
 _SHOWN_ON_A_SPACE = frozenset("479")
 
@@ -45,7 +48,7 @@ class Painter:
         """Something else may have drawn on the terminal."""
         self._size = Size()
 
-    def paint(self, pieces: Iterable[tuple[int, int, Strip]], size: Size, colours: ColorSystem) -> str:
+    def paint(self, pieces: Iterable[Piece], size: Size, colours: ColorSystem) -> str:
         """The output that puts each strip at its column and line."""
         if size != self._size:
             self._size = size
@@ -105,27 +108,27 @@ class Painter:
 class ChangesOnly(CompositorUpdate):
     """Stands in for one of Textual's updates."""
 
-    def __init__(self, update: LayoutUpdate | ChopsUpdate, painter: Painter, size: Size) -> None:
-        self._update, self._painter, self._size = update, painter, size
+    def __init__(self, pieces: Iterable[Piece], painter: Painter, size: Size) -> None:
+        self._pieces, self._painter, self._size = pieces, painter, size
 
     def render_segments(self, console: Console) -> str:
         systems = {"standard": ColorSystem.STANDARD, "256": ColorSystem.EIGHT_BIT}
         colours = systems.get(console.color_system or "standard", ColorSystem.TRUECOLOR)
-        return self._painter.paint(self._pieces(), self._size, colours)
+        return self._painter.paint(self._pieces, self._size, colours)
 
-    def _pieces(self) -> Iterator[tuple[int, int, Strip]]:
-        update = self._update
-        if isinstance(update, LayoutUpdate):
-            for y, line in enumerate(update.strips, update.region.y):
-                x = update.region.x
-                for strip in line:
-                    yield x, y, strip
-                    x += strip.cell_length
-            return
-        for y, left, right in update.spans:
-            for end, (x, chop) in zip(update.chop_ends[y], update.chops[y].items(), strict=False):
-                if chop is not None and x < right and end > left:
-                    yield x, y, chop
+
+def pieces_of(update: LayoutUpdate | ChopsUpdate) -> Iterator[Piece]:
+    if isinstance(update, LayoutUpdate):
+        for y, line in enumerate(update.strips, update.region.y):
+            x = update.region.x
+            for strip in line:
+                yield x, y, strip
+                x += strip.cell_length
+        return
+    for y, left, right in update.spans:
+        for end, (x, chop) in zip(update.chop_ends[y], update.chops[y].items(), strict=False):
+            if chop is not None and x < right and end > left:
+                yield x, y, chop
 
 
 def _is_narrow(text: str) -> bool:

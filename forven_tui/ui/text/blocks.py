@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeAlias
 
 from forven_tui.ui.text.line import Line, Text
@@ -82,6 +82,37 @@ class Flow:
             else:
                 lines.append(item.cut(width))
         return lines
+
+
+class Fitted:
+    """Parts that each have a short form and longer ones, as long as fits in `height` lines.
+
+    Earlier parts grow first, and one that repeats a form skips that round.
+    Where there is plenty of room, blank lines set the parts apart.
+    """
+
+    def __init__(self, parts: Sequence[Sequence[Sequence[Block]]], height: int) -> None:
+        self._parts, self._height = parts, height
+
+    def lines(self, width: int) -> list[Line]:
+        known: dict[int, list[Line]] = {}
+
+        def lines_of(form: Sequence[Block]) -> list[Line]:
+            known.update({id(block): lay_out([block], width) for block in form if id(block) not in known})
+            return [line for block in form for line in known[id(block)]]
+
+        chosen = [lines_of(forms[0]) for forms in self._parts]
+        spare = self._height - sum(map(len, chosen))
+        gaps = max(0, sum(map(bool, chosen)) - 1)
+        apart = spare >= 2 * gaps
+        spare -= gaps * apart
+        for length in range(1, max(map(len, self._parts))):
+            for index, forms in enumerate(self._parts):
+                if length < len(forms) and spare > 0 and forms[length] is not forms[length - 1]:
+                    longer = lines_of(forms[length])
+                    if (extra := len(longer) - len(chosen[index])) <= spare:
+                        chosen[index], spare = longer, spare - extra
+        return [line for part in chosen if part for line in (*[BLANK] * apart, *part)][apart:]
 
 
 class Heading:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len, set_cell_size
@@ -19,6 +20,10 @@ class Span(NamedTuple):
     #: Names from `ui.palette`, separated by spaces: "gain", "muted", "warning bold".
     style: str
     click: Callable[[], object] | None = None
+
+
+# Spans are made by the thousand for each key, and this is twice as quick as calling the class.
+_span: Callable[[tuple[str, str, Callable[[], object] | None]], Span] = partial(tuple.__new__, Span)
 
 
 class Line:
@@ -39,11 +44,11 @@ class Line:
                 continue
             text, own_style = (part, "") if isinstance(part, str) else part
             if text:
-                text = _one_line(text)
-                spans.append(Span(text, own_style))
-                width += _cells(text)
+                text = text if text.isprintable() else _one_line(text)
+                spans.append(_span((text, own_style, None)))
+                width += len(text) if text.isascii() else cell_len(text)
         if style or click:
-            spans = [Span(s.text, f"{style} {s.style}".strip(), s.click or click) for s in spans]
+            spans = [_span((text, f"{style} {own}".strip(), act or click)) for text, own, act in spans]
         self.spans: tuple[Span, ...] = tuple(spans)
         self.width: int = width
 
@@ -53,7 +58,7 @@ class Line:
 
     @classmethod
     def _from_spans(cls, spans: Iterable[Span]) -> Line:
-        line = cls()
+        line = cls.__new__(cls)
         line.spans = tuple(span for span in spans if span.text)
         line.width = sum(_cells(span.text) for span in line.spans)
         return line
@@ -100,6 +105,8 @@ class Line:
         width = max(width, 2)
         if self.width <= width:
             return [self]
+        if len(self.spans) == 1 and self.spans[0].text.isascii():
+            return self._wrap_plain(width)
         rows: list[list[Span]] = [[]]
         used = 0
         for span in self.spans:
@@ -114,6 +121,16 @@ class Line:
                     _append(rows[-1], span, piece)
                     used = min(width, used + size)
         return [Line._from_spans(row) for row in rows]
+
+    def _wrap_plain(self, width: int) -> list[Line]:
+        """Most text is one style of ASCII, where the last space that fits can be found directly."""
+        (text, style, click), lines = self.spans[0], []
+        while text:
+            space = text.rfind(" ", 0, width + 1) if len(text) > width else width
+            end = space if space > 0 else width
+            lines.append(Line._from_spans([Span(text[:end], style, click)]))
+            text = text[end:].lstrip(" ")
+        return lines
 
     def click_at(self, column: int) -> Callable[[], object] | None:
         for span in self.spans:
@@ -148,8 +165,6 @@ def tab_row(tabs: Iterable[tuple[str, Callable[[], object]]], current: int) -> L
 
 
 def _one_line(text: str) -> str:
-    if text.isprintable():
-        return text
     return printable(" ".join(text.expandtabs(4).splitlines()))
 
 

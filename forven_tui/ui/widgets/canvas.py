@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol, cast
 
+from rich.segment import Segment
 from textual import events
 from textual.color import TRANSPARENT
 from textual.geometry import Region, Size
@@ -20,6 +21,21 @@ from forven_tui.ui.text import BLANK, Line
 class _Painted(Protocol):
     palette: Palette
     shell: Shell
+
+    def paint_directly(self, widget: Widget, lines: Mapping[int, Strip]) -> bool: ...
+
+
+def backdrop(widget: Widget, crop: Region) -> list[Strip]:
+    """The lines of a widget that only holds others. Textual renders those too, at some cost, for every change."""
+    painted = cast("_Painted", widget.app)
+    segments = painted.palette.segments(BLANK, crop.width)
+    return [Strip(_filtered(segments, widget), crop.width)] * crop.height
+
+
+def _filtered(segments: list[Segment], widget: Widget) -> list[Segment]:
+    for line_filter in widget.get_line_filters():
+        segments = line_filter.apply(segments, TRANSPARENT)
+    return segments
 
 
 class Canvas(Widget):
@@ -82,10 +98,7 @@ class Canvas(Widget):
         self._drawn_for = conditions
 
     def _strip(self, line: Line, width: int) -> Strip:
-        segments = self._painted.palette.segments(line, width)
-        for line_filter in self.get_line_filters():
-            segments = line_filter.apply(segments, TRANSPARENT)
-        return Strip(segments, width)
+        return Strip(_filtered(self._painted.palette.segments(line, width), self), width)
 
     def _send_changes(self) -> None:
         self._redraw_due = False
@@ -96,7 +109,8 @@ class Canvas(Widget):
             return
         before = self._strips
         self._paint()
-        if changed := [y for y, strip in enumerate(self._strips) if strip is not before[y]]:
+        changed = {y: strip for y, strip in enumerate(self._strips) if strip is not before[y]}
+        if changed and not self._painted.paint_directly(self, changed):
             # `refresh` counts from inside the padding, which a canvas draws over.
             left, top = self.content_offset
             self.refresh(*(Region(-left, y - top, self.outer_size.width, 1) for y in changed))

@@ -8,7 +8,7 @@ from textual.widgets import Input
 class LineField(Input):
     DEFAULT_CSS = """
     LineField, LineField:focus, LineField:ansi {
-        height: 1; border: none; padding: 0 1; background: $surface; background-tint: transparent;
+        height: 1; border: none; padding: 0 1 !important; background: $surface; background-tint: transparent;
     }
     LineField:ansi { text-style: underline; }
     """

@@ -46,7 +46,7 @@ def test_notices_and_progress(dashboard, few, monkeypatch, size):
 def test_help(dashboard, few, size):
     ui = dashboard(few, size=size).press("?").snapshot()
     assert "not financial advice" in ui.words
-    assert "is:proven" in ui.press("j j j j").words
+    assert "is:proven" in ui.press("j " * 8).words
     assert ui.press("G ?").dialog is None
 
 
@@ -75,7 +75,7 @@ def test_remapped_keys_work_and_are_the_ones_shown(dashboard, few, home, clock):
         ui = dashboard(lab)
         assert ui.press("j ctrl+n").selected.name == "beta"
         assert "D archive" in ui.lines[-1]
-        assert "ctrl+n Next row" in ui.press("? space").words
+        assert "ctrl+n Next row" in ui.press("? space j j j j j j").words
         assert "Archive beta?" in ui.press("escape D").words
 
 

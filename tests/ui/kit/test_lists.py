@@ -69,6 +69,7 @@ def test_a_row_that_vanishes_stays_until_the_cursor_leaves_and_takes_no_action(d
     shutil.rmtree(home / "quant-skills" / "beta")
     ui.changed().snapshot()
     assert "gone" in ui.line_with("│>")
+    assert "What beta teaches." in ui.text
     assert ui.press("x").dialog is None
     assert ui.remark == "This skill is no longer in the list."
     assert ui.press("j").selected.name == "gamma"

@@ -8,7 +8,7 @@ from forven_tui.ui.text import Diff, Flow, Line, Table, bar, number, signed, spa
 TEXT = st.text(st.sampled_from("ab 1.9[/\t\n\x1b\x9b日本🚀é\u202e"), max_size=60)
 
 
-@given(TEXT, TEXT, st.integers(2, 40))
+@given(TEXT | st.text("ab  ", max_size=60), TEXT | st.just(""), st.integers(2, 40))
 def test_lines_fit_their_width_and_hold_no_controls(one, other, width):
     line = Line(one, (other, "bold"))
     assert cell_len(line.fit(width).plain) == line.fit(width).width == width

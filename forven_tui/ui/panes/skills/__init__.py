@@ -20,9 +20,9 @@ _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
 
 
 class SkillsView(View[SkillRow]):
-    name, title, noun, opens = "skills", "Skills", "skill", "related"
+    name, title, noun, opens = "skills", "Skills", "skill", "links"
     aside_title = "Recent outcomes"
-    share_beside = 0.6
+    share_beside = 0.565
 
     def listing(self) -> Listing[SkillRow]:
         return self.lab.skills.listing

@@ -32,14 +32,14 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
 
     return [
         Column("skill", _name, 22, up_to=44, sort="name", whole=True),
-        Column("type", lambda row: (row.type or "", "muted"), 9, drop=4, sort="type"),
-        Column("regime", lambda row: (row.regime or "", "tag"), 11, drop=5),
+        Column("type", lambda row: (row.type or "", "muted"), 9, drop=5, sort="type"),
+        Column("regime", lambda row: (row.regime or "", "tag"), 11, drop=6),
         Column("confidence", confidence, 13, sort="confidence"),
-        Column("trend", _trend, 8, drop=3),
-        Column(">30d", _change, 5, drop=1),
-        Column(">n", lambda row: number(row.sample_size, 0), 3, drop=2, sort="samples"),
+        Column("trend", _trend, 8, drop=4),
+        Column(">30d", _change, 5, drop=2),
+        Column(">n", lambda row: number(row.sample_size, 0), 3, drop=3, sort="samples"),
         Column("record", record, 14, up_to=18, drop=1, sort="record"),
-        Column(">bound", lambda row: percent(row.standing and row.standing.wilson), 5, drop=6),
+        Column(">bound", lambda row: percent(row.standing and row.standing.wilson), 5, drop=7),
     ]
 
 

@@ -82,7 +82,13 @@ def evidence_line(entry: Evidence, lab: Lab) -> Line:
         return Line(_subject(entry), ("  no figures recorded", "muted"))
     asset = (as_text(entry.get("asset")), "muted")
     return join(
-        "  ", (Line.of(_side(entry, lab)).fit(7), _subject(entry), Line(("Sharpe ", "muted"), number(sharpe)), asset)
+        "  ",
+        (
+            Line.of(_side(entry, lab)).fit(7),
+            Line(("Sharpe ", "muted"), number(sharpe).fit(5, right=True)),
+            _subject(entry),
+            asset,
+        ),
     )
 
 
@@ -172,7 +178,7 @@ def _weight(entry: Evidence, detail: SkillDetail, lab: Lab) -> float | None:
     """As at Forven's last recount; here, as of today, and only for votes, since nothing else is scored."""
     if lab.attached:
         recount = forven_confidence.last_recount(detail.history)
-        return recount and forven_confidence.weight(entry, recount)
+        return forven_confidence.weight(entry, recount) if recount else None
     from forven_tui.domain.learning.confidence import weight_since
 
     recorded = parse_time(entry.get("recorded_at"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from forven_tui.domain.skills import DECIMALS, Skill, SkillDetail, SkillRow, WhyLine
@@ -19,6 +20,7 @@ from forven_tui.ui.text import (
     Block,
     Bullet,
     Diff,
+    Fitted,
     Flow,
     Labelled,
     Line,
@@ -30,36 +32,29 @@ from forven_tui.ui.text import (
 
 MOST_LATEST = 3
 
-#: From this height on, parts stand apart and lists are longer.
-_ROOMY = 26
-_AIRY = 38
 _DOT = (" · ", "faint")
 
 
 def summary(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
     skill, now = detail.skill, view.lab.clock()
     if skill is None:
-        return _unreadable(view, detail)
-    roomy = room.zoomed or room.height >= _ROOMY
-    bullets = None if room.zoomed else 3 if roomy else 1
-    parts: list[list[Block]] = [
-        [
-            *_warnings(view, detail),
-            Paragraph(
-                skill.description or "No description.",
-                "" if skill.description else "muted",
-                limit=None if room.zoomed else 4 if roomy else 2,
-            ),
-            _facts(detail.row) if roomy else None,
-        ],
-        [_trend(detail.row, room, now), _why(skill.confidence, detail.why, roomy=roomy)],
-        _advice(skill, bullets, lines=None if room.zoomed else 2 if roomy else 1),
+        return _unreadable(view, detail) if detail.row.problem else [("Its file has just changed.", "muted")]
+    warnings, facts, trend = _warnings(view, detail), _facts(detail.row), _trend(detail.row, room, now)
+    description = partial(Paragraph, skill.description or "No description.", "" if skill.description else "muted")
+    record = _record(view, detail.row)
+    why = partial(_why, skill.confidence, detail.why)
+    reasons = [trend, why(None)]
+    brief = [record, *_latest(view, detail, 1)]
+    parts: list[list[list[Block]]] = [
+        [[*warnings, description(limit=2)], [*warnings, description(limit=6)], [*warnings, description(), facts]],
+        [[trend, why(1)], reasons, reasons, [trend, why(None, remarks=True)]],
+        [_advice(skill, most, lines) for most, lines in ((1, 1), (1, 3), (2, 3), (None if room.zoomed else 4, None))],
+        [brief, brief, [record, *_latest(view, detail, MOST_LATEST)]],
     ]
-    latest = list(_latest(view, detail, roomy=roomy))
-    parts += [[part] for part in latest] if room.height >= _AIRY else [latest]
-    if room.zoomed:
-        parts.append([Labelled("File", (short_path(Path(detail.path)), "muted"))])
-    return [block for part in parts if part for block in (BLANK if roomy else None, *part)][1:]
+    if not room.zoomed:
+        return [Fitted(parts, room.height)]
+    path = Labelled("File", (short_path(Path(detail.path)), "muted"))
+    return [*(block for forms in parts if any(forms[-1]) for block in (*forms[-1], BLANK)), path]
 
 
 def _unreadable(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
@@ -112,15 +107,15 @@ def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
     return Labelled("Trend", *([Line(line, "  ", (note, "muted"))] if beside else [line, (note, "muted")]))
 
 
-def _why(confidence: float, why: Sequence[WhyLine], *, roomy: bool) -> Block:
+def _why(confidence: float, why: Sequence[WhyLine], limit: int | None, *, remarks: bool = False) -> Block:
     amounts = [line.amount for line in why if line.amount is not None]
     places = _places_that_add_up(amounts, confidence)
     lines: list[Block] = []
     for amount, text in why:
         if amount is not None:
             figure = signed(amount, places) if lines else number(amount, places)
-            lines.append(Bullet(Line(figure.fit(places + 3, right=True), " "), text, limit=None if roomy else 1))
-        elif roomy:
+            lines.append(Bullet(Line(figure.fit(places + 3, right=True), " "), text, limit=limit))
+        elif remarks:
             lines.append(Bullet(" " * (places + 4), (text, "muted")))
     label = Line("Why ", number(confidence, places, "bold"))
     return Labelled(label, *lines, indent=10) if lines else None
@@ -146,12 +141,16 @@ def _advice(skill: Skill, most: int | None, lines: int | None) -> list[Block]:
     ]
 
 
-def _latest(view: View[SkillRow], detail: SkillDetail, *, roomy: bool) -> Iterator[Block]:
-    now, most = view.lab.clock(), MOST_LATEST if roomy else 1
-    if detail.row.standing is not None:
-        from forven_tui.ui.panes.skill_record import record_summary
+def _record(view: View[SkillRow], row: SkillRow) -> Block:
+    if row.standing is None:
+        return None
+    from forven_tui.ui.panes.skill_record import record_summary
 
-        yield Labelled("Record", record_summary(view.lab.effectiveness.for_skill(detail.row.name)))
+    return Labelled("Record", record_summary(view.lab.effectiveness.for_skill(row.name)))
+
+
+def _latest(view: View[SkillRow], detail: SkillDetail, most: int) -> Iterator[Block]:
+    now = view.lab.clock()
     if detail.evidence_problem:
         yield Labelled("Evidence", (detail.evidence_problem, "warning"))
     elif entries := detail.evidence[-most:][::-1]:
@@ -162,7 +161,8 @@ def _latest(view: View[SkillRow], detail: SkillDetail, *, roomy: bool) -> Iterat
         yield Labelled("Outcomes", Verbatim(*lines), more=detail.outcome_count - len(outcomes))
     if detail.history:
         version = detail.history[0]
-        diff = Diff(version.diff, changes_only=True, limit=4) if roomy and version.parent_version else None
-        changes = None if diff is None or diff.is_empty else diff
-        line = Verbatim(sections.version_line(version, now))
-        yield Labelled("History", line, changes, more=0 if changes else detail.history_count - 1)
+        moved = [row for row in version.diff.splitlines() if row[1:].lstrip().startswith("confidence:")]
+        diff = Diff("\n".join(row[0] + row[1:].lstrip() for row in moved), changes_only=True)
+        yield Labelled("History", Verbatim(sections.version_line(version, now)), more=detail.history_count - 1)
+        if most > 1 and not diff.is_empty:
+            yield Labelled("", diff)
