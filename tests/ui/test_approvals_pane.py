@@ -195,7 +195,7 @@ def test_approved_but_did_not_move_must_be_dismissed(attached_ui, forven):
     ui = attached_ui(TO_PAPER).press("a y j")
     assert "approved, but the strategy did not move" in ui.words
     ui.snapshot().press("escape")
-    assert "S00002 never left gauntlet" in ui.press("t").words
+    assert "S00002 never left gauntlet" in ui.words
 
 
 def test_a_server_error_does_not_claim_that_nothing_happened(attached_ui, forven):
