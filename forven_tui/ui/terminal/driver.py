@@ -15,21 +15,41 @@ from textual.drivers.linux_driver import LinuxDriver
 
 from forven_tui.ui.terminal.painter import Painter
 
-# Nothing is bound to Alt, so ESC before an ordinary character is two keys that arrived together.
-_ESCAPE_THEN_KEY = re.compile(r"\x1b(?=[^\[O\x1b])")
-_ESCAPE_KEY = "\x1b[27u"
+# Nothing is bound to Alt, so ESC before anything but a sequence's second byte is a key of its own.
+_ESCAPE_THEN_KEY = re.compile(r"\x1b(?=[^\[O])")
+_PASTE_MARK = re.compile(r"(\x1b\[20[01]~)")
+_ESCAPE, _ESCAPE_KEY, _PASTE_START = "\x1b", "\x1b[27u", "\x1b[200~"
 _POLL_SECONDS = 0.1
+_ESCAPE_SECONDS = 0.05
 
 
 class InputDecoder:
-    """Bytes from the keyboard as text. A byte that the encoding cannot read is dropped."""
+    """Bytes from the keyboard as text in which the escape key is unambiguous. Unreadable bytes are dropped."""
 
     def __init__(self, encoding: str) -> None:
         readable = "utf-8" if codecs.lookup(encoding).name == "ascii" else encoding
         self._decoder = codecs.getincrementaldecoder(readable)("ignore")
+        self._pasting = False
+        #: Whether the input so far ends in an ESC, whose meaning depends on what follows.
+        self.undecided = False
 
     def feed(self, data: bytes) -> str:
-        return self._decoder.decode(data)
+        text = _ESCAPE * self.undecided + self._decoder.decode(data)
+        parts = _PASTE_MARK.split(text)
+        for index, part in enumerate(parts):
+            if index % 2:
+                self._pasting = part == _PASTE_START
+            elif not self._pasting:
+                parts[index] = _ESCAPE_THEN_KEY.sub(_ESCAPE_KEY, part)
+        self.undecided = text.endswith(_ESCAPE)
+        return "".join(parts).removesuffix(_ESCAPE)
+
+    def silence(self) -> str:
+        """Nothing followed."""
+        if self._pasting or not self.undecided:
+            return ""
+        self.undecided = False
+        return _ESCAPE_KEY
 
 
 class SturdyDriver(LinuxDriver):
@@ -46,22 +66,16 @@ class SturdyDriver(LinuxDriver):
     def run_input_thread(self) -> None:
         parser = XTermParser(self._debug)
         decoder = InputDecoder(sys.__stdin__.encoding if sys.__stdin__ else "utf-8")
-        pasting = False
         while not self.exit_event.is_set():
-            if select.select([self.fileno], [], [], _POLL_SECONDS)[0]:
-                data = self._read()
-                if not data:
-                    # No SIGHUP comes when this is not our controlling terminal.
-                    os.kill(os.getpid(), signal.SIGHUP)
-                    return
+            if not select.select([self.fileno], [], [], _ESCAPE_SECONDS if decoder.undecided else _POLL_SECONDS)[0]:
+                text = decoder.silence()
+            elif data := self._read():
                 text = decoder.feed(data)
-                pasting = pasting or "\x1b[200~" in text
-                if text:
-                    keys = text if pasting else _ESCAPE_THEN_KEY.sub(_ESCAPE_KEY, text)
-                    for event in parser.feed(keys):
-                        self.process_message(event)
-                pasting = pasting and "\x1b[201~" not in text
-            for event in parser.tick():
+            else:
+                # No SIGHUP comes when this is not our controlling terminal.
+                os.kill(os.getpid(), signal.SIGHUP)
+                return
+            for event in (*(parser.feed(text) if text else ()), *parser.tick()):
                 self.process_message(event)
 
     def _read(self) -> bytes:

@@ -164,5 +164,5 @@ def _latest(view: View[SkillRow], detail: SkillDetail, most: int) -> Iterator[Bl
         moved = [row for row in version.diff.splitlines() if row[1:].lstrip().startswith("confidence:")]
         diff = Diff("\n".join(row[0] + row[1:].lstrip() for row in moved), changes_only=True)
         yield Labelled("History", Verbatim(sections.version_line(version, now)), more=detail.history_count - 1)
-        if most > 1 and not diff.is_empty:
+        if most > 1 and version.parent_version and not diff.is_empty:
             yield Labelled("", diff)
