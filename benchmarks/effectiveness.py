@@ -11,7 +11,6 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 from timeit import timeit
 from typing import NamedTuple
 
@@ -21,7 +20,8 @@ from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import open_lab
 from tests.terminal import PATIENCE_SECONDS, PROGRAM, Terminal
 
-ROUNDS = 3
+#: The best of these counts, since other work on the machine only ever adds time.
+ROUNDS = 5
 FEW_TRADES = 1000
 #: Only the columns that a record is computed from.
 READS = {
@@ -73,7 +73,7 @@ def measure_computing(report: Report, mode: str, lab: Lab, database: Path) -> No
 
 def measure_dashboard(report: Report, mode: str, many: Lab, few: Lab, environ: dict[str, str]) -> None:
     pairs = [(session(many, environ), session(few, environ)) for _ in range(ROUNDS)]
-    busy, calm = (Session(*map(median, zip(*each, strict=True))) for each in zip(*pairs, strict=True))
+    busy, calm = (Session(*map(min, zip(*each, strict=True))) for each in zip(*pairs, strict=True))
     beside = f"that with {FEW_TRADES:,} trades"
     calm_key = f"{calm.slowest_key * 1000:.0f} ms with {FEW_TRADES:,} trades"
     report.at_most(f"{mode}: first paint / {beside}", busy.first_paint / calm.first_paint, 1.2)
