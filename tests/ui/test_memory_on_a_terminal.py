@@ -22,5 +22,7 @@ def test_a_dropped_connection_loses_nothing(lab, home):
         terminal.wait_for("y save")
         terminal.send("y")
         terminal.wait_for("Saved.")
+        terminal.send("q")
+        terminal.wait_for_exit()
     assert lab.memory.note().body == "Half a thought, finished. Really."
     assert lab.drafts.names() == []
