@@ -211,14 +211,19 @@ class Harness:
             for node in nodes:
                 if node.message_queue_size:
                     await drained(node)
-            screen = app.screen
-            drawing = screen._layout_required or screen._repaint_required or screen._dirty_widgets or screen._callbacks
-            if drawing:
+            drawing = [screen for screen in app.screen_stack if screen.is_current and _has_drawing_to_do(screen)]
+            for screen in drawing:
                 await drained(screen)
                 screen._on_timer_update()
             self.strips()
             busy = drawing or not app.keys.idle or not self.shell.jobs.idle or any(n.message_queue_size for n in nodes)
             calm = 0 if busy else calm + 1
+
+
+def _has_drawing_to_do(screen):
+    # A screen behind a dialog always says that it needs a repaint, for when the dialog closes.
+    repaint = screen._repaint_required and screen.is_active
+    return screen._layout_required or repaint or screen._dirty_widgets or screen._callbacks
 
 
 def _key(name):

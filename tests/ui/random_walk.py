@@ -31,7 +31,7 @@ HOSTILE = (
 )
 
 _MOVES = "j j j j k k g G space b h l l l tab enter escape escape t t o up down"
-_ACTS = "a d v p x + e E w u m P f s S r c C / : : ? q y n ctrl+s"
+_ACTS = "a d v p x + e E w u m M R K P f s S r c C / : : ? q y n ctrl+s"
 _ANSWERS = "y y n escape escape enter enter enter tab tab down down up j w ctrl+s backspace a x"
 _TYPING = "a y x 1 space backspace enter enter escape tab tab left up down ctrl+s ctrl+z"
 _PACKET = "j k G g l h t s S a d p x 1 2 5 7 8 escape"

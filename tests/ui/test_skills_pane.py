@@ -46,7 +46,7 @@ def test_skills_are_ranked_and_the_five_that_agents_read_are_marked(dashboard, s
 
 def test_each_section(dashboard, skills, size):
     ui = dashboard(skills, size=size)
-    wanted = ("Enter low", "for 1.31 0.74 84", "confidence: '0.78'", "-0.05 0.83 → 0.78 S2 was archived")
+    wanted = ("Enter low", "2019 to 2020 for 1.31 0.74 84", "confidence: '0.78'", "-0.05 0.83 → 0.78 S2 was archived")
     for section, words in zip(SECTIONS, wanted, strict=True):
         assert words in ui.words
         ui.snapshot(section).press("l")

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
 #: Until the detail is zoomed, no more is laid out than a cursor key can afford.
 _UNZOOMED_ROWS = 40
 _UNZOOMED_VERSIONS = 8
+_LONGEST_PERIOD = 20
+_ROOM_FOR_COLUMNS = (33, 43, 51, 60, 76)
 _RESULTS = {POSITIVE: ("WIN ", "gain"), NEGATIVE: ("LOSS", "loss")}
 
 
@@ -73,7 +75,13 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         "added",
         "",
     )
-    return [Table(headings, rows), _left_out(view, len(detail.evidence) - len(entries), room)]
+    # A period must be read whole, so the lesser columns give way to it.
+    spare = room.width - min(_LONGEST_PERIOD, max(Line.of(row[0]).width for row in rows))
+    kept = 4 + sum(spare >= needed for needed in _ROOM_FOR_COLUMNS)
+    return [
+        Table(headings[:kept], [row[:kept] for row in rows]),
+        _left_out(view, len(detail.evidence) - len(entries), room),
+    ]
 
 
 def evidence_line(entry: Evidence, lab: Lab) -> Line:
