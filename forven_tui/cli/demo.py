@@ -15,6 +15,11 @@ def demo(invocation: Invocation) -> None:
 
     The lab is removed when you quit, and no home is touched. To keep one, use: forven-tui init --sample
     """
-    from forven_tui.lab.demo import open_demo_lab
+    from forven_tui.lab.demo import BUILDING, open_demo_lab
+    from forven_tui.lab.lab import Lab
 
-    open_dashboard(invocation, lambda: open_demo_lab(clock=invocation.clock, environ=invocation.environ))
+    def build() -> Lab:
+        click.echo(BUILDING, err=True)
+        return open_demo_lab(clock=invocation.clock, environ=invocation.environ)
+
+    open_dashboard(invocation, build)

@@ -10,6 +10,9 @@ from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import create_lab
 from forven_tui.store.files import explained
 
+#: Said before the wait, which is a second or two.
+BUILDING = "Building the demo lab from sample backtests..."
+
 
 def create_sample_lab(home: Path | None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
     from forven_tui.lab.sample import fill_with_sample

@@ -59,7 +59,7 @@ def run_dashboard(
 
 
 def _first_run(home: Path, themes: Themes, theme: str | None, ascii_only: bool) -> Lab | None:
-    from forven_tui.lab.demo import open_demo_lab
+    from forven_tui.lab.demo import BUILDING, open_demo_lab
     from forven_tui.lab.opening import create_lab
     from forven_tui.ui.first_run import FirstRun, Start
 
@@ -68,7 +68,7 @@ def _first_run(home: Path, themes: Themes, theme: str | None, ascii_only: bool) 
     with leaving_on_signals(lambda: None):
         start = app.run()
     if start is Start.DEMO:
-        print("Building the demo lab from sample backtests...", file=sys.stderr)
+        print(BUILDING, file=sys.stderr)
         return open_demo_lab()
     return create_lab(home) if start is Start.NEW_LAB else None
 
