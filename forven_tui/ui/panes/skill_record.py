@@ -15,7 +15,8 @@ from forven_tui.domain.effectiveness.explanation import (
 )
 from forven_tui.domain.effectiveness.lift import Lift, Verdict
 from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord, standing_status
-from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Heading, Labelled, Line, join, plural
+from forven_tui.domain.text import counted
+from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Heading, Labelled, Line, join
 
 if TYPE_CHECKING:
     from forven_tui.domain.settings.effectiveness import EffectivenessSettings
@@ -43,7 +44,7 @@ def record_section(records: Sequence[SkillRecord], rules: EffectivenessSettings)
             "No strategy that cites this skill has closed a trade yet.",
             BLANK,
             (
-                f"It is proven from {plural(rules.min_applications, 'closed trade')}, by a win rate "
+                f"It is proven from {counted(rules.min_applications, 'closed trade')}, by a win rate "
                 f"of {rules.min_rate:.0%} whose lower bound reaches {rules.min_bound:.0%}. Lift "
                 f"compares {rules.lift_min_strategies} or more strategies that cite it with as "
                 "many that do not.",

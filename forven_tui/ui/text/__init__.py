@@ -21,7 +21,6 @@ from forven_tui.ui.text.figures import (
     number,
     percent,
     pips,
-    plural,
     signed,
     sparkline,
 )
@@ -51,7 +50,6 @@ __all__ = [
     "number",
     "percent",
     "pips",
-    "plural",
     "signed",
     "sparkline",
     "tab_row",

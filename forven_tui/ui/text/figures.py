@@ -38,10 +38,6 @@ def signed(change: float | None, places: int = 2, *, as_percent: bool = False) -
     return Line("+" if shown > 0 else "", figure, style=style)
 
 
-def plural(count: int, noun: str, nouns: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
-
-
 def bar(fraction: float | None, width: int = 10, style: str = "accent") -> Line:
     """A meter, to the half cell. It is full only when `fraction` has reached 1."""
     halves = int(min(max(fraction, 0), 1) * width * 2 + 1e-9) if _known(fraction) else 0

@@ -41,9 +41,6 @@ class TextView(Canvas):
             self._laid_out = width, lay_out(self._blocks, width)
         return self._laid_out[1]
 
-    def plain_text(self, width: int = 100) -> str:
-        return "\n".join(line.plain.rstrip() for line in lay_out(self._blocks, width))
-
     def move(self, key: str) -> bool:
         """Scroll for a key of the keymap's "Move" group; false if it is not one that scrolls."""
         width, height = self.outer_size
