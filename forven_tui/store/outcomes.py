@@ -1,6 +1,7 @@
 """The outcome log, in Forven's database or ours."""
 
 from datetime import datetime
+from functools import lru_cache
 
 from peewee import SQL, fn
 
@@ -117,6 +118,7 @@ def _outcome(row: Tuple) -> Outcome:
     )
 
 
+@lru_cache(maxsize=2048, typed=True)
 def _figure(stored: object) -> float:
     """Forven's sums carry float noise."""
     return round(as_float(stored) or 0.0, DECIMALS) + 0.0

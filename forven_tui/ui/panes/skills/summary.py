@@ -42,12 +42,11 @@ def summary(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block
     warnings, facts, trend = _warnings(view, detail), _facts(detail.row), _trend(detail.row, room, now)
     description = partial(Paragraph, skill.description or "No description.", "" if skill.description else "muted")
     record = _record(view, detail.row)
-    why = partial(_why, skill.confidence, detail.why)
-    reasons = [trend, why(None)]
+    cut, reasons, remarked = ([trend, form] for form in _why(skill.confidence, detail.why))
     brief = [record, *_latest(view, detail, 1)]
     parts: list[list[list[Block]]] = [
         [[*warnings, description(limit=2)], [*warnings, description(limit=6)], [*warnings, description(), facts]],
-        [[trend, why(1)], reasons, reasons, [trend, why(None, remarks=True)]],
+        [cut, reasons, reasons, remarked],
         [_advice(skill, most, lines) for most, lines in ((1, 1), (1, 3), (2, 3), (None if room.zoomed else 4, None))],
         [brief, brief, [record, *_latest(view, detail, MOST_LATEST)]],
     ]
@@ -107,18 +106,25 @@ def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
     return Labelled("Trend", *([Line(line, "  ", (note, "muted"))] if beside else [line, (note, "muted")]))
 
 
-def _why(confidence: float, why: Sequence[WhyLine], limit: int | None, *, remarks: bool = False) -> Block:
-    amounts = [line.amount for line in why if line.amount is not None]
-    places = _places_that_add_up(amounts, confidence)
-    lines: list[Block] = []
+def _why(confidence: float, why: Sequence[WhyLine]) -> tuple[Block, Block, Block]:
+    """With one line for each amount; with their texts in full; and with the remarks too."""
+    places = _places_that_add_up([line.amount for line in why if line.amount is not None], confidence)
+    cut: list[Line] = []
+    whole: list[Block] = []
+    remarked: list[Block] = []
     for amount, text in why:
-        if amount is not None:
-            figure = signed(amount, places) if lines else number(amount, places)
-            lines.append(Bullet(Line(figure.fit(places + 3, right=True), " "), text, limit=limit))
-        elif remarks:
-            lines.append(Bullet(" " * (places + 4), (text, "muted")))
-    label = Line("Why ", number(confidence, places, "bold"))
-    return Labelled(label, *lines, indent=10) if lines else None
+        if amount is None:
+            remarked.append(Bullet(" " * (places + 4), (text, "muted")))
+            continue
+        figure = (signed(amount, places) if cut else number(amount, places)).fit(places + 3, right=True)
+        cut.append(Line(figure, "  ", text))
+        whole.append(Bullet(Line(figure, " "), text))
+        remarked.append(whole[-1])
+    if not cut:
+        return None, None, None
+    labelled = partial(Labelled, Line("Why ", number(confidence, places, "bold")))
+    in_full = labelled(*whole)
+    return labelled(Verbatim(*cut)), in_full, labelled(*remarked) if len(remarked) > len(whole) else in_full
 
 
 def _places_that_add_up(amounts: Sequence[float], total: float) -> int:
