@@ -47,7 +47,7 @@ class Trades:
         return self._trades.totals(kind, strategy_ids)
 
     def revision(self) -> str:
-        """Changes when any trade does. One step in a standalone lab, a scan in Forven's."""
+        """Standalone only. Changes when any trade does."""
         return self._trades.revision()
 
     def import_file(self, path: Path, labels: TradeLabels = _NO_LABELS) -> TradeImport:

@@ -38,6 +38,7 @@ class ReadingTools:
     def forven_get_skill(self, name: str) -> Reply:
         """Read one skill whole, with its evidence and its record in closed trades."""
         skill = whole_skill(self._lab, name)
+        self._lab.effectiveness.refresh()
         return skill | {"records": self._lab.effectiveness.for_skill(skill["name"])}
 
     def forven_search_lessons(

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from peewee import SQL, fn
 
@@ -72,7 +72,7 @@ class TradeStore:
             for strategy, count, wins, pnl, net, first, last in self._db.rows(select.group_by(sql.strategy_id))
         }
 
-    def histories(self) -> dict[str, dict[str, Sequence[int]]]:
+    def histories(self) -> dict[str, dict[str, "array[int]"]]:
         """Every trade's stamp, by domain and strategy."""
         if not self.readable:
             return {}
@@ -83,7 +83,7 @@ class TradeStore:
         for rows in self._db.stream(TradeRow.select(key, sql.stamp).where(sql.closed).order_by(*sql.scan_order)):
             for whose, stamp in rows:
                 stamps[whose].append(stamp)
-        found: dict[str, dict[str, Sequence[int]]] = {}
+        found: dict[str, dict[str, array[int]]] = {}
         for whose, history in stamps.items():
             domain, _, strategy_id = whose.partition("\n")
             found.setdefault(domain, {})[strategy_id] = history
@@ -93,32 +93,10 @@ class TradeStore:
         """At least as many as there are trades, found without counting them."""
         return int(self._db.scalar("SELECT max(rowid) FROM trades") or 0) if self.readable else 0
 
-    def strategy_ids(self) -> list[str]:
-        """The strategies that have trades, closed or not."""
-        if not self.readable:
-            return []
-        return [as_text(each) for (each,) in self._db.rows(TradeRow.select(self._sql.strategy_id).distinct())]
-
     def revision(self) -> str:
-        """Changes when any trade does; empty while there has been none. Attached, it scans them all."""
-        if self._store.attached:
-            return self._checksum()
+        """Standalone only. Changes with any trade or what it cites; empty while there has been none."""
         highest, edits = self._db.rows("SELECT (SELECT max(id) FROM trades), count FROM trade_edits")[0]
         return f"{highest}/{edits}" if highest or edits else ""
-
-    def _checksum(self) -> str:
-        """Forven keeps no count of changes to its trades, so only reading them all can tell."""
-        if not self.readable:
-            return ""
-        sql = self._sql
-        # Each row weighs differently, so that opposite changes to two of them do not cancel out.
-        weight = SQL("(rowid % 1021 + 1)")
-        marks = sql.won + fn.length(sql.kind) * SQL("2") + fn.substr(sql.strategy_id, SQL("2")) * SQL("16")
-        select = TradeRow.select(
-            fn.count(SQL("*")), fn.total(marks * weight), fn.total((sql.closing_day - SQL("2460000")) * weight)
-        )
-        count, results, times = self._db.rows(select.where(sql.closed))[0]
-        return f"{count}/{results}/{times}" if count else ""
 
     def listing(self) -> SqlListing[Trade]:
         """Newest first."""

@@ -1,6 +1,7 @@
 """Telling whether the stored records are out of date, and computing them again."""
 
 import time
+from array import array
 from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
@@ -58,14 +59,13 @@ class Recount:
         """Bring the records up to date. The lock is held only to store them."""
         store, stored, files, records = self._store, self._stored(), self._forven_files(), None
         with store.source.snapshot():
-            facts, citations = self._trades.revision(), None
-            if store.attached and facts:
-                citations = self._citations()
-                facts += "/" + digest(repr(sorted(citations.items())).encode())
-            basis = Basis(facts, self._rules_mark if facts else "", files)
-            if basis[:2] != stored[:2]:
-                citations = self._citations() if citations is None else citations
-                records = compute_records(self._trades.histories(), citations, self._rules)
+            histories = self._trades.histories()
+            traders = {strategy for each in histories.values() for strategy in each}
+            citations = cited_skills(store, traders)
+            facts = _fingerprint(histories, citations) if store.attached else self._trades.revision()
+        basis = Basis(facts, self._rules_mark if facts else "", files)
+        if basis[:2] != stored[:2]:
+            records = compute_records(histories, citations, self._rules)
         if records is not None or (files != stored.files and self.is_large()):
             with store.write() as transaction:
                 if records is not None:
@@ -89,9 +89,16 @@ class Recount:
                     marks.append(f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}")
         return " ".join(marks)
 
-    def _citations(self) -> dict[str, tuple[str, ...]]:
-        return cited_skills(self._store, None if self.is_large() else self._trades.strategy_ids())
-
     def _stored(self) -> Basis:
         stored = as_object(kv.read_value(self._store.own, _BASIS_KEY))
         return Basis(*(as_text(stored.get(name)) for name in Basis._fields))
+
+
+def _fingerprint(histories: dict[str, dict[str, "array[int]"]], citations: dict[str, tuple[str, ...]]) -> str:
+    """Forven keeps no count of changes to its trades, so only reading them all can tell."""
+    parts = [
+        (domain, strategy, digest(history.tobytes()), citations.get(strategy))
+        for domain, each in histories.items()
+        for strategy, history in each.items()
+    ]
+    return digest(repr(parts).encode()) if parts else ""
