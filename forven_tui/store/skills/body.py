@@ -43,20 +43,23 @@ def tidy(bullets: Sequence[str]) -> tuple[str, ...]:
     return tuple(filter(None, (" ".join(storable(bullet).replace("\0", "\ufffd").split()) for bullet in bullets)))
 
 
-def is_generated(body: str) -> bool:
-    return _GENERATED.fullmatch(body) is not None
+def generated_lists(body: str) -> Lists | None:
+    """None unless the body is in the form that Forven and we generate."""
+    if (generated := _GENERATED.fullmatch(body)) is None:
+        return None
+    works, fails = generated.groups("")
+    return _as_read(works[2:].split("\n- ")), _as_read(fails[2:].split("\n- "))
 
 
 def read_lists(body: str) -> Lists:
-    if generated := _GENERATED.fullmatch(body):
-        works, fails = ([line[2:] for line in (found or "").split("\n")] for found in generated.groups())
-    else:
-        lines, sections = body.split("\n"), _sections(body)
-        works, fails = (
-            [_bullet(lines, span) for section in sections if section.title == title for span in section.bullets]
-            for title in (WORKS, FAILS)
-        )
-    return tuple(map(_unescaped, tidy(works))), tuple(map(_unescaped, tidy(fails)))
+    if lists := generated_lists(body):
+        return lists
+    lines, sections = body.split("\n"), _sections(body)
+    works, fails = (
+        [_bullet(lines, span) for section in sections if section.title == title for span in section.bullets]
+        for title in (WORKS, FAILS)
+    )
+    return _as_read(works), _as_read(fails)
 
 
 def write_lists(body: str, lists: Lists) -> str:
@@ -103,8 +106,9 @@ def escaped(bullet: str) -> str:
     return f"\\{bullet}" if bullet.lstrip("\\").startswith("-") else bullet
 
 
-def _unescaped(bullet: str) -> str:
-    return bullet[1:] if bullet.startswith("\\") and bullet.lstrip("\\").startswith("-") else bullet
+def _as_read(bullets: Sequence[str]) -> tuple[str, ...]:
+    lines = [" ".join(bullet.replace("\0", "\ufffd").split()) for bullet in bullets]
+    return tuple([line[1:] if line[0] == "\\" and escaped(line) != line else line for line in lines if line])
 
 
 def _bullet(lines: Sequence[str], span: range) -> str:

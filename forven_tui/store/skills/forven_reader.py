@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forven_tui.domain.decoding import encoding_of
 from forven_tui.domain.skills import skill_name
-from forven_tui.store.skills.body import FAILS, WORKS, escaped, is_generated, tidy
+from forven_tui.store.skills.body import FAILS, WORKS, escaped, tidy
 from forven_tui.store.skills.codec import SkillFile
 from forven_tui.store.skills.folders import SKILL_FILE
 from forven_tui.store.skills.header import is_null
@@ -27,7 +27,7 @@ def forven_view(file: SkillFile, file_name: str, content: bytes) -> ForvenView:
     date = file.header.figures.get("last_validated")
     if date is not None and not getattr(date, "style", None) and not is_null(date):
         return ForvenView(True, "Forven's consolidation fails while last_validated has no quotes.")
-    return ForvenView(True, None if is_generated(file.body) else _misreading(file))
+    return ForvenView(True, _misreading(file))
 
 
 def _skipped_because(file: SkillFile, file_name: str, content: bytes) -> str | None:
@@ -57,7 +57,7 @@ def _fatal_because(file: SkillFile, content: bytes) -> str | None:
 
 def _misreading(file: SkillFile) -> str | None:
     for title, ours in ((WORKS, file.skill.what_works), (FAILS, file.skill.what_doesnt_work)):
-        found = re.search(rf"## {title}\n((?:- .*\n?)*)", file.body)
+        found = re.search(rf"^## {title}\n((?:- .*\n?)*)", file.body, re.MULTILINE)
         theirs = tidy([line.lstrip("- ") for line in found[1].split("\n")] if found else [])
         if theirs == tuple(map(escaped, ours)):
             continue

@@ -1,6 +1,7 @@
 """Every version of every skill."""
 
 import difflib
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,6 +39,11 @@ class Latest(NamedTuple):
 def latest(database: Database, name: str) -> Latest | None:
     row = database.one(_LATEST, (name,))
     return Latest(row[0], row[1] or "") if row else None
+
+
+def those_with_versions(database: Database, names: Sequence[str]) -> set[str]:
+    select = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM quant_skills_history WHERE skill_name = value)"
+    return {name for (name,) in database.rows(select, (json.dumps(names),))}
 
 
 def version_row(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from forven_tui.domain.errors import InvalidInputError, NotFoundError
-from forven_tui.domain.skills import Skill
+from forven_tui.domain.skills import Skill, skill_name
 from forven_tui.domain.times import iso
 from forven_tui.store.database import Tuple
 from forven_tui.store.files import digest, explained
@@ -16,6 +16,7 @@ from forven_tui.store.skills import history
 from forven_tui.store.skills.codec import MAX_SKILL_BYTES, SkillFile, read_skill, skill_text
 from forven_tui.store.skills.folders import (
     ARCHIVE,
+    SKILL_FILE,
     Sighting,
     read_up_to,
     sight_skill,
@@ -23,13 +24,14 @@ from forven_tui.store.skills.folders import (
     was_touched_within,
 )
 from forven_tui.store.skills.forven_reader import ForvenView, forven_view
+from forven_tui.store.skills.generated import read_generated
 from forven_tui.store.store import Store, Transaction
 
 #: The author of a change that was made to the file directly.
 EDITOR = "editor"
 
 _UNREADABLE_RANK = 1.0
-_UNSEEN = ForvenView(False, None)
+_SEEN, _UNSEEN = ForvenView(True, None), ForvenView(False, None)
 #: Some editors move the old file away before they write the new one.
 _REPLACING_SECONDS = 0.25
 _FIELDS = (
@@ -74,6 +76,18 @@ def parse(folder: str, file_name: str, content: bytes) -> tuple[SkillReading, Sk
     return reading, file
 
 
+def _quickly(folder: str, file_name: str, content: bytes) -> SkillReading | None:
+    name = folder.rpartition("/")[2]
+    if file_name != SKILL_FILE or name != skill_name(name) or len(content) > MAX_SKILL_BYTES or b"\r" in content:
+        return None
+    try:
+        text = content.decode()
+    except UnicodeDecodeError:
+        return None
+    skill = read_generated(name, text)
+    return SkillReading(folder, revision_of(file_name, content), skill, text, None, _SEEN) if skill else None
+
+
 def text_and_revision(store: Store, name: str) -> tuple[str, str]:
     found = sight_skill(f"{store.skills_folder}/{name}")
     if found is None:
@@ -109,7 +123,8 @@ class SkillFiles:
             content = read_up_to(sighting.path, MAX_SKILL_BYTES)
         except OSError as error:
             return SkillReading(key, f"errno {error.errno}", problem=f"the file cannot be read: {error.strerror}")
-        return parse(key, os.path.basename(sighting.path), content)[0]
+        file_name = sighting.path.rpartition("/")[2]
+        return _quickly(key, file_name, content) or parse(key, file_name, content)[0]
 
     def record(self, tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
         if not tx.store.attached:
@@ -120,10 +135,11 @@ class SkillFiles:
 def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> None:
     """Make each text that history lacks a version, leaving the file alone, and give each skill its true version."""
     rows, now = [], iso(tx.now)
+    with_history = history.those_with_versions(tx.db, [reading.name for reading in readings])
     for reading in readings:
         if (skill := reading.skill) is None:
             continue
-        parent = history.latest(tx.db, skill.name)
+        parent = history.latest(tx.db, skill.name) if skill.name in with_history else None
         if parent is None:
             summary = skill.change_summary or "Found in the skills folder."
             rows.append(history.version_row(skill, reading.text, None, summary, EDITOR, now))

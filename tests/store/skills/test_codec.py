@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.skills import REGIMES, SKILL_TYPES, Skill
 from forven_tui.store.skills.codec import MAX_SKILL_BYTES, normalised, read_skill, write_skill
+from forven_tui.store.skills.generated import read_generated
 from forven_tui.store.skills.index import parse
 from tests.builders import skill_text
 
@@ -125,6 +126,22 @@ def test_a_rewrite_keeps_what_a_person_added(skill, header, blocks):
     if "tags" in header:
         assert (after["metadata"]["author"], after["metadata"]["forven"]["tags"]) == ("desk", ["x", "y"])
     assert write_skill(skill, read_skill(skill.name, text)) == text
+
+
+@settings(max_examples=300)
+@given(skills, st.lists(awkward | st.sampled_from(["a trend", "Δ", "é", '"', "\\", "x" * 30, " "]), max_size=20))
+def test_the_quick_reader_agrees_with_the_full_one(skill, words):
+    folded = skill_text(skill.name, description=" ".join(words), change_summary="".join(words))
+    for text in (write_skill(skill), folded):
+        if quick := read_generated(skill.name, text):
+            reading = read(text, skill.name)
+            assert (quick, (True, None)) == (reading.skill, reading.view)
+
+
+def test_the_quick_reader_takes_what_is_generated():
+    forvens = skill_text("a-skill", description="Long – and folded. " * 9, change_summary="Outcome: it's fine")
+    for text in (forvens, write_skill(read(forvens).skill)):
+        assert read_generated("a-skill", text) == read(text).skill
 
 
 def test_a_change_of_confidence_changes_one_line():
