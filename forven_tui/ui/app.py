@@ -91,7 +91,9 @@ class ForvenApp(App[Any], inherit_bindings=False):
         try:
             place = screen.find_widget(widget)
             x, y, width, _ = place.region
-            covered = any(screen.get_widget_at(x + width // 2, y + line)[0] is not widget for line in lines)
+            # Only its own children can cover a widget, and the footer, which grows from below.
+            at_risk = list(lines) if widget.children else [max(lines)]
+            covered = any(screen.get_widget_at(x + width // 2, y + line)[0] is not widget for line in at_risk)
         except NoWidget:
             return False
         if covered or place.visible_region != place.region:
