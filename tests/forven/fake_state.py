@@ -88,7 +88,9 @@ class FakeState:
         insert(self.db, "quant_skills_history", body_diff="", **row)
 
     def _names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.skills.glob("[!_]*/SKILL.md"))
+        """Like Forven, it skips a file whose header does not end."""
+        paths = self.skills.glob("[!_]*/SKILL.md")
+        return sorted(path.parent.name for path in paths if path.read_bytes().count(b"---\n") >= 2)
 
     def skill(self, name: str) -> dict:
         header, works, fails = self._read(name)
