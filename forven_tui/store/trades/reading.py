@@ -77,15 +77,15 @@ class TradeStore:
         if not self.readable:
             return {}
         sql = self._sql
-        # One text for both halves the work per row. No domain has a line break in it.
-        key = sql.domain.concat(SQL("char(10)")).concat(fn.coalesce(sql.strategy_id, SQL("''")))
-        stamps: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        # One value for both, left undecoded, halves the work per row. No domain has a line break in it.
+        key = sql.domain.concat(SQL("char(10)")).concat(fn.coalesce(sql.strategy_id, SQL("''"))).cast("BLOB")
+        stamps: defaultdict[bytes, array[int]] = defaultdict(lambda: array("q"))
         for rows in self._db.stream(TradeRow.select(key, sql.stamp).where(sql.closed).order_by(*sql.scan_order)):
             for whose, stamp in rows:
                 stamps[whose].append(stamp)
         found: dict[str, dict[str, array[int]]] = {}
         for whose, history in stamps.items():
-            domain, _, strategy_id = whose.partition("\n")
+            domain, _, strategy_id = as_text(whose).partition("\n")
             found.setdefault(domain, {})[strategy_id] = history
         return found
 
