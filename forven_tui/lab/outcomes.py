@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.outcomes import Decline, Outcome
 from forven_tui.store import outcomes
+from forven_tui.store.skills.reading import figures_of
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -28,13 +29,11 @@ class Outcomes:
     def declining(self, days: float = 7, limit: int = 10) -> list[Decline]:
         """Skills that outcomes have lowered in the last days, worst first."""
         losses = outcomes.net_losses(self._lab.store.source, self._lab.clock() - timedelta(days=days), limit)
-        skills = self._lab.skills.skills([name for name, *_ in losses])
-        return [
-            Decline(*loss, skill.confidence, skill.version)
-            if (skill := skills.get(loss[0]))
-            else Decline(*loss, None, None)
-            for loss in losses
-        ]
+        figures = figures_of(self._lab.store.own, [name for name, *_ in losses])
+        return [Decline(*loss, *figures.get(loss[0], (None, None))) for loss in losses]
+
+    def declining_count(self, days: float) -> int:
+        return outcomes.count_net_losses(self._lab.store.source, self._lab.clock() - timedelta(days=days))
 
     def close(
         self, skill: str, strategy_id: str, outcome: str, delta: float, triggered_by: str, notes: str = ""

@@ -137,6 +137,6 @@ def _beyond(steps: Sequence[Order], place: Place, inclusive: bool) -> Node:
     past = "<" if step.descending else ">"
     if len(steps) == 1:
         return Expression(left, past + "=" * inclusive, value)
-    return Expression(left, past + "=", value) & (
-        Expression(left, past, value) | _beyond(steps[1:], place[1:], inclusive)
-    )
+    either = Expression(left, past, value) | _beyond(steps[1:], place[1:], inclusive)
+    # The plus sign keeps SQLite from seeking each side of the OR, for which it would hold every row's id in memory.
+    return Expression(left, past + "=", value) & NodeList((SQL("+"), either))

@@ -3,7 +3,7 @@
 from datetime import datetime
 from functools import lru_cache
 
-from peewee import SQL, fn
+from peewee import SQL, Select, fn
 
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.outcomes import NEGATIVE, NEUTRAL, POSITIVE, Outcome
@@ -18,6 +18,7 @@ from forven_tui.store.models.skills import OutcomeEvent as Event
 from forven_tui.store.store import Store
 
 _COLUMNS = [getattr(Event, name) for name in Outcome._fields]
+_TOTAL = fn.round(fn.sum(Event.confidence_delta), DECIMALS)
 
 
 def outcome_listing(store: Store, skill: str | None = None) -> SqlListing[Outcome]:
@@ -69,15 +70,13 @@ def count_of_skill(database: Database, name: str) -> int:
 
 def net_losses(database: Database, since: datetime, limit: int) -> list[tuple[str, float, int, datetime | None]]:
     """Skills whose outcomes since then add up to a loss, worst first: the sum, the count and the latest time."""
-    database.require(Event)
-    total = fn.round(fn.sum(Event.confidence_delta), DECIMALS)
-    # Naming every kind of outcome lets the index on (outcome, created_at) find the recent rows.
-    recent = Event.outcome.in_([POSITIVE, NEGATIVE, NEUTRAL]) & (Event.created_at >= iso(since))
-    query = Event.select(Event.skill_name, total, fn.count(SQL("*")), fn.max(Event.created_at)).where(recent)
-    rows = database.rows(
-        query.group_by(SQL("+skill_name")).having(total < SQL("0")).order_by(total, Event.skill_name).limit(limit)
-    )
+    query = _losing(database, since).select(Event.skill_name, _TOTAL, fn.count(SQL("*")), fn.max(Event.created_at))
+    rows = database.rows(query.order_by(_TOTAL, Event.skill_name).limit(limit))
     return [(as_text(name), change, events, parse_time(at)) for name, change, events, at in rows]
+
+
+def count_net_losses(database: Database, since: datetime) -> int:
+    return int(database.scalar(Select([_losing(database, since)], [fn.count(SQL("*"))])))
 
 
 def is_recorded(database: Database, name: str, strategy_id: str, triggered_by: str) -> bool:
@@ -96,6 +95,13 @@ def add(database: Database, event: Outcome) -> Outcome:
     return event._replace(id=database.insert(Event.insert(values)))
 
 
+def _losing(database: Database, since: datetime) -> Node:
+    database.require(Event)
+    # Naming every kind of outcome lets the index on (outcome, created_at) find the recent rows.
+    recent = Event.outcome.in_([POSITIVE, NEGATIVE, NEUTRAL]) & (Event.created_at >= iso(since))
+    return Event.select(Event.skill_name).where(recent).group_by(SQL("+skill_name")).having(SQL("0") > _TOTAL)
+
+
 def _select(database: Database) -> Node:
     database.require(Event)
     return Event.select(*map(database.optional, _COLUMNS))
@@ -103,19 +109,11 @@ def _select(database: Database) -> Node:
 
 def _outcome(row: Tuple) -> Outcome:
     row_id, name, strategy_id, kind, change, before, after, trigger, notes, task_id, at = row
-    return Outcome(
-        as_int(row_id) or 0,
-        as_text(name),
-        as_text(strategy_id),
-        as_text(kind),
-        _figure(change),
-        _figure(before),
-        _figure(after),
-        as_text(trigger),
-        as_text(notes),
-        as_text(task_id) or None,
-        parse_time(at),
-    )
+    texts = (name, strategy_id, kind, trigger, notes, task_id or "")
+    name, strategy_id, kind, trigger, notes, task_id = [each if type(each) is str else as_text(each) for each in texts]
+    figures = _figure(change), _figure(before), _figure(after)
+    row_id = row_id if type(row_id) is int else as_int(row_id) or 0
+    return Outcome(row_id, name, strategy_id, kind, *figures, trigger, notes, task_id or None, parse_time(at))
 
 
 @lru_cache(maxsize=2048, typed=True)

@@ -84,6 +84,12 @@ def skills_named(database: Database, names: Sequence[str]) -> dict[str, Skill]:
     return {row[0]: _skill(row) for row in database.rows(select, (json.dumps(list(names)),))}
 
 
+def figures_of(database: Database, names: Sequence[str]) -> dict[str, tuple[float | None, int | None]]:
+    """The confidence and the version of those that are in use."""
+    select = "SELECT name, confidence, version FROM skill_index WHERE folder IN (SELECT value FROM json_each(?))"
+    return {name: (confidence, version) for name, confidence, version in database.rows(select, (json.dumps(names),))}
+
+
 def skill_at(database: Database, name: str, *, archived: bool) -> Skill | None:
     row = database.one(
         f"{_COLUMNS} FROM skill_index WHERE archived = ? AND name = ? AND problem IS NULL", (archived, name)

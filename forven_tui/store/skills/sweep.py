@@ -1,6 +1,7 @@
 """Bringing an index of files up to date: look without the lock, then confirm and record under it."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from forven_tui.domain.errors import StoreError
@@ -84,18 +85,19 @@ def sweep(
 
 
 def _stale(store: Store, files: Files[R], only: Collection[str] | None) -> list[str]:
+    """What is not indexed yet is looked at only when its batch comes, so that the first rows show at once."""
     select = f"SELECT {files.key}, signature FROM {files.table}"
-    if only is None:
-        known: dict[str, str] = dict(store.own.rows(select))
-        only = known.keys() | files.keys()
-    else:
-        known = dict(row for key in only for row in store.own.rows(f"{select} WHERE {files.key} = ?", (key,)))
-    stale = []
-    for key in only:
-        signature = known.get(key)
-        # What is not indexed yet is looked at when its batch comes, so that the first rows show at once.
-        if not signature or (sighting := files.sight(key)) is None or sighting.signature != signature:
-            stale.append(key)
+    stale = set(files.keys() if only is None else only)
+    batches = (
+        store.own.stream(select, batch=500)
+        if only is None
+        else (store.own.rows(f"{select} WHERE {files.key} = ?", (key,)) for key in only)
+    )
+    for key, signature in chain.from_iterable(batches):
+        if signature and (sighting := files.sight(key)) and sighting.signature == signature:
+            stale.discard(key)
+        else:
+            stale.add(key)
     return sorted(stale)
 
 

@@ -24,10 +24,7 @@ if TYPE_CHECKING:
 #: The same span as the trend in the Skills pane.
 DAYS = TREND_DAYS
 _MOST_OUTCOMES = 100
-
-
-def declines(lab: Lab) -> list[Decline]:
-    return lab.outcomes.declining(DAYS, 1_000_000)
+_EVERY_SKILL = 1_000_000
 
 
 class DecliningView(View[Decline]):
@@ -41,7 +38,7 @@ class DecliningView(View[Decline]):
         self.forget()
 
     def forget(self) -> None:
-        self._declines = cache(partial(declines, self.lab))
+        self._declines = cache(partial(self.lab.outcomes.declining, DAYS, _EVERY_SKILL))
 
     def listing(self) -> Listing[Decline]:
         return self._listing

@@ -12,7 +12,7 @@ from forven_tui.domain.outcomes import Outcome
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room, View
-from forven_tui.ui.panes.outcomes.declining import DAYS, declines
+from forven_tui.ui.panes.outcomes.declining import DAYS
 from forven_tui.ui.panes.outcomes.parts import movement, outcome_table, result, to_skill
 from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, Text, bar, join, number, signed
 
@@ -63,7 +63,7 @@ class LogView(View[Outcome]):
         # It is asked after every commit to the lab, but only a new outcome or the clock can change it.
         moment = (self.listing().page(limit=1).rows, self.lab.clock().replace(second=0, microsecond=0))
         if moment != self._declining[0]:
-            self._declining = moment, len(declines(self.lab))
+            self._declining = moment, self.lab.outcomes.declining_count(DAYS)
         return (f"{self._declining[1]:,} declining in {DAYS}d", "loss") if self._declining[1] else ""
 
     def empty(self) -> list[Block]:
