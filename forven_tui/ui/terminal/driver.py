@@ -19,7 +19,8 @@ from forven_tui.ui.terminal.painter import Painter
 _ESCAPE_THEN_KEY = re.compile(r"\x1b(?=[^\[O])")
 _PASTE_MARK = re.compile(r"(\x1b\[20[01]~)")
 _ESCAPE, _ESCAPE_KEY, _PASTE_START = "\x1b", "\x1b[27u", "\x1b[200~"
-_POLL_SECONDS = 0.1
+_TICK_SECONDS = 0.25
+_REST_SECONDS = 2.0
 _ESCAPE_SECONDS = 0.05
 
 
@@ -59,6 +60,20 @@ class SturdyDriver(LinuxDriver):
     def painter(self) -> Painter:
         return Painter()
 
+    @cached_property
+    def _alarm(self) -> tuple[int, int]:
+        """A pipe that wakes the reader when it is to stop."""
+        return os.pipe()
+
+    def disable_input(self) -> None:
+        if not self.exit_event.is_set():
+            self.exit_event.set()
+            os.write(self._alarm[1], b"!")
+            if self._key_thread is not None:
+                self._key_thread.join()
+            self.exit_event.clear()
+        super().disable_input()
+
     def start_application_mode(self) -> None:
         self.painter.forget()
         super().start_application_mode()  # type: ignore[no-untyped-call]
@@ -66,8 +81,15 @@ class SturdyDriver(LinuxDriver):
     def run_input_thread(self) -> None:
         parser = XTermParser(self._debug)
         decoder = InputDecoder(sys.__stdin__.encoding if sys.__stdin__ else "utf-8")
+        text = ""
         while not self.exit_event.is_set():
-            if not select.select([self.fileno], [], [], _ESCAPE_SECONDS if decoder.undecided else _POLL_SECONDS)[0]:
+            # The parser needs a tick soon after input, to give up on a broken sequence. Otherwise nothing is due.
+            patience = _ESCAPE_SECONDS if decoder.undecided else _TICK_SECONDS if text else _REST_SECONDS
+            ready = select.select([self.fileno, self._alarm[0]], [], [], patience)[0]
+            if self._alarm[0] in ready:
+                os.read(self._alarm[0], 64)
+                continue
+            if not ready:
                 text = decoder.silence()
             elif data := self._read():
                 text = decoder.feed(data)

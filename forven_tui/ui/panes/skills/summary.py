@@ -43,12 +43,13 @@ def summary(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block
     description = partial(Paragraph, skill.description or "No description.", "" if skill.description else "muted")
     record = _record(view, detail.row)
     cut, reasons, remarked = ([trend, form] for form in _why(skill.confidence, detail.why))
-    brief = [record, *_latest(view, detail, 1)]
+    latest = list(_latest(view, detail))
+    brief = [record, *(one for one, _ in latest)]
     parts: list[list[list[Block]]] = [
         [[*warnings, description(limit=2)], [*warnings, description(limit=6)], [*warnings, description(), facts]],
         [cut, reasons, reasons, remarked],
         [_advice(skill, most, lines) for most, lines in ((1, 1), (1, 3), (2, 3), (None if room.zoomed else 4, None))],
-        [brief, brief, [record, *_latest(view, detail, MOST_LATEST)]],
+        [brief, brief, [record, *(few for _, few in latest)]],
     ]
     if not room.zoomed:
         return [Fitted(parts, room.height)]
@@ -155,20 +156,25 @@ def _record(view: View[SkillRow], row: SkillRow) -> Block:
     return Labelled("Record", record_summary(view.lab.effectiveness.for_skill(row.name)))
 
 
-def _latest(view: View[SkillRow], detail: SkillDetail, most: int) -> Iterator[Block]:
+def _latest(view: View[SkillRow], detail: SkillDetail) -> Iterator[tuple[Block, Block]]:
+    """Each part with one line, and with a few."""
+
+    def both(label: str, lines: Sequence[Line], total: int) -> tuple[Block, Block]:
+        one = Labelled(label, Verbatim(lines[0]), more=total - 1)
+        return one, Labelled(label, Verbatim(*lines), more=total - len(lines)) if len(lines) > 1 else one
+
     now = view.lab.clock()
     if detail.evidence_problem:
-        yield Labelled("Evidence", (detail.evidence_problem, "warning"))
-    elif entries := detail.evidence[-most:][::-1]:
-        lines = (sections.evidence_line(entry, view.lab) for entry in entries)
-        yield Labelled("Evidence", Verbatim(*lines), more=len(detail.evidence) - len(entries))
-    if outcomes := detail.outcomes[:most]:
-        lines = (sections.outcome_line(outcome, now) for outcome in outcomes)
-        yield Labelled("Outcomes", Verbatim(*lines), more=detail.outcome_count - len(outcomes))
+        problem = Labelled("Evidence", (detail.evidence_problem, "warning"))
+        yield problem, problem
+    elif entries := detail.evidence[-MOST_LATEST:][::-1]:
+        yield both("Evidence", [sections.evidence_line(entry, view.lab) for entry in entries], len(detail.evidence))
+    if outcomes := detail.outcomes[:MOST_LATEST]:
+        yield both("Outcomes", [sections.outcome_line(outcome, now) for outcome in outcomes], detail.outcome_count)
     if detail.history:
         version = detail.history[0]
+        yield both("History", [sections.version_line(version, now)], detail.history_count)
         moved = [row for row in version.diff.splitlines() if row[1:].lstrip().startswith("confidence:")]
-        diff = Diff("\n".join(row[0] + row[1:].lstrip() for row in moved), changes_only=True)
-        yield Labelled("History", Verbatim(sections.version_line(version, now)), more=detail.history_count - 1)
-        if most > 1 and version.parent_version and not diff.is_empty:
-            yield Labelled("", diff)
+        if moved and version.parent_version:
+            diff = Diff("\n".join(row[0] + row[1:].lstrip() for row in moved), changes_only=True)
+            yield None, None if diff.is_empty else Labelled("", diff)
