@@ -1,8 +1,8 @@
 """File events under a folder. Run as a program, it prints them, for a watch too large to share a process with."""
 
+import importlib.util
 import json
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,6 @@ from pathlib import Path
 
 _STEP_MS = 15
 _LONGEST_BURST_MS = 60
-_QUIET_MS = 500
 #: Past this many paths in one burst, only the folder itself is named: everything must be looked at.
 _MOST_PATHS = 2000
 
@@ -20,24 +19,14 @@ class WatchError(Exception):
 
 
 def events(root: Path, stop: threading.Event) -> Iterator[list[str]]:
-    """Batches of changed paths. The first, which may be empty, shows that the watch is in place."""
-    from watchfiles import watch
+    """Batches of changed paths. The first is empty, and shows that the watch is in place."""
+    # The backend of `watchfiles.watch`, which could not say when it has started.
+    from watchfiles._rust_notify import RustNotify
 
-    started = False
     try:
-        for changes in watch(
-            root,
-            watch_filter=None,
-            debounce=_LONGEST_BURST_MS,
-            step=_STEP_MS,
-            stop_event=stop,
-            rust_timeout=_QUIET_MS,
-            yield_on_timeout=True,
-            raise_interrupt=False,
-            force_polling=False,
-        ):
-            if changes or not started:
-                started = True
+        with RustNotify([str(root)], False, False, 0, True, False) as watch:
+            yield []
+            while not isinstance(changes := watch.watch(_LONGEST_BURST_MS, _STEP_MS, 0, stop), str):
                 yield [path for _, path in changes] if len(changes) <= _MOST_PATHS else [str(root)]
     except (OSError, RuntimeError) as error:
         raise WatchError(_cause(str(error))) from error
@@ -45,6 +34,8 @@ def events(root: Path, stop: threading.Event) -> Iterator[list[str]]:
 
 def events_from_child(command: Sequence[str], root: Path, stop: threading.Event) -> Iterator[list[str]]:
     """The same from another process, since starting a large watch holds the interpreter for most of a second."""
+    import subprocess
+
     try:
         child = subprocess.Popen(
             [*command, str(root)],
@@ -81,6 +72,9 @@ def _cause(message: str) -> str:
 def _print_events(root: Path) -> None:
     # Standard input closes however the parent ends, so this process never outlives it.
     threading.Thread(target=lambda: (sys.stdin.read(), os._exit(0)), daemon=True).start()
+    # Only the backend is needed, and running the package's own imports would add a quarter to this process.
+    if package := importlib.util.find_spec("watchfiles"):
+        sys.modules[package.name] = importlib.util.module_from_spec(package)
     try:
         for paths in events(root, threading.Event()):
             print(json.dumps(paths), flush=True)

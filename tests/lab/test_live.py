@@ -98,7 +98,7 @@ def test_without_inotify_watches_it_polls_and_recovers(lab, home, monkeypatch):
 
     monkeypatch.setattr(watch, "_RETRY_SECONDS", 0.1)
     with monkeypatch.context() as limit:
-        limit.setattr("watchfiles.watch", exhausted)
+        limit.setattr("watchfiles._rust_notify.RustNotify", exhausted)
         live = Follower(lab)
         live.wait_until("polling")
         assert "inotify limit" in lab.live.notices[0]
