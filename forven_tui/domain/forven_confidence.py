@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from forven_tui.domain.outcomes import Outcome
-from forven_tui.domain.skills import DECIMALS, Evidence, Skill, SkillVersion, WhyLine
+from forven_tui.domain.outcomes import OutcomeSum
+from forven_tui.domain.skills import DECIMALS, Evidence, SkillDetail, SkillVersion, WhyLine
 from forven_tui.domain.text import counted
 from forven_tui.domain.times import day_text, parse_time
 from forven_tui.domain.values import as_float
@@ -32,39 +32,28 @@ def weight(entry: Evidence, at: datetime) -> float:
     return max(_LEAST_WEIGHT, 1 - (1 - _LEAST_WEIGHT) * max(0, (at - recorded).days) / _FADE_DAYS)
 
 
-def explain(
-    skill: Skill,
-    evidence: Sequence[Evidence],
-    history: Sequence[SkillVersion],
-    outcomes: Sequence[Outcome],
-    now: datetime,
-) -> tuple[WhyLine, ...]:
-    """`outcomes` are all of the skill's, newest first."""
-    recount = last_recount(history) if evidence else None
-    since = [each for each in reversed(outcomes) if not recount or (each.created_at or recount) > recount]
+def explain(detail: SkillDetail, recount: datetime | None, since: OutcomeSum, now: datetime) -> tuple[WhyLine, ...]:
+    """`since` adds up the outcomes after the recount, of which the detail may hold only the newest."""
+    confidence = detail.row.confidence or 0.0
     if recount:
-        lines = [_recount_line(evidence, recount)]
+        lines = [_recount_line(detail.evidence, recount)]
     else:
-        start = since[0].confidence_before if since else skill.confidence
+        start = confidence if since.start is None else since.start
         lines = [WhyLine(start, "as it was first given; Forven records no recount of its evidence")]
-    lines += outcome_lines(since, now)
-    if recount and (reset := len(outcomes) - len(since)):
+    told = detail.outcomes[: min(since.events, _MOST_OUTCOME_LINES)]
+    if earlier := since.events - len(told):
+        change = round(since.change - sum(each.confidence_delta for each in told), DECIMALS)
+        lines.append(WhyLine(change, counted(earlier, "earlier outcome")))
+    for each in reversed(told):
+        day = f", {day_text(each.created_at, now)}" if each.created_at else ""
+        lines.append(WhyLine(each.confidence_delta, each.story + day))
+    if recount and (reset := detail.outcome_count - since.events):
         were = "was" if reset == 1 else "were"
         text = f"{counted(reset, 'older outcome')} {were} reset by the recount of {day_text(recount, now)}"
         lines.append(WhyLine(None, text))
-    if rest := round(skill.confidence - sum(line.amount or 0 for line in lines), DECIMALS):
+    if rest := round(confidence - sum(line.amount or 0 for line in lines), DECIMALS):
         lines.append(WhyLine(rest, "unexplained by Forven's records"))
     return tuple(lines)
-
-
-def outcome_lines(oldest_first: Sequence[Outcome], now: datetime) -> list[WhyLine]:
-    """One line each, but one in all for the earlier ones of a long past."""
-    cut = len(oldest_first) - _MOST_OUTCOME_LINES + 1 if len(oldest_first) > _MOST_OUTCOME_LINES else 0
-    earlier = round(sum(each.confidence_delta for each in oldest_first[:cut]), DECIMALS)
-    return [WhyLine(earlier, counted(cut, "earlier outcome"))] * bool(cut) + [
-        WhyLine(each.confidence_delta, each.story + (f", {day_text(each.created_at, now)}" if each.created_at else ""))
-        for each in oldest_first[cut:]
-    ]
 
 
 def _recount_line(evidence: Sequence[Evidence], at: datetime) -> WhyLine:

@@ -31,6 +31,15 @@ class Outcome(NamedTuple):
         return f"{self.strategy_id} {told.get(stage, 'moved to ' + stage)}"
 
 
+class OutcomeSum(NamedTuple):
+    """Some of a skill's outcomes, added up."""
+
+    events: int
+    change: float
+    #: The confidence before the first of them.
+    start: float | None
+
+
 class Decline(NamedTuple):
     """A skill whose recent outcomes add up to a loss."""
 

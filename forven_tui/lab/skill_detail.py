@@ -70,10 +70,8 @@ def _why(lab: Lab, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
     if not lab.attached:
         return tuple(lab.learning.explain(skill))
     database = lab.store.source
-    versions = detail.history if detail.history_count == len(detail.history) else history.versions(database, skill.name)
-    events = (
-        detail.outcomes
-        if detail.outcome_count == len(detail.outcomes)
-        else outcomes.of_skill(database, skill.name, None)
-    )
-    return forven_confidence.explain(skill, detail.evidence, versions, events, lab.clock())
+    recount = forven_confidence.last_recount(detail.history)
+    if recount is None and detail.history_count > len(detail.history):
+        recount = forven_confidence.last_recount(history.versions(database, skill.name))
+    recount = recount if detail.evidence else None
+    return forven_confidence.explain(detail, recount, outcomes.sum_after(database, skill.name, recount), lab.clock())

@@ -6,7 +6,7 @@ from functools import lru_cache
 from peewee import SQL, Select, fn
 
 from forven_tui.domain.filters import Kind
-from forven_tui.domain.outcomes import NEGATIVE, NEUTRAL, POSITIVE, Outcome
+from forven_tui.domain.outcomes import NEGATIVE, NEUTRAL, POSITIVE, Outcome, OutcomeSum
 from forven_tui.domain.skills import DECIMALS
 from forven_tui.domain.text import storable
 from forven_tui.domain.times import iso, iso_or_none, parse_time
@@ -61,6 +61,16 @@ def of_skill(database: Database, name: str, limit: int | None, offset: int = 0) 
 
 def _of_skill(database: Database) -> Node:
     return _select(database).where(Event.skill_name == SQL("?")).order_by(Event.created_at.desc(), Event.id.desc())
+
+
+def sum_after(database: Database, name: str, moment: datetime | None) -> OutcomeSum:
+    # Beside min(), SQLite takes a bare column from the row that holds the minimum.
+    select = (
+        "SELECT count(*), total(confidence_delta), confidence_before, min(id) "
+        "FROM skill_outcome_events WHERE skill_name = ? AND created_at > ?"
+    )
+    [(events, change, start, _)] = database.rows(select, (name, iso_or_none(moment) or ""))
+    return OutcomeSum(events, _figure(change), _figure(start) if events else None)
 
 
 def count_of_skill(database: Database, name: str) -> int:

@@ -40,9 +40,9 @@ def test_the_top_five_are_forvens(read, forven_facts):
 
 def test_every_confidence_is_explained_in_full(read):
     for row in read.skills.listing.rows():
-        why = read.skills.detail(row.name).why
-        assert sum(line.amount or 0 for line in why) == pytest.approx(row.confidence)
-        assert [line for line in why if "unexplained" in line.text] == [], row.name
+        for why in (read.skills.detail(row.name).why, read.skills.detail_of(row, 2).why):
+            assert sum(line.amount or 0 for line in why) == pytest.approx(row.confidence)
+            assert [line for line in why if "unexplained" in line.text] == [], row.name
 
 
 def test_a_confidence_set_by_hand_shows_as_unexplained(read, forven_home):
