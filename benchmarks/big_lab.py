@@ -15,12 +15,14 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.skills import REGIMES, SKILL_TYPES
 from forven_tui.domain.times import iso, utc_now
 from forven_tui.lab.opening import create_lab
+from tests.builders import write_hypothesis
 from tests.forven.small_home import build_forven_home
 
 SKILLS, RUNS, OUTCOMES = 10_000, 100_000, 1_000_000
 #: The skill that ranks first.
 BEST = "aaa-best-skill"
 
+_HYPOTHESES = 200
 _FAMILIES = ("rsi", "macd", "ema", "donchian", "bollinger", "keltner", "vwap", "adx")
 _WORDS = ("entries", "exits", "stops", "volume", "spread", "funding", "trend", "range", "breakout", "pullback", "bars")
 _FORVEN_INDEXES = """
@@ -38,6 +40,8 @@ def build(folder: Path) -> None:
     standalone, attached = folder / "standalone", folder / "attached"
     with create_lab(standalone) as lab:
         names = write_skills(standalone / "quant-skills")
+        for number in range(1, _HYPOTHESES + 1):
+            write_hypothesis(standalone, f"h-{number:03}", f"idea-{number}", 1 + number % 2, created_at=iso(utc_now()))
         lab.skills.refresh()
         build_forven_home(attached, utc_now())
         shutil.copytree(standalone / "quant-skills", attached / "quant-skills", dirs_exist_ok=True)

@@ -47,9 +47,11 @@ def _measure(report: Report, folder: Path, rounds: int, parts: tuple[str, ...]) 
         for mode in _MODES:
             starting.listing(report, mode, ours[mode], starting.full_parse_seconds(folder / mode), rounds)
     if "sample" in parts:
-        with using.open_and_settle(sample) as terminal:
-            using.at_rest(report, "sample lab", terminal)
-            report.at_most("sample lab: memory", megabytes(terminal), 55, " MB")
+        with using.open_and_settle(sample._replace(command=[programs.bin / "forven-tui", "demo"])) as terminal:
+            using.at_rest(report, "demo", terminal)
+            report.at_most("demo: memory", megabytes(terminal), 55, " MB")
+            terminal.send("q")
+            terminal.wait_for_exit()
     if "use" in parts:
         with using.open_and_settle(programs.stock(folder / "standalone" / "quant-skills")) as terminal:
             stock = using.key_cost(terminal)

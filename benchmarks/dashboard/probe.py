@@ -11,6 +11,8 @@ from tests.terminal import PATIENCE_SECONDS, Terminal
 
 SIZE = (120, 40)
 
+_AGE = re.compile(r" *(\d+[mhd] ago|just now)")
+
 
 class Reply(NamedTuple):
     """Seconds from a key to the first change on the screen and to the last, and the bytes that it took."""
@@ -53,12 +55,16 @@ def settle(terminal: Terminal, quiet: float) -> int:
     return sum(map(len, chunks))
 
 
-def listen(terminal: Terminal, seconds: float) -> int:
-    """Returns the bytes that came in that time."""
-    end, size = time.perf_counter() + seconds, 0
-    while (left := end - time.perf_counter()) > 0:
-        size += len(terminal.read(left) or b"")
-    return size
+def listen(terminal: Terminal, seconds: float) -> tuple[int, int]:
+    """The bytes that came in that time: those that changed an age on screen, and all others."""
+    end, ages, others = time.perf_counter() + seconds, 0, 0
+    while time.perf_counter() < end:
+        before, size = terminal.text, settle(terminal, 0.5)
+        if terminal.text != before and _AGE.sub("", terminal.text) == _AGE.sub("", before):
+            ages += size
+        else:
+            others += size
+    return ages, others
 
 
 def cpu_seconds(terminal: Terminal) -> float:

@@ -39,7 +39,8 @@ def open_and_settle(program: Program) -> Terminal:
 
 def at_rest(report: Report, mode: str, terminal: Terminal) -> None:
     cpu = cpu_seconds(terminal)
-    report.at_most(f"{mode}: idle, written in {_IDLE_SECONDS} s", listen(terminal, _IDLE_SECONDS), 0, " bytes")
+    ages, others = listen(terminal, _IDLE_SECONDS)
+    report.at_most(f"{mode}: idle, written in {_IDLE_SECONDS} s", others, 0, " bytes", f"and {ages} for ages")
     report.at_most(f"{mode}: idle, share of a core", (cpu_seconds(terminal) - cpu) / _IDLE_SECONDS * 100, 2, "%")
 
 
