@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
 _WRITE_PATIENCE_SECONDS = 10.0
+#: A key crosses several threads, and at each it waits this long for any that is busy. Python's default is 5 ms.
+_TURN_SECONDS = 0.0005
 
 
 def run_dashboard(
@@ -37,6 +39,7 @@ def run_dashboard(
     if theme:
         themes.load(theme)
     ascii_only = _prepare_output() or ascii_only
+    sys.setswitchinterval(_TURN_SECONDS)
     # httpx loads its own command line when it can, and with it Pygments: 6 MB that the dashboard has no use for.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
