@@ -1,6 +1,5 @@
 """`forven-tui effectiveness`."""
 
-from itertools import compress
 from typing import Any
 
 import click
@@ -28,7 +27,6 @@ _STYLES = {
     Verdict.HURTS: output.LOSS,
 }
 _HEADINGS = ("skill", "type", "domain", ">won", ">rate", ">bound", ">recent", "status", ">lift", "verdict")
-_WIDE, _WIDE_ONLY = 110, ("type", ">recent", ">lift")
 _SELECTING = ("domain", "proven", "underperforming", "explain", "text", "sort", "reverse", "limit")
 
 
@@ -104,9 +102,7 @@ def _table(records: list[SkillRecord], rules: EffectivenessSettings) -> None:
         )
         for record in records
     )
-    hidden = _WIDE_ONLY if output.console().width < _WIDE else ()
-    shown = [heading not in hidden for heading in _HEADINGS]
-    output.table([*compress(_HEADINGS, shown)], ([*compress(row, shown)] for row in rows))
+    output.table(_HEADINGS, rows)
     output.say()
     output.say(output.Styled("The verdict is that of lift, which is an association. --explain says more.", "dim"))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, product, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from forven_tui.domain.text import one_line, printable
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 GAIN = "blue"
 LOSS = "dark_orange"
-#: Past this many rows, laying out a Rich table takes longer than reading it.
-_MAX_RICH_ROWS = 500
 _PIPE_WIDTH = 10_000
 
 
@@ -64,14 +62,23 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing to show.") -> None:
-    """A heading that starts with `>` aligns its column right, and such a column is never cut short."""
+    """A heading that starts with `>` aligns its column right, and such a column never wraps."""
     cells = [[_cell(value) for value in row] for row in rows]
     if not cells:
         say(empty)
-    elif len(cells) > _MAX_RICH_ROWS:
-        _plain_table(headings, cells)
-    else:
-        _rich_table(headings, cells)
+        return
+    cells.insert(0, [Styled(title.removeprefix(">").upper(), "bold") for title in headings])
+    figures = [title.startswith(">") for title in headings]
+    if not sys.stdout.isatty():
+        for line in _table_lines(cells, figures, None):
+            print("".join(piece.text for piece in line).rstrip())
+        return
+    from rich.segment import Segment, Segments
+
+    printer = console()
+    for line in _table_lines(cells, figures, printer.width):
+        pieces = [Segment(piece.text, printer.get_style(piece.style or "none")) for piece in line]
+        printer.print(Segments([*pieces, Segment.line()]), crop=False)
 
 
 def facts(pairs: Iterable[tuple[str, object]]) -> None:
@@ -103,30 +110,16 @@ def _text(cell: Styled) -> Text:
     return Text(printable(cell.text), cell.style)
 
 
-def _rich_table(headings: Sequence[str], cells: list[list[Styled]]) -> None:
-    from rich.table import Table
+def _table_lines(rows: list[list[Styled]], figures: list[bool], room: int | None) -> Iterator[list[Styled]]:
+    from forven_tui.cli.table_layout import GAP, bands, padded, wrapped
 
-    grid = Table(box=None, pad_edge=False, header_style="bold")
-    for index, title in enumerate(headings):
-        right = title.startswith(">")
-        short = all(len(row[index].text) <= 16 for row in cells)
-        grid.add_column(
-            title.removeprefix(">").upper(),
-            justify="right" if right else "left",
-            no_wrap=right or short,
-            overflow="fold",
-        )
-    for row in cells:
-        grid.add_row(*map(_text, row))
-    printer = console()
-    with printer.capture() as captured:
-        printer.print(grid)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
-
-
-def _plain_table(headings: Sequence[str], cells: list[list[Styled]]) -> None:
-    lines = [[title.removeprefix(">").upper() for title in headings], *([cell.text for cell in row] for row in cells)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    pads = [str.rjust if title.startswith(">") else str.ljust for title in headings]
-    for line in lines:
-        print("  ".join(pad(text, width) for pad, text, width in zip(pads, line, widths, strict=True)).rstrip())
+    layout = bands([[cell.text for cell in column] for column in zip(*rows, strict=True)], figures, room)
+    for row, band in product(rows, layout):
+        for texts in zip_longest(*(wrapped(row[at].text, width) for at, width in band.widths.items()), fillvalue=""):
+            line = []
+            space = band.indent
+            for (at, width), text in zip(band.widths.items(), texts, strict=True):
+                line += [Styled(" " * space, ""), Styled(padded(text, width, right=figures[at]), row[at].style)]
+                space = GAP
+            if any(texts):
+                yield line
