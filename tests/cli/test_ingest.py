@@ -143,3 +143,11 @@ def test_watching_imports_files_as_they_come_and_ends_with_one_report(lab, home,
         report = json.loads(watcher.communicate()[0])
     assert watcher.returncode == 0
     assert [(file["status"], len(file["runs"])) for file in report["files"]] == [("imported", 1), ("imported", 3)]
+
+
+def test_families_that_differ_by_an_accent_keep_their_own_hypotheses(cli, folder):
+    (folder / "b.csv").write_text("strategy,trades,sharpe\nCrème,30,1.1\nCreme,30,1.2\n", encoding="utf-8")
+    cli.json("ingest", "results/b.csv")
+    plain, marked = sorted(each["pattern"] for each in cli.json("hypotheses", "list"))
+    assert plain == "indicator-creme"
+    assert marked.startswith("indicator-creme-")

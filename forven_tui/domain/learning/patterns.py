@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from typing import Literal, NamedTuple
 
 from forven_tui.domain.skills import MAX_NAME_LENGTH, skill_name
@@ -10,6 +11,11 @@ from forven_tui.domain.skills import MAX_NAME_LENGTH, skill_name
 PatternType = Literal["indicator", "combo", "failure", "regime", "params"]
 
 _DIGEST_LENGTH = 6
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Latin letters that Unicode does not take apart into a plain letter and an accent.
+_PLAIN_LETTERS = str.maketrans(
+    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "\N{LATIN SMALL LETTER DOTLESS I}": "i"}
+)
 
 
 class Pattern(NamedTuple):
@@ -46,8 +52,12 @@ class Pattern(NamedTuple):
         # Names are lower-case, where a month ("1M") would read as a minute.
         timeframe = re.sub(r"(?<=\d)M$", "mo", self.timeframe or "")
         setting = re.sub(r"(?<=\d)\.(?=\d)", "p", self.setting).replace("=-", "=minus")
-        return " ".join([self.type, self.regime or "", self.family, timeframe, setting])
+        return _unaccented(" ".join([self.type, self.regime or "", self.family, timeframe, setting]))
 
 
 def pattern_from_key(key: str) -> Pattern:
     return Pattern(*json.loads(key))
+
+
+def _unaccented(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)

@@ -65,6 +65,14 @@ def test_a_setting_has_one_spelling() -> None:
 
 
 @pytest.mark.parametrize(
+    ("family", "spelled"),
+    [("crème", "creme"), ("cre\u0300me", "creme"), ("größe", "grosse"), ("łódź", "lodz"), ("søren-æon", "soren-aeon")],
+)
+def test_accents_come_off_a_name(family: str, spelled: str) -> None:
+    assert Pattern("failure", family, "1d").name == f"failure-{spelled}-1d"
+
+
+@pytest.mark.parametrize(
     ("first", "second"),
     [
         (Pattern("indicator", "rsi", "1m"), Pattern("indicator", "rsi", "1M")),
