@@ -23,7 +23,7 @@ def list_outcomes(invocation: Invocation, skill: str | None, query: Query, limit
     known = invocation.lab.outcomes
     rows = (known.listing if skill is None else known.listing_of(skill_name(skill))).rows(query, limit)
     headings = ("When", "Skill", ">Change", ">Confidence", "What happened")
-    empty = "No outcome matches." if skill or query.filter else "No strategy has gone live or been retired yet."
+    empty = "No outcome matches." if skill or query.filter else "No strategy's fate has moved a skill yet."
     invocation.show(rows, lambda: output.table(headings, map(_cells, rows), empty=empty))
 
 

@@ -176,7 +176,7 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
     for run in detail.runs:
         runs.setdefault(run.role, []).append(str(run.run_id))
     facts = {
-        "Stage": f"{strategy.stage.label}, since {age_text(strategy.stage_changed_at, now)}",
+        "Stage": f"{strategy.stage.label}, entered {age_text(strategy.stage_changed_at, now)}",
         "Why": strategy.blocker,
         "Ceiling": strategy.ceiling_usd and f"{strategy.ceiling_usd:,.2f} USD",
         "Family": strategy.family,

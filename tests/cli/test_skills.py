@@ -37,6 +37,7 @@ def test_archive_and_restore_show_in_history(cli, two):
     history = cli.json("skills", "history", "low")
     assert [each["version"] for each in history] == [3, 2, 1]
     assert history[0]["change_summary"] == "Restored from the archive."
+    assert cli.json("skills", "history", "low", "--limit", 10**25) == history
 
 
 def test_a_hypothesis_is_promoted_or_dismissed(cli, home):

@@ -10,7 +10,7 @@ from peewee import SQL
 from forven_tui.domain.skills import Skill, SkillVersion
 from forven_tui.domain.text import storable
 from forven_tui.domain.times import iso, parse_time
-from forven_tui.domain.values import as_float, as_int, as_text
+from forven_tui.domain.values import MAX_INTEGER, as_float, as_int, as_text
 from forven_tui.store.conditions import Node
 from forven_tui.store.database import Database, Tuple
 from forven_tui.store.models.skills import SkillHistory as History
@@ -78,7 +78,8 @@ def add_version(
 
 def versions(database: Database, name: str, limit: int | None = None) -> list[SkillVersion]:
     """Newest first."""
-    rows = database.rows(f"{database.statement(_of_skill)} LIMIT ?", (name, -1 if limit is None else limit))
+    most = -1 if limit is None else min(limit, MAX_INTEGER)
+    rows = database.rows(f"{database.statement(_of_skill)} LIMIT ?", (name, most))
     return [_version(row) for row in rows]
 
 
