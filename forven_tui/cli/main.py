@@ -1,7 +1,5 @@
 """The `forven-tui` command."""
 
-import io
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +8,7 @@ import click
 from forven_tui import __version__
 from forven_tui.cli.dashboard import dashboard_options, open_dashboard
 from forven_tui.cli.kit import Invocation, home_option, json_option
+from forven_tui.cli.streams import prepare_streams
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.text import printable
 
@@ -83,7 +82,5 @@ def program(context: click.Context) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    prepare_streams()
     program(prog_name="forven-tui")
