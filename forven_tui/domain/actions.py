@@ -31,3 +31,8 @@ class Actor(StrEnum):
     @property
     def is_operator(self) -> bool:
         return self in (Actor.UI, Actor.USER, Actor.API, Actor.MANUAL)
+
+
+def actor_text(stored: str | None) -> str:
+    """Who acted, for people: the dashboard and the commands are both the operator's."""
+    return "operator" if stored in (Actor.UI, Actor.USER) else stored or ""

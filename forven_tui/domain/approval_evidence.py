@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.approval_wording import consequence_of, request_of, status_of
 from forven_tui.domain.approvals import (
     Approval,
@@ -191,7 +192,7 @@ def reason_of(approval: Approval) -> str | None:
 
 def outcome_of(approval: Approval, now: datetime) -> str:
     """How a closed approval ended, in a sentence."""
-    by = f" by {approval.actor}" if approval.actor and approval.status != ApprovalStatus.EXPIRED else ""
+    by = f" by {actor_text(approval.actor)}" if approval.actor and approval.status != ApprovalStatus.EXPIRED else ""
     when = f" {age_text(approval.decided_at, now)}" if approval.decided_at else ""
     note = f': "{approval.feedback}"' if approval.feedback else "."
     return f"{status_of(approval, now).capitalize()}{by}{when}{note}"

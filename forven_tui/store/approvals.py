@@ -31,6 +31,17 @@ _COLUMNS = [field.name for field in fields(Approval)]
 _OPEN: Node = Row.status.in_(OPEN_STATUSES)
 _LIVE = [name for name, stage in STAGE_SPELLINGS.items() if stage is Stage.LIVE]
 _GOES_LIVE: Node = (Row.approval_type == ApprovalType.PROMOTION) & fn.lower(Row.requested_status).in_(_LIVE)
+_MOVES: Node = Row.approval_type.in_([ApprovalType.PROMOTION, ApprovalType.DETHRONE])
+_LEAVES_LIVE: Node = _MOVES & Case(
+    None, [(fn.json_valid(Row.payload), fn.lower(fn.json_extract(Row.payload, "$.current_stage")))]
+).in_(_LIVE)
+#: Highest first, as `approval_wording.stakes_of` names them. Any other type comes last.
+_STAKES: list[Node] = [
+    _GOES_LIVE | _LEAVES_LIVE,
+    _MOVES,
+    Row.approval_type.in_([ApprovalType.TASK, ApprovalType.ROUTINE]),
+    Row.approval_type == ApprovalType.SKILL_UPDATE,
+]
 _STATUS_WORDS = {"pending": _OPEN, "sent-back": Row.status == ApprovalStatus.REVISED}
 _NEWEST = [Order(Row.id, descending=True)]
 
@@ -44,7 +55,8 @@ class ApprovalStore:
         """Open approvals put real money first; the others come newest first."""
         orders: dict[str, Sequence[Order]] = {}
         if is_open:
-            orders["stakes"] = [Order(Case(None, [(_GOES_LIVE, SQL("0"))], SQL("1")))]
+            ranks = [(test, SQL(str(rank))) for rank, test in enumerate(_STAKES)]
+            orders["stakes"] = [Order(Case(None, ranks, SQL(str(len(ranks)))))]
             orders["oldest"] = [Order(Row.id)]
         elif is_open is False:
             orders["decided"] = [known_first(fn.julianday(Row.decided_at), descending=True)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
-from itertools import islice
+from itertools import islice, pairwise
 
 from forven_tui.domain.keymap import PANES
 from forven_tui.ui.pane import Pane
@@ -58,7 +58,10 @@ class TabBar(Canvas):
         key, click = self._shell.keymap.label(name), partial(self._go, name)
         pending = self._shell.status.pending_approvals
         count = f":{pending:,}" if name == "approvals" and pending else ""
+        # Without gaps the active tab's padding is its neighbour's too, so that it takes no more room than the others.
+        shares_padding = not gap and (self.active, name) in pairwise(PANES)
         if name == self.active:
-            return Line((f" {key} {name.title()}{count} ", "selected"), click=click)
+            end = " " if gap or name != PANES[-1] else ""
+            return Line((f" {key} {name.title()}{count}{end}", "selected"), click=click)
         text = (f" {label}" if label else "", "muted")
-        return Line(" ", (key, "key"), text, (count, "warning bold"), gap, click=click)
+        return Line("" if shares_padding else " ", (key, "key"), text, (count, "warning bold"), gap, click=click)

@@ -13,7 +13,8 @@ def test_an_empty_queue_says_so(cli, lab):
 def test_lists_open_ones_unless_all_and_marks_the_overdue(cli, small_home, clock):
     clock.advance(hours=43)
     listed = cli.json("approvals", "list")
-    assert [(each["id"], each["overdue"]) for each in listed[:3]] == [(TO_LIVE, False), (DETHRONE, True), (TASK, False)]
+    first = [(each["id"], each["overdue"]) for each in listed[:3]]
+    assert first == [(TO_LIVE, False), (DETHRONE, True), (TO_PAPER, False)]
     assert listed[0].items() >= {
         ("approval_type", "strategy_promotion_approval"),
         ("target_id", "S00001"),

@@ -195,5 +195,5 @@ def test_real_money_is_listed_first_and_lists_filter(lab, propose):
     def ids(text=""):
         return [each.id for each in lab.approvals.pending.rows(Query(text))]
 
-    assert ids() == [3, 1, 2]
+    assert ids() == [3, 2, 1]
     assert (ids("is:live"), ids("type:skill"), ids("middle band"), ids("-to:paper age<1h")) == ([3], [1], [1], [3, 1])

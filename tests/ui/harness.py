@@ -8,6 +8,7 @@ import traceback
 from rich.cells import cell_len
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from textual import events
+from textual._context import visible_screen_stack
 from textual.geometry import Size
 
 from forven_tui.lab.places import theme_folders
@@ -114,7 +115,7 @@ class Harness:
         return self
 
     def settle(self):
-        self._runner.run(asyncio.wait_for(self._come_to_rest(), PATIENCE_SECONDS))
+        self._runner.run(asyncio.wait_for(come_to_rest(self.app), PATIENCE_SECONDS))
         faults, self.shell.jobs.faults = self.shell.jobs.faults, []
         assert not faults, "".join(traceback.format_exception(faults[0]))
         if self.app._exception:
@@ -168,14 +169,7 @@ class Harness:
         return found
 
     def strips(self):
-        from textual._context import visible_screen_stack
-
-        with self.app._context():
-            token = visible_screen_stack.set(self.app._background_screens)
-            try:
-                return self.app.screen._compositor.render_strips()
-            finally:
-                visible_screen_stack.reset(token)
+        return _strips(self.app)
 
     def snapshot(self, name=None, *, picture=False):
         """Compare the screen with the stored one, as text or in colour. Store it with `--snapshot-update`."""
@@ -202,22 +196,32 @@ class Harness:
             while not condition():
                 await asyncio.sleep(0.01)
 
-    async def _come_to_rest(self):
-        app, calm = self.app, 0
-        while calm < 2 and not app._exit and not app._exception:
-            await drained(app)
-            await self.shell.until(lambda: self.shell.jobs.idle, patience=0.05)
-            nodes = [app, *(node for screen in app.screen_stack for node in screen.walk_children(with_self=True))]
-            for node in nodes:
-                if node.message_queue_size:
-                    await drained(node)
-            drawing = [screen for screen in app.screen_stack if screen.is_current and _has_drawing_to_do(screen)]
-            for screen in drawing:
-                await drained(screen)
-                screen._on_timer_update()
-            self.strips()
-            busy = drawing or not app.keys.idle or not self.shell.jobs.idle or any(n.message_queue_size for n in nodes)
-            calm = 0 if busy else calm + 1
+
+async def come_to_rest(app):
+    calm = 0
+    while calm < 2 and not app._exit and not app._exception:
+        await drained(app)
+        await app.shell.until(lambda: app.shell.jobs.idle, patience=0.05)
+        nodes = [app, *(node for screen in app.screen_stack for node in screen.walk_children(with_self=True))]
+        for node in nodes:
+            if node.message_queue_size:
+                await drained(node)
+        drawing = [screen for screen in app.screen_stack if screen.is_current and _has_drawing_to_do(screen)]
+        for screen in drawing:
+            await drained(screen)
+            screen._on_timer_update()
+        _strips(app)
+        busy = drawing or not app.keys.idle or not app.shell.jobs.idle or any(n.message_queue_size for n in nodes)
+        calm = 0 if busy else calm + 1
+
+
+def _strips(app):
+    with app._context():
+        token = visible_screen_stack.set(app._background_screens)
+        try:
+            return app.screen._compositor.render_strips()
+        finally:
+            visible_screen_stack.reset(token)
 
 
 def _has_drawing_to_do(screen):

@@ -1,6 +1,10 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from forven_tui.domain.actions import Actor
+from forven_tui.domain.approval_wording import stakes_of
 from forven_tui.domain.approvals import Decision, Verdict
 from forven_tui.domain.pipeline.stages import Stage
 from tests.builders import write_skill
@@ -107,7 +111,7 @@ def test_going_live_takes_the_phrase_and_a_ceiling(own_ui, scene, size):
 
     assert ui.remark == f"Approval 4 approved. {FOR_LIVE} is live, with a ceiling of 1,500.00 USD."
     assert (scene.stage(FOR_LIVE), scene.strategy(FOR_LIVE).ceiling_usd) == (Stage.LIVE, 1500)
-    assert "Approved by ui just now." in ui.words
+    assert "Approved by operator just now." in ui.words
 
 
 def test_only_y_approves(own_ui, scene, size):
@@ -207,6 +211,26 @@ def test_with_the_api_down_the_keys_say_why(attached_ui, forven):
     forven.stop()
     ui = attached_ui(TO_PAPER).press("a")
     assert (ui.dialog, "cannot be reached" in ui.remark) == (None, True)
+
+
+def test_the_queue_is_ordered_by_stakes_and_leaving_live_is_capital(dashboard, served, forven):
+    def order():
+        return [(stakes_of(entry.row), entry.row.id) for entry in ui.changed().pane.rows.entries]
+
+    ui = dashboard(served, "approvals")
+    assert [stakes for stakes, _ in order()] == [
+        "CAPITAL",
+        "paper",
+        "paper",
+        "agent time",
+        "agent time",
+        "wording",
+        "UNKNOWN",
+    ]
+    with closing(sqlite3.connect(served.home / "forven.db")) as db, db:
+        db.execute('UPDATE approvals SET payload = \'{"current_stage": "live_graduated"}\' WHERE id = ?', (DETHRONE,))
+        db.execute("UPDATE approvals SET payload = '{half' WHERE id = ?", (TO_PAPER,))
+    assert order()[:3] == [("CAPITAL", DETHRONE), ("CAPITAL", TO_LIVE), ("paper", TO_PAPER)]
 
 
 def test_an_overdue_request_is_marked(attached_ui, clock):

@@ -103,7 +103,7 @@ def test_an_edit_keeps_what_a_post_mortem_added_meanwhile(ui, lab):
 def test_the_same_field_changed_meanwhile_is_shown_before_it_is_replaced(ui, lab):
     ui.press("e").type(" only")
     lab.lessons.edit(1, LessonContent("reworded", REVERSION.lesson_text, 0.9), Actor.API)
-    assert 'api changed the situation to "reworded"' in ui.press("ctrl+s").words
+    assert 'the situation was changed by api to "reworded"' in ui.press("ctrl+s").words
     assert lab.lessons.get(1).situation_pattern == "reworded"
     ui.press("ctrl+s")
     assert lab.lessons.get(1).situation_pattern == "mean-reversion on BTC/USDT only"

@@ -62,7 +62,7 @@ def test_trades_timeline_and_runs(pipeline, size):
     ui = pipeline(FOR_LIVE, size=size)
     shown = {
         "trades": "profit +600.00, profit factor 4.00",
-        "timeline": "gauntlet → paper user",
+        "timeline": "gauntlet → paper operator",
         "runs": "walk-forward",
     }
     for section, words in shown.items():
@@ -77,7 +77,7 @@ def test_moving_by_hand_asks_first_and_moves_no_confidence(pipeline, scene, size
     ui.press("tab").type("Trusting it\n").snapshot("question").press("y")
     assert (ui.remark, ui.selected.id) == (f"{FOR_PAPER} moved to paper.", FOR_PAPER)
     assert (scene.waiting(FOR_PAPER), scene.confidence()) == ([], confidence)
-    assert "gauntlet → paper ui, forced Moved by hand: Trusting it" in ui.press("l l enter").words
+    assert "gauntlet → paper operator, forced Moved by hand: Trusting it" in ui.press("l l enter").words
 
 
 def test_going_live_by_hand_takes_the_phrase_and_a_ceiling(pipeline, scene, size):

@@ -195,3 +195,22 @@ def test_a_saved_file_shows_without_a_key(dashboard, skills, home):
     write_skill(home, "indicator-filler-1", 0.99, description="Edited elsewhere.")
     assert ui.wait_for("Edited elsewhere.").selected.name == "indicator-filler-1"
     assert ui.pane.rows.cursor == 0
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40), (160, 48)])
+def test_a_period_of_evidence_is_never_cut(dashboard, lab, home, size):
+    vote = {"period": "Nov to Dec 2017", "supports": False, "sharpe": 0.3, "asset": "EURUSD, NASDAQ, SP500"}
+    write_skill(home, "alpha", evidence=[vote | {"recorded_at": "2026-11-25T08:12:26+00:00", "reason": "Too low"}])
+    assert "Nov to Dec 2017 against 0.30" in dashboard(lab, size=size).press("l").words
+
+
+def test_a_very_wide_list_has_every_column_beside_a_long_name(dashboard, lab, home):
+    write_skill(home, "regime-trend-down-short-pullback")
+    assert re.search("TYPE +REGIME +CONFIDENCE +TREND +30D +N +RECORD +BOUND", dashboard(lab, size=(200, 60)).text)
+
+
+def test_the_archive_claims_no_change_in_confidence(dashboard, skills):
+    ui = dashboard(skills)
+    assert "30D" in ui.text
+    assert "30D" not in ui.press("x y t").text
+    assert ui.selected.name == "range-rsi-fade"

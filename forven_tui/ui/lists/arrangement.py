@@ -33,7 +33,8 @@ def arrange(size: Size, view: View[Any], *, alone: bool, zoomed: bool, on_detail
         return Arrangement(rows=whole)
     if size.width < _BESIDE_FROM:
         return Arrangement(*whole.split_horizontal(round(size.height * view.share_above)), stacked=True)
-    left, right = whole.split_vertical(round(size.width * view.share_beside))
+    least = size.width - view.widest_beside if view.widest_beside else 0
+    left, right = whole.split_vertical(max(least, round(size.width * view.share_beside)))
     if view.aside_title and size.width >= _ASIDE_FROM.width and size.height >= _ASIDE_FROM.height:
         above, below = left.split_horizontal(size.height - size.height // 4)
         return Arrangement(above, right, below)

@@ -47,7 +47,21 @@ def share_width(columns: Sequence[Column[Any]], widest: Sequence[int], width: in
     for index, column in enumerate(columns):
         if widths[index]:
             widths[index] += max(0, min(column.up_to - widths[index], width - _total(widths)))
+    for index, column in enumerate(columns):
+        if widths[index] and (lacking := min(widest[index], column.up_to) - widths[index]) > 0:
+            widths[index] += _take_unused(columns, widest, widths, lacking)
     return tuple(widths)
+
+
+def _take_unused(columns: Sequence[Column[Any]], widest: Sequence[int], widths: list[int], most: int) -> int:
+    """Narrow the columns that are wider than anything seen in them, for one whose text is cut."""
+    taken = 0
+    for index, column in enumerate(columns):
+        unused = min(most - taken, widths[index] - max(widest[index], len(column.heading.lstrip(">")), 1))
+        if unused > 0:
+            widths[index] -= unused
+            taken += unused
+    return taken
 
 
 def row_line(columns: Sequence[Column[Any]], cells: Sequence[Line], widths: Sequence[int]) -> Line:

@@ -20,7 +20,7 @@ class ListPanel(Panel):
         self, lists: Sequence[Rows[Any]], choose: Callable[[Rows[Any]], object], clicked: Callable[[int], object]
     ) -> None:
         self.rows = lists[0]
-        self.table = RowTable(self.rows, clicked)
+        self.table = RowTable(self.rows, clicked, self.update)
         super().__init__(self.table)
         self._lists, self._choose = lists, choose
         self._titled: object = None

@@ -23,10 +23,10 @@ _MESSAGE_WIDTH = 64
 class RowTable(Canvas, Generic[Row]):
     DEFAULT_CSS = "RowTable { height: 1fr; }"
 
-    def __init__(self, rows: Rows[Row], clicked: Callable[[int], object]) -> None:
+    def __init__(self, rows: Rows[Row], clicked: Callable[[int], object], refitted: Callable[[], object]) -> None:
         super().__init__()
         self.has_keys = True
-        self._clicked = clicked
+        self._clicked, self._refitted = clicked, refitted
         self.use(rows)
 
     def use(self, rows: Rows[Row]) -> None:
@@ -47,7 +47,9 @@ class RowTable(Canvas, Generic[Row]):
         if not rows.entries:
             return centred(self._why_empty(), width, height, _MESSAGE_WIDTH)
         trouble = self._trouble(width)
-        rows.fit(height - 1 - len(trouble))
+        if (room := height - 1 - len(trouble)) != rows.height and room > 0:
+            rows.fit(room)
+            self._refitted()
         visible = rows.entries[rows.top : rows.top + rows.height]
         if len(self._cells) > 4 * height:
             self.forget_cells()
@@ -90,14 +92,23 @@ class RowTable(Canvas, Generic[Row]):
         sign = ">" if selected else "•" if entry.key in rows.fresh else " "
         style = ("cursor" if self.has_keys else "cursor-away") if selected else ""
         if selected and rows.absence is Absence.GONE:
-            body = Line((row_line(self._columns, self._cells[entry.key][1], self._widths).plain.rstrip(), "muted"))
-            return Line((">", "key"), "  ", body.beside(("gone ", "warning bold"), width - _GUTTER), style=style)
+            return Line((">", "key"), "  ", self._gone(entry, width - _GUTTER), style=style)
         if (entry.key, sign, style) not in self._drawn:
             body = row_line(self._columns, self._cells[entry.key][1], self._widths)
             mark = Line.of(rows.view.mark(entry.row)).fit(1)
             line = Line((sign, "key" if selected else "warning"), mark, " ", body).fit(width)
             self._drawn[entry.key, sign, style] = Line(line, style=style) if style else line
         return self._drawn[entry.key, sign, style]
+
+    def _gone(self, entry: Entry[Row], width: int) -> Line:
+        """Whole cells give way to the word, since part of a number is a wrong number."""
+        word, widths = Line(("gone ", "warning bold")), list(self._widths)
+        for last in reversed(range(len(widths))):
+            body = Line((row_line(self._columns, self._cells[entry.key][1], widths).plain.rstrip(), "muted"))
+            if body.width + word.width < width:
+                break
+            widths[last] = 0
+        return body.beside(word, width)
 
     def _headings(self) -> Line:
         rows = self._rows

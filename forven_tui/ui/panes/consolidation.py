@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.actions import Action, Actor, actor_text
 from forven_tui.domain.consolidation import CONFIRMATION, ConsolidationPlan
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command
@@ -79,6 +79,6 @@ def _part(title: str, rows: Sequence[tuple[str, str]]) -> Iterator[Block]:
 
 def _schedule(lab: Lab) -> str:
     now, due = lab.clock(), lab.consolidation.next_weekly()
-    last = [f"Last run {age_text(record.at, now)} by {record.by}." for record in lab.consolidation.history(1)]
+    last = [f"Last run {age_text(run.at, now)} by {actor_text(run.by)}." for run in lab.consolidation.history(1)]
     weekly = [f"The weekly run is due {age_text(due, now) if due > now else 'now'}."] if due else []
     return " ".join(last + weekly)

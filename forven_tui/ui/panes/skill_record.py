@@ -16,7 +16,7 @@ from forven_tui.domain.effectiveness.explanation import (
 from forven_tui.domain.effectiveness.lift import Lift, Verdict
 from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord, standing_status
 from forven_tui.domain.text import counted
-from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Heading, Labelled, Line, join
+from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Flow, Heading, Labelled, Line
 
 if TYPE_CHECKING:
     from forven_tui.domain.settings.effectiveness import EffectivenessSettings
@@ -54,9 +54,9 @@ def record_section(records: Sequence[SkillRecord], rules: EffectivenessSettings)
     return [block for record in records for block in (BLANK, *_domain_part(record, rules))][1:]
 
 
-def record_summary(records: Sequence[SkillRecord]) -> Line:
-    """Every domain's record on one line."""
-    return join(("  ·  ", "faint"), map(_title, records)) or Line(("no closed trades yet", "muted"))
+def record_summary(records: Sequence[SkillRecord]) -> Flow:
+    """Every domain's record, on one line if they fit."""
+    return Flow(("  ·  ", "faint"), map(_title, records) if records else [("no closed trades yet", "muted")])
 
 
 def record_cell(standing: Standing | None, rules: EffectivenessSettings) -> Line:

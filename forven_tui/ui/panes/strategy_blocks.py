@@ -31,6 +31,7 @@ from forven_tui.ui.text import (
     Table,
     Text,
     join,
+    lay_out,
     number,
 )
 
@@ -104,7 +105,7 @@ def cited_skills(label: str, skills: Sequence[SkillStanding], link: Link) -> Blo
     def entry(skill: SkillStanding) -> Block:
         if skill.confidence is None:
             return Line(skill.name, ("  not in the lab", "warning"))
-        record = Line((f"record {UNKNOWN}", "warning")) if skill.records is None else record_summary(skill.records)
+        record = (f"record {UNKNOWN}", "warning") if skill.records is None else record_summary(skill.records)
         name = link(skill.name, Jump("skills", skill.name, section="Record"))
         return _BesideOrBelow(Line(name, " ", number(skill.confidence, 2, "bold")), record)
 
@@ -114,11 +115,13 @@ def cited_skills(label: str, skills: Sequence[SkillStanding], link: Link) -> Blo
 @dataclass(frozen=True)
 class _BesideOrBelow:
     first: Line
-    second: Line
+    second: Block
 
     def lines(self, width: int) -> list[Line]:
-        both = Line(self.first, "  ", self.second)
-        return [both] if both.width <= width else [*self.first.wrap(width), *Bullet(" ", self.second).lines(width)]
+        second, *rest = lay_out([self.second], width)
+        if not rest and (both := Line(self.first, "  ", second)).width <= width:
+            return [both]
+        return [*self.first.wrap(width), *Bullet(" ", self.second).lines(width)]
 
 
 def decision_outcome(decision: BrainDecision) -> Text:

@@ -69,7 +69,7 @@ class Verbatim:
 
 
 class Flow:
-    """Short items side by side, which wrap between items rather than inside one."""
+    """Short items side by side, which wrap between items, and inside one only if it is longer than a line."""
 
     def __init__(self, separator: Text, items: Iterable[Text]) -> None:
         self._separator, self._items = separator, [line for item in items if (line := Line.of(item))]
@@ -80,7 +80,7 @@ class Flow:
             if lines and (longer := Line(lines[-1], self._separator, item)).width <= width:
                 lines[-1] = longer
             else:
-                lines.append(item.cut(width))
+                lines += item.wrap(width)
         return lines
 
 

@@ -8,16 +8,19 @@ from forven_tui.ui.text.line import Line, Text
 
 _GAP = 2
 _NARROWEST = 10
+_WIDEST_WHOLE = 24
 
 
 class Table:
     """Rows under headings; a heading that starts with ">" is for figures, set to the right.
 
     When room is short, long text is cut first and then columns are dropped from the right.
-    A figure is never cut, since part of a number is a wrong number.
+    A figure is never cut, since part of a number is a wrong number. Nor are the first `whole` columns,
+    unless they are very long.
     """
 
-    def __init__(self, headings: Sequence[str], rows: Iterable[Sequence[Text]]) -> None:
+    def __init__(self, headings: Sequence[str], rows: Iterable[Sequence[Text]], *, whole: int = 0) -> None:
+        self._whole = whole
         self._right = [heading.startswith(">") for heading in headings]
         self._rows = [[Line.of(cell) for cell in row] for row in rows]
         if any(heading.lstrip(">") for heading in headings):
@@ -37,7 +40,10 @@ class Table:
 
     def _widths(self, width: int) -> list[int]:
         wanted = [max(cell.width for cell in column) for column in zip(*self._rows, strict=True)]
-        least = [size if right else min(size, _NARROWEST) for size, right in zip(wanted, self._right, strict=True)]
+        least = [
+            size if right else min(size, _WIDEST_WHOLE if index < self._whole else _NARROWEST)
+            for index, (size, right) in enumerate(zip(wanted, self._right, strict=True))
+        ]
         while len(least) > 1 and _total(least) > width:
             least.pop()
         widths = [max(min(size, width), low) for size, low in zip(wanted, least, strict=False)]

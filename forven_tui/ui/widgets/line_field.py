@@ -11,6 +11,8 @@ class LineField(Input):
         height: 1; border: none; padding: 0 1 !important; background: $surface; background-tint: transparent;
     }
     LineField:ansi { text-style: underline; }
+    /* Textual's own is black on white and then reversed, which a dark terminal does not show. */
+    LineField:ansi > .input--cursor { color: ansi_default !important; background: ansi_default !important; }
     """
 
     def __init__(self, value: str = "", placeholder: str = "") -> None:

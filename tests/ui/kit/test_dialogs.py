@@ -67,3 +67,10 @@ def test_a_choice_skips_nothing_and_refuses_what_is_unavailable(ask):
     ui = ask(Choice("Pick", [Option("One", 1, why_not="Not today."), Option("Two", 2)])).press("enter")
     assert "Not today." in ui.words
     assert ui.press("j j enter").answers == [2]
+
+
+def test_a_fields_cursor_shows_in_the_terminals_own_colours(dashboard, few):
+    ui = dashboard(few, theme="16-colour").press("/")
+    (cursor,) = (part.style for part in ui.strips()[2] if part.style and part.style.reverse)
+    assert cursor.color.is_default
+    assert cursor.bgcolor.is_default

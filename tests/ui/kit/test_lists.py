@@ -34,6 +34,14 @@ def test_it_scrolls_by_half_a_page(dashboard, many):
     assert cursor_line(ui.press("j")) == bottom - 2
 
 
+def test_the_scroll_mark_is_true_to_the_size_before_any_key(dashboard, lab, home):
+    for number in range(30):
+        write_skill(home, f"s-{number:03}", 0.5)
+    ui = dashboard(lab, size=(130, 48))
+    assert "┃" not in ui.text
+    assert ui.resize(130, 30).text.count("┃") == ui.press("j").text.count("┃") > 0
+
+
 def test_an_action_waits_for_the_cursor_to_arrive(dashboard, many):
     assert "Archive s-149?" in dashboard(many).burst("G x").words
 
@@ -69,6 +77,7 @@ def test_a_row_that_vanishes_stays_until_the_cursor_leaves_and_takes_no_action(d
     shutil.rmtree(home / "quant-skills" / "beta")
     ui.changed().snapshot()
     assert "gone" in ui.line_with("│>")
+    assert "…" not in ui.line_with("│>")
     assert "What beta teaches." in ui.text
     assert ui.press("x").dialog is None
     assert ui.remark == "This skill is no longer in the list."
@@ -201,3 +210,9 @@ def test_a_jump_finds_its_row_in_any_view_and_escape_returns(dashboard, few, hom
     assert "[History]" in ui.text
     assert type(ui.press("escape").pane).__name__ == "OutcomesPane"
     assert ui.call(lambda: ui.shell.jump(Jump("skills", "absent"))).remark == "absent is not among the skills."
+
+
+def test_a_long_name_takes_the_room_that_other_columns_do_not_use(dashboard, lab, home):
+    name = "params-stochastic-1d-lower-20-n-14-up"
+    write_skill(home, name)
+    assert name in dashboard(lab).line_with("│>")

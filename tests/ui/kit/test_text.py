@@ -45,6 +45,7 @@ def test_a_narrow_table_drops_a_figure_rather_than_cut_it():
 
 def test_a_flow_wraps_between_items():
     assert [line.plain for line in Flow(" | ", ["a b", "", "c d", "e f"]).lines(10)] == ["a b | c d", "e f"]
+    assert [line.plain for line in Flow(" | ", ["a", "a-very-long-name"]).lines(10)] == ["a", "a-very-lon", "g-name"]
 
 
 def test_a_diff_picks_out_the_changed_words():

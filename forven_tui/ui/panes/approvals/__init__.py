@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property, partial
 
-from forven_tui.domain.actions import Action
+from forven_tui.domain.actions import Action, actor_text
 from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, subject_of
 from forven_tui.domain.approvals import Approval, ApprovalType, Verdict
 from forven_tui.domain.listing import Listing
@@ -26,9 +26,8 @@ class _ApprovalsView(View[Approval]):
     share_above, share_beside = 0.36, 0.5
 
     def heading(self, row: Approval) -> Text:
-        return Line(
-            (f"#{row.id} {row.target_id or ''}", "bold"), (f" from {row.requester}" if row.requester else "", "muted")
-        )
+        origin = f" from {actor_text(row.requester)}" if row.requester else ""
+        return Line((f"#{row.id} {row.target_id or ''}", "bold"), (origin, "muted"))
 
     def sections(self, row: Approval) -> Sequence[str]:
         return ("Evidence", "Reasoning", "Earlier", "Raw")

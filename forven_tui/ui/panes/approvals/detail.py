@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.approval_evidence import outcome_of, reason_of
 from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, status_of
 from forven_tui.domain.approvals import Approval, ApprovalStatus, Verdict
@@ -79,7 +80,10 @@ def record_lines(evidence: ApprovalEvidence, now: datetime, link: Link) -> list[
 def reasoning_section(evidence: ApprovalEvidence, now: datetime, link: Link) -> list[Block]:
     approval = evidence.approval
     blocks: list[Block] = [
-        Labelled("Asked", f"by {approval.requester or 'someone unrecorded'}, {age_text(approval.created_at, now)}"),
+        Labelled(
+            "Asked",
+            f"by {actor_text(approval.requester) or 'someone unrecorded'}, {age_text(approval.created_at, now)}",
+        ),
         Labelled("Reason", reason_of(approval) or approval.reason or ("None was given.", "muted")),
     ]
     if verdict := approval.classifier_recommendation:

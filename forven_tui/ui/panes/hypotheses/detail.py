@@ -84,7 +84,7 @@ def _votes(ballot: Ballot) -> Iterator[Block]:
         )
         for vote in ballot.votes
     ]
-    figures = Table(("vote", ">period", ">runs", ">sharpe"), rows).lines(_VOTE_WIDTH)
+    figures = Table(("vote", "period", ">runs", ">sharpe"), rows, whole=2).lines(_VOTE_WIDTH)
     # A reason wraps, since its end is what tells a vote for from one against.
     reasons = [("WHY", "label"), *((vote.reason, "muted") for vote in ballot.votes)]
     for line, reason in zip(figures, reasons, strict=True):

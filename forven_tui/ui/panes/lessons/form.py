@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.errors import ConflictError
 from forven_tui.domain.lessons import DEFAULT_CONFIDENCE, Lesson, LessonContent, parse_confidence, parse_decisions
 from forven_tui.domain.values import as_text
@@ -79,7 +79,7 @@ class LessonForm(Form):
             if theirs[name] not in (self._base[name], text):
                 self._base[name] = theirs[name]
                 raise ConflictError(
-                    f'Meanwhile {current.updated_by} changed the {name} to "{theirs[name][:120]}". '
+                    f'Meanwhile the {name} was changed by {actor_text(current.updated_by)} to "{theirs[name][:120]}". '
                     "Save again to replace that."
                 )
         self._result = lessons.edit(current.id, _content(theirs | mine), Actor.UI, current.revision)

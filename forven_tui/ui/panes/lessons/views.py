@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.errors import StoreError
 from forven_tui.domain.filters import MAX_TERMS
 from forven_tui.domain.lessons import Lesson
@@ -43,8 +43,9 @@ class LessonsView(View[Lesson]):
         now = self.lab.clock()
         yield from ((row.situation_pattern, "bold"), row.lesson_text, BLANK)
         yield Labelled("Confidence", Line(_confidence(row), (f"  {self._standing(row)}", "muted")), indent=_LABELS)
-        changed = f"{'deleted' if row.deleted_at else 'changed'} {age_text(row.updated_at, now)} by {row.updated_by}"
-        written = f"{age_text(row.created_at, now)} by {row.created_by}"
+        deed = "deleted" if row.deleted_at else "changed"
+        changed = f"{deed} {age_text(row.updated_at, now)} by {actor_text(row.updated_by)}"
+        written = f"{age_text(row.created_at, now)} by {actor_text(row.created_by)}"
         yield Labelled("Written", join("; ", (written, changed if row.revision > 1 else None)), indent=_LABELS)
         older = len(row.evidence_decisions) - len(_latest(row))
         yield Labelled("Decisions", self._decisions(row), more=older, indent=_LABELS)

@@ -11,7 +11,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Size
 
-from forven_tui.domain.actions import Action
+from forven_tui.domain.actions import Action, actor_text
 from forven_tui.domain.memory_draft import MemoryDraft
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command, Jump
@@ -199,7 +199,8 @@ class MemoryPane(Pane):
         if not editing.clash:
             return 0
         when = age_text(note.updated_at, self.lab.clock())
-        self._clash.label((f"! Changed by {note.updated_by or 'someone else'} {when}, after you began", "warning"))
+        author = actor_text(note.updated_by) or "someone else"
+        self._clash.label((f"! Changed by {author} {when}, after you began", "warning"))
         self._clash.label_below(("Your draft is safe. Saving offers: merge, keep mine, keep theirs", "muted"))
         lines = lay_out([Diff.between(editing.base, note.body, context=0)], max(2, self.room.width - 4))
         if len(lines) > _CLASH_LINES:

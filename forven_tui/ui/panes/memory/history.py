@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Action
+from forven_tui.domain.actions import Action, actor_text
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.memory import EXCERPT_LENGTH, NOT_KEPT, MemoryChange
 from forven_tui.domain.times import age_text
@@ -26,14 +26,14 @@ class ChangesView(View[MemoryChange]):
     def columns(self) -> Sequence[Column[MemoryChange]]:
         return [
             Column("when", lambda change: (age_text(change.mutated_at, self.lab.clock()), "muted"), 8),
-            Column("by", lambda change: change.mutated_by or MISSING, 8),
+            Column("by", lambda change: actor_text(change.mutated_by) or MISSING, 8),
             Column("kind", lambda change: (change.mutation_type, "tag"), 7, drop=1),
             Column(">chars", _growth, 5, drop=2),
             Column("text", _gist, 24, up_to=200),
         ]
 
     def heading(self, row: MemoryChange) -> Text:
-        return Line(f"Change {row.id}", (f" by {row.mutated_by}" if row.mutated_by else "", "muted"))
+        return Line(f"Change {row.id}", (f" by {actor_text(row.mutated_by)}" if row.mutated_by else "", "muted"))
 
     def sections(self, row: MemoryChange) -> Sequence[str]:
         return ("Diff", "Text", "Since")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.memory_draft import MemoryDraft
 from forven_tui.domain.times import age_text
 from forven_tui.ui.panes.memory.editing import Editing
@@ -118,4 +119,7 @@ class NotePanel(Panel):
             return (f"May be out of date: {editing.read_error}", "error")
         if note.updated_by is None:
             return ""
-        return (f"last saved by {note.updated_by}, {age_text(note.updated_at, editing.lab.clock())}", "muted")
+        return (
+            f"last saved by {actor_text(note.updated_by)}, {age_text(note.updated_at, editing.lab.clock())}",
+            "muted",
+        )

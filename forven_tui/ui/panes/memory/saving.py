@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.memory import MemoryClashError, MemoryNote
 from forven_tui.domain.memory_draft import MemoryDraft
@@ -69,7 +69,7 @@ def _confirm_save(editing: Editing, draft: MemoryDraft, seen: MemoryNote, warnin
 
 
 def _ask_about_clash(editing: Editing, draft: MemoryDraft, theirs: MemoryNote) -> None:
-    author = theirs.updated_by or "someone else"
+    author = actor_text(theirs.updated_by) or "someone else"
     mine = partial(_confirm_save, editing, draft, theirs, f"This undoes the change by {author}.")
     options: list[Option[Callable[[], None]]] = [
         Option("merge", partial(_merge, editing, draft, theirs), "both changes; you see the result first"),
@@ -114,4 +114,6 @@ def _changed_since(lab: Lab, seen: MemoryNote) -> str | None:
     now = lab.memory.note()
     if (now.revision, now.body) == (seen.revision, seen.body):
         return None
-    return f"The note has just been changed by {now.updated_by or 'someone else'}. Close this and try again."
+    return (
+        f"The note has just been changed by {actor_text(now.updated_by) or 'someone else'}. Close this and try again."
+    )

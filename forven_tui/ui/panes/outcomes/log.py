@@ -14,7 +14,7 @@ from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.panes.outcomes.declining import DAYS
 from forven_tui.ui.panes.outcomes.parts import movement, outcome_table, result, to_skill
-from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, Text, bar, join, number, signed
+from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line, Text, bar, join, number, signed
 
 _INDENT = 11
 _MOST_RECENT = 40
@@ -94,12 +94,13 @@ class LogView(View[Outcome]):
             "move it."
         ]
 
-    def _skill(self, name: str) -> Line:
+    def _skill(self, name: str) -> Block:
         skill = self.lab.skills.skills([name]).get(name)
         link = self.shell.link(name, to_skill(name), "accent")
         if skill is None:
             return Line(link, ("  archived, removed or unreadable", "muted"))
-        return Line(link, ("  now ", "muted"), bar(skill.confidence, 8), " ", number(skill.confidence))
+        standing = Line(("now ", "muted"), bar(skill.confidence, 8), " ", number(skill.confidence))
+        return Flow("  ", (link, standing))
 
     def _strategy(self, strategy_id: str) -> Text:
         with suppress(StoreError):

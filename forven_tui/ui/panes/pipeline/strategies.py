@@ -21,7 +21,7 @@ from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text, join
 
 class StrategiesView(PipelineView[Strategy]):
     name, title, noun, nouns, opens = "strategies", "Strategies", "strategy", "strategies", "links"
-    share_above, share_beside = 0.4, 0.54
+    share_above, share_beside, widest_beside = 0.4, 0.54, 76
     aside_title = "Brain"
     hints_cycle = True
 

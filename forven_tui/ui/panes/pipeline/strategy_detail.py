@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.pipeline.stages import UNTESTABLE, Stage
 from forven_tui.domain.times import day_text
 from forven_tui.ui.commands import Jump
@@ -94,7 +95,7 @@ def timeline_section(detail: StrategyDetail, now: datetime) -> list[Block]:
 
     def entry(event: TimelineEvent) -> Block:
         when = day_text(event.created_at, now) if event.created_at else ""
-        by = (f"  {event.actor}{', forced' if event.forced else ''}", "muted")
+        by = (f"  {actor_text(event.actor)}{', forced' if event.forced else ''}", "muted")
         if not event.moved:
             return Labelled(when, Line(event.reason, by), indent=12)
         origin = Line(_stage(event.from_stage), " → ") if event.from_stage else ""

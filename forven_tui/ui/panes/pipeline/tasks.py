@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.listing import Key, Listing
 from forven_tui.domain.pipeline.tasks import Clearance, Task, TaskStatus
 from forven_tui.domain.times import age_text
@@ -102,7 +102,7 @@ class TasksView(PipelineView[Task]):
         facts: dict[str, Text | None] = {
             "Status": join(", ", [self._state(task), *(f"{what} {age_text(at, now)}" for what, at in times if at)]),
             "Agent": join(", ", [task.role, task.claimed_by and f"claimed by {task.claimed_by}"]),
-            "From": task.assigned_by,
+            "From": actor_text(task.assigned_by),
             "Strategy": task.strategy_id and self.shell.link(task.strategy_id, Jump("pipeline", task.strategy_id)),
             "Cost": join(", ", [f"{task.cost_usd:,.4f} USD" if task.cost_usd else None, model]),
         }

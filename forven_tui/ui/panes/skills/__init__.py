@@ -22,7 +22,7 @@ _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
 class SkillsView(View[SkillRow]):
     name, title, noun, opens = "skills", "Skills", "skill", "links"
     aside_title = "Recent outcomes"
-    share_beside = 0.565
+    share_beside, widest_beside = 0.565, 76
 
     def listing(self) -> Listing[SkillRow]:
         return self.lab.skills.listing
@@ -116,6 +116,10 @@ class ArchivedView(SkillsView):
 
     def listing(self) -> Listing[SkillRow]:
         return self.lab.skills.archived
+
+    def columns(self) -> Sequence[Column[SkillRow]]:
+        # The archive's rows carry no trend, which would read as "no change".
+        return [column for column in super().columns() if column.heading not in ("trend", ">30d")]
 
     def empty(self) -> Iterable[Block]:
         back = self.shell.keymap.label("view")

@@ -31,7 +31,7 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
         return record_cell(row.standing, settings.effectiveness)
 
     return [
-        Column("skill", _name, 22, up_to=44, sort="name", whole=True),
+        Column("skill", _name, 22, up_to=52, sort="name", whole=True),
         Column("type", lambda row: (row.type or "", "muted"), 9, drop=5, sort="type"),
         Column("regime", lambda row: (row.regime or "", "tag"), 11, drop=6),
         Column("confidence", confidence, 13, sort="confidence"),

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from forven_tui.domain import forven_confidence
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.outcomes import NEGATIVE, POSITIVE, Outcome
 from forven_tui.domain.skills import Evidence, SkillDetail, SkillRow, SkillVersion
 from forven_tui.domain.text import counted
@@ -37,8 +39,6 @@ if TYPE_CHECKING:
 #: Until the detail is zoomed, no more is laid out than a cursor key can afford.
 _UNZOOMED_ROWS = 40
 _UNZOOMED_VERSIONS = 8
-_LONGEST_PERIOD = 20
-_ROOM_FOR_COLUMNS = (33, 43, 51, 60, 76)
 _RESULTS = {POSITIVE: ("WIN ", "gain"), NEGATIVE: ("LOSS", "loss")}
 
 
@@ -75,29 +75,24 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         "added",
         "",
     )
-    # A period must be read whole, so the lesser columns give way to it.
-    spare = room.width - min(_LONGEST_PERIOD, max(Line.of(row[0]).width for row in rows))
-    kept = 4 + sum(spare >= needed for needed in _ROOM_FOR_COLUMNS)
-    return [
-        Table(headings[:kept], [row[:kept] for row in rows]),
-        _left_out(view, len(detail.evidence) - len(entries), room),
-    ]
+    return [Table(headings, rows, whole=1), _left_out(view, len(detail.evidence) - len(entries), room)]
 
 
-def evidence_line(entry: Evidence, lab: Lab) -> Line:
-    sharpe = _sharpe(entry)
-    if sharpe is None:
-        return Line(_subject(entry), ("  no figures recorded", "muted"))
-    asset = (as_text(entry.get("asset")), "muted")
-    return join(
-        "  ",
-        (
-            Line.of(_side(entry, lab)).fit(7),
-            Line(("Sharpe ", "muted"), number(sharpe).fit(5, right=True)),
-            _subject(entry),
-            asset,
-        ),
-    )
+def evidence_lines(entries: Sequence[Evidence], lab: Lab) -> list[Line]:
+    """One line each, with sides and figures aligned."""
+    sides = [Line.of(_side(entry, lab)) for entry in entries]
+    sharpes = [number(_sharpe(entry)) for entry in entries]
+    side_width, sharpe_width = (max(cell.width for cell in cells) for cells in (sides, sharpes))
+    lines = []
+    for entry, side, sharpe in zip(entries, sides, sharpes, strict=True):
+        if _sharpe(entry) is None:
+            lines.append(Line(_subject(entry), ("  no figures recorded", "muted")))
+        else:
+            figure = Line(("Sharpe ", "muted"), sharpe.fit(sharpe_width, right=True))
+            lines.append(
+                join("  ", (side.fit(side_width), figure, _subject(entry), (as_text(entry.get("asset")), "muted")))
+            )
+    return lines
 
 
 def history(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
@@ -106,7 +101,7 @@ def history(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block
     now, versions = view.lab.clock(), detail.history[: None if room.zoomed else _UNZOOMED_VERSIONS]
     blocks: list[Block] = []
     for version in versions:
-        author = (f"{version.created_by}, {_day(version.created_at, now)}", "muted")
+        author = (f"{actor_text(version.created_by)}, {_day(version.created_at, now)}", "muted")
         blocks += [BLANK, Heading(join("  ", (f"v{version.version}", author))), version.change_summary or None]
         changes = Diff(version.diff, changes_only=True, limit=12)
         if not changes.is_empty:

@@ -159,8 +159,8 @@ def _record(view: View[SkillRow], row: SkillRow) -> Block:
 def _latest(view: View[SkillRow], detail: SkillDetail) -> Iterator[tuple[Block, Block]]:
     """Each part with one line, and with a few."""
 
-    def both(label: str, lines: Sequence[Line], total: int) -> tuple[Block, Block]:
-        one = Labelled(label, Verbatim(lines[0]), more=total - 1)
+    def both(label: str, lines: Sequence[Line], total: int, alone: Line | None = None) -> tuple[Block, Block]:
+        one = Labelled(label, Verbatim(alone or lines[0]), more=total - 1)
         return one, Labelled(label, Verbatim(*lines), more=total - len(lines)) if len(lines) > 1 else one
 
     now = view.lab.clock()
@@ -168,7 +168,8 @@ def _latest(view: View[SkillRow], detail: SkillDetail) -> Iterator[tuple[Block, 
         problem = Labelled("Evidence", (detail.evidence_problem, "warning"))
         yield problem, problem
     elif entries := detail.evidence[-MOST_LATEST:][::-1]:
-        yield both("Evidence", [sections.evidence_line(entry, view.lab) for entry in entries], len(detail.evidence))
+        (alone,) = sections.evidence_lines(entries[:1], view.lab)
+        yield both("Evidence", sections.evidence_lines(entries, view.lab), len(detail.evidence), alone)
     if outcomes := detail.outcomes[:MOST_LATEST]:
         yield both("Outcomes", [sections.outcome_line(outcome, now) for outcome in outcomes], detail.outcome_count)
     if detail.history:
