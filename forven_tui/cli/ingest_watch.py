@@ -31,7 +31,8 @@ def watch_until_stopped(
     """Report each batch as it is stored, on stderr if `quiet`. Returns the whole watch's report."""
     lab.ingest.check(options)
     watching = _Watching(lab, paths, options, _warn if quiet else output.say, every_file)
-    with suppress(KeyboardInterrupt), _interrupted_by(signal.SIGTERM):
+    # A shell starts a background job with SIGINT ignored, and `kill -INT` should still end it with its report.
+    with suppress(KeyboardInterrupt), _interrupted_by(signal.SIGINT), _interrupted_by(signal.SIGTERM):
         output.warn(f"Watching {', '.join(paths)} until Ctrl+C.")
         while True:
             watching.step()

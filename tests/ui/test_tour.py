@@ -1,4 +1,4 @@
-"""Each pane of one lab in colour, reached by its key. pytest-textual-snapshot shows any difference side by side."""
+"""Six panes of one lab in colour, each reached by its key. A difference shows in snapshot_report.html."""
 
 from functools import partial
 
