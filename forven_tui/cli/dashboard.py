@@ -5,12 +5,13 @@ from __future__ import annotations
 import gc
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
 from forven_tui.cli.kit import Callback, Invocation, remember
-from forven_tui.domain.errors import UnavailableError
+from forven_tui.domain.errors import NoLabError, UnavailableError
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -33,6 +34,14 @@ def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
         )
     # Starting makes many objects and little garbage: collecting at the usual pace would take a sixth of its time.
     gc.set_threshold(50_000)
+    lab = None
+    with suppress(NoLabError):
+        lab = open_lab()
+        lab.live.prepare()
     from forven_tui.ui.run import run_dashboard
 
-    sys.exit(run_dashboard(open_lab, home=invocation.home, ascii_only=invocation.ascii, theme=invocation.theme))
+    sys.exit(
+        run_dashboard(
+            lambda: lab or open_lab(), home=invocation.home, ascii_only=invocation.ascii, theme=invocation.theme
+        )
+    )

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_VERSIONS = 200
 _MOST_OUTCOMES = 200
-_TREND_POINTS = 60
+_TREND_POINTS = 30
 
 
 def skill_detail(lab: Lab, row: SkillRow, most: int | None = None) -> SkillDetail:

@@ -213,7 +213,8 @@ class Database:
             connection.create_function("casefold", 1, _casefold, deterministic=True)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA cache_size = -1024")
+            # Every thread has a cache of its own, and the system's serves them all.
+            connection.execute("PRAGMA cache_size = -256")
             connection.execute("PRAGMA journal_size_limit = 16777216")
         except sqlite3.Error:
             connection.close()

@@ -105,6 +105,7 @@ class Store:
     def _begin(self, patience: float) -> None:
         self.own.run(f"PRAGMA busy_timeout = {int(patience * 1000)}")
         try:
+            self.own.run("PRAGMA cache_size = -1024")
             self.own.run("BEGIN IMMEDIATE")
         finally:
             self.own.run(f"PRAGMA busy_timeout = {READ_PATIENCE_SECONDS * 1000}")

@@ -113,9 +113,11 @@ class ForvenApp(App[Any], inherit_bindings=False):
         waiting, self._waiting = self._waiting, []
         if self._batch_count and waiting:
             screen.refresh()  # Textual displays nothing during a batch.
-        elif isinstance(self._driver, SturdyDriver) and self.screen_stack:
+        elif isinstance(self._driver, SturdyDriver) and self.screen_stack and self._running and not self._batch_count:
             update = ChangesOnly(chain(waiting, pieces), self._driver.painter, screen._compositor.size)
-            super()._display(screen, cast("RenderableType", update))
+            # Even for an empty update, Textual would send the cursor's position.
+            if update.render_segments(self.console) or self.cursor_position != self._previous_cursor_position:
+                super()._display(screen, cast("RenderableType", update))
 
     def _fatal_error(self) -> None:
         # Textual's report prints local variables, which may hold a key.

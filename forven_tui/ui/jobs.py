@@ -35,7 +35,10 @@ class Jobs:
         self.faults: list[Exception] = []
         #: Runs a function on the UI thread. Any thread may call it.
         self.deliver = deliver
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
+        #: One for each lane, so that a job wakes only the thread that will run it.
+        self._has_work: dict[Lane, threading.Condition] = {}
         self._waiting: dict[Lane, dict[Hashable, _Job]] = {}
         self._running: dict[Lane, tuple[_Job, int]] = {}
         self._newest: dict[Hashable, _Job] = {}
@@ -64,18 +67,18 @@ class Jobs:
             self.cancel(slot)
             self._newest[slot] = job
             if lane not in self._waiting:
-                self._waiting[lane] = {}
+                self._waiting[lane], self._has_work[lane] = {}, threading.Condition(self._lock)
                 thread = threading.Thread(target=self._serve, args=(lane,), name=lane, daemon=True)
                 self._threads.append(thread)
                 thread.start()
             self._waiting[lane][slot] = job
-            self._changed.notify_all()
+            self._has_work[lane].notify()
 
     def serve_only(self, lane: Lane | None) -> None:
         """Keep the other lanes waiting, or with None let them go on: threads share one interpreter."""
         with self._changed:
             self._only = lane
-            self._changed.notify_all()
+            self._wake_lanes()
 
     def is_busy(self, lane: Lane) -> bool:
         return any(job.lane == lane for job in self._newest.values())
@@ -100,7 +103,7 @@ class Jobs:
             for lane, (_, thread) in self._running.items():
                 if lane != "writes":
                     self.interrupt(thread)
-            self._changed.notify_all()
+            self._wake_lanes()
             self._changed.wait_for(lambda: not self.writing, patience)
             return self._changed.wait_for(lambda: not self._running, 0.2)
 
@@ -115,11 +118,15 @@ class Jobs:
         self.faults = [*self.faults[-9:], fault]
         return LabError(f"A fault in forven-tui: {type(fault).__name__}: {fault}")
 
+    def _wake_lanes(self) -> None:
+        for condition in self._has_work.values():
+            condition.notify()
+
     def _serve(self, lane: Lane) -> None:
         waiting = self._waiting[lane]
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: (waiting and self._only in (None, lane)) or self._closed)
+                self._has_work[lane].wait_for(lambda: (waiting and self._only in (None, lane)) or self._closed)
                 if not waiting:
                     return
                 job = waiting.pop(next(iter(waiting)))

@@ -33,13 +33,22 @@ class Live:
     def notices(self) -> tuple[str, ...]:
         return self._state.notices
 
+    def prepare(self) -> None:
+        """Begin what can run while the front end is still loading."""
+        from forven_tui.lab.live.first_index import FirstIndex
+
+        if first_index := FirstIndex.start_if_worthwhile(self._lab):
+            self._state.first_index = first_index
+            self._lab.on_close.append(first_index.stop)
+
     def start(self, on_change: Callable[[frozenset[Topic]], object], *, duties: bool = True) -> None:
         """`on_change` is called on a background thread, and must return quickly."""
         from forven_tui.lab.live.changes import follow_changes
         from forven_tui.lab.live.duties import do_duties, probe_api
 
         self.stop()
-        self._state = LiveState(on_change)
+        first_index, self._state = self._state.first_index, LiveState(on_change)
+        self._state.first_index = first_index
         self._lab.on_close.append(self.stop)
         loops = [follow_changes, *([do_duties] * duties), *([probe_api] * (duties and self._lab.attached))]
         self._threads = [

@@ -14,7 +14,7 @@ def do_duties(lab: Lab, state: LiveState) -> None:
     """Each subject's `tick`, about once a second. One that fails is tried again and stops no other."""
     while not state.stopped.wait(_DUTY_SECONDS):
         for subject in _due(lab):
-            if state.stopped.is_set():
+            if state.stopped.is_set() or state.first_index:
                 break
             with state.noticing(subject):
                 getattr(lab, subject).tick()

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 from forven_tui.domain.status import Progress, Topic
+from forven_tui.lab.live.first_index import READING
 from forven_tui.lab.live.state import LiveState
 from forven_tui.lab.live.watch import Watch
 from forven_tui.store.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
@@ -34,6 +35,8 @@ class FileFollower:
         self._folder_was_there = False
 
     def follow(self) -> None:
+        if self._is_indexed_elsewhere():
+            return
         now, paths = time.monotonic(), self._watch.take()
         if paths - {""}:
             self._event_at, self._unannounced_at = now, None
@@ -53,6 +56,8 @@ class FileFollower:
             self._retry_at, self._sweep_wanted = time.monotonic() + max(1, self._cost * 10), True
 
     def keep_watch(self) -> None:
+        if self._state.first_index:
+            return
         watch, state, folder = self._watch, self._state, self._store.skills_folder
         watch.keep(self._size)
         is_there = folder.is_dir()
@@ -74,6 +79,16 @@ class FileFollower:
 
     def stop(self) -> None:
         self._watch.stop()
+
+    def _is_indexed_elsewhere(self) -> bool:
+        state = self._state
+        if state.first_index:
+            state.set_progress(_INDEX, progress := state.first_index.progress())
+            if progress is None:
+                state.tell(Topic.SKILLS)
+                state.first_index.stop()
+                state.first_index = None
+        return state.first_index is not None
 
     def _sweep_all(self) -> None:
         started, routine = time.thread_time(), not self._sweep_wanted and not self._unsettled
@@ -99,7 +114,7 @@ class FileFollower:
         return skills.changed or hypotheses.changed
 
     def _show_progress(self, done: int, total: int) -> None:
-        self._state.set_progress(_INDEX, Progress("Reading skills", done, total))
+        self._state.set_progress(_INDEX, Progress(READING, done, total))
         self._state.tell(Topic.SKILLS)
 
 

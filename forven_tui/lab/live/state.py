@@ -1,11 +1,17 @@
 """What the background threads share, and how they tell the front end."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.status import Progress, Topic
+
+if TYPE_CHECKING:
+    from forven_tui.lab.live.first_index import FirstIndex
 
 
 class LiveState:
@@ -14,6 +20,7 @@ class LiveState:
         #: Set when there is something to look at before the next turn is due.
         self.wake = threading.Event()
         self.watching = "starting"
+        self.first_index: FirstIndex | None = None
         self._on_change = on_change
         self._notices: dict[str, str] = {}
         self._progress: dict[str, Progress] = {}

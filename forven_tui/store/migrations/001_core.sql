@@ -41,7 +41,7 @@ CREATE TABLE skill_outcome_events (
     created_at TEXT NOT NULL,
     UNIQUE (skill_name, strategy_id, triggered_by)
 );
-CREATE INDEX outcomes_by_skill ON skill_outcome_events (skill_name, created_at DESC);
+CREATE INDEX outcomes_by_skill ON skill_outcome_events (skill_name, created_at DESC, id DESC, confidence_delta);
 CREATE INDEX outcomes_by_strategy ON skill_outcome_events (strategy_id, created_at DESC);
 CREATE INDEX outcomes_by_kind ON skill_outcome_events (outcome, created_at DESC);
 

@@ -110,11 +110,14 @@ class ChangesOnly(CompositorUpdate):
 
     def __init__(self, pieces: Iterable[Piece], painter: Painter, size: Size) -> None:
         self._pieces, self._painter, self._size = pieces, painter, size
+        self._output: str | None = None
 
     def render_segments(self, console: Console) -> str:
         systems = {"standard": ColorSystem.STANDARD, "256": ColorSystem.EIGHT_BIT}
         colours = systems.get(console.color_system or "standard", ColorSystem.TRUECOLOR)
-        return self._painter.paint(self._pieces, self._size, colours)
+        if self._output is None:
+            self._output = self._painter.paint(self._pieces, self._size, colours)
+        return self._output
 
 
 def pieces_of(update: LayoutUpdate | ChopsUpdate) -> Iterator[Piece]:
