@@ -13,6 +13,7 @@ from benchmarks.dashboard import starting, using
 from benchmarks.dashboard.probe import megabytes
 from benchmarks.dashboard.programs import Program, Programs
 from benchmarks.report import Report
+from tests.forven.fake_forven import FakeForven
 
 _PARTS = ("paint", "first-open", "list", "sample", "use")
 _MODES = ("standalone", "attached")
@@ -49,14 +50,15 @@ def _measure(report: Report, folder: Path, rounds: int, parts: tuple[str, ...]) 
     if "sample" in parts:
         with using.open_and_settle(sample._replace(command=[programs.bin / "forven-tui", "demo"])) as terminal:
             using.at_rest(report, "demo", terminal)
-            report.at_most("demo: memory", megabytes(terminal), 55, " MB")
+            report.at_most("demo: memory", sum(megabytes(terminal)), 55, " MB")
             terminal.send("q")
             terminal.wait_for_exit()
     if "use" in parts:
         with using.open_and_settle(programs.stock(folder / "standalone" / "quant-skills")) as terminal:
             stock = using.key_cost(terminal)
-        for mode in _MODES:
-            using.in_use(report, mode, ours[mode], folder / mode, stock)
+        with FakeForven(folder / "attached") as forven:
+            for mode in _MODES:
+                using.in_use(report, mode, ours[mode]._replace(api_url=forven.url), folder / mode, stock)
 
 
 def _paints(report: Report, programs: Programs, ours: dict[str, Program], rounds: int) -> None:

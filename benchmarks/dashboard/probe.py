@@ -76,11 +76,13 @@ def cpu_seconds(terminal: Terminal) -> float:
     return total
 
 
-def megabytes(terminal: Terminal) -> float:
-    """The program's peak resident memory, plus what its children hold that is not shared with it."""
+def megabytes(terminal: Terminal) -> tuple[float, float]:
+    """The program's peak resident memory, and what its children hold that is not shared with it."""
     pid, *children = _family(terminal.process.pid)
     own = _kilobytes(Path(f"/proc/{pid}/status"), "VmHWM")
-    return (own + sum(_kilobytes(Path(f"/proc/{child}/smaps_rollup"), "Private_Dirty") for child in children)) / 1024
+    return own / 1024, sum(
+        _kilobytes(Path(f"/proc/{child}/smaps_rollup"), "Private_Dirty") for child in children
+    ) / 1024
 
 
 def _burst(terminal: Terminal, quiet: float, longest: float) -> list[tuple[float, bytes]]:

@@ -17,11 +17,12 @@ class Program(NamedTuple):
     #: On screen once it is of use.
     ready: str
     user_folder: Path
+    api_url: str = "off"
 
     @property
     def environment(self) -> dict[str, str]:
         folders = {f"XDG_{kind}_HOME": str(self.user_folder / kind) for kind in ("DATA", "CONFIG", "CACHE", "STATE")}
-        return folders | {"FORVEN_API_URL": "off", "COLORTERM": "truecolor"}
+        return folders | {"FORVEN_API_URL": self.api_url, "COLORTERM": "truecolor"}
 
     def start(self) -> Terminal:
         self.user_folder.mkdir(parents=True, exist_ok=True)

@@ -69,7 +69,8 @@ def in_use(report: Report, mode: str, program: Program, home: Path, stock: KeyCo
             _answers(report, f"{mode}: {name}, filter", [*typed, press(terminal, text[-1], 3)])
             press(terminal, ENTER)
             press(terminal, ESCAPE, 1)
-        report.at_most(f"{mode}: memory after all of that", megabytes(terminal), 75, " MB")
+        own, watcher = megabytes(terminal)
+        report.at_most(f"{mode}: memory after all of that", own + watcher, 75, " MB", f"the watcher has {watcher:.1f}")
 
 
 def _answers(report: Report, what: str, replies: list[Reply]) -> None:

@@ -15,6 +15,8 @@ from forven_tui.domain.times import iso
 #: The largest integer that SQLite stores.
 MAX_INTEGER = 2**63 - 1
 
+_PLAIN = frozenset((int, bool, type(None)))
+
 
 def as_float(value: object) -> float | None:
     """A finite number, or None."""
@@ -68,7 +70,13 @@ def jsonable(value: object) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
-        return {storable(str(key)): jsonable(item) for key, item in value.items()}
+        # Long lists are made of these, so what needs no change is passed without a call.
+        return {
+            key if type(key) is str and key.isascii() else storable(str(key)): (
+                item if type(item) in _PLAIN or (type(item) is str and item.isascii()) else jsonable(item)
+            )
+            for key, item in value.items()
+        }
     if hasattr(value, "as_json"):
         return jsonable(value.as_json())
     if hasattr(value, "_asdict"):

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-_STEP_MS = 15
+_STEP_MS = 25
 _LONGEST_BURST_MS = 60
 #: Past this many paths in one burst, only the folder itself is named: everything must be looked at.
 _MOST_PATHS = 2000

@@ -11,8 +11,8 @@ from forven_tui.lab.opening import return_home
 from forven_tui.store.database import Database
 from forven_tui.store.health import writing_trouble
 
-_TURN_SECONDS = 0.1
-_CHECK_SECONDS = 0.5
+_TURN_SECONDS = 0.2
+_CHECK_SECONDS = 1
 
 
 class _Commits:

@@ -14,7 +14,7 @@ from forven_tui.store.skills.sweep import sweep
 from forven_tui.store.store import Store
 
 #: The pause between sweeps, as a multiple of the CPU time that one takes.
-_PAUSE_WITH_EVENTS, _PAUSE_WITHOUT = 250, 60
+_PAUSE_WITH_EVENTS, _PAUSE_WITHOUT = 400, 60
 _SHORTEST_PAUSE_SECONDS = 1.0
 #: How long a change that a sweep found may wait for its event.
 _EVENT_PATIENCE_SECONDS = 1.0
