@@ -15,6 +15,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks.report import Report
@@ -155,12 +156,15 @@ def measure_folder(report: Report, scratch: Path, files: int, trades: int) -> No
 
 
 def measure_scaling(report: Report, scratch: Path, runs: int) -> None:
-    times = []
-    for count in (runs // 10, runs):
-        write_sweep(sweep := scratch / f"sweep-{count}.csv", count)
-        homes = (scratch / f"sweep-lab-{count}-{number}" for number in range(ROUNDS))
-        times.append(min(seconds(partial(ingest, home, sweep, count)) for home in homes))
-    few, many = times
+    sizes = (runs // 10, runs)
+    for count in sizes:
+        write_sweep(scratch / f"sweep-{count}.csv", count)
+
+    def cost(count: int, number: int) -> float:
+        return seconds(partial(ingest, scratch / f"sweep-lab-{count}-{number}", scratch / f"sweep-{count}.csv", count))
+
+    # In turns, and by the median: the best of a few short runs would catch a lull that no long run can.
+    few, many = map(median, zip(*([cost(count, number) for count in sizes] for number in range(ROUNDS)), strict=True))
     report.at_most(f"{runs:,} runs, against {runs // 10:,}", many / few, 12, detail=f"{many:.1f} s against {few:.2f} s")
     with open_lab(scratch / f"sweep-lab-{runs}-0") as lab:
         listing = lab.runs.listing

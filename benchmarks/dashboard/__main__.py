@@ -46,7 +46,7 @@ def _measure(report: Report, folder: Path, rounds: int, parts: tuple[str, ...]) 
             starting.first_open(report, mode, programs, folder / mode, 3)
     if "list" in parts:
         for mode in _MODES:
-            starting.listing(report, mode, ours[mode], starting.full_parse_seconds(folder / mode), rounds)
+            starting.listing(report, mode, ours[mode], folder / mode, 5)
     if "sample" in parts:
         with using.open_and_settle(sample._replace(command=[programs.bin / "forven-tui", "demo"])) as terminal:
             using.at_rest(report, "demo", terminal)

@@ -55,15 +55,16 @@ def first_open(report: Report, mode: str, programs: Programs, home: Path, rounds
     report.at_least(f"{mode}: first open, parse / fully indexed", median(parse) / median(done), 4, detail=detail)
 
 
-def listing(report: Report, mode: str, program: Program, parse_seconds: float, rounds: int) -> None:
-    times = []
+def listing(report: Report, mode: str, program: Program, home: Path, rounds: int) -> None:
+    times, parses = [], []
     for _ in range(rounds):
+        parses.append(full_parse_seconds(home))
         start = time.perf_counter()
         command = [*program.command, "skills", "list", "--json"]
         printed = subprocess.run(command, env=os.environ | program.environment, capture_output=True, check=True).stdout
         times.append(time.perf_counter() - start)
         assert printed.count(b'"confidence"') >= SKILLS
-    report.at_least(f"{mode}: parse / skills list --json", parse_seconds / median(times), 10, detail=ms(median(times)))
+    report.at_least(f"{mode}: parse / skills list --json", median(parses) / median(times), 10, detail=ms(median(times)))
 
 
 def ms(seconds: float) -> str:

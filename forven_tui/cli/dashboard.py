@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -32,8 +31,6 @@ def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
         raise UnavailableError(
             "The dashboard needs a terminal. Over SSH, use ssh -t; in a script, use a command (see forven-tui --help)."
         )
-    # Starting makes many objects and little garbage: collecting at the usual pace would take a sixth of its time.
-    gc.set_threshold(50_000)
     lab = None
     with suppress(NoLabError):
         lab = open_lab()

@@ -1,5 +1,6 @@
 """The `forven-tui` command."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -82,5 +83,7 @@ def program(context: click.Context) -> None:
 
 
 def main() -> None:
+    # Commands make many objects and little garbage: at the usual pace, collecting takes a sixth of their time.
+    gc.set_threshold(50_000)
     prepare_streams()
     program(prog_name="forven-tui")

@@ -29,6 +29,7 @@ _LOOK_ALIKES = f"""
     AND (file_labels != '{{}}' OR coalesce(strategy = ?4 COLLATE NOCASE, 1))
     AND (total_return IS NULL OR coalesce(substr(start_at, 1, 10) = ?5, 1))
 """
+_MANY_RUNS = 5000
 _CHANGING = (*FIGURE_COLUMNS, "anchor", "file_labels", "revision")
 _NEW = (*_CHANGING, "id", "source", "recorded_at", "fingerprint", "has_trade_returns", "has_equity")
 _INSERT = f"INSERT INTO runs ({', '.join(_NEW)}) VALUES ({', '.join('?' * len(_NEW))})"
@@ -69,6 +70,9 @@ class RunWriter:
         self, source: str, arrivals: Sequence[Arrival], series: Iterator[PackedSeries], labels: Mapping[str, str]
     ) -> list[Placed]:
         """Store the runs of one file, which has one of `series` for each. Two different rows are never one run."""
+        if len(arrivals) > _MANY_RUNS:
+            # Or the indexes outgrow the cache, and each run costs a page written. The next transaction resets it.
+            self._db.run(f"PRAGMA cache_size = -{len(arrivals) // 4}")
         placed: dict[str, Placed] = {}
         taken: set[int] = set()
         rows, results = [], []
