@@ -7,8 +7,7 @@ from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.values import dump_json
 from forven_tui.store.skills.codec import write_skill
-from forven_tui.store.skills.generated import read_generated
-from forven_tui.store.skills.index import parse
+from forven_tui.store.skills.index import parse, parse_quickly
 from tests.builders import skill_text
 
 _SKILLS = [
@@ -64,8 +63,7 @@ def damaged_skills(seed):
 def skill_outcome(content):
     """What can be read must also take a change, and read back with that change alone."""
     reading, file = parse("a", "SKILL.md", content)
-    if quick := read_generated("a", content.decode("utf-8", "surrogateescape")):
-        assert (quick, reading.view) == (reading.skill, (True, None)) or b"\r" in content
+    assert parse_quickly("a", "SKILL.md", content) in (None, reading)
     if file is None:
         reading.problem.encode()
         return "refused"

@@ -76,7 +76,7 @@ def parse(folder: str, file_name: str, content: bytes) -> tuple[SkillReading, Sk
     return reading, file
 
 
-def _quickly(folder: str, file_name: str, content: bytes) -> SkillReading | None:
+def parse_quickly(folder: str, file_name: str, content: bytes) -> SkillReading | None:
     name = folder.rpartition("/")[2]
     if file_name != SKILL_FILE or name != skill_name(name) or len(content) > MAX_SKILL_BYTES or b"\r" in content:
         return None
@@ -124,7 +124,7 @@ class SkillFiles:
         except OSError as error:
             return SkillReading(key, f"errno {error.errno}", problem=f"the file cannot be read: {error.strerror}")
         file_name = sighting.path.rpartition("/")[2]
-        return _quickly(key, file_name, content) or parse(key, file_name, content)[0]
+        return parse_quickly(key, file_name, content) or parse(key, file_name, content)[0]
 
     def record(self, tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
         if not tx.store.attached:
