@@ -14,7 +14,8 @@ from forven_tui.domain import run_wording as wording
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.csv_export import write_csv
 from forven_tui.domain.listing import Query
-from forven_tui.domain.runs import LABEL_NAMES, REGIMES, Run, RunDetail, RunLabels
+from forven_tui.domain.runs import LABEL_NAMES, Run, RunDetail, RunLabels
+from forven_tui.domain.skills import REGIMES
 from forven_tui.domain.text import counted
 
 if TYPE_CHECKING:

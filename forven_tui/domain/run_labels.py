@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Callable, Mapping
 
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.runs import REGIMES, RunFigures, RunLabels
+from forven_tui.domain.runs import RunFigures, RunLabels
+from forven_tui.domain.skills import REGIMES
 
 LONGEST_LABEL = 300
 

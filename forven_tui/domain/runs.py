@@ -17,7 +17,6 @@ ParamValue = str | int | float | bool | None
 
 #: The `tool` of a run that came in our own format.
 OWN_FORMAT = "forven-tui"
-REGIMES = ("TREND_UP", "TREND_DOWN", "RANGE_BOUND", "HIGH_VOL")
 LONGEST_NOTE = 2000
 
 
@@ -35,7 +34,7 @@ class RunFigures:
     asset: str | None = None
     #: In one spelling where we understand it: "5m", "4h", "1d", "1w", "1M".
     timeframe: str | None = None
-    #: One of `REGIMES`, and only if given; otherwise it follows from the market's return.
+    #: One of `skills.REGIMES`, and only if given; otherwise it follows from the market's return.
     regime: str | None = None
     start: datetime | None = None
     end: datetime | None = None

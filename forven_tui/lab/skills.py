@@ -64,10 +64,6 @@ class Skills:
         """Those that are in use and can be read."""
         return reading.skills_named(self._store.own, names)
 
-    def all(self) -> list[Skill]:
-        """Every readable skill in use, ranked."""
-        return reading.every_skill(self._store.own)
-
     def top(
         self, regime: str | None = None, *, limit: int | None = None, proven_only: bool | None = None
     ) -> list[Skill]:

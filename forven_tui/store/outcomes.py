@@ -94,9 +94,11 @@ def is_recorded(database: Database, name: str, strategy_id: str, triggered_by: s
     return database.one(select, (name, strategy_id, triggered_by)) is not None
 
 
-def total_change(database: Database, name: str) -> float:
-    total = database.scalar("SELECT total(confidence_delta) FROM skill_outcome_events WHERE skill_name = ?", (name,))
-    return round(float(total), DECIMALS) + 0.0
+def outcome_totals(database: Database, name: str) -> tuple[float, int]:
+    """The sum of a skill's outcome changes, and how many there were."""
+    select = "SELECT total(confidence_delta), count(*) FROM skill_outcome_events WHERE skill_name = ?"
+    [(total, count)] = database.rows(select, (name,))
+    return _figure(total), count
 
 
 def add(database: Database, event: Outcome) -> Outcome:

@@ -22,7 +22,8 @@ from forven_tui.domain.learning.learned import scored_skill
 from forven_tui.domain.skills import Skill
 from forven_tui.domain.times import parse_time
 from forven_tui.store.learning.patterns import followed_skills
-from forven_tui.store.learning.skill_figures import SkillFigures, outcome_totals, readable_skills
+from forven_tui.store.learning.skill_figures import SkillFigures, readable_skills
+from forven_tui.store.outcomes import outcome_totals
 from forven_tui.store.skills.folders import archived_folder
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from forven_tui.domain.learning.report import LearningReport
 from forven_tui.domain.status import Progress
 from forven_tui.store import kv
 from forven_tui.store.learning import behind, families, patterns
-from forven_tui.store.learning.skill_figures import outcome_totals
 from forven_tui.store.learning.verdicts import decision_on
+from forven_tui.store.outcomes import outcome_totals
 
 if TYPE_CHECKING:
     from forven_tui.domain.actions import Actor

@@ -50,7 +50,9 @@ class Live:
         first_index, self._state = self._state.first_index, LiveState(on_change)
         self._state.first_index = first_index
         self._lab.on_close.append(self.stop)
-        loops = [follow_changes, *([do_duties] * duties), *([probe_api] * (duties and self._lab.attached))]
+        loops = [follow_changes]
+        if duties:
+            loops += [do_duties, probe_api] if self._lab.attached else [do_duties]
         self._threads = [
             threading.Thread(target=loop, args=(self._lab, self._state), name=loop.__name__, daemon=True)
             for loop in loops

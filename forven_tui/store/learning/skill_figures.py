@@ -1,4 +1,4 @@
-"""The few figures about skills that scoring and consolidation need, from the index and the outcome log."""
+"""The few figures about skills that scoring and consolidation need, from the index."""
 
 from typing import NamedTuple
 
@@ -21,10 +21,3 @@ def readable_skills(database: Database) -> list[SkillFigures]:
         "WHERE NOT archived AND problem IS NULL ORDER BY name"
     )
     return [SkillFigures(*row) for row in rows]
-
-
-def outcome_totals(database: Database, name: str) -> tuple[float, int]:
-    """The sum of a skill's outcome changes, and how many there were."""
-    query = "SELECT total(confidence_delta), count(*) FROM skill_outcome_events WHERE skill_name = ?"
-    ((total, count),) = database.rows(query, (name,))
-    return total, count

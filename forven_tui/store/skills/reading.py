@@ -97,10 +97,6 @@ def skill_at(database: Database, name: str, *, archived: bool) -> Skill | None:
     return _skill(row) if row else None
 
 
-def every_skill(database: Database) -> list[Skill]:
-    return [_skill(row) for row in database.rows(_BY_RANK + _RANKED, (-1,))]
-
-
 def for_agents(store: Store, regime: str | None, limit: int, *, proven_only: bool) -> list[Skill]:
     """Those of the regime first. Then Forven takes all others, and we take those with no regime."""
     only = (" AND forven_sees" if store.attached else "") + (_PROVEN if proven_only else "")

@@ -98,7 +98,7 @@ class SkillWriter:
         return outcomes.add(self._tx.db, event)
 
     def outcome_sum(self, name: str) -> float:
-        return outcomes.total_change(self._tx.db, name)
+        return outcomes.outcome_totals(self._tx.db, name)[0]
 
     def archive(self, name: str, reason: str, author: str) -> str:
         """Return its name in the archive, which never replaces a namesake."""

@@ -6,7 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.runs import LABEL_NAMES, REGIMES, Run, RunDetail, RunLabels
+from forven_tui.domain.runs import LABEL_NAMES, Run, RunDetail, RunLabels
+from forven_tui.domain.skills import REGIMES
 from forven_tui.ui.lists import View
 from forven_tui.ui.text import BLANK, Block, Bullet
 
