@@ -37,8 +37,4 @@ def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
         lab.live.prepare()
     from forven_tui.ui.run import run_dashboard
 
-    sys.exit(
-        run_dashboard(
-            lambda: lab or open_lab(), home=invocation.home, ascii_only=invocation.ascii, theme=invocation.theme
-        )
-    )
+    sys.exit(run_dashboard(lab, home=invocation.home, ascii_only=invocation.ascii, theme=invocation.theme))

@@ -51,7 +51,7 @@ class Connection:
 
     def headers(self) -> dict[str, str]:
         for name in self._names_set():
-            if not re.fullmatch(r"[ -~]+", self._keys[name]):  # httpx would quote it in its error
+            if not re.fullmatch(r"[ -~]+", self._keys[name]):  # The client would quote it in its error
                 raise ApiUnusableError(ApiWord.KEYS_REFUSED, f"{name} holds a character that cannot be sent as a key.")
         return {_HEADERS[name]: self._keys[name] for name in self._names_set()}
 

@@ -1,4 +1,7 @@
-"""One HTTP exchange with Forven, with every failure turned into an error that says what to do."""
+"""One HTTP exchange with Forven, with every failure turned into an error that says what to do.
+
+It uses the standard library's client: httpx would add 3 MB to every attached dashboard.
+"""
 
 import json
 from functools import cached_property
@@ -11,7 +14,7 @@ from forven_tui.forven.connection import Connection
 from forven_tui.forven.errors import ApiUnusableError, OutcomeUnknownError, RefusedError, describe
 
 if TYPE_CHECKING:
-    import httpx
+    from urllib.request import OpenerDirector
 
 
 class Transport:
@@ -20,64 +23,60 @@ class Transport:
         self._settings = settings
 
     @cached_property
-    def _client(self) -> "httpx.Client":
-        import ssl
+    def _opener(self) -> "OpenerDirector":
+        """With no handler for redirects, and no proxy on loopback: either would hand the keys to someone else."""
+        from urllib import request
 
-        import httpx
-
-        # Loading certificates takes longer than the request, so plain HTTP gets an empty store.
-        secure = self.connection.url.startswith("https:")
-        return httpx.Client(
-            verify=secure or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            # A proxy or a redirect would hand the keys to someone else.
-            trust_env=not self.connection.is_loopback,
-            follow_redirects=False,
-            # A kept connection that Forven has since closed would make a write's fate unknown.
-            limits=httpx.Limits(max_keepalive_connections=0),
-        )
+        opener = request.OpenerDirector()
+        opener.add_handler(request.HTTPHandler())
+        opener.add_handler(request.UnknownHandler())
+        if self.connection.url.startswith("https:"):
+            opener.add_handler(request.HTTPSHandler())
+        if not self.connection.is_loopback:
+            opener.add_handler(request.ProxyHandler())
+        return opener
 
     def send(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         """Return the JSON object that Forven answered with. A request is never repeated."""
         url = self.connection.url
-        import httpx
+        from http.client import HTTPException, InvalidURL
+        from urllib.error import URLError
+        from urllib.request import Request
 
-        read = self._settings.read_timeout_seconds
-        wait = read if method == "GET" else self._settings.write_timeout_seconds
+        wait = self._settings.read_timeout_seconds if method == "GET" else self._settings.write_timeout_seconds
+        content = None if body is None else json.dumps(body).encode()
+        headers = {"Content-Type": "application/json", **self.connection.headers()}
         try:
-            reply = self._client.request(
-                method,
-                url + path,
-                content=None if body is None else json.dumps(body),
-                headers={"Content-Type": "application/json", **self.connection.headers()},
-                timeout=httpx.Timeout(wait, connect=read),
-            )
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, ImportError) as error:
+            with self._opener.open(Request(url + path, content, headers, method=method), timeout=wait) as reply:
+                status, text = reply.status, reply.read().decode(errors="replace")
+        except (URLError, InvalidURL, UnicodeError) as error:  # Each is raised before the request is out whole.
+            cause = describe(str(error.reason if isinstance(error, URLError) else error))
             raise ApiUnusableError(
                 ApiWord.DOWN,
-                f"Forven's API cannot be reached at {url} ({describe(str(error))}). Start Forven, "
+                f"Forven's API cannot be reached at {url} ({cause}). Start Forven, "
                 "or set FORVEN_API_URL to where it listens.",
             ) from None
-        except httpx.TimeoutException:
+        except TimeoutError:
             raise self._unanswered(method, f"did not answer within {wait:g} s") from None
-        except httpx.HTTPError:
+        except (HTTPException, OSError):
             raise self._unanswered(method, "closed the connection without an answer") from None
-        return self._read(method, reply)
+        return self._read(method, status, text)
 
-    def _read(self, method: str, reply: "httpx.Response") -> dict[str, Any]:
-        status = reply.status_code
-        text = reply.text if reply.is_success else self.connection.scrub(reply.text)
+    def _read(self, method: str, status: int, text: str) -> dict[str, Any]:
+        succeeded = HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES
+        text = text if succeeded else self.connection.scrub(text)
         try:
             content = json.loads(text)
         except (ValueError, RecursionError):
             content = text
-        if reply.is_success:
+        if succeeded:
             if isinstance(content, dict):
                 return content
             raise self._unanswered(method, "gave an answer that is not Forven's")
         detail = content.get("detail") if isinstance(content, dict) else content
         if unusable := self._shut_out(status, describe(detail)):
             raise unusable
-        if reply.is_server_error:
+        if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             raise self._unanswered(method, f"failed with status {status} ({describe(detail)})")
         raise RefusedError(status, detail)
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual.screen import Screen
 
-from forven_tui.domain.errors import LabError, NoLabError
+from forven_tui.domain.errors import LabError
 from forven_tui.lab.places import find_home, short_path, theme_folders
 from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.app import ForvenApp
@@ -31,24 +31,16 @@ _WRITE_PATIENCE_SECONDS = 10.0
 _TURN_SECONDS = 0.0005
 
 
-def run_dashboard(
-    open_lab: Callable[[], Lab], *, home: Path | None = None, ascii_only: bool = False, theme: str | None = None
-) -> int:
-    """Return the exit status. A lab that cannot be opened raises its `LabError` before the screen is taken."""
+def run_dashboard(lab: Lab | None, *, home: Path | None, ascii_only: bool, theme: str | None) -> int:
+    """Return the exit status. With no lab, the first-run screen offers to make one at `home`."""
     themes = Themes(theme_folders())
     if theme:
         themes.load(theme)
     ascii_only = _prepare_output() or ascii_only
     sys.setswitchinterval(_TURN_SECONDS)
-    # httpx loads its own command line when it can, and with it Pygments: 6 MB that the dashboard has no use for.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    try:
-        lab = open_lab()
-    except NoLabError:
-        chosen = _first_run(find_home(home), themes, theme, ascii_only)
-        if chosen is None:
-            return 0
-        lab = chosen
+    lab = lab or _first_run(find_home(home), themes, theme, ascii_only)
+    if lab is None:
+        return 0
     with lab:
         settings = lab.settings.interface
         look, problem = themes.first_usable(theme or settings.theme or Preferences().get("theme"))

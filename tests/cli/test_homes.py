@@ -117,4 +117,4 @@ for words in (["skills", "list", "--json"], ["--help"]):
 print(*sys.modules, file=sys.stderr)
 """
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr.split()
-    assert {"textual", "httpx", "fastapi", "mcp", "openai", "anthropic"}.isdisjoint(loaded)
+    assert {"textual", "urllib.request", "fastapi", "mcp", "openai", "anthropic"}.isdisjoint(loaded)

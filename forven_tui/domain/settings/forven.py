@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class ForvenSettings:
-    #: Seconds to wait for Forven's API to accept a connection or answer a read.
+    #: Seconds to wait for Forven's API to answer a read.
     read_timeout_seconds: float = 5.0
     #: Seconds to wait for it to answer a write. Approving a promotion runs its gates again.
     write_timeout_seconds: float = 60.0
