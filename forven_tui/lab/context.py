@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from forven_tui.domain.context import AgentContext, Prior
-from forven_tui.domain.errors import StoreError
 from forven_tui.domain.pipeline.risk import parse_regime
 from forven_tui.domain.settings.context import ContextSettings
+from forven_tui.lab.partial_reads import unless_unreadable
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -33,24 +33,20 @@ class Context:
         proven_only = rules.proven_only if proven_only is None else proven_only
         warnings: list[str] = []
 
-        def unless_unreadable(part: str, read: Callable[[], T]) -> T | None:
-            try:
-                return read()
-            except StoreError as error:
-                warnings.append(f"{part}: {error}")
-                return None
+        def known(part: str, read: Callable[[], T]) -> T | None:
+            return unless_unreadable(read, lambda cause: warnings.append(f"{part}: {cause}"))
 
-        regime = parse_regime(regime) if regime else unless_unreadable("Regime", lab.status.regime)
+        regime = parse_regime(regime) if regime else known("Regime", lab.status.regime)
         # Before the skills are chosen, since the records decide which are proven.
-        records_known = unless_unreadable("Records", self._refresh_records)
+        records_known = known("Records", self._refresh_records)
         skills = lab.skills.top(regime, limit=rules.skills, proven_only=proven_only)
         records = lab.effectiveness.for_skills(skill.name for skill in skills)
         return AgentContext(
-            memory=unless_unreadable("Memory", lambda: lab.memory.note().body),
+            memory=known("Memory", lambda: lab.memory.note().body),
             regime=regime,
             proven_only=proven_only,
             skills=tuple(Prior(each, tuple(records.get(each.name, ())) if records_known else None) for each in skills),
-            diversity=unless_unreadable("Diversity guard", lab.diversity.report),
+            diversity=known("Diversity guard", lab.diversity.report),
             lessons=tuple(lab.lessons.strongest(lab.settings.context.lessons)),
             warnings=tuple(warnings),
         )

@@ -10,7 +10,6 @@ from forven_tui.domain import forven_confidence
 from forven_tui.domain.errors import InvalidInputError, StoreError
 from forven_tui.domain.skills import Evidence, Skill, SkillDetail, SkillRow, WhyLine
 from forven_tui.store import outcomes
-from forven_tui.store.database import InterruptedReadError
 from forven_tui.store.skills import history, reading
 from forven_tui.store.skills.evidence import load_evidence
 from forven_tui.store.skills.folders import SKILL_FILE, archived_folder, original_name, sight_skill
@@ -36,8 +35,6 @@ def skill_detail(lab: Lab, row: SkillRow, most: int | None = None) -> SkillDetai
     try:
         with lab.store.source.snapshot():
             return _with_past(lab, detail, most)
-    except InterruptedReadError:
-        raise
     except StoreError as error:
         why = (WhyLine(skill.confidence, "as its file states"),) if skill else ()
         return replace(detail, why=why, database_problem=str(error))

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError, StoreError
+from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.domain.skills import Skill, SkillDetail, SkillRow, SkillTotals, SkillVersion, skill_name
-from forven_tui.store.database import InterruptedReadError
+from forven_tui.lab.partial_reads import unless_unreadable
 from forven_tui.store.skills import reading
 from forven_tui.store.skills.trends import trend_of
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.store.skills.sweep import OnProgress
-
-T = TypeVar("T")
 
 _FORVEN_TOP = 5
 _LIST_TREND_POINTS = 12
@@ -75,7 +73,7 @@ class Skills:
         return reading.for_agents(self._store, regime, limit, proven_only=proven_only)
 
     def read_by_agents(self) -> list[str]:
-        return [skill.name for skill in self.top(_unless_unreadable(self._lab.status.regime, None))]
+        return [skill.name for skill in self.top(unless_unreadable(self._lab.status.regime))]
 
     def best(self, regime: str | None, kind: str | None, min_confidence: float, limit: int) -> list[Skill]:
         return reading.best(self._store.own, regime, kind, min_confidence, limit)
@@ -151,14 +149,4 @@ class Skills:
             ]
 
         rows = self._marked(rows)
-        return _unless_unreadable(each_with_trend, rows)
-
-
-def _unless_unreadable(read: Callable[[], T], otherwise: T) -> T:
-    """Skills are files, so they still list when Forven's database cannot be read. The status says why."""
-    try:
-        return read()
-    except InterruptedReadError:
-        raise
-    except StoreError:
-        return otherwise
+        return unless_unreadable(each_with_trend) or rows

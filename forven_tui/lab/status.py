@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from forven_tui.domain.errors import StoreError
 from forven_tui.domain.status import LabStatus, Problem
+from forven_tui.lab.partial_reads import unless_unreadable
 from forven_tui.lab.places import short_path
-from forven_tui.store.database import InterruptedReadError
 from forven_tui.store.pipeline.state import current_regime, risk_state
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-
-T = TypeVar("T")
 
 
 class Status:
@@ -25,23 +21,13 @@ class Status:
         """What cannot be read is None, with a notice that says why."""
         lab = self._lab
         notices = list(lab.live.notices)
-
-        def known(read: Callable[[], T]) -> T | None:
-            try:
-                return read()
-            except InterruptedReadError:
-                raise
-            except StoreError as error:
-                notices.append(str(error))
-                return None
-
-        risk = known(lambda: risk_state(lab.store))
+        risk = unless_unreadable(lambda: risk_state(lab.store), notices.append)
         return LabStatus(
             mode=lab.mode,
             home=short_path(lab.home),
             api=lab.actions.last_api_state,
             kill_switch=risk.kill_switch_active if risk else None,
-            pending_approvals=known(lab.approvals.pending_count),
+            pending_approvals=unless_unreadable(lab.approvals.pending_count, notices.append),
             regime=risk.regime if risk else None,
             watching=lab.live.watching,
             progress=lab.live.progress,

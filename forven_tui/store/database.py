@@ -11,7 +11,7 @@ from typing import Any
 
 import peewee
 
-from forven_tui.domain.errors import BusyError, InvalidInputError, StoreError
+from forven_tui.domain.errors import BusyError, InvalidInputError, StoreError, UnavailableError
 from forven_tui.domain.text import storable
 from forven_tui.domain.values import MAX_INTEGER
 
@@ -26,8 +26,8 @@ WRITE_PATIENCE_SECONDS = 30
 _DIALECT = peewee.SqliteDatabase(None)
 
 
-class InterruptedReadError(StoreError):
-    """A read was stopped because nobody wants its result any more."""
+class InterruptedReadError(UnavailableError):
+    """Nobody wants the read's result any more. It is no `StoreError`, so that no fallback carries on after it."""
 
 
 class _Connection(sqlite3.Connection):
@@ -221,7 +221,7 @@ class Database:
             raise
         return connection
 
-    def _explain(self, error: sqlite3.DatabaseError) -> StoreError:
+    def _explain(self, error: sqlite3.DatabaseError) -> UnavailableError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_INTERRUPT:
             return InterruptedReadError("The read was stopped.")
