@@ -10,6 +10,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.trades import TradeKind, TradeLabels
+from forven_tui.store.trades import TradeStore
 from tests.trades.files import add_bot_trade, bot_database, trade
 
 
@@ -45,11 +46,11 @@ def test_a_strategy_is_found_by_id_or_name_and_its_trades_come_in_closing_order(
 def test_importing_again_changes_nothing_under_any_name_or_format(lab, alpha):
     rows = ("1,Alpha,2026-03-01 10:00:00.25,5", "2,Alpha,2026-03-02,-3")
     assert counts(load(lab, *rows)) == (2, 0, 0)
-    revision = lab.trades.revision()
+    revision = TradeStore(lab.store).revision()
     assert counts(load(lab, *reversed(rows), name="copy.csv")) == (0, 2, 0)
     without_ids = [{"strategy": alpha, "closed_at": "2026-03-01T11:00:00+01:00", "pnl": 5.0}]
     assert counts(lab.trades.import_value(without_ids, "api")) == (0, 1, 0)
-    assert (lab.trades.revision(), profits(lab, alpha)) == (revision, [5, -3])
+    assert (TradeStore(lab.store).revision(), profits(lab, alpha)) == (revision, [5, -3])
 
 
 def test_equal_rows_are_separate_trades_unless_they_share_an_id(lab, alpha):
@@ -177,3 +178,19 @@ def test_removing_an_import_takes_its_outside_citations_along(lab, alpha):
     load(lab, "1,bot,2026-03-01,1", skills=("two",))
     lab.effectiveness.refresh()
     assert ([each.skill for each in lab.effectiveness.records()], profits(lab, alpha)) == (["two"], [1])
+
+
+@pytest.mark.parametrize("ids", [("1", "2", "3"), ("", "", "")])
+def test_taking_over_an_outside_strategy_does_not_double_the_trades_that_both_have(lab, alpha, ids):
+    rows = [f"{each},bot,2026-03-01,{pnl}" for each, pnl in zip(ids, (5, -3, -3), strict=True)]
+    load(lab, *rows[:2], strategy=alpha)
+    load(lab, *rows, allow_unknown=True)
+    load(lab, rows[0], strategy=alpha)
+    assert (profits(lab, alpha), lab.trades.listing.count()) == ([5, -3, -3], 3)
+
+
+@pytest.mark.parametrize("labels", [{"allow_unknown": True}, {"strategy": "Alpha", "kind": TradeKind.LIVE}])
+def test_a_file_imported_again_under_other_labels_says_that_it_counts_twice(lab, alpha, labels):
+    rows = ("1,bot,2026-03-01 10:00:00.25,5",)
+    assert not any("twice" in note for note in load(lab, *rows, strategy=alpha).notes)
+    assert "as paper trades of Alpha, and now count twice" in load(lab, *rows, **labels).notes[-1]

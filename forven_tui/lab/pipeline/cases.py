@@ -17,7 +17,6 @@ from forven_tui.store.pipeline import state
 from forven_tui.store.pipeline.evidence import attached_runs, store_resamplings, stored_resamplings
 from forven_tui.store.pipeline.requests import latest_requests
 from forven_tui.store.pipeline.tasks import TaskStore
-from forven_tui.store.trades import TradeStore
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -70,7 +69,7 @@ class Cases:
                 ((trade.closed_at, trade.pnl or 0.0, trade.equity_return) for trade in trades),
                 self._rules.starting_balance,
             )
-            for key, trades in TradeStore(self._lab.store).closed_by_strategy(ids).items()
+            for key, trades in self._lab.trades.closed_by_strategy(ids).items()
         }
 
     @property

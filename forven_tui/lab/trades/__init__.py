@@ -46,10 +46,6 @@ class Trades:
         """By strategy id. One without a closed trade of that kind is absent."""
         return self._trades.totals(kind, strategy_ids)
 
-    def revision(self) -> str:
-        """Standalone only. Changes when any trade does."""
-        return self._trades.revision()
-
     def import_file(self, path: Path, labels: TradeLabels = _NO_LABELS) -> TradeImport:
         """Store all of a file's trades that are new, or none."""
         from forven_tui.importers.trades import read_file

@@ -18,6 +18,9 @@ from forven_tui.store.trades.writing import TradeWriter
 _EARLIEST = datetime.min.replace(tzinfo=UTC) + LARGEST_SHIFT
 _LATEST = datetime.max.replace(tzinfo=UTC) - LARGEST_SHIFT
 
+#: With its strategy's id and name.
+_NewTrade = tuple[str, str, TradeKind, TradeEntry]
+
 
 def store_trades(
     transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels
@@ -34,7 +37,7 @@ def store_trades(
             labelled = entry if domain == entry.domain else replace(entry, domain=domain)
             groups[owner, _kind(entry, file, labels)].append(labelled)
 
-    new: list[tuple[str, str, TradeKind, TradeEntry]] = []
+    new: list[_NewTrade] = []
     touched = {owner.id for owner, _ in groups}
     known = updated = reused_ids = 0
     for (owner, kind), entries in groups.items():
@@ -48,6 +51,11 @@ def store_trades(
         known += matches.known - moved
         updated += len(matches.changed) + moved
         reused_ids += matches.reused_ids
+    if earlier := _imported_before_as(writer, new, source):
+        notes.append(
+            f"These trades seem to be stored already, as {earlier}, and now count twice. "
+            "If so, take the wrong ones out with forven-tui trades remove."
+        )
     writer.add(new, source)
 
     if reused_ids:
@@ -57,6 +65,16 @@ def store_trades(
         notes.append(f"Trades that close in the future: {future:,}. Check the file's dates.")
     strategies = tuple(dict.fromkeys(owner.name for owner, _ in groups))
     return TradeImport(source, len(new), known, updated, file.still_open, strategies, tuple(notes)), touched
+
+
+def _imported_before_as(writer: TradeWriter, new: list[_NewTrade], source: str) -> str | None:
+    """Another strategy or kind that has these trades from the same source, going by one trade of each strategy."""
+    samples = {(name, kind.value): entry for _, name, kind, entry in new}
+    results = {(entry.closed_at.replace(microsecond=0), entry.pnl) for entry in samples.values()}
+    for closed_at, pnl, name, kind in writer.closed_at({closed_at for closed_at, _ in results}, source):
+        if (closed_at, pnl) in results and (name, kind) not in samples:
+            return f"{kind} trades of {name}"
+    return None
 
 
 def _cleaned(labels: TradeLabels) -> TradeLabels:

@@ -1,14 +1,17 @@
 """Deciding which strategy made each of a file's trades."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from forven_tui.domain.errors import InvalidInputError, NotFoundError
-from forven_tui.domain.trades import TradeFile, TradeLabels, is_outside, outside_id
+from forven_tui.domain.trade_matching import match_trades
+from forven_tui.domain.trades import TradeFile, TradeKind, TradeLabels, is_outside, outside_id
 from forven_tui.store.pipeline.strategies import StrategyStore
 from forven_tui.store.store import Transaction
 from forven_tui.store.trades.writing import TradeWriter
 
 _NAMES_SHOWN = 5
+_ALL_TIME = (datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
 
 
 class Owner(NamedTuple):
@@ -63,9 +66,21 @@ def find_owners(
     if len(others) > 1 or not (others[0].outside or file.ids_are_global):
         raise InvalidInputError(f"These trades were made by {_listed(others)}, not {target.name}. Leave out --for.")
     if others[0].outside and others[0].known:
-        writer.hand_over(others[0].id, target.id, target.name)
+        _merge(writer, others[0], target)
     notes.append(f"The trades of '{others[0].name}' now count for {target.name}.")
     return dict.fromkeys(names, target)
+
+
+def _merge(writer: TradeWriter, former: Owner, target: Owner) -> None:
+    """Hand over a strategy's trades, less those that the target has already."""
+    for kind in TradeKind:
+        theirs, own = (writer.between(owner.id, kind, *_ALL_TIME) for owner in (former, target))
+        matches = match_trades([*theirs.values()], own)
+        writer.correct(matches.changed)
+        # By identity, since two equal trades may be one that is known and one that is new.
+        new = set(map(id, matches.new))
+        writer.remove(key for key, trade in theirs.items() if id(trade) not in new)
+    writer.hand_over(former.id, target.id, target.name)
 
 
 def _listed(owners: list[Owner]) -> str:

@@ -40,6 +40,13 @@ class TradeWriter:
             for key, closed_at, pnl, external_id, ratio, domain, asset in self._db.rows(select.order_by(TradeRow.id))
         }
 
+    def closed_at(self, moments: Iterable[datetime], source: str) -> list[tuple[datetime, float, str, str]]:
+        """The time, profit, strategy's name and kind of the trades from one source that closed just then."""
+        select = TradeRow.select(TradeRow.closed_at, TradeRow.pnl_usd, TradeRow.strategy, TradeRow.execution_type)
+        wanted = among(TradeRow.closed_at, map(iso, moments)) & (TradeRow.imported_from == source)
+        rows = self._db.rows(select.where(wanted))
+        return [(datetime.fromisoformat(moment), pnl, name, kind) for moment, pnl, name, kind in rows]
+
     def name_of(self, strategy_id: str) -> str | None:
         """The name that a strategy's trades are under; None if it has none."""
         name: str | None = self._db.scalar(
