@@ -199,9 +199,12 @@ class Tasks:
         return iso(tx.now + timedelta(minutes=self._lab.settings.brain.task_lease_minutes))
 
     def _book(self, tx: Transaction, task: Task, report: TaskReport) -> None:
-        """Money is spent even when the work comes too late to count."""
+        """Money is spent even when the work comes too late to count.
+
+        A claim is booked once, so a report without figures, such as an operator's release, leaves it open.
+        """
         claim = task.claim if report.claim is None else report.claim
-        if 0 < claim <= task.claim:
+        if 0 < claim <= task.claim and (report.cost_usd or report.input_tokens or report.output_tokens):
             book_cost(tx, task.id, claim, report)
 
 

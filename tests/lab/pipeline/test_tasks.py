@@ -172,3 +172,22 @@ def test_a_mistake_is_named_and_changes_nothing(bench, mistake, error):
     with pytest.raises(error):
         mistake(bench.lab.tasks)
     assert bench.contents() == before
+
+
+@pytest.mark.parametrize(
+    "take_away",
+    [
+        lambda tasks, number: tasks.release(number, TaskReport()),
+        lambda tasks, number: tasks.finish(number, TaskReport(), Actor.USER),
+        lambda tasks, number: tasks.cancel(number, Actor.USER),
+    ],
+)
+def test_an_agents_cost_counts_once_after_the_operator_takes_its_task_away(bench, take_away):
+    tasks = bench.lab.tasks
+    research(bench)
+    task = tasks.claim(RESEARCHER)
+    take_away(tasks, task.id)
+    for _ in range(2):
+        with pytest.raises(ConflictError):
+            tasks.finish(task.id, TaskReport(cost_usd=2, claim=task.claim), Actor.AGENT)
+    assert (tasks.get(task.id).cost_usd, tasks.spent_today()) == (2, 2)
