@@ -105,6 +105,7 @@ class _Watching:
         for line in learned.lines():
             self._tell(output.Styled(line, ""))
         self._lab.consolidation.tick()
+        self._lab.approvals.tick()
         self._lab.brain.tick()
 
 

@@ -121,6 +121,14 @@ def list_options(callback: Callback) -> Callback:
     return with_query
 
 
+def replacement_text(argument: str, way_to_clear: str) -> str:
+    """As `text_or_stdin`, for text that overwrites. An empty pipe is more likely a failed command than a wish."""
+    text = text_or_stdin(argument)
+    if argument == "-" and not text.strip():
+        raise InvalidInputError(f"Standard input is empty, so nothing was changed. To clear the note: {way_to_clear}")
+    return text
+
+
 def text_or_stdin(argument: str) -> str:
     """`-` reads standard input, less the newline that ends it."""
     if argument != "-":

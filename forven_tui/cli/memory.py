@@ -7,9 +7,8 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.free_text import FREE_TEXT, text_argument
-from forven_tui.cli.kit import Invocation, group, lab_command, list_options, text_or_stdin
+from forven_tui.cli.kit import Invocation, group, lab_command, list_options, replacement_text, text_or_stdin
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.memory import EXCERPT_LENGTH, MemoryChange, MemoryNote
 from forven_tui.domain.times import age_text
@@ -45,9 +44,7 @@ def show(invocation: Invocation) -> None:
 @lab_command
 def set_text(invocation: Invocation, text: str, revision: int | None) -> None:
     """Replace the note with TEXT; - reads standard input."""
-    body = text_or_stdin(text)
-    if text == "-" and not body:  # More likely a failed command before the pipe than a wish.
-        raise InvalidInputError("Standard input is empty, so nothing was changed. To clear the note: memory set ''")
+    body = replacement_text(text, "memory set ''")
     _write(invocation, lambda: invocation.lab.memory.set(body, Actor.USER, revision))
 
 
@@ -72,9 +69,7 @@ def remove(invocation: Invocation, text: str) -> None:
 @lab_command
 def history(invocation: Invocation, query: Query, limit: int | None) -> None:
     """List the changes, newest first."""
-    notes, now = invocation.lab.memory, invocation.clock()
-    notes.note()
-    changes = notes.listing.rows(query, limit)
+    changes, now = invocation.lab.memory.history(limit, query), invocation.clock()
     invocation.show(
         changes,
         lambda: output.table(

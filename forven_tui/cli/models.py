@@ -22,8 +22,7 @@ def models() -> None:
 @lab_command
 def status(invocation: Invocation) -> None:
     """Show the providers in order, the work that waits and today's cost. It calls no model."""
-    invocation.lab.skills.refresh()
-    state = invocation.lab.models.status()
+    state = invocation.current_lab.models.status()
     invocation.show(state, lambda: _print_status(state))
 
 
@@ -32,9 +31,8 @@ def status(invocation: Invocation) -> None:
 @lab_command
 def run(invocation: Invocation, limit: int | None) -> None:
     """Do the waiting work now: text-only tasks, then proposals. Exits 1 if a job failed."""
-    invocation.lab.skills.refresh()
     results: list[JobResult] = []
-    for result in islice(invocation.lab.models.run(), limit):
+    for result in islice(invocation.current_lab.models.run(), limit):
         results.append(result)
         if not invocation.json:
             output.say(f"{result.purpose} {result.subject}: {result.message}")

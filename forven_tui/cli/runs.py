@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options, text_or_stdin
+from forven_tui.cli.free_text import FREE_TEXT, text_argument
+from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options, replacement_text
 from forven_tui.domain import run_wording as wording
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.csv_export import write_csv
@@ -91,13 +92,13 @@ def compare(invocation: Invocation, ids: tuple[int, ...]) -> None:
     invocation.show(chosen, lambda: output.table(("", *(f"run {run.id}" for run in chosen)), rows))
 
 
-@runs.command()
+@runs.command(context_settings=FREE_TEXT)
 @click.argument("run_id", metavar="ID", type=int)
-@click.argument("text")
+@text_argument("text")
 @lab_command
 def note(invocation: Invocation, run_id: int, text: str) -> None:
     """Set a run's note. An empty TEXT removes it, and - reads standard input."""
-    run = invocation.lab.runs.set_note(run_id, text_or_stdin(text), Actor.USER)
+    run = invocation.lab.runs.set_note(run_id, replacement_text(text, f"runs note {run_id} ''"), Actor.USER)
     invocation.show(run, f"{'Saved' if run.note else 'Removed'} the note on run {run.id}.")
 
 

@@ -53,8 +53,7 @@ def list_strategies(invocation: Invocation, query: Query, limit: int | None) -> 
 @lab_command
 def show(invocation: Invocation, reference: str) -> None:
     """Show a strategy's gates, skills, trades and timeline."""
-    lab = invocation.lab
-    lab.skills.refresh()
+    lab = invocation.current_lab
     detail = lab.strategies.detail(reference)
     invocation.show(detail, lambda: _print_detail(detail, lab.clock()))
 
@@ -151,8 +150,7 @@ def _located(module: str | None) -> Path | str | None:
 
 
 def _warn(invocation: Invocation, strategy: Strategy) -> None:
-    invocation.lab.skills.refresh()
-    for warning in invocation.lab.strategies.warnings(strategy):
+    for warning in invocation.current_lab.strategies.warnings(strategy):
         output.warn(warning)
 
 
@@ -171,7 +169,10 @@ def _row(strategy: Strategy) -> tuple[object, ...]:
 
 def _print_detail(detail: StrategyDetail, now: datetime) -> None:
     strategy = detail.strategy
-    cited = (f"{skill.name} {output.number(skill.confidence).replace('-', '(unknown)')}" for skill in detail.skills)
+    cited = (
+        f"{skill.name} (unknown)" if skill.confidence is None else f"{skill.name} {skill.confidence:.2f}"
+        for skill in detail.skills
+    )
     runs: dict[str, list[str]] = {}
     for run in detail.runs:
         runs.setdefault(run.role, []).append(str(run.run_id))

@@ -12,6 +12,7 @@ from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
 from forven_tui.domain.filters import parse_filter
 from forven_tui.domain.listing import Query
+from forven_tui.domain.text import counted
 from forven_tui.domain.trades import Trade, TradeKind, TradeLabels
 
 if TYPE_CHECKING:
@@ -80,8 +81,8 @@ def remove(invocation: Invocation, text: str, yes: bool) -> None:
     if not parse_filter(text, subject.listing.vocabulary):
         raise click.UsageError("An empty --filter would remove every trade. Say which ones.")
     count = subject.remove(Query(text)) if yes else subject.listing.count(Query(text))
-    counted = f"{count:,} trade{'' if count == 1 else 's'}"
-    sentence = f"Removed {counted}." if yes else f"This would remove {counted}. Add --yes to do it."
+    amount = counted(count, "trade")
+    sentence = f"Removed {amount}." if yes else f"This would remove {amount}. Add --yes to do it."
     invocation.show({"trades": count, "applied": yes}, sentence if count else "No trade matches.")
 
 

@@ -49,9 +49,9 @@ class Memory:
     def fence_hash(self) -> str:
         return rules.fence_hash(self.note().body)
 
-    def history(self, limit: int | None = None) -> list[MemoryChange]:
+    def history(self, limit: int | None = None, query: Query | None = None) -> list[MemoryChange]:
         self.note()
-        return list(self.listing.rows(Query(), limit))
+        return list(self.listing.rows(query or Query(), limit))
 
     def change(self, change_id: int) -> MemoryChange:
         self.note()

@@ -1,7 +1,12 @@
 """The `strategies`, `brain`, `tasks` and `risk` commands."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from forven_tui.cli import ingest_watch
+from forven_tui.domain.errors import BusyError
+from forven_tui.lab.skills import Skills
 from tests.lab.pipeline.bench import SKILL, Bench
 
 
@@ -110,3 +115,18 @@ def test_mistakes_are_named(bench, cli, command, status, message):
 def test_an_empty_list_says_so(lab, cli, command):
     assert cli.json(*command.split()) == []
     assert "yet" in cli(*command.split()).stdout
+
+
+def test_a_watch_lets_overdue_approvals_expire_and_asks_again(bench, cli, clock, tmp_path, monkeypatch):
+    (asked,) = bench.waiting(bench.ready_for_paper())
+    clock.advance(hours=73)
+    (tmp_path / "results").mkdir()
+    monkeypatch.setattr(ingest_watch, "time", Mock(monotonic=lambda: 0, sleep=Mock(side_effect=KeyboardInterrupt)))
+    assert cli("ingest", tmp_path / "results", "--watch").exit_code == 0
+    assert bench.lab.approvals.get(asked.id).status == "expired"
+    assert [each.is_overdue(clock()) for each in bench.waiting(asked.target_id)] == [False]
+
+
+def test_a_strategy_that_was_stored_is_not_reported_as_a_failure_when_indexing_fails(bench, cli, monkeypatch):
+    monkeypatch.setattr(Skills, "refresh", Mock(side_effect=BusyError("The database is busy.")))
+    assert cli.json("strategies", "add", "SmaCross")["id"] == "S00001"

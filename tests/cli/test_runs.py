@@ -54,3 +54,11 @@ def test_refusals(cli, arguments, status, message):
     result = cli("runs", *arguments)
     assert (result.exit_code, result.stdout) == (status, "")
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("piped", ["", " \n\n"])
+def test_an_empty_pipe_does_not_erase_a_note(cli, piped):
+    assert cli.json("runs", "note", 5, "-3% stop")["note"] == "-3% stop"
+    assert cli("runs", "note", 5, "-", input=piped).exit_code == 1
+    assert "-3% stop" in cli("runs", "show", 5).stdout
+    assert not cli.json("runs", "note", 5, "")["note"]
