@@ -208,7 +208,9 @@ class ForvenActions:
             )
 
     def _has_skill(self, name: str) -> bool:
-        return (self._lab.store.skills_folder / name / "SKILL.md").exists()
+        from forven_tui.store.skills.folders import sight_skill
+
+        return sight_skill(str(self._lab.store.skills_folder / name)) is not None
 
     def _has_hypothesis(self, hypothesis_id: str, pattern: str) -> bool:
         try:

@@ -241,7 +241,10 @@ def test_each_type_reports_what_happened(served, approval, verdict, message):
     assert (result.applied, result.message) == (True, message)
 
 
-def test_a_promotion_that_would_overwrite_a_skill_is_not_sent(served, forven):
+@pytest.mark.parametrize("file_name", ["SKILL.md", "skill.md"])
+def test_a_promotion_that_would_overwrite_a_skill_is_not_sent(served, forven, file_name):
+    folder = served.store.skills_folder / "indicator-slow-macd"
+    (folder / "SKILL.md").rename(folder / file_name)
     with pytest.raises(ConflictError, match="would overwrite the skill indicator-slow-macd"):
         served.hypotheses.promote(served.hypotheses.get("h-003"), Actor.UI)
     assert forven.writes == []
