@@ -6,7 +6,6 @@ import time
 from pathlib import Path
 
 from forven_tui.lab.live.state import LiveState
-from forven_tui.lab.places import python_command
 from forven_tui.store import watcher
 
 #: From this many skills, the watch runs in a process of its own.
@@ -61,11 +60,7 @@ class Watch:
 
     def _run(self, large: bool, stop: threading.Event) -> None:
         root = self._root.resolve()
-        batches = (
-            watcher.events_from_child(python_command(watcher.__name__), root, stop)
-            if large
-            else watcher.events(root, stop)
-        )
+        batches = watcher.events_from_child(root, stop) if large else watcher.events(root, stop)
         try:
             for paths in batches:
                 changed = [path.removeprefix(str(root)).lstrip("/") for path in paths]
