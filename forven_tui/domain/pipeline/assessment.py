@@ -65,10 +65,12 @@ class Evidence:
         """The watch on a trading strategy's drawdown: live, then on paper."""
         return [dethrone_gate("live", self.live, limit), dethrone_gate("paper", self.paper, limit)]
 
+    def breaches(self, limit: float) -> tuple[Gate, ...]:
+        """The drawdowns that call for dethroning, real money first."""
+        return tuple(gate for gate in self.watched(limit) if gate.result is Result.FAIL)
+
     def breach(self, limit: float) -> Gate | None:
-        """The deeper drawdown, if it calls for dethroning."""
-        failed = (gate for gate in self.watched(limit) if gate.result is Result.FAIL)
-        return max(failed, key=lambda gate: gate.value or 0.0, default=None)
+        return next(iter(self.breaches(limit)), None)
 
     def key(self) -> str:
         """Changes with new evidence, and with nothing else: not a note, a label or the date."""

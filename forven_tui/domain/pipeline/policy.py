@@ -61,12 +61,17 @@ class AskToPromote:
 
 @dataclass(frozen=True, slots=True)
 class AskToDethrone:
-    breach: Gate
+    #: Real money first.
+    breaches: tuple[Gate, ...]
+
+    @property
+    def breach(self) -> Gate:
+        return self.breaches[0]
 
     @property
     def evidence_key(self) -> str:
-        """Only a deeper drawdown is news: the deepest so far stays on the record for good."""
-        return f"{self.breach.name}:{self.breach.value:.4f}"
+        """Only a deeper drawdown of either kind is news: the deepest so far stays on the record for good."""
+        return " ".join(f"{gate.name}:{gate.value:.4f}" for gate in self.breaches)
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,9 +153,9 @@ class _Planner:
 
     def advance(self, stage: Stage) -> tuple[Gate | None, str]:
         """Plan from `stage` on. Returns the gate that holds the strategy in the end, and why."""
-        if stage.is_trading and (breach := self.case.evidence.breach(self.brain.dethrone_drawdown)):
-            self._ask_to_dethrone(breach)
-            return breach, breach.summary
+        if stage.is_trading and (breaches := self.case.evidence.breaches(self.brain.dethrone_drawdown)):
+            self._ask_to_dethrone(breaches)
+            return breaches[0], breaches[0].summary
         if (target := stage.following) is None:
             return None, ""
         gates = tuple(self.case.evidence.gates_into(target, self.rules))
@@ -194,8 +199,8 @@ class _Planner:
             self.steps.append(AskToPromote(target, gates, import_error))
         return None, waiting
 
-    def _ask_to_dethrone(self, breach: Gate) -> None:
-        step = AskToDethrone(breach)
+    def _ask_to_dethrone(self, breaches: tuple[Gate, ...]) -> None:
+        step = AskToDethrone(breaches)
         asked = self.case.standing.get((ApprovalType.DETHRONE, Stage.ARCHIVED))
         if asked is None or not asked.blocks(step.evidence_key):
             self.steps.append(step)

@@ -25,8 +25,8 @@ def promotion_request(case: Case, figures: Figures, step: AskToPromote) -> Appro
 
 
 def dethrone_request(case: Case, figures: Figures, step: AskToDethrone) -> ApprovalRequest:
-    reason = f"{step.breach.summary}."
-    payload = _move_payload(case, figures, "dethrone", Stage.ARCHIVED, reason, (step.breach,))
+    reason = " ".join(f"{gate.summary}." for gate in step.breaches)
+    payload = _move_payload(case, figures, "dethrone", Stage.ARCHIVED, reason, step.breaches)
     return ApprovalRequest(ApprovalType.DETHRONE, case.strategy.id, Stage.ARCHIVED, reason, payload, step.evidence_key)
 
 

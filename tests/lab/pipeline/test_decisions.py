@@ -184,6 +184,19 @@ def test_a_denied_dethroning_returns_only_for_a_deeper_drawdown(bench):
     assert bench.cycle() == ["request_dethrone"]
 
 
+def test_a_deeper_drawdown_on_paper_never_hides_one_with_real_money(bench):
+    strategy = bench.live()
+    bench.trade(strategy, [-3000])
+    bench.cycle()
+    bench.decide(strategy, Verdict.DENY)
+    bench.clock.advance(days=10)
+    bench.trade(strategy, [-1600], "live")
+    assert bench.cycle() == ["request_dethrone"]
+    [request] = bench.waiting()
+    assert request.reason.startswith("Live drawdown: 16.0%")
+    assert "Paper drawdown" in request.reason
+
+
 def test_a_dethroning_is_checked_again_when_it_is_approved(bench):
     strategy = bench.on_paper()
     bench.trade(strategy, [-1600])
