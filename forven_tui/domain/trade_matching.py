@@ -36,7 +36,7 @@ class Matches:
             closed_at=_second(arrived),
             pnl=stored.pnl if _money(stored) == _money(arrived) else arrived.pnl,
             external_id=arrived.external_id or stored.external_id,
-            equity_return=(stored.equity_return if arrived.equity_return is None else arrived.equity_return),
+            equity_return=_equity_return(stored, arrived),
             domain=arrived.domain or stored.domain,
             asset=arrived.asset or stored.asset,
         )
@@ -80,6 +80,17 @@ def match_trades(arrived: Sequence[TradeEntry], stored: dict[int, TradeEntry]) -
             key = equals.pop(at)
             matches.found(key, stored[key], entry)
     return matches
+
+
+def _equity_return(stored: TradeEntry, arrived: TradeEntry) -> float | None:
+    """Drawdown is read from the return, so a profit that is corrected alone must move it too."""
+    if arrived.equity_return is not None:
+        return arrived.equity_return
+    if _money(stored) == _money(arrived):
+        return stored.equity_return
+    if not (stored.equity_return and _money(stored)):
+        return None
+    return stored.equity_return * arrived.pnl / stored.pnl
 
 
 def _without_repeated_ids(entries: Iterable[TradeEntry]) -> list[TradeEntry]:
