@@ -54,6 +54,12 @@ def without_hints(runs):
     return [run.figures() | {"name_hint": None} for run in runs]
 
 
+@pytest.mark.parametrize("name", ["Average", "SUM", "total"])
+def test_rows_that_share_a_name_like_a_totals_row_are_all_kept(name):
+    text = f"strategy,trades,sharpe\nSma,20,1\n{name},21,0.5\n{name},22,-0.4\nGrand total,63,\n"
+    assert [run.trades for run in read(text)] == [20, 21, 22]
+
+
 @pytest.mark.parametrize("form", SAVED)
 def test_every_form_gives_the_same_runs(form):
     assert without_hints(read(SAVED[form])) == without_hints(read(OWN_CSV))

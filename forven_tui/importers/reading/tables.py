@@ -128,7 +128,7 @@ def _across(lines: list[_Line], header_at: int, *, ends_cleanly: bool) -> Sheet:
     if len(body) > 1 and not any(map(str.isdigit, "".join(body[0].cells))):
         units = chain(body.pop(0).cells, [""] * len(header))
         headings = [f"{h} %" if "%" in u else h for h, u in zip(header, units, strict=False)]
-    while len(body) > 1 and _is_total(body[-1].cells):
+    while len(body) > 1 and _ends_with_total(body):
         body.pop()
     if len(body) * len(header) > limits.CELLS:
         raise UnreadableError(f"The table has more than {limits.CELLS:,} cells. Split it.")
@@ -153,8 +153,10 @@ def _is_remark(cells: Sequence[str], header: Sequence[str]) -> bool:
     return len(cells) < len(header) and (len(cells) == 1 or cells[0].startswith("#"))
 
 
-def _is_total(cells: Sequence[str]) -> bool:
-    return heading_key(next(cell for cell in cells if cell)) in _TOTALS
+def _ends_with_total(body: Sequence[_Line]) -> bool:
+    """A label that another row has too is a name: a strategy may be called Average."""
+    at, label = next((at, cell) for at, cell in enumerate(body[-1].cells) if cell)
+    return heading_key(label) in _TOTALS and all(line.cells[at : at + 1] != [label] for line in body[:-1])
 
 
 def _down(lines: list[_Line], at: int, wanted: Wanted) -> Sheet:
