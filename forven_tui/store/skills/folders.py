@@ -42,6 +42,11 @@ def archived_folder(name: str) -> str:
     return f"{ARCHIVE}/{name}"
 
 
+def copy_name(name: str, number: int) -> str:
+    """The name in the archive of a skill's first, second or later copy."""
+    return name if number == 1 else f"{name}{COPY_MARK}{number}"
+
+
 def original_name(archived_name: str) -> str:
     name, mark, number = archived_name.rpartition(COPY_MARK)
     return name if mark and name and number.isdigit() else archived_name

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, takewhile
+from itertools import count
 from pathlib import Path
 
 from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
@@ -20,6 +20,7 @@ from forven_tui.store.skills.folders import (
     SKILL_FILE,
     UNSETTLED,
     archived_folder,
+    copy_name,
     is_skill_folder,
     original_name,
     sight_skill,
@@ -53,8 +54,8 @@ class SkillWriter:
         return self._exists(archived_folder(name))
 
     def newest_archived(self, name: str) -> str | None:
-        names = (name if number == 1 else f"{name}{COPY_MARK}{number}" for number in count(1))
-        return [None, *takewhile(self.is_archived, names)][-1]
+        last = self._last_copy(name)
+        return copy_name(name, last) if last else None
 
     def save(
         self,
@@ -104,8 +105,7 @@ class SkillWriter:
         """Return its name in the archive, which never replaces a namesake."""
         if self.revision(name) is None:
             raise NotFoundError(f"No skill '{name}'.")
-        names = (name if number == 1 else f"{name}{COPY_MARK}{number}" for number in count(1))
-        target = next(each for each in names if not self._exists(archived_folder(each)))
+        target = copy_name(name, self._last_copy(name) + 1)
         self._note(name, f"Archived: {reason}.", author)
         self._move(name, archived_folder(target))
         return target
@@ -120,6 +120,16 @@ class SkillWriter:
         self._move(archived_folder(archived_name), name)
         self._note(name, "Restored from the archive.", author)
         return name
+
+    def _last_copy(self, name: str) -> int:
+        """The highest number among its archived copies, or 0. Restoring leaves gaps, which the index sees across."""
+        prefix = archived_folder(name + COPY_MARK)
+        indexed = self._tx.db.rows("SELECT folder FROM skill_index WHERE folder BETWEEN ?1 AND ?1 || ':'", (prefix,))
+        numbers = [int(number) for (folder,) in indexed if (number := folder.removeprefix(prefix)).isdecimal()]
+        last = max((number for number in numbers if self.is_archived(copy_name(name, number))), default=0)
+        while self.is_archived(copy_name(name, last + 1)):
+            last += 1
+        return last
 
     def _open(self, name: str) -> SkillFile | None:
         if not self._is_name(name) or (content := self._tx.files.read(path := self._path(name))) is None:

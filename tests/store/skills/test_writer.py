@@ -113,6 +113,15 @@ def test_an_archive_never_replaces_another_and_versions_go_on(lab, home, write):
     assert [each.version for each in lab.skills.history("a")] == [5, 4, 3, 2, 1]
 
 
+def test_the_newest_archived_is_the_last_put_away_whichever_was_restored(lab, write):
+    for description in ("First.", "Second."):
+        write(lambda writer, text=description: writer.save(Skill("a", text), "New.", "ui"))
+        write(lambda writer: writer.archive("a", "test", "ui"))
+    write(lambda writer: writer.restore("a", "ui"))
+    assert write(lambda writer: writer.newest_archived("a")) == "a--2"
+    assert write(lambda writer: (writer.archive("a", "test", "ui"), writer.newest_archived("a"))) == ("a--3", "a--3")
+
+
 @pytest.mark.parametrize("name", ["../outside", "_hypotheses", "", ".", "a/b", "a\0", "x" * 300])
 def test_a_name_is_never_a_path(home, write, name):
     write_skill(home, "../outside")
