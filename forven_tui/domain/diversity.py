@@ -81,7 +81,7 @@ def assess(recent: Sequence[str], attempts: Iterable[tuple[str, bool]], rules: D
                 family,
                 recent=crowd[family],
                 share=share,
-                saturation=_saturation(share, rules),
+                saturation=_saturation(share, rules) if crowd[family] >= rules.min_family_size else None,
                 attempts=tried,
                 survivors=survivors,
                 dead=tried >= rules.dead_after_attempts and not survivors,

@@ -12,6 +12,14 @@ def test_saturation_at_its_edges(count: int, level: str | None) -> None:
     assert assess(recent, [], RULES).tally("rsi").saturation == level
 
 
+@pytest.mark.parametrize(
+    ("recent", "saturated"),
+    [("rsi", []), ("rsi ema", []), ("rsi rsi ema ema", []), ("rsi rsi rsi ema ema", ["rsi"])],
+)
+def test_one_or_two_strategies_are_no_crowd(recent: str, saturated: list[str]) -> None:
+    assert [tally.family for tally in assess(recent.split(), [], RULES).saturated] == saturated
+
+
 @pytest.mark.parametrize(("failed", "survived", "dead"), [(7, 0, False), (8, 0, True), (30, 1, False)])
 def test_a_dead_region_at_its_edges(failed: int, survived: int, dead: bool) -> None:
     report = assess([], [("rsi", False)] * failed + [("rsi", True)] * survived, RULES)

@@ -60,7 +60,7 @@ def test_shares_are_of_the_latest_strategies(lab, home, clock):
     add_strategy(lab, "macd", days_ago=1)
     add_strategy(lab, "rsi", days_ago=9)
     add_strategy(lab, "other", days_ago=2)
-    (home / "forven-tui.toml").write_text("[diversity]\nrecent_strategies = 2\n")
+    (home / "forven-tui.toml").write_text("[diversity]\nrecent_strategies = 2\nmin_family_size = 1\n")
     with open_lab(home, clock=clock) as narrow:
         report = narrow.diversity.report()
     assert {tally.family: tally.share for tally in report.families} == {"macd": 0.5, "rsi": 0}

@@ -13,6 +13,8 @@ class DiversitySettings:
     soft_share: float = 0.35
     #: The share at which agents are told to stop proposing the family.
     hard_share: float = 0.55
+    #: A family with fewer of those strategies is never saturated, however young the lab.
+    min_family_size: int = 3
     #: How many days back attempts and survivors are counted.
     window_days: int = 90
     #: This many attempts with no survivor make a family a dead region.
@@ -25,5 +27,6 @@ class DiversitySettings:
             raise ValueError("soft_share must be above 0, and hard_share from soft_share to 1")
         if not 1 <= self.window_days <= 36_500:
             raise ValueError("window_days must be from 1 to 36500")
-        if self.dead_after_attempts < 1:
-            raise ValueError("dead_after_attempts must be 1 or more")
+        for name in ("min_family_size", "dead_after_attempts"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be 1 or more")
