@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import ForbiddenError, NotFoundError
+from forven_tui.domain.actions import Action
+from forven_tui.domain.errors import NotFoundError
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.pipeline.decisions import BrainDecision, BrainStatus, CycleReport
 from forven_tui.domain.times import parse_time
@@ -16,7 +16,6 @@ from forven_tui.store.pipeline import state
 from forven_tui.store.pipeline.decisions import DecisionStore
 
 if TYPE_CHECKING:
-    from forven_tui.domain.approvals import Approval, Decision
     from forven_tui.domain.status import Progress
     from forven_tui.lab.lab import Lab
     from forven_tui.lab.pipeline.autonomy import Autonomy
@@ -27,8 +26,6 @@ class Brain:
         self._lab = lab
         self._decisions = DecisionStore(lab.store)
         self._cycling = threading.Lock()
-        #: What this thread's `prepare_decision` found, for its `apply_decision`.
-        self._prepared = threading.local()
 
     @property
     def decisions(self) -> Listing[BrainDecision]:
@@ -70,22 +67,6 @@ class Brain:
                 self._autonomy.catch_up()
             finally:
                 self._cycling.release()
-
-    def prepare_decision(self, approval: Approval, decision: Decision) -> None:
-        """Before a promotion is approved, and before the lock is taken: import the strategy's module."""
-        from forven_tui.lab.pipeline.applying import import_for
-
-        self._prepared.imported = None
-        self._prepared.imported = import_for(self._lab, approval)
-
-    def apply_decision(self, approval: Approval, decision: Decision, actor: Actor) -> str:
-        """Carry out a decision inside the transaction that records it, and say what that did."""
-        from forven_tui.lab.pipeline.applying import Applying
-
-        if not actor.is_operator:
-            raise ForbiddenError("Only an operator can decide an approval.")
-        with self._lab.store.write() as tx:
-            return Applying(self._lab, tx, approval, decision, actor).apply(vars(self._prepared).pop("imported", None))
 
     @cached_property
     def _autonomy(self) -> Autonomy:

@@ -12,11 +12,10 @@ from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundE
 from forven_tui.domain.listing import Query
 from forven_tui.domain.values import dump_json
 from forven_tui.store.files import explained, read_if_present, write_atomically
+from forven_tui.store.skills.folders import EVIDENCE_FILE, SKILL_FILE
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-
-_SKILL_FILE = "SKILL.md"
 
 
 def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
@@ -52,8 +51,8 @@ def _export(lab: Lab, name: str, folder: Path) -> None:
     if os.path.lexists(target) and not _is_ours(target) and (not target.is_dir() or any(target.iterdir())):
         raise ConflictError(f"{target} exists and is not an earlier export.")
     original, _ = lab.skills.text(name)
-    _write(target / _SKILL_FILE, portable_text(detail.skill, original))
-    _write(target / "references" / "evidence.json", dump_json(detail.evidence, indent=2) + "\n")
+    _write(target / SKILL_FILE, portable_text(detail.skill, original))
+    _write(target / EVIDENCE_FILE, dump_json(detail.evidence, indent=2) + "\n")
 
 
 def _refuse_the_labs_own(lab: Lab, path: Path) -> None:
@@ -64,7 +63,7 @@ def _refuse_the_labs_own(lab: Lab, path: Path) -> None:
 
 def _is_ours(target: Path) -> bool:
     with suppress(OSError):
-        return was_exported((target / _SKILL_FILE).read_text("utf-8", "replace"))
+        return was_exported((target / SKILL_FILE).read_text("utf-8", "replace"))
     return False
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.consolidation import FORVEN_RULES
-from forven_tui.domain.errors import ForbiddenError, InvalidInputError, NotFoundError, StoreError
+from forven_tui.domain.errors import InvalidInputError, NotFoundError, StoreError
 from forven_tui.domain.hypotheses import FORVEN_PROMOTES_AT, Hypothesis, SupportingBacktest, days_left
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.store.skills.hypothesis_files import HypothesisFiles, hypothesis_from, is_hypothesis_id
@@ -54,19 +54,14 @@ class Hypotheses:
 
     def promote(self, seen: Hypothesis, actor: Actor) -> str:
         """Return the skill's name."""
-        self._require(Action.PROMOTE, actor)
+        self._lab.require_operator(actor, "promote a hypothesis", Action.PROMOTE)
         if seen.problem:
             raise InvalidInputError(f"{seen.id} cannot be read, so it cannot be promoted: {seen.problem}.")
         return self._lab.actions.promote(seen, actor)
 
     def dismiss(self, seen: Hypothesis, actor: Actor) -> None:
-        self._require(Action.DISMISS, actor)
+        self._lab.require_operator(actor, "dismiss a hypothesis", Action.DISMISS)
         self._lab.actions.dismiss(seen, actor)
-
-    def _require(self, action: Action, actor: Actor) -> None:
-        if not actor.is_operator:
-            raise ForbiddenError(f"Only an operator can {action} a hypothesis.")
-        self._lab.require(action)
 
     def _runs(self, ids: Sequence[str]) -> dict[str, SupportingBacktest]:
         runs = self._lab.runs.by_id(int(each) for each in ids if each.isascii() and each.isdigit() and len(each) < 19)

@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
-from forven_tui.domain.actions import Action
-from forven_tui.domain.errors import UnavailableError
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.errors import ForbiddenError, UnavailableError
 from forven_tui.domain.settings import Settings
 from forven_tui.domain.status import Mode
 from forven_tui.store.store import Store
@@ -117,6 +117,12 @@ class Lab:
     def require(self, action: Action) -> None:
         if reason := self.why_not(action):
             raise UnavailableError(reason)
+
+    def require_operator(self, actor: Actor, deed: str, action: Action = Action.CHANGE) -> None:
+        """`deed` completes the sentence "Only an operator can ..."."""
+        if not actor.is_operator:
+            raise ForbiddenError(f"Only an operator can {deed}.")
+        self.require(action)
 
     def interrupt(self, thread_id: int) -> None:
         """Stop a slow read on another thread, which then raises a `StoreError`."""

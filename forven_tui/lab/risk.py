@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import ForbiddenError, InvalidInputError
+from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.decisions import BrainDecision, Move
 from forven_tui.domain.pipeline.risk import RiskState, RiskVerdict, check_entry, parse_regime
 from forven_tui.store.pipeline import state
@@ -26,9 +26,6 @@ class Risk:
 
     def state(self) -> RiskState:
         return state.risk_state(self._lab.store)
-
-    def regime(self) -> str | None:
-        return state.current_regime(self._lab.store)
 
     def check(self, side: str) -> RiskVerdict:
         """What a bot asks before an entry."""
@@ -60,9 +57,7 @@ class Risk:
 
     def reset(self, actor: Actor) -> RiskState:
         """Release the switch, and make the current equity the peak."""
-        self._lab.require(Action.CHANGE)
-        if not actor.is_operator:
-            raise ForbiddenError("Only an operator can reset the kill switch.")
+        self._lab.require_operator(actor, "reset the kill switch")
         with self._lab.store.write() as tx:
             before = self.state()
             if before.kill_switch_active:

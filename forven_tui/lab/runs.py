@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.run_labels import clean_labels
 from forven_tui.domain.runs import LONGEST_NOTE, Run, RunDetail, RunLabels, RunSeries
@@ -47,7 +47,7 @@ class Runs:
 
     def set_note(self, run_id: int, note: str, actor: Actor, *, seen: str | None = None) -> Run:
         """`seen` is the note that the operator started from. An empty note removes it."""
-        self._require(actor)
+        self._lab.require_operator(actor, "change a stored run")
         note = storable(note).strip()
         if len(note) > LONGEST_NOTE:
             raise InvalidInputError(f"A note takes at most {LONGEST_NOTE:,} characters; this has {len(note):,}.")
@@ -70,7 +70,7 @@ class Runs:
         return self._change(ids, actor, lambda writer, run_id: writer.set_labels(run_id, given))
 
     def _change(self, ids: Sequence[int], actor: Actor, change: Callable[[RunWriter, int], object]) -> LearningReport:
-        self._require(actor)
+        self._lab.require_operator(actor, "change a stored run")
         with self._lab.store.write() as transaction:
             writer = RunWriter(transaction)
             for run in self._all_of(ids):
@@ -84,11 +84,6 @@ class Runs:
             if run_id not in runs:
                 raise _missing(run_id)
         return [*runs.values()]
-
-    def _require(self, actor: Actor) -> None:
-        self._lab.require(Action.CHANGE)
-        if not actor.is_operator:
-            raise ForbiddenError("Only the operator can change a stored run.")
 
 
 def _missing(run_id: int) -> NotFoundError:

@@ -155,7 +155,7 @@ class Strategies:
 
     def detach(self, reference: str, run_ids: Iterable[int], actor: Actor) -> int:
         """Returns how many attachments that undid. The runs stay in the lab."""
-        self._require_operator(actor, "take evidence away")
+        self._lab.require_operator(actor, "take evidence away")
         with self._lab.store.write() as tx:
             strategy = self.get(reference)
             if removed := writes.detach_runs(tx, strategy.id, run_ids):
@@ -180,7 +180,7 @@ class Strategies:
         """
         from forven_tui.lab.pipeline.moves import Transition, move
 
-        self._require_operator(actor, "force a stage")
+        self._lab.require_operator(actor, "force a stage")
         why = _reason_for(stage, reason, untestable)
         with self._lab.store.write() as tx:
             strategy = self.get(reference)
@@ -214,11 +214,6 @@ class Strategies:
         writes.update_strategy(tx, strategy.id, **columns)
         add_event(tx, strategy.id, strategy.stage, strategy.stage, actor, what, {})
         self.reassess([strategy.id])
-
-    def _require_operator(self, actor: Actor, deed: str) -> None:
-        self._lab.require(Action.CHANGE)
-        if not actor.is_operator:
-            raise ForbiddenError(f"Only an operator can {deed}.")
 
 
 def _reason_for(stage: Stage, reason: str, untestable: str | None) -> str:

@@ -167,7 +167,7 @@ class Tasks:
 
     def resubmit(self, reference: int | str, actor: Actor) -> Task:
         """Queue a denied, failed or cancelled task again. One that was not approved asks for that anew."""
-        self._require_operator(actor, "resubmit")
+        self._lab.require_operator(actor, "resubmit a task")
         with self._lab.store.write() as tx:
             task = self.get(reference)
             if task.state(tx.now) not in (Clearance.DENIED, TaskStatus.FAILED, TaskStatus.CANCELLED):
@@ -182,18 +182,13 @@ class Tasks:
             return self.get(task.id)
 
     def cancel(self, reference: int | str, actor: Actor) -> Task:
-        self._require_operator(actor, "cancel")
+        self._lab.require_operator(actor, "cancel a task")
         with self._lab.store.write() as tx:
             task = self.get(reference)
             if not task.is_open:
                 raise ConflictError(f"{task.display_id} is {task.status} already.")
             close_task(self._lab, tx, task, TaskStatus.CANCELLED, "")
             return self.get(task.id)
-
-    def _require_operator(self, actor: Actor, verb: str) -> None:
-        self._lab.require(Action.CHANGE)
-        if not actor.is_operator:
-            raise ForbiddenError(f"Only an operator can {verb} a task.")
 
     def _lease(self, tx: Transaction) -> str:
         return iso(tx.now + timedelta(minutes=self._lab.settings.brain.task_lease_minutes))

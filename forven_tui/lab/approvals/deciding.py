@@ -17,6 +17,8 @@ from forven_tui.domain.approvals import (
     muted_until,
 )
 from forven_tui.domain.errors import InvalidInputError, LabError, StoreError
+from forven_tui.lab.pipeline.applying import Applying, import_for
+from forven_tui.lab.pipeline.modules import ImportResult
 from forven_tui.store.approvals import close_approval, record_error
 from forven_tui.store.store import Transaction
 
@@ -32,14 +34,14 @@ def decide_and_apply(lab: Lab, seen: Approval, decision: Decision, actor: Actor)
         raise InvalidInputError("Sending back needs a note that says what to change: it becomes an agent's task.")
     lab.approvals.expire_overdue()
     require_as_seen(lab.approvals.get(seen.id), seen.revision, lab.clock())
-    obstacle = _prepare(lab, seen, decision)
+    imported, obstacle = _try_import(lab, seen, decision)
     with lab.store.write() as transaction:
         # Holding the lock, so that of two operators the second finds it closed.
         require_as_seen(lab.approvals.get(seen.id), seen.revision, transaction.now)
         if obstacle is None:
             try:
                 with lab.store.write():
-                    return _apply(lab, transaction, seen, decision, actor)
+                    return _apply(lab, transaction, seen, decision, actor, imported)
             except StoreError:
                 raise
             except LabError as error:
@@ -48,24 +50,27 @@ def decide_and_apply(lab: Lab, seen: Approval, decision: Decision, actor: Actor)
     raise NotAppliedError(f"Approval {seen.id} is still pending. {obstacle}") from obstacle
 
 
-def _prepare(lab: Lab, seen: Approval, decision: Decision) -> LabError | None:
+def _try_import(lab: Lab, seen: Approval, decision: Decision) -> tuple[ImportResult | None, LabError | None]:
     """Do the slow part, importing the strategy's module, before the lock is taken."""
     if decision.verdict is Verdict.APPROVE and seen.approval_type == ApprovalType.PROMOTION:
         try:
-            lab.brain.prepare_decision(seen, decision)
+            return import_for(lab, seen), None
         except StoreError:
             raise
         except LabError as error:
-            return error
-    return None
+            return None, error
+    return None, None
 
 
-def _apply(lab: Lab, transaction: Transaction, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
+def _apply(
+    lab: Lab, transaction: Transaction, seen: Approval, decision: Decision, actor: Actor, imported: ImportResult | None
+) -> DecisionResult:
     verdict = decision.verdict
     marks = {"actor": actor, "decision": verdict.recorded_as, "feedback": decision.note or None, "error": None}
     close_approval(transaction, seen.id, verdict.status, **marks)
     decided = lab.approvals.get(seen.id)
-    effect, details = lab.brain.apply_decision(decided, decision, actor), _details(lab, decided, verdict)
+    effect = Applying(lab, transaction, decided, decision, actor).apply(imported)
+    details = _details(lab, decided, verdict)
     if verdict is Verdict.APPROVE and seen.approval_type == ApprovalType.SKILL_UPDATE:
         from forven_tui.lab.approvals.proposals import reword
 

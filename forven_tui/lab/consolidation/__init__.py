@@ -43,7 +43,7 @@ class Consolidation:
 
     def apply(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         """Carry out the preview that the operator saw, and return what was done."""
-        self._lab.require(Action.CONSOLIDATE)
+        self._lab.require_operator(actor, "consolidate", Action.CONSOLIDATE)
         return self._lab.actions.consolidate(seen, actor)
 
     def apply_here(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:

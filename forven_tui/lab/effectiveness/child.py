@@ -3,13 +3,13 @@
 import json
 import os
 import sys
-import threading
 import time
 from pathlib import Path
 
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
 from forven_tui.domain.times import utc_now
+from forven_tui.lab.parent import end_with_parent
 from forven_tui.store.database import Database
 from forven_tui.store.store import Store
 from forven_tui.store.trades.recount import Recount
@@ -17,7 +17,7 @@ from forven_tui.store.trades.recount import Recount
 
 def main(rules: str, home: str, own: str, forven: str | None = None) -> None:
     os.nice(5)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     store = Store(Path(home), Database(Path(own)), Database(Path(forven), read_only=True) if forven else None, utc_now)
     try:
         Recount(store, EffectivenessSettings(**json.loads(rules))).run()
@@ -25,12 +25,6 @@ def main(rules: str, home: str, own: str, forven: str | None = None) -> None:
         print(json.dumps({"error": str(error)}))
     else:
         print(json.dumps({"seconds": time.process_time()}))
-
-
-def _end_with_parent() -> None:
-    """The parent never writes to our input, so the read returns only when it has gone."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ It reads the paths from one line of its input, and writes a line of JSON for eac
 import json
 import os
 import sys
-import threading
 from pathlib import Path
 
 from forven_tui.domain.actions import Actor
@@ -14,6 +13,7 @@ from forven_tui.domain.errors import LabError
 from forven_tui.domain.ingest_report import FileStatus
 from forven_tui.domain.status import Progress
 from forven_tui.lab.opening import open_lab
+from forven_tui.lab.parent import end_with_parent
 
 _STEPS_TOLD = 100
 
@@ -21,7 +21,7 @@ _STEPS_TOLD = 100
 def main(home: str) -> None:
     os.nice(10)
     paths = json.loads(sys.stdin.readline())
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     try:
         with open_lab(Path(home)) as lab:
             report = lab.ingest.paths(paths, Actor.SYSTEM, progress=_tell_progress)
@@ -39,12 +39,6 @@ def _tell_progress(progress: Progress) -> None:
 
 def _tell(**message: object) -> None:
     print(json.dumps(message), flush=True)
-
-
-def _end_with_parent() -> None:
-    """The parent writes nothing more, so the read returns only when it has gone."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ class TextTask(Duty):
         if strategy:
             priors = [*lab.skills.skills(strategy.strategy.cited_skills[:_MOST_PRIORS]).values()]
         else:
-            priors = lab.skills.top(lab.risk.regime(), limit=_MOST_PRIORS)
+            priors = lab.skills.top(lab.status.regime(), limit=_MOST_PRIORS)
         self.prompt = prompts.task_prompt(task, strategy, priors)
         self._task = lab.tasks.claim(task.role, Actor.MODEL.value, task=task.id) or task
 

@@ -17,7 +17,7 @@ from forven_tui.domain.pipeline.tasks import Clearance, TaskStatus, display_id
 from forven_tui.lab.pipeline.assignments import close_task, queue_task
 from forven_tui.lab.pipeline.ledger import Ledger
 from forven_tui.lab.pipeline.modules import ImportResult
-from forven_tui.lab.pipeline.moves import Transition, move
+from forven_tui.lab.pipeline.moves import HALTED, Transition, move
 from forven_tui.store.pipeline.decisions import settle_decision, settle_request
 from forven_tui.store.pipeline.strategy_writes import update_strategy
 from forven_tui.store.pipeline.task_writes import update_task
@@ -137,7 +137,7 @@ def _passed_gates(lab: Lab, case: Case) -> tuple[Stage, list[Gate]]:
     if (target := strategy.stage.following) is None:
         raise ConflictError(f"{strategy.id} is live already.")
     if case.halted:
-        raise ConflictError("The kill switch is tripped, which refuses every promotion. Reset it first.")
+        raise ConflictError(HALTED)
     gates = case.evidence.gates_into(target, settings.gates)
     breach = case.evidence.breach(settings.brain.dethrone_drawdown) if strategy.stage.is_trading else None
     if held := blocking(gates) or breach:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.store.store import Transaction
 
+HALTED = "The kill switch is tripped, which refuses every promotion. Reset it first."
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Transition:
@@ -46,7 +48,7 @@ def move(lab: Lab, tx: Transaction, strategy: Strategy, transition: Transition) 
     if old.is_trading and not transition.actor.is_operator:
         raise ForbiddenError(f"Only an operator can take a strategy out of {old.label}.")
     if new.is_beyond(old) and state.kill_switch_active(tx.db):
-        raise ConflictError("The kill switch is tripped, which refuses every promotion. Reset it first.")
+        raise ConflictError(HALTED)
     untestable = is_untestable(new, reason)
     failed = transition.failed and transition.failed.name
     update_strategy(

@@ -121,7 +121,7 @@ class LabInUse(RuleBasedStateMachine):
             with pytest.raises(LabError):
                 self.bench.lab.approvals.decide(approval.id, GO_LIVE, actor)
             with pytest.raises(ForbiddenError):
-                self.bench.lab.brain.apply_decision(approval, GO_LIVE, actor)
+                self.bench.lab.actions.decide(approval, GO_LIVE, actor)
 
     @rule(place=PLACES, actor=OTHERS, stage=st.sampled_from([Stage.PAPER, Stage.LIVE]))
     def ask_out_of_turn(self, place, actor, stage):
