@@ -10,7 +10,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.approval_wording import request_of, stakes_of, status_of, subject_of
 from forven_tui.domain.approvals import GO_LIVE_PHRASE, Approval, Decision, Verdict, parse_ceiling
 from forven_tui.domain.errors import StoreError
@@ -124,7 +124,7 @@ def _print_evidence(evidence: ApprovalEvidence, now: datetime) -> None:
     if diff := evidence.diff:
         output.say()
         output.diff(diff)
-    asked = f"by {approval.requester or 'someone unrecorded'}, {age_text(approval.created_at, now)}"
+    asked = f"by {actor_text(approval.requester) or 'someone unrecorded'}, {age_text(approval.created_at, now)}"
     timing = [("Asked", asked), *([("Expires", age_text(approval.expires_at, now))] if approval.is_open else [])]
     skills = [("" if index else evidence.skills_label, each.text) for index, each in enumerate(evidence.skills)]
     output.say()

@@ -8,7 +8,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.times import iso
 
 if TYPE_CHECKING:
@@ -56,5 +56,5 @@ def _print_plan(plan: ConsolidationPlan, *, applied: bool) -> None:
 
 
 def _print_history(records: list[ConsolidationRecord]) -> None:
-    rows = [(iso(record.at), record.by, record.done.summary(applied=True)) for record in records]
+    rows = [(iso(record.at), actor_text(record.by), record.done.summary(applied=True)) for record in records]
     output.table(("when", "by", "what"), rows, empty="No consolidation is on record.")

@@ -5,7 +5,8 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command
 from forven_tui.domain.diversity import DiversityReport
-from forven_tui.domain.text import counted
+from forven_tui.domain.settings.diversity import DiversitySettings
+from forven_tui.domain.text import counted, percent_beside
 
 
 @click.command("diversity")
@@ -13,16 +14,16 @@ from forven_tui.domain.text import counted
 def diversity(invocation: Invocation) -> None:
     """Show which strategy families are crowded or dead."""
     report = invocation.lab.diversity.report()
-    invocation.show(report, lambda: _print(report))
+    invocation.show(report, lambda: _print(report, invocation.lab.settings.diversity))
 
 
-def _print(report: DiversityReport) -> None:
+def _print(report: DiversityReport, rules: DiversitySettings) -> None:
     output.table(
         ("family", ">share", ">attempts", ">survivors", "warning"),
         (
             (
                 tally.family,
-                f"{tally.share:.0%}",
+                percent_beside(tally.share, rules.soft_share, rules.hard_share),
                 tally.attempts,
                 tally.survivors,
                 output.Styled(tally.verdict, output.LOSS),

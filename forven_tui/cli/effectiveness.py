@@ -13,12 +13,12 @@ from forven_tui.domain.effectiveness.explanation import (
     disagreement,
     explain_lift,
     explain_proof,
-    percent_beside,
 )
 from forven_tui.domain.effectiveness.lift import Verdict
 from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord
 from forven_tui.domain.listing import Query
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
+from forven_tui.domain.text import percent_beside
 
 _STYLES = {
     RecordStatus.PROVEN: output.GAIN,

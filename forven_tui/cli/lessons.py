@@ -9,7 +9,7 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.free_text import FREE_TEXT, text_argument
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options, text_or_stdin
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.lessons import Lesson, LessonContent, parse_confidence, parse_decisions
 from forven_tui.domain.listing import Query
 from forven_tui.domain.times import age_text
@@ -58,8 +58,8 @@ def show(invocation: Invocation, lesson_id: int) -> None:
             [
                 ("Confidence", output.number(lesson.confidence)),
                 ("Decisions", ", ".join(map(str, lesson.evidence_decisions)) or None),
-                ("Written", f"{age_text(lesson.created_at, now)} by {lesson.created_by}"),
-                ("Changed", f"{age_text(lesson.updated_at, now)} by {lesson.updated_by}"),
+                ("Written", f"{age_text(lesson.created_at, now)} by {actor_text(lesson.created_by)}"),
+                ("Changed", f"{age_text(lesson.updated_at, now)} by {actor_text(lesson.updated_by)}"),
             ]
         )
 

@@ -8,7 +8,7 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.free_text import FREE_TEXT, text_argument
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options, replacement_text, text_or_stdin
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.listing import Query
 from forven_tui.domain.memory import EXCERPT_LENGTH, MemoryChange, MemoryNote
 from forven_tui.domain.times import age_text
@@ -32,7 +32,7 @@ def show(invocation: Invocation) -> None:
     def for_people() -> None:
         if note.body:
             output.say(note.body)
-        changed = f", changed by {note.updated_by} {age_text(note.updated_at, invocation.clock())}"
+        changed = f", changed by {actor_text(note.updated_by)} {age_text(note.updated_at, invocation.clock())}"
         output.warn(f"{_size(note)}{changed if note.updated_by else ''}.")
 
     invocation.show(note, for_people)
@@ -70,14 +70,18 @@ def remove(invocation: Invocation, text: str) -> None:
 def history(invocation: Invocation, query: Query, limit: int | None) -> None:
     """List the changes, newest first."""
     changes, now = invocation.lab.memory.history(limit, query), invocation.clock()
-    invocation.show(
-        changes,
-        lambda: output.table(
-            (">id", "when", "by", "change", "text"),
-            ((c.id, age_text(c.mutated_at, now), c.mutated_by, c.mutation_type, c.gist or None) for c in changes),
-            empty="No change matches." if query.filter else "The note has never been changed.",
-        ),
+    cells = (
+        (
+            each.id,
+            age_text(each.mutated_at, now),
+            actor_text(each.mutated_by) or None,
+            each.mutation_type,
+            each.gist or None,
+        )
+        for each in changes
     )
+    empty = "No change matches." if query.filter else "The note has never been changed."
+    invocation.show(changes, lambda: output.table((">id", "when", "by", "change", "text"), cells, empty=empty))
 
 
 @memory.command("diff")

@@ -8,6 +8,7 @@ from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.pipeline.risk import SIDES, RiskState
+from forven_tui.domain.text import percent_beside
 from forven_tui.domain.times import age_text
 
 
@@ -62,7 +63,7 @@ def reset(invocation: Invocation) -> None:
 
 
 def _show(invocation: Invocation, state: RiskState) -> None:
-    now = invocation.clock()
+    now, limit = invocation.clock(), invocation.lab.settings.risk.kill_switch_drawdown
     tripped = output.Styled(f"TRIPPED {age_text(state.triggered_at, now)}".removesuffix(" -"), output.LOSS)
     facts = {
         "Kill switch": tripped if state.kill_switch_active else "not tripped",
@@ -70,7 +71,7 @@ def _show(invocation: Invocation, state: RiskState) -> None:
         "Daily halt": "on" if state.daily_loss_halt else None,
         "Equity": None if state.equity is None else f"{state.equity:,.2f}, {age_text(state.reported_at, now)}",
         "Peak": None if state.peak is None else f"{state.peak:,.2f}",
-        "Drawdown": None if state.drawdown is None else f"{state.drawdown:.2%}",
+        "Drawdown": None if state.drawdown is None else percent_beside(state.drawdown, limit, places=2),
         "Regime": state.regime or "none",
     }
     invocation.show(state, lambda: output.facts(pair for pair in facts.items() if pair[1] is not None))

@@ -9,7 +9,7 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
 from forven_tui.cli.skills_export import export
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.errors import NotFoundError, StoreError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.skills import SkillDetail, SkillRow, SkillVersion
@@ -149,9 +149,8 @@ def _print_detail(detail: SkillDetail) -> None:
 
 def _print_history(versions: list[SkillVersion]) -> None:
     for each in versions:
-        output.heading(
-            f"v{each.version}  {iso_or_none(each.created_at) or '-'}  {each.created_by}  {each.change_summary}"
-        )
+        when = iso_or_none(each.created_at) or "-"
+        output.heading(f"v{each.version}  {when}  {actor_text(each.created_by)}  {each.change_summary}")
         output.diff(each.diff)
         output.say()
     if not versions:

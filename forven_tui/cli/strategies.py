@@ -9,7 +9,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.approvals import parse_ceiling
 from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.gates import Gate, Result
@@ -195,7 +195,8 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
     print_gates("Backtests, on today's evidence", detail.earlier_gates)
     output.say()
     events = (
-        (age_text(each.created_at, now), each.to_stage.label, each.actor, each.reason) for each in detail.timeline
+        (age_text(each.created_at, now), each.to_stage.label, actor_text(each.actor), each.reason)
+        for each in detail.timeline
     )
     output.table(("when", "stage", "by", "what happened"), events, empty="Nothing is recorded of its past.")
 

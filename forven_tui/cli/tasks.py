@@ -8,7 +8,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options, text_or_stdin
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.tasks import Task, TaskReport
 from forven_tui.domain.times import age_text
@@ -141,8 +141,8 @@ def _print_task(task: Task, now: datetime) -> None:
         "Status": task.state(now),
         "Role": task.role,
         "Strategy": task.strategy_id,
-        "Assigned": f"{age_text(task.created_at, now)}" + (f" by {task.assigned_by}" if task.assigned_by else ""),
-        "Claim": task.claimed_by and f"{task.claim}, by {task.claimed_by}",
+        "Assigned": " by ".join(filter(None, (age_text(task.created_at, now), actor_text(task.assigned_by)))),
+        "Claim": task.claimed_by and f"{task.claim}, by {actor_text(task.claimed_by)}",
         "Cost": task.cost_usd and f"{task.cost_usd:,.4f} USD",
         "Error": task.error,
     }

@@ -3,9 +3,11 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.approvals import DONE_BY_HAND, WITHDRAWN, Approval, ApprovalStatus, ApprovalType, Verdict
 from forven_tui.domain.errors import ConflictError
 from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.text import counted
 
 
 class Stakes(StrEnum):
@@ -81,7 +83,7 @@ def require_as_seen(current: Approval, revision: str | None, now: datetime) -> N
         if current.status == ApprovalStatus.EXPIRED:
             state = f"was withdrawn ({current.feedback})" if current.decision == WITHDRAWN else "has expired"
         else:
-            state = f"was already {word}" + (f" by {current.actor}" if current.actor else "")
+            state = f"was already {word}" + (f" by {actor_text(current.actor)}" if current.actor else "")
         raise ConflictError(f"Approval {current.id} {state}. Your decision was not recorded.")
     if revision not in (None, current.revision):
         raise ConflictError(f"Approval {current.id} changed after you read it. Read it again, then decide.")
@@ -124,8 +126,7 @@ def _approving(approval: Approval, target: str, attached: bool) -> str:
 
 def _denying(approval: Approval, target: str, attached: bool, cooldown: timedelta) -> str:
     if approval.approval_type == ApprovalType.DETHRONE:
-        days = f"{cooldown.days} day{'s' * (cooldown.days != 1)}"
-        return f"Denying keeps {target} trading, and mutes this request for {days}."
+        return f"Denying keeps {target} trading, and mutes this request for {counted(cooldown.days, 'day')}."
     if approval.approval_type == ApprovalType.TASK:
         fate = "marks {} as failed" if attached else "holds {} until it is resubmitted or cancelled"
         return f"Denying {fate.format(target)}."

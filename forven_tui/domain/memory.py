@@ -10,6 +10,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.text import storable
 from forven_tui.domain.times import iso_or_none
@@ -135,7 +136,7 @@ class MemoryClashError(ConflictError):
 
     def __init__(self, current: MemoryNote) -> None:
         super().__init__(
-            f"The memory was changed by {current.updated_by or 'someone else'} after you read it "
+            f"The memory was changed by {actor_text(current.updated_by) or 'someone else'} after you read it "
             f"(it is now at revision {current.revision}). Nothing was saved: read it again and "
             "merge your change."
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from forven_tui.domain.actions import actor_text
 from forven_tui.domain.errors import ConflictError, NotFoundError
 from forven_tui.domain.lessons import Lesson, LessonContent, search_terms
 from forven_tui.domain.listing import Listing, Query
@@ -91,8 +92,8 @@ class Lessons:
             return lesson
         if revision not in (None, lesson.revision):
             raise ConflictError(
-                f"Lesson {lesson.id} was changed by {lesson.updated_by} after you read it. Nothing was saved: "
-                "look at it again first."
+                f"Lesson {lesson.id} was changed by {actor_text(lesson.updated_by)} after you read it. "
+                "Nothing was saved: look at it again first."
             )
         with self._lab.store.write() as transaction:
             self._store.keep_version(transaction, lesson)

@@ -9,6 +9,7 @@ from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.decisions import BrainDecision, Move
 from forven_tui.domain.pipeline.risk import RiskState, RiskVerdict, check_entry, parse_regime
+from forven_tui.domain.text import percent_beside
 from forven_tui.store.pipeline import state
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class Risk:
             before = self.state()
             after = before.with_equity(equity, tx.now, self._rules.kill_switch_drawdown)
             if after.kill_switch_active and not before.kill_switch_active:
-                situation = f"Equity {equity:,.2f} is {after.drawdown:.1%} below its peak of {after.peak:,.2f}"
+                fall = percent_beside(after.drawdown or 0, self._rules.kill_switch_drawdown, places=1)
+                situation = f"Equity {equity:,.2f} is {fall} below its peak of {after.peak:,.2f}"
                 _record(tx, Move.TRIP_KILL_SWITCH, situation, f"Tripped the kill switch. {situation}.")
                 if self._rules.flatten_command:
                     after = replace(after, flatten_result=_STARTED)
@@ -62,7 +64,7 @@ class Risk:
             before = self.state()
             if before.kill_switch_active:
                 situation = f"The kill switch was tripped, with equity at {before.equity or 0:,.2f}"
-                _record(tx, Move.RESET_KILL_SWITCH, situation, f"The operator ({actor}) reset the kill switch.")
+                _record(tx, Move.RESET_KILL_SWITCH, situation, "The operator reset the kill switch.")
             state.save_risk_state(tx, before.after_reset())
         return self.state()
 

@@ -108,9 +108,7 @@ class Tasks:
             found = self.get(reference)
             if found.role != own_role:
                 raise ForbiddenError(f"{found.display_id} is for the {found.role}. An agent claims only its role's.")
-            if not found.is_abandoned(tx.now) and (
-                found.status != TaskStatus.PENDING or found.clearance not in CLEARED
-            ):
+            if not found.is_claimable(tx.now):
                 raise ConflictError(f"{found.display_id} cannot be claimed ({found.state(tx.now)}).")
             if self.cap_reached():
                 cap = self._lab.settings.brain.agent_daily_cost_cap_usd

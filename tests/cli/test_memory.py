@@ -37,7 +37,7 @@ def test_standard_input_as_editors_save_it(lab, cli, encoding):
     [
         (["set", "x" * 2001], 1, "1 over its cap of 2000"),
         (["add", "x" * 1996], 1, "1 over its cap of 2000"),
-        (["set", "new", "--revision", "0"], 1, "changed by user"),
+        (["set", "new", "--revision", "0"], 1, "changed by operator"),
         (["set", "--jsno"], 2, "No such option"),
         (["set", "-"], 1, "Standard input is empty"),
         (["set", "-h"], 2, "No such option"),

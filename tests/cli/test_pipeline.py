@@ -130,3 +130,14 @@ def test_a_watch_lets_overdue_approvals_expire_and_asks_again(bench, cli, clock,
 def test_a_strategy_that_was_stored_is_not_reported_as_a_failure_when_indexing_fails(bench, cli, monkeypatch):
     monkeypatch.setattr(Skills, "refresh", Mock(side_effect=BusyError("The database is busy.")))
     assert cli.json("strategies", "add", "SmaCross")["id"] == "S00001"
+
+
+@pytest.mark.parametrize(
+    ("equity", "drawdown", "switch"),
+    [(95_000, "5.00%", "not"), (90_001, "9.999%", "not"), (90_000, "10.00%", "TRIPPED")],
+)
+def test_the_drawdown_never_contradicts_the_kill_switch(bench, cli, equity, drawdown, switch):
+    cli("risk", "equity", 100_000)
+    shown = cli("risk", "equity", equity).stdout
+    assert f"Drawdown     {drawdown}" in shown
+    assert f"Kill switch  {switch}" in shown

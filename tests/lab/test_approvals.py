@@ -149,7 +149,7 @@ def test_of_operators_deciding_at_once_one_wins_and_the_others_are_told(lab, ski
 
     statuses = [lab.approvals.get(proposal.id).status for proposal in proposals]
     for number, (status, told) in enumerate(zip(statuses, answers, strict=True)):
-        lost = f"Approval {number + 1} was already {status} by user. Your decision was not recorded."
+        lost = f"Approval {number + 1} was already {status} by operator. Your decision was not recorded."
         assert sorted(told) == sorted([status, lost, lost, lost])
         assert skill_file.read_text().count(f"- Line {number}\n") == (status == "approved")
     assert lab.skills.row(SKILL).version == 1 + statuses.count("approved")

@@ -160,7 +160,7 @@ def test_a_dialog_stops_taking_yes_once_another_operator_has_decided(own_ui, sce
     ui = own_ui(FOR_PAPER).press("a")
     scene.lab.approvals.decide(ui.selected.id, Decision(Verdict.DENY), Actor.USER)
     ui.changed().press("y")
-    assert "was already denied by user" in ui.words
+    assert "was already denied by operator" in ui.words
     ui.snapshot()
     assert scene.stage(FOR_PAPER) is Stage.GAUNTLET
 

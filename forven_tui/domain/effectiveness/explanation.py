@@ -4,6 +4,7 @@ from forven_tui.domain.effectiveness.lift import Verdict
 from forven_tui.domain.effectiveness.proof import wins_to_prove
 from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
+from forven_tui.domain.text import counted, percent_as_set, percent_beside
 
 # Beyond this, "N more wins in a row" is arithmetic and not a prospect.
 _PLAUSIBLE_STREAK = 20
@@ -15,8 +16,8 @@ def explain_proof(record: SkillRecord, rules: EffectivenessSettings) -> str:
     if record.proven:
         since = f"Proven since {record.proven_at:%Y-%m-%d}."
         if record.wilson < rules.min_bound:
-            left = _count(rules.demotion_streak - streak, "more loss", "more losses")
-            return f"{since} Its bound has slipped under {_mark(rules.min_bound)}: " + (
+            left = counted(rules.demotion_streak - streak, "more loss", "more losses")
+            return f"{since} Its bound has slipped under {percent_as_set(rules.min_bound)}: " + (
                 f"{left} in a row would demote it."
             )
         return f"{since} The last {streak} trades lost." if streak > 1 else since
@@ -48,12 +49,11 @@ def explain_lift(record: SkillRecord, rules: EffectivenessSettings) -> str:
     others = rules.lift_min_strategies - record.other_strategies
     needs = []
     if citing > 0:
-        needs.append(_count(citing, "more strategy that cites it", "more strategies that cite it"))
+        needs.append(counted(citing, "more strategy that cites it", "more strategies that cite it"))
     if others > 0 and needs:
-        needs.append(_count(others, "more that does not", "more that do not"))
+        needs.append(counted(others, "more that does not", "more that do not"))
     elif others > 0:
-        needs.append(_count(others, "more strategy that does", "more strategies that do"))
-        needs[0] += " not cite it"
+        needs.append(counted(others, "more strategy that does not cite it", "more strategies that do not cite it"))
     return f"Needs trades from {' and '.join(needs)}."
 
 
@@ -77,17 +77,18 @@ def disagreement(record: SkillRecord, rules: EffectivenessSettings) -> str | Non
             return f"It helps, yet is not proven: {others}, but its own bound is still too low."
         if record.lift.citing_rate >= rules.min_rate:
             return "It helps, yet fails: most citing strategies win, but the busiest ones lose."
-        return f"It helps, yet fails: {_rate(record, rules)} is under the fixed {_mark(rules.min_rate)}, but {others}."
+        needed = percent_as_set(rules.min_rate)
+        return f"It helps, yet fails: {_rate(record, rules)} is under the fixed {needed}, but {others}."
     if not record.proven or record.verdict is Verdict.HELPS:
         return None
     opening = "Proven, yet it hurts" if record.verdict is Verdict.HURTS else "Proven, yet not known to help"
     if record.lift.citing_rate < rules.min_rate:
         return (
             f"{opening}: its busiest strategies carry the rate, and the average citing strategy "
-            f"wins only {record.lift.citing_rate:.0%}."
+            f"wins only {percent_beside(record.lift.citing_rate, rules.min_rate)}."
         )
     if record.lift.others_rate >= rules.min_rate or record.verdict is Verdict.HURTS:
-        return f"{opening}: proof only has to beat {_mark(rules.min_bound)}, and {others} anyway."
+        return f"{opening}: proof only has to beat {percent_as_set(rules.min_bound)}, and {others} anyway."
     return (
         f"{opening}: proof counts {record.applied:,} trades as independent, while lift has only "
         f"{record.strategies:,} strategies against {record.other_strategies:,} to go on."
@@ -98,26 +99,10 @@ def _shortfall(record: SkillRecord, rules: EffectivenessSettings) -> str:
     if record.status is RecordStatus.TOO_FEW:
         return f"It has {record.applied} of the {rules.min_applications} trades needed."
     if record.status is RecordStatus.FAILING:
-        return f"{_rate(record, rules)} is under the {_mark(rules.min_rate)} needed."
+        return f"{_rate(record, rules)} is under the {percent_as_set(rules.min_rate)} needed."
     bound = percent_beside(record.wilson, rules.min_bound)
-    return f"Its bound of {bound} is under {_mark(rules.min_bound)}."
-
-
-def percent_beside(fraction: float, limit: float) -> str:
-    """A percentage, with decimals where rounding would carry it up to the limit."""
-    for places in range(4):
-        if not fraction < limit <= round(fraction, places + 2):
-            break
-    return f"{fraction:.{places}%}"
+    return f"Its bound of {bound} is under {percent_as_set(rules.min_bound)}."
 
 
 def _rate(record: SkillRecord, rules: EffectivenessSettings) -> str:
     return percent_beside(record.rate, rules.min_rate)
-
-
-def _mark(limit: float) -> str:
-    return f"{limit * 100:g}%"
-
-
-def _count(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"

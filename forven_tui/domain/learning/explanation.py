@@ -10,7 +10,7 @@ from forven_tui.domain.learning.wording import vote_noun
 from forven_tui.domain.settings import Settings
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.skills import DECIMALS, Skill, WhyLine
-from forven_tui.domain.text import counted
+from forven_tui.domain.text import counted, percent_as_set
 
 
 def explain(
@@ -60,4 +60,4 @@ def _stated(amount: float) -> list[WhyLine]:
 
 def _contested(ballot: Ballot, rules: LearningSettings) -> str:
     tally = f"{len(ballot.supporting):,} for, {len(ballot.contradicting):,} against"
-    return f"Contested: {tally}, which is under {rules.min_support_share:.0%} support."
+    return f"Contested: {tally}, which is under {percent_as_set(rules.min_support_share)} support."

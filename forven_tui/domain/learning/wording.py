@@ -10,7 +10,7 @@ from forven_tui.domain.learning.periods import joined
 from forven_tui.domain.learning.trials import Trial
 from forven_tui.domain.learning.votes import Ballot, Vote, median_sharpe
 from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.text import counted, one_line
+from forven_tui.domain.text import counted, one_line, percent_as_set
 
 _ACRONYMS = frozenset({"adx", "atr", "cci", "ema", "macd", "orb", "psar", "rsi", "sma", "vwap"})
 _MOST_LISTED = 4
@@ -54,7 +54,7 @@ def what_would_settle(ballot: Ballot, rules: LearningSettings) -> str:
         if needed is None:
             return f"{blocked}: every vote must support it"
         more = counted(needed, f"more supporting {noun}")
-        need = f"{blocked}: needs {more} to reach {rules.min_support_share:.0%}"
+        need = f"{blocked}: needs {more} to reach {percent_as_set(rules.min_support_share)}"
     else:
         need = f"needs {counted(needed or 0, f'more {noun}')}"
     if ballot.pattern.regime:

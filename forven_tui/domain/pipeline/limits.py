@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from forven_tui.domain.pipeline.gates import Gate, Result
 
@@ -63,7 +63,7 @@ class Limit:
             value=round(value, PLACES),
             limit=self.bound,
             value_text=text or self._value_text(value),
-            limit_text=self._limit_text(),
+            limit_text=self._limit_text(value),
             note=note,
             close=passed and abs(value - self.bound) < _CLOSE * abs(self.bound),
         )
@@ -77,20 +77,28 @@ class Limit:
             value=None if value is None else round(value, PLACES),
             limit=self.bound,
             value_text=text or ("unknown" if value is None else self._value_text(value)),
-            limit_text=self._limit_text(),
+            limit_text=self._limit_text(value),
             note=note,
             needs=needs,
         )
 
-    def _limit_text(self) -> str:
-        shown = self.bound * self.unit.scale
-        exact = (n for n in range(3) if round(shown, self.unit.places + n) == round(shown, PLACES))
-        return f"{self.comparison} {self.unit.text(self.bound, next(exact, 0))}"
+    def _limit_text(self, value: float | None) -> str:
+        return f"{self.comparison} {self.unit.text(self.bound, self._limit_places(value))}"
+
+    def _limit_places(self, value: float | None) -> int:
+        """Those that state it exactly. One such as a third gets as many as it takes to give the figure's verdict."""
+        shown = [round(self.bound * self.unit.scale, self.unit.places + more) / self.unit.scale for more in range(7)]
+        exact = [more for more in range(3) if round(shown[more], PLACES) == round(self.bound, PLACES)]
+        if exact or value is None:
+            return min(exact, default=0)
+        verdicts = (replace(self, bound=bound).holds(value) for bound in shown)
+        return next((more for more, verdict in enumerate(verdicts) if verdict == self.holds(value)), 0)
 
     def _value_text(self, value: float) -> str:
         """Add places until a figure beside the limit no longer reads as the limit itself."""
-        if round(value, PLACES) != round(self.bound, PLACES):
-            for more in range(7):
-                if self.unit.text(value, more) != self.unit.text(self.bound, more):
-                    return self.unit.text(value, more)
+        if round(value, PLACES) == round(self.bound, PLACES):
+            return self.unit.text(self.bound, self._limit_places(value))
+        for more in range(7):
+            if self.unit.text(value, more) != self.unit.text(self.bound, more):
+                return self.unit.text(value, more)
         return self.unit.text(value)

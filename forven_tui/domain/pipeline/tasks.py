@@ -151,6 +151,9 @@ class Task:
         expiry = self.lease_expires_at
         return self.status == TaskStatus.RUNNING and expiry is not None and expiry <= now
 
+    def is_claimable(self, now: datetime) -> bool:
+        return self.is_abandoned(now) or (self.status == TaskStatus.PENDING and self.clearance in CLEARED)
+
     def state(self, now: datetime) -> str:
         """The status for people, which also says why a pending task cannot start."""
         if self.status == TaskStatus.PENDING and self.clearance is Clearance.WAITING:

@@ -31,7 +31,7 @@ def live_gates(paper: PaperRecord | None, rules: GatesSettings) -> list[Gate]:
 
     return [
         judged(trades, paper.closed),
-        days.judge(paper.days, text=f"{int(paper.days)} days")
+        days.judge(paper.days, text=f"{int(paper.days)} days" if days.holds(int(paper.days)) else "")
         if days.holds(paper.days)
         else days.missing(too_short, _NEEDS, value=paper.days, text=f"{int(paper.days)} days"),
         judged(profit, paper.pnl),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.consolidation import ConsolidationPlan, ConsolidationRecord, Remark, next_weekly
 from forven_tui.domain.errors import ConflictError, StoreError
+from forven_tui.domain.text import percent_beside
 from forven_tui.domain.times import parse_time
 from forven_tui.lab.opening import CREATED_AT
 from forven_tui.store import kv
@@ -34,11 +35,12 @@ class Consolidation:
             records = self._lab.effectiveness.underperformers()
         except StoreError as error:
             return replace(plan, warnings=(*plan.warnings, f"Underperformers are not shown: {error}"))
-        remarks = (
-            Remark(each.skill, f"won {each.successes:,} of {each.applied:,} trades in {each.domain} ({each.rate:.0%})")
-            for each in records
-            if each.skill_type is not None
-        )
+        remarks = []
+        for each in records:
+            if each.skill_type is not None:
+                rate = percent_beside(each.rate, self._lab.effectiveness.rules.min_rate)
+                won = f"won {each.successes:,} of {each.applied:,} trades in {each.domain} ({rate})"
+                remarks.append(Remark(each.skill, won))
         return replace(plan, underperformers=tuple(remarks))
 
     def apply(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:

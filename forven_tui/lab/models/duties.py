@@ -13,7 +13,7 @@ from forven_tui.domain.approvals import ApprovalType
 from forven_tui.domain.errors import ConflictError, NotFoundError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.model_calls import Answer, Prompt, Purpose
-from forven_tui.domain.pipeline.tasks import CLEARED, TaskReport, TaskStatus, task_type
+from forven_tui.domain.pipeline.tasks import TaskReport, task_type
 from forven_tui.domain.skill_proposals import SkillProposal
 from forven_tui.domain.skills import Skill
 from forven_tui.store import model_calls
@@ -67,7 +67,7 @@ class TextTask(Duty):
     def subjects(lab: Lab) -> Iterator[str]:
         for kind in filter(None, map(task_type, lab.settings.models.task_types)):
             for task in lab.tasks.listing.rows(Query(f"is:open type={kind}", reverse=True)):
-                if task.is_abandoned(lab.clock()) or (task.status == TaskStatus.PENDING and task.clearance in CLEARED):
+                if task.is_claimable(lab.clock()):
                     yield task.display_id
 
     def _begin(self, subject: str) -> None:

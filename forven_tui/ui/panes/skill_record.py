@@ -11,11 +11,10 @@ from forven_tui.domain.effectiveness.explanation import (
     disagreement,
     explain_lift,
     explain_proof,
-    percent_beside,
 )
 from forven_tui.domain.effectiveness.lift import Lift, Verdict
 from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord, standing_status
-from forven_tui.domain.text import counted
+from forven_tui.domain.text import counted, percent_as_set, percent_beside
 from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Flow, Heading, Labelled, Line
 
 if TYPE_CHECKING:
@@ -45,7 +44,8 @@ def record_section(records: Sequence[SkillRecord], rules: EffectivenessSettings)
             BLANK,
             (
                 f"It is proven from {counted(rules.min_applications, 'closed trade')}, by a win rate "
-                f"of {rules.min_rate:.0%} whose lower bound reaches {rules.min_bound:.0%}. Lift "
+                f"of {percent_as_set(rules.min_rate)} whose lower bound reaches "
+                f"{percent_as_set(rules.min_bound)}. Lift "
                 f"compares {rules.lift_min_strategies} or more strategies that cite it with as "
                 "many that do not.",
                 "muted",

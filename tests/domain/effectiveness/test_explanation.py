@@ -5,8 +5,8 @@ from forven_tui.domain.effectiveness.explanation import (
     disagreement,
     explain_lift,
     explain_proof,
-    percent_beside,
 )
+from forven_tui.domain.text import percent_beside
 from tests.domain.effectiveness.histories import RULES, record, won
 
 
