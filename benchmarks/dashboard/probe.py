@@ -1,5 +1,6 @@
 """Timing what a program puts on its terminal, and what it costs. Linux only."""
 
+import os
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -83,6 +84,13 @@ def megabytes(terminal: Terminal) -> tuple[float, float]:
     return own / 1024, sum(
         _kilobytes(Path(f"/proc/{child}/smaps_rollup"), "Private_Dirty") for child in children
     ) / 1024
+
+
+def drop_from_cache(path: Path) -> None:
+    """Have the system forget a file's pages, so that they come from the disk again."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _burst(terminal: Terminal, quiet: float, longest: float) -> list[tuple[float, bytes]]:

@@ -6,7 +6,16 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.big_lab import BEST
-from benchmarks.dashboard.probe import Reply, cpu_seconds, listen, megabytes, press, seconds_until, settle
+from benchmarks.dashboard.probe import (
+    Reply,
+    cpu_seconds,
+    drop_from_cache,
+    listen,
+    megabytes,
+    press,
+    seconds_until,
+    settle,
+)
 from benchmarks.dashboard.programs import Program
 from benchmarks.dashboard.starting import ms
 from benchmarks.report import Report
@@ -45,6 +54,9 @@ def at_rest(report: Report, mode: str, terminal: Terminal) -> None:
 
 
 def in_use(report: Report, mode: str, program: Program, home: Path, stock: KeyCost) -> None:
+    # Scattered rows cost several times more from the disk, and whether they are cached would be left to chance.
+    for database in home.glob("*.db"):
+        drop_from_cache(database)
     with open_and_settle(program) as terminal:
         at_rest(report, mode, terminal)
         saves = _saves(terminal, home / "quant-skills" / BEST / "SKILL.md")
