@@ -3,11 +3,9 @@
 import dataclasses
 import math
 import sys
-from collections.abc import Iterable, Mapping
-from enum import Enum
+from collections.abc import Mapping
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from forven_tui.domain.decoding import decode_text
 from forven_tui.domain.errors import InvalidInputError, LabError
@@ -59,40 +57,23 @@ def _value(kind: Any, value: Any, key: str) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if dataclasses.is_dataclass(kind):
         return _record(kind, value, key)
-    if origin in (Union, UnionType):
-        return _value(next(option for option in arguments if option is not NoneType), value, key)
     if origin is Literal:
-        return _choice({option: option for option in arguments}, value, key)
-    if origin in (tuple, frozenset):
+        if value not in arguments:
+            raise ValueError(f"{key} must be one of {', '.join(map(repr, arguments))}, not {value!r}")
+        return value
+    if origin is tuple:
         if not isinstance(value, list):
             raise ValueError(f"{key} must be a list, written [...]")
-        return origin(_value(arguments[0], item, key) for item in value)
-    if origin in (Mapping, dict):
+        return tuple(_value(arguments[0], item, key) for item in value)
+    if origin is Mapping:
         if not isinstance(value, dict):
             raise ValueError(f"{key} must be a table, written [{key}]")
-        return {name: _value(arguments[1], item, f"{key}.{name}") for name, item in _flattened(value)}
-    if issubclass(kind, Enum):
-        return _choice({option.value: option for option in kind}, value, key)
+        return {name: _value(arguments[1], item, f"{key}.{name}") for name, item in value.items()}
     if type(value) is not kind and not (kind is float and type(value) is int):
         raise ValueError(f"{key} must be {_WANTED[kind]}, not {value!r}")
     if kind in (int, float) and not (abs(value) <= MAX_NUMBER and math.isfinite(value)):
         raise ValueError(f"{key} must be a number up to {MAX_NUMBER:,}")
     return kind(value)
-
-
-def _flattened(table: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
-    """TOML reads `list.down = "n"` as nested tables, where a free table means one dotted name."""
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
-
-
-def _choice(options: Mapping[Any, Any], value: object, key: str) -> Any:
-    if not isinstance(value, str | int) or value not in options:
-        raise ValueError(f"{key} must be one of {', '.join(map(repr, options))}, not {value!r}")
-    return options[value]
 
 
 def _check_sign(value: object, default: object, key: str) -> None:
