@@ -29,8 +29,6 @@ class Hypothesis:
     #: Keys that a person or another program added.
     extra: Mapping[str, Any] = field(default_factory=dict)
     problem: str | None = None
-    #: Changes whenever the file does.
-    revision: str = field(default="", compare=False)
 
     @property
     def skill_name(self) -> str:

@@ -31,8 +31,6 @@ class FileReport:
     #: The stored run behind each of `runs`. None for one that a dry run would have stored.
     run_ids: Sequence[int | None] = ()
     new_runs: int = 0
-    #: Known runs that gained figures, a series or labels.
-    changed_runs: int = 0
     #: Something that the user should check, though the file was read. Also ends `message`.
     warning: str = ""
 

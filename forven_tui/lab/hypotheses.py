@@ -11,7 +11,7 @@ from forven_tui.domain.consolidation import FORVEN_RULES
 from forven_tui.domain.errors import InvalidInputError, NotFoundError, StoreError
 from forven_tui.domain.hypotheses import FORVEN_PROMOTES_AT, Hypothesis, SupportingBacktest, days_left
 from forven_tui.domain.listing import Listing, Query
-from forven_tui.store.skills.hypothesis_files import HypothesisFiles, hypothesis_from, is_hypothesis_id
+from forven_tui.store.skills.hypothesis_files import HypothesisFiles, is_hypothesis_id
 from forven_tui.store.skills.hypothesis_reading import hypothesis_listing
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Hypotheses:
         files = HypothesisFiles(self._lab.store)
         for key in (hypothesis_id, hypothesis_id.strip().lower()):
             if is_hypothesis_id(key) and (sighting := files.sight(key)):
-                return hypothesis_from(files.read(key, sighting))
+                return files.read(key, sighting).hypothesis()
         raise NotFoundError(f"No hypothesis '{hypothesis_id}'. See: forven-tui hypotheses list")
 
     def all(self) -> list[Hypothesis]:

@@ -11,8 +11,9 @@ from forven_tui.domain.listing import Listing
 from forven_tui.domain.run_labels import clean_labels
 from forven_tui.domain.runs import LONGEST_NOTE, Run, RunDetail, RunLabels, RunSeries
 from forven_tui.domain.text import storable
-from forven_tui.store.runs.reading import open_hypothesis_id, run_detail, run_listing, runs_by_id, series_of_run
+from forven_tui.store.runs.reading import run_detail, run_listing, runs_by_id, series_of_run
 from forven_tui.store.runs.writing import RunWriter
+from forven_tui.store.skills.hypothesis_reading import open_hypothesis_id
 
 if TYPE_CHECKING:
     from forven_tui.domain.learning.report import LearningReport

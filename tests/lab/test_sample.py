@@ -26,7 +26,8 @@ def demo(sample_home, home, clock):
 def test_its_skills_are_of_every_type_and_come_from_runs(demo):
     rows = list(demo.skills.listing.rows())
     assert {row.type for row in rows} == set(SKILL_TYPES)
-    assert all(demo.learning.ballot(row.name).samples == row.sample_size for row in rows)
+    for row in rows:
+        assert sum(len(vote.run_ids) for vote in demo.learning.ballot(row.name).votes) == row.sample_size
     for row in rows:
         why = demo.skills.detail(row.name).why
         assert sum(line.amount or 0 for line in why) == pytest.approx(row.confidence)

@@ -57,10 +57,6 @@ class Ballot:
     def contradicting(self) -> list[Vote]:
         return [vote for vote in self.votes if not vote.supports]
 
-    @property
-    def samples(self) -> int:
-        return sum(len(vote.run_ids) for vote in self.votes)
-
     def is_contested(self, rules: LearningSettings) -> bool:
         return len(self.supporting) < rules.min_support_share * len(self.votes) - _ROUNDING
 

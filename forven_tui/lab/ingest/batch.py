@@ -140,7 +140,6 @@ class Batch:
             runs=[*map(self._labelled, runs)] if self._labels else runs,
             run_ids=[each.run_id for each in placed],
             new_runs=new,
-            changed_runs=changed,
             warning=file.remark,
         )
 

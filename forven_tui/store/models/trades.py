@@ -20,7 +20,6 @@ class TradeRow(Table):
     status = TextField()
     source = TextField(null=True)
     opened_at = TextField(null=True)
-    pnl = FloatField(null=True)
     net_pnl_pct = FloatField(null=True)
     signal_data = TextField(null=True)
     # Only in ours.

@@ -62,11 +62,6 @@ class _RunListing(SqlListing[Run]):
         return super()._matching(query).select_extend(side)
 
 
-def open_hypothesis_id(database: Database, pattern: str) -> str | None:
-    row = database.one("SELECT id FROM hypothesis_index WHERE pattern = ?", (pattern,))
-    return row[0] if row else None
-
-
 def run_listing(database: Database, clock: Clock) -> SqlListing[Run]:
     def build(rows: list[Tuple]) -> list[Run]:
         runs = runs_by_id(database, (run_id for run_id, _ in rows))

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from forven_tui.domain.decoding import decode_text
@@ -23,12 +22,12 @@ SUFFIX = ".json"
 #: The kv key of the highest number that any hypothesis has had.
 LAST_NUMBER = "hypotheses:last_number"
 #: The columns that `hypothesis_from` takes.
-COLUMNS = (Indexed.id, Indexed.digest, Indexed.problem, Indexed.content)
+COLUMNS = (Indexed.id, Indexed.problem, Indexed.content)
 
 _NUMBERED = re.compile(r"h-(\d{1,12})")
 _KEYS = ("id", "pattern", "observation", "backtest_ids", "count", "created_at", "against", "last_supported_at", "needs")
 _FIELDS = (
-    *COLUMNS,
+    *(Indexed.id, Indexed.digest, Indexed.problem, Indexed.content),
     Indexed.signature,
     Indexed.pattern,
     Indexed.count,
@@ -43,6 +42,9 @@ class HypothesisReading(NamedTuple):
     digest: str
     problem: str | None
     text: str
+
+    def hypothesis(self) -> Hypothesis:
+        return hypothesis_from((self.id, self.problem, self.text))
 
 
 def parse(hypothesis_id: str, content: bytes) -> HypothesisReading:
@@ -61,10 +63,10 @@ def parse(hypothesis_id: str, content: bytes) -> HypothesisReading:
 
 
 def hypothesis_from(row: Tuple) -> Hypothesis:
-    hypothesis_id, revision, problem, text = row
+    hypothesis_id, problem, text = row
     if problem:
-        return Hypothesis(hypothesis_id, hypothesis_id + SUFFIX, problem=problem, revision=revision)
-    return replace(_decoded(hypothesis_id, text), revision=revision)
+        return Hypothesis(hypothesis_id, hypothesis_id + SUFFIX, problem=problem)
+    return _decoded(hypothesis_id, text)
 
 
 def encoded(hypothesis: Hypothesis) -> bytes:
@@ -145,7 +147,7 @@ def _decoded(hypothesis_id: str, text: str) -> Hypothesis:
 
 
 def _row(reading: HypothesisReading, signature: str) -> Tuple:
-    found = hypothesis_from(reading)
+    found = reading.hypothesis()
     words = f"{found.id}\n{found.pattern}\n{found.observation}".casefold()
     count = -1 if found.problem else found.count
     return *reading, signature, found.pattern, count, found.against, iso_or_none(found.last_seen), words

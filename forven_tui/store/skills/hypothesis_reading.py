@@ -7,10 +7,16 @@ from peewee import SQL, fn
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.store.conditions import Field, bound
+from forven_tui.store.database import Database
 from forven_tui.store.listing import Order, SqlListing
 from forven_tui.store.models.skills import IndexedHypothesis as Indexed
 from forven_tui.store.skills.hypothesis_files import COLUMNS, hypothesis_from
 from forven_tui.store.store import Store
+
+
+def open_hypothesis_id(database: Database, pattern: str) -> str | None:
+    row = database.one("SELECT id FROM hypothesis_index WHERE pattern = ?", (pattern,))
+    return row[0] if row else None
 
 
 def hypothesis_listing(store: Store, promote_at: int, min_support_share: float) -> SqlListing[Hypothesis]:

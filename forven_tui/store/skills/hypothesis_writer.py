@@ -10,7 +10,6 @@ from forven_tui.store.skills.hypothesis_files import (
     SUFFIX,
     HypothesisFiles,
     encoded,
-    hypothesis_from,
     is_hypothesis_id,
     parse,
     reserve_numbers,
@@ -29,17 +28,13 @@ class HypothesisWriter:
     def get(self, hypothesis_id: str) -> Hypothesis | None:
         if not is_hypothesis_id(hypothesis_id) or (content := self._tx.files.read(self._path(hypothesis_id))) is None:
             return None
-        return hypothesis_from(parse(hypothesis_id, content))
-
-    def all(self) -> list[Hypothesis]:
-        """Unreadable ones too, with their `problem`."""
-        self._catch_up()
-        return self._those("SELECT id FROM hypothesis_index ORDER BY id")
+        return parse(hypothesis_id, content).hypothesis()
 
     def for_pattern(self, pattern: str) -> Hypothesis | None:
         self._catch_up()
-        found = self._those("SELECT id FROM hypothesis_index WHERE pattern = ? ORDER BY id", pattern)
-        return next((each for each in found if each.pattern == pattern and not each.problem), None)
+        ids = self._tx.db.rows("SELECT id FROM hypothesis_index WHERE pattern = ? ORDER BY id", (pattern,))
+        found = (self.get(hypothesis_id) for (hypothesis_id,) in ids)
+        return next((each for each in found if each and each.pattern == pattern and not each.problem), None)
 
     def new_id(self) -> str:
         self._catch_up()
@@ -68,9 +63,6 @@ class HypothesisWriter:
         self._files.record(
             self._tx, [(parse(each, text), UNSETTLED) for each, text in contents.items() if text is not None]
         )
-
-    def _those(self, select: str, *parameters: str) -> list[Hypothesis]:
-        return [found for (each,) in self._tx.db.rows(select, parameters) if (found := self.get(each))]
 
     def _path(self, hypothesis_id: str) -> Path:
         return self._files.folder / f"{hypothesis_id}{SUFFIX}"

@@ -45,7 +45,7 @@ def test_overlapping_runs_are_uncounted_and_undated_ones_share_a_vote() -> None:
         ("2000", 1),
         ("no dates", 2),
     ]
-    assert (ballot.uncounted, ballot.samples) == ((long.run_id,), 3)
+    assert (ballot.uncounted, sum(len(vote.run_ids) for vote in ballot.votes)) == ((long.run_id,), 3)
 
 
 def test_counting_by_run_makes_every_run_a_vote() -> None:
