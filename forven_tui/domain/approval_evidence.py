@@ -154,11 +154,7 @@ class ApprovalEvidence:
             "Type": task.type if task else approval.text("task_type"),
             "Agent": task.role if task else approval.text("agent_id"),
             "Strategy": task.strategy_id if task else approval.text("strategy_id"),
-            "Brief": UNKNOWN
-            if task is None
-            else None
-            if task.description.rstrip(".") == task.title
-            else task.description,
+            "Brief": _brief(task) if task else UNKNOWN,
         }
 
     def _refusals(self, now: datetime) -> str | None:
@@ -200,6 +196,11 @@ def outcome_of(approval: Approval, now: datetime) -> str:
 
 def _stated(facts: dict[str, str | None]) -> list[Fact]:
     return [(label, text) for label, text in facts.items() if text]
+
+
+def _brief(task: Task) -> str | None:
+    """Nothing where it only repeats the title."""
+    return None if task.description.rstrip(".") == task.title else task.description
 
 
 def _backtest_text(figures: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from forven_tui.domain.errors import ConflictError, InvalidInputError
 from forven_tui.domain.pipeline.stages import Stage, stored_stage
 from forven_tui.domain.times import parse_time
-from forven_tui.domain.values import as_int, as_text, load_json
+from forven_tui.domain.values import as_int, as_text, fields_of, load_json
 
 GO_LIVE_PHRASE = "GO LIVE"
 MAX_NOTE_LENGTH = 4000
@@ -130,8 +130,7 @@ class Approval:
         return self.is_open and self.expires_at is not None and self.expires_at <= now
 
     def as_json(self) -> dict[str, Any]:
-        columns = {column.name: getattr(self, column.name) for column in fields(self)}
-        return columns | {"requested_by": self.requester, "revision": self.revision}
+        return fields_of(self, "revision") | {"requested_by": self.requester}
 
     def text(self, key: str) -> str | None:
         """A payload value, if it is text that says something."""
@@ -172,8 +171,8 @@ class ApprovalRequest:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
-    """The latest request of one kind about one target."""
+class PastRequest:
+    """An earlier request, as far as it bears on asking again."""
 
     id: int
     status: str

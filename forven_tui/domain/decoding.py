@@ -2,6 +2,7 @@
 
 import codecs
 
+# UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -11,11 +12,18 @@ _MARKS = (
 )
 
 
-def encoding_of(content: bytes) -> str:
-    """By its byte-order mark or its zero bytes; else UTF-8 if it is that, else what Windows editors write."""
+def marked_encoding(content: bytes) -> str | None:
+    """The encoding that its byte-order mark names, if it has one."""
     for mark, encoding in _MARKS:
         if content.startswith(mark):
             return encoding
+    return None
+
+
+def encoding_of(content: bytes) -> str:
+    """By its byte-order mark or its zero bytes; else UTF-8 if it is that, else what Windows editors write."""
+    if marked := marked_encoding(content):
+        return marked
     if content[:4].count(0) == 2:
         return "utf-16-be" if content[0] == 0 else "utf-16-le"
     if content.isascii():

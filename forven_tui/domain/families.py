@@ -8,6 +8,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
+#: The family of a strategy in the pipeline whose name says nothing.
+OTHER_FAMILY = "other"
+
 _JOIN = "+"
 _LONGEST_NAME = 200
 

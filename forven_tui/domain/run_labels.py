@@ -9,12 +9,11 @@ from collections.abc import Callable, Mapping
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.runs import RunFigures, RunLabels
 from forven_tui.domain.skills import REGIMES
+from forven_tui.domain.text import storable, without_colours
 
 LONGEST_LABEL = 300
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _MINUTES = {"w": 10_080, "d": 1_440, "h": 60, "m": 1}
 _UNITS = {
     spelling: unit
@@ -38,7 +37,7 @@ def clean_label(value: object) -> str | None:
     if len(text) > LONGEST_LABEL:
         raise ValueError(f"is longer than {LONGEST_LABEL} characters")
     if not (text.isascii() and text.isprintable()):
-        text = _SURROGATE.sub("\ufffd", _INVISIBLE.sub(" ", _COLOUR.sub("", text)))
+        text = storable(_INVISIBLE.sub(" ", without_colours(text)))
         text = unicodedata.normalize("NFKC", text)
     # An exported CSV guards a would-be formula with an apostrophe.
     if text.startswith(("'=", "'+", "'-", "'@")):

@@ -1,13 +1,13 @@
 """Closed paper and live trades: as read from a file, as stored, and added up."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
 
 from forven_tui.domain.skills import skill_name
+from forven_tui.domain.text import counted, name_key
 from forven_tui.domain.times import iso_or_none
 
 #: No real profit is larger, and sums of smaller ones stay finite.
@@ -18,7 +18,7 @@ _OUTSIDE = "outside:"
 
 def outside_id(name: str) -> str:
     """The id for a strategy that has trades but is not in the pipeline. It can never be a real one's."""
-    return _OUTSIDE + " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return _OUTSIDE + name_key(name)
 
 
 def is_outside(strategy_id: str) -> bool:
@@ -85,8 +85,6 @@ class TradeTotals:
     pnl: float
     #: The sum of returns after costs, where the source keeps them apart from `pnl`.
     net_return: float | None
-    first_closed_at: datetime | None
-    last_closed_at: datetime | None
 
     @property
     def in_profit(self) -> bool:
@@ -153,7 +151,7 @@ class TradeImport:
     def summary(self) -> str:
         """The counts as a phrase: "12 new trades, 3 already known"."""
         rest = {"already known": self.known, "updated": self.updated, "still open": self.still_open}
-        parts = [f"{self.imported:,} new trade{'' if self.imported == 1 else 's'}"]
+        parts = [counted(self.imported, "new trade")]
         return ", ".join(parts + [f"{count:,} {what}" for what, count in rest.items() if count])
 
     def as_json(self) -> dict[str, object]:

@@ -59,6 +59,12 @@ def load_object(stored: object) -> dict[str, Any]:
     return as_object(load_json(stored))
 
 
+def fields_of(record: Any, *properties: str) -> dict[str, Any]:
+    """A dataclass's fields and some of its properties, one level deep: `jsonable` does the rest."""
+    names = (*(field.name for field in dataclasses.fields(record)), *properties)
+    return {name: getattr(record, name) for name in names}
+
+
 def jsonable(value: object) -> Any:
     """Plain JSON values: no NaN, times in ISO 8601, records by their `as_json()` or their fields."""
     if isinstance(value, Enum):

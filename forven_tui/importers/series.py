@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from operator import mul, sub, truediv
 
+from forven_tui.domain.curves import points_to_keep
 from forven_tui.domain.runs import RunSeries
 
 DAY = 86_400
@@ -38,20 +39,9 @@ def series_of(returns: Sequence[float] = (), equity: Sequence[float] = (), times
     if len(times) != len(equity) or not _is_finite(times):
         times = ()
     if len(equity) > EQUITY_POINTS:
-        kept = _extremes(equity)
+        kept = points_to_keep(equity, EQUITY_POINTS)
         equity, times = [equity[at] for at in kept], times and [times[at] for at in kept]
     return RunSeries(array("d", returns if _is_finite(returns) else ()), array("d", equity), array("d", times))
-
-
-def _extremes(values: Sequence[float]) -> list[int]:
-    """The positions of both ends, and of the high and the low of each stretch between them."""
-    step = math.ceil(len(values) / (EQUITY_POINTS // 2 - 1))
-    kept = {0, len(values) - 1}
-    for start in range(0, len(values), step):
-        stretch = values[start : start + step]
-        kept.add(start + stretch.index(min(stretch)))
-        kept.add(start + stretch.index(max(stretch)))
-    return sorted(kept)
 
 
 def sharpe_of_daily_profits(balance: float, profits: Sequence[float], days: int) -> float | None:

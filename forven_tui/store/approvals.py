@@ -14,7 +14,7 @@ from forven_tui.domain.approvals import (
     ApprovalRequest,
     ApprovalStatus,
     ApprovalType,
-    Standing,
+    PastRequest,
     approval_from,
 )
 from forven_tui.domain.filters import Kind
@@ -27,7 +27,8 @@ from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.approvals import ApprovalRow as Row
 from forven_tui.store.store import Store, Transaction
 
-_COLUMNS = [field.name for field in fields(Approval)]
+_NAMES = [field.name for field in fields(Approval)]
+_COLUMNS = [getattr(Row, name) for name in _NAMES]
 _OPEN: Node = Row.status.in_(OPEN_STATUSES)
 _LIVE = [name for name, stage in STAGE_SPELLINGS.items() if stage is Stage.LIVE]
 _GOES_LIVE: Node = (Row.approval_type == ApprovalType.PROMOTION) & fn.lower(Row.requested_status).in_(_LIVE)
@@ -66,7 +67,7 @@ class ApprovalStore:
         return SqlListing(
             self._db,
             self._store.clock,
-            lambda: self._select().where(scope),
+            lambda: self._db.select(*_COLUMNS).where(scope),
             _approvals,
             Row.id,
             orders,
@@ -104,7 +105,7 @@ class ApprovalStore:
     def overdue(self, now: datetime) -> list[int]:
         return [number for (number,) in self._db.rows(Row.select(Row.id).where(self._overdue(now)))]
 
-    def standings(self, like: ApprovalRequest) -> list[Standing]:
+    def standings(self, like: ApprovalRequest) -> list[PastRequest]:
         """Our own requests that asked the same, oldest first."""
         select = Row.select(Row.id, Row.status, Row.evidence_key).where(
             Row.target_type == like.target_type,
@@ -112,17 +113,14 @@ class ApprovalStore:
             Row.approval_type == like.approval_type,
             Row.requested_status == like.requested_status,
         )
-        return [Standing(*row) for row in self._db.rows(select.order_by(Row.id))]
+        return [PastRequest(*row) for row in self._db.rows(select.order_by(Row.id))]
 
     def _overdue(self, now: datetime) -> Node:
         return _OPEN & (fn.julianday(self._db.optional(Row.expires_at)) <= fn.julianday(iso(now)))
 
-    def _select(self) -> Node:
-        self._db.require(Row)
-        return Row.select(*(self._db.optional(getattr(Row, name)) for name in _COLUMNS))
-
     def _read(self, condition: Node, limit: int) -> list[Approval]:
-        return _approvals(self._db.rows(self._select().where(condition).order_by(Row.id.desc()).limit(limit)))
+        newest = self._db.select(*_COLUMNS).where(condition).order_by(Row.id.desc())
+        return _approvals(self._db.rows(newest.limit(limit)))
 
 
 def add_approval(transaction: Transaction, request: ApprovalRequest, actor: str, expires_at: datetime | None) -> int:
@@ -173,4 +171,4 @@ def record_error(transaction: Transaction, approval_id: int, error: str) -> None
 
 
 def _approvals(rows: list[Tuple]) -> list[Approval]:
-    return [approval_from(dict(zip(_COLUMNS, row, strict=True))) for row in rows]
+    return [approval_from(dict(zip(_NAMES, row, strict=True))) for row in rows]

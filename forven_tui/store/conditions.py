@@ -1,20 +1,22 @@
-"""Filter terms as SQL conditions. What was typed is only ever a bound value."""
+"""SQL conditions, and filter terms as conditions. What was typed is only ever a bound value."""
 
+import json
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import reduce
 from typing import Any, NamedTuple
 
-from peewee import SQL, Expression, NodeList, Value, fn
+from peewee import SQL, ColumnBase, Expression, NodeList, Value, fn
 
 from forven_tui.domain.filters import FLAG_FIELD, Kind, Term
 from forven_tui.domain.times import SECONDS_PER_DAY
+from forven_tui.store.database import Database
 
 #: Any peewee expression. Its stubs cannot say that more exactly.
 Node = Any
 
-_UNIX_EPOCH_AS_JULIAN_DAY = 2440587.5
+UNIX_EPOCH_AS_JULIAN_DAY = 2440587.5
 
 
 class Field(NamedTuple):
@@ -23,6 +25,22 @@ class Field(NamedTuple):
     kind: Kind
     column: Node = None
     match: Callable[[str], Node] | None = None
+
+
+class Deferred(ColumnBase):
+    """An expression that depends on the schema, which is probed only when a query is run."""
+
+    def __init__(self, build: Callable[[], Node]) -> None:
+        super().__init__()
+        self._build = build
+
+    def __sql__(self, context: Any) -> Any:
+        return context.sql(self._build())
+
+
+def deferred_column(database: Database, field: Node) -> Node:
+    """`Database.optional` for a listing, which must do no I/O while it is built."""
+    return Deferred(lambda: database.optional(field))
 
 
 def bound(value: object) -> Node:
@@ -36,6 +54,11 @@ def all_of(conditions: Sequence[Node]) -> Node:
 
 def any_of(conditions: Sequence[Node]) -> Node:
     return reduce(operator.or_, conditions) if conditions else SQL("0")
+
+
+def among(column: Node, values: Iterable[str | int]) -> Node:
+    """Like `in_`, as one bound value: SQLite limits their number, and peewee is slow to build many."""
+    return column.in_(SQL("(SELECT value FROM json_each(?))", (json.dumps(list(values)),)))
 
 
 def contains(column: Node, folded: str) -> Node:
@@ -72,6 +95,6 @@ def _compare(field: Field, sign: str, value: str | float, now: datetime) -> Node
     if field.kind is Kind.NUMBER:
         return Expression(field.column, "=" if sign == ":" else sign, bound(value))
     # julianday() reads every spelling that Forven stores, which do not compare as text.
-    today = now.timestamp() / SECONDS_PER_DAY + _UNIX_EPOCH_AS_JULIAN_DAY
+    today = now.timestamp() / SECONDS_PER_DAY + UNIX_EPOCH_AS_JULIAN_DAY
     age = Expression(bound(today), "-", fn.julianday(field.column))
     return Expression(age, "<=" if sign in (":", "=") else sign, bound(value / SECONDS_PER_DAY))

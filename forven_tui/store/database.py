@@ -115,6 +115,11 @@ class Database:
         """The field, or NULL where this database lacks the column."""
         return field if field.column_name in self.columns(field.model) else peewee.SQL("NULL")
 
+    def select(self, *fields: Any) -> Any:
+        """A select from the fields' table, which must exist, with NULL for each column that it lacks."""
+        self.require(fields[0].model)
+        return fields[0].model.select(*map(self.optional, fields))
+
     def statement(self, build: Callable[["Database"], peewee.Node]) -> str:
         """The SQL of a query with `?` for every value, built once: building takes longer than running it."""
         if (sql := self._statements.get(build)) is None:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from peewee import SQL, fn
 
+from forven_tui.domain.families import OTHER_FAMILY
 from forven_tui.domain.pipeline.stages import is_untestable, stored_stage
 from forven_tui.domain.times import iso
 from forven_tui.domain.trades import TradeKind
@@ -13,9 +14,6 @@ from forven_tui.store.models.pipeline import StrategyRow as Row
 from forven_tui.store.pipeline.strategies import family_from
 from forven_tui.store.store import Store
 from forven_tui.store.trades import TradeStore
-
-#: Where a strategy's name says nothing. It is no region to warn about.
-_NO_FAMILY = "other"
 
 
 class DiversityStore:
@@ -48,11 +46,12 @@ class DiversityStore:
         return fn.julianday(Row.created_at)
 
     def _select(self) -> Node:
-        self._db.require(Row)
+        select = self._db.select(Row.family, Row.type, Row.name)
         self._trades.require()
-        return Row.select(*map(self._db.optional, (Row.family, Row.type, Row.name)))
+        return select
 
 
 def _family(*names: object) -> str:
+    """Empty where the name says nothing, since that is no region to warn about."""
     family = family_from(*names)
-    return "" if family == _NO_FAMILY else family
+    return "" if family == OTHER_FAMILY else family

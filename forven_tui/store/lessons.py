@@ -9,7 +9,7 @@ from forven_tui.domain.filters import Kind, Vocabulary
 from forven_tui.domain.lessons import Lesson, LessonContent, search_words, situation_key
 from forven_tui.domain.times import iso, iso_or_none, parse_time
 from forven_tui.domain.values import dump_json, load_json
-from forven_tui.store.conditions import Field, Node, contains
+from forven_tui.store.conditions import Field, Node, among, contains
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing
 from forven_tui.store.models.lessons import BrainLesson
@@ -89,8 +89,8 @@ class LessonStore:
             found = ids if found is None else found & ids
             if not found:
                 break
-        among = BrainLesson.id.in_(SQL("(SELECT value FROM json_each(?))", [dump_json(found or [])]))
-        select = _select(among & BrainLesson.deleted_at.is_null()).order_by(*(step.value.desc() for step in _STRONGEST))
+        wanted = among(BrainLesson.id, found or ()) & BrainLesson.deleted_at.is_null()
+        select = _select(wanted).order_by(*(step.value.desc() for step in _STRONGEST))
         return _lessons(self._db.rows(select))[:limit]
 
     def insert(self, transaction: Transaction, content: LessonContent, author: str) -> int:

@@ -9,9 +9,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from forven_tui.domain.pipeline.records import fields_of
 from forven_tui.domain.pipeline.risk import RiskState
 from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.values import fields_of
 
 
 class Move(StrEnum):

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from forven_tui.domain.pipeline.records import fields_of
+from forven_tui.domain.curves import points_to_keep
+from forven_tui.domain.times import days_between
+from forven_tui.domain.values import fields_of
 
 #: When it closed, its profit in money, and that profit as a fraction of equity if stated.
 ClosedTrade = tuple[datetime | None, float, float | None]
@@ -34,7 +36,7 @@ class PaperRecord:
     def days(self) -> float:
         if self.first_closed_at is None or self.last_closed_at is None:
             return 0.0
-        return (self.last_closed_at - self.first_closed_at).total_seconds() / 86_400
+        return days_between(self.first_closed_at, self.last_closed_at)
 
     @property
     def summary(self) -> str:
@@ -77,17 +79,5 @@ def paper_record(trades: Iterable[ClosedTrade], starting_balance: float) -> Pape
         profit_factor=gained / lost if lost else math.inf if gained else None,
         first_closed_at=first,
         last_closed_at=last,
-        equity=_thinned(curve) if len(curve) > 1 else (),
+        equity=tuple(curve[at] for at in points_to_keep(curve, _CURVE_POINTS)) if len(curve) > 1 else (),
     )
-
-
-def _thinned(curve: list[float]) -> tuple[float, ...]:
-    """Keep both ends, and the high and the low of each stretch in their order."""
-    if len(curve) <= _CURVE_POINTS:
-        return tuple(curve)
-    width = math.ceil(2 * len(curve) / (_CURVE_POINTS - 2))
-    kept = [curve[0]]
-    for start in range(0, len(curve), width):
-        stretch = curve[start : start + width]
-        kept += sorted((min(stretch), max(stretch)), key=stretch.index)
-    return (*kept, curve[-1])

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from forven_tui.domain.approvals import ApprovalType, Standing
+from forven_tui.domain.approvals import ApprovalType, PastRequest
 from forven_tui.domain.pipeline.assessment import LOADS, Evidence, Figures, ModuleState, figures_of
 from forven_tui.domain.pipeline.gates import Gate, Result, blocking
 from forven_tui.domain.pipeline.stages import Stage
@@ -18,7 +18,7 @@ from forven_tui.domain.settings.brain import BrainSettings
 from forven_tui.domain.settings.gates import GatesSettings
 
 #: The type of a request about a strategy, and the stage that it asks for.
-StandingKey = tuple[str, str | None]
+RequestKind = tuple[str, str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,6 @@ class AskForEvidence:
 @dataclass(frozen=True, slots=True)
 class EvidenceArrived:
     task_id: int
-    task_type: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +96,7 @@ class Case:
     evidence: Evidence
     #: What has been asked for already, during this stay in its stage.
     tasks: Sequence[EvidenceTask] = ()
-    standing: Mapping[StandingKey, Standing] = field(default_factory=dict)
+    standing: Mapping[RequestKind, PastRequest] = field(default_factory=dict)
     halted: bool = False
     #: "" if its module as it is now imports, the cause if not, None if that was not tried.
     import_error: str | None = None
@@ -211,7 +210,7 @@ class _Planner:
             if gate.needs:
                 lacking.setdefault(gate.needs, []).append(gate)
         self.steps += [
-            EvidenceArrived(task.id, task.type)
+            EvidenceArrived(task.id)
             for task in self.tasks
             if task.type not in lacking and task.status == TaskStatus.PENDING
         ]

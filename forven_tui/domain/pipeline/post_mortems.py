@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from forven_tui.domain.approvals import ApprovalStatus, Standing
+from forven_tui.domain.approvals import ApprovalStatus, PastRequest
 from forven_tui.domain.lessons import LessonContent
 from forven_tui.domain.pipeline.gates import Gate
 from forven_tui.domain.pipeline.strategies import Strategy
@@ -84,7 +84,7 @@ class SharedDeath:
     def evidence_key(self) -> str:
         return f"{self.gate}:{len(self.strategy_ids)}"
 
-    def is_news(self, proposals: Iterable[Standing]) -> bool:
+    def is_news(self, proposals: Iterable[PastRequest]) -> bool:
         """Whether to propose it, given what was proposed for the skill before. A refusal holds until another death."""
         same_gate = [each for each in proposals if each.evidence_key.partition(":")[0] == self.gate]
         return not any(each.status == ApprovalStatus.APPROVED or each.blocks(self.evidence_key) for each in same_gate)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.families import main_family, stated_family
+from forven_tui.domain.families import OTHER_FAMILY, main_family, stated_family
 from forven_tui.domain.run_labels import clean_label
 from forven_tui.domain.skills import skill_name
 from forven_tui.domain.text import storable
@@ -31,7 +31,7 @@ def strategy_name(text: str) -> str:
 
 
 def family_for(name: str, stated: str | None) -> str:
-    return stated_family(label("family", stated) or "") or main_family(name) or "other"
+    return stated_family(label("family", stated) or "") or main_family(name) or OTHER_FAMILY
 
 
 def citations(names: Iterable[str]) -> tuple[str, ...]:

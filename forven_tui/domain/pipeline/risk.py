@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.pipeline.records import fields_of
 from forven_tui.domain.skills import REGIMES
+from forven_tui.domain.values import fields_of
 
 DOWNTREND = "TREND_DOWN"
 SIDES = ("long", "short")

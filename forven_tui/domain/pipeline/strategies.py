@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,8 +11,8 @@ from typing import Any
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.gates import Gate
 from forven_tui.domain.pipeline.paper import PaperRecord
-from forven_tui.domain.pipeline.records import fields_of
 from forven_tui.domain.pipeline.stages import Stage, is_untestable
+from forven_tui.domain.values import fields_of
 
 
 class Role(StrEnum):
@@ -31,11 +30,6 @@ def parse_role(text: str) -> Role:
         return Role(text.strip().lower().replace("_", "-").replace(" ", "-"))
     except ValueError:
         raise InvalidInputError(f"{text!r} is not a role. Use one of: {', '.join(Role)}.") from None
-
-
-def name_key(name: str) -> str:
-    """Two names are the same when they differ only in case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from forven_tui.domain.text import without_colours
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.sheet import Sheet, Wanted, heading_key
@@ -25,7 +26,6 @@ _HEADER_WITHIN = 60
 _END = "\ue000end"
 _GAP = re.compile(r"\t\s*| {2,}\s*")
 _LABEL_THEN_VALUE = re.compile(r"([^\d,;]{1,60}?):? (\(?[-+$]?\d[^a-zA-Z]*|NaN|--)|(_\w+) (.+)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _RULE = re.compile(r":?[-=]{3,}:?")
 _TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "average"})
 
@@ -47,9 +47,7 @@ class _Layout(NamedTuple):
 
 def find_table(text: str, wanted: Wanted) -> Sheet | None:
     """The table whose headings `wanted` knows best, or None if it knows none."""
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    text = text.replace("\0", "").replace("\xa0", " ")
+    text = without_colours(text).replace("\0", "").replace("\xa0", " ")
     head = text[:_HEAD_CHARACTERS]
     layouts = {each: _layout([*_lines(head, each)], wanted) for each in _SEPARATORS if each in head or each == ","}
     separator = max(layouts, key=lambda each: layouts[each].known)

@@ -1,18 +1,11 @@
 """Bytes to text, in whichever encoding an editor, a shell or a spreadsheet chose."""
 
-import codecs
 import re
+
+from forven_tui.domain.decoding import marked_encoding
 
 SNIFF_BYTES = 4096
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _CONTROL_BYTES = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _OPENING_FENCE = re.compile(r"\s*```[\w-]*[ \t]*(?:\r\n?|\n)")
 
@@ -41,9 +34,8 @@ def decode(data: bytes) -> tuple[str, bool]:
 
 
 def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
+    if marked := marked_encoding(head):
+        return marked
     if b"\0" in head:
         # UTF-16 without a mark: in mostly Latin text, every other byte is zero.
         even, odd, most = head[0::2].count(0), head[1::2].count(0), len(head) * 0.35

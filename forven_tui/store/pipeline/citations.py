@@ -7,10 +7,9 @@ from peewee import JOIN, Case, fn
 from forven_tui.domain.pipeline.post_mortems import SharedDeath
 from forven_tui.domain.skills import skill_name
 from forven_tui.domain.values import as_text, load_object
-from forven_tui.store.conditions import Node
+from forven_tui.store.conditions import Node, among
 from forven_tui.store.database import Database
 from forven_tui.store.models.pipeline import Citation, StrategyRow, TaskRow
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Store
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from peewee import fn
 
@@ -10,12 +10,11 @@ from forven_tui.domain.filters import Kind
 from forven_tui.domain.pipeline.decisions import FAILURE, BrainDecision, Move
 from forven_tui.domain.times import iso, parse_time
 from forven_tui.domain.values import as_object, as_text, dump_json, load_json, load_object
-from forven_tui.store.conditions import Field, Node, contains, equals
+from forven_tui.store.conditions import Field, Node, among, contains, deferred_column, equals
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing
 from forven_tui.store.models.pipeline import DecisionRow as Row
 from forven_tui.store.models.pipeline import TaskRow
-from forven_tui.store.pipeline.selection import Deferred, among
 from forven_tui.store.store import Store, Transaction
 
 _WRITTEN = (
@@ -67,7 +66,7 @@ class DecisionStore:
         self._db = store.source
 
     def get(self, decision_id: int) -> BrainDecision | None:
-        found = self._db.rows(self._select().where(Row.id == decision_id))
+        found = self._db.rows(self._db.select(*_COLUMNS).where(Row.id == decision_id))
         return self._build(found)[0] if found else None
 
     def that_ended(self, strategy_ids: Iterable[str]) -> list[int]:
@@ -82,14 +81,12 @@ class DecisionStore:
 
     @cached_property
     def listing(self) -> SqlListing[BrainDecision]:
-        def column(field: Node) -> Node:
-            return Deferred(lambda: self._db.optional(field))
-
+        column = partial(deferred_column, self._db)
         attached, outcome = self._store.attached, column(Row.outcome_observed)
         return SqlListing(
             self._db,
             self._store.clock,
-            self._select,
+            lambda: self._db.select(*_COLUMNS),
             self._build,
             Row.id,
             orders={"newest": (Order(Row.id, descending=True),)},
@@ -119,10 +116,6 @@ class DecisionStore:
 
     def _links_tasks(self) -> bool:
         return {"brain_decision_id", "strategy_id"} <= self._db.columns(TaskRow)
-
-    def _select(self) -> Node:
-        self._db.require(Row)
-        return Row.select(*map(self._db.optional, _COLUMNS))
 
     def _build(self, found: Sequence[Tuple]) -> list[BrainDecision]:
         linked: dict[int, str] = {}

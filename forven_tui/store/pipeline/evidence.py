@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from peewee import fn
 
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
+from forven_tui.store.conditions import among
 from forven_tui.store.database import Database
 from forven_tui.store.models.pipeline import MonteCarloResult, StrategyRun
 from forven_tui.store.models.runs import RunRow
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Transaction
 
 

@@ -12,12 +12,12 @@ from forven_tui.domain.pipeline.gates import Gate
 from forven_tui.domain.pipeline.recorded import TEST_TYPES, is_refusal, recorded_figures, recorded_gates
 from forven_tui.domain.pipeline.stages import Stage, stored_stage
 from forven_tui.domain.values import as_float, as_object, load_object
+from forven_tui.store.conditions import among
 from forven_tui.store.database import Database
 from forven_tui.store.kv import read_value
 from forven_tui.store.models.approvals import ApprovalRow
 from forven_tui.store.models.core import KeyValue
 from forven_tui.store.models.pipeline import ForvenBacktest, ForvenTrashedBacktest, StrategyRow
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.pipeline.timeline import last_events
 
 _CEILINGS = "forven:live:asset_ceilings"

@@ -4,27 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import ApprovalType, Standing
-from forven_tui.domain.pipeline.policy import StandingKey
+from forven_tui.domain.approvals import ApprovalType, PastRequest
+from forven_tui.domain.pipeline.policy import RequestKind
+from forven_tui.store.conditions import among
 from forven_tui.store.database import Database
 from forven_tui.store.models.approvals import ApprovalRow as Row
-from forven_tui.store.pipeline.selection import among
 
 _STANDING = (Row.id, Row.status, Row.evidence_key)
 
 
-def latest_requests(database: Database, strategy_ids: Iterable[str]) -> dict[str, dict[StandingKey, Standing]]:
+def latest_requests(database: Database, strategy_ids: Iterable[str]) -> dict[str, dict[RequestKind, PastRequest]]:
     """By strategy, its latest request of each kind."""
     query = Row.select(Row.target_id, Row.approval_type, Row.requested_status, *_STANDING).where(
         Row.target_type == "strategy", among(Row.target_id, strategy_ids)
     )
-    latest: dict[str, dict[StandingKey, Standing]] = defaultdict(dict)
+    latest: dict[str, dict[RequestKind, PastRequest]] = defaultdict(dict)
     for strategy_id, kind, stage, *standing in database.rows(query.order_by(Row.id)):
-        latest[strategy_id][kind, stage] = Standing(*standing)
+        latest[strategy_id][kind, stage] = PastRequest(*standing)
     return dict(latest)
 
 
-def own_proposals(database: Database) -> dict[str, list[Standing]]:
+def own_proposals(database: Database) -> dict[str, list[PastRequest]]:
     """By skill, the rewordings that the brain has proposed."""
     query = Row.select(Row.target_id, *_STANDING).where(
         Row.target_type == "quant_skill",
@@ -33,5 +33,5 @@ def own_proposals(database: Database) -> dict[str, list[Standing]]:
     )
     proposals = defaultdict(list)
     for skill, *standing in database.rows(query):
-        proposals[skill].append(Standing(*standing))
+        proposals[skill].append(PastRequest(*standing))
     return dict(proposals)

@@ -2,24 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from peewee import SQL, NodeList, fn
 
-from forven_tui.domain.families import main_family
+from forven_tui.domain.families import OTHER_FAMILY, main_family
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.pipeline.stages import PATH, STAGE_SPELLINGS, UNTESTABLE, Stage
-from forven_tui.domain.pipeline.strategies import Strategy, name_key
+from forven_tui.domain.pipeline.strategies import Strategy
+from forven_tui.domain.text import name_key
 from forven_tui.domain.times import parse_time
 from forven_tui.domain.values import as_text
-from forven_tui.store.conditions import Field, Node, any_of, equals
+from forven_tui.store.conditions import Deferred, Field, Node, among, any_of, deferred_column, equals
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.pipeline import StrategyRow as Row
 from forven_tui.store.pipeline.citations import cited_skills, cites
 from forven_tui.store.pipeline.forven_records import ForvenRecords
-from forven_tui.store.pipeline.selection import Deferred, among
 from forven_tui.store.store import Store
 
 _STAGES = list(Stage)
@@ -39,7 +39,7 @@ _ASSESSED_NAMES = tuple(field.name for field in _ASSESSED)
 
 def family_from(family: object, kind: object, name: object) -> str:
     """The stored family; for Forven, which has none, that of the strategy's type or name. Never of its metrics."""
-    return as_text(family) or main_family(as_text(kind) or as_text(name)) or "other"
+    return as_text(family) or main_family(as_text(kind) or as_text(name)) or OTHER_FAMILY
 
 
 class StrategyStore:
@@ -77,9 +77,7 @@ class StrategyStore:
 
     @cached_property
     def listing(self) -> SqlListing[Strategy]:
-        def column(field: Node) -> Node:
-            return Deferred(lambda: self._db.optional(field))
-
+        column = partial(deferred_column, self._db)
         attached = self._store.attached
         reason = column(Row.status_reason)
         family = Deferred(self._family_source)

@@ -8,11 +8,12 @@ from peewee import SQL
 from forven_tui.domain.pipeline.backtest_gates import MAIN_ROLES
 from forven_tui.domain.pipeline.policy import Plan
 from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role, name_key
+from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.domain.text import name_key
 from forven_tui.domain.times import iso
+from forven_tui.store.conditions import among
 from forven_tui.store.models.pipeline import StrategyRow as Row
 from forven_tui.store.models.pipeline import StrategyRun
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Transaction
 
 # One counter for all rows, so that its highest value tells whether any strategy has changed.

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from peewee import SQL, fn
 
@@ -13,13 +13,12 @@ from forven_tui.domain.pipeline.policy import EvidenceTask
 from forven_tui.domain.pipeline.tasks import CLEARED, OPEN_STATUSES, Clearance, Task, TaskStatus, display_id
 from forven_tui.domain.times import iso, parse_time
 from forven_tui.domain.values import as_float, as_int, as_text, load_json
-from forven_tui.store.conditions import Field, Node
+from forven_tui.store.conditions import Field, among, deferred_column
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.approvals import ApprovalRow
 from forven_tui.store.models.pipeline import TaskCost
 from forven_tui.store.models.pipeline import TaskRow as Row
-from forven_tui.store.pipeline.selection import Deferred, among
 from forven_tui.store.store import Store
 
 _COLUMNS = (
@@ -37,7 +36,7 @@ class TaskStore:
 
     def get(self, task_id: int) -> Task | None:
         """With its input and output."""
-        found = self._db.one(self._select().select_extend(*map(self._db.optional, _DATA)).where(Row.id == task_id))
+        found = self._db.one(self._db.select(*_COLUMNS, *_DATA).where(Row.id == task_id))
         return _task(found) if found else None
 
     def count_by_status(self) -> dict[str, int]:
@@ -71,7 +70,7 @@ class TaskStore:
             ApprovalRow.status == ApprovalStatus.PENDING, ApprovalRow.approval_type == ApprovalType.TASK
         )
         waiting = (SQL("clearance = 'waiting'"), Row.status == TaskStatus.PENDING, Row.display_id.not_in(asked))
-        return [_task(values) for values in self._db.rows(self._select().where(*waiting).order_by(Row.id))]
+        return [_task(values) for values in self._db.rows(self._db.select(*_COLUMNS).where(*waiting).order_by(Row.id))]
 
     def for_evidence(self, strategy_ids: Iterable[str]) -> dict[str, list[EvidenceTask]]:
         query = Row.select(Row.strategy_id, Row.id, Row.type, Row.status)
@@ -84,14 +83,12 @@ class TaskStore:
 
     @cached_property
     def listing(self) -> SqlListing[Task]:
-        def column(field: Node) -> Node:
-            return Deferred(lambda: self._db.optional(field))
-
+        column = partial(deferred_column, self._db)
         status, clearance = column(Row.status), column(Row.clearance)
         return SqlListing(
             self._db,
             self._store.clock,
-            self._select,
+            lambda: self._db.select(*_COLUMNS),
             lambda found: [_task(values) for values in found],
             Row.id,
             orders={
@@ -115,10 +112,6 @@ class TaskStore:
                 "denied": (status == "pending") & (clearance == "denied"),
             },
         )
-
-    def _select(self) -> Node:
-        self._db.require(Row)
-        return Row.select(*map(self._db.optional, _COLUMNS))
 
 
 def _task(values: Tuple) -> Task:

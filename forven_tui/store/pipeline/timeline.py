@@ -8,10 +8,9 @@ from forven_tui.domain.pipeline.stages import Stage, stored_stage
 from forven_tui.domain.pipeline.strategies import TimelineEvent
 from forven_tui.domain.times import iso, parse_time
 from forven_tui.domain.values import as_text, dump_json, load_object
-from forven_tui.store.conditions import Node
+from forven_tui.store.conditions import Node, among
 from forven_tui.store.database import Database
 from forven_tui.store.models.pipeline import StrategyEvent as Event
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Transaction
 
 _LONGEST_TIMELINE = 500

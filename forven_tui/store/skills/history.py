@@ -84,9 +84,7 @@ def versions(database: Database, name: str, limit: int | None = None) -> list[Sk
 
 
 def _of_skill(database: Database) -> Node:
-    database.require(History)
-    columns = map(database.optional, (History.id, *_FIELDS))
-    return History.select(*columns).where(History.skill_name == SQL("?")).order_by(History.version.desc())
+    return database.select(History.id, *_FIELDS).where(History.skill_name == SQL("?")).order_by(History.version.desc())
 
 
 def version_count(database: Database, name: str) -> int:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from peewee import SQL, Case, NodeList, fn
 
 from forven_tui.domain.trades import TradeKind
-from forven_tui.store.conditions import Node, all_of
+from forven_tui.store.conditions import UNIX_EPOCH_AS_JULIAN_DAY, Node, all_of
 from forven_tui.store.database import Database
 from forven_tui.store.models.trades import TradeRow
 
 ROW_NUMBER = SQL("rowid")
 ESSENTIAL_COLUMNS = ("id", "strategy", "closed_at", "execution_type", "pnl_usd")
 
-_UNIX_EPOCH = SQL("2440587.5")
+_UNIX_EPOCH = SQL(str(UNIX_EPOCH_AS_JULIAN_DAY))
 
 
 @dataclass(frozen=True)

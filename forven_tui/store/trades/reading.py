@@ -11,11 +11,10 @@ from forven_tui.domain.filters import Kind
 from forven_tui.domain.times import parse_time
 from forven_tui.domain.trades import Trade, TradeKind, TradeTotals
 from forven_tui.domain.values import as_float, as_text, load_object
-from forven_tui.store.conditions import Field, Node, equals
+from forven_tui.store.conditions import Field, Node, among, equals
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.trades import TradeRow
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Store
 from forven_tui.store.trades.columns import ESSENTIAL_COLUMNS, ROW_NUMBER, TradeColumns, forven_columns, our_columns
 
@@ -38,18 +37,13 @@ class TradeStore:
     def closed_by_strategy(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], list[Trade]]:
         """These strategies' trades by kind, in closing order."""
         found: dict[tuple[str, TradeKind], list[Trade]] = {}
-        if self.readable:
-            select = self._select().where(self._made_by(strategy_ids)).order_by(self._sql.closing_order, ROW_NUMBER)
-            for trade in self._trades(self._db.rows(select)):
-                found.setdefault((trade.strategy_id, trade.kind), []).append(trade)
+        for trade in self._in_closing_order(strategy_ids):
+            found.setdefault((trade.strategy_id, trade.kind), []).append(trade)
         return found
 
     def closed(self, strategy_id: str, kind: TradeKind | None = None) -> list[Trade]:
         """One strategy's trades in closing order."""
-        if not self.readable:
-            return []
-        select = self._select().where(self._made_by([strategy_id])).order_by(self._sql.closing_order, ROW_NUMBER)
-        return [trade for trade in self._trades(self._db.rows(select)) if kind in (None, trade.kind)]
+        return [trade for trade in self._in_closing_order([strategy_id]) if kind in (None, trade.kind)]
 
     def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:
         """By strategy. One without a closed trade of that kind is absent."""
@@ -62,14 +56,12 @@ class TradeStore:
             fn.sum(sql.won),
             fn.total(TradeRow.pnl_usd),
             fn.sum(sql.net_return),
-            fn.datetime(fn.min(sql.closing_day)),
-            fn.datetime(fn.max(sql.closing_day)),
         ).where(sql.closed, sql.kind == kind.value)
         if strategy_ids is not None:
             select = select.where(self._made_by(strategy_ids))
         return {
-            as_text(strategy): TradeTotals(count, wins, pnl or 0.0, as_float(net), parse_time(first), parse_time(last))
-            for strategy, count, wins, pnl, net, first, last in self._db.rows(select.group_by(sql.strategy_id))
+            as_text(strategy): TradeTotals(count, wins, pnl or 0.0, as_float(net))
+            for strategy, count, wins, pnl, net in self._db.rows(select.group_by(sql.strategy_id))
         }
 
     def histories(self) -> dict[str, dict[str, "array[int]"]]:
@@ -133,6 +125,12 @@ class TradeStore:
     @property
     def _sql(self) -> TradeColumns:
         return forven_columns(self._db) if self._store.attached else our_columns()
+
+    def _in_closing_order(self, strategy_ids: Iterable[str]) -> list[Trade]:
+        if not self.readable:
+            return []
+        select = self._select().where(self._made_by(strategy_ids)).order_by(self._sql.closing_order, ROW_NUMBER)
+        return self._trades(self._db.rows(select))
 
     def _made_by(self, strategy_ids: Iterable[str]) -> Node:
         wanted = [*strategy_ids]

@@ -13,12 +13,11 @@ from forven_tui.domain.filters import Kind
 from forven_tui.domain.settings.effectiveness import EffectivenessSettings
 from forven_tui.domain.skills import Standing
 from forven_tui.domain.times import iso, iso_or_none, parse_time
-from forven_tui.store.conditions import Field, Node
+from forven_tui.store.conditions import Field, Node, among
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.skills import IndexedSkill, SkillStanding
 from forven_tui.store.models.trades import SkillRecordRow as Row
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Store, Transaction
 
 #: Stored as `SkillRecord` has them, under the same names.

@@ -7,9 +7,9 @@ from peewee import SQL, fn
 
 from forven_tui.domain.times import iso
 from forven_tui.domain.trades import TradeEntry, TradeKind
+from forven_tui.store.conditions import among
 from forven_tui.store.models.pipeline import Citation
 from forven_tui.store.models.trades import TradeRow
-from forven_tui.store.pipeline.selection import among
 from forven_tui.store.store import Transaction
 
 _DETAILS = (
