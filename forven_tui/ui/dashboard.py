@@ -20,8 +20,9 @@ from forven_tui.lab.places import short_path
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.footer import FOOTER_HEIGHT, Footer
 from forven_tui.ui.pane import Pane
+from forven_tui.ui.panes import pane_class
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.tabs import TabBar, pane_class
+from forven_tui.ui.tabs import TabBar
 from forven_tui.ui.widgets.canvas import backdrop
 
 if TYPE_CHECKING:

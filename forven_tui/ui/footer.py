@@ -12,7 +12,7 @@ from forven_tui.domain.status import LabStatus
 from forven_tui.ui.commands import Command
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import Bullet, Line, Text, bar, join
+from forven_tui.ui.text import DOT, Bullet, Line, Text, bar, join
 from forven_tui.ui.widgets.canvas import Canvas
 
 FOOTER_HEIGHT = 2
@@ -20,7 +20,6 @@ FOOTER_HEIGHT = 2
 _MOST_REMARK_LINES = 4
 _SIGNS = {"good": "✓", "warning": "!", "error": "✗"}
 _API_STYLES = {ApiWord.OK: "good", ApiWord.UNCHECKED: "muted", ApiWord.OFF: "muted"}
-_DOT = (" · ", "faint")
 
 
 class _Host(Protocol):
@@ -107,7 +106,7 @@ def status_line(status: LabStatus, width: int) -> Line:
     regime = status.regime and Line((status.regime, "tag"))
     mode = Line(" ", (status.mode, "heading"))
     for optional, meter in ((regime, 12), (None, 6), (None, 0)):
-        right = Line(join(_DOT, (optional or None, api, switch, _activity(status, meter))), " ")
+        right = Line(join(DOT, (optional or None, api, switch, _activity(status, meter))), " ")
         if (room := width - mode.width - right.width - 3) >= (min(len(status.home), 16) if optional else 0):
             break
     home = status.home if len(status.home) <= room else f"…{status.home[1 - room :]}" if room > 6 else ""

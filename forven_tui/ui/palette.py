@@ -86,7 +86,6 @@ def _named_styles(theme: Theme, limited: bool) -> dict[str, Style]:
         "added-word": word(gain),
         "removed-word": word(loss),
         "selected": filled(primary),
-        "badge": filled(warning),
         "alarm": filled(error),
         "band": Style() if theme.ansi else Style(bgcolor=colour("surface", tint(ink, 0.06)).rich_color),
         "cursor": Style(reverse=True) if theme.ansi else Style(bgcolor=cursor.rich_color),

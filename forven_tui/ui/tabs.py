@@ -1,14 +1,12 @@
-"""The panes, and the bar that names them."""
+"""The bar that names the panes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib import import_module
 from itertools import islice, pairwise
 
 from forven_tui.domain.keymap import PANES
-from forven_tui.ui.pane import Pane
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import Bullet, Line
 from forven_tui.ui.widgets.canvas import Canvas
@@ -16,12 +14,6 @@ from forven_tui.ui.widgets.canvas import Canvas
 _MOST_NOTICE_LINES = 3
 #: In the order in which they shorten.
 _SHORT = {"hypotheses": "Hypoth", "pipeline": "Pipe", "outcomes": "Outc", "memory": "Mem", "approvals": "Approv"}
-
-
-def pane_class(name: str) -> type[Pane]:
-    """`ui.panes.skills.SkillsPane` for "skills", imported now if this is its first use."""
-    found: type[Pane] = getattr(import_module(f"forven_tui.ui.panes.{name}"), f"{name.title()}Pane")
-    return found
 
 
 class TabBar(Canvas):

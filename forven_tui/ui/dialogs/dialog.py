@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from forven_tui.ui.commands import Command
-from forven_tui.ui.text import BLANK, Block, Bullet, Line, Text, join
+from forven_tui.ui.text import BLANK, Block, Line, Text, alert, join
 from forven_tui.ui.widgets.panel import Panel
 from forven_tui.ui.widgets.text_view import TextView
 
@@ -125,7 +125,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         width = min(self._wanted_width, screen.width)
         inner = max(2, width - _FRAME)
         problem = self.outdated or self._problem
-        warning: list[Block] = [Bullet(("!", "warning bold"), (problem, "warning")), BLANK] if problem else []
+        warning: list[Block] = [alert(problem), BLANK] if problem else []
         self._foot.show([BLANK, *warning, join("   ", self.hints())])
         foot = len(self._foot.lines_at(inner))
         body = len(self.body.lines_at(inner))

@@ -8,8 +8,8 @@ from typing import Any, Generic
 
 from forven_tui.domain.listing import Row
 from forven_tui.ui.text import Line, Text
+from forven_tui.ui.text.tables import GAP, total_width
 
-_GAP = 2
 #: One very long name must not push out every other column.
 _WHOLE_SHARE = 0.42
 
@@ -42,11 +42,11 @@ def share_width(columns: Sequence[Column[Any]], widest: Sequence[int], width: in
         widths.append(max(column.width, len(column.heading.lstrip(">")), longest if column.is_figure else 0))
         wanted += max(0, min(longest, column.up_to, int(width * _WHOLE_SHARE)) - widths[-1]) if column.whole else 0
     for index in sorted(range(1, len(columns)), key=lambda index: (columns[index].drop, index), reverse=True):
-        if _total(widths) + (wanted if columns[index].drop > 1 else 0) > width:
+        if total_width(widths) + (wanted if columns[index].drop > 1 else 0) > width:
             widths[index] = 0
     for index, column in enumerate(columns):
         if widths[index]:
-            widths[index] += max(0, min(column.up_to - widths[index], width - _total(widths)))
+            widths[index] += max(0, min(column.up_to - widths[index], width - total_width(widths)))
     for index, column in enumerate(columns):
         if widths[index] and (lacking := min(widest[index], column.up_to) - widths[index]) > 0:
             widths[index] += _take_unused(columns, widest, widths, lacking)
@@ -68,9 +68,5 @@ def row_line(columns: Sequence[Column[Any]], cells: Sequence[Line], widths: Sequ
     parts: list[Text] = []
     for column, cell, width in zip(columns, cells, widths, strict=True):
         if width:
-            parts += (" " * _GAP, cell.fit(width, right=column.is_figure))
+            parts += (" " * GAP, cell.fit(width, right=column.is_figure))
     return Line(*parts[1:])
-
-
-def _total(widths: Sequence[int]) -> int:
-    return sum(width + _GAP for width in widths if width) - _GAP

@@ -13,7 +13,7 @@ from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.view import Room
 from forven_tui.ui.lists.window import Absence
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import Block, Bullet, Line, lay_out, tab_row
+from forven_tui.ui.text import Block, Line, alert, lay_out, tab_row
 from forven_tui.ui.widgets.panel import Panel
 from forven_tui.ui.widgets.text_view import TextView
 
@@ -39,7 +39,7 @@ class ReadPanel(Panel):
             self.body.show(result[0], keep_place=done(), laid_out=(width, result[1]))
 
         def failed(error: LabError) -> None:
-            self.body.show([Bullet(("!", "error bold"), (str(error), "error"))], keep_place=done())
+            self.body.show([alert(str(error), "error")], keep_place=done())
 
         self._shell.read(self, work, show, failed=failed)
 

@@ -39,7 +39,8 @@ def list_commands(pane: ListPane) -> Iterator[Command]:
     yield Command("sort", "sort", partial(_sort, rows, following), only_one, hinted=listed and not only_one)
     yield Command("reverse", "reverse the order", partial(_reverse, rows), hinted=False)
     if entry is not None:
-        copy_id = partial(view.shell.copy, view.identifier(entry.row, entry.key), view.identifier(entry.row, entry.key))
+        identifier = view.identifier(entry.row, entry.key)
+        copy_id = partial(view.shell.copy, identifier, identifier)
         copy_detail = partial(_with_text, pane, lambda text: view.shell.copy(text, "the detail"))
         yield Command("copy", "copy id", copy_id, hinted=False)
         yield Command("copy_detail", "copy the detail", copy_detail, hinted=pane.zoomed)

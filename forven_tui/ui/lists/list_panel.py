@@ -9,7 +9,7 @@ from typing import Any
 from forven_tui.domain.text import counted
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.table import RowTable
-from forven_tui.ui.text import Line, Text, join, tab_row
+from forven_tui.ui.text import DOT, Line, Text, join, tab_row
 from forven_tui.ui.widgets.panel import Panel
 
 
@@ -38,7 +38,7 @@ class ListPanel(Panel):
             rows.query,
             rows.count,
             rows.total,
-            rows.summary,
+            rows.beside_count,
             rows.following,
             rows.view.is_log and rows.above,
         )
@@ -47,11 +47,11 @@ class ListPanel(Panel):
             self.redraw()
 
     def corners(self, width: int) -> tuple[Line, Line]:
-        """Where room is short the summary goes first, then the default order, then the other views' names."""
+        """Where room is short what stands beside the count goes, then the default order, then the other views."""
         rows = self.rows
         tally = self._tally()
         forms = [
-            (self._title(names=True, order=True), join((" · ", "faint"), (rows.summary, tally))),
+            (self._title(names=True, order=True), join(DOT, (rows.beside_count, tally))),
             (self._title(names=True, order=True), tally),
             (self._title(names=True, order=False), tally),
         ]
@@ -82,4 +82,4 @@ class ListPanel(Panel):
             tally = f"{rows.count:,} match" if rows.total is None else f"{rows.count:,} of {rows.total:,} match"
         newest_first = rows.view.is_log and rows.query.sort is None and not rows.query.reverse
         newer = (f"↑ {rows.above:,} newer", "muted") if newest_first and rows.above else None
-        return join((" · ", "faint"), [("following", "good bold") if rows.following else newer, (tally, "muted")])
+        return join(DOT, [("following", "good bold") if rows.following else newer, (tally, "muted")])

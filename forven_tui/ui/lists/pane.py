@@ -184,7 +184,7 @@ class ListPane(Pane):
                 self._go(target, others, first)
             elif target.pane:
                 self._use(first)
-                self.shell.warn(f"{key} is not among the {first.view.nouns or first.view.noun + 's'}.")
+                self.shell.warn(f"{key} is not among the {first.view.plural}.")
 
         rows.ask(rows.query._replace(filter=target.filter or ""), key, missing=None if key is None else missing)
         self._use(rows, reload=False)

@@ -30,7 +30,7 @@ class Rows(Generic[Row]):
         self.offset: int | None = None
         self.count: int | None = None
         self.total: int | None = None
-        self.summary: Text = ""
+        self.beside_count: Text = ""
         self.why_empty: list[Block] = []
         #: How many readings have ended, well or not.
         self.readings = 0
@@ -250,10 +250,10 @@ class Rows(Generic[Row]):
         def count() -> tuple[int, int, int, Text]:
             matching = listing.count(query) if known is None else known
             offset = 0 if place is None else listing.position(query, place)
-            return matching, listing.count() if query.filter else matching, offset, self.view.summary()
+            return matching, listing.count() if query.filter else matching, offset, self.view.beside_count()
 
         def counted(result: tuple[int, int, int, Text]) -> None:
-            self.count, self.total, offset, self.summary = result
+            self.count, self.total, offset, self.beside_count = result
             if first is not None and self.entries and self.entries[0].key == first.key:
                 self.offset = offset
             if self._count_stale or (self.offset is None and self.entries):

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
 from forven_tui.domain.listing import Key, Listing, Row
+from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists.columns import Column
 from forven_tui.ui.shell import Shell
@@ -50,6 +52,13 @@ class View(Generic[Row]):
         self.lab = lab
         self.shell = shell
 
+    @property
+    def plural(self) -> str:
+        return self.nouns or f"{self.noun}s"
+
+    def age(self, moment: datetime | None) -> Text:
+        return age_text(moment, self.lab.clock()), "muted"
+
     def listing(self) -> Listing[Row]:
         raise NotImplementedError
 
@@ -70,10 +79,10 @@ class View(Generic[Row]):
 
     def empty(self) -> Iterable[Block]:
         """Reads. Why there are no rows at all, and the next step."""
-        return [f"No {self.nouns or self.noun + 's'} yet."]
+        return [f"No {self.plural} yet."]
 
-    def summary(self) -> Text:
-        """Reads. A few words beside the count, such as "2 unreadable"."""
+    def beside_count(self) -> Text:
+        """Reads. A few words in the list's title, such as "2 unreadable"."""
         return ""
 
     def aside(self, room: Room) -> Iterable[Block]:

@@ -11,7 +11,7 @@ from forven_tui.domain.consolidation import CONFIRMATION, ConsolidationPlan
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Bullet, Heading, Line, Text
+from forven_tui.ui.text import BLANK, Block, Heading, Line, Text, alert
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -57,7 +57,7 @@ def _ask(lab: Lab, shell: Shell, plan: ConsolidationPlan, schedule: str) -> None
 def _preview(plan: ConsolidationPlan, refusal: str | None) -> Iterator[Block]:
     yield (plan.summary(applied=False), "bold")
     for warning in filter(None, (refusal, *plan.warnings)):
-        yield Bullet(("!", "warning bold"), (warning, "warning"))
+        yield alert(warning)
     yield from _part("Archive", [(each.name, each.reason) for each in plan.archive])
     yield from _part("Prune for good", [(f"{each.id} {each.pattern}", each.reason) for each in plan.prune])
     yield from _part("Re-age", [(each.name, f"{each.before:.2f} → {each.after:.2f}") for each in plan.reage])

@@ -14,7 +14,7 @@ from forven_tui.ui.text import Line, chart, number, signed
 _DATES_WIDTH = 21
 
 
-def columns_of(series: RunSeries, width: int) -> list[float]:
+def resampled(series: RunSeries, width: int) -> list[float]:
     """The account's value at the end of each of `width` equal stretches, with its true high and low among them."""
     equity = series.equity
     places: Sequence[float] = series.equity_times if _is_dated(series) else range(len(equity))
@@ -47,7 +47,7 @@ class Curve:
         ticks = [self._tick(max(self.series.equity)), self._tick(min(self.series.equity))]
         margin = max(tick.width for tick in ticks)
         plot_width, height = max(2, width - margin - 2), max(2, self.height - 1)
-        plot = chart(columns_of(self.series, plot_width), plot_width, height, colour_of(self.series))
+        plot = chart(resampled(self.series, plot_width), plot_width, height, colour_of(self.series))
         ticks[1:1] = [Line()] * (height - 2)
         lines = [
             Line(tick.fit(margin, right=True), (" │", "faint"), row) for tick, row in zip(ticks, plot, strict=False)

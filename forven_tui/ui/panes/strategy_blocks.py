@@ -10,7 +10,6 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.approval_evidence import UNKNOWN
-from forven_tui.domain.approvals import parse_ceiling
 from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.domain.pipeline.gates import Gate, Result
 from forven_tui.domain.runs import RunSeries
@@ -40,7 +39,6 @@ if TYPE_CHECKING:
     from forven_tui.domain.pipeline.decisions import BrainDecision
     from forven_tui.domain.pipeline.paper import PaperRecord
     from forven_tui.domain.pipeline.strategies import StrategyDetail
-    from forven_tui.ui.dialogs import Field
 
 #: `Shell.link`.
 Link = Callable[[str, Jump], Line]
@@ -54,10 +52,6 @@ _RESULTS: dict[Result, Text] = {
 }
 _NOT_YET = ("not yet", "warning")
 _OUTCOMES: dict[str | None, Text] = {SUCCESS: (SUCCESS, "gain"), FAILURE: (FAILURE, "loss"), None: MISSING}
-
-
-def warning(text: str) -> Block:
-    return Bullet(("!", "warning bold"), (text, "warning"))
 
 
 def stored_json(value: object) -> Block:
@@ -84,12 +78,6 @@ def gate_tally(gates: Sequence[Gate]) -> Block:
     counts = Counter(map(_result, gates))
     parts = [Line(f"{counts[word]} ", word) for word in (*_RESULTS.values(), _NOT_YET) if counts[word]]
     return Labelled("Gates", join(", ", parts)) if gates else None
-
-
-def ceiling_field() -> Field:
-    from forven_tui.ui.dialogs import Field
-
-    return Field("ceiling", "Ceiling in USD: the most that it may hold", check=parse_ceiling)
 
 
 def _result(gate: Gate) -> Text:

@@ -10,6 +10,7 @@ from forven_tui.ui.text.blocks import (
     Labelled,
     Paragraph,
     Verbatim,
+    alert,
     centred,
     lay_out,
 )
@@ -18,17 +19,20 @@ from forven_tui.ui.text.figures import (
     MISSING,
     bar,
     chart,
+    gauge,
+    movement,
     number,
     percent,
     pips,
     signed,
     sparkline,
 )
-from forven_tui.ui.text.line import Line, Text, join, tab_row
+from forven_tui.ui.text.line import DOT, Line, Text, join, tab_row
 from forven_tui.ui.text.tables import Table
 
 __all__ = [
     "BLANK",
+    "DOT",
     "MISSING",
     "Block",
     "Bullet",
@@ -42,11 +46,14 @@ __all__ = [
     "Table",
     "Text",
     "Verbatim",
+    "alert",
     "bar",
     "centred",
     "chart",
+    "gauge",
     "join",
     "lay_out",
+    "movement",
     "number",
     "percent",
     "pips",

@@ -71,8 +71,11 @@ class Verbatim:
 class Flow:
     """Short items side by side, which wrap between items, and inside one only if it is longer than a line."""
 
-    def __init__(self, separator: Text, items: Iterable[Text]) -> None:
-        self._separator, self._items = separator, [line for item in items if (line := Line.of(item))]
+    def __init__(self, separator: Text, items: Iterable[Text | None]) -> None:
+        self._separator, self._items = separator, [line for item in items if item and (line := Line.of(item))]
+
+    def __bool__(self) -> bool:
+        return bool(self._items)
 
     def lines(self, width: int) -> list[Line]:
         lines: list[Line] = []
@@ -136,6 +139,10 @@ class Bullet:
         inner = width - self._marker.width
         lines = _shortened(lay_out(self._blocks, inner), self._limit, inner)
         return _hang(self._marker, lines)
+
+
+def alert(text: str, style: str = "warning") -> Bullet:
+    return Bullet(("!", f"{style} bold"), (text, style))
 
 
 class Labelled:

@@ -45,6 +45,15 @@ def bar(fraction: float | None, width: int = 10, style: str = "accent") -> Line:
     return Line((filled, style), ("┄" * (width - len(filled)), "faint"))
 
 
+def gauge(fraction: float, width: int = 8, style: str = "accent") -> Line:
+    """A bar and its figure, as a confidence is shown."""
+    return Line(bar(fraction, width, style), " ", number(fraction))
+
+
+def movement(before: float | None, after: float | None) -> Line:
+    return Line(number(before, style="muted"), (" → ", "muted"), number(after))
+
+
 def pips(count: int, goal: int, style: str = "accent") -> Line:
     """Progress toward a small goal: ●●○."""
     if goal > 6:

@@ -143,6 +143,9 @@ class Line:
 #: Plain text, `(text, style)`, or a line.
 Text: TypeAlias = str | tuple[str, str] | Line
 
+#: What stands between short facts on one line.
+DOT = (" · ", "faint")
+
 
 def join(separator: Text, parts: Iterable[Text | None]) -> Line:
     """The parts that are not empty, with `separator` between them."""

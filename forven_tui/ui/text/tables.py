@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from forven_tui.ui.text.line import Line, Text
 
-_GAP = 2
+GAP = 2
 _NARROWEST = 10
 _WIDEST_WHOLE = 24
 
@@ -34,7 +34,7 @@ class Table:
         for row in self._rows:
             parts: list[Text] = []
             for cell, size, right in zip(row, widths, self._right, strict=False):
-                parts += (" " * _GAP, cell.fit(size, right=right)) if size else ()
+                parts += (" " * GAP, cell.fit(size, right=right)) if size else ()
             lines.append(Line(*parts[1:]).cut(width))
         return lines
 
@@ -44,10 +44,10 @@ class Table:
             size if right else min(size, _WIDEST_WHOLE if index < self._whole else _NARROWEST)
             for index, (size, right) in enumerate(zip(wanted, self._right, strict=True))
         ]
-        while len(least) > 1 and _total(least) > width:
+        while len(least) > 1 and total_width(least) > width:
             least.pop()
         widths = [max(min(size, width), low) for size, low in zip(wanted, least, strict=False)]
-        for _ in range(_total(widths) - width):
+        for _ in range(total_width(widths) - width):
             loose = [index for index, size in enumerate(widths) if size > least[index]]
             if not loose:
                 break
@@ -55,5 +55,5 @@ class Table:
         return widths
 
 
-def _total(widths: list[int]) -> int:
-    return sum(size + _GAP for size in widths if size) - _GAP
+def total_width(widths: Sequence[int]) -> int:
+    return sum(size + GAP for size in widths if size) - GAP

@@ -43,8 +43,8 @@ class Canvas(Widget):
 
     ALLOW_SELECT = False
 
-    def __init__(self, *children: Widget, id: str | None = None) -> None:
-        super().__init__(*children, id=id)
+    def __init__(self, *children: Widget) -> None:
+        super().__init__(*children)
         self._lines: list[Line] = []
         self._strips: list[Strip] = []
         self._drawn_for: tuple[Size, Palette] | None = None

@@ -19,19 +19,19 @@ class Panel(Canvas):
     Panel.-open-below { padding: 1 2 0 2; }
     """
 
-    def __init__(self, *children: Widget, id: str | None = None) -> None:
-        super().__init__(*children, id=id)
-        self._corners = [Line()] * 3
+    def __init__(self, *children: Widget) -> None:
+        super().__init__(*children)
+        self._label_left = self._label_right = self._label_below = Line()
         self._style = "faint"
         self._thumb: tuple[float, float] | None = None
         self._sides: dict[tuple[int, str, bool], Line] = {}
 
     def label(self, title: Text = "", right: Text = "") -> None:
-        self._corners[:2] = Line.of(title), Line.of(right)
+        self._label_left, self._label_right = Line.of(title), Line.of(right)
         self.redraw()
 
     def label_below(self, right: Text = "") -> None:
-        self._corners[2] = Line.of(right)
+        self._label_below = Line.of(right)
         self.redraw()
 
     def highlight(self, focused: bool, style: str = "accent") -> None:
@@ -49,7 +49,7 @@ class Panel(Canvas):
 
     def corners(self, width: int) -> tuple[Line, Line]:
         """The title, and the text at the other end of the top edge."""
-        return Line(self._corners[0], style="bold"), self._corners[1]
+        return Line(self._label_left, style="bold"), self._label_right
 
     def show_scroll(self, top: int, shown: int, total: int) -> None:
         """Mark on the right edge which part of the content is in view."""
@@ -59,7 +59,6 @@ class Panel(Canvas):
             self.redraw()
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
-        below = self._corners[2]
         ends = "├┤" if self.has_class("-joined-above") else "╭╮"
         lines = [self._edge(ends, *self.corners(width), width)]
         closed = not self.has_class("-open-below")
@@ -69,7 +68,7 @@ class Panel(Canvas):
             start = min(int(self._thumb[0] * inner), inner - 1)
             thumb = range(start, max(start + 1, int(self._thumb[1] * inner)))
         lines += [self._side(width, y in thumb) for y in range(inner)]
-        return [*lines, self._edge("╰╯", Line(), below, width)] if closed else lines
+        return [*lines, self._edge("╰╯", Line(), self._label_below, width)] if closed else lines
 
     def inside(self, text: Line, width: int) -> Line:
         """A line of the frame's own, where no child covers it."""

@@ -18,8 +18,8 @@ class TextView(Canvas):
 
     DEFAULT_CSS = "TextView { height: 1fr; }"
 
-    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+        super().__init__()
         self._blocks = list(blocks)
         self._laid_out: tuple[int, list[Line]] | None = None
         self._top = 0

@@ -6,13 +6,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.approval_wording import Stakes, request_of, require_as_seen, stakes_of, subject_of
-from forven_tui.domain.approvals import GO_LIVE_PHRASE, Approval, Decision, DecisionResult, Verdict, parse_ceiling
+from forven_tui.domain.approval_wording import request_of, require_as_seen, subject_of
+from forven_tui.domain.approvals import Approval, Decision, DecisionResult, Verdict, parse_ceiling
 from forven_tui.domain.errors import ConflictError, LabError
 from forven_tui.domain.skill_proposals import only_changes
-from forven_tui.ui.panes.approvals.detail import record_lines
-from forven_tui.ui.panes.strategy_blocks import ceiling_field, gate_tally, warning
-from forven_tui.ui.text import BLANK, Block, Diff, Line
+from forven_tui.ui.panes.approvals.detail import is_serious, record_lines
+from forven_tui.ui.panes.strategy_blocks import gate_tally
+from forven_tui.ui.text import BLANK, Block, Diff, Line, alert
 
 if TYPE_CHECKING:
     from forven_tui.domain.approval_evidence import ApprovalEvidence
@@ -44,7 +44,8 @@ class Deciding:
         return self._lab.approvals.evidence(current)
 
     def _ask(self, verdict: Verdict, evidence: ApprovalEvidence) -> None:
-        from forven_tui.ui.dialogs import Confirm, Form
+        from forven_tui.ui.dialogs import Confirm
+        from forven_tui.ui.panes.going_live import go_live_form
 
         seen, (answer, note_label) = evidence.approval, _WORDS[verdict]
         title = f"{answer.capitalize()} #{seen.id}?"
@@ -54,8 +55,7 @@ class Deciding:
             self._send(seen, Decision(verdict, confirm=typed["phrase"], ceiling_usd=parse_ceiling(typed["ceiling"])))
 
         if verdict is Verdict.APPROVE and seen.goes_live:
-            form = Form(title, [ceiling_field()], body, submit="go live", phrase=GO_LIVE_PHRASE, stale=stale)
-            self._shell.ask(form, go_live)
+            self._shell.ask(go_live_form(title, body, stale), go_live)
             return
         question = Confirm(
             title,
@@ -65,7 +65,7 @@ class Deciding:
             note_text=self._unsent.get((seen.id, verdict), ""),
             note_first=verdict is Verdict.DENY,
             note_required=verdict is Verdict.REVISE,
-            danger=stakes_of(seen) in (Stakes.CAPITAL, Stakes.UNKNOWN),
+            danger=is_serious(seen),
             stale=stale,
         )
         self._shell.ask(question, lambda note: self._send(seen, Decision(verdict, note)))
@@ -78,7 +78,7 @@ class Deciding:
         ]
         if verdict is not Verdict.APPROVE:
             return body
-        body += [*map(warning, evidence.warnings), BLANK]
+        body += [*map(alert, evidence.warnings), BLANK]
         if evidence.diff is not None:
             return [*body, Diff(only_changes(evidence.diff))]
         facts = record_lines(evidence, self._lab.clock(), lambda text, _: Line(text))

@@ -19,9 +19,8 @@ from forven_tui.ui.panes.strategy_blocks import (
     gate_tally,
     stored_json,
     trading_background,
-    warning,
 )
-from forven_tui.ui.text import BLANK, Block, Diff, Heading, Labelled, Line, Paragraph
+from forven_tui.ui.text import BLANK, Block, Diff, Heading, Labelled, Line, Paragraph, alert
 
 if TYPE_CHECKING:
     from forven_tui.domain.approval_evidence import ApprovalEvidence
@@ -37,6 +36,10 @@ _STATUS_STYLES: dict[str, str] = {
 }
 
 
+def is_serious(approval: Approval) -> bool:
+    return stakes_of(approval) in (Stakes.CAPITAL, Stakes.UNKNOWN)
+
+
 def status_cell(approval: Approval, now: datetime) -> Line:
     return Line((status_of(approval, now), _STATUS_STYLES.get(approval.status, "warning")))
 
@@ -44,8 +47,7 @@ def status_cell(approval: Approval, now: datetime) -> Line:
 def evidence_section(evidence: ApprovalEvidence, now: datetime, link: Link, room: Room) -> list[Block]:
     approval = evidence.approval
     if approval.is_open:
-        serious = stakes_of(approval) in (Stakes.CAPITAL, Stakes.UNKNOWN)
-        opening = (evidence.consequence(Verdict.APPROVE), "warning bold" if serious else "bold")
+        opening = (evidence.consequence(Verdict.APPROVE), "warning bold" if is_serious(approval) else "bold")
     else:
         opening = (outcome_of(approval, now), "bold")
     facts = record_lines(evidence, now, link)
@@ -54,7 +56,7 @@ def evidence_section(evidence: ApprovalEvidence, now: datetime, link: Link, room
     # On a short screen the table alone would push the record out of sight.
     gates_first = len(evidence.gates) + _LINES_BESIDE_GATES <= room.height
     parts: list[list[Block]] = [
-        [opening, *map(warning, evidence.warnings)],
+        [opening, *map(alert, evidence.warnings)],
         [] if evidence.diff is None else [_diff(evidence.diff, room)],
         *((gates, facts) if gates_first or not gates else ([gate_tally(evidence.gates), *facts], gates)),
         [] if approval.is_familiar else [Heading("Its payload, as stored"), stored_json(approval.payload)],

@@ -10,7 +10,6 @@ from forven_tui.domain.actions import Action
 from forven_tui.domain.filters import MAX_TERMS
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.domain.listing import Listing
-from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
@@ -118,7 +117,7 @@ class HypothesesView(View[Hypothesis]):
         return ("unreadable", "error") if row.problem else support(row, self.lab.hypotheses.promote_at)
 
     def _last_seen(self, row: Hypothesis) -> Text:
-        return (age_text(row.last_seen, self.lab.clock()), "muted") if row.last_seen else MISSING
+        return self.age(row.last_seen) if row.last_seen else MISSING
 
     def _days_left(self, row: Hypothesis) -> Text:
         days = self.lab.hypotheses.days_left(row)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.hypotheses import Hypothesis, SupportingBacktest
 from forven_tui.domain.text import counted
 from forven_tui.domain.times import age_text
-from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Labelled, Line, Table, Text, number, percent, pips
+from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Labelled, Line, Table, Text, alert, number, percent, pips
 
 if TYPE_CHECKING:
     from forven_tui.domain.learning.votes import Ballot
@@ -39,7 +39,7 @@ def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:
     backtests = lab.hypotheses.backtests(hypothesis)
     ballot = lab.learning.ballot(hypothesis.pattern)
     if len(backtests) == len(hypothesis.backtest_ids) and (weakness := _weakness(backtests)):
-        yield Bullet(("!", "warning bold"), (weakness, "warning"))
+        yield alert(weakness)
     yield BLANK
     if ballot is not None and ballot.votes:
         yield from _votes(ballot)

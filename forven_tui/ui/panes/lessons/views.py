@@ -13,7 +13,7 @@ from forven_tui.domain.listing import Listing, Query
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room, View
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text, bar, join, number
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text, gauge, join
 
 _LABELS = 12
 
@@ -29,11 +29,9 @@ class LessonsView(View[Lesson]):
         return [
             Column(">id", lambda lesson: (str(lesson.id), "muted"), 2),
             Column("situation", lambda lesson: lesson.situation_pattern, 26, up_to=60, sort="situation"),
-            Column("confidence", _confidence, 13, sort="confidence"),
+            Column("confidence", lambda lesson: gauge(lesson.confidence), 13, sort="confidence"),
             Column(">seen", lambda lesson: _count(lesson.evidence_decisions), 4, drop=1, sort="evidence"),
-            Column(
-                "changed", lambda lesson: (age_text(lesson.updated_at, self.lab.clock()), "muted"), 8, 0, 2, "newest"
-            ),
+            Column("changed", lambda lesson: self.age(lesson.updated_at), 8, drop=2, sort="newest"),
         ]
 
     def heading(self, row: Lesson) -> Text:
@@ -42,7 +40,7 @@ class LessonsView(View[Lesson]):
     def detail(self, row: Lesson, section: str, room: Room) -> Iterator[Block]:
         now = self.lab.clock()
         yield from ((row.situation_pattern, "bold"), row.lesson_text, BLANK)
-        yield Labelled("Confidence", Line(_confidence(row), (f"  {self._standing(row)}", "muted")), indent=_LABELS)
+        yield Labelled("Confidence", Line(gauge(row.confidence), (f"  {self._standing(row)}", "muted")), indent=_LABELS)
         deed = "deleted" if row.deleted_at else "changed"
         changed = f"{deed} {age_text(row.updated_at, now)} by {actor_text(row.updated_by)}"
         written = f"{age_text(row.created_at, now)} by {actor_text(row.created_by)}"
@@ -105,7 +103,7 @@ class LessonsView(View[Lesson]):
                 rows.append((str(each), "", ("not in the brain's ledger", "muted")))
             else:
                 link = self.shell.link(str(each), _jump_to([each]), "accent")
-                rows.append((link, (age_text(decision.created_at, self.lab.clock()), "muted"), decision.summary))
+                rows.append((link, self.age(decision.created_at), decision.summary))
         return Table((">", "", ""), rows)
 
 
@@ -120,10 +118,6 @@ class DeletedView(LessonsView):
 
     def row_commands(self, row: Lesson) -> Sequence[Command]:
         return [Command("undo", "restore", partial(self.undo, row))]
-
-
-def _confidence(lesson: Lesson) -> Line:
-    return Line(bar(lesson.confidence, 8), " ", number(lesson.confidence))
 
 
 def _count(decisions: Sequence[int]) -> Text:

@@ -8,7 +8,6 @@ from functools import partial
 from forven_tui.domain.actions import Action, actor_text
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.memory import EXCERPT_LENGTH, NOT_KEPT, MemoryChange
-from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.text import BLANK, MISSING, Block, Diff, Line, Text, signed
@@ -25,7 +24,7 @@ class ChangesView(View[MemoryChange]):
 
     def columns(self) -> Sequence[Column[MemoryChange]]:
         return [
-            Column("when", lambda change: (age_text(change.mutated_at, self.lab.clock()), "muted"), 8),
+            Column("when", lambda change: self.age(change.mutated_at), 8),
             Column("by", lambda change: actor_text(change.mutated_by) or MISSING, 8),
             Column("kind", lambda change: (change.mutation_type, "tag"), 7, drop=1),
             Column(">chars", _growth, 5, drop=2),

@@ -10,19 +10,16 @@ from forven_tui.domain.listing import Listing
 from forven_tui.domain.outcomes import Decline
 from forven_tui.domain.skills import TREND_DAYS
 from forven_tui.domain.text import counted
-from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.outcomes.parts import outcome_table, to_skill
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Line, Text, bar, number, signed
+from forven_tui.ui.text import BLANK, Block, Line, Text, gauge, number, signed
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
-#: The same span as the trend in the Skills pane.
-DAYS = TREND_DAYS
 _MOST_OUTCOMES = 100
 _EVERY_SKILL = 1_000_000
 
@@ -38,7 +35,7 @@ class DecliningView(View[Decline]):
         self.forget()
 
     def forget(self) -> None:
-        self._declines = cache(partial(self.lab.outcomes.declining, DAYS, _EVERY_SKILL))
+        self._declines = cache(partial(self.lab.outcomes.declining, TREND_DAYS, _EVERY_SKILL))
 
     def listing(self) -> Listing[Decline]:
         return self._listing
@@ -46,31 +43,36 @@ class DecliningView(View[Decline]):
     def columns(self) -> Sequence[Column[Decline]]:
         return [
             Column("skill", lambda row: row.skill_name, 22, up_to=44, whole=True),
-            Column(f">{DAYS} days", lambda row: signed(row.total_delta), 7),
+            Column(f">{TREND_DAYS} days", lambda row: signed(row.total_delta), 7),
             Column(">outcomes", lambda row: number(row.event_count, 0), 8, drop=1),
             Column("now", _confidence, 13),
-            Column("latest", lambda row: (age_text(row.last_event_at, self.lab.clock()), "muted"), 8, drop=2),
+            Column("latest", lambda row: self.age(row.last_event_at), 8, drop=2),
         ]
 
     def heading(self, row: Decline) -> Text:
         return row.skill_name
 
     def detail(self, row: Decline, section: str, room: Room) -> Iterator[Block]:
-        yield Line(signed(row.total_delta), f" from {counted(row.event_count, 'outcome')} in the last {DAYS} days:")
+        yield Line(
+            signed(row.total_delta), f" from {counted(row.event_count, 'outcome')} in the last {TREND_DAYS} days:"
+        )
         yield BLANK
         recent = self.lab.outcomes.for_skill(row.skill_name, min(row.event_count, _MOST_OUTCOMES))
-        yield from outcome_table(recent, self.lab.clock())
+        yield outcome_table(recent, self.lab.clock())
         if row.event_count > len(recent):
             yield (f"and {row.event_count - len(recent):,} more", "muted")
 
     def empty(self) -> list[Block]:
-        return [("No skill is declining.", "bold"), (f"None has lost on balance in the last {DAYS} days.", "muted")]
+        return [
+            ("No skill is declining.", "bold"),
+            (f"None has lost on balance in the last {TREND_DAYS} days.", "muted"),
+        ]
 
     def links(self, row: Decline) -> Sequence[Jump]:
         return [to_skill(row.skill_name)]
 
     def help(self) -> Sequence[Block]:
-        return [f"Skills whose outcomes of the last {DAYS} days add up to a loss of confidence, the worst first."]
+        return [f"Skills whose outcomes of the last {TREND_DAYS} days add up to a loss of confidence, the worst first."]
 
 
 def _name(decline: Decline) -> str:
@@ -80,4 +82,4 @@ def _name(decline: Decline) -> str:
 def _confidence(decline: Decline) -> Text:
     if decline.confidence is None:
         return ("not in use", "muted")
-    return Line(bar(decline.confidence, 8), " ", number(decline.confidence))
+    return gauge(decline.confidence)

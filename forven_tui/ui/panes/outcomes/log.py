@@ -9,12 +9,11 @@ from functools import partial
 from forven_tui.domain.errors import StoreError
 from forven_tui.domain.listing import Key, Listing, Query
 from forven_tui.domain.outcomes import Outcome
-from forven_tui.domain.times import age_text
+from forven_tui.domain.skills import TREND_DAYS
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room, View
-from forven_tui.ui.panes.outcomes.declining import DAYS
-from forven_tui.ui.panes.outcomes.parts import movement, outcome_table, result, to_skill
-from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line, Text, bar, join, number, signed
+from forven_tui.ui.panes.outcomes.parts import before_and_after, outcome_table, result, to_skill
+from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line, Text, gauge, join, signed
 
 _INDENT = 11
 _MOST_RECENT = 40
@@ -32,11 +31,11 @@ class LogView(View[Outcome]):
 
     def columns(self) -> Sequence[Column[Outcome]]:
         return [
-            Column("when", lambda row: (age_text(row.created_at, self.lab.clock()), "muted"), 8, sort="newest"),
+            Column("when", lambda row: self.age(row.created_at), 8, sort="newest"),
             Column("skill", lambda row: row.skill_name, 22, up_to=44, whole=True, sort="skill"),
             Column("outcome", result, 8, drop=2),
             Column(">change", lambda row: signed(row.confidence_delta), 6),
-            Column(">confidence", movement, 11),
+            Column(">confidence", before_and_after, 11),
             Column("strategy", lambda row: row.strategy_id, 8, drop=1, sort="strategy"),
             Column("why", lambda row: (row.notes, "muted"), 30, up_to=120, drop=3),
         ]
@@ -47,7 +46,9 @@ class LogView(View[Outcome]):
     def detail(self, row: Outcome, section: str, room: Room) -> Iterator[Block]:
         now = self.lab.clock()
         moment = f"{row.created_at:%Y-%m-%d %H:%M} UTC" if row.created_at else "at an unknown time"
-        effect = Line(movement(row), "  ", signed(row.confidence_delta), " ", result(row), (f"  {moment}", "muted"))
+        effect = Line(
+            before_and_after(row), "  ", signed(row.confidence_delta), " ", result(row), (f"  {moment}", "muted")
+        )
         yield Labelled("Skill", self._skill(row.skill_name), indent=_INDENT)
         yield Labelled("Effect", effect, indent=_INDENT)
         yield Labelled("Strategy", self._strategy(row.strategy_id), indent=_INDENT)
@@ -57,14 +58,14 @@ class LogView(View[Outcome]):
         if any(each.id != row.id for each in recent):
             yield BLANK if room.height > 12 else None
             yield Heading("The skill's latest outcomes")
-            yield from outcome_table(recent, now, row.id)
+            yield outcome_table(recent, now, row.id)
 
-    def summary(self) -> Text:
+    def beside_count(self) -> Text:
         # It is asked after every commit to the lab, but only a new outcome or the clock can change it.
         moment = (self.listing().page(limit=1).rows, self.lab.clock().replace(second=0, microsecond=0))
         if moment != self._declining[0]:
-            self._declining = moment, self.lab.outcomes.declining_count(DAYS)
-        return (f"{self._declining[1]:,} declining in {DAYS}d", "loss") if self._declining[1] else ""
+            self._declining = moment, self.lab.outcomes.declining_count(TREND_DAYS)
+        return (f"{self._declining[1]:,} declining in {TREND_DAYS}d", "loss") if self._declining[1] else ""
 
     def empty(self) -> list[Block]:
         return [
@@ -99,7 +100,7 @@ class LogView(View[Outcome]):
         link = self.shell.link(name, to_skill(name), "accent")
         if skill is None:
             return Line(link, ("  archived, removed or unreadable", "muted"))
-        standing = Line(("now ", "muted"), bar(skill.confidence, 8), " ", number(skill.confidence))
+        standing = Line(("now ", "muted"), gauge(skill.confidence))
         return Flow("  ", (link, standing))
 
     def _strategy(self, strategy_id: str) -> Text:

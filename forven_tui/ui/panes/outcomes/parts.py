@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from forven_tui.domain.outcomes import NEGATIVE, POSITIVE, Outcome
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Jump
-from forven_tui.ui.text import Block, Line, Table, Text, number, signed
+from forven_tui.ui.text import Line, Table, Text, movement, signed
 
 _STYLES = {POSITIVE: "gain", NEGATIVE: "loss"}
 
@@ -17,15 +17,15 @@ def result(outcome: Outcome) -> Text:
     return (outcome.outcome, _STYLES.get(outcome.outcome, "muted"))
 
 
-def movement(outcome: Outcome) -> Line:
-    return Line(number(outcome.confidence_before, style="muted"), (" → ", "muted"), number(outcome.confidence_after))
+def before_and_after(outcome: Outcome) -> Line:
+    return movement(outcome.confidence_before, outcome.confidence_after)
 
 
 def to_skill(name: str) -> Jump:
     return Jump("skills", key=name, section="Outcomes", label=name)
 
 
-def outcome_table(outcomes: Sequence[Outcome], now: datetime, current: int | None = None) -> Iterator[Block]:
+def outcome_table(outcomes: Sequence[Outcome], now: datetime, current: int | None = None) -> Table:
     """One skill's outcomes, with the `current` one in bold."""
     rows: list[Sequence[Text]] = [
         [
@@ -33,10 +33,10 @@ def outcome_table(outcomes: Sequence[Outcome], now: datetime, current: int | Non
             for cell in (
                 (age_text(each.created_at, now), "muted"),
                 signed(each.confidence_delta),
-                movement(each),
+                before_and_after(each),
                 each.story,
             )
         ]
         for each in outcomes
     ]
-    yield Table((">", ">", ">", ""), rows)
+    return Table((">", ">", ">", ""), rows)

@@ -91,7 +91,10 @@ class BrainView(PipelineView[Reading]):
         return self._listing
 
     def columns(self) -> Sequence[Column[Reading]]:
-        return [Column("what", lambda row: row.name, 14), Column("now", lambda row: (row.value, row.style), 24, 60)]
+        return [
+            Column("what", lambda row: row.name, 14),
+            Column("now", lambda row: (row.value, row.style), 24, up_to=60),
+        ]
 
     def heading(self, row: Reading) -> Text:
         return (row.name, "bold")

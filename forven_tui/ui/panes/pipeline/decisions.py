@@ -27,7 +27,7 @@ class DecisionsView(PipelineView[BrainDecision]):
     def columns(self) -> Sequence[Column[BrainDecision]]:
         return [
             Column(">id", lambda row: (str(row.id), "muted"), 3),
-            Column(">when", lambda row: (age_text(row.created_at, self.lab.clock()), "muted"), 8, drop=1),
+            Column(">when", lambda row: self.age(row.created_at), 8, drop=1),
             Column("action", lambda row: (row.action.replace("_", " "), "tag"), 17, drop=2),
             Column("outcome", decision_outcome, 7),
             Column("decision", lambda row: row.summary, 40, up_to=140),

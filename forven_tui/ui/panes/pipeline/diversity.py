@@ -13,8 +13,7 @@ from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.pipeline.controls import PipelineView
 from forven_tui.ui.panes.pipeline.strategy_detail import stage_cell
-from forven_tui.ui.panes.strategy_blocks import warning
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, Table, Text, bar, number, percent
+from forven_tui.ui.text import BLANK, Block, Labelled, Line, Table, Text, alert, bar, number, percent
 
 _MOST_STRATEGIES = 30
 
@@ -58,8 +57,8 @@ class DiversityView(PipelineView[FamilyTally]):
         crowded = f"Saturated: {rules.soft_share:.0%} or more of the latest strategies are of this family."
         dead = f"A dead region: {rules.dead_after_attempts} or more attempts and no survivor. Agents are told so."
         return [
-            warning(dead) if row.dead else None,
-            warning(crowded) if row.saturation else None,
+            alert(dead) if row.dead else None,
+            alert(crowded) if row.saturation else None,
             Labelled("Share", Line(percent(row.share), f" of the latest strategies: {row.recent:,} of them")),
             Labelled(
                 "Record",

@@ -6,9 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import GO_LIVE_PHRASE, parse_ceiling
+from forven_tui.domain.approvals import parse_ceiling
 from forven_tui.domain.pipeline.stages import OWN_STAGES, Stage
-from forven_tui.ui.panes.strategy_blocks import ceiling_field, gate_tally
+from forven_tui.ui.panes.strategy_blocks import gate_tally
 from forven_tui.ui.text import BLANK, Block, Labelled, Line
 
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ class Moving:
         self._shell.read_first(read, partial(self._ask, stage, untestable))
 
     def _ask(self, stage: Stage, untestable: bool, detail: StrategyDetail) -> None:
-        from forven_tui.ui.dialogs import Confirm, Form
+        from forven_tui.ui.dialogs import Confirm
+        from forven_tui.ui.panes.going_live import go_live_form
 
         seen = self._seen
         title, body = f"Move {seen.id} by hand?", self._body(stage, detail)
@@ -63,10 +64,7 @@ class Moving:
             return f"{seen.id} moved to {moved.stage.label}."
 
         if stage is Stage.LIVE:
-            fields = [ceiling_field()]
-            self._shell.ask(
-                Form(title, fields, body, submit="go live", phrase=GO_LIVE_PHRASE, save=go_live, stale=self._staleness)
-            )
+            self._shell.ask(go_live_form(title, body, self._staleness, go_live))
             return
         question = Confirm(
             title,

@@ -60,7 +60,7 @@ class StrategiesView(PipelineView[Strategy]):
         skills = self.lab.approvals.with_records(detail.skills)
         return strategy_detail.gates_section(detail, skills, self.lab.clock(), self.shell.link)
 
-    def summary(self) -> Text:
+    def beside_count(self) -> Text:
         counts = self.lab.strategies.counts()
         return join(
             ", ", [f"{counts[stage]:,} {stage.label}" for stage in (Stage.LIVE, Stage.PAPER) if stage in counts]

@@ -12,8 +12,8 @@ from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline.controls import PipelineView
-from forven_tui.ui.panes.strategy_blocks import stored_json, warning
-from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, Paragraph, Text, join, number
+from forven_tui.ui.panes.strategy_blocks import stored_json
+from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, Paragraph, Text, alert, join, number
 
 _STYLES = {
     "running": "gain",
@@ -38,7 +38,7 @@ class TasksView(PipelineView[Task]):
             Column("task", lambda row: row.title, 24, up_to=70),
             Column("agent", lambda row: (row.role, "muted"), 19, drop=3),
             Column(">usd", lambda row: number(row.cost_usd) if row.cost_usd else "", 4, drop=2, sort="cost"),
-            Column(">added", lambda row: (age_text(row.created_at, self.lab.clock()), "muted"), 8, drop=1),
+            Column(">added", lambda row: self.age(row.created_at), 8, drop=1),
         ]
 
     def heading(self, row: Task) -> Text:
@@ -50,18 +50,18 @@ class TasksView(PipelineView[Task]):
     def detail(self, row: Task, section: str, room: Room) -> Iterable[Block]:
         task = self.lab.tasks.get(row.id)
         if section == "Result":
-            result = [warning(task.error) if task.error else None, *_data(task.output)]
+            result = [alert(task.error) if task.error else None, *_data(task.output)]
             return result if any(result) else [("Nothing has been reported yet.", "muted")]
         return [
             (task.title, "bold"),
-            warning(task.error) if task.error else None,
+            alert(task.error) if task.error else None,
             Paragraph(task.description, limit=_MOST_LINES) if task.description else None,
             BLANK,
             *self._facts(task),
             *([BLANK, Heading("Input"), *_data(task.input)] if task.input else ()),
         ]
 
-    def summary(self) -> Text:
+    def beside_count(self) -> Text:
         spent = self.lab.tasks.spent_today()
         return f"{spent:,.2f} USD today" if spent else ""
 

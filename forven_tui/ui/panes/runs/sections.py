@@ -16,8 +16,22 @@ from forven_tui.domain.times import age_text
 from forven_tui.lab.places import short_path
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Room
-from forven_tui.ui.panes.curve import Curve, colour_of, columns_of
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, Text, join, lay_out, number, percent, signed, sparkline
+from forven_tui.ui.panes.curve import Curve, colour_of, resampled
+from forven_tui.ui.text import (
+    BLANK,
+    DOT,
+    Block,
+    Flow,
+    Labelled,
+    Line,
+    Text,
+    join,
+    lay_out,
+    number,
+    percent,
+    signed,
+    sparkline,
+)
 
 if TYPE_CHECKING:
     from forven_tui.domain.learning.votes import Ballot
@@ -26,7 +40,6 @@ if TYPE_CHECKING:
 PatternLink = Callable[[str], Line]
 
 _SIDE_STYLES = {"for": "gain", "against": "loss", "uncounted": "muted"}
-_DOT = (" · ", "faint")
 _SHORTEST_CURVE, _TALLEST_CURVE = 6, 12
 _NO_CURVE = ("Its file has no equity curve and no list of trades.", "muted")
 _LABEL_WIDTH = max(map(len, wording.FACTS)) + 2
@@ -42,7 +55,7 @@ def summary(
         Labelled("Evidence", join(", ", evidence)) if evidence else None,
         Labelled(("Note", "tag"), run.note) if run.note else None,
         Labelled("Sharpe", _sharpe(run)),
-        *(Labelled(label, line) for label, line in _figures(run) if any(line.parts)),
+        *(Labelled(label, facts) for label, facts in _figures(run) if facts),
         Labelled("Setting", wording.setting(run)) if run.params else None,
         Labelled(
             "Source", short_path(Path(run.source)), (f"{run.tool}, imported {age_text(run.recorded_at, now)}", "muted")
@@ -53,7 +66,7 @@ def summary(
         if spare >= _SHORTEST_CURVE:
             return [*blocks, BLANK, Curve(series, min(spare, _TALLEST_CURVE))]
         width = max(2, min(room.width - 10, 48))
-        blocks.insert(-1, Labelled("Equity", sparkline(columns_of(series, width), width, colour_of(series))))
+        blocks.insert(-1, Labelled("Equity", sparkline(resampled(series, width), width, colour_of(series))))
     return blocks
 
 
@@ -73,10 +86,10 @@ def _sharpe(run: Run) -> Block:
             return Line(("none that can be used", "muted"))
         return Line(number(run.sharpe, style="bold"), (" as stated", "muted"))
     stated = Line(number(run.sharpe), f" as {run.tool} states it", style="muted") if run.sharpe is not None else None
-    return _Phrases([Line(number(run.daily_sharpe, style="bold"), " from daily returns"), stated])
+    return Flow(DOT, [Line(number(run.daily_sharpe, style="bold"), " from daily returns"), stated])
 
 
-def _figures(run: Run) -> Iterator[tuple[str, _Phrases]]:
+def _figures(run: Run) -> Iterator[tuple[str, Flow]]:
     def gain(value: float | None, before: str = "") -> Line | None:
         return None if value is None else Line(before, signed(value, 1, as_percent=True))
 
@@ -84,13 +97,13 @@ def _figures(run: Run) -> Iterator[tuple[str, _Phrases]]:
         return None if value is None else Line(percent(value, places), after)
 
     drawdown = share(run.max_drawdown, " drawdown", 1)
-    yield "Return", _Phrases([gain(run.total_return), gain(run.market_return, "market "), drawdown])
+    yield "Return", Flow(DOT, [gain(run.total_return), gain(run.market_return, "market "), drawdown])
     count = None if run.trades is None else f"{run.trades:,}"
     extremes = gain(run.best_trade, "best "), gain(run.worst_trade, "worst ")
-    yield "Trades", _Phrases([count, share(run.win_rate, " won"), *extremes, share(run.exposure, " exposure")])
+    yield "Trades", Flow(DOT, [count, share(run.win_rate, " won"), *extremes, share(run.exposure, " exposure")])
     family = run.judged_family or run.family
     tested = (wording.market(run), wording.period(run), run.regime, family and f"family {family}")
-    yield "Tested", _Phrases([part for part in tested if part != wording.UNKNOWN])
+    yield "Tested", Flow(DOT, [part for part in tested if part != wording.UNKNOWN])
 
 
 def votes(detail: RunDetail, ballot_of: Callable[[str], Ballot | None], link: PatternLink) -> Iterator[Block]:
@@ -131,7 +144,7 @@ def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:
         elif first != wording.UNKNOWN:
             same.append(Line((f"{label.lower()} ", "muted"), first))
     if same:
-        yield Labelled("Same", _Phrases(same), indent=_LABEL_WIDTH)
+        yield Labelled("Same", Flow(DOT, same), indent=_LABEL_WIDTH)
     if any(each.series.equity for each in pair):
         height = _TALLEST_CURVE if room.height > 3 * _TALLEST_CURVE else _SHORTEST_CURVE + 2
         yield BLANK
@@ -140,22 +153,6 @@ def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:
 
 def _marked(text: str, is_better: bool) -> Line:
     return Line((text, "bold"), (" ▲", "gain")) if is_better else Line(text)
-
-
-@dataclass(frozen=True)
-class _Phrases:
-    """Short facts in a row. A line breaks between them, not within one."""
-
-    parts: Sequence[Text | None]
-
-    def lines(self, width: int) -> list[Line]:
-        rows: list[Line] = []
-        for part in filter(None, self.parts):
-            if rows and (longer := Line(rows[-1], _DOT, part)).width <= width:
-                rows[-1] = longer
-            else:
-                rows += Line.of(part).wrap(width)
-        return rows
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.skills import actions, sections
 from forven_tui.ui.panes.skills.columns import skill_columns
 from forven_tui.ui.panes.skills.summary import MOST_LATEST, summary
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, Text, join
+from forven_tui.ui.text import BLANK, Block, Labelled, Line, Text
 
 _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
 
@@ -68,7 +68,7 @@ class SkillsView(View[SkillRow]):
             Labelled("Samples", ("forven-tui demo", "tag"), indent=9),
         ]
 
-    def summary(self) -> Text:
+    def beside_count(self) -> Text:
         unreadable = self.listing().count(Query("is:unreadable"))
         return (f"{unreadable:,} unreadable", "error") if unreadable else ""
 
@@ -125,17 +125,12 @@ class ArchivedView(SkillsView):
         back = self.shell.keymap.label("view")
         return [
             ("Nothing is archived.", "bold"),
-            join(
-                "",
-                [
-                    "Consolidation moves skills here once many samples speak against them. ",
-                    (back, "key"),
-                    " goes back.",
-                ],
+            Line(
+                "Consolidation moves skills here once many samples speak against them. ", (back, "key"), " goes back."
             ),
         ]
 
-    def summary(self) -> Text:
+    def beside_count(self) -> Text:
         return ""
 
     def row_commands(self, row: SkillRow) -> Sequence[Command]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from forven_tui.domain.skills import SkillRow
 from forven_tui.ui.lists import Column
-from forven_tui.ui.text import MISSING, Line, Text, bar, number, percent, signed, sparkline
+from forven_tui.ui.text import MISSING, Line, Text, gauge, number, percent, signed, sparkline
 
 if TYPE_CHECKING:
     from forven_tui.domain.settings import Settings
@@ -20,8 +20,8 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
     def confidence(row: SkillRow) -> Text:
         if row.confidence is None:
             return "unreadable", "error"
-        style = confidence_style(row.confidence, settings)
-        return Line(bar(row.confidence, 8, style), " ", number(row.confidence))
+        weak = row.confidence < settings.consolidation.archive_below_confidence
+        return gauge(row.confidence, 8, "loss" if weak else "accent")
 
     def record(row: SkillRow) -> Text:
         if row.standing is None:
@@ -41,10 +41,6 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
         Column("record", record, 14, up_to=18, drop=1, sort="record"),
         Column(">bound", lambda row: percent(row.standing and row.standing.wilson), 5, drop=7),
     ]
-
-
-def confidence_style(confidence: float, settings: Settings) -> str:
-    return "loss" if confidence < settings.consolidation.archive_below_confidence else "accent"
 
 
 def trend_line(points: Sequence[float], width: int, *, levels: int = 8) -> Line:

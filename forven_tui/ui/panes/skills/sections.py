@@ -27,7 +27,9 @@ from forven_tui.ui.text import (
     Paragraph,
     Table,
     Text,
+    alert,
     join,
+    movement,
     number,
     percent,
     signed,
@@ -44,7 +46,7 @@ _RESULTS = {POSITIVE: ("WIN ", "gain"), NEGATIVE: ("LOSS", "loss")}
 
 def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
     if detail.evidence_problem:
-        return [Bullet(("!", "warning bold"), (detail.evidence_problem, "warning"))]
+        return [alert(detail.evidence_problem)]
     if not detail.evidence:
         return [("No evidence is recorded beside this skill.", "muted")]
     lab, now = view.lab, view.lab.clock()
@@ -193,7 +195,7 @@ def _result(outcome: Outcome) -> Text:
 
 
 def _before_and_after(outcome: Outcome) -> Line:
-    return Line(number(outcome.confidence_before), (" → ", "muted"), number(outcome.confidence_after))
+    return movement(outcome.confidence_before, outcome.confidence_after)
 
 
 def _day(moment: datetime | None, now: datetime) -> str:

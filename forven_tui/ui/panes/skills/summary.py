@@ -17,6 +17,7 @@ from forven_tui.ui.panes.skills.actions import draft_name
 from forven_tui.ui.panes.skills.columns import trend_line
 from forven_tui.ui.text import (
     BLANK,
+    DOT,
     Block,
     Bullet,
     Diff,
@@ -26,13 +27,12 @@ from forven_tui.ui.text import (
     Line,
     Paragraph,
     Verbatim,
+    alert,
     number,
     signed,
 )
 
 MOST_LATEST = 3
-
-_DOT = (" · ", "faint")
 
 
 def summary(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
@@ -61,7 +61,7 @@ def _unreadable(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
     editable = not view.lab.attached and not detail.row.archived
     mend = Line(" Press ", (view.shell.keymap.label("edit"), "key"), " to mend it.") if editable else ""
     return [
-        Bullet(("!", "error bold"), (f"This file cannot be read: {detail.row.problem}.", "error")),
+        alert(f"This file cannot be read: {detail.row.problem}.", "error"),
         *_warnings(view, detail),
         BLANK,
         Labelled("File", short_path(Path(detail.path)), indent=6),
@@ -79,7 +79,7 @@ def _warnings(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
         detail.database_problem,
         drafted and f"An edit of yours is not saved yet. Press {view.shell.keymap.label('edit')} to go on with it.",
     )
-    return [Bullet(("!", "warning bold"), (text, "warning")) for text in warnings if text]
+    return [alert(text) for text in warnings if text]
 
 
 def _facts(row: SkillRow) -> Block:
@@ -91,7 +91,7 @@ def _facts(row: SkillRow) -> Block:
         (f"validated {row.last_validated[:10]}" if row.last_validated else "", "muted"),
         ("★ agents read it now" if row.read_by_agents else "", "warning"),
     )
-    return Flow(_DOT, facts)
+    return Flow(DOT, facts)
 
 
 def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
