@@ -25,7 +25,7 @@ def outcome_listing(store: Store, skill: str | None = None) -> SqlListing[Outcom
     """Rows are only ever appended, so the id gives their order in time without an index."""
 
     def select() -> Node:
-        query = _select(store.source)
+        query = store.source.select(*_COLUMNS)
         return query if skill is None else query.where(Event.skill_name == skill)
 
     return SqlListing(
@@ -60,7 +60,8 @@ def of_skill(database: Database, name: str, limit: int | None, offset: int = 0) 
 
 
 def _of_skill(database: Database) -> Node:
-    return _select(database).where(Event.skill_name == SQL("?")).order_by(Event.created_at.desc(), Event.id.desc())
+    select = database.select(*_COLUMNS)
+    return select.where(Event.skill_name == SQL("?")).order_by(Event.created_at.desc(), Event.id.desc())
 
 
 def sum_after(database: Database, name: str, moment: datetime | None) -> OutcomeSum:
@@ -112,11 +113,6 @@ def _losing(database: Database, since: datetime) -> Node:
     # Naming every kind of outcome lets the index on (outcome, created_at) find the recent rows.
     recent = Event.outcome.in_([POSITIVE, NEGATIVE, NEUTRAL]) & (Event.created_at >= iso(since))
     return Event.select(Event.skill_name).where(recent).group_by(SQL("+skill_name")).having(SQL("0") > _TOTAL)
-
-
-def _select(database: Database) -> Node:
-    database.require(Event)
-    return Event.select(*map(database.optional, _COLUMNS))
 
 
 def _outcome(row: Tuple) -> Outcome:
