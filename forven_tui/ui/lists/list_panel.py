@@ -36,6 +36,7 @@ class ListPanel(Panel):
         state = (
             rows,
             rows.query,
+            rows.seeking,
             rows.count,
             rows.total,
             rows.beside_count,
@@ -74,7 +75,7 @@ class ListPanel(Panel):
 
     def _tally(self) -> Line:
         rows = self.rows
-        if rows.count is None:
+        if rows.count is None or rows.seeking:
             return Line(("" if rows.error else "reading…", "muted"))
         if not rows.query.filter:
             tally = counted(rows.count, rows.view.noun, rows.view.nouns)

@@ -39,7 +39,7 @@ class Rows(Generic[Row]):
         self._shell, self._changed = view.shell, changed
         self._more_before = self._more_after = False
         #: Whether the rows at hand are about to give way to another part of the list.
-        self._seeking = False
+        self.seeking = False
         #: Steps that were asked for beyond the rows at hand.
         self._owed = 0
         self._moved = self._stale = self._count_stale = False
@@ -55,11 +55,11 @@ class Rows(Generic[Row]):
     @property
     def settled(self) -> bool:
         """Whether the cursor is where the keys so far have sent it."""
-        return not self._seeking and not self._owed
+        return not self.seeking and not self._owed
 
     def step(self, rows: int, *, page: bool = False) -> None:
         self.following, self._moved = False, True
-        if self._seeking or self._owed:
+        if self.seeking or self._owed:
             self._owed += rows
         else:
             self._step(rows, page=page)
@@ -70,7 +70,8 @@ class Rows(Generic[Row]):
         if self.settled and not (self._more_after if last else self._more_before):
             self.step(len(self.entries) if last else -len(self.entries))
         else:
-            self._seek(partial(read_end, self.view.listing(), self.query, self._reach, last=last))
+            # Only what will be in view: the rows beyond it are read ahead once these are shown.
+            self._seek(partial(read_end, self.view.listing(), self.query, self.height, last=last))
 
     def follow(self) -> None:
         following = not self.following
@@ -156,11 +157,11 @@ class Rows(Generic[Row]):
 
     def _seek(self, read: Callable[[], Window[Row]], then: Callable[[], object] = lambda: None) -> None:
         def arrived(window: Window[Row]) -> None:
-            self._seeking, self.fresh, self.offset = False, frozenset(), None
+            self.seeking, self.fresh, self.offset = False, frozenset(), None
             self._take(window, window.anchor, self.height // 2, recount=True)
             then()
 
-        self._seeking, self._owed, self._stale = True, 0, False
+        self.seeking, self._owed, self._stale = True, 0, False
         self._shell.jobs.cancel((self, "count"))
         self._read(read, arrived)
         self._changed()
@@ -226,10 +227,10 @@ class Rows(Generic[Row]):
         self._changed()
 
     def _give_up(self) -> None:
-        if self._seeking:
+        if self.seeking:
             # The rows at hand belong to another query, so they cannot stand in.
             self.entries, self.cursor, self.top, self.absence, self.read_at = [], 0, 0, None, None
-        self._seeking, self._owed, self._stale = False, 0, False
+        self.seeking, self._owed, self._stale = False, 0, False
 
     def _failed(self, error: LabError) -> None:
         self._give_up()

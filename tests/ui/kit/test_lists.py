@@ -202,6 +202,24 @@ def test_a_slow_list_blocks_no_key_and_takes_no_action(dashboard, few, monkeypat
     assert ui.press("escape").selected.name == "gamma"
 
 
+def test_a_slow_jump_to_the_end_says_so_and_reads_what_is_in_view_first(dashboard, many, monkeypatch):
+    released, limits, page = threading.Event(), [], SqlListing.page
+
+    def slow_page(*given, **options):
+        released.wait()
+        limits.append(options["limit"])
+        return page(*given, **options)
+
+    ui = dashboard(many)
+    monkeypatch.setattr(SqlListing, "page", slow_page)
+    ui.send("G").watch_for("reading…")
+    released.set()
+    assert ui.settle().selected.name == "s-149"
+    assert "150 skills" in ui.text
+    assert limits[0] == sum(" s-1" in line and "0." in line for line in ui.lines) < limits[1]
+    assert ui.burst(*["k"] * 60).selected.name == "s-089"
+
+
 def test_a_jump_finds_its_row_in_any_view_and_escape_returns(dashboard, few, home):
     write_skill(home, "retired", 0.1, archived=True)
     ui = dashboard(few, "outcomes")
