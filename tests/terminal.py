@@ -116,7 +116,10 @@ class Terminal:
         self._stream.feed(data)
 
     def wait_for(self, wanted, seconds=PATIENCE_SECONDS):
-        """Until the screen shows some text, or a function of the screen's text is true. Returns that text."""
+        """Until the screen shows some text, or a function of the screen's text is true. Returns that text.
+
+        The rest of the screen may be half drawn by then, so wait for all that the test looks at.
+        """
         holds = wanted if callable(wanted) else lambda text: wanted in text
         deadline = time.monotonic() + seconds
         while not holds(text := self.text):
@@ -125,14 +128,22 @@ class Terminal:
             assert self.read(left) is not None, f"the program ended before {wanted!r} in:\n{text}"
         return text
 
+    def wait_for_all(self, *wanted):
+        """Until one screen shows all of these phrases, wherever its lines break."""
+        return self.wait_for(lambda text: all(each in " ".join(text.split()) for each in wanted))
+
     def wait_until_gone(self, unwanted):
         return self.wait_for(lambda text: unwanted not in text)
 
     def wait_for_exit(self):
+        """The exit status, once all that the program wrote is on the screen."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self._master is not None and self.process.poll() is None and self.read(0.1) is not None:
             assert time.monotonic() < deadline, f"the program is still running:\n{self.text}"
-        return self.process.wait(PATIENCE_SECONDS)
+        status = self.process.wait(PATIENCE_SECONDS)
+        while self._master is not None and self.read(0):
+            pass
+        return status
 
     def hang_up(self):
         """Drop the connection."""

@@ -25,6 +25,7 @@ from tests.forven.small_home import (
     UNFAMILIAR,
     build_forven_home,
 )
+from tests.terminal import until
 
 APPROVE = Decision(Verdict.APPROVE)
 GO_LIVE = Decision(Verdict.APPROVE, confirm="GO LIVE", ceiling_usd=500)
@@ -121,7 +122,7 @@ def test_a_timeout_says_that_the_write_may_still_happen(impatient, forven, metho
     forven.faults.append(Fault(method))
     with pytest.raises(OutcomeUnknownError, match=r"did not answer within 0.1 s.*still may"):
         write(impatient)
-    assert len(forven.writes) == 1
+    assert len(until(lambda: forven.writes, "the request to be read")) == 1
 
 
 @each_write

@@ -1,5 +1,4 @@
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from forven_tui.lab.ingest import batch
 from forven_tui.lab.ingest.watch import Watch
 from forven_tui.lab.opening import create_lab, open_lab
 from tests.importers.samples import OWN_CSV, freqtrade
+from tests.terminal import until
 
 
 class Watched:
@@ -27,6 +27,13 @@ class Watched:
 
     def write(self, name, text):
         (self.folder / name).write_text(text)
+
+
+@pytest.fixture(autouse=True)
+def no_rest_between_looks(monkeypatch):
+    """The rest is a multiple of the processor time that a look took, which no test can set."""
+    monkeypatch.setattr("forven_tui.lab.ingest.watch._REST", 0)
+    monkeypatch.setattr("forven_tui.lab.ingest.watch._REST_WHILE_FILES_WAIT", 0)
 
 
 @pytest.fixture
@@ -104,11 +111,7 @@ def watching_lab(home, clock):
 
 
 def tick_until(lab, condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, lab.ingest.notices
-        lab.ingest.tick()
-        time.sleep(0.01)
+    until(lambda: lab.ingest.tick() or condition(), "the background import")
 
 
 def test_folders_in_the_settings_are_imported_in_the_background(watching_lab, home):
@@ -142,8 +145,9 @@ def test_files_known_from_before_start_no_process(watching_lab, home, monkeypatc
 def test_an_import_that_is_stopped_is_tried_again(watching_lab, home):
     (home / "results").mkdir()
     (home / "results" / "a.csv").write_text(OWN_CSV)
-    watching_lab.ingest.tick()
-    watching_lab.on_close[-1]()
+    with watching_lab.store.write():  # Without the lock, the import cannot finish first.
+        watching_lab.ingest.tick()
+        watching_lab.on_close[-1]()
     watching_lab.ingest.tick()
     assert watching_lab.ingest.notices == ("Watched files wait to be imported: the import was interrupted.",)
     tick_until(watching_lab, lambda: not watching_lab.ingest.notices)

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from forven_tui.domain.status import Topic
-from forven_tui.lab.live import watch
+from forven_tui.lab.live import files, watch
 from forven_tui.store import watcher
 from tests.builders import skill_text, write_hypothesis, write_skill
 from tests.terminal import PATIENCE_SECONDS, PROGRAM
@@ -34,6 +34,13 @@ class Follower:
 
     def wait_until(self, watching):
         self.wait(lambda: self.lab.live.watching == watching)
+
+
+@pytest.fixture(autouse=True)
+def steady_sweeps(monkeypatch):
+    """Sweeps pace themselves by their cost, and one garbage collection in this process could put the next far off."""
+    monkeypatch.setattr(files, "_PAUSE_WITH_EVENTS", 0)
+    monkeypatch.setattr(files, "_PAUSE_WITHOUT", 0)
 
 
 @pytest.fixture(params=["in a thread", "in a process"])

@@ -5,6 +5,7 @@ of the job's actions, and running the job again must end where the undisturbed r
 """
 
 import json
+import math
 import os
 import shutil
 import signal
@@ -15,6 +16,7 @@ from functools import partial
 
 from forven_tui.domain.actions import Actor
 from forven_tui.lab.opening import open_lab
+from forven_tui.store.skills.folders import Sighting
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import NOW, FrozenClock
 from tests.lab.pipeline.bench import GO_LIVE, SKILL, Bench
@@ -166,6 +168,8 @@ def _work(home, job, fatal_step, pipe):
             step()
         last_statement = statement
 
+    # A file's age decides whether its signature is committed, and every run must have the same steps.
+    Sighting.age = lambda _: math.inf
     sys.addaudithook(on_event)
     pipe.send("starting")
     began = time.perf_counter()

@@ -29,6 +29,15 @@ def _answers(port):
 
 
 @contextmanager
+def _reserved_port():
+    """Bound but not listening: the system gives it to nobody else, and a server that asks for it can have it."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@contextmanager
 def through_ssh(folder):
     """Gives a function from a command to the `ssh` command that runs it."""
     if not (os.path.exists(SSHD) and shutil.which("ssh")):
@@ -37,8 +46,13 @@ def through_ssh(folder):
         os.makedirs("/run/sshd", exist_ok=True)
     for name in ("host", "client"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    with _reserved_port() as port, _ssh_server(folder, port) as client:
+        yield lambda command: [*client, "127.0.0.1", _shell_line(command)]
+
+
+@contextmanager
+def _ssh_server(folder, port):
+    """Gives the `ssh` command, with its options, that this server lets in."""
     (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
     (folder / "config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/client.pub\n"
@@ -50,7 +64,7 @@ def through_ssh(folder):
     with subprocess.Popen([SSHD, "-D", "-f", folder / "config", "-E", folder / "log"]) as server:
         try:
             until(lambda: _answers(port), "the SSH server")
-            yield lambda command: [*client, "127.0.0.1", _shell_line(command)]
+            yield client
         finally:
             server.terminate()
 

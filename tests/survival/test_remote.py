@@ -88,8 +88,10 @@ def test_moving_filtering_resizing_a_stray_byte_and_quitting(route, home):
 
 def type_a_draft(terminal):
     terminal.wait_for("● live")
-    terminal.send("4", "e", "Half a thought")
-    terminal.wait_for("Half a thought")
+    terminal.send("4")
+    terminal.wait_for("0 / 2000")
+    terminal.send("e", "Half a thought")
+    terminal.wait_for_all("Half a thought", "14 / 2000")
 
 
 def assert_the_draft_comes_back(command, home):

@@ -28,7 +28,7 @@ def require(*command):
 
 def save_memory(terminal, text):
     terminal.send("4")
-    terminal.wait_for("Brain memory")
+    terminal.wait_for("0 / 2000")
     terminal.send("e", text)
     terminal.wait_for(text)
     try_saving(terminal)
@@ -99,7 +99,8 @@ def test_a_read_only_home(home, cli, opened_before):
     subprocess.run(["chmod", "-R", "a-w", home], check=True)
     with Terminal([*OBEYING_PERMISSIONS, PROGRAM], size=SIZE) as terminal:
         terminal.wait_for(lambda text: "first-skill" in text and "Read-only" in text)
-        subprocess.run(["chmod", "-R", "u+w", home], check=True)
+        # The home comes last, so that the dashboard never finds it writable before its database is.
+        subprocess.run(["find", home, "-depth", "-exec", "chmod", "u+w", "{}", "+"], check=True)
         terminal.wait_until_gone("Read-only")
         save_memory(terminal, "Writable again.")
         terminal.wait_for("1 change")
@@ -117,9 +118,9 @@ def test_a_full_disk(home):
             filler.write_bytes(bytes(5_000_000))
         terminal.wait_for("The disk is full")
         save_memory(terminal, "Typed on a full disk.")
-        terminal.wait_for("nothing was changed")
+        terminal.wait_for_all("nothing was changed", "Your draft is kept.")
         filler.unlink()
         terminal.send(TAB, TAB)
         terminal.wait_until_gone("The disk is full")
         try_saving(terminal)
-        assert "Typed on a full disk." in terminal.wait_for("1 change")
+        terminal.wait_for_all("Typed on a full disk.", "1 change")

@@ -92,12 +92,13 @@ def race(home, subject, updates):
         write_skill(home, SKILL, 0.1)
         (home / "forven-tui.toml").write_text("[memory]\ncap = 20000\n")
         lab.skills.refresh()
-    start = PROCESSES.Barrier(WRITERS)
+    start = PROCESSES.Barrier(WRITERS + 1)
     shares = (range(first, updates, WRITERS) for first in range(WRITERS))
     writers = [PROCESSES.Process(target=_write, args=(home, subject, share, start), daemon=True) for share in shares]
     for writer in writers:
         writer.start()
-    seen = Counter()
+    seen = Counter(_read_files(home))
+    start.wait(60)
     while any(writer.is_alive() for writer in writers):
         seen.update(_read_files(home))
     with open_lab(home) as lab:

@@ -6,7 +6,9 @@ from tests.terminal import PROGRAM, TAB, Terminal
 def test_a_dropped_connection_loses_nothing(lab, home):
     with Terminal([PROGRAM, "--home", home]) as terminal:
         terminal.wait_for("4 Mem")
-        terminal.send("4eHalf a thought")
+        terminal.send("4")
+        terminal.wait_for("0 / 2000")
+        terminal.send("eHalf a thought")
         terminal.wait_for("14 / 2000")
         assert "fault" not in terminal.text
         terminal.hang_up()
