@@ -10,9 +10,10 @@ import threading
 from collections.abc import Callable, Iterator
 
 _PATIENCE_SECONDS = 3.0
-# Mouse, focus and resize reports, bracketed paste and the keyboard protocol off; then line wrap,
-# the main screen and the cursor back on.
-_RESTORE = b"\x1b[?1000;1003;1004;1006;1015;1016;2004;2048l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
+_RESTORE_SECONDS = 1.0
+# Mouse, focus and resize reports, bracketed paste, a frame's hold on drawing and the keyboard protocol off;
+# then line wrap, the main screen and the cursor back on.
+_RESTORE = b"\x1b[?1000;1003;1004;1006;1015;1016;2004;2026;2048l\x1b[<u\x1b[?7h\x1b[?1049l\x1b[?25h"
 
 
 @contextlib.contextmanager
@@ -26,12 +27,16 @@ def leaving_on_signals(rescue: Callable[[], object]) -> Iterator[None]:
     def restore() -> None:
         with contextlib.suppress(OSError, termios.error):
             termios.tcsetattr(0, termios.TCSANOW, modes)
-            os.write(2, _RESTORE)
+            # Frames may still be queued on the drawing thread, and must not land on the shell's screen.
+            terminal, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+            for stream in (1, 2):
+                os.dup2(nowhere, stream)
+            os.write(terminal, _RESTORE)
 
     def leave(number: int, _frame: object) -> None:
         for each in previous:
             signal.signal(each, signal.SIG_IGN)
-        for step, patience in ((rescue, _PATIENCE_SECONDS), (restore, 0.3)):
+        for step, patience in ((rescue, _PATIENCE_SECONDS), (restore, _RESTORE_SECONDS)):
             # On a thread, since either may block on something the interrupted code holds.
             thread = threading.Thread(target=step, daemon=True)
             thread.start()

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sys
 
 import pytest
 
@@ -9,6 +10,14 @@ from tests.builders import write_skill
 from tests.terminal import ENTER, ESCAPE, PROGRAM, Terminal
 
 COLOUR = re.compile(rb"\x1b\[(?:[\d;]*;)?(?:3[0-8]|4[0-8]|9[0-7])[;m]")
+#: The real dashboard, whose drawing thread gets one more frame out at the last moment.
+WITH_A_LATE_FRAME = """
+import os
+from forven_tui.cli.main import main
+leave = os._exit
+os._exit = lambda status: (os.write(2, b"a late frame"), leave(status))
+main()
+"""
 
 
 def test_a_session_with_every_kind_of_dialog(few, home):
@@ -46,8 +55,7 @@ def test_the_first_run_creates_a_lab_only_when_asked(home):
 
 def test_no_color_sends_no_colour_and_still_shows_the_cursor(few):
     with Terminal([PROGRAM, "--theme", "dark"], env={"NO_COLOR": "1"}) as terminal:
-        terminal.wait_for("What alpha teaches.")
-        assert terminal.screen.buffer[3][6].reverse
+        terminal.wait_for(lambda text: "What alpha teaches." in text and terminal.screen.buffer[3][6].reverse)
         terminal.send(":the")
         terminal.wait_for("Theme: dark")
     assert not COLOUR.search(terminal.output)
@@ -56,7 +64,7 @@ def test_no_color_sends_no_colour_and_still_shows_the_cursor(few):
 @pytest.mark.parametrize(("options", "env"), [(["--ascii"], {}), ([], {"PYTHONIOENCODING": "latin-1"})])
 def test_only_ascii_is_sent_when_asked_or_needed(few, options, env):
     with Terminal([PROGRAM, *options], env=env) as terminal:
-        assert "+- [Skills]" in terminal.wait_for("What alpha teaches.")
+        terminal.wait_for_all("+- [Skills]", "What alpha teaches.", "live")
     assert terminal.output.isascii()
 
 
@@ -77,8 +85,13 @@ def test_an_unknown_theme_is_refused_with_the_choices(few):
     assert "Choose from: 16-colour, colour-blind, dark, light." in terminal.text
 
 
-def test_being_told_to_end_restores_the_terminal(few):
-    with Terminal([PROGRAM]) as terminal:
+@pytest.mark.parametrize(
+    "command",
+    [[PROGRAM], [sys.executable, "-c", WITH_A_LATE_FRAME], ["sh", "-c", 'exec "$0" 2>/dev/null', PROGRAM]],
+    ids=["plain", "a late frame", "errors sent elsewhere"],
+)
+def test_being_told_to_end_restores_the_terminal(few, command):
+    with Terminal(command) as terminal:
         terminal.wait_for("alpha")
         terminal.process.terminate()
         assert terminal.wait_for_exit() == 128 + signal.SIGTERM
