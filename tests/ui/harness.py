@@ -103,7 +103,10 @@ class Harness:
         return self.call(dashboard.reload)
 
     def wait_for(self, wanted):
-        """Wait until some text is on screen or a function returns true. For `live=True`."""
+        """Wait until some text is on screen or a function returns true. For `live=True`.
+
+        The list, its count, the detail and the status are read apart, so wait for each one that the test looks at.
+        """
         return self.watch_for(wanted).settle()
 
     def watch_for(self, wanted):

@@ -40,8 +40,11 @@ _PHRASES = ("GO LIVE", "PRUNE")
 
 
 class Walk:
-    def __init__(self, ui, lab, seed):
+    """The real watcher tells of changes if `watched`. Otherwise they are told at seeded moments, so a walk repeats."""
+
+    def __init__(self, ui, lab, seed, *, watched=False):
         self.ui, self.lab, self.chance = ui, lab, random.Random(seed)
+        self._watched, self._lag, self._untold = watched, random.Random(seed), False
         self.keys = 0
         #: Views and dialogs that were on screen, and kinds of decision that were confirmed.
         self.views, self.dialogs, self.decided = Counter(), Counter(), Counter()
@@ -53,8 +56,9 @@ class Walk:
             stack.enter_context(mock.patch.object(ui.app, "exit"))
             stack.enter_context(mock.patch("forven_tui.ui.terminal.clipboard.show_for_selection"))
             self._cycles = stack.enter_context(mock.patch.object(lab.brain, "run", wraps=lab.brain.run))
-            lab.live.start(lambda _: ui.shell.jobs.deliver(ui.shell.reload), duties=False)
-            stack.callback(lab.live.stop)
+            if self._watched:
+                lab.live.start(lambda _: ui.shell.jobs.deliver(ui.shell.reload), duties=False)
+                stack.callback(lab.live.stop)
             while self.keys < keys:
                 try:
                     self._step()
@@ -65,6 +69,10 @@ class Walk:
         ui, roll = self.ui, self.chance.random()
         if roll < 0.06:
             self._disturb()
+            self._untold = not self._watched
+        if self._untold and self._lag.random() < 0.3:
+            self._untold = False
+            ui.changed()
         before, dialog, undoable, cycles = self._decisions(), ui.dialog, ui.shell.undo, self._cycles.call_count
         phrase = dialog.values.get("phrase") if isinstance(dialog, Form) else None
         keys = self._act(roll)
@@ -130,7 +138,7 @@ class Walk:
         return self.chance.choice(HOSTILE)
 
     def _disturb(self):
-        """Change the lab as another program would. The dashboard learns of it from the watcher, in its own time."""
+        """Change the lab as another program would. The dashboard learns of it some keys later."""
         chance, lab = self.chance, self.lab
         skills = sorted(lab.home.glob("quant-skills/[!_]*/SKILL.md"))
         name, path = f"walk-{chance.randint(1, 40)}", chance.choice(skills) if skills else None

@@ -89,8 +89,7 @@ def test_an_imported_trade_reaches_the_open_dashboard(dashboard, traded):
     ui = dashboard(traded, live=True).wait_for("nearly")
     assert "1 more win would prove it" in open_record(ui, "nearly").words
     trade(traded, "newer", "W", "nearly")
-    ui.wait_for("paper 5/6 proven")
-    assert ui.selected.standing.proven
+    ui.wait_for(lambda: "paper 5/6 proven" in ui.text and ui.selected.standing.proven)
 
 
 def test_a_domains_name_is_text(dashboard, lab, home):

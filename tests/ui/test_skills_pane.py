@@ -193,8 +193,8 @@ def test_it_leads_to_its_outcomes(dashboard, skills):
 def test_a_saved_file_shows_without_a_key(dashboard, skills, home):
     ui = dashboard(skills, live=True).wait_for("● live").press("j")
     write_skill(home, "indicator-filler-1", 0.99, description="Edited elsewhere.")
-    assert ui.wait_for("Edited elsewhere.").selected.name == "indicator-filler-1"
-    assert ui.pane.rows.cursor == 0
+    ui.wait_for(lambda: "Edited elsewhere." in ui.text and ui.selected.confidence == 0.99)
+    assert (ui.selected.name, ui.pane.rows.cursor) == ("indicator-filler-1", 0)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40), (160, 48)])
