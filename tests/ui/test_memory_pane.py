@@ -219,3 +219,11 @@ def test_attached_an_excerpt_cannot_be_restored(dashboard, served, forven):
     ui = dashboard(served, "memory").press("tab j")
     assert "only the first 200 characters" in ui.words
     assert "cannot be restored" in ui.press("u").remark
+
+
+def test_attached_an_addition_beyond_the_excerpt_is_shown_where_it_is_known(dashboard, served, forven):
+    excerpt, at = "a" * 200, "2026-12-01T00:00:00+00:00"
+    forven.sql("UPDATE brain_memory SET body = ?, updated_at = ?", f"{excerpt}\nSlots are full.", at)
+    forven.sql("INSERT INTO brain_memory_history VALUES (1, 'add', ?, ?, ?, 'brain')", excerpt, excerpt, at)
+    served.memory.tick()
+    assert "It left the note ending in: Slots are full." in dashboard(served, "memory").press("tab").words

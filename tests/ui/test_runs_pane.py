@@ -6,7 +6,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.runs import RunSeries
 from forven_tui.lab.opening import open_lab
 from forven_tui.ui.commands import Jump
-from forven_tui.ui.panes.curve import columns_of
+from forven_tui.ui.panes.curve import resampled
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import freqtrade
 from tests.lab.sweeps import SKILL, learn_sweep
@@ -30,7 +30,7 @@ def test_empty(dashboard, lab, size):
 def test_attached_says_where_forvens_backtests_are(dashboard, home, clock):
     build_forven_home(home, clock())
     with open_lab(home, clock=clock) as attached:
-        assert "Forven keeps its own backtests." in dashboard(attached, "runs").words
+        assert "Forven's own backtests are not listed here." in dashboard(attached, "runs").words
 
 
 def test_a_run_shows_its_source_and_why_it_was_or_was_not_counted(dashboard, swept, size):
@@ -54,7 +54,7 @@ def test_the_equity_curve(dashboard, swept, size):
 
 def test_a_curve_is_spaced_by_time_and_keeps_a_brief_low():
     series = RunSeries(equity=(100, 110, 50, 120), equity_times=(0, 10, 71, 72))
-    assert columns_of(series, 5) == [100, 110, 110, 50, 120]
+    assert resampled(series, 5) == [100, 110, 110, 50, 120]
 
 
 def test_sort_and_filter(dashboard, swept):
@@ -130,6 +130,6 @@ def test_the_filtered_list_is_exported(dashboard, swept, tmp_path, monkeypatch):
 def test_new_runs_appear_without_moving_the_cursor(dashboard, swept):
     ui = dashboard(swept, "runs", live=True).press("j j")
     swept.ingest.value({"strategy": "[bold]Late", "trades": 30, "sharpe": 1}, "posted", Actor.AGENT)
-    ui.wait_for("9 runs")
+    ui.wait_for(lambda: "9 runs" in ui.text and len(ui.pane.rows.entries) == 9)
     assert ui.selected.id == 6
     assert "[bold]Late" in ui.press("g").text

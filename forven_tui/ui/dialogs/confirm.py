@@ -51,7 +51,8 @@ class Confirm(FieldDialog[str]):
                 Line(("enter", "key"), f" done, then {then}", click=self.finish_typing),
                 Line(("esc", "key"), " cancel", click=self.cancel),
             ]
-        write = Line(("tab", "key"), " write a note", click=lambda: self.focus_field(self._note))
+        verb = "edit the" if self.values.get("note") else "write a"
+        write = Line(("tab", "key"), f" {verb} note", click=lambda: self.focus_field(self._note))
         return [*super().hints(), write if self._note else ""]
 
     def _agree(self) -> None:

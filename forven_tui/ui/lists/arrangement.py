@@ -10,7 +10,6 @@ from forven_tui.ui.lists.view import View
 
 #: An 80x24 screen, less the tabs, a notice and the two lines at the foot.
 _SMALLEST_FOR_TWO = Size(80, 18)
-_BESIDE_FROM = 120
 _ASIDE_FROM = Size(160, 36)
 
 
@@ -31,7 +30,7 @@ def arrange(size: Size, view: View[Any], *, alone: bool, zoomed: bool, on_detail
         return Arrangement(detail=whole)
     if alone or cramped:
         return Arrangement(rows=whole)
-    if size.width < _BESIDE_FROM:
+    if size.width < view.beside_from:
         return Arrangement(*whole.split_horizontal(round(size.height * view.share_above)), stacked=True)
     least = size.width - view.widest_beside if view.widest_beside else 0
     left, right = whole.split_vertical(max(least, round(size.width * view.share_beside)))

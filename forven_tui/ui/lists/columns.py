@@ -10,8 +10,8 @@ from forven_tui.domain.listing import Row
 from forven_tui.ui.text import Line, Text
 from forven_tui.ui.text.tables import GAP, total_width
 
-#: One very long name must not push out every other column.
-_WHOLE_SHARE = 0.42
+#: One very long name must not push out every other column: it is sure of the greater of these, and no more.
+_WHOLE_CELLS, _WHOLE_SHARE = 30, 0.33
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ class Column(Generic[Row]):
 
 def share_width(columns: Sequence[Column[Any]], widest: Sequence[int], width: int) -> tuple[int, ...]:
     """Each column's width, 0 for one that is left out. `widest` is the longest cell seen in each."""
-    widths, wanted = [], 0
+    widths, wanted, most = [], 0, max(_WHOLE_CELLS, int(width * _WHOLE_SHARE))
     for column, longest in zip(columns, widest, strict=True):
         widths.append(max(column.width, len(column.heading.lstrip(">")), longest if column.is_figure else 0))
-        wanted += max(0, min(longest, column.up_to, int(width * _WHOLE_SHARE)) - widths[-1]) if column.whole else 0
+        wanted += max(0, min(longest, column.up_to, most) - widths[-1]) if column.whole else 0
     for index in sorted(range(1, len(columns)), key=lambda index: (columns[index].drop, index), reverse=True):
         if total_width(widths) + (wanted if columns[index].drop > 1 else 0) > width:
             widths[index] = 0

@@ -43,6 +43,8 @@ class View(Generic[Row]):
     #: The list's share of the pane when it is above the detail, and when it is beside it.
     share_above = 0.4
     share_beside = 0.58
+    #: The width from which the detail stands beside the list.
+    beside_from = 120
     #: On a very wide screen, what the detail does not need goes to the list. 0 is no limit.
     widest_beside = 0
     #: The title of a third panel, which large screens have beneath the list.

@@ -24,6 +24,7 @@ _SOON = timedelta(hours=12)
 class _ApprovalsView(View[Approval]):
     title, noun, opens = "Approvals", "request", "subject"
     share_above, share_beside = 0.36, 0.5
+    beside_from = 140  # Any sooner would cost the list its deadlines.
 
     def heading(self, row: Approval) -> Text:
         origin = f" from {actor_text(row.requester)}" if row.requester else ""

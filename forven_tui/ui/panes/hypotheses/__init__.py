@@ -60,7 +60,7 @@ class HypothesesView(View[Hypothesis]):
             return [("This file cannot be read.", "error bold"), row.problem, BLANK, (mend, "muted")]
         if section == "Backtests":
             return backtest_table(self.lab, row, self.lab.hypotheses.backtests(row))
-        return summary(self.lab, row)
+        return summary(self.lab, row, room.width)
 
     def empty(self) -> list[Block]:
         source: Text = (

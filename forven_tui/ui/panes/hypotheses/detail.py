@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 #: With this many days left, or fewer, pruning is pointed out.
 SOON_DAYS = 7
 _MOST_IN_SUMMARY = 8
-_VOTE_WIDTH = 60
+_NARROWEST_REASON = 24
 
 
 def is_blocked(hypothesis: Hypothesis, goal: int) -> bool:
@@ -30,7 +30,7 @@ def support(hypothesis: Hypothesis, goal: int) -> Line:
     return Line(pips(hypothesis.count, goal, style), f" {hypothesis.count:,} of {goal}")
 
 
-def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:
+def summary(lab: Lab, hypothesis: Hypothesis, width: int) -> Iterator[Block]:
     goal = lab.hypotheses.promote_at
     yield hypothesis.observation or ("It has no observation.", "muted")
     yield BLANK
@@ -42,7 +42,7 @@ def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:
         yield alert(weakness)
     yield BLANK
     if ballot is not None and ballot.votes:
-        yield from _votes(ballot)
+        yield from _votes(ballot, width)
     else:
         yield from backtest_table(lab, hypothesis, backtests[:_MOST_IN_SUMMARY])
 
@@ -74,7 +74,7 @@ def _backtest(backtest: SupportingBacktest, now: datetime) -> Sequence[Text]:
     )
 
 
-def _votes(ballot: Ballot) -> Iterator[Block]:
+def _votes(ballot: Ballot, width: int) -> Iterator[Block]:
     rows: list[Sequence[Text]] = [
         (
             ("for", "gain") if vote.supports else ("against", "loss"),
@@ -84,11 +84,16 @@ def _votes(ballot: Ballot) -> Iterator[Block]:
         )
         for vote in ballot.votes
     ]
-    figures = Table(("vote", "period", ">runs", ">sharpe"), rows, whole=2).lines(_VOTE_WIDTH)
+    heading, *figures = Table(("vote", "period", ">runs", ">sharpe"), rows, whole=2).lines(width)
     # A reason wraps, since its end is what tells a vote for from one against.
-    reasons = [("WHY", "label"), *((vote.reason, "muted") for vote in ballot.votes)]
-    for line, reason in zip(figures, reasons, strict=True):
-        yield Bullet(Line(line, " "), reason)
+    beside = width - heading.width >= _NARROWEST_REASON
+    yield Line(heading, ("  WHY" * beside, "label"))
+    for line, vote in zip(figures, ballot.votes, strict=True):
+        reason = (vote.reason, "muted")
+        if beside:
+            yield Bullet(Line(line, " "), reason)
+        else:
+            yield from (line, Bullet(" ", reason))
     if ballot.uncounted:
         yield (f"Not counted: {counted(len(ballot.uncounted), 'run')} whose dates overlap these.", "muted")
 

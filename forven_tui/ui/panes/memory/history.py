@@ -25,10 +25,10 @@ class ChangesView(View[MemoryChange]):
     def columns(self) -> Sequence[Column[MemoryChange]]:
         return [
             Column("when", lambda change: self.age(change.mutated_at), 8),
-            Column("by", lambda change: actor_text(change.mutated_by) or MISSING, 8),
+            Column("by", lambda change: actor_text(change.mutated_by) or MISSING, 10),
             Column("kind", lambda change: (change.mutation_type, "tag"), 7, drop=1),
             Column(">chars", _growth, 5, drop=2),
-            Column("text", _gist, 24, up_to=200),
+            Column("text", _gist, 22, up_to=200),
         ]
 
     def heading(self, row: MemoryChange) -> Text:
@@ -44,6 +44,8 @@ class ChangesView(View[MemoryChange]):
             before, after = row.comparable()
             if before != after or row.is_whole:
                 yield Diff.between(before, after, side_by_side=room.zoomed)
+            elif row.gist:
+                yield from (("This change lies beyond them. It left the note ending in:", "muted"), row.gist)
             else:
                 yield ("This change lies beyond them.", "muted")
         elif section == "Text":

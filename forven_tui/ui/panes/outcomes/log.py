@@ -13,7 +13,7 @@ from forven_tui.domain.skills import TREND_DAYS
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.panes.outcomes.parts import before_and_after, outcome_table, result, to_skill
-from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line, Text, gauge, join, signed
+from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line, Text, gauge, signed
 
 _INDENT = 11
 _MOST_RECENT = 40
@@ -103,9 +103,9 @@ class LogView(View[Outcome]):
         standing = Line(("now ", "muted"), gauge(skill.confidence))
         return Flow("  ", (link, standing))
 
-    def _strategy(self, strategy_id: str) -> Text:
+    def _strategy(self, strategy_id: str) -> Block:
         with suppress(StoreError):
             if entry := self.lab.strategies.listing.locate(Query(), strategy_id):
                 link = self.shell.link(strategy_id, Jump("pipeline", key=strategy_id), "accent")
-                return join("  ", (link, entry.row.name, (f"now {entry.row.stage.label}", "muted")))
+                return Flow("  ", (link, entry.row.name, (f"now {entry.row.stage.label}", "muted")))
         return strategy_id

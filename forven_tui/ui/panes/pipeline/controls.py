@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 
 class PipelineView(View[Row]):
+    beside_from = 140  # These lists end in a sentence, which needs the width.
     #: Whether the two commands are among the hints. Their keys work either way.
     hints_cycle = hints_reset = False
 

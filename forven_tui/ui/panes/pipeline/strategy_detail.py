@@ -23,6 +23,7 @@ from forven_tui.ui.text import (
     BLANK,
     DOT,
     Block,
+    Flow,
     Labelled,
     Line,
     Paragraph,
@@ -65,7 +66,7 @@ def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: 
     market = " ".join(filter(None, (strategy.symbol, strategy.timeframe)))
     why = holdup(strategy)
     return [
-        join(DOT, [state, ceiling or None, strategy.family, market]),
+        Flow(DOT, [state, ceiling or None, strategy.family, market]),
         Labelled("Held by" if strategy.stage.is_active else "Ended by", Paragraph(why, limit=3)) if why else None,
         BLANK,
         *gate_table(detail.gates_title, detail.gates),

@@ -98,9 +98,12 @@ class RunsView(View[Run]):
 
     def empty(self) -> Iterable[Block]:
         if self.lab.attached:
+            skills, pipeline = ((self.shell.keymap.label(name), "key") for name in ("skills", "pipeline"))
             return [
-                ("Forven keeps its own backtests.", "bold"),
-                "They are shown with its hypotheses and strategies. Other tools' results need a lab of their own:",
+                ("Forven's own backtests are not listed here.", "bold"),
+                Line("For their figures, see Skills (", skills, ") and Pipeline (", pipeline, ")."),
+                BLANK,
+                "This pane lists results imported from other tools, which need a lab of their own:",
                 BLANK,
                 ("forven-tui --home DIR ingest FOLDER", "key"),
             ]

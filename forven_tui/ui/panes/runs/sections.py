@@ -117,9 +117,10 @@ def votes(detail: RunDetail, ballot_of: Callable[[str], Ballot | None], link: Pa
         if ballot is None or vote is None:
             yield Labelled(label, link(name), ("Its dates overlap a period that has voted.", "muted"), indent=11)
             continue
-        tally = (f"  {len(ballot.supporting)} for, {len(ballot.contradicting)} against", "muted")
+        tally = (f"{len(ballot.supporting)} for, {len(ballot.contradicting)} against", "muted")
         median = Line(f"{vote.dates}: {counted(len(vote.run_ids), 'run')}, median Sharpe ", number(vote.sharpe))
-        yield Labelled(label, Line(Line(link(name), style="bold"), tally), median, (vote.reason, "muted"), indent=11)
+        pattern = Flow("  ", (Line(link(name), style="bold"), tally))
+        yield Labelled(label, pattern, median, (vote.reason, "muted"), indent=11)
     yield BLANK
     yield ("All of a pattern's runs over the same dates give one vote: their median, losers included.", "muted")
 

@@ -22,7 +22,7 @@ _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
 class SkillsView(View[SkillRow]):
     name, title, noun, opens = "skills", "Skills", "skill", "links"
     aside_title = "Recent outcomes"
-    share_beside, widest_beside = 0.565, 76
+    share_beside, widest_beside = 0.565, 65
 
     def listing(self) -> Listing[SkillRow]:
         return self.lab.skills.listing
@@ -103,6 +103,7 @@ class SkillsView(View[SkillRow]):
             Labelled(("!", "error bold"), "The file cannot be read, or Forven would read it differently."),
             Labelled(("≈", "warning"), "Contested: too many of its votes are against it."),
             Labelled(("•", "warning"), "It has just changed."),
+            Labelled("TREND", "The course of its confidence, coloured by where it ends against where it began."),
             Labelled("30D", "The change in confidence over 30 days."),
             Labelled("N", "Samples: the backtests behind it."),
             Labelled("RECORD", "Wins among the closed trades of strategies that cite it."),

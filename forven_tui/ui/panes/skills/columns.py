@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 #: A sparkline covers at least this much confidence, so that a wobble looks like one.
 _TREND_SPAN = 0.2
+#: Of the bar and of the sparkline. Any wider, and one of them would not fit beside the detail at 120 columns.
+_CHART_WIDTH = 6
 
 
 def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
@@ -21,7 +23,7 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
         if row.confidence is None:
             return "unreadable", "error"
         weak = row.confidence < settings.consolidation.archive_below_confidence
-        return gauge(row.confidence, 8, "loss" if weak else "accent")
+        return gauge(row.confidence, _CHART_WIDTH, "loss" if weak else "accent")
 
     def record(row: SkillRow) -> Text:
         if row.standing is None:
@@ -34,12 +36,12 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
         Column("skill", _name, 22, up_to=52, sort="name", whole=True),
         Column("type", lambda row: (row.type or "", "muted"), 9, drop=5, sort="type"),
         Column("regime", lambda row: (row.regime or "", "tag"), 11, drop=6),
-        Column("confidence", confidence, 13, sort="confidence"),
-        Column("trend", _trend, 8, drop=4),
+        Column("confidence", confidence, _CHART_WIDTH + 5, sort="confidence"),
+        Column("trend", _trend, _CHART_WIDTH, drop=1),
         Column(">30d", _change, 5, drop=2),
         Column(">n", lambda row: number(row.sample_size, 0), 3, drop=3, sort="samples"),
         Column("record", record, 14, up_to=18, drop=1, sort="record"),
-        Column(">bound", lambda row: percent(row.standing and row.standing.wilson), 5, drop=7),
+        Column(">bound", lambda row: percent(row.standing and row.standing.wilson), 5, drop=4),
     ]
 
 
@@ -55,7 +57,7 @@ def _name(row: SkillRow) -> Text:
 
 
 def _trend(row: SkillRow) -> Text:
-    return trend_line(row.trend.points, 8, levels=5) if len(row.trend.points) > 1 else ""
+    return trend_line(row.trend.points, _CHART_WIDTH, levels=5) if len(row.trend.points) > 1 else ""
 
 
 def _change(row: SkillRow) -> Text:
