@@ -129,6 +129,10 @@ class Database:
     def forget_schema(self) -> None:
         self._columns, self._statements = {}, {}
 
+    def skip_syncing(self) -> None:
+        """Stop waiting for the disk on this thread's connection: for data that can all be made again."""
+        self.run("PRAGMA synchronous = OFF")
+
     def data_version(self) -> int:
         """Changes when another connection commits. Compare values from one thread only."""
         return int(self.scalar("PRAGMA data_version"))

@@ -1,5 +1,6 @@
 import pytest
 
+from forven_tui.domain.actions import Actor
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_hypothesis, write_skill
 from tests.lab.learning.feeding import feed, hypotheses, skill_names, yearly
@@ -138,3 +139,12 @@ def test_a_real_home_gives_forvens_figures(dashboard, attached, forven_facts):
         row = next(line for line in ui.lines[2:] if f" {each['pattern']} " in line[:80])
         assert f"{each['count']} of 3" in row
         assert ("! due" in row) == (each["id"] in forven_facts["consolidation_would"]["prune"])
+
+
+def test_the_schedule_tells_a_first_weekly_run_from_one_that_was_missed(dashboard, lab, clock):
+    lab.consolidation.apply(lab.consolidation.preview(), Actor.UI)
+    ui = dashboard(lab, "hypotheses")
+    assert "by operator. The first weekly run is due" in ui.press("P").words
+    clock.advance(days=10)
+    lab.consolidation.tick()
+    assert "by system. The next weekly run is due" in ui.press("escape").changed().press("P").words

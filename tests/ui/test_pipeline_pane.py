@@ -207,3 +207,12 @@ def test_every_view_has_help_sorts_and_an_export(dashboard, scene, tmp_path, mon
             assert len(list(csv.DictReader(file))) == ui.pane.rows.count > 0
         export.unlink()
         ui.press("t")
+
+
+def test_a_drawdown_just_short_of_the_kill_switch_is_not_rounded_up_to_it(pipeline, scene):
+    scene.configure("[risk]\nkill_switch_drawdown = 0.075\n")
+    scene.lab.risk.report_equity(100_000)
+    scene.lab.risk.report_equity(92_501)
+    words = pipeline(view="brain", size=(160, 48)).words
+    assert "7.499% below the peak" in words
+    assert "7.5% below its peak" in words

@@ -26,8 +26,7 @@ class Replay:
         self._data = bundled("sample_data")
         self._end = self._now = lab.clock()
         self.lab = open_lab(lab.home, clock=lambda: self._now, environ=lab.environ)
-        # Nothing here is worth waiting for the disk: it can all be made again.
-        self.lab.store.own.run("PRAGMA synchronous = OFF")
+        self.lab.store.own.skip_syncing()
 
     @contextmanager
     def days_ago(self, days: float) -> Iterator[None]:

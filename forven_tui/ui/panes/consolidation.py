@@ -79,6 +79,8 @@ def _part(title: str, rows: Sequence[tuple[str, str]]) -> Iterator[Block]:
 
 def _schedule(lab: Lab) -> str:
     now, due = lab.clock(), lab.consolidation.next_weekly()
-    last = [f"Last run {age_text(run.at, now)} by {actor_text(run.by)}." for run in lab.consolidation.history(1)]
-    weekly = [f"The weekly run is due {age_text(due, now) if due > now else 'now'}."] if due else []
+    runs = lab.consolidation.history()
+    last = [f"Last run {age_text(run.at, now)} by {actor_text(run.by)}." for run in runs[:1]]
+    which = "next" if any(run.by == Actor.SYSTEM for run in runs) else "first"
+    weekly = [f"The {which} weekly run is due {age_text(due, now) if due > now else 'now'}."] if due else []
     return " ".join(last + weekly)

@@ -10,6 +10,7 @@ from forven_tui.domain.actions import Action
 from forven_tui.domain.filters import MAX_TERMS
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.domain.listing import Listing
+from forven_tui.domain.text import percent_as_set
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
@@ -99,7 +100,8 @@ class HypothesesView(View[Hypothesis]):
         )
         return [
             f"Each {voter}. At {goal} votes for it a hypothesis becomes a skill, provided that "
-            f"{rules.min_support_share:.0%} of its votes support it. Consolidation prunes those that have stalled.",
+            f"{percent_as_set(rules.min_support_share)} of its votes support it. "
+            "Consolidation prunes those that have stalled.",
             Labelled(("≈", "warning"), "Blocked: it has enough votes for it, and too many against."),
         ]
 

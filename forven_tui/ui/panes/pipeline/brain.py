@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.pipeline.risk import DOWNTREND
-from forven_tui.domain.text import counted
+from forven_tui.domain.text import counted, percent_as_set
 from forven_tui.domain.times import age_text
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.lists.short_listing import ShortListing
@@ -53,8 +53,8 @@ def _our_meanings(lab: Lab, status: BrainStatus) -> dict[str, str]:
     risk = lab.settings.risk
     longs = "" if risk.allow_longs_in_downtrend else f" Longs are refused while it is {DOWNTREND}."
     return {
-        _KILL_SWITCH: f"It trips when reported equity is {risk.kill_switch_drawdown:.0%} below its peak, and then "
-        "refuses all entries and promotions until you reset it. A bot reports with forven-tui risk equity.",
+        _KILL_SWITCH: f"It trips when reported equity is {percent_as_set(risk.kill_switch_drawdown)} below its peak, "
+        "and then refuses all entries and promotions until you reset it. A bot reports with forven-tui risk equity.",
         "Regime": f"Agents read this regime's skills first.{longs} Set it with forven-tui risk regime.",
         "Autonomy": "In auto, the dashboard and the server run a cycle when the facts change. In manual, only you "
         "start one. The setting is brain.autonomy.",
@@ -100,5 +100,5 @@ class BrainView(PipelineView[Reading]):
         return (row.name, "bold")
 
     def detail(self, row: Reading, section: str, room: Room) -> Iterable[Block]:
-        facts = risk_lines(self.lab.risk.state(), self.lab.clock()) if row.name == _KILL_SWITCH else []
+        facts = risk_lines(self.lab.risk.state(), self.lab) if row.name == _KILL_SWITCH else []
         return [row.meaning, BLANK, *facts]

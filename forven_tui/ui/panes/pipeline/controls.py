@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.listing import Row
+from forven_tui.domain.text import percent_beside
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command
 from forven_tui.ui.lists import View
 from forven_tui.ui.text import BLANK, Block, Labelled
 
 if TYPE_CHECKING:
-    from datetime import datetime
-
     from forven_tui.domain.pipeline.risk import RiskState
+    from forven_tui.lab.lab import Lab
 
 
 class PipelineView(View[Row]):
@@ -57,13 +57,14 @@ class PipelineView(View[Row]):
             self.shell.warn("The kill switch is not tripped.")
             return
         effect = "Resetting allows entries and promotions again, and makes the current equity the peak."
-        body = [effect, BLANK, *risk_lines(seen, self.lab.clock())]
+        body = [effect, BLANK, *risk_lines(seen, self.lab)]
         question = Confirm("Reset the kill switch?", body, yes="reset", danger=True, stale=stale)
         self.shell.ask(question, lambda _: self.shell.write(reset))
 
 
-def risk_lines(risk: RiskState, now: datetime) -> list[Block]:
-    fall = f", {risk.drawdown:.1%} below the peak" if risk.drawdown else ""
+def risk_lines(risk: RiskState, lab: Lab) -> list[Block]:
+    now, limit = lab.clock(), lab.settings.risk.kill_switch_drawdown
+    fall = f", {percent_beside(risk.drawdown, limit, places=1)} below the peak" if risk.drawdown else ""
     facts = {
         "Tripped": risk.kill_switch_active and age_text(risk.triggered_at, now),
         "Equity": risk.equity is not None and f"{money(risk.equity)}{fall}, reported {age_text(risk.reported_at, now)}",

@@ -7,13 +7,13 @@ from functools import cached_property
 
 from forven_tui.domain.diversity import FamilyTally
 from forven_tui.domain.listing import Listing, Query
-from forven_tui.domain.text import counted
+from forven_tui.domain.text import counted, percent_as_set, percent_beside
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.pipeline.controls import PipelineView
 from forven_tui.ui.panes.pipeline.strategy_detail import stage_cell
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, Table, Text, alert, bar, number, percent
+from forven_tui.ui.text import BLANK, Block, Labelled, Line, Table, Text, alert, bar, number
 
 _MOST_STRATEGIES = 30
 
@@ -38,7 +38,7 @@ class DiversityView(PipelineView[FamilyTally]):
         return [
             Column("family", lambda row: row.family, 12, up_to=18),
             Column("", lambda row: bar(row.share, 10, "warning" if row.saturation else "accent"), 10, drop=1),
-            Column(">share", lambda row: percent(row.share), 5),
+            Column(">share", self._share, 5),
             Column(">tried", lambda row: number(row.attempts, 0), 5),
             Column(">survived", lambda row: number(row.survivors, 0, "gain" if row.survivors else "muted"), 8),
             Column("guard", lambda row: (row.verdict, "loss" if row.dead else "warning"), 15, up_to=24),
@@ -54,12 +54,12 @@ class DiversityView(PipelineView[FamilyTally]):
             [self.shell.link(each.title, Jump("pipeline", each.id)), stage_cell(each), number(each.sharpe)]
             for each in found.rows
         ]
-        crowded = f"Saturated: {rules.soft_share:.0%} or more of the latest strategies are of this family."
+        crowded = f"Saturated: {percent_as_set(rules.soft_share)} or more of the latest strategies are of this family."
         dead = f"A dead region: {rules.dead_after_attempts} or more attempts and no survivor. Agents are told so."
         return [
             alert(dead) if row.dead else None,
             alert(crowded) if row.saturation else None,
-            Labelled("Share", Line(percent(row.share), f" of the latest strategies: {row.recent:,} of them")),
+            Labelled("Share", Line(self._share(row), f" of the latest strategies: {row.recent:,} of them")),
             Labelled(
                 "Record",
                 f"{counted(row.attempts, 'attempt')} in {rules.window_days} days, {row.survivors:,} in profit on paper",
@@ -80,11 +80,15 @@ class DiversityView(PipelineView[FamilyTally]):
         return [
             Labelled(
                 "Share",
-                f"Of the latest strategies. A family is saturated from {rules.soft_share:.0%}.",
+                f"Of the latest strategies. A family is saturated from {percent_as_set(rules.soft_share)}.",
             ),
             Labelled("Tried", f"Created in the last {rules.window_days} days, and not archived as untestable."),
             Labelled("Survived", "Those of them with a net profit on paper."),
         ]
+
+    def _share(self, row: FamilyTally) -> str:
+        rules = self.lab.settings.diversity
+        return percent_beside(row.share, rules.soft_share, rules.hard_share)
 
 
 def _of_family(tally: FamilyTally) -> str:
