@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from forven_tui.domain.outcomes import OutcomeSum
-from forven_tui.domain.skills import DECIMALS, Evidence, SkillDetail, SkillVersion, WhyLine
+from forven_tui.domain.skills import DECIMALS, Evidence, SkillDetail, SkillVersion, WhyLine, sharpe_of
 from forven_tui.domain.text import counted
 from forven_tui.domain.times import day_text, parse_time
-from forven_tui.domain.values import as_float
 
 SUPPORTS_ABOVE_SHARPE = 0.5
 
@@ -22,7 +21,7 @@ def last_recount(history: Sequence[SkillVersion]) -> datetime | None:
 
 
 def supports(entry: Evidence) -> bool:
-    return (as_float(entry.get("sharpe", entry.get("avg_sharpe"))) or 0) > SUPPORTS_ABOVE_SHARPE
+    return (sharpe_of(entry) or 0) > SUPPORTS_ABOVE_SHARPE
 
 
 def weight(entry: Evidence, at: datetime) -> float:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from forven_tui.domain.outcomes import Outcome
+from forven_tui.domain.values import as_float
 
 SKILL_TYPES = ("regime", "failure", "indicator", "combo", "params")
 DEFAULT_TYPE = "regime"
@@ -20,6 +21,10 @@ _NOT_IN_A_NAME = re.compile(r"[^a-z0-9]+")
 
 #: One entry of `evidence.json`, with whatever keys its writer gave it.
 Evidence = Mapping[str, Any]
+
+
+def sharpe_of(entry: Evidence) -> float | None:
+    return as_float(entry.get("sharpe", entry.get("avg_sharpe")))
 
 
 def skill_name(text: str) -> str:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.domain.skills import Skill, SkillDetail, SkillRow, SkillTotals, SkillVersion, skill_name
 from forven_tui.lab.partial_reads import unless_unreadable
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.store.skills.sweep import OnProgress
 
+_CHANGE = "change a skill; an agent can propose an update"
 _FORVEN_TOP = 5
 _LIST_TREND_POINTS = 12
 
@@ -100,7 +101,7 @@ class Skills:
     def save_text(self, name: str, text: str, revision: str, actor: Actor) -> Skill:
         from forven_tui.store.skills.writer import SkillWriter
 
-        self._require(actor)
+        self._lab.require_operator(actor, _CHANGE)
         with self._store.write() as tx:
             writer = SkillWriter(tx)
             if writer.revision(name) != revision:
@@ -111,7 +112,7 @@ class Skills:
         """Return its name in the archive."""
         from forven_tui.store.skills.writer import SkillWriter
 
-        self._require(actor)
+        self._lab.require_operator(actor, _CHANGE)
         with self._store.write() as tx:
             writer = SkillWriter(tx)
             if revision is not None and writer.revision(name) not in (revision, None):
@@ -123,17 +124,12 @@ class Skills:
     def restore(self, name: str, actor: Actor) -> str:
         from forven_tui.store.skills.writer import SkillWriter
 
-        self._require(actor)
+        self._lab.require_operator(actor, _CHANGE)
         with self._store.write() as tx:
             name = SkillWriter(tx).restore(name, actor)
             with suppress(InvalidInputError):
                 self._lab.learning.revisit(name)
         return name
-
-    def _require(self, actor: Actor) -> None:
-        self._lab.require(Action.CHANGE)
-        if not actor.is_operator:
-            raise ForbiddenError("Only an operator changes a skill. An agent can propose an update.")
 
     def _marked(self, rows: list[SkillRow]) -> list[SkillRow]:
         read = self.read_by_agents()

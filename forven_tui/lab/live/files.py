@@ -10,6 +10,7 @@ from forven_tui.lab.live.watch import Watch
 from forven_tui.store.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
 from forven_tui.store.skills.hypothesis_files import SUFFIX, HypothesisFiles, is_hypothesis_id
 from forven_tui.store.skills.index import SkillFiles
+from forven_tui.store.skills.reading import indexed_count
 from forven_tui.store.skills.sweep import sweep
 from forven_tui.store.store import Store
 
@@ -100,7 +101,7 @@ class FileFollower:
         elif routine and self._watch.in_place and self._swept_at - self._event_at > _EVENT_PATIENCE_SECONDS:
             self._unannounced_at = self._unannounced_at or self._swept_at
         if changed or not self._size:
-            self._size = self._store.own.scalar("SELECT count(*) FROM skill_index")
+            self._size = indexed_count(self._store.own, archived_too=True)
 
     def _sweep(self, folders: set[str] | None, ids: set[str] | None) -> bool:
         skills = sweep(self._store, self._skills, folders, patient=True, progress=self._show_progress)

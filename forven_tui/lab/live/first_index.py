@@ -12,6 +12,7 @@ from forven_tui.domain.errors import StoreError
 from forven_tui.domain.status import Progress
 from forven_tui.lab.places import python_command
 from forven_tui.store.skills.folders import is_skill_folder, names_in
+from forven_tui.store.skills.reading import indexed_count, is_empty
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -35,7 +36,7 @@ class FirstIndex:
     @classmethod
     def start_if_worthwhile(cls, lab: Lab) -> FirstIndex | None:
         with suppress(StoreError, OSError):
-            if lab.store.own.one("SELECT 1 FROM skill_index LIMIT 1") is None:
+            if is_empty(lab.store.own):
                 skills = sum(map(is_skill_folder, names_in(lab.store.skills_folder)))
                 return cls(lab, skills) if skills >= _WORTH_A_PROCESS else None
         return None
@@ -43,7 +44,7 @@ class FirstIndex:
     def progress(self) -> Progress | None:
         """None once every skill is in, or the child has ended."""
         with suppress(StoreError):
-            done = self._database.scalar("SELECT count(*) FROM skill_index WHERE archived = 0")
+            done = indexed_count(self._database, archived_too=False)
             if self._child.poll() is None and done < self._skills:
                 return Progress(READING, done, self._skills)
         return None

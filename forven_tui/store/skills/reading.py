@@ -136,6 +136,15 @@ def readable_count(database: Database) -> int:
     return int(database.scalar("SELECT count(*) FROM skill_index WHERE archived = 0 AND rank <= 0"))
 
 
+def is_empty(database: Database) -> bool:
+    return database.one("SELECT 1 FROM skill_index LIMIT 1") is None
+
+
+def indexed_count(database: Database, *, archived_too: bool) -> int:
+    """Skill files that the index knows, readable or not."""
+    return int(database.scalar("SELECT count(*) FROM skill_index WHERE archived <= ?", (archived_too,)))
+
+
 def _row(row: Tuple, attached: bool) -> SkillRow:
     *stated, contested, problem, warning, archived, revision = row[:14]
     applied, successes, wilson, *verdicts = row[14:]

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.domain import forven_confidence
 from forven_tui.domain.actions import actor_text
-from forven_tui.domain.outcomes import NEGATIVE, POSITIVE, Outcome
-from forven_tui.domain.skills import Evidence, SkillDetail, SkillRow, SkillVersion
+from forven_tui.domain.outcomes import Outcome
+from forven_tui.domain.skills import Evidence, SkillDetail, SkillRow, SkillVersion, sharpe_of
 from forven_tui.domain.text import counted
 from forven_tui.domain.times import age_text, day_text, parse_time
 from forven_tui.domain.values import as_float, as_text
+from forven_tui.lab import skill_evidence
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Room, View
 from forven_tui.ui.text import (
@@ -41,7 +41,6 @@ if TYPE_CHECKING:
 #: Until the detail is zoomed, no more is laid out than a cursor key can afford.
 _UNZOOMED_ROWS = 40
 _UNZOOMED_VERSIONS = 8
-_RESULTS = {POSITIVE: ("WIN ", "gain"), NEGATIVE: ("LOSS", "loss")}
 
 
 def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
@@ -56,8 +55,8 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         (
             _subject(entry),
             _side(entry, lab),
-            number(_sharpe(entry)),
-            number(_weight(entry, detail, lab)),
+            number(sharpe_of(entry)),
+            number(skill_evidence.weight(lab, entry, detail)),
             number(as_float(entry.get("total_trades")), 0),
             percent(as_float(entry.get("max_drawdown_pct"))),
             as_text(entry.get("asset")) or MISSING,
@@ -83,11 +82,11 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
 def evidence_lines(entries: Sequence[Evidence], lab: Lab) -> list[Line]:
     """One line each, with sides and figures aligned."""
     sides = [Line.of(_side(entry, lab)) for entry in entries]
-    sharpes = [number(_sharpe(entry)) for entry in entries]
+    sharpes = [number(sharpe_of(entry)) for entry in entries]
     side_width, sharpe_width = (max(cell.width for cell in cells) for cells in (sides, sharpes))
     lines = []
     for entry, side, sharpe in zip(entries, sides, sharpes, strict=True):
-        if _sharpe(entry) is None:
+        if sharpe_of(entry) is None:
             lines.append(Line(_subject(entry), ("  no figures recorded", "muted")))
         else:
             figure = Line(("Sharpe ", "muted"), sharpe.fit(sharpe_width, right=True))
@@ -122,9 +121,7 @@ def outcomes(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
     now, shown = view.lab.clock(), detail.outcomes[: None if room.zoomed else _UNZOOMED_ROWS]
     blocks: list[Block] = []
     for outcome in shown:
-        change = join(
-            "  ", (_result(outcome), signed(outcome.confidence_delta).fit(5, right=True), _before_and_after(outcome))
-        )
+        change = join("  ", (_change(outcome), _before_and_after(outcome)))
         story = Line(
             view.shell.link(outcome.story, Jump("pipeline", outcome.strategy_id)),
             (f", {_day(outcome.created_at, now)}", "muted"),
@@ -133,14 +130,14 @@ def outcomes(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         blocks += (
             [Bullet(Line(change, " "), story, note)]
             if room.width >= 60
-            else [change, Labelled("", story, note, indent=6)]
+            else [change, Labelled("", story, note, indent=7)]
         )
     return [*blocks, _left_out(view, detail.outcome_count - len(shown), room)]
 
 
 def outcome_line(outcome: Outcome, now: datetime) -> Line:
     when = (_day(outcome.created_at, now), "muted")
-    return join("  ", (_result(outcome), _before_and_after(outcome), outcome.story, when))
+    return join("  ", (_change(outcome), _before_and_after(outcome), outcome.story, when))
 
 
 def record(lab: Lab, row: SkillRow) -> list[Block]:
@@ -154,7 +151,7 @@ def recent_outcomes(view: View[SkillRow], room: Room) -> list[Block]:
     rows = [
         (
             (age_text(outcome.created_at, now), "muted"),
-            _result(outcome),
+            _change(outcome),
             view.shell.link(outcome.skill_name, Jump("skills", outcome.skill_name)),
             _before_and_after(outcome),
             (outcome.story, "muted"),
@@ -168,30 +165,13 @@ def _subject(entry: Evidence) -> Text:
     return as_text(entry.get("period") or entry.get("backtest_id") or entry.get("strategy_id")) or MISSING
 
 
-def _sharpe(entry: Evidence) -> float | None:
-    return as_float(entry.get("sharpe", entry.get("avg_sharpe")))
-
-
 def _side(entry: Evidence, lab: Lab) -> Text:
-    supports = (
-        forven_confidence.supports(entry) if lab.attached and _sharpe(entry) is not None else entry.get("supports")
-    )
-    return MISSING if not isinstance(supports, bool) else ("for", "gain") if supports else ("against", "loss")
+    supports = skill_evidence.supports(lab, entry)
+    return MISSING if supports is None else ("for", "gain") if supports else ("against", "loss")
 
 
-def _weight(entry: Evidence, detail: SkillDetail, lab: Lab) -> float | None:
-    """As at Forven's last recount; here, as of today, and only for votes, since nothing else is scored."""
-    if lab.attached:
-        recount = forven_confidence.last_recount(detail.history)
-        return forven_confidence.weight(entry, recount) if recount else None
-    from forven_tui.domain.learning.confidence import weight_since
-
-    recorded = parse_time(entry.get("recorded_at"))
-    return weight_since(recorded, lab.clock(), lab.settings.learning) if recorded and "supports" in entry else None
-
-
-def _result(outcome: Outcome) -> Text:
-    return _RESULTS.get(outcome.outcome, ("EVEN", "muted"))
+def _change(outcome: Outcome) -> Line:
+    return signed(outcome.confidence_delta).fit(5, right=True)
 
 
 def _before_and_after(outcome: Outcome) -> Line:
