@@ -5,13 +5,14 @@ from pathlib import Path
 
 from forven_tui.domain.errors import ConflictError, InvalidInputError
 from forven_tui.lab.lab import Lab
+from forven_tui.lab.places import is_inside
 from forven_tui.store.backup import copy_store
 from forven_tui.store.files import explained
 
 
 def back_up(lab: Lab, folder: Path) -> Path:
     target = Path(os.path.realpath(os.path.expanduser(folder)))
-    if any(target.is_relative_to(os.path.realpath(place)) for place in (lab.home, lab.data_folder)):
+    if is_inside(target, lab.home) or is_inside(target, lab.data_folder):
         raise InvalidInputError(f"{target} is inside the lab. Choose a folder outside it.")
     with explained(target, "read"):
         if target.exists() and not (target.is_dir() and not any(target.iterdir())):

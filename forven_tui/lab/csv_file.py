@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from forven_tui.domain.csv_export import write_csv
 from forven_tui.domain.errors import ConflictError, InvalidInputError, StoreError
-from forven_tui.lab.places import short_path
+from forven_tui.lab.places import is_inside, short_path
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -20,7 +20,7 @@ def save_csv(lab: Lab, records: Iterable[object], typed: str) -> tuple[int, Path
     if "\0" in typed:
         raise InvalidInputError("That is not a file name.")
     path = Path(os.path.abspath(os.path.expanduser(typed.strip())))
-    if lab.attached and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(lab.home)):
+    if lab.attached and is_inside(path, lab.home):
         raise InvalidInputError("That is inside Forven's home, where nothing is written. Choose another folder.")
     try:
         with path.open("x", encoding="utf-8", newline="") as out:

@@ -11,6 +11,7 @@ from forven_tui.domain.agent_skills import ExportReport, SkippedSkill, portable_
 from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.values import dump_json
+from forven_tui.lab.places import is_inside
 from forven_tui.store.files import explained, read_if_present, write_atomically
 from forven_tui.store.skills.folders import EVIDENCE_FILE, SKILL_FILE
 
@@ -57,7 +58,7 @@ def _export(lab: Lab, name: str, folder: Path) -> None:
 
 def _refuse_the_labs_own(lab: Lab, path: Path) -> None:
     guarded = lab.home if lab.attached else lab.store.skills_folder
-    if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(guarded)):
+    if is_inside(path, guarded):
         raise InvalidInputError(f"{path} belongs to the lab itself. Export to a folder outside {guarded}.")
 
 

@@ -31,6 +31,11 @@ def short_path(path: Path) -> str:
     return f"~/{path.relative_to(user)}" if path != user and path.is_relative_to(user) else str(path)
 
 
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whatever links lead to either."""
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
 def attached_data_folder(home: Path, environ: Mapping[str, str]) -> Path:
     """Our own data about one Forven home, outside it."""
     real = home.resolve()
