@@ -38,6 +38,10 @@ class Hypothesis:
     def last_seen(self) -> datetime | None:
         return self.last_supported_at or self.created_at
 
+    def is_blocked(self, promote_at: int) -> bool:
+        """It has the support to be promoted, so what keeps it a hypothesis is the votes against it."""
+        return self.count >= promote_at and self.against > 0
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,

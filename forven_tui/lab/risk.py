@@ -65,6 +65,9 @@ class Risk:
             if before.kill_switch_active:
                 situation = f"The kill switch was tripped, with equity at {before.equity or 0:,.2f}"
                 _record(tx, Move.RESET_KILL_SWITCH, situation, "The operator reset the kill switch.")
+            elif before.drawdown:
+                situation = f"Equity {before.equity:,.2f} was below its peak of {before.peak:,.2f}"
+                _record(tx, Move.RESET_KILL_SWITCH, situation, "The operator lowered the peak to the current equity.")
             state.save_risk_state(tx, before.after_reset())
         return self.state()
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forven_tui.domain.pipeline.assessment import ModuleCheck, ModuleState
-from forven_tui.domain.settings.gates import GatesSettings
+from forven_tui.domain.settings import Settings
 
 _LARGEST_MODULE = 5_000_000
 #: A module that calls `exit(0)` has not loaded, so success needs a status of its own.
@@ -54,9 +54,10 @@ class ImportResult(NamedTuple):
 class ModuleChecks:
     """Remembers what compiled by its content, so a write can reuse what was found before it."""
 
-    def __init__(self, home: Path, rules: GatesSettings) -> None:
+    def __init__(self, home: Path, settings: Settings) -> None:
         self._home = home
-        self._rules = rules
+        self._rules = settings.gates
+        self._hidden = settings.models.key_variables
         self._compiled: dict[str, ModuleCheck] = {}
 
     def check(self, module: str | None) -> ModuleCheck:
@@ -117,8 +118,8 @@ class ModuleChecks:
             [self._rules.interpreter or sys.executable, "-B", "-c", script, str(path.absolute())],
             self._rules.import_timeout_seconds,
             folder=path.parent,
-            # An agent may have written this code, and the operator's key decides approvals.
-            environment={k: v for k, v in os.environ.items() if not k.startswith("FORVEN_")},
+            # An agent may have written this code. The operator's key decides approvals, and a provider's costs money.
+            environment={k: v for k, v in os.environ.items() if not k.startswith("FORVEN_") and k not in self._hidden},
         )
         if result.status == _SUCCEEDED:
             return True, ""

@@ -7,7 +7,9 @@ import pytest
 from forven_tui.domain.approvals import NotAppliedError
 from forven_tui.domain.pipeline.assessment import ModuleState
 from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.settings import Settings
 from forven_tui.domain.settings.gates import GatesSettings
+from forven_tui.domain.settings.models import ModelsSettings, Provider
 from forven_tui.lab.pipeline.modules import ModuleChecks
 
 
@@ -34,7 +36,7 @@ def test_no_code_runs_before_the_promotion_is_applied(bench):
 )
 def test_compiling(tmp_path, source, state):
     (tmp_path / "rule.py").write_bytes(source)
-    assert ModuleChecks(tmp_path, GatesSettings()).check("rule.py").state is state
+    assert ModuleChecks(tmp_path, Settings()).check("rule.py").state is state
 
 
 @pytest.mark.parametrize(
@@ -42,18 +44,20 @@ def test_compiling(tmp_path, source, state):
     [
         ("import helper\nfrom . import helper", ""),
         ("if __name__ == '__main__': 1 / 0", ""),
-        ("import os; assert 'FORVEN_OPERATOR_KEY' not in os.environ", ""),
+        ("import os; assert 'a stand-in' not in os.environ.values()", ""),
         ("import talib_that_is_absent", "ModuleNotFoundError: No module named 'talib_that_is_absent'"),
         ("raise SystemExit(0)", "it ended the program while being imported"),
         ("input()", "EOFError: EOF when reading a line"),
     ],
 )
 def test_importing(tmp_path, monkeypatch, source, problem):
-    monkeypatch.setenv("FORVEN_OPERATOR_KEY", "a stand-in")
+    for name in ("FORVEN_OPERATOR_KEY", "ANTHROPIC_API_KEY", "MY_KEY"):
+        monkeypatch.setenv(name, "a stand-in")
     (tmp_path / "rules").mkdir()
     for name, text in {"__init__.py": "", "helper.py": "", "rule.py": source}.items():
         (tmp_path / "rules" / name).write_text(text)
-    assert ModuleChecks(tmp_path, GatesSettings()).try_import("rules/rule.py").problem == problem
+    settings = Settings(models=ModelsSettings((Provider("mine", "openai", "small", 0, 0, key_env="MY_KEY"),)))
+    assert ModuleChecks(tmp_path, settings).try_import("rules/rule.py").problem == problem
 
 
 @pytest.mark.parametrize(
@@ -73,7 +77,8 @@ def test_the_time_limit_and_the_interpreter_are_settings(bench, setting, cause):
 def test_another_interpreter_has_the_last_word_on_syntax(tmp_path):
     (tmp_path / "rule.py").write_text("PERIOD = \n")
     for interpreter, state in ((sys.executable, ModuleState.BROKEN), ("./absent", ModuleState.UNREADABLE)):
-        assert ModuleChecks(tmp_path, GatesSettings(interpreter=interpreter)).check("rule.py").state is state
+        settings = Settings(gates=GatesSettings(interpreter=interpreter))
+        assert ModuleChecks(tmp_path, settings).check("rule.py").state is state
 
 
 def test_a_setting_waives_the_gate_for_strategies_that_are_not_python(bench):

@@ -38,6 +38,15 @@ def test_only_an_operators_reset_releases_the_switch_and_it_moves_the_peak(bench
     assert [each.action for each in bench.decisions()] == ["trip_kill_switch", "reset_kill_switch", "trip_kill_switch"]
 
 
+def test_a_reset_that_only_lowers_the_peak_is_recorded_too(bench):
+    risk = bench.lab.risk
+    risk.report_equity(1000)
+    risk.reset(Actor.USER)
+    risk.report_equity(950)
+    assert risk.reset(Actor.USER).peak == 950
+    assert [each.situation for each in bench.decisions()] == ["Equity 950.00 was below its peak of 1,000.00"]
+
+
 def test_the_flatten_command_runs_once_for_each_trip_and_no_shell_reads_it(bench):
     flatten_with(bench, sys.executable, "-c", "import sys; open('flattened', 'a').write(sys.argv[1])", "$HOME;")
     bench.lab.risk.report_equity(1000)

@@ -14,7 +14,7 @@ from forven_tui.domain.text import percent_as_set
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
-from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, is_blocked, summary, support
+from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, summary, support
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text
 
@@ -47,7 +47,7 @@ class HypothesesView(View[Hypothesis]):
     def mark(self, row: Hypothesis) -> Text:
         if row.problem:
             return ("!", "error bold")
-        return ("≈", "warning") if is_blocked(row, self.lab.hypotheses.promote_at) else ""
+        return ("≈", "warning") if row.is_blocked(self.lab.hypotheses.promote_at) else ""
 
     def heading(self, row: Hypothesis) -> Text:
         return row.id if row.problem else Line((f"{row.id} ", "muted"), row.pattern)

@@ -21,12 +21,8 @@ _MOST_IN_SUMMARY = 8
 _NARROWEST_REASON = 24
 
 
-def is_blocked(hypothesis: Hypothesis, goal: int) -> bool:
-    return hypothesis.count >= goal and hypothesis.against > 0
-
-
 def support(hypothesis: Hypothesis, goal: int) -> Line:
-    style = "warning" if is_blocked(hypothesis, goal) else "accent"
+    style = "warning" if hypothesis.is_blocked(goal) else "accent"
     return Line(pips(hypothesis.count, goal, style), f" {hypothesis.count:,} of {goal}")
 
 
