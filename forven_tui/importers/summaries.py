@@ -13,7 +13,7 @@ from forven_tui.domain.runs import ParamValue
 from forven_tui.importers import limits
 from forven_tui.importers.parameters import parameter_value, read_parameters
 from forven_tui.importers.reading.dates import date_or_none
-from forven_tui.importers.reading.numbers import is_missing, number_or_none
+from forven_tui.importers.reading.numbers import has_percent_sign, is_missing, number_or_none
 from forven_tui.importers.reading.sheet import Record, Sheet
 
 STRATEGY = ("strategy", "strategyname", "name")
@@ -24,6 +24,11 @@ _REGIME = ("regime",)
 _PARAMS = ("params", "parameters")
 START = ("start", "startdate", "startperiod", "startindex")
 END = ("end", "enddate", "endperiod", "endindex")
+TRADES = ("trades", "totaltrades", "numtrades", "ntrades", "tradecount", "#trades")
+SHARPE = ("sharpe", "sharperatio")
+#: Figures that lie within 1 as fractions, and hardly ever do in percent.
+_BOUNDED = ("maxdrawdown", "winrate", "exposure", "exposuretime")
+_RETURNS = ("return", "totalreturn", "buyholdreturn", "marketreturn")
 
 LABEL_HEADINGS = frozenset(STRATEGY + _FAMILY + _ASSET + _TIMEFRAME + _REGIME + _PARAMS + START + END)
 
@@ -81,6 +86,22 @@ def _title_of(record: Record) -> str | None:
     """In a table of several runs, the index often names them."""
     title = record.title[:LONGEST_LABEL]
     return clean_label(title) if len(record.sheet) > 1 and title[:1].isalpha() else None
+
+
+def is_in_fractions(sheet: Sheet) -> bool:
+    """True of a table in our own format that shares some headings with a tool that writes percent."""
+    if not (sheet.has(*TRADES) and sheet.has(*SHARPE)):
+        return False
+    if sheet.has("trades") and sheet.has("sharpe"):
+        return not any(sheet.percent) or bool(_unmarked(sheet, (*_BOUNDED, *_RETURNS)))
+    return 0 < max(map(abs, _unmarked(sheet, _BOUNDED)), default=0) <= 1
+
+
+def _unmarked(sheet: Sheet, keys: Iterable[str]) -> list[float]:
+    """The figures under these headings, other than 0, that no percent sign speaks for."""
+    columns = [found[0] for key in keys if (found := sheet.columns(key)) and not sheet.percent[found[0]]]
+    cells = (row[at] for at in columns for row in sheet.rows if not has_percent_sign(row[at]))
+    return [number for number in map(number_or_none, cells) if number]
 
 
 def drawdown_of(record: Record, *names: str) -> float | None:

@@ -182,3 +182,35 @@ def test_a_thinned_curve_keeps_its_ends_and_extremes():
     equity = series_of(equity=values).equity
     assert len(equity) <= EQUITY_POINTS
     assert (equity[0], min(equity), max(equity), equity[-1]) == (100, 1, 999, values[-1])
+
+
+@pytest.mark.parametrize("extra", ["exposure_time", "buy_hold_return", "equity_final", "start_value", "time_in_market"])
+@pytest.mark.parametrize("names", ["trades,sharpe", "total_trades,sharpe_ratio", "# trades,sharpe"])
+def test_a_table_in_fractions_stays_so_beside_a_heading_that_a_tool_also_uses(names, extra):
+    run = read_one(f"strategy,{names},max_drawdown,win_rate,total_return,{extra}\nRsi,20,1,0.35,0.55,1.5,0.5\n")
+    assert (headline(run), run.params) == ((20, 1, 0.35, 0.55, 1.5), {})
+
+
+def test_a_percent_sign_speaks_only_for_its_own_column():
+    run = read_one("strategy,total_trades,sharpe_ratio,total_return %,max_drawdown\nRsi,20,1,12,0.35\n")
+    assert (run.total_return, run.max_drawdown) == (0.12, 0.35)
+
+
+def test_a_tools_table_is_in_percent_though_its_headings_lost_the_sign():
+    assert headline(read_one(samples.STATS_CSV.replace(" [%]", ""))) == headline(read_one(samples.STATS_CSV))
+
+
+def test_two_columns_of_one_name_must_agree():
+    assert read_one("strategy,trades,sharpe,Sharpe\nRsi,20,1,1\n").sharpe == 1
+    with pytest.raises(UnreadableError, match=r"Line 3, Sharpe: '0.2' disagrees"):
+        read("strategy,trades,sharpe,Sharpe\nRsi,20,1,1\nSma,20,1,0.2\n")
+
+
+def test_arrays_appended_to_one_file_are_all_read():
+    lines = (json.dumps([{"strategy": name, "trades": 20, "sharpe": 1} for name in names]) for names in ("AB", "", "C"))
+    assert [run.strategy for run in read("\n".join(lines))] == ["A", "B", "C"]
+
+
+def test_a_return_without_a_sign_is_a_fraction_beside_the_markets_in_percent():
+    run = read_one("strategy,trades,sharpe,return,buy & hold return %\nRsi,20,1,0.3,12\n")
+    assert (run.total_return, run.market_return) == (0.3, 0.12)

@@ -45,7 +45,14 @@ def _values(text: str) -> Any:
     while (gap := _BETWEEN_VALUES.match(text, position)) and gap.end() < len(text):
         value, position = _DECODER.raw_decode(text, gap.end())
         values.append(value)
-    return values[0] if len(values) == 1 else values
+    if len(values) == 1:
+        return values[0]
+    # A script that appends an array of records at each run leaves several in a row.
+    return [record for value in values for record in (value if _holds_records(value) else [value])]
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(each, dict) for each in value)
 
 
 def _keep_strings(match: re.Match[str]) -> str:

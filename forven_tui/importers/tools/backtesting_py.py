@@ -19,6 +19,7 @@ from forven_tui.importers.summaries import (
     LABEL_HEADINGS,
     STRATEGY,
     has_dates,
+    is_in_fractions,
     labels_of,
     parameter_columns,
     parameters_in,
@@ -56,7 +57,7 @@ def read(document: Document) -> list[RunResult] | None:
         raise NotAResultError("An equity curve, without the statistics of its run.")
     grid = parameter_columns(sheet, _STATISTICS)
     if (sheet.has(*_OURS_ALONE) and sheet.has(*_FIGURES)) or (grid and _is_heatmap(sheet, grid)):
-        return [_run(record, grid) for record in sheet]
+        return None if is_in_fractions(sheet) else [_run(record, grid) for record in sheet]
     return None
 
 

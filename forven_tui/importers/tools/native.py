@@ -10,21 +10,18 @@ from forven_tui.domain.runs import OWN_FORMAT, RunResult
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.numbers import NumberReader, has_percent_sign
-from forven_tui.importers.reading.sheet import Record
+from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.series import series_of_returns
-from forven_tui.importers.summaries import LABEL_HEADINGS, STRATEGY, drawdown_of, labels_of
+from forven_tui.importers.summaries import LABEL_HEADINGS, SHARPE, STRATEGY, TRADES, drawdown_of, labels_of
 
 FALLBACK = True
 
-_TRADES = ("trades", "totaltrades", "numtrades", "ntrades", "tradecount", "#trades")
-_SHARPE = ("sharpe", "sharperatio")
 _DRAWDOWN = ("maxdrawdown", "drawdown", "maxdd")
 _RETURN = ("totalreturn", "return")
-_MARKET = ("marketreturn", "benchmarkreturn")
-HEADINGS = LABEL_HEADINGS | {
-    *(_TRADES + _SHARPE + _DRAWDOWN + _RETURN + _MARKET),
-    *("winrate", "exposure", "tradereturns", "closedat", "pnl"),
-}
+_MARKET = ("marketreturn", "benchmarkreturn", "buyholdreturn")
+_EXPOSURE = ("exposure", "exposuretime")
+_FIGURES = (*TRADES, *SHARPE, *_DRAWDOWN, *_RETURN, *_MARKET, *_EXPOSURE, "winrate")
+HEADINGS = LABEL_HEADINGS | {*_FIGURES, "tradereturns", "closedat", "pnl"}
 
 
 def read(document: Document) -> list[RunResult] | None:
@@ -33,20 +30,31 @@ def read(document: Document) -> list[RunResult] | None:
         return None
     if sheet.has("closedat") and sheet.has("pnl"):
         raise NotAResultError("Paper or live trades. Read them with `forven-tui trades import`.")
-    lacking = [names[0] for names in (_TRADES, _SHARPE) if not sheet.has(*names)]
+    lacking = [names[0] for names in (TRADES, SHARPE) if not sheet.has(*names)]
     if len(lacking) > 1 or (lacking and not sheet.has(*STRATEGY[:2])):
         return None
     if lacking:
         raise UnreadableError(f"There is no `{lacking[0]}` column. A table of runs needs strategy, trades and sharpe.")
+    _check_namesakes(sheet)
     return [_run(record) for record in sheet]
 
 
+def _check_namesakes(sheet: Sheet) -> None:
+    """Tables pasted side by side repeat their headings, and only the first would be read."""
+    first: dict[tuple[str, bool], int] = {}
+    for column in sheet.columns(*_FIGURES):
+        earlier = first.setdefault((sheet.keys[column], sheet.percent[column]), column)
+        for record in sheet if earlier != column else ():
+            if len({record.number(earlier), record.number(column)} - {None}) > 1:
+                raise record.fault("disagrees with an earlier column of that name; remove or rename one", column)
+
+
 def _run(record: Record) -> RunResult:
-    trades, sharpe = record.count(*_TRADES), record.number(*_SHARPE)
+    trades, sharpe = record.count(*TRADES), record.number(*SHARPE)
     labels = labels_of(record)
     labels["name_hint"] = record.text("namehint") or labels["name_hint"]
     if trades is None and sharpe is None and not record.sheet.has("tool"):
-        raise record.fault("is missing, and so is the Sharpe ratio", *_TRADES)
+        raise record.fault("is missing, and so is the Sharpe ratio", *TRADES)
     in_percent = record.is_percent("tradereturns")
     returns = record.read(partial(_returns, record.sheet.numbers, in_percent), "tradereturns")
     win_rate = _share(record, "winrate")
@@ -61,7 +69,7 @@ def _run(record: Record) -> RunResult:
         win_rate=None if trades == 0 else win_rate,
         total_return=_return(record, *_RETURN),
         market_return=_return(record, *_MARKET),
-        exposure=_share(record, "exposure"),
+        exposure=_share(record, *_EXPOSURE),
         best_trade=record.fraction("besttrade"),
         worst_trade=record.fraction("worsttrade"),
         series=series_of_returns(returns or ()),
@@ -69,10 +77,10 @@ def _run(record: Record) -> RunResult:
     )
 
 
-def _share(record: Record, name: str) -> float | None:
-    share = record.fraction(name)
+def _share(record: Record, *names: str) -> float | None:
+    share = record.fraction(*names)
     if share is not None and not 0 <= share <= 1:
-        raise _not_a_fraction(record, "is not between 0 and 1", name)
+        raise _not_a_fraction(record, "is not between 0 and 1", *names)
     return share
 
 

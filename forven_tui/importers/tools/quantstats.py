@@ -5,7 +5,7 @@ from __future__ import annotations
 from forven_tui.domain.runs import RunResult
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, heading_key
-from forven_tui.importers.summaries import drawdown_of, labels_of
+from forven_tui.importers.summaries import TRADES, drawdown_of, labels_of
 
 TOOL = "quantstats"
 
@@ -18,7 +18,7 @@ def read(document: Document) -> list[RunResult] | None:
     sheet = document.sheet
     if sheet is None or not (sheet.has(*_OURS_ALONE) and sheet.has(*_RETURN)):
         return None
-    if not sheet.has("sharpe") or sheet.has("trades"):
+    if not sheet.has("sharpe") or sheet.has(*TRADES):
         return None
     records = [*sheet]
     benchmark = _benchmark(records)

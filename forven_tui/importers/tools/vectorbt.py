@@ -7,6 +7,7 @@ from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.summaries import (
     has_dates,
+    is_in_fractions,
     labels_of,
     parameter_columns,
     parameters_in,
@@ -33,7 +34,7 @@ def read(document: Document) -> list[RunResult] | None:
         return None
     if sheet.has("pnl") and sheet.has("avgentryprice", "exittradeid"):
         return _trade_lists(sheet)
-    if not _is_statistics(sheet):
+    if not _is_statistics(sheet) or is_in_fractions(sheet):
         return None
     grid = parameter_columns(sheet, _STATISTICS)
     return [_run(record, grid) for record in sheet]
