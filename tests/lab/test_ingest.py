@@ -159,6 +159,28 @@ def test_labels_fill_only_what_a_file_lacks_and_can_be_given_later(lab, folder):
     assert stored(lab) == before
 
 
+@pytest.mark.usefixtures("either_way")
+def test_importing_again_keeps_a_label_corrected_by_hand(lab, folder):
+    write(folder, a_csv=VECTORBT_GRID)
+    daily = RunLabels(timeframe="1d", asset="SPY")
+    ingest(lab, folder, labels=daily)
+    lab.runs.label([1], RunLabels(timeframe="4h"), Actor.USER)
+    ingest(lab, folder, labels=RunLabels(timeframe="1d", asset="QQQ"))
+    assert [(run.timeframe, run.asset) for run in stored(lab)] == [("4h", "QQQ"), ("1d", "QQQ")]
+    lab.runs.label([1], RunLabels(timeframe=""), Actor.USER)
+    ingest(lab, folder, labels=daily)
+    assert [run.timeframe for run in stored(lab)] == ["1d", "1d"]
+
+
+def test_rows_that_differ_only_in_unread_columns_are_pointed_out(lab, folder):
+    write(folder, a_csv="strategy,fast,trades,sharpe\nSma,1,20,1\nSma,2,20,1\nSma,3,20,1\nSma,4,20,2\n")
+    (file,) = ingest(lab, folder).files
+    assert (file.new_runs, file.warning.partition(".")[0]) == (
+        2,
+        "Rows that repeat another and are not counted again: 2",
+    )
+
+
 def test_a_label_does_not_hide_a_run_from_its_other_forms(lab, folder):
     write(folder, a_csv=STATS_TRADES, b_csv=STATS_CSV)
     ingest(lab, folder / "a.csv", labels=RunLabels(strategy="Mine"))

@@ -12,7 +12,7 @@ from typing import Any, Self
 from forven_tui.domain.ingest_report import FileReport, FileStatus
 from forven_tui.domain.run_identity import fingerprint
 from forven_tui.domain.run_labels import gaps_filled
-from forven_tui.domain.runs import RunFigures
+from forven_tui.domain.runs import OWN_FORMAT, RunFigures
 from forven_tui.domain.text import counted, storable
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.folders import Found, read_file
@@ -26,6 +26,10 @@ from forven_tui.store.store import Store, Transaction
 _SERIES_IN_MEMORY_BYTES = 1_000_000
 #: The coarsest clocks of filesystems. A file that changed more recently may change again unnoticed.
 _SETTLED_NANOSECONDS = 2_000_000_000
+_REPEATS = (
+    "Rows that repeat another and are not counted again: {:,}. "
+    "If they are different runs, tell them apart by strategy, asset, dates or params."
+)
 
 
 @dataclass(slots=True)
@@ -115,6 +119,9 @@ class Batch:
                 packed = pack_series(run.series)
                 file.arrivals.append(Arrival(RunFigures(**run.figures()), fingerprint(run), run.exported_as))
                 file.series_sizes.append(tuple(map(self._series.write, packed)))
+        rows = [arrival.fingerprint for arrival in file.arrivals if arrival.figures.tool == OWN_FORMAT]
+        if repeats := len(rows) - len(set(rows)):
+            file.remark = f"{file.remark} {_REPEATS.format(repeats)}".strip()
 
     def _series_of(self, file: _File) -> Iterator[PackedSeries]:
         read = self._series.read

@@ -30,6 +30,8 @@ _LOOK_ALIKES = f"""
     AND (total_return IS NULL OR coalesce(substr(start_at, 1, 10) = ?5, 1))
 """
 _MANY_RUNS = 5000
+#: The one key of `file_labels` that is not the name of a label.
+_CORRECTED = "corrected"
 _CHANGING = (*FIGURE_COLUMNS, "anchor", "file_labels", "revision")
 _NEW = (*_CHANGING, "id", "source", "recorded_at", "fingerprint", "has_trade_returns", "has_equity")
 _INSERT = f"INSERT INTO runs ({', '.join(_NEW)}) VALUES ({', '.join('?' * len(_NEW))})"
@@ -57,6 +59,12 @@ class _Kept(NamedTuple):
     stated: RunFigures
     #: The user's, which stand over the files'.
     labels: dict[str, str]
+    #: The names of those that were set on this very run, which no import's labels replace.
+    corrected: frozenset[str] = frozenset()
+
+    def filled(self, labels: Mapping[str, str]) -> "_Kept":
+        gaps = {name: value for name, value in gaps_filled(self.stated, labels).items() if name not in self.corrected}
+        return self._replace(labels=self.labels | gaps)
 
 
 class RunWriter:
@@ -101,13 +109,14 @@ class RunWriter:
     def fill_labels(self, run_id: int, labels: Mapping[str, str]) -> bool:
         """Label a run where its files are silent. Returns whether that changed it."""
         kept = self._kept(run_id)
-        return self._rewrite(kept, kept._replace(labels=kept.labels | gaps_filled(kept.stated, labels)))
+        return self._rewrite(kept, kept.filled(labels))
 
     def set_labels(self, run_id: int, labels: Mapping[str, str]) -> bool:
         """Label a run whatever its files say. An empty label gives the files' back."""
         kept = self._kept(run_id)
         given = {name: value for name, value in (kept.labels | dict(labels)).items() if value}
-        return self._rewrite(kept, kept._replace(labels=given))
+        corrected = kept.corrected.union(labels).intersection(given)
+        return self._rewrite(kept, kept._replace(labels=given, corrected=corrected))
 
     def set_excluded(self, run_id: int, excluded: bool) -> bool:
         self._revision += 1
@@ -153,7 +162,7 @@ class RunWriter:
             self._save_series(kept.id, packed)
             query = "UPDATE runs SET has_trade_returns = ?, has_equity = ? WHERE id = ?"
             self._db.run(query, (bool(packed[0]), bool(packed[1]), kept.id))
-        return self._rewrite(kept, _Kept(kept.id, stated, kept.labels | gaps_filled(stated, labels)), anyway=fuller)
+        return self._rewrite(kept, kept._replace(stated=stated).filled(labels), anyway=fuller)
 
     def _rewrite(self, before: _Kept, after: _Kept, *, anyway: bool = False) -> bool:
         if after == before and not anyway:
@@ -168,7 +177,8 @@ class RunWriter:
         if not kept.labels:
             return [*figure_values(stated), anchor(stated), "{}", self._revision]
         given: dict[str, Any] = kept.labels
-        hidden = json.dumps({name: getattr(stated, name) for name in sorted(given)})
+        corrected = {_CORRECTED: sorted(kept.corrected)} if kept.corrected else {}
+        hidden = json.dumps({name: getattr(stated, name) for name in sorted(given)} | corrected)
         return [*figure_values(replace(stated, **given)), anchor(stated), hidden, self._revision]
 
     def _save_series(self, run_id: int, packed: PackedSeries) -> None:
@@ -178,4 +188,5 @@ class RunWriter:
 
 def _kept(row: Sequence[Any]) -> _Kept:
     figures, hidden = figures_of(row), json.loads(row[-1])
-    return _Kept(row[-2], RunFigures(**figures | hidden), {name: figures[name] for name in hidden})
+    corrected = frozenset(hidden.pop(_CORRECTED, ()))
+    return _Kept(row[-2], RunFigures(**figures | hidden), {name: figures[name] for name in hidden}, corrected)
