@@ -17,6 +17,8 @@ ParamValue = str | int | float | bool | None
 
 #: The `tool` of a run that came in our own format.
 OWN_FORMAT = "forven-tui"
+#: Tools whose results state the exit settings and leave out those of the indicators.
+TOOLS_THAT_OMIT_SETTINGS = ("freqtrade",)
 LONGEST_NOTE = 2000
 
 

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from forven_tui.lab.pipeline.cases import Cases
     from forven_tui.store.store import Transaction
 
+_NAMES_SHOWN = 5
+
 
 class Strategies:
     """A strategy is named by its id or its name, in any letter case."""
@@ -147,6 +149,12 @@ class Strategies:
             if added := writes.attach_runs(tx, strategy.id, ids, role):
                 self._note(tx, strategy, actor, f"Attached {counted(added, f'{role} run')}")
         warnings = [f"{counted(recast, 'run')} had another role for {strategy.id}, and now this one."] if recast else []
+        if role in MAIN_ROLES and len(names := evidence.names_in(self._lab.store.own, ids)) > 1:
+            listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+            warnings.append(
+                f"These runs name {len(names):,} strategies ({listed}), and the gates of {strategy.id} read them all. "
+                f"Take away any that are not its own: forven-tui strategies detach {strategy.id} RUN..."
+            )
         if not strategy.stage.is_active:
             warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
         elif role is Role.WALK_FORWARD and not strategy.stage.is_trading and not self._has_holdout(strategy):

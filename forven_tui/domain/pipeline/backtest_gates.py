@@ -6,12 +6,12 @@ attaching a whole sweep cannot pass a gate on its luckiest run.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from forven_tui.domain.pipeline.gates import Gate, Result
-from forven_tui.domain.pipeline.limits import COUNT, FINE_PERCENT, MULTIPLE, PERCENT, RATIO, Limit
+from forven_tui.domain.pipeline.limits import COUNT, FINE_PERCENT, MULTIPLE, PERCENT, PLACES, RATIO, Limit
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
 from forven_tui.domain.settings.gates import GatesSettings
 
@@ -24,6 +24,8 @@ _SHARPE_LABELS = {
     Role.IN_SAMPLE: "Sharpe, in sample",
 }
 _ROBUSTNESS_GATES = ("walk_forward", "perturbation", "monte_carlo")
+#: Every run of a sweep can list as many trades, and each list costs up to a second.
+_MOST_RESAMPLED = 5
 
 
 def screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
@@ -59,18 +61,19 @@ def robustness_score(gates: Iterable[Gate]) -> float | None:
     return round(sum(parts) / len(parts), 4) if len(parts) == len(_ROBUSTNESS_GATES) else None
 
 
-def runs_to_resample(runs: Sequence[EvidenceRun]) -> list[tuple[EvidenceRun, ...]]:
+def runs_to_resample(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[tuple[EvidenceRun, ...]]:
     """The trade lists for the Monte Carlo test, of which the worst result counts.
 
-    They are each main role's longest run, and failing those the walk-forward folds end to end.
+    They are each main role's longest, and failing those the walk-forward folds end to end.
     """
-    listed = [run for run in runs if run.has_trade_returns]
-    longest: list[tuple[EvidenceRun, ...]] = [
-        (max(candidates, key=lambda run: (run.trades or 0, run.run_id)),)
-        for role in MAIN_ROLES
-        if (candidates := _in_role(listed, role))
-    ]
-    folds = tuple(_in_role(listed, Role.WALK_FORWARD))
+    longest: list[tuple[EvidenceRun, ...]] = []
+    for role in MAIN_ROLES:
+        candidates = _in_role(runs, role)
+        most = max([rules.min_trades, *(run.listed_trades for run in candidates)])
+        tied = [run for run in candidates if run.listed_trades == most]
+        tied.sort(key=lambda run: (-(run.max_drawdown or 0), run.sharpe or 0, run.total_return or 0))
+        longest += [(run,) for run in tied[:_MOST_RESAMPLED]]
+    folds = tuple(run for run in _in_role(runs, Role.WALK_FORWARD) if run.listed_trades)
     return longest or ([folds] if folds else [])
 
 
@@ -160,12 +163,19 @@ def _walk_forward(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
 def _perturbation(neighbours: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
     label = f"Neighbours with Sharpe above {rules.min_sharpe:g}"
     limit = Limit("perturbation", label, "at least", rules.min_stable_neighbours, PERCENT)
-    by_setting: dict[object, list[EvidenceRun]] = defaultdict(list)
-    for run in neighbours:
-        by_setting[run.params or run.run_id].append(run)
-    sharpes = (_median_sharpe(runs) for runs in by_setting.values())
-    stable = [sharpe > rules.min_sharpe for sharpe in sharpes if sharpe is not None]
+    sharpes = map(_median_sharpe, _by_setting(neighbours))
+    stable = [round(sharpe, PLACES) > rules.min_sharpe for sharpe in sharpes if sharpe is not None]
     return _share(limit, stable, rules.min_neighbours, "neighbouring settings")
+
+
+def _by_setting(runs: Sequence[EvidenceRun]) -> Iterable[list[EvidenceRun]]:
+    """Where a tool leaves settings unsaid, different results on the same data are different settings."""
+    groups: dict[object, list[EvidenceRun]] = defaultdict(list)
+    on_same_data: Counter[object] = Counter()
+    for run in sorted(runs, key=lambda run: (run.sharpe is None, run.sharpe or 0)):
+        on_same_data[run.params, run.data] += run.omits_settings
+        groups[run.params or run.run_id, run.omits_settings and on_same_data[run.params, run.data]].append(run)
+    return groups.values()
 
 
 def _share(limit: Limit, good: Sequence[bool], needed: int, things: str) -> Gate:

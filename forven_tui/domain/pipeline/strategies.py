@@ -87,7 +87,12 @@ class EvidenceRun:
     total_return: float | None = None
     #: Equal for runs with the same settings; empty if the run states none.
     params: str = ""
-    has_trade_returns: bool = False
+    #: Whether its tool states only some of the settings.
+    omits_settings: bool = False
+    #: Equal for runs on the same market, bars and dates.
+    data: tuple[object, ...] = ()
+    #: How many trades' returns it lists, which can differ from the number that it states.
+    listed_trades: int = 0
     revision: int = 0
 
 

@@ -28,7 +28,7 @@ class Cases:
         self._lab = lab
         self._db = lab.store.own
         self._rules = lab.settings.gates
-        self.modules = ModuleChecks(lab.home, self._rules)
+        self.modules = ModuleChecks(lab.home, lab.settings)
         #: Monte Carlo results that no write has stored yet. Reading never writes.
         self._unsaved: dict[str, float | None] = {}
 
@@ -83,7 +83,9 @@ class Cases:
 
     def _resampled(self, runs: Mapping[str, Sequence[EvidenceRun]]) -> dict[str, float | None]:
         """Each strategy's worst Monte Carlo drawdown."""
-        lists = {owner: {self._key(each): each for each in runs_to_resample(its)} for owner, its in runs.items()}
+        lists = {
+            owner: {self._key(each): each for each in runs_to_resample(its, self._rules)} for owner, its in runs.items()
+        }
         known = stored_resamplings(self._db, (key for keyed in lists.values() for key in keyed))
         worst = {}
         for owner, keyed in lists.items():

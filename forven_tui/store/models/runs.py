@@ -1,6 +1,6 @@
 """Backtest runs."""
 
-from peewee import AutoField, BooleanField, FloatField, IntegerField, TextField
+from peewee import AutoField, BlobField, BooleanField, FloatField, IntegerField, TextField
 
 from forven_tui.store.models.base import Table
 
@@ -42,3 +42,11 @@ class RunRow(Table):
 
     class Meta:
         table_name = "runs"
+
+
+class SeriesRow(Table):
+    run_id = IntegerField(primary_key=True)
+    trade_returns = BlobField()
+
+    class Meta:
+        table_name = "run_series"

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from peewee import fn
+from peewee import JOIN, fn
 
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
+from forven_tui.domain.runs import TOOLS_THAT_OMIT_SETTINGS
 from forven_tui.store.conditions import among
 from forven_tui.store.database import Database
 from forven_tui.store.models.pipeline import MonteCarloResult, StrategyRun
-from forven_tui.store.models.runs import RunRow
+from forven_tui.store.models.runs import RunRow, SeriesRow
+from forven_tui.store.runs.rows import BYTES_A_VALUE
 from forven_tui.store.store import Transaction
 
 
@@ -25,15 +27,19 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
             RunRow.max_drawdown,
             RunRow.total_return,
             RunRow.params,
-            RunRow.has_trade_returns,
             RunRow.revision,
+            RunRow.tool,
+            fn.length(SeriesRow.trade_returns),
+            *(RunRow.asset, RunRow.timeframe, RunRow.start, RunRow.end),
         )
         .join(RunRow, on=RunRow.id == StrategyRun.run_id)
+        .join(SeriesRow, JOIN.LEFT_OUTER, on=SeriesRow.run_id == RunRow.id)
         .where(among(StrategyRun.strategy_id, ids), RunRow.excluded == 0)
         .order_by(StrategyRun.strategy_id, StrategyRun.run_id)
     )
     runs = defaultdict(list)
-    for strategy_id, run_id, role, trades, sharpe, drawdown, gain, params, listed, revision in database.rows(query):
+    for row in database.rows(query):
+        strategy_id, run_id, role, trades, sharpe, drawdown, gain, params, revision, tool, size, *data = row
         runs[strategy_id].append(
             EvidenceRun(
                 run_id=run_id,
@@ -43,7 +49,9 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
                 max_drawdown=drawdown,
                 total_return=gain,
                 params="" if params in (None, "{}") else params,
-                has_trade_returns=bool(listed),
+                omits_settings=tool in TOOLS_THAT_OMIT_SETTINGS,
+                data=tuple(data),
+                listed_trades=(size or 0) // BYTES_A_VALUE,
                 revision=revision,
             )
         )
@@ -62,6 +70,12 @@ def store_resamplings(tx: Transaction, results: Mapping[str, float | None]) -> N
 def unknown_runs(database: Database, run_ids: Sequence[int]) -> list[int]:
     known = {each for (each,) in database.rows(RunRow.select(RunRow.id).where(among(RunRow.id, run_ids)))}
     return [each for each in run_ids if each not in known]
+
+
+def names_in(database: Database, run_ids: Iterable[int]) -> list[str]:
+    """The strategies that these runs name, in order."""
+    named = RunRow.select(fn.min(RunRow.strategy)).where(among(RunRow.id, run_ids), RunRow.strategy.is_null(False))
+    return sorted(name for (name,) in database.rows(named.group_by(fn.lower(RunRow.strategy))))
 
 
 def count_in_roles(database: Database, strategy_id: str, run_ids: Iterable[int], roles: Iterable[Role]) -> int:

@@ -16,7 +16,7 @@ FIGURE_COLUMNS = tuple(field.column_name for field in FIGURE_FIELDS)
 
 PackedSeries = tuple[bytes, bytes, bytes]
 
-_DOUBLE = 8
+BYTES_A_VALUE = 8
 _START, _END, _PARAMS = map(FIGURE_NAMES.index, ("start", "end", "params"))
 _figures = attrgetter(*FIGURE_NAMES)
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
@@ -44,7 +44,7 @@ def pack_series(series: RunSeries) -> PackedSeries:
 
 
 def unpack_series(packed: Sequence[bytes]) -> RunSeries:
-    return RunSeries(*(struct.unpack(f"<{len(part) // _DOUBLE}d", part) for part in packed))
+    return RunSeries(*(struct.unpack(f"<{len(part) // BYTES_A_VALUE}d", part) for part in packed))
 
 
 def _pack(values: Sequence[float]) -> bytes:

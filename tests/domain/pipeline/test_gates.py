@@ -125,12 +125,22 @@ def test_robustness_is_the_mean_of_three_parts_and_needs_them_all():
     assert robustness_score(robustness_gates(runs, None, RULES)) is None
 
 
+def test_a_neighbour_whose_median_is_the_floor_is_not_above_it():
+    runs = [*neighbours(0.2, 1, 0), *neighbours(0.4)]
+    assert named(robustness_gates(runs, None, RULES), "perturbation").value_text == "1 of 3"
+
+
 def test_the_longest_run_of_each_role_is_resampled_else_the_folds():
-    short, long = run(trades=20, has_trade_returns=True), run(trades=90, has_trade_returns=True)
-    listed = [replace(fold, has_trade_returns=True) for fold in folds(0.1, 0.1)]
-    assert runs_to_resample([short, long, run("in-sample"), *listed]) == [(long,)]
-    assert runs_to_resample([run(), *listed]) == [tuple(listed)]
-    assert runs_to_resample([run()]) == []
+    short, long = run(listed_trades=20), run(listed_trades=90)
+    listed = [replace(fold, listed_trades=5) for fold in folds(0.1, 0.1)]
+    assert runs_to_resample([short, long, run("in-sample"), *listed], RULES) == [(long,)]
+    assert runs_to_resample([run(), *listed], RULES) == [tuple(listed)]
+    assert runs_to_resample([run()], RULES) == []
+
+
+def test_of_many_lists_of_one_length_those_that_fell_furthest_are_resampled():
+    sweep = [run(listed_trades=12, max_drawdown=n / 100) for n in range(20)]
+    assert runs_to_resample(sweep, RULES) == runs_to_resample(sweep[::-1], RULES) == [(r,) for r in sweep[:-6:-1]]
 
 
 def paper(days=14.0, **figures):

@@ -8,7 +8,9 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import Verdict
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.lab.ingest import IngestOptions
 from forven_tui.lab.pipeline import cycle
+from tests.importers.samples import freqtrade
 from tests.lab.pipeline.bench import SKILL
 
 AUTOMATIC = "[brain]\nauto_approve_promotions = true\n"
@@ -118,6 +120,42 @@ def test_a_short_list_of_trades_is_too_little_to_resample(bench):
     bench.cycle()
     assert bench.stage(strategy) is Stage.GAUNTLET
     assert "trade_list" in [task.type for task in bench.tasks()]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"trade_returns": [0.02, -0.01] * 10},
+        {"trades": 90, "trade_returns": [0.01]},
+        {"trades": 90, "trade_returns": [0.01] * 10},
+    ],
+)
+def test_no_other_run_hides_the_riskiest_of_the_longest_lists(bench, other, order):
+    strategy = bench.register()
+    for figures in [{"trade_returns": [0.2, -0.18] * 10}, other][::order]:
+        bench.attach(strategy, **figures)
+    bench.cycle()
+    assert bench.strategy(strategy).blocking_gate == "monte_carlo"
+
+
+def test_the_folds_are_resampled_when_the_main_list_is_too_short(bench):
+    strategy = bench.register()
+    bench.attach(strategy, "out-of-sample", trades=3, trade_returns=[0.01] * 3)
+    bench.attach(strategy, "walk-forward", 2, trade_returns=[0.2, -0.18] * 4)
+    bench.cycle()
+    assert bench.strategy(strategy).blocking_gate == "monte_carlo"
+
+
+@pytest.mark.parametrize(("days", "counted"), [((11, 11, 11), "3 of 3"), ((11, 12, 13), "only 1")])
+def test_freqtrade_results_that_differ_over_the_same_dates_are_different_settings(bench, days, counted):
+    strategy = bench.in_gauntlet()
+    for number, day in enumerate(days):
+        result = freqtrade(profit_total=0.1 + number / 100, backtest_end=f"2024-01-{day} 00:00:00")
+        options = IngestOptions(attach_to=strategy, role=Role.PERTURBATION)
+        bench.lab.ingest.content(result.encode(), "result.json", Actor.USER, options)
+    gates = {gate.name: gate for gate in bench.lab.strategies.detail(strategy).gates}
+    assert gates["perturbation"].value_text == counted
 
 
 def test_an_excluded_run_is_no_evidence(bench):
