@@ -6,7 +6,14 @@ from datetime import datetime
 from statistics import median
 
 from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.learning.confidence import UNSCORED, Score, score_votes, stated_adjustment
+from forven_tui.domain.learning.confidence import (
+    UNSCORED,
+    Score,
+    evidence_score,
+    score_votes,
+    stated_adjustment,
+    weight_since,
+)
 from forven_tui.domain.learning.followed import Written
 from forven_tui.domain.learning.rewording import relisted, reworded
 from forven_tui.domain.learning.trials import Trial
@@ -14,7 +21,7 @@ from forven_tui.domain.learning.votes import Ballot, Vote
 from forven_tui.domain.learning.wording import Trials, describe, findings, what_would_settle
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.skills import Evidence, Skill
-from forven_tui.domain.times import iso
+from forven_tui.domain.times import iso, parse_time
 
 #: The `source` of the entries of `evidence.json` that learning wrote, and so may replace.
 VOTE_SOURCE = "vote"
@@ -84,6 +91,28 @@ def scored_skill(
     score = score_votes(votes, now, rules, outcomes=outcomes, adjustment=adjustment)
     came_with = max(0, skill.sample_size - last.samples)
     return replace(skill, confidence=score.confidence, sample_size=came_with + score.samples), score
+
+
+def carried_score(
+    skill: Skill, evidence: Iterable[Evidence], votes: Sequence[Vote], now: datetime, rules: LearningSettings
+) -> Score | None:
+    """What another lab's votes gave a skill, if the same periods now vote here and would else count twice."""
+    carried = [entry for entry in evidence if entry.get("source") == VOTE_SOURCE]
+    if not any(entry.get("period") == vote.dates for entry in carried for vote in votes):
+        return None
+
+    def score_at(moment: datetime | None) -> float:
+        weights = [
+            weight_since(parse_time(entry.get("recorded_at")) or now, moment, rules) if moment else 1.0
+            for entry in carried
+        ]
+        supporting = (weight for weight, entry in zip(weights, carried, strict=True) if entry.get("supports"))
+        return evidence_score(sum(supporting), sum(weights), rules)
+
+    # The file does not say when it was last re-aged, so anything between fresh and today's score is evidence.
+    low, high = sorted((score_at(None), score_at(now)))
+    samples = sum(runs for entry in carried if isinstance(runs := entry.get("runs"), int))
+    return replace(UNSCORED, evidence=min(max(skill.confidence, low), high), samples=samples)
 
 
 def last_validated(skill: Skill, votes: Sequence[Vote]) -> str | None:

@@ -19,6 +19,7 @@ Side = Literal["for", "against", "uncounted"]
 FamilyMedian = Callable[[Period | None], float]
 
 _ROUNDING = 1e-9
+_PLACES = 12
 
 
 class Vote(NamedTuple):
@@ -100,7 +101,8 @@ def cast_votes(
 
 
 def median_sharpe(trials: Sequence[Trial]) -> float:
-    return median(trial.sharpe for trial in trials if trial.sharpe is not None)
+    """Rounded, or the median of 2.2 and -1.2 would be above 0.5."""
+    return round(median(trial.sharpe for trial in trials if trial.sharpe is not None), _PLACES)
 
 
 def _group_by_independent_period(

@@ -121,7 +121,8 @@ class Judge:
     ) -> Skill:
         votes, evidence = known.ballot.votes, self._skills.evidence(known.name)
         outcomes = self._skills.outcome_sum(known.name)
-        skill, score = learned.scored_skill(skill, votes, known.score, outcomes, self._now, self._rules)
+        last = known.score or learned.carried_score(skill, evidence, votes, self._now, self._rules)
+        skill, score = learned.scored_skill(skill, votes, last, outcomes, self._now, self._rules)
         skill = replace(skill, last_validated=learned.last_validated(skill, votes))
         if hypothesis:
             skill, evidence = with_backtests(skill, evidence, learned.foreign_backtests(hypothesis))

@@ -82,3 +82,8 @@ def test_the_regime_follows_the_annualised_market(
     run = trial(1.0, Period(NOW, NOW + timedelta(days=365.25 * years)), market_return=market_return)
     assert run.regime(RULES) == regime
     assert run._replace(given_regime="HIGH_VOL").regime(RULES) == "HIGH_VOL"
+
+
+def test_a_median_that_lands_on_the_limit_is_not_above_it() -> None:
+    (vote,) = cast_votes(WORKS, [trial(2.2), trial(-1.2)], RULES).votes
+    assert (vote.sharpe, vote.supports) == (0.5, False)

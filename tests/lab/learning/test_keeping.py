@@ -212,3 +212,26 @@ def test_the_explanation_always_adds_up(tmp_path_factory, steps):
                 clock.advance(days=value)
                 lab.consolidation.apply(lab.consolidation.preview(), Actor.USER)
             assert sum(amounts(lab)) == pytest.approx(skill(lab).confidence)
+
+
+@pytest.mark.parametrize(
+    ("stated", "days", "years", "expected"),
+    [
+        (None, 0, (0, 1, 2), (5 / 7, 3)),
+        (0.5918, 200, (0, 1, 2), (5 / 7, 3)),
+        (0.8143, 0, (0, 1, 2), (5 / 7 + 0.1, 3)),
+        (None, 0, (0,), (3 / 5, 1)),
+        (None, 0, (3,), (3 / 5 + 5 / 7 - 0.5, 4)),
+    ],
+    ids=["as it was", "re-aged", "set by hand", "some of its runs", "other periods"],
+)
+def test_a_skill_copied_to_another_lab_does_not_count_its_runs_twice(lab, clock, stated, days, years, expected):
+    runs = yearly(1, 1, 1, 1)
+    feed(lab, runs[:3])
+    if stated:
+        set_confidence(lab, stated)
+    clock.advance(days=days)
+    with create_lab(lab.home.with_name("other"), clock=clock) as other:
+        shutil.copytree(skill_path(lab).parent, skill_path(other).parent)
+        feed(other, [runs[year] for year in years])
+        assert (skill(other).confidence, skill(other).sample_size) == pytest.approx(expected, abs=2e-4)
