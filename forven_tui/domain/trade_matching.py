@@ -28,6 +28,8 @@ class Matches:
     known: int = 0
     #: New trades whose id a different trade already has.
     reused_ids: int = 0
+    #: Rows that a later one of the same file replaced with another profit.
+    overruled: int = 0
 
     def found(self, key: int, stored: TradeEntry, arrived: TradeEntry) -> None:
         """The newer word wins, but silence erases nothing."""
@@ -49,7 +51,7 @@ class Matches:
 def match_trades(arrived: Sequence[TradeEntry], stored: dict[int, TradeEntry]) -> Matches:
     """Compare one strategy's trades in a file with its stored ones of the same kind."""
     matches = Matches()
-    distinct = _without_repeated_ids(arrived)
+    distinct, matches.overruled = _without_repeated_ids(arrived)
     matches.known = len(arrived) - len(distinct)
     taken: set[int] = set()
     by_id: defaultdict[str | None, list[int]] = defaultdict(list)
@@ -93,13 +95,15 @@ def _equity_return(stored: TradeEntry, arrived: TradeEntry) -> float | None:
     return stored.equity_return * arrived.pnl / stored.pnl
 
 
-def _without_repeated_ids(entries: Iterable[TradeEntry]) -> list[TradeEntry]:
-    """A row that repeats an earlier one's id and closing time replaces it."""
+def _without_repeated_ids(entries: Iterable[TradeEntry]) -> tuple[list[TradeEntry], int]:
+    """A row that repeats an earlier one's id and closing time replaces it. Also how often that changed a profit."""
     kept: dict[object, TradeEntry] = {}
+    overruled = 0
     for position, entry in enumerate(entries):
         identity = (entry.external_id, _second(entry), entry.domain, entry.asset)
+        overruled += identity in kept and _money(kept[identity]) != _money(entry)
         kept[identity if entry.external_id else position] = entry
-    return list(kept.values())
+    return list(kept.values()), overruled
 
 
 def _same(stored: TradeEntry, arrived: TradeEntry) -> bool:

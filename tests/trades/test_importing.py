@@ -194,3 +194,28 @@ def test_a_file_imported_again_under_other_labels_says_that_it_counts_twice(lab,
     rows = ("1,bot,2026-03-01 10:00:00.25,5",)
     assert not any("twice" in note for note in load(lab, *rows, strategy=alpha).notes)
     assert "as paper trades of Alpha, and now count twice" in load(lab, *rows, **labels).notes[-1]
+
+
+def test_a_row_that_overrules_another_of_its_file_is_pointed_out(lab, alpha):
+    assert not load(lab, "1,Alpha,2026-03-01,10", "1,Alpha,2026-03-01,10").notes
+    (note,) = load(lab, "2,Alpha,2026-03-02,10", "2,Alpha,2026-03-02,-50").notes
+    assert ("id and closing time" in note, profits(lab, alpha)) == (True, [10, -50])
+
+
+def test_a_return_that_contradicts_its_profit_is_pointed_out(lab, alpha):
+    head = "strategy,closed_at,pnl,return"
+    assert not load(lab, "Alpha,2026-03-01,10,0.01", "Alpha,2026-03-02,-0.01,0", head=head).notes
+    (note,) = load(lab, "Alpha,2026-03-03,-900,0.09", head=head).notes
+    assert "opposite signs: 1" in note
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_trades_of_one_day_keep_their_order_in_a_file_that_lists_the_newest_first(lab, alpha, order):
+    load(lab, *[f"{n},Alpha,2026-03-0{1 + n // 3},{n}" for n in range(6)][::order])
+    assert profits(lab, alpha) == [0, 1, 2, 3, 4, 5]
+
+
+def test_the_labs_own_list_of_trades_adds_and_changes_nothing(lab, alpha):
+    load(lab, "a7,Alpha,2026-03-01,5", "a8,Alpha,2026-03-01,5", ",Alpha,2026-03-02,-3")
+    listed = [each.as_json() for each in lab.trades.listing.rows()]
+    assert counts(lab.trades.import_value(listed, "list.json")) == (0, 3, 0)

@@ -1,5 +1,8 @@
 """Our own trade format: rows with `strategy`, `closed_at` and `pnl`."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 from forven_tui.domain.run_labels import clean_label
 from forven_tui.domain.trades import LARGEST_PNL, TradeEntry, TradeFile, TradeKind, skill_names
 from forven_tui.importers.errors import UnreadableError
@@ -13,6 +16,7 @@ _ID = ("id", "tradeid")
 _ASSET = ("asset", "symbol", "pair")
 _SKILLS = ("skills", "skill", "citedskills")
 _KNOWN = frozenset((*_STRATEGY, *_CLOSED_AT, *_PNL, *_ID, *_ASSET, *_SKILLS, "return", "kind", "domain", "status"))
+_ONLY_IN_OUR_LISTS = ("strategyid", "won", "source")
 _KINDS = {
     **dict.fromkeys(("paper", "papertrading", "dryrun", "dry", "demo"), TradeKind.PAPER),
     **dict.fromkeys(("live", "real"), TradeKind.LIVE),
@@ -33,18 +37,36 @@ def read_trade_table(document: Document) -> TradeFile:
     if sheet is None:
         raise UnreadableError(f"No trades were found. {_NEEDED}")
     money = _money_columns(sheet)
-    entries = [_entry(record, money) for record in sheet if not _is_open(record, money)]
+    entries = _oldest_first([_entry(record, money) for record in sheet if not _is_open(record, money)])
+    if all(map(sheet.has, _ONLY_IN_OUR_LISTS)):
+        entries = [*map(_as_first_imported, entries)]
     notes = []
     if document.guessed_encoding:
         notes.append("The file is not UTF-8, so it was read as Windows-1252. Check its names.")
     if any(entry.equity_return and entry.equity_return > 1 for entry in entries):
         notes.append("Some returns are above 100% of equity. If they are percentages, add a %.")
+    if opposed := sum(entry.pnl * (entry.equity_return or 0) < 0 for entry in entries):
+        notes.append(f"Trades whose return and pnl have opposite signs: {opposed:,}. Drawdown is read from the return.")
     return TradeFile(
         entries,
         still_open=len(sheet) - len(entries),
         names_skills=sheet.has(*_SKILLS),
         notes=tuple(notes),
     )
+
+
+def _oldest_first(entries: list[TradeEntry]) -> list[TradeEntry]:
+    """Trades that close at one moment count in the order given, and many exports list the newest first."""
+    if not entries or entries[0].closed_at <= entries[-1].closed_at:
+        return entries
+    return (
+        entries[::-1] if all(one.closed_at >= following.closed_at for one, following in pairwise(entries)) else entries
+    )
+
+
+def _as_first_imported(entry: TradeEntry) -> TradeEntry:
+    """`trades list` gives the lab's number for an id, and the kind for a domain that was never stated."""
+    return replace(entry, external_id=None, domain=None if entry.domain == entry.kind else entry.domain)
 
 
 def _money_columns(sheet: Sheet) -> list[int]:

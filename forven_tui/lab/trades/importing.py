@@ -39,7 +39,7 @@ def store_trades(
 
     new: list[_NewTrade] = []
     touched = {owner.id for owner, _ in groups}
-    known = updated = reused_ids = 0
+    known = updated = reused_ids = overruled = 0
     for (owner, kind), entries in groups.items():
         former = writer.reassign(entries, owner.id, owner.name, kind) if file.ids_are_global else []
         touched.update(former)
@@ -51,6 +51,7 @@ def store_trades(
         known += matches.known - moved
         updated += len(matches.changed) + moved
         reused_ids += matches.reused_ids
+        overruled += matches.overruled
     if earlier := _imported_before_as(writer, new, source):
         notes.append(
             f"These trades seem to be stored already, as {earlier}, and now count twice. "
@@ -60,6 +61,11 @@ def store_trades(
 
     if reused_ids:
         notes.append(f"New trades with the id of an earlier, different trade: {reused_ids:,}. Both count.")
+    if overruled:
+        notes.append(
+            f"Rows with the id and closing time of another, but not its profit: {overruled:,}. "
+            "Only the latest counts. If they are separate exits, give each its own id."
+        )
     tomorrow = transaction.now + timedelta(days=1)
     if future := sum(entry.closed_at > tomorrow for *_, entry in new):
         notes.append(f"Trades that close in the future: {future:,}. Check the file's dates.")
