@@ -159,6 +159,11 @@ class Database:
         self._generation += 1
         self.forget_schema()
 
+    def follow_file(self) -> None:
+        """Call before a write: SQLite would commit it to a file that has been deleted or moved away."""
+        if hasattr(self._local, "connection") and self._local.file != self._file():
+            self.reconnect()
+
     def close(self) -> None:
         """Close this thread's connection. Other threads' close as those threads end."""
         if connection := self._local.__dict__.pop("connection", None):
@@ -169,9 +174,10 @@ class Database:
     def connection(self) -> sqlite3.Connection:
         connection: _Connection | None = getattr(self._local, "connection", None)
         if connection is None or (self._local.generation != self._generation and not connection.in_transaction):
-            self._local.generation = self._generation
+            generation, file = self._generation, self._file()
             with self.explained():
                 connection = self._local.connection = self._connections[threading.get_ident()] = self._connect()
+            self._local.generation, self._local.file = generation, file
         return connection
 
     @contextmanager
@@ -184,6 +190,12 @@ class Database:
             raise self._explain(error) from error
         except (OverflowError, UnicodeEncodeError) as error:
             raise InvalidInputError(f"A value cannot be stored: {error}.") from error
+
+    def _file(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except OSError:
+            return None
 
     def _execute(self, query: Statement, parameters: Sequence[Any]) -> sqlite3.Cursor:
         sql, parameters = (query, parameters) if isinstance(query, str) else _compiled(query)

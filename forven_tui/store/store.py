@@ -88,6 +88,7 @@ class Store:
 
     @contextmanager
     def _locked(self, patience: float) -> Iterator[None]:
+        self.own.follow_file()
         # Past its patience a thread goes on without its turn, and SQLite reports the database as busy.
         has_turn = self._turn.acquire(timeout=patience)
         try:
