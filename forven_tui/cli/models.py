@@ -32,13 +32,16 @@ def status(invocation: Invocation) -> None:
 def run(invocation: Invocation, limit: int | None) -> None:
     """Do the waiting work now: text-only tasks, then proposals. Exits 1 if a job failed."""
     results: list[JobResult] = []
-    for result in islice(invocation.current_lab.models.run(), limit):
+    work = invocation.current_lab.models
+    for result in islice(work.run(), limit):
         results.append(result)
         if not invocation.json:
             output.say(f"{result.purpose} {result.subject}: {result.message}")
     done, cost = sum(result.done for result in results), sum(result.cost_usd for result in results)
     summary = f"{done} of {counted(len(results), 'job')} done, for {cost:.4f} USD."
     invocation.show(results, summary if results else "No job could start. See forven-tui models status.")
+    if (obstacle := work.obstacle()) and (left := len(work.status().waiting)):
+        output.warn(f"{counted(left, 'job')} still waiting. {obstacle}")
     if done < len(results):
         raise click.exceptions.Exit(1)
 
@@ -66,6 +69,6 @@ def _print_status(state: ModelsStatus) -> None:
     ]
     none = "No model is set up, and the lab needs none. To add one, see docs/models.md."
     output.table(("provider", "api", "model", "used for", "state"), rows, empty=none)
-    cap = f"of {state.daily_cap_usd:,.2f} USD" if state.daily_cap_usd else "USD, with no cap"
+    cap = f"of {state.daily_cap_usd:,.4f} USD" if state.daily_cap_usd else "USD, with no cap"
     output.say()
     output.facts([("Waiting", counted(len(state.waiting), "job")), ("Today", f"{state.spent_today_usd:,.4f} {cap}")])

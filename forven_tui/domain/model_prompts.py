@@ -17,7 +17,8 @@ _LONGEST_LINE = 300
 _LONGEST_REPORT = 20_000
 _LONGEST_FACTS = 12_000
 _FEWEST_WORDS = 4
-_REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# The opening tag is missing where a server's chat template puts it in the prompt.
+_REASONING = re.compile(r"\A.*?</think>", re.DOTALL)
 _FIGURE = re.compile(r"(?:(?<![\w.%])-)?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)")
 _LIST_NUMBER = re.compile(r"^[ \t#*]*\d{1,2}[.)]\s", re.MULTILINE)
 _MARKUP = re.compile(r"://|www\.|[<>`{}]|\]\(|^#")

@@ -1,10 +1,10 @@
 """Where Forven's API is and the keys to it, read from the environment."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from forven_tui.domain.addresses import host_of, is_loopback, without_key
 from forven_tui.domain.api_state import ApiState, ApiWord
 from forven_tui.forven.errors import ApiUnusableError
 
@@ -27,27 +27,20 @@ class Connection:
         """The base address. Raises if requests are turned off or the address is unusable."""
         if self._address.lower() == "off":
             raise ApiUnusableError(ApiWord.OFF, "FORVEN_API_URL is off, so this home is read-only. Unset it to act.")
-        try:
-            parts = urlsplit(self._address if "://" in self._address else f"http://{self._address}")
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
+        address = self._address if "://" in self._address else f"http://{self._address}"
         # The address is shown in messages, so it may not carry a password or a token.
-        if not usable or not re.fullmatch(r"[!-~]+", self._address) or set("@?#") & set(self._address):
+        if not host_of(address) or not re.fullmatch(r"[!-~]+", address) or set("@?#") & set(address):
             raise ApiUnusableError(
                 ApiWord.DOWN,
                 f"FORVEN_API_URL is not a plain address like {DEFAULT_URL}. Keys go in "
                 "FORVEN_API_KEY and FORVEN_OPERATOR_KEY.",
             )
+        parts = urlsplit(address)
         return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/api')}"
 
     @property
     def is_loopback(self) -> bool:
-        host = urlsplit(self.url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(host_of(self.url))
 
     def headers(self) -> dict[str, str]:
         for name in self._names_set():
@@ -71,7 +64,7 @@ class Connection:
     def scrub(self, text: str) -> str:
         """Text from the server, which might echo a key, without it."""
         for name in self._names_set():
-            text = text.replace(self._keys[name], "[key]")
+            text = without_key(text, self._keys[name])
         return text
 
     def _names_set(self) -> list[str]:

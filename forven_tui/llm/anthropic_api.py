@@ -5,19 +5,22 @@ from anthropic.types import Message
 
 from forven_tui.domain.model_calls import Prompt
 from forven_tui.domain.settings.models import ModelsSettings, Provider
+from forven_tui.llm.clients import http_client
 from forven_tui.llm.keys import Key
 from forven_tui.llm.replies import MALFORMED, NOT_CONNECTED, TIMED_OUT, Failure, Reply, refusal, token_count
 
 
 def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply | Failure:
     """Send the prompt once. The SDK's retries are off: they would delay the fallback and go unrecorded."""
+    if isinstance(http := http_client(anthropic.DefaultHttpxClient, provider), Failure):
+        return http
     try:
         with anthropic.Anthropic(
             api_key=Key(provider).reveal(),
             base_url=provider.base_url or None,
             timeout=settings.timeout_seconds,
             max_retries=0,
-            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+            http_client=http,
         ) as client:
             message = client.messages.create(
                 model=provider.model,

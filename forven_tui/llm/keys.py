@@ -3,6 +3,7 @@
 import os
 import re
 
+from forven_tui.domain.addresses import without_key
 from forven_tui.domain.settings.models import Provider
 
 
@@ -29,4 +30,4 @@ class Key:
 
     def scrub(self, text: str) -> str:
         """Text from a provider, which may echo the key, without it."""
-        return text.replace(self.reveal(), "[key]") if self._variable and self.reveal() else text
+        return without_key(text, self.reveal()) if self._variable else text

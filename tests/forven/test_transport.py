@@ -73,3 +73,8 @@ def test_a_proxy_serves_other_hosts_and_never_loopback(listen, monkeypatch):
     assert send(forven.address) == send("forven.invalid") == {"body": "é!"}
     assert forven.first_lines == [b"GET /api/x HTTP/1.1"]
     assert proxy.first_lines == [b"GET http://forven.invalid/api/x HTTP/1.1"]
+
+
+def test_a_short_key_is_hidden_without_being_cut_out_of_words():
+    connection = Connection({"FORVEN_OPERATOR_KEY": "test"})
+    assert connection.scrub("The latest backtest: key 'test'") == "The latest backtest: key '[key]'"

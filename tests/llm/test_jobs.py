@@ -178,3 +178,35 @@ def test_with_no_provider_the_commands_say_how_to_add_one(lab, cli):
     assert "No model is set up" in cli("models", "status").stdout
     assert "[[models.providers]]" in cli("models", "run").stderr
     assert cli.json("models", "calls") == []
+
+
+def test_an_interrupted_call_hands_its_task_back_at_once(bench, fake, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    lab = set_up(bench, fake)
+    task = research(lab)
+    with monkeypatch.context() as patch:
+        patch.setattr(router, "_send", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            outcomes(lab)
+    assert lab.tasks.get(task).status == "pending"
+    fake.script.append(says("openai", LINE))
+    assert outcomes(lab) == [("task", True)]
+
+
+def test_the_waiting_work_is_what_a_run_would_do(bench, fake):
+    lab = set_up(bench, fake, "max_open_proposals = 1")
+    feed(lab, yearly(1, 1, 1) + yearly(1, 1, 1, strategy="SmaCross"))
+    waiting = lab.models.status().waiting
+    fake.script.extend([says("openai", LINE)] * 2)
+    assert list(waiting) == [(result.purpose, result.subject) for result in lab.models.run()]
+
+
+def test_a_run_that_the_cap_cuts_short_says_so(bench, fake, cli):
+    lab = set_up(bench, fake, brain="agent_daily_cost_cap_usd = 0.004")
+    research(lab)
+    research(lab)
+    fake.script.append(says("openai", LINE))
+    assert "1 job still waiting. Today's cost has reached" in cli("models", "run").stderr
+    assert "0.0050 of 0.0040 USD" in cli("models", "status").stdout

@@ -20,6 +20,7 @@ def task(kind):
         '  "Start from RSI on 4h bars."\n',
         "- Start from  RSI on 4h bars.",
         "<think>3 of 3\nperiods</think>\nStart from RSI on 4h bars.",
+        "3 of 3\nperiods</think>\nStart from RSI on 4h bars.",
     ],
 )
 def test_a_line_is_tidied(answer):

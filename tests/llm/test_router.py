@@ -1,6 +1,7 @@
 """Routing, through the real SDKs, against a local server."""
 
 import logging
+import sys
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -162,3 +163,37 @@ def test_a_key_pasted_into_the_settings_is_refused_without_being_shown(change: d
     with pytest.raises(ValueError, match=next(iter(change))) as refused:
         replace(Provider("name", "openai", "model", 0, 0), **change)
     assert KEY not in str(refused.value)
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:80a", "127.0.0.1:99999", "[::1", ":8080"])
+def test_a_malformed_address_is_refused_with_the_settings(address: str) -> None:
+    with pytest.raises(ValueError, match="base_url"):
+        Provider("local", "openai", "model", 0, 0, f"http://{address}/v1")
+
+
+@both_apis
+def test_a_proxy_never_sees_a_call_to_loopback(fake: FakeProvider, api: str, without_proxies) -> None:
+    fake.script.append(says(api, "Fine."))
+    with running_provider() as proxy:
+        without_proxies.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
+        assert [answer.text for answer in ask(fake.provider("first", api))] == ["Fine."]
+    assert proxy.requests == []
+
+
+@both_apis
+@pytest.mark.parametrize("proxy", ["socks5://127.0.0.1:{}", "ftp://me:secret@127.0.0.1:{}", "http://127.0.0.1:{}a"])
+def test_an_unusable_proxy_fails_that_provider_alone(fake: FakeProvider, api: str, proxy: str, without_proxies) -> None:
+    without_proxies.setitem(sys.modules, "socksio", None)
+    without_proxies.setenv("all_proxy", proxy.format(fake.server_port))
+    fake.script.append(says(api, "Fine."))
+    remote = replace(fake.provider("remote", api), base_url="http://provider.invalid")
+    failed, answered = ask(remote, fake.provider("local", api))
+    assert (failed.call.result, failed.call.cost_usd, answered.text) == (CallResult.UNREACHABLE, 0, "Fine.")
+    assert "proxy" in failed.call.message
+    assert "secret" not in failed.call.message
+
+
+def test_a_short_stand_in_key_is_not_cut_out_of_words(fake: FakeProvider, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv(KEY_VARIABLE, "x")
+    fake.script.append(says("openai", "Fix the exit. Your key is x."))
+    assert [answer.text for answer in ask(fake.provider("first"))] == ["Fix the exit. Your key is [key]."]

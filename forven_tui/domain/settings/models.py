@@ -7,6 +7,12 @@ from dataclasses import dataclass
 _OFFICIAL_KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 
 
+def _has_host(url: str) -> bool:
+    from forven_tui.domain.addresses import host_of  # Kept off the way to the first paint.
+
+    return host_of(url) is not None
+
+
 @dataclass(frozen=True)
 class Provider:
     """One model at one address: a `[[models.providers]]` table."""
@@ -36,6 +42,8 @@ class Provider:
             raise ValueError("input_price and output_price must be 0 or more")
         if self.base_url and not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", self.base_url):
             raise ValueError("base_url must be an http:// or https:// address without a password or query")
+        if self.base_url and not _has_host(self.base_url):
+            raise ValueError("base_url has a malformed host or port")
         if self.key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", self.key_env):
             raise ValueError("key_env must be the NAME of an environment variable, never the key itself")
 

@@ -56,7 +56,7 @@ class Models:
     def run(self) -> Iterator[JobResult]:
         """Do the waiting work a job at a time, as it is read. Raises `UnavailableError` if none could start."""
         self._lab.require(Action.CHANGE)
-        if obstacle := self._obstacle():
+        if obstacle := self.obstacle():
             raise UnavailableError(obstacle)
         return self._worker.work()
 
@@ -78,7 +78,8 @@ class Models:
                 if self._closing.is_set():
                     return
 
-    def _obstacle(self) -> str | None:
+    def obstacle(self) -> str | None:
+        """Why no job could start now."""
         if not self._settings.providers:
             return "No model is set up. Add a [[models.providers]] table to forven-tui.toml: see docs/models.md."
         obstacles = {each.name: self._worker.router.obstacle(each) for each in self._settings.providers}

@@ -44,6 +44,11 @@ class Duty(ABC):
     def subjects(lab: Lab) -> Iterator[str]:
         """All that could be worked on now, done before or not."""
 
+    @staticmethod
+    def room(lab: Lab) -> int | None:
+        """How many more jobs of this kind may be done now. None is any number."""
+        return None
+
     @abstractmethod
     def deliver(self, transaction: Transaction, answer: Answer, calls: Calls) -> str:
         """Put the answer where it belongs, and say so in a sentence."""
@@ -127,15 +132,15 @@ class Takeaway(Duty):
 
     @staticmethod
     def subjects(lab: Lab) -> Iterator[str]:
-        def has_room() -> bool:
-            waiting = lab.approvals.pending.count(Query(f"{_PROPOSALS.filter} actor={Actor.MODEL}"))
-            return waiting < lab.settings.models.max_open_proposals
+        for row in lab.skills.brief.rows(Query("periods>=1 -is:contested")):
+            if not Takeaway.room(lab):  # Another process may have used it.
+                return
+            yield row.name
 
-        if has_room():
-            for row in lab.skills.brief.rows(Query("periods>=1 -is:contested")):
-                yield row.name
-                if not has_room():
-                    return
+    @staticmethod
+    def room(lab: Lab) -> int:
+        waiting = lab.approvals.pending.count(Query(f"{_PROPOSALS.filter} actor={Actor.MODEL}"))
+        return max(0, lab.settings.models.max_open_proposals - waiting)
 
     def _begin(self, subject: str) -> None:
         self._about = self._skill(subject)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.errors import LabError, StoreError
@@ -32,7 +34,7 @@ class Worker:
         unavailable = model_calls.unavailable_jobs(self._lab.store.own, self._lab.clock())
         for purpose, duty in DUTIES.items():
             jobs = (Job(purpose, subject) for subject in duty.subjects(self._lab))
-            yield from (job for job in jobs if job not in unavailable)
+            yield from islice((job for job in jobs if job not in unavailable), duty.room(self._lab))
 
     def work(self) -> Iterator[JobResult]:
         for job in self.waiting():
@@ -52,7 +54,11 @@ class Worker:
         calls: dict[int, Answer] = {}
         try:
             duty = DUTIES[job.purpose](lab, job.subject)
-            self._ask(job, duty.prompt, calls)
+            try:
+                self._ask(job, duty.prompt, calls)
+            except KeyboardInterrupt:
+                self._hand_back(job, duty, calls, failures)
+                raise
             return self._conclude(job, duty, calls, failures)
         except StoreError:
             raise
@@ -79,6 +85,11 @@ class Worker:
             self._retry_later(job, failures + any(call.result in _THE_JOBS_FAULT for call in tried))
         why = "; ".join(f"{call.provider}: {call.message}" for call in tried)
         return JobResult(*job, False, f"Nothing was changed. {why}", _cost(calls))
+
+    def _hand_back(self, job: Job, duty: Duty, calls: dict[int, Answer], failures: int) -> None:
+        with suppress(LabError), self._lab.store.write() as transaction:
+            duty.abandon(transaction, calls)
+            model_calls.leave_job(transaction, job, failures, transaction.now)
 
     def _retry_later(self, job: Job, failures: int) -> None:
         with self._lab.store.write() as transaction:
