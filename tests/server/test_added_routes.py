@@ -171,3 +171,46 @@ def test_every_route_is_documented(agent):
 
     manual = bare((Path(__file__).parents[2] / "docs" / "http.md").read_text())
     assert [path for path in body(agent.get("/openapi.json"))["paths"] if f"`{bare(path)}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("method", "address", "unknown"),
+    [
+        ("POST", "/api/backtests?role=out-of-sample", "role"),
+        ("POST", "/api/backtests?dryrun=true", "dryrun"),
+        ("POST", "/api/trades?for=x&dry_run=true", "dry_run"),
+        ("POST", "/api/quant-skills/consolidation?preview=true", "preview"),
+        ("DELETE", f"/api/quant-skills/{SKILL}?dry_run=true", "dry_run"),
+        ("GET", "/api/trades?strategy=S00001&limit=1", "strategy"),
+        ("GET", "/api/context?proven_only=true", "proven_only"),
+    ],
+)
+def test_an_unknown_parameter_is_refused_and_not_dropped(bench, agent, method, address, unknown):
+    before = bench.contents()
+    refused = agent.request(method, address, json={"strategy": "x", "trades": 50, "sharpe": 1})
+    assert [fault["loc"] for fault in body(refused, 422)["detail"]] == [["query", unknown]]
+    assert bench.contents() == before
+
+
+def test_forvens_reads_ignore_an_unknown_parameter_as_forven_does(agent):
+    body(agent.get("/api/quant-skills?_=1"))
+    body(agent.get("/api/approvals?_=1"))
+
+
+def test_a_dry_run_of_consolidation_may_be_asked_for_in_the_body(agent):
+    assert body(agent.post("/api/quant-skills/consolidation", json={"dry_run": True}))["status"] == "preview"
+    assert body(agent.post("/api/quant-skills/consolidation", json={"actor": "me"}))["status"] == "ok"
+
+
+def test_a_strategy_is_found_by_a_name_with_a_slash(operator):
+    added = body(operator.post("/api/strategies", json={"name": "BTC/USDT dip"}), 201)
+    address = "/api/strategies/BTC%2FUSDT%20dip"
+    assert body(operator.get(address))["id"] == added["id"]
+    assert body(operator.patch(address, json={"family": "rsi"}))["family"] == "rsi"
+    assert body(operator.post(f"{address}/move", json={"stage": "archived"}))["stage"] == "archived"
+
+
+def test_json_that_is_sent_as_a_form_is_told_what_it_lacks(agent):
+    as_curl_sends_it = {"Content-Type": "application/x-www-form-urlencoded"}
+    refused = agent.post("/api/risk/equity", content='{"equity": 100}', headers=as_curl_sends_it)
+    assert "Content-Type: application/json" in body(refused, 422)["detail"][0]["msg"]

@@ -168,3 +168,15 @@ async def test_a_proposal_leaves_the_skill_alone(bench, client):
     (approval,) = bench.waiting()
     assert (approval.id, approval.requester) == (reply["approval_id"], "agent")
     assert bench.skill_file.read_bytes() == before
+
+
+async def test_an_unknown_argument_is_refused_and_not_dropped(bench, client):
+    before = bench.contents()
+    result = {"strategy": "x", "trades": 50, "sharpe": 1}
+    told = await refusal(client, "submit_backtest", result=result, **{"as": "out-of-sample"})
+    assert "no argument 'as'" in told
+    assert "result, strategy, role, asset, timeframe" in told
+    lines = {"add_what_works": ["a"], "add_what_doesnt_works": ["b"]}
+    assert "add_what_doesnt_works" in await refusal(client, "propose_skill_update", skill=SKILL, rationale="", **lines)
+    assert bench.contents() == before
+    assert {tool.input_schema["additionalProperties"] for tool in (await client.list_tools()).tools} == {False}

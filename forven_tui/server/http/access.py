@@ -2,13 +2,13 @@
 
 import hmac
 from collections.abc import Mapping
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException
 from starlette.datastructures import Headers
 
 from forven_tui.domain.actions import Actor
+from forven_tui.domain.addresses import is_loopback
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.settings.server import ServerSettings
 
@@ -37,7 +37,7 @@ class Access:
         return f"{callers}. Without FORVEN_OPERATOR_KEY, nothing can be approved over HTTP."
 
     def check_address(self) -> None:
-        if self.is_keyless and not _is_loopback(self._address):
+        if self.is_keyless and not is_loopback(self._address):
             raise InvalidInputError(
                 f"Listening on {self._address or 'every address'} would open the lab to the network without a key. "
                 "Set FORVEN_OPERATOR_KEY (or FORVEN_API_KEY for agents only), or stay on 127.0.0.1 and use ssh -L."
@@ -80,10 +80,3 @@ def _host_name(text: str) -> str:
         return "" if "@" in text else urlsplit(f"//{text}").hostname or ""
     except ValueError:
         return ""
-
-
-def _is_loopback(address: str) -> bool:
-    try:
-        return ip_address(address).is_loopback
-    except ValueError:
-        return address.lower() == "localhost"

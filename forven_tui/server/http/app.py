@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from forven_tui import __version__
 from forven_tui.lab.lab import Lab
 from forven_tui.server.http.access import Access
 from forven_tui.server.http.gate import Gate
+from forven_tui.server.http.known_parameters import refuse_unknown_parameters
 from forven_tui.server.http.replies import Json, explain_errors
 from forven_tui.server.http.routes import ROUTERS
 
@@ -35,6 +36,7 @@ def build_app(lab: Lab, access: Access) -> FastAPI:
         version=__version__,
         description=_DESCRIPTION,
         default_response_class=Json,
+        dependencies=[Depends(refuse_unknown_parameters)],
         generate_unique_id_function=lambda route: route.name,
         redoc_url=None,
     )

@@ -62,7 +62,8 @@ def explain_errors(app: FastAPI) -> None:
 def _fault(fault: Mapping[str, Any]) -> dict[str, Any]:
     """FastAPI's own reply echoes any input, and fails on a NaN or on half a surrogate pair."""
     sent = fault.get("input")
+    advice = ". Send it with Content-Type: application/json" if isinstance(sent, bytes) else ""
     is_small = not sent or (not isinstance(sent, dict | list) and len(str(sent)) <= _LONGEST_ECHO)
     context = {name: value for name, value in fault.get("ctx", {}).items() if not isinstance(value, Exception)}
-    told = {"type": fault["type"], "loc": fault["loc"], "msg": fault["msg"], "input": sent if is_small else None}
-    return told | ({"ctx": context} if context else {})
+    told = {"type": fault["type"], "loc": fault["loc"], "msg": fault["msg"] + advice}
+    return told | {"input": sent if is_small else None} | ({"ctx": context} if context else {})

@@ -7,7 +7,7 @@ from mcp.server import MCPServer
 from forven_tui import __version__
 from forven_tui.lab.lab import Lab
 from forven_tui.server.mcp.reading import ReadingTools
-from forven_tui.server.mcp.tools import add_tools
+from forven_tui.server.mcp.tools import StrictServer, add_tools
 from forven_tui.server.mcp.writing import WritingTools
 from forven_tui.server.running import kept_current
 
@@ -21,7 +21,7 @@ _ATTACHED = "This is a Forven home, which can only be read from here."
 
 def build_server(lab: Lab) -> MCPServer:
     instructions = f"{_INSTRUCTIONS} {_ATTACHED if lab.attached else _STANDALONE}"
-    server: MCPServer = MCPServer("forven-tui", version=__version__, instructions=instructions, log_level="WARNING")
+    server = StrictServer("forven-tui", version=__version__, instructions=instructions, log_level="WARNING")
     add_tools(server, ReadingTools(lab), read_only=True)
     if not lab.attached:
         add_tools(server, WritingTools(lab), read_only=False)

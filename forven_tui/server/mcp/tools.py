@@ -7,6 +7,7 @@ from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
 from forven_tui.domain.errors import LabError
@@ -14,6 +15,24 @@ from forven_tui.domain.values import jsonable
 
 Reply = dict[str, Any]
 Tool = Callable[..., Any]
+
+
+class StrictServer(MCPServer[Any]):
+    """The SDK drops an unknown argument, so a misspelt `role` or `cost_usd` would be lost without a word."""
+
+    async def list_tools(self) -> list[ListedTool]:
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = tool.input_schema | {"additionalProperties": False}
+        return tools
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if tool := next((tool for tool in await self.list_tools() if tool.name == name), None):
+            known = tool.input_schema["properties"]
+            if unknown := [argument for argument in arguments if argument not in known]:
+                takes = ", ".join(known) or "none"
+                raise ToolError(f"{name} has no argument {unknown[0][:80]!r}, so nothing was done. It takes: {takes}.")
+        return await super().call_tool(name, arguments, context)
 
 
 def add_tools(server: MCPServer, tools: object, *, read_only: bool) -> None:

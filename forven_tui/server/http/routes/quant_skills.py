@@ -4,11 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from forven_tui.server.http.parameters import Curator, TheLab, Word
+from forven_tui.server.http.parameters import Body, Curator, TheLab, Word
 from forven_tui.server.http.replies import Json
 from forven_tui.server.skill_replies import MOST_SKILLS, best_skills, whole_skill
 
 router = APIRouter(prefix="/api/quant-skills", tags=["skills"])
+
+
+class Consolidation(Body):
+    dry_run: bool = False
 
 
 @router.get("")
@@ -57,8 +61,9 @@ def dismiss_hypothesis(lab: TheLab, curator: Curator, hypothesis_id: str) -> Jso
 
 
 @router.post("/consolidation")
-def consolidate(lab: TheLab, curator: Curator, dry_run: bool = False) -> Json:
+def consolidate(lab: TheLab, curator: Curator, dry_run: bool = False, asked: Consolidation | None = None) -> Json:
     """Archive weak skills and prune old hypotheses: `{status, report}`, and the names in `plan`."""
+    dry_run = dry_run or (asked is not None and asked.dry_run)
     plan = lab.consolidation.preview()
     if not dry_run:
         plan = lab.consolidation.apply(plan, curator)

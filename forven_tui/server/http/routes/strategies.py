@@ -47,19 +47,19 @@ def register_strategy(lab: TheLab, caller: Caller, new: NewStrategy) -> Json:
     return Json(registered(lab, lab.strategies.add(actor=caller, **new.model_dump())), 201)
 
 
-@router.get("/{strategy}")
+@router.get("/{strategy:path}")
 def get_strategy(lab: TheLab, strategy: str) -> Json:
     """By id or name: its stage, gates, timeline and `open_approvals`."""
     return Json(standing_of(lab, strategy))
 
 
-@router.patch("/{strategy}")
+@router.patch("/{strategy:path}")
 def edit_strategy(lab: TheLab, caller: Caller, strategy: str, edit: StrategyEdit) -> Json:
     """An agent may set only the module, and only before paper."""
     return Json(registered(lab, lab.strategies.edit(strategy, caller, **edit.model_dump())))
 
 
-@router.post("/{strategy}/move")
+@router.post("/{strategy:path}/move")
 def move_strategy(lab: TheLab, operator: Operator, strategy: str, move: ForcedMove) -> Json:
     """Force a stage, whatever the gates say. It never counts for or against a skill."""
     return Json(lab.strategies.move(strategy, parse_stage(move.stage), operator, **move.model_dump(exclude={"stage"})))
