@@ -32,7 +32,7 @@ _COUNTED_KEYS = ("periods", "contested")
 
 
 def counted_hypothesis(
-    hypothesis: Hypothesis, ballot: Ballot, written: Written, rules: LearningSettings
+    hypothesis: Hypothesis, foreign: Sequence[str], ballot: Ballot, written: Written, rules: LearningSettings
 ) -> tuple[Hypothesis, Written]:
     """The hypothesis as its votes now stand, and what to remember as written."""
     observation = describe(ballot, rules)
@@ -40,7 +40,7 @@ def counted_hypothesis(
     counted = replace(
         hypothesis,
         observation=reworded(hypothesis.observation, written.observation, observation),
-        backtest_ids=(*foreign_backtests(hypothesis), *map(str, supporting[-MOST_RUNS_NAMED:])),
+        backtest_ids=tuple(dict.fromkeys((*foreign, *map(str, supporting[-MOST_RUNS_NAMED:])))),
         count=len(ballot.supporting),
         against=len(ballot.contradicting),
         last_supported_at=max((vote.last_recorded for vote in ballot.supporting), default=None),
@@ -49,14 +49,15 @@ def counted_hypothesis(
     return counted, replace(written, observation=observation)
 
 
-def foreign_backtests(hypothesis: Hypothesis) -> tuple[str, ...]:
-    """Those that a person or another program named, which are no runs of this lab."""
-    return tuple(name for name in hypothesis.backtest_ids if not name.isdigit())
+def uncounted_backtests(names: Iterable[str], votes: Iterable[Vote]) -> tuple[str, ...]:
+    """Those that are no run behind one of these votes."""
+    counted = {run_id for vote in votes for run_id in vote.run_ids}
+    return tuple(name for name in names if not (name.isdecimal() and len(name) < 19 and int(name) in counted))
 
 
-def is_annotated(hypothesis: Hypothesis, written: Written) -> bool:
+def is_annotated(hypothesis: Hypothesis, foreign: Sequence[str], written: Written) -> bool:
     """Whether its file holds anything that learning did not write, and so could not write again."""
-    return bool(hypothesis.observation != written.observation or hypothesis.extra or foreign_backtests(hypothesis))
+    return bool(hypothesis.observation != written.observation or hypothesis.extra or foreign)
 
 
 def worded_skill(

@@ -68,7 +68,9 @@ class Judge:
             with self._store.write():
                 self._promote(known, ballot, hypothesis, operator)
         elif (
-            hypothesis and (outranked or not ballot.supporting) and not learned.is_annotated(hypothesis, known.written)
+            hypothesis
+            and (outranked or not ballot.supporting)
+            and not learned.is_annotated(hypothesis, self._foreign_backtests(hypothesis, ballot), known.written)
         ):
             self._withdraw(known, ballot, hypothesis)
         else:
@@ -82,6 +84,14 @@ class Judge:
         if ours and ours.skill_name == known.name:
             return ours
         return self._hypotheses.for_pattern(known.name) if ballot.supporting else None
+
+    def _foreign_backtests(self, hypothesis: Hypothesis, ballot: Ballot) -> tuple[str, ...]:
+        """Those that a person or another program named: all but the runs that learning last wrote there."""
+        last = self._case.followed.get(ballot.pattern)
+        if last and last.hypothesis_id == hypothesis.id:
+            return learned.uncounted_backtests(hypothesis.backtest_ids, last.ballot.supporting)
+        # Only learning says what one needs, so its numbers are those of another lab's runs.
+        return tuple(name for name in hypothesis.backtest_ids if not (hypothesis.needs and name.isdigit()))
 
     def _update_skill(self, known: Followed, ballot: Ballot, skill: Skill, hypothesis: Hypothesis | None) -> None:
         worded, written = learned.worded_skill(skill, ballot, self._case.trials, known.written, self._rules)
@@ -125,7 +135,8 @@ class Judge:
         skill, score = learned.scored_skill(skill, votes, last, outcomes, self._now, self._rules)
         skill = replace(skill, last_validated=learned.last_validated(skill, votes))
         if hypothesis:
-            skill, evidence = with_backtests(skill, evidence, learned.foreign_backtests(hypothesis))
+            foreign = self._foreign_backtests(hypothesis, known.ballot)
+            skill, evidence = with_backtests(skill, evidence, learned.uncounted_backtests(foreign, votes))
         evidence = learned.with_votes(evidence, known.ballot, self._case.trials)
         saved = self._skills.save(skill, summary, author, evidence=evidence)
         if hypothesis:
@@ -135,7 +146,8 @@ class Judge:
 
     def _count_hypothesis(self, known: Followed, ballot: Ballot, before: Hypothesis | None) -> None:
         start = before or Hypothesis(self._hypotheses.new_id(), known.name, created_at=self._now)
-        hypothesis, written = learned.counted_hypothesis(start, ballot, known.written, self._rules)
+        foreign = self._foreign_backtests(before, ballot) if before else ()
+        hypothesis, written = learned.counted_hypothesis(start, foreign, ballot, known.written, self._rules)
         if hypothesis != before:
             self._hypotheses.write(hypothesis)
         if before is None or (before.count, before.against) != (hypothesis.count, hypothesis.against):

@@ -16,6 +16,9 @@ from forven_tui.store.database import Database, Tuple
 from forven_tui.store.models.skills import SkillHistory as History
 from forven_tui.store.store import Transaction
 
+#: The author of a change that was made to the file directly.
+EDITOR = "editor"
+
 _FIELDS = (
     History.skill_name,
     History.version,

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ConflictError, InvalidInputError, LabError, NotFoundError
 from forven_tui.domain.outcomes import Outcome
 from forven_tui.domain.skills import DECIMALS, Evidence, Skill, clamp_confidence, skill_name
 from forven_tui.store import outcomes
@@ -25,6 +27,7 @@ from forven_tui.store.skills.folders import (
     original_name,
     sight_skill,
 )
+from forven_tui.store.skills.stale import caught_up
 from forven_tui.store.store import Transaction
 
 
@@ -37,6 +40,12 @@ class SkillWriter:
         """The skill as its file has it now, a person's edit having become a version."""
         file = self._open(name)
         return file.skill if file else None
+
+    def catch_up(self, names: Sequence[str]) -> None:
+        """Mend those that were saved from an old copy. One that cannot be written waits for its next change."""
+        for name in names:
+            with suppress(LabError), self._tx.store.write():
+                self._open(name)
 
     def revision(self, name: str) -> str | None:
         if not self._is_name(name) or (content := self._tx.files.read(path := self._path(name))) is None:
@@ -84,7 +93,7 @@ class SkillWriter:
         path = self._path(name)
         if (content := self._tx.files.read(path)) is not None:
             index.adopt(self._tx, [index.parse(name, path.name, content)[0]])
-        return self._write(edited.skill, edited, "Edited by hand.", author)
+        return self._write(caught_up(self._tx.db, edited.skill) or edited.skill, edited, "Edited by hand.", author)
 
     def record_outcome(
         self, name: str, strategy_id: str, outcome: str, delta: float, triggered_by: str, notes: str = ""
@@ -131,13 +140,16 @@ class SkillWriter:
             last += 1
         return last
 
-    def _open(self, name: str) -> SkillFile | None:
+    def _open(self, name: str, *, as_it_is: bool = False) -> SkillFile | None:
         if not self._is_name(name) or (content := self._tx.files.read(path := self._path(name))) is None:
             return None
         reading, file = index.parse(name, path.name, content)
         if file is None:
             raise InvalidInputError(f"{path} cannot be read: {reading.problem}. Mend it first; nothing was changed.")
-        index.adopt(self._tx, [reading])
+        if index.adopt(self._tx, [reading]) and not as_it_is and (merged := caught_up(self._tx.db, file.skill)):
+            summary = f"Put back the changes since version {file.skill.version}, from which the last edit was made."
+            self._write(merged, file, summary, Actor.SYSTEM)
+            return self._open(name, as_it_is=True)
         if self._tx.db.scalar("SELECT digest FROM skill_index WHERE folder = ?", (name,)) != reading.digest:
             index.put(self._tx, [(reading, UNSETTLED)])
         return replace(file, skill=reading.skill or file.skill)
@@ -169,7 +181,7 @@ class SkillWriter:
     def _note(self, name: str, summary: str, author: str) -> None:
         """A version that says what happened. A file that cannot be read is moved as it is."""
         try:
-            if file := self._open(name):
+            if file := self._open(name, as_it_is=True):
                 self._write(file.skill, file, summary, author)
         except InvalidInputError:
             return

@@ -235,3 +235,63 @@ def test_a_skill_copied_to_another_lab_does_not_count_its_runs_twice(lab, clock,
         shutil.copytree(skill_path(lab).parent, skill_path(other).parent)
         feed(other, [runs[year] for year in years])
         assert (skill(other).confidence, skill(other).sample_size) == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize("noticed_by", ["the index", "learning", "the dashboard's editor"])
+def test_saving_an_old_copy_keeps_the_edit_and_all_that_was_learned_since(lab, noticed_by):
+    feed(lab, yearly(1, 1, 1))
+    old = skill_path(lab).read_text().replace("## What Works\n", "My own prose.\n\n## What Works\n- Wait\n")
+    outcome(lab, -0.05)
+    feed(lab, yearly(1, first=2003))
+    before = skill(lab)
+    for _ in range(2):
+        if noticed_by == "the dashboard's editor":
+            lab.skills.save_text(WORKS, old, lab.skills.row(WORKS).revision, Actor.UI)
+        else:
+            skill_path(lab).write_text(old)
+        if noticed_by != "learning":
+            found = skill(lab)
+            assert (found.confidence, found.sample_size, found.periods) == (0.7, 4, 4)
+            assert (found.description, found.what_works) == (before.description, ("Wait", *before.what_works))
+    feed(lab, yearly(1, first=2004))
+    assert (amounts(lab), skill(lab).sample_size, len(skill(lab).what_works)) == ([0.7778, -0.05], 5, 2)
+    assert "My own prose." in skill_path(lab).read_text()
+
+
+def test_a_confidence_changed_in_an_old_copy_is_set_by_hand(lab):
+    feed(lab, yearly(1, 1, 1))
+    old = skill_path(lab).read_text()
+    feed(lab, yearly(1, first=2003))
+    skill_path(lab).write_text(old)
+    set_confidence(lab, 0.4)
+    assert (skill(lab).confidence, skill(lab).sample_size) == (0.4, 4)
+
+
+def test_a_confidence_set_by_hand_before_the_copy_grew_old_erases_no_outcome(lab):
+    feed(lab, yearly(1, 1, 1))
+    set_confidence(lab, 0.6)
+    old = skill_path(lab).read_text()
+    outcome(lab, -0.05)
+    skill_path(lab).write_text(old + "\nMore.\n")
+    assert skill(lab).confidence == 0.55
+
+
+def test_a_hand_written_hypothesis_keeps_backtests_that_are_numbers(lab):
+    write_hypothesis(lab.home, "h-001", WORKS, 0)
+    edit(hypothesis_path(lab), r'"backtest_ids": \[\]', '"backtest_ids": [4711, "2", "B1"]')
+    feed(lab, yearly(1))
+    assert hypotheses(lab)[WORKS].backtest_ids == ("4711", "2", "B1", "1")
+    feed(lab, yearly(1, first=2001))
+    lab.runs.set_excluded([1], True, Actor.USER)
+    assert hypotheses(lab)[WORKS].backtest_ids == ("4711", "B1", "2")
+    feed(lab, yearly(1, 1, first=2002))
+    named = [entry["backtest_id"] for entry in lab.skills.detail(WORKS).evidence if "backtest_id" in entry]
+    assert (named, skill(lab).sample_size) == (["4711", "B1"], 5)
+
+
+def test_the_run_numbers_in_a_hypothesis_from_another_lab_are_not_samples_here(lab, clock):
+    feed(lab, yearly(1, 1, 1, strategy="Macd") + yearly(1, 1))
+    with create_lab(lab.home.with_name("other"), clock=clock) as other:
+        shutil.copytree(hypothesis_path(lab).parent, hypothesis_path(other).parent, dirs_exist_ok=True)
+        feed(other, yearly(1, 1, 1))
+        assert skill(other).sample_size == 3
