@@ -128,8 +128,9 @@ class Strategies:
                 columns["family"] = registration.family_for(strategy.name, family)
             changes = [f"{name} is now {value}" for name, value in columns.items() if value != getattr(strategy, name)]
             if new := [name for name in cited if name not in strategy.cited_skills]:
-                add_citations(tx.store, strategy.id, registration.citations([*strategy.cited_skills, *new]))
+                registration.citations([*strategy.cited_skills, *new])  # refuses too many
                 changes.append(f"also cites {', '.join(new)}")
+            add_citations(tx.store, strategy.id, cited)
             if changes:
                 self._note(tx, strategy, actor, f"Edited: {'; '.join(changes)}", **columns)
         return self.get(strategy.id)
@@ -152,7 +153,7 @@ class Strategies:
         if role in MAIN_ROLES and len(names := evidence.names_in(self._lab.store.own, ids)) > 1:
             listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
             warnings.append(
-                f"These runs name {len(names):,} strategies ({listed}), and the gates of {strategy.id} read them all. "
+                f"These runs name {len(names):,} strategies ({listed}). Where they disagree, {strategy.id} is held. "
                 f"Take away any that are not its own: forven-tui strategies detach {strategy.id} RUN..."
             )
         if not strategy.stage.is_active:

@@ -219,3 +219,31 @@ def test_the_labs_own_list_of_trades_adds_and_changes_nothing(lab, alpha):
     load(lab, "a7,Alpha,2026-03-01,5", "a8,Alpha,2026-03-01,5", ",Alpha,2026-03-02,-3")
     listed = [each.as_json() for each in lab.trades.listing.rows()]
     assert counts(lab.trades.import_value(listed, "list.json")) == (0, 3, 0)
+
+
+def cited(lab, strategy_id):
+    return lab.strategies.get(strategy_id).cited_skills
+
+
+def test_removing_an_import_takes_back_the_citations_that_only_it_made(lab, alpha):
+    lab.strategies.edit(alpha, Actor.USER, cite=["own"])
+    load(lab, "1,Alpha,2026-03-01,1", name="right.csv", skills=("shared",))
+    rows = ("2,Alpha,2026-03-02,2", "3,Alpha,2026-03-03,3")
+    load(lab, *rows, name="wrong.csv", skills=("own", "shared", "wrong", "confirmed"))
+    lab.strategies.edit(alpha, Actor.USER, cite=["confirmed"])
+    lab.trades.remove(Query("pnl>2"))
+    assert "wrong" in cited(lab, alpha)
+    lab.trades.remove(Query("source:wrong"))
+    lab.effectiveness.refresh()
+    assert cited(lab, alpha) == ("own", "shared", "confirmed")
+    assert {each.skill for each in lab.effectiveness.records()} == {"own", "shared", "confirmed"}
+    lab.trades.remove(Query("source:right"))
+    assert cited(lab, alpha) == ("own", "confirmed")
+
+
+def test_citations_follow_a_bots_trades_to_their_right_owner(lab, alpha, tmp_path):
+    beta = lab.strategies.add("Beta", Actor.USER).id
+    path = bot_database(tmp_path / "tradesv3.dryrun.sqlite", [5.0])
+    for owner in (alpha, beta):
+        lab.trades.import_file(path, TradeLabels(strategy=owner, skills=("one",)))
+    assert (cited(lab, alpha), cited(lab, beta)) == ((), ("one",))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -12,6 +13,7 @@ from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.domain.text import storable
 from forven_tui.domain.trades import Trade, TradeFile, TradeImport, TradeKind, TradeLabels, TradeTotals, is_outside
+from forven_tui.store.pipeline.citations import withdraw_citations
 from forven_tui.store.trades import TradeStore
 from forven_tui.store.trades.writing import TradeWriter
 
@@ -72,11 +74,17 @@ class Trades:
         """Remove the matching trades, to undo a wrong import. Returns how many."""
         self._lab.require(Action.CHANGE)
         with self._lab.store.write() as transaction:
-            found = {int(trade.id): trade.strategy_id for trade in self.listing.rows(query)}
+            found: list[int] = []
+            sources: defaultdict[str, set[str | None]] = defaultdict(set)
+            for trade in self.listing.rows(query):
+                found.append(int(trade.id))
+                sources[trade.strategy_id].add(trade.source)
             writer = TradeWriter(transaction)
             writer.remove(found)
-            writer.forget_if_without_trades(filter(is_outside, set(found.values())))
-            self._reassess(found.values())
+            writer.forget_if_without_trades(filter(is_outside, sources))
+            for strategy_id, its_sources in sources.items():
+                withdraw_citations(transaction.db, strategy_id, its_sources)
+            self._reassess(sources)
         return len(found)
 
     def _import(self, read: Callable[[], TradeFile], source: str, labels: TradeLabels) -> TradeImport:

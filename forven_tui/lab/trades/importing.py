@@ -11,7 +11,7 @@ from forven_tui.domain.run_labels import clean_label
 from forven_tui.domain.trade_matching import LARGEST_SHIFT, match_trades
 from forven_tui.domain.trades import TradeEntry, TradeFile, TradeImport, TradeKind, TradeLabels, skill_names
 from forven_tui.lab.trades.owners import Owner, find_owners
-from forven_tui.store.pipeline.citations import add_citations
+from forven_tui.store.pipeline.citations import add_citations, withdraw_citations
 from forven_tui.store.store import Transaction
 from forven_tui.store.trades.writing import TradeWriter
 
@@ -45,7 +45,7 @@ def store_trades(
         touched.update(former)
         matches = match_trades(entries, writer.between(owner.id, kind, *_reach(entries)))
         writer.correct(matches.changed)
-        add_citations(transaction.store, owner.id, _cited(entries, labels))
+        add_citations(transaction.store, owner.id, _cited(entries, labels), source)
         new += [(owner.id, owner.name, kind, entry) for entry in matches.new]
         moved = min(len(former), matches.known)
         known += matches.known - moved
@@ -58,6 +58,8 @@ def store_trades(
             "If so, take the wrong ones out with forven-tui trades remove."
         )
     writer.add(new, source)
+    for strategy_id in touched - {owner.id for owner, _ in groups}:
+        withdraw_citations(transaction.db, strategy_id, {source})
 
     if reused_ids:
         notes.append(f"New trades with the id of an earlier, different trade: {reused_ids:,}. Both count.")

@@ -42,6 +42,7 @@ class Citation(Table):
     id = AutoField()
     strategy_id = TextField()
     skill_name = TextField()
+    imported_from = TextField(null=True)
 
     class Meta:
         table_name = "strategy_citations"

@@ -1,6 +1,7 @@
 """Which skills each strategy cites."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterable
 
 from peewee import JOIN, Case, fn
 
@@ -10,6 +11,7 @@ from forven_tui.domain.values import as_text, load_object
 from forven_tui.store.conditions import Node, among
 from forven_tui.store.database import Database
 from forven_tui.store.models.pipeline import Citation, StrategyRow, TaskRow
+from forven_tui.store.models.trades import TradeRow
 from forven_tui.store.store import Store
 
 
@@ -21,10 +23,40 @@ def cited_skills(store: Store, ids: Iterable[str] | None = None) -> dict[str, tu
     return {strategy_id: tuple(names) for strategy_id, names in cited.items()}
 
 
-def add_citations(store: Store, strategy_id: str, names: Iterable[str]) -> int:
-    """Call inside a write. Returns how many were new."""
-    rows = [(strategy_id, name) for text in names if (name := skill_name(text))]
-    return store.own.insert_many((Citation.strategy_id, Citation.skill_name), rows, on_conflict="IGNORE")
+def add_citations(store: Store, strategy_id: str, names: Iterable[str], source: str | None = None) -> None:
+    """Call inside a write. With a `source` they come from that file of trades, and can go with its trades."""
+    if not (cited := dict.fromkeys(filter(None, map(skill_name, names)))):
+        return
+    for number, name, sources in _imported(store.own, strategy_id):
+        if name in cited and source not in sources:
+            _set_sources(store.own, number, None if source is None else [*sources, source])
+    origin = None if source is None else json.dumps([source])
+    columns = (Citation.strategy_id, Citation.skill_name, Citation.imported_from)
+    store.own.insert_many(columns, [(strategy_id, name, origin) for name in cited], on_conflict="IGNORE")
+
+
+def withdraw_citations(database: Database, strategy_id: str, sources: Collection[str | None]) -> None:
+    """Trades from these sources were taken from a strategy. Drop what only the sources with none left cited."""
+    if not (imported := _imported(database, strategy_id)):
+        return
+    its_sources = TradeRow.select(TradeRow.imported_from).where(TradeRow.strategy_id == strategy_id).distinct()
+    left = {each for (each,) in database.rows(its_sources)}
+    for number, _, cited_by in imported:
+        if kept := [each for each in cited_by if left and (each in left or each not in sources)]:
+            _set_sources(database, number, kept)
+        else:
+            database.run(Citation.delete().where(Citation.id == number))
+
+
+def _imported(database: Database, strategy_id: str) -> list[tuple[int, str, list[str]]]:
+    query = "SELECT id, skill_name, imported_from FROM strategy_citations WHERE strategy_id = ?"
+    rows = database.rows(query, (strategy_id,))
+    return [(number, name, json.loads(sources)) for number, name, sources in rows if sources]
+
+
+def _set_sources(database: Database, citation_id: int, sources: list[str] | None) -> None:
+    stored = None if sources is None else json.dumps(sources)
+    database.run("UPDATE strategy_citations SET imported_from = ? WHERE id = ?", (stored, citation_id))
 
 
 def cites(store: Store, strategy_id: Node, skill: str) -> Node:
