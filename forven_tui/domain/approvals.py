@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -182,10 +182,10 @@ class PastRequest:
     def is_open(self) -> bool:
         return self.status in OPEN_STATUSES
 
-    def blocks(self, evidence_key: str) -> bool:
-        """Whether asking again with this evidence would only repeat the question."""
+    def blocks(self, has_grown_since: Callable[[str], bool]) -> bool:
+        """Whether asking again would only repeat the question. The test is given this request's evidence key."""
         refused = self.status in (ApprovalStatus.DENIED, ApprovalStatus.REVISED)
-        return self.is_open or (refused and self.evidence_key == evidence_key)
+        return self.is_open or (refused and not has_grown_since(self.evidence_key))
 
 
 class Verdict(StrEnum):

@@ -166,6 +166,10 @@ def amend_payload(transaction: Transaction, approval_id: int, payload: object) -
     transaction.db.run(amended.where(Row.id == approval_id))
 
 
+def set_evidence_key(transaction: Transaction, approval_id: int, key: str) -> None:
+    transaction.db.run(Row.update(evidence_key=key).where(Row.id == approval_id))
+
+
 def record_error(transaction: Transaction, approval_id: int, error: str) -> None:
     transaction.db.run(Row.update(error=error, updated_at=iso(transaction.now)).where(Row.id == approval_id))
 

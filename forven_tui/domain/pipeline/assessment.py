@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -19,6 +19,7 @@ from forven_tui.domain.pipeline.strategies import EvidenceRun
 from forven_tui.domain.pipeline.tasks import CODE_FIX
 from forven_tui.domain.pipeline.trading_gates import dethrone_gate, live_gates
 from forven_tui.domain.settings.gates import GatesSettings
+from forven_tui.domain.values import load_json
 
 LOADS = "loads"
 
@@ -73,10 +74,24 @@ class Evidence:
         return next(iter(self.breaches(limit)), None)
 
     def key(self) -> str:
-        """Changes with new evidence, and with nothing else: not a note, a label or the date."""
-        runs = sorted((run.run_id, run.role.value) for run in self.runs)
-        paper = self.paper and (self.paper.closed, self.paper.pnl)
-        return hashlib.sha256(repr((runs, paper, self.module.digest)).encode()).hexdigest()[:16]
+        """What there is now, for `adds_to` to compare with later."""
+        return json.dumps([sorted(self._attachments()), *self._paper_marks(), self.module.digest])
+
+    def adds_to(self, key: str) -> bool:
+        """Whether there is a new run, trade, corrected profit or code. Taking evidence away adds nothing."""
+        if not isinstance(earlier := load_json(key), list):
+            return True
+        attachments, closed_then, last_then, pnl_then, digest = earlier
+        closed, last, pnl = self._paper_marks()
+        traded = closed > closed_then or last > last_then or (closed == closed_then and pnl != pnl_then)
+        return bool(traded or self.module.digest != digest or self._attachments().difference(attachments))
+
+    def _attachments(self) -> set[str]:
+        return {f"{run.run_id} {run.role}" for run in self.runs}
+
+    def _paper_marks(self) -> tuple[int, float, float]:
+        paper = self.paper or PaperRecord()
+        return paper.closed, paper.last_closed_at.timestamp() if paper.last_closed_at else 0.0, paper.pnl
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,9 +9,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from statistics import median
 
+from forven_tui.domain.pipeline.folds import distinct_folds
 from forven_tui.domain.pipeline.gates import Gate, Result
 from forven_tui.domain.pipeline.limits import COUNT, FINE_PERCENT, MULTIPLE, PERCENT, PLACES, RATIO, Limit
+from forven_tui.domain.pipeline.mixed_runs import by_name, unless_disputed
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
 from forven_tui.domain.settings.gates import GatesSettings
 
@@ -30,6 +33,10 @@ _MOST_RESAMPLED = 5
 
 def screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
     """To enter the gauntlet. Checks on a split that the strategy does not have are left out."""
+    return unless_disputed(lambda some: _screen_gates(some, rules), runs, MAIN_ROLES, "backtest")
+
+
+def _screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
     trades = _trades(runs, rules)
     figures = [_sharpe(runs, rules), _drawdown(runs, rules), *_split_gates(runs, rules)]
     if not trades.passed:
@@ -43,7 +50,14 @@ def robustness_gates(runs: Sequence[EvidenceRun], resampled_drawdown: float | No
     monte_carlo = Limit("monte_carlo", "Monte Carlo drawdown", "at most", limit, FINE_PERCENT)
     wanted = f"a run that lists its trades, {rules.min_trades} or more"
     return [
-        _walk_forward(runs, rules),
+        # Folds can each have a name of their own, and one alone is too few to judge by.
+        *unless_disputed(
+            lambda some: [_walk_forward(some, rules)],
+            runs,
+            (Role.WALK_FORWARD,),
+            "walk_forward",
+            ignoring=Result.MISSING,
+        ),
         _perturbation(_in_role(runs, Role.PERTURBATION), rules),
         monte_carlo.missing(wanted, "trade_list")
         if resampled_drawdown is None
@@ -64,17 +78,34 @@ def robustness_score(gates: Iterable[Gate]) -> float | None:
 def runs_to_resample(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[tuple[EvidenceRun, ...]]:
     """The trade lists for the Monte Carlo test, of which the worst result counts.
 
-    They are each main role's longest, and failing those the walk-forward folds end to end.
+    They are each main role's longest under each name, and failing those the walk-forward folds end to end.
     """
     longest: list[tuple[EvidenceRun, ...]] = []
     for role in MAIN_ROLES:
-        candidates = _in_role(runs, role)
-        most = max([rules.min_trades, *(run.listed_trades for run in candidates)])
-        tied = [run for run in candidates if run.listed_trades == most]
-        tied.sort(key=lambda run: (-(run.max_drawdown or 0), run.sharpe or 0, run.total_return or 0))
-        longest += [(run,) for run in tied[:_MOST_RESAMPLED]]
-    folds = tuple(run for run in _in_role(runs, Role.WALK_FORWARD) if run.listed_trades)
-    return longest or ([folds] if folds else [])
+        if listed := [run for run in runs if run.role is role and run.listed_trades >= rules.min_trades]:
+            tied = [run for named in by_name(listed).values() for run in _longest(named)]
+            longest += [(run,) for run in sorted(tied, key=_riskiest_first)[:_MOST_RESAMPLED]]
+    if longest:
+        return longest
+    folds = distinct_folds(run for run in _in_role(runs, Role.WALK_FORWARD) if run.listed_trades)
+    return [tuple(min(_longest(fold), key=_riskiest_first) for fold in folds)] if folds else []
+
+
+def _longest(runs: Sequence[EvidenceRun]) -> list[EvidenceRun]:
+    most = max(run.listed_trades for run in runs)
+    return [run for run in runs if run.listed_trades == most]
+
+
+def _riskiest_first(run: EvidenceRun) -> tuple[float, float, float]:
+    return -(run.max_drawdown or 0), run.sharpe or 0, run.total_return or 0
+
+
+def _most_trusted_role(runs: Sequence[EvidenceRun]) -> Role:
+    return next((role for role in MAIN_ROLES if _in_role(runs, role)), Role.BACKTEST)
+
+
+def _task_for(role: Role) -> str:
+    return "out_of_sample" if role is Role.OUT_OF_SAMPLE else "backtest"
 
 
 def _in_role(runs: Iterable[EvidenceRun], *roles: Role) -> list[EvidenceRun]:
@@ -100,20 +131,22 @@ def _too_few_trades(gate: Gate, trades: Gate) -> Gate:
 
 
 def _sharpe(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
-    role = next((role for role in MAIN_ROLES if _in_role(runs, role)), Role.BACKTEST)
+    role = _most_trusted_role(runs)
     limit = Limit("sharpe", _SHARPE_LABELS[role], "at least", rules.min_sharpe, RATIO)
     chosen = _in_role(runs, role)
     if (sharpe := _median_sharpe(chosen)) is None:
-        needs = "out_of_sample" if role is Role.OUT_OF_SAMPLE else "backtest"
-        return limit.missing(f"a Sharpe ratio in its {role} run", needs)
+        return limit.missing(f"a Sharpe ratio in its {role} run", _task_for(role))
     return limit.judge(sharpe, note=f"median of {len(chosen)} runs" if len(chosen) > 1 else "")
 
 
 def _drawdown(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
     limit = Limit("max_drawdown", "Max drawdown", "at most", rules.max_drawdown, FINE_PERCENT)
     known = [run.max_drawdown for run in _in_role(runs, *MAIN_ROLES) if run.max_drawdown is not None]
-    if not known:
-        return limit.missing("a backtest that states its drawdown", "backtest")
+    role = _most_trusted_role(runs)
+    # A less trusted run can fail the gate, but not pass it in another's place.
+    if all(run.max_drawdown is None for run in _in_role(runs, role)) and limit.holds(max(known, default=0)):
+        wanted = "a backtest that states its drawdown" if role is Role.BACKTEST else f"a drawdown in its {role} run"
+        return limit.missing(wanted, _task_for(role))
     return limit.judge(max(known), note=f"worst of {len(known)} runs" if len(known) > 1 else "")
 
 
@@ -148,16 +181,21 @@ def _walk_forward_has_holdout(runs: Sequence[EvidenceRun]) -> list[Gate]:
 
 
 def _walk_forward(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
-    folds = _in_role(runs, Role.WALK_FORWARD)
+    stated = [run for run in _in_role(runs, Role.WALK_FORWARD) if (run.total_return, run.sharpe) != (None, None)]
     limit = Limit("walk_forward", "Walk-forward folds in profit", "at least", rules.min_profitable_folds, PERCENT)
-    results = (fold.sharpe if fold.total_return is None else fold.total_return for fold in folds)
-    profitable = [result > 0 for result in results if result is not None]
-    gate = _share(limit, profitable, rules.min_folds, "walk-forward folds")
+    folds = distinct_folds(stated)
+    things = "walk-forward folds" + " over different dates" * (len(folds) < len(stated))
+    gate = _share(limit, [_is_in_profit(fold) for fold in folds], rules.min_folds, things)
     if gate.result is Result.MISSING and not _in_role(runs, Role.OUT_OF_SAMPLE):
         # Folds that came alone would end the strategy, so they are not asked for yet.
         note = f"an out-of-sample run, and then {rules.min_folds} walk-forward folds"
         return replace(gate, note=note, needs="out_of_sample")
     return gate
+
+
+def _is_in_profit(fold: Sequence[EvidenceRun]) -> bool:
+    returns = [run.total_return for run in fold if run.total_return is not None]
+    return round(median(returns) if returns else _median_sharpe(fold) or 0, PLACES) > 0
 
 
 def _perturbation(neighbours: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
@@ -173,8 +211,9 @@ def _by_setting(runs: Sequence[EvidenceRun]) -> Iterable[list[EvidenceRun]]:
     groups: dict[object, list[EvidenceRun]] = defaultdict(list)
     on_same_data: Counter[object] = Counter()
     for run in sorted(runs, key=lambda run: (run.sharpe is None, run.sharpe or 0)):
-        on_same_data[run.params, run.data] += run.omits_settings
-        groups[run.params or run.run_id, run.omits_settings and on_same_data[run.params, run.data]].append(run)
+        data = (run.params, run.market, run.start, run.end)
+        on_same_data[data] += run.omits_settings
+        groups[run.params or run.run_id, run.omits_settings and on_same_data[data]].append(run)
     return groups.values()
 
 

@@ -69,8 +69,12 @@ class AskToDethrone:
 
     @property
     def evidence_key(self) -> str:
-        """Only a deeper drawdown of either kind is news: the deepest so far stays on the record for good."""
         return " ".join(f"{gate.name}:{gate.value:.4f}" for gate in self.breaches)
+
+    def deepens(self, evidence_key: str) -> bool:
+        """Only a deeper drawdown of either kind is news: the deepest so far stays on the record for good."""
+        before = {name: float(depth) for name, _, depth in (each.partition(":") for each in evidence_key.split())}
+        return any(round(gate.value or 0, 4) > before.get(gate.name, -1) for gate in self.breaches)
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,7 +185,7 @@ class _Planner:
         case = self.case
         waiting = f"waits for approval to go {'live' if target is Stage.LIVE else 'to paper'}"
         asked = case.standing.get((ApprovalType.PROMOTION, target))
-        blocked = asked is not None and asked.blocks(case.evidence.key())
+        blocked = asked is not None and asked.blocks(case.evidence.adds_to)
         if asked and blocked and not asked.is_open:
             return None, f"approval {asked.id} was refused; it is asked again on new evidence"
         import_error = ""
@@ -201,7 +205,7 @@ class _Planner:
     def _ask_to_dethrone(self, breaches: tuple[Gate, ...]) -> None:
         step = AskToDethrone(breaches)
         asked = self.case.standing.get((ApprovalType.DETHRONE, Stage.ARCHIVED))
-        if asked is None or not asked.blocks(step.evidence_key):
+        if asked is None or not asked.blocks(step.deepens):
             self.steps.append(step)
 
     def _keep_tasks_in_step(self, gates: Sequence[Gate]) -> None:

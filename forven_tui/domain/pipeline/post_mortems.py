@@ -87,7 +87,10 @@ class SharedDeath:
     def is_news(self, proposals: Iterable[PastRequest]) -> bool:
         """Whether to propose it, given what was proposed for the skill before. A refusal holds until another death."""
         same_gate = [each for each in proposals if each.evidence_key.partition(":")[0] == self.gate]
-        return not any(each.status == ApprovalStatus.APPROVED or each.blocks(self.evidence_key) for each in same_gate)
+        return not any(each.status == ApprovalStatus.APPROVED or each.blocks(self._exceeds) for each in same_gate)
+
+    def _exceeds(self, evidence_key: str) -> bool:
+        return len(self.strategy_ids) > int(evidence_key.partition(":")[2])
 
 
 def lesson_from(strategy: Strategy, failed: Gate, decision_ids: Sequence[int]) -> LessonContent:

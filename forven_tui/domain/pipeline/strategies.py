@@ -89,8 +89,13 @@ class EvidenceRun:
     params: str = ""
     #: Whether its tool states only some of the settings.
     omits_settings: bool = False
-    #: Equal for runs on the same market, bars and dates.
-    data: tuple[object, ...] = ()
+    #: The strategy that its file names, if any.
+    name: str = ""
+    #: Equal for runs on the same market and bars.
+    market: tuple[object, ...] = ()
+    #: As stored: only folds need them parsed.
+    start: str | None = None
+    end: str | None = None
     #: How many trades' returns it lists, which can differ from the number that it states.
     listed_trades: int = 0
     revision: int = 0

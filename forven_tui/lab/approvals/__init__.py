@@ -116,7 +116,7 @@ class Approvals:
                 if not (waiting := self.get(earlier[-1].id)).is_overdue(transaction.now):
                     return waiting
                 close_approval(transaction, waiting.id, ApprovalStatus.EXPIRED)
-            elif (earlier and earlier[-1].blocks(request.evidence_key)) or self._is_muted(request):
+            elif (earlier and earlier[-1].blocks(lambda key: key != request.evidence_key)) or self._is_muted(request):
                 return None
             expires_at = transaction.now + timedelta(hours=self._lab.settings.approvals.expire_after_hours)
             return self.get(add_approval(transaction, request, actor, expires_at))

@@ -11,13 +11,14 @@ from forven_tui.domain.pipeline.assessment import ModuleState
 from forven_tui.domain.pipeline.briefs import revision_task
 from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.domain.pipeline.gates import Gate, blocking
-from forven_tui.domain.pipeline.policy import Case, End
+from forven_tui.domain.pipeline.policy import AskToDethrone, Case, End
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.tasks import Clearance, TaskStatus, display_id
 from forven_tui.lab.pipeline.assignments import close_task, queue_task
 from forven_tui.lab.pipeline.ledger import Ledger
 from forven_tui.lab.pipeline.modules import ImportResult
 from forven_tui.lab.pipeline.moves import HALTED, Transition, move
+from forven_tui.store.approvals import set_evidence_key
 from forven_tui.store.pipeline.decisions import settle_decision, settle_request
 from forven_tui.store.pipeline.strategy_writes import update_strategy
 from forven_tui.store.pipeline.task_writes import update_task
@@ -103,6 +104,12 @@ class Applying:
         reason = self._with_note(f"Approval {approval.id} was {self._decision.verdict.past}")
         add_event(self._tx, strategy.id, strategy.stage, strategy.stage, self._actor, reason, {})
         update_strategy(self._tx, strategy.id)
+        # The operator was shown today's evidence, which may be more than the request was made on.
+        evidence = self._lab.strategies.cases.one(strategy).evidence
+        if approval.approval_type == ApprovalType.PROMOTION:
+            set_evidence_key(self._tx, approval.id, evidence.key())
+        elif breaches := evidence.breaches(self._lab.settings.brain.dethrone_drawdown):
+            set_evidence_key(self._tx, approval.id, AskToDethrone(breaches).evidence_key)
         return f"{strategy.id} stays in {strategy.stage.label}; it is asked again only on new evidence."
 
     def _clear_task(self) -> str:

@@ -30,7 +30,7 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
             RunRow.revision,
             RunRow.tool,
             fn.length(SeriesRow.trade_returns),
-            *(RunRow.asset, RunRow.timeframe, RunRow.start, RunRow.end),
+            *(RunRow.strategy, RunRow.start, RunRow.end, RunRow.asset, RunRow.timeframe),
         )
         .join(RunRow, on=RunRow.id == StrategyRun.run_id)
         .join(SeriesRow, JOIN.LEFT_OUTER, on=SeriesRow.run_id == RunRow.id)
@@ -39,7 +39,8 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
     )
     runs = defaultdict(list)
     for row in database.rows(query):
-        strategy_id, run_id, role, trades, sharpe, drawdown, gain, params, revision, tool, size, *data = row
+        strategy_id, run_id, role, trades, sharpe, drawdown, gain, params, revision, tool, size = row[:11]
+        name, start, end = row[11:14]
         runs[strategy_id].append(
             EvidenceRun(
                 run_id=run_id,
@@ -50,7 +51,10 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
                 total_return=gain,
                 params="" if params in (None, "{}") else params,
                 omits_settings=tool in TOOLS_THAT_OMIT_SETTINGS,
-                data=tuple(data),
+                name=name or "",
+                market=row[14:],
+                start=start,
+                end=end,
                 listed_trades=(size or 0) // BYTES_A_VALUE,
                 revision=revision,
             )

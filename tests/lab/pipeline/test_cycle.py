@@ -277,3 +277,82 @@ def test_the_cache_hit_rate_follows_the_memory(bench):
         bench.cycle()
     assert bench.lab.brain.status().cache.rate == 0.75
     assert bench.decisions()[0].prompt_hash == bench.lab.memory.fence_hash()
+
+
+def gate(bench, strategy, name):
+    return next(each for each in bench.lab.strategies.detail(strategy).gates if each.name == name)
+
+
+@pytest.mark.parametrize(
+    ("first", "others"),
+    [({"sharpe": -1}, {}), ({}, {"sharpe": -1}), ({}, {"max_drawdown": 0.5}), ({"trades": 2}, {})],
+)
+def test_another_strategys_runs_neither_pass_nor_end_a_strategy(bench, first, others):
+    strategy = bench.register()
+    bench.attach(strategy, **first)
+    foreign = [bench.lab.ingest.value(row, "a test", Actor.USER).run_ids[0] for row in named_runs(others)]
+    bench.lab.strategies.attach(strategy, foreign, Role.BACKTEST, Actor.USER)
+    bench.cycle()
+    assert bench.stage(strategy) is Stage.QUICK_SCREEN
+    assert "those attached name 3 (Macd, RsiDip, Sma)" in bench.strategy(strategy).blocker
+    bench.lab.strategies.detach(strategy, foreign, Actor.USER)
+    assert "those attached" not in bench.strategy(strategy).blocker
+
+
+def named_runs(figures):
+    good = {"trades": 20, "sharpe": 1.0, "max_drawdown": 0.1, "total_return": 0.1}
+    return [good | figures | {"strategy": name} for name in ("Macd", "Sma")]
+
+
+def test_runs_under_several_names_count_when_each_name_passes(bench):
+    strategy = bench.register()
+    bench.lab.ingest.value(named_runs({}), "a test", Actor.USER, IngestOptions(attach_to=strategy))
+    bench.cycle()
+    assert bench.stage(strategy) is Stage.GAUNTLET
+
+
+def test_another_strategys_folds_and_trades_do_not_hide_a_strategys_own(bench):
+    strategy = bench.in_gauntlet()
+    bench.attach(strategy, "out-of-sample", trade_returns=[0.2, -0.18] * 10)
+    bench.attach(strategy, "walk-forward", 2, total_return=-0.1)
+    for role, figures in ((Role.OUT_OF_SAMPLE, {"trade_returns": [0.01] * 50}), (Role.WALK_FORWARD, {"trades": 21})):
+        bench.lab.ingest.value(named_runs(figures), "a test", Actor.USER, IngestOptions(attach_to=strategy, role=role))
+    assert [gate(bench, strategy, name).result for name in ("walk_forward", "monte_carlo")] == ["missing", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("folds", "expected"),
+    [
+        ([("2020-01-01", "2020-12-31", 0.1), ("2020-01-02", "2021-01-01", 0.2)], ("missing", "only 1")),
+        ([("2020-01-01", "2020-12-31", 0.1), ("2020-07-01", "2021-06-30", 0.2)], ("pass", "2 of 2")),
+        (
+            [(f"{year}-01-01", f"{year}-12-31", gain) for year, gain in ((2017, -1), (2018, -1), (2019, -1))]
+            + [("2020-01-01", "2020-12-31", gain) for gain in (0.1, 0.2, -0.1)],
+            ("fail", "1 of 4"),
+        ),
+    ],
+)
+def test_folds_over_the_same_dates_are_one_fold(bench, folds, expected):
+    strategy = bench.in_gauntlet()
+    bench.attach(strategy, "out-of-sample")
+    for start, end, gain in folds:
+        bench.attach(strategy, "walk-forward", start=start, end=end, total_return=gain)
+    found = gate(bench, strategy, "walk_forward")
+    assert (found.result, found.value_text) == expected
+
+
+def test_a_repeated_folds_trades_are_resampled_once(bench):
+    strategy = bench.in_gauntlet()
+    bench.attach(strategy, "walk-forward", 2, start="2020-01-01", end="2020-12-31", trade_returns=[0.01] * 6)
+    assert gate(bench, strategy, "monte_carlo").result == "missing"
+
+
+def test_a_denied_proposal_does_not_return_because_a_death_was_taken_back(bench):
+    doomed = [bench.in_gauntlet() for _ in range(3)]
+    for strategy in doomed:
+        bench.attach(strategy, "perturbation", 3, sharpe=0.1)
+    bench.cycle()
+    bench.decide(SKILL, Verdict.DENY)
+    bench.lab.strategies.move(doomed[0], Stage.PAPER, Actor.USER)
+    bench.cycle()
+    assert bench.waiting(SKILL) == []

@@ -5,6 +5,7 @@ import pytest
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import ApprovalRequest, ApprovalType, Decision, NotAppliedError, Verdict
 from forven_tui.domain.errors import InvalidInputError, StoreError
+from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.stages import Stage
 from tests.builders import write_skill
 from tests.lab.pipeline.bench import GO_LIVE, SKILL
@@ -204,3 +205,41 @@ def test_a_dethroning_is_checked_again_when_it_is_approved(bench):
     bench.configure("[brain]\ndethrone_drawdown = 0.2\n")
     with pytest.raises(NotAppliedError, match="no longer over the limit"):
         bench.decide(strategy)
+
+
+def test_taking_evidence_away_is_no_new_evidence(bench):
+    strategy = bench.register()
+    bench.make_robust(strategy)
+    spare = bench.attach(strategy, "perturbation", 2)
+    bench.cycle()
+    bench.decide(strategy, Verdict.DENY)
+    bench.lab.runs.set_excluded(spare[:1], True, Actor.USER)
+    assert bench.cycle() == []
+    bench.lab.runs.set_excluded(spare[:1], False, Actor.USER)
+    bench.lab.strategies.detach(strategy, spare[1:], Actor.USER)
+    assert bench.cycle() == []
+    bench.module.write_text("PERIOD = 200\n")
+    assert bench.cycle() == ["request_promotion"]
+
+
+def test_a_refusal_covers_the_trades_that_came_while_it_waited_but_no_later_one(bench):
+    strategy = bench.ready_for_live()
+    bench.trade(strategy, [7])
+    bench.decide(strategy, Verdict.DENY)
+    assert bench.cycle() == []
+    bench.lab.trades.remove(Query("pnl<8 pnl>0"))
+    assert bench.cycle() == []
+    bench.trade(strategy, [9])
+    assert bench.cycle() == ["request_promotion"]
+
+
+def test_a_denied_dethroning_covers_the_drawdown_as_it_stood_and_any_shallower(bench):
+    strategy = bench.on_paper()
+    bench.trade(strategy, [-1600])
+    bench.cycle()
+    bench.trade(strategy, [-200])
+    bench.decide(strategy, Verdict.DENY)
+    bench.clock.advance(days=10)
+    assert bench.cycle() == []
+    assert bench.lab.trades.remove(Query("pnl>-300")) == 1
+    assert bench.cycle() == []
