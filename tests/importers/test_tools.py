@@ -214,3 +214,48 @@ def test_arrays_appended_to_one_file_are_all_read():
 def test_a_return_without_a_sign_is_a_fraction_beside_the_markets_in_percent():
     run = read_one("strategy,trades,sharpe,return,buy & hold return %\nRsi,20,1,0.3,12\n")
     assert (run.total_return, run.market_return) == (0.3, 0.12)
+
+
+def from_the_cloud(**changes):
+    result = {key: value for key, value in json.loads(lean()).items() if key not in ("state", "algorithmConfiguration")}
+    about = {"status": "Completed.", "completed": True, "error": None, "charts": {}, "parameterSet": {"period": "14"}}
+    dates = {"backtestStart": "2020-01-01 00:00:00", "backtestEnd": "2020-12-31 23:59:59"}
+    return json.dumps({"backtest": result | about | dates | changes, "success": True})
+
+
+def test_a_lean_result_from_the_cloud_has_its_dates_and_settings():
+    run = read_one(from_the_cloud())
+    assert (str(run.start.date()), str(run.end.date()), run.params) == ("2020-01-01", "2020-12-31", {"period": 14})
+    assert read_one(from_the_cloud(parameterSet=[])).params == {}
+
+
+@pytest.mark.parametrize(
+    "state", [{"completed": False}, {"status": "In Progress..."}, {"status": "Runtime Error"}, {"error": "1 / 0"}]
+)
+def test_a_lean_result_from_the_cloud_must_have_finished(state):
+    with pytest.raises(NotAResultError, match="Lean backtest"):
+        read(from_the_cloud(**state))
+
+
+def test_a_lean_backtest_that_was_stopped_ends_where_its_equity_does():
+    setup = {"startDate": "2024-01-01T00:00:00Z", "endDate": "2024-12-31T23:59:59Z"}
+    run = read_one(lean(state={"Status": "Stopped"}, algorithmConfiguration=setup))
+    assert run.end == datetime(2024, 1, 4, tzinfo=UTC)
+
+
+def test_a_list_of_trades_that_was_cut_short_gives_no_figures():
+    run = read_one(freqtrade(total_trades=30, without=("daily_profit",)))
+    assert (run.trades, run.daily_sharpe, len(run.series.trade_returns)) == (30, None, 0)
+    performance = {"tradeStatistics": {"totalNumberOfTrades": 30}, "closedTrades": [{"profitLoss": 6}]}
+    assert not read_one(lean(totalPerformance=performance)).series.trade_returns
+
+
+def test_tradingview_heads_a_trades_percentage_return_in_later_exports():
+    assert read_one(samples.TRADINGVIEW.replace("Net P&L %", "Return %")) == read_one(samples.TRADINGVIEW)
+
+
+def test_two_tradingview_exports_in_one_file_are_refused_and_one_pasted_twice_is_one():
+    again = samples.TRADINGVIEW.partition("\n")[2]
+    assert read_one(samples.TRADINGVIEW + again) == read_one(samples.TRADINGVIEW)
+    with pytest.raises(UnreadableError, match="number of another trade"):
+        read(samples.TRADINGVIEW + again.replace("2024", "2025"))

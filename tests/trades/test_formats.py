@@ -139,3 +139,11 @@ def test_another_database_is_refused(tmp_path):
         database.execute("CREATE TABLE trades (id, price)")
     with pytest.raises(UnreadableError, match="not a freqtrade bot's"):
         read_file(tmp_path / "other.db")
+
+
+@pytest.mark.parametrize("change", ["UPDATE trades SET strategy = NULL", "ALTER TABLE trades DROP COLUMN strategy"])
+def test_a_bots_trades_need_not_name_their_strategy(tmp_path, change):
+    path = bot_database(tmp_path / "bot.sqlite", [4.5])
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(change)
+    assert [(each.strategy, each.pnl) for each in read_file(path).entries] == [(None, 4.5)]

@@ -62,7 +62,8 @@ def _run(name: str, stats: Fields, document: Document) -> RunResult:
     start = stats.time("backtest_start", "backtest_start_ts")
     end = stats.time("backtest_end", "backtest_end_ts")
     balance = stats.number("starting_balance", "dry_run_wallet") or 0.0
-    times, profits = _closings(listed)
+    # Part of the list would give other figures than the whole.
+    times, profits = _closings(listed if len(listed) >= (trades or 0) else [])
     return RunResult(
         tool=TOOL,
         strategy=stats.label(name),

@@ -22,6 +22,7 @@ HEADINGS: frozenset[str] = frozenset()
 
 _OURS_ALONE = ("runtimeStatistics", "totalPerformance", "rollingWindow", "algorithmConfiguration")
 _UNFINISHED = frozenset({"running", "inprogress", "inqueue", "initializing", "loggingin"})
+_CUT_SHORT = frozenset({"stopped", "liquidated", "deleted"})
 
 
 def read(document: Document) -> list[RunResult] | None:
@@ -34,13 +35,18 @@ def read(document: Document) -> list[RunResult] | None:
         or any(result.raw(key) is not None for key in _OURS_ALONE)
     ):
         return None
-    state = result.part("state")
-    status = str(state.raw("status")).lower()
-    if status == "runtimeerror" or state.raw("runtimeError"):
+    status = _status(result)
+    if status == "runtimeerror" or result.part("state").raw("runtimeError") or result.raw("error"):
         raise NotAResultError("A Lean backtest that stopped with an error.")
-    if status in _UNFINISHED or not statistics.values:
+    if status in _UNFINISHED or result.raw("completed") is False or not statistics.values:
         raise NotAResultError("A Lean backtest that did not finish.")
     return [_run(result, statistics, document.path)]
+
+
+def _status(result: Fields) -> str:
+    """The cloud spells it for people: "In Progress..."."""
+    stated = result.part("state").raw("status") or result.raw("status")
+    return "".join(filter(str.isalpha, str(stated).lower()))
 
 
 def _run(result: Fields, statistics: Fields, path: PurePath) -> RunResult:
@@ -54,13 +60,16 @@ def _run(result: Fields, statistics: Fields, path: PurePath) -> RunResult:
     win_rate = portfolio.number("winRate") or _percent(statistics, "Win Rate")
     drawdown = _percent(statistics, "Drawdown")
     orders = result.part("orders").values.values() or result.items("orders")
+    planned_end = setup.time("endDate") or result.time("backtestEnd")
+    reached = _moment(times[-1:])
     return RunResult(
         tool=TOOL,
         name_hint=_project(path),
         asset=asset_of(_symbol(Fields(order)) for order in orders),
-        start=setup.time("startDate") or _moment(times[:1]),
-        end=setup.time("endDate") or _moment(times[-1:]),
-        params=setup.read(read_parameters, "parameters") or {},
+        start=setup.time("startDate") or result.time("backtestStart") or _moment(times[:1]),
+        end=reached if reached and _status(result) in _CUT_SHORT else planned_end or reached,
+        params=setup.read(read_parameters, "parameters")
+        or result.convert(read_parameters, result.part("parameterSet").values, "parameterSet"),
         trades=trades,
         sharpe=statistics.number("Sharpe Ratio") if _has_traded(statistics) else None,
         daily_sharpe=sharpe_of_equity(times, equity),
@@ -68,7 +77,7 @@ def _run(result: Fields, statistics: Fields, path: PurePath) -> RunResult:
         win_rate=None if trades == 0 else win_rate,
         total_return=_percent(statistics, "Net Profit"),
         market_return=_market_return(result),
-        series=series_of(_trade_returns(closed, equity), equity, times),
+        series=series_of(_trade_returns(closed, equity) if len(closed) >= (trades or 0) else (), equity, times),
     )
 
 

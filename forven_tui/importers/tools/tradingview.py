@@ -35,6 +35,8 @@ def read(document: Document) -> list[RunResult] | None:
     profit = _columns(sheet, _PROFIT)
     if not profit.money and not profit.percent:
         return None
+    if not profit.percent:
+        profit = profit._replace(percent=[at for at in sheet.columns("return") if sheet.percent[at]])
     rows: dict[int, list[Record]] = {}
     for record in sheet:
         number = record.count(*_NUMBER)
@@ -59,6 +61,7 @@ def _columns(sheet: Sheet, pattern: re.Pattern[str]) -> _Columns:
 
 
 def _trade(rows: list[Record], profit: _Columns) -> ListedTrade:
+    _check_is_one_trade(rows, profit)
     exits = [row for row in rows if "entry" not in (row.text("type") or "").lower()]
     entry = next((row for row in rows if row not in exits), rows[0])
     is_open = not exits or any(str(exits[0].raw(*names)).lower() == "open" for names in (("signal",), _TIME))
@@ -71,6 +74,15 @@ def _trade(rows: list[Record], profit: _Columns) -> ListedTrade:
         opened=entry.time(*_TIME),
         closed=exits[0].time(*_TIME),
     )
+
+
+def _check_is_one_trade(rows: list[Record], profit: _Columns) -> None:
+    """Every export counts from 1, so of two in one file only the first would be read."""
+    first: dict[str | None, tuple[object, ...]] = {}
+    for row in rows:
+        said = (row.raw(*_TIME), row.raw(*profit.money, *profit.percent))
+        if first.setdefault(row.text("type"), said) != said or len(first) > 2:
+            raise row.fault("is also the number of another trade; keep each export in a file of its own", *_NUMBER)
 
 
 def _balance(sheet: Sheet) -> float | None:

@@ -90,7 +90,7 @@ def _entry(row: sqlite3.Row, kind: TradeKind) -> TradeEntry | None:
     if closed_at is None or pnl is None or abs(pnl) > LARGEST_PNL:
         return None
     try:
-        strategy, pair = clean_label(row["strategy"]), clean_label(row["pair"])
+        strategy, pair = clean_label(row["strategy"] or ""), clean_label(row["pair"] or "")
     except ValueError as error:
         raise UnreadableError(f"Trade {row['id']}: its strategy or pair {error}.") from None
     # Every bot counts from 1, so its number alone does not identify a trade.
