@@ -54,8 +54,7 @@ def _measure(report: Report, folder: Path, rounds: int, parts: tuple[str, ...]) 
             terminal.send("q")
             terminal.wait_for_exit()
     if "use" in parts:
-        with using.open_and_settle(programs.stock(folder / "standalone" / "quant-skills")) as terminal:
-            stock = using.key_cost(terminal)
+        stock = programs.stock(folder / "standalone" / "quant-skills")
         with FakeForven(folder / "attached") as forven:
             for mode in _MODES:
                 using.in_use(report, mode, ours[mode]._replace(api_url=forven.url), folder / mode, stock)

@@ -86,6 +86,12 @@ def megabytes(terminal: Terminal) -> tuple[float, float]:
     ) / 1024
 
 
+def read_into_cache(path: Path) -> None:
+    with path.open("rb") as file:
+        while file.read(1 << 20):
+            pass
+
+
 def drop_from_cache(path: Path) -> None:
     """Have the system forget a file's pages, so that they come from the disk again."""
     with path.open("rb") as file:

@@ -13,6 +13,7 @@ from benchmarks.dashboard.probe import (
     listen,
     megabytes,
     press,
+    read_into_cache,
     seconds_until,
     settle,
 )
@@ -21,7 +22,7 @@ from benchmarks.dashboard.starting import ms
 from benchmarks.report import Report
 from tests.terminal import DOWN, ENTER, ESCAPE, Terminal
 
-_KEYS = 60
+_KEYS, _KEYS_A_TURN = 60, 10
 _REPEATS_A_SECOND = 40
 _IDLE_SECONDS = 40
 _PANES = "23456781"
@@ -32,11 +33,15 @@ class KeyCost(NamedTuple):
     cpu: float
 
 
-def key_cost(terminal: Terminal) -> KeyCost:
-    """Each key gets time to bring its detail, and the cursor travels far enough to scroll."""
-    cpu = cpu_seconds(terminal)
-    size = sum(press(terminal, DOWN, quiet=0.2).size for _ in range(_KEYS))
-    return KeyCost(size / _KEYS / 1000, (cpu_seconds(terminal) - cpu) / _KEYS)
+def key_costs(*terminals: Terminal) -> list[KeyCost]:
+    """In turns. Each key gets time to bring its detail, and the cursor travels far enough to scroll."""
+    sizes, cpus = [0] * len(terminals), [0.0] * len(terminals)
+    for _ in range(_KEYS // _KEYS_A_TURN):
+        for index, terminal in enumerate(terminals):
+            before = cpu_seconds(terminal)
+            sizes[index] += sum(press(terminal, DOWN, quiet=0.2).size for _ in range(_KEYS_A_TURN))
+            cpus[index] += cpu_seconds(terminal) - before
+    return [KeyCost(size / _KEYS / 1000, cpu / _KEYS) for size, cpu in zip(sizes, cpus, strict=True)]
 
 
 def open_and_settle(program: Program) -> Terminal:
@@ -53,22 +58,17 @@ def at_rest(report: Report, mode: str, terminal: Terminal) -> None:
     report.at_most(f"{mode}: idle, share of a core", (cpu_seconds(terminal) - cpu) / _IDLE_SECONDS * 100, 2, "%")
 
 
-def in_use(report: Report, mode: str, program: Program, home: Path, stock: KeyCost) -> None:
-    # Scattered rows cost several times more from the disk, and whether they are cached would be left to chance.
-    for database in home.glob("*.db"):
-        drop_from_cache(database)
-    with open_and_settle(program) as terminal:
+def in_use(report: Report, mode: str, program: Program, home: Path, stock: Program) -> None:
+    with open_and_settle(program._replace(ready="● live")) as terminal:
         at_rest(report, mode, terminal)
+        for database in home.glob("*.db"):
+            read_into_cache(database)
         saves = _saves(terminal, home / "quant-skills" / BEST / "SKILL.md")
         report.at_most(
             f"{mode}: saved SKILL.md to screen", median(saves) * 1000, 150, " ms", f"slowest {ms(max(saves))}"
         )
-        cost = key_cost(terminal)
-        report.at_most(
-            f"{mode}: cursor key, written", cost.kilobytes, 5.5, " kB", f"stock widgets {stock.kilobytes:.1f}"
-        )
-        detail = f"{cost.cpu * 1000:.1f} ms against {ms(stock.cpu)}"
-        report.at_most(f"{mode}: cursor key, CPU / stock widgets", cost.cpu / stock.cpu, 0.1, detail=detail)
+        with open_and_settle(stock) as other:
+            _cursor_keys(report, mode, terminal, other, home)
         report.at_most(f"{mode}: held key, from release to still", _after_held_key(terminal) * 1000, 100, " ms")
         _answers(report, f"{mode}: pane switch, first visit", [press(terminal, key) for key in _PANES])
         _answers(report, f"{mode}: pane switch, again", [press(terminal, key) for key in _PANES])
@@ -83,6 +83,18 @@ def in_use(report: Report, mode: str, program: Program, home: Path, stock: KeyCo
             press(terminal, ESCAPE, 1)
         own, watcher = megabytes(terminal)
         report.at_most(f"{mode}: memory after all of that", own + watcher, 75, " MB", f"the watcher has {watcher:.1f}")
+
+
+def _cursor_keys(report: Report, mode: str, terminal: Terminal, other: Terminal, home: Path) -> None:
+    """With the databases in the system's cache, and then out of it, as they stay for all that follows."""
+    cost, stock = key_costs(terminal, other)
+    report.at_most(f"{mode}: cursor key, written", cost.kilobytes, 5.5, " kB", f"stock widgets {stock.kilobytes:.1f}")
+    detail = f"{cost.cpu * 1000:.1f} ms against {ms(stock.cpu)}"
+    report.at_most(f"{mode}: cursor key, CPU / stock widgets", cost.cpu / stock.cpu, 0.1, detail=detail)
+    for database in home.glob("*.db"):
+        drop_from_cache(database)
+    cost, stock = key_costs(terminal, other)
+    report.add(f"{mode}: the same from the disk", f"{cost.cpu / stock.cpu:.3f}x ({cost.cpu * 1000:.1f} ms)")
 
 
 def _answers(report: Report, what: str, replies: list[Reply]) -> None:

@@ -6,6 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -230,7 +231,7 @@ class Database:
         )
         try:
             if self.read_only:
-                connection.text_factory = lambda raw: raw.decode("utf-8", "replace")
+                connection.text_factory = methodcaller("decode", "utf-8", "replace")
             connection.create_function("casefold", 1, _casefold, deterministic=True)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = FULL")
