@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Any, ClassVar, cast
 
 from rich.console import RenderableType
+from rich.segment import Segment
 from textual import events
 from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App
 from textual.errors import NoWidget
 from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
-from textual.strip import Strip
 from textual.theme import Theme
 from textual.widget import Widget
 
@@ -80,7 +80,7 @@ class ForvenApp(App[Any], inherit_bindings=False):
             self._driver.painter.forget()
             self.screen.refresh()
 
-    def paint_directly(self, widget: Widget, lines: Mapping[int, Strip]) -> bool:
+    def paint_directly(self, widget: Widget, lines: Mapping[int, Sequence[Segment]]) -> bool:
         """Send whole lines of a widget without waiting for the compositor's timer, or paying for its work.
 
         False, with nothing sent, unless they are in plain view.
@@ -100,7 +100,7 @@ class ForvenApp(App[Any], inherit_bindings=False):
             return False
         if not self._waiting:
             asyncio.get_running_loop().call_soon(self._send, screen, ())
-        self._waiting += [(x, y + line, strip) for line, strip in lines.items()]
+        self._waiting += [(x, y + line, width, segments) for line, segments in lines.items()]
         return True
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:

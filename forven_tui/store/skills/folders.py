@@ -3,6 +3,8 @@
 import os
 import stat
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,17 +58,15 @@ def is_skill_folder(name: str) -> bool:
     return not name.startswith(("_", ".")) and name == storable(name)
 
 
-def names_in(folder: Path) -> list[str]:
-    with explained(folder, "read"):
-        try:
-            return os.listdir(folder)
-        except (FileNotFoundError, NotADirectoryError):
-            return []
+def names_in(folder: Path) -> Iterator[str]:
+    with explained(folder, "read"), suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        for entry in entries:
+            yield entry.name
 
 
-def skill_folders(root: Path) -> list[str]:
-    live = [name for name in names_in(root) if is_skill_folder(name)]
-    return live + [archived_folder(name) for name in names_in(root / ARCHIVE) if is_skill_folder(name)]
+def skill_folders(root: Path) -> Iterator[str]:
+    yield from filter(is_skill_folder, names_in(root))
+    yield from map(archived_folder, filter(is_skill_folder, names_in(root / ARCHIVE)))
 
 
 def sight(path: str) -> Sighting | None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -107,7 +107,7 @@ class SkillFiles:
         self._root = store.skills_folder
         self._prefix = f"{store.skills_folder}/"
 
-    def keys(self) -> list[str]:
+    def keys(self) -> Iterator[str]:
         return skill_folders(self._root)
 
     def sight(self, key: str) -> Sighting | None:

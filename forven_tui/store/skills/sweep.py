@@ -1,7 +1,8 @@
 """Bringing an index of files up to date: look without the lock, then confirm and record under it."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import chain
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from forven_tui.domain.errors import StoreError
@@ -12,6 +13,8 @@ from forven_tui.store.store import Store, Transaction
 #: How long a file that was just written may stay unreadable before that is shown.
 _WRITING_SECONDS = 2.0
 _FIRST_BATCH, _LARGEST_BATCH = 100, 1000
+#: Holding all the names of a large lab would add 2 MB to the dashboard at each sweep.
+_KEYS_AT_ONCE = 500
 
 #: Told how many changed files are done, of how many.
 OnProgress = Callable[[int, int], object]
@@ -87,18 +90,23 @@ def sweep(
 def _stale(store: Store, files: Files[R], only: Collection[str] | None) -> list[str]:
     """What is not indexed yet is looked at only when its batch comes, so that the first rows show at once."""
     select = f"SELECT {files.key}, signature FROM {files.table}"
-    stale = set(files.keys() if only is None else only)
     batches = (
-        store.own.stream(select, batch=500)
+        store.own.stream(select, batch=_KEYS_AT_ONCE)
         if only is None
         else (store.own.rows(f"{select} WHERE {files.key} = ?", (key,)) for key in only)
     )
+    stale = set(_not_indexed(store, files, files.keys() if only is None else only))
     for key, signature in chain.from_iterable(batches):
-        if signature and (sighting := files.sight(key)) and sighting.signature == signature:
-            stale.discard(key)
-        else:
+        if not (signature and (sighting := files.sight(key)) and sighting.signature == signature):
             stale.add(key)
     return sorted(stale)
+
+
+def _not_indexed(store: Store, files: Files[R], keys: Iterable[str]) -> Iterator[str]:
+    select = f"SELECT key FROM json_each(?) WHERE value NOT IN (SELECT {files.key} FROM {files.table})"
+    remaining = iter(keys)
+    while batch := list(islice(remaining, _KEYS_AT_ONCE)):
+        yield from (batch[place] for (place,) in store.own.rows(select, (json.dumps(batch),)))
 
 
 def _look(files: Files[R], key: str) -> _Seen[R] | None:

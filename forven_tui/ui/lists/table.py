@@ -55,9 +55,9 @@ class RowTable(Canvas, Generic[Row]):
             self.forget_cells()
         for entry in visible:
             self._make_cells(entry)
-        widths = share_width(self._columns, self._widest, width - _GUTTER - 1)
-        if (widths, width, rows.query) != self._drawn_under:
-            self._widths, self._drawn_under, self._drawn = widths, (widths, width, rows.query), {}
+        if (self._widest, width, rows.query) != self._drawn_under:
+            self._widths = share_width(self._columns, self._widest, width - _GUTTER - 1)
+            self._drawn_under, self._drawn = (self._widest, width, rows.query), {}
             self._heading_line = self._headings()
         lines = [self._line(entry, index == rows.cursor, width) for index, entry in enumerate(visible, rows.top)]
         return [*trouble, self._heading_line, *lines]

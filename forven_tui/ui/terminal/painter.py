@@ -5,20 +5,20 @@ Textual repaints whole widgets, and the whole screen after any layout, and state
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.color import ColorSystem
 from rich.console import Console
+from rich.segment import Segment
 from rich.style import Style
 from textual._compositor import ChopsUpdate, CompositorUpdate, LayoutUpdate
 from textual.geometry import Size
-from textual.strip import Strip
 
-#: A column, a line, and what goes there.
-Piece = tuple[int, int, Strip]
+#: A column, a line, a width, and what fills it.
+Piece = tuple[int, int, int, Sequence[Segment]]
 
 _EFFECTS = {"bold": "1", "dim": "2", "italic": "3", "underline": "4", "reverse": "7", "strike": "9"}
 _SHOWN_ON_A_SPACE = frozenset("479")
@@ -49,27 +49,27 @@ class Painter:
         self._size = Size()
 
     def paint(self, pieces: Iterable[Piece], size: Size, colours: ColorSystem) -> str:
-        """The output that puts each strip at its column and line."""
+        """The output that puts each piece at its column and line."""
         if size != self._size:
             self._size = size
             self._text = [" " * size.width] * size.height
             self._pens = [[None] * size.width for _ in range(size.height)]
         self._output, self._pen, self._at = [], None, None
-        for x, y, strip in pieces:
-            if y < size.height and x + strip.cell_length <= size.width:
-                self._paint_strip(x, y, strip, colours)
+        for x, y, width, segments in pieces:
+            if y < size.height and x + width <= size.width:
+                self._paint_piece(x, y, width, segments, colours)
         return "".join(self._output) + "\x1b[0m" * bool(self._output)
 
-    def _paint_strip(self, x: int, y: int, strip: Strip, colours: ColorSystem) -> None:
-        if not _is_narrow(strip.text):
-            # Terminals disagree about wide and joined characters, so such a strip is written in one go.
-            self._pens[y][x : x + strip.cell_length] = [None] * strip.cell_length
+    def _paint_piece(self, x: int, y: int, width: int, segments: Sequence[Segment], colours: ColorSystem) -> None:
+        if not _is_narrow("".join([text for text, _, _ in segments])):
+            # Terminals disagree about wide and joined characters, so such a piece is written in one go.
+            self._pens[y][x : x + width] = [None] * width
             self._move(x, y)
-            for text, style, _ in strip:
+            for text, style, _ in segments:
                 self._write(text, _pens_of(style, colours)[0])
             self._at = None
             return
-        for text, style, _ in strip:
+        for text, style, _ in segments:
             pen, blank = _pens_of(style, colours)
             if word := text.rstrip(" "):
                 self._put(x, y, word, pen)
@@ -125,13 +125,13 @@ def pieces_of(update: LayoutUpdate | ChopsUpdate) -> Iterator[Piece]:
         for y, line in enumerate(update.strips, update.region.y):
             x = update.region.x
             for strip in line:
-                yield x, y, strip
+                yield x, y, strip.cell_length, list(strip)
                 x += strip.cell_length
         return
     for y, left, right in update.spans:
         for end, (x, chop) in zip(update.chop_ends[y], update.chops[y].items(), strict=False):
             if chop is not None and x < right and end > left:
-                yield x, y, chop
+                yield x, y, chop.cell_length, list(chop)
 
 
 def _is_narrow(text: str) -> bool:

@@ -162,5 +162,5 @@ class Labelled:
 
 
 def _hang(first: Line, lines: list[Line]) -> list[Line]:
-    indent = " " * first.width
+    indent = Line().fit(first.width)
     return [Line(indent if index else first, line) for index, line in enumerate(lines)]

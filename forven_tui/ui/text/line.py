@@ -58,9 +58,13 @@ class Line:
 
     @classmethod
     def _from_spans(cls, spans: Iterable[Span]) -> Line:
+        kept = tuple([span for span in spans if span.text])
+        return cls._measured(kept, sum([_cells(span.text) for span in kept]))
+
+    @classmethod
+    def _measured(cls, spans: tuple[Span, ...], width: int) -> Line:
         line = cls.__new__(cls)
-        line.spans = tuple(span for span in spans if span.text)
-        line.width = sum(_cells(span.text) for span in line.spans)
+        line.spans, line.width = spans, width
         return line
 
     def __bool__(self) -> bool:
@@ -82,7 +86,7 @@ class Line:
         for span in self.spans if width > 0 else ():
             size = _cells(span.text)
             if size > room:
-                kept.append(span._replace(text=_shortened(span.text, room)))
+                kept.append(_span((_shortened(span.text, room), span.style, span.click)))
                 break
             kept.append(span)
             room -= size
@@ -92,8 +96,8 @@ class Line:
         """Exactly `width` cells."""
         if self.width >= width:
             return self.cut(width)
-        padding = " " * (width - self.width)
-        return Line(padding, self) if right else Line(self, padding)
+        padding = _span((" " * (width - self.width), "", None))
+        return Line._measured((padding, *self.spans) if right else (*self.spans, padding), width)
 
     def beside(self, other: Text, width: int) -> Line:
         """This line at the left and `other` at the right; this one gives way."""
@@ -127,9 +131,9 @@ class Line:
         (text, style, click), lines = self.spans[0], []
         while text:
             space = text.rfind(" ", 0, width + 1) if len(text) > width else width
-            end = space if space > 0 else width
-            lines.append(Line._from_spans([Span(text[:end], style, click)]))
-            text = text[end:].lstrip(" ")
+            row = text[: space if space > 0 else width]
+            lines.append(Line._measured((_span((row, style, click)),), len(row)))
+            text = text[len(row) :].lstrip(" ")
         return lines
 
     def click_at(self, column: int) -> Callable[[], object] | None:
@@ -151,8 +155,8 @@ def join(separator: Text, parts: Iterable[Text | None]) -> Line:
     """The parts that are not empty, with `separator` between them."""
     joined: list[Text] = []
     for part in parts:
-        if part and (line := Line.of(part)):
-            joined += (separator, line)
+        if part and (not isinstance(part, tuple) or part[0]):
+            joined += (separator, part)
     return Line(*joined[1:])
 
 

@@ -9,6 +9,7 @@ from typing import Protocol, cast
 from rich.segment import Segment
 from textual import events
 from textual.color import TRANSPARENT
+from textual.filter import LineFilter
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -22,18 +23,18 @@ class _Painted(Protocol):
     palette: Palette
     shell: Shell
 
-    def paint_directly(self, widget: Widget, lines: Mapping[int, Strip]) -> bool: ...
+    def paint_directly(self, widget: Widget, lines: Mapping[int, Sequence[Segment]]) -> bool: ...
 
 
 def backdrop(widget: Widget, crop: Region) -> list[Strip]:
     """The lines of a widget that only holds others. Textual renders those too, at some cost, for every change."""
     painted = cast("_Painted", widget.app)
     segments = painted.palette.segments(BLANK, crop.width)
-    return [Strip(_filtered(segments, widget), crop.width)] * crop.height
+    return [Strip(_filtered(segments, widget.get_line_filters()), crop.width)] * crop.height
 
 
-def _filtered(segments: list[Segment], widget: Widget) -> list[Segment]:
-    for line_filter in widget.get_line_filters():
+def _filtered(segments: list[Segment], filters: Sequence[LineFilter]) -> list[Segment]:
+    for line_filter in filters:
         segments = line_filter.apply(segments, TRANSPARENT)
     return segments
 
@@ -46,7 +47,8 @@ class Canvas(Widget):
     def __init__(self, *children: Widget) -> None:
         super().__init__(*children)
         self._lines: list[Line] = []
-        self._strips: list[Strip] = []
+        #: Each line as it is drawn. A `Strip` sets up seven caches, so those are made only when Textual asks.
+        self._segments: list[list[Segment]] = []
         self._drawn_for: tuple[Size, Palette] | None = None
         self._redraw_due = False
 
@@ -62,8 +64,9 @@ class Canvas(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._drawn_for != self._conditions():
             self._paint()
-        strips = self._strips[crop.y : crop.bottom]
-        return strips if crop.width == self.outer_size.width else [strip.crop(crop.x, crop.right) for strip in strips]
+        width = self.outer_size.width
+        strips = [Strip(segments, width) for segments in self._segments[crop.y : crop.bottom]]
+        return strips if crop.width == width else [strip.crop(crop.x, crop.right) for strip in strips]
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self and 0 <= event.y < len(self._lines):
@@ -81,24 +84,21 @@ class Canvas(Widget):
         return self.outer_size, self._painted.palette
 
     def _paint(self) -> None:
-        conditions = (width, height), _ = self._conditions()
+        conditions = (width, height), palette = self._conditions()
         known = {}
         if conditions == self._drawn_for:
-            known = {line.spans: strip for line, strip in zip(self._lines, self._strips, strict=True)}
+            known = {line.spans: segments for line, segments in zip(self._lines, self._segments, strict=True)}
         try:
             lines = list(self.draw(width, height))[:height]
         except Exception as fault:
             lines = Line((str(self._painted.shell.jobs.explain(fault)), "error")).wrap(width)[:height]
         self._lines = lines + [BLANK] * (height - len(lines))
-        self._strips = []
+        self._segments, filters = [], self.get_line_filters()
         for line in self._lines:
-            if (strip := known.get(line.spans)) is None:
-                strip = known[line.spans] = self._strip(line, width)
-            self._strips.append(strip)
+            if (segments := known.get(line.spans)) is None:
+                segments = known[line.spans] = _filtered(palette.segments(line, width), filters)
+            self._segments.append(segments)
         self._drawn_for = conditions
-
-    def _strip(self, line: Line, width: int) -> Strip:
-        return Strip(_filtered(self._painted.palette.segments(line, width), self), width)
 
     def _send_changes(self) -> None:
         self._redraw_due = False
@@ -107,9 +107,9 @@ class Canvas(Widget):
         if self._drawn_for != self._conditions():
             self.refresh()
             return
-        before = self._strips
+        before = self._segments
         self._paint()
-        changed = {y: strip for y, strip in enumerate(self._strips) if strip is not before[y]}
+        changed = {y: segments for y, segments in enumerate(self._segments) if segments is not before[y]}
         if changed and not self._painted.paint_directly(self, changed):
             # `refresh` counts from inside the padding, which a canvas draws over.
             left, top = self.content_offset

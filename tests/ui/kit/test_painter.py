@@ -20,7 +20,10 @@ STYLES = [
 ]
 SEGMENTS = st.lists(st.builds(Segment, st.text("ab  ─日", max_size=6), st.sampled_from(STYLES), st.none()), max_size=4)
 PIECES = st.tuples(
-    st.sampled_from([0, 8]), st.integers(0, 1), SEGMENTS.map(lambda parts: Strip(parts).adjust_cell_length(7))
+    st.sampled_from([0, 8]),
+    st.integers(0, 1),
+    st.just(7),
+    SEGMENTS.map(lambda parts: list(Strip(parts).adjust_cell_length(7))),
 )
 
 
@@ -35,17 +38,17 @@ def cells(output):
 def test_it_draws_what_writing_every_cell_would(frames):
     painter = Painter()
     in_full = "".join(
-        f"\x1b[{y + 1};{x + 1}H" + "".join(style.render(text) if style else text for text, style, _ in strip)
+        f"\x1b[{y + 1};{x + 1}H" + "".join(style.render(text) if style else text for text, style, _ in segments)
         for frame in frames
-        for x, y, strip in frame
+        for x, y, _, segments in frame
     )
     assert cells("".join(painter.paint(frame, SIZE, ColorSystem.TRUECOLOR) for frame in frames)) == cells(in_full)
 
 
 def test_only_what_changed_is_sent_until_the_terminal_may_differ():
     def paint(figure):
-        strip = Strip([Segment("Sharpe ", STYLES[1]), Segment(f"{figure}     ")])
-        return painter.paint([(0, 0, strip)], SIZE, ColorSystem.TRUECOLOR)
+        segments = [Segment("Sharpe ", STYLES[1]), Segment(f"{figure}     ")]
+        return painter.paint([(0, 0, 16, segments)], SIZE, ColorSystem.TRUECOLOR)
 
     painter = Painter()
     first = paint("1.25")
