@@ -236,7 +236,7 @@ class Database:
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = FULL")
             # Every thread has a cache of its own, and the system's serves them all.
-            connection.execute("PRAGMA cache_size = -256")
+            connection.execute("PRAGMA cache_size = -128")
             connection.execute("PRAGMA journal_size_limit = 16777216")
         except sqlite3.Error:
             connection.close()
