@@ -19,7 +19,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
 from benchmarks.report import Report
@@ -177,8 +177,8 @@ def seconds_to_learn(runs: int, families: int) -> float:
 def measure_speed(report: Report) -> None:
     seconds_to_learn(100, 1)  # Pays for the imports.
     for what, few, many in (("in 10 families", 10, 10), ("in one family", 1, 1), ("and the families", 20, 200)):
-        times = [(seconds_to_learn(10_000, few), seconds_to_learn(100_000, many)) for _ in range(2)]
-        small, large = (min(each) for each in zip(*times, strict=True))
+        times = [(seconds_to_learn(10_000, few), seconds_to_learn(100_000, many)) for _ in range(5)]
+        small, large = (median(each) for each in zip(*times, strict=True))
         detail = f"10,000 in {small:.2f} s, 100,000 in {large:.2f} s of CPU"
         report.at_most(f"Ten times the runs {what}", large / small, 12, detail=detail)
     started = time.perf_counter()

@@ -43,7 +43,7 @@ def _measure(report: Report, folder: Path, rounds: int, parts: tuple[str, ...]) 
         _paints(report, programs, ours | {"sample lab": sample}, rounds)
     if "first-open" in parts:
         for mode in _MODES:
-            starting.first_open(report, mode, programs, folder / mode, 3)
+            starting.first_open(report, mode, programs, folder / mode, 5)
     if "list" in parts:
         for mode in _MODES:
             starting.listing(report, mode, ours[mode], folder / mode, 5)

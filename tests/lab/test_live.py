@@ -1,14 +1,16 @@
+import os
 import shutil
 import subprocess
+import sys
 import threading
 
 import pytest
 
-from forven_tui.domain.status import Topic
-from forven_tui.lab.live import files, watch
+from forven_tui.domain.status import Progress, Topic
+from forven_tui.lab.live import files, first_index, watch
 from forven_tui.store import watcher
 from tests.builders import skill_text, write_hypothesis, write_skill
-from tests.terminal import PATIENCE_SECONDS, PROGRAM
+from tests.terminal import PATIENCE_SECONDS, PROGRAM, until
 
 
 class Follower:
@@ -129,3 +131,28 @@ def test_on_a_filesystem_without_events_it_polls_and_recovers(lab, home, monkeyp
     silent.clear()
     write_skill(home, "a", 0.9)
     live.wait(lambda: lab.live.watching == "live" and not lab.live.notices)
+
+
+@pytest.fixture
+def unindexed(lab, home, monkeypatch):
+    monkeypatch.setattr(first_index, "_WORTH_A_PROCESS", 2)
+    for name in "ab":
+        write_skill(home, name, 0.5)
+    return lab
+
+
+def test_a_large_lab_is_first_indexed_in_another_process(unindexed):
+    unindexed.live.prepare()
+    until(lambda: unindexed.live.progress is None, "the index")
+    assert unindexed.skills.count() == 2
+
+
+def test_its_progress_shows_at_once_and_a_sweep_finishes_what_it_leaves(unindexed, monkeypatch, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    monkeypatch.setattr(first_index, "python_command", lambda _: [sys.executable, "-c", f"open({str(gate)!r})"])
+    unindexed.live.prepare()
+    assert unindexed.status.read().progress == Progress("Reading skills", 0, 2)
+    live = Follower(unindexed)
+    gate.write_text("")
+    live.wait_for_skills(a=0.5, b=0.5)
+    live.wait(lambda: unindexed.live.progress is None)

@@ -27,7 +27,9 @@ class Live:
 
     @property
     def progress(self) -> Progress | None:
-        return self._state.progress
+        # The first index runs before the threads that would report it.
+        first_index = self._state.first_index
+        return self._state.progress or (first_index.progress() if first_index else None)
 
     @property
     def notices(self) -> tuple[str, ...]:
