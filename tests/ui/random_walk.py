@@ -37,6 +37,7 @@ _TYPING = "a y x 1 space backspace enter enter escape tab tab left up down ctrl+
 _PACKET = "j k G g l h t s S a d p x 1 2 5 7 8 escape"
 _SIZES = ((80, 24), (80, 24), (120, 40), (200, 60), (100, 30), (60, 16), (20, 5))
 _PHRASES = ("GO LIVE", "PRUNE")
+_MERGED_OLD_COPY = b"change_summary: Put back the changes since"
 
 
 class Walk:
@@ -77,6 +78,8 @@ class Walk:
         phrase = dialog.values.get("phrase") if isinstance(dialog, Form) else None
         keys = self._act(roll)
         after = self._decisions()
+        # The watcher merges an old copy whenever it finds one, which can be during any key.
+        before["skills"] |= {name: text for name, text in after["skills"].items() if _MERGED_OLD_COPY in text}
         changed = {kind for kind in before if before[kind] != after[kind]}
         if "trading" in changed and after["trading"] - before["trading"]:
             assert (phrase or "").strip() == "GO LIVE", "a strategy went live without the phrase"
@@ -121,10 +124,7 @@ class Walk:
             return [str(chance.randint(1, len(PANES)))]
         if roll < 0.24:
             # One packet of keys, which can open a dialog but holds nothing that answers one.
-            return chance.choices(
-                ["j", "k", "G", "g", "l", "h", "t", "s", "S", "a", "d", "p", "x", "1", "2", "5", "7", "8", "escape"],
-                k=chance.randint(2, 6),
-            )
+            return chance.choices(_PACKET.split(), k=chance.randint(2, 6))
         if roll < 0.45 and (offered := [command.key for command in ui.pane.commands() if command.key]):
             return [ui.shell.keymap.label(chance.choice(offered[:3])).replace("esc", "escape")]
         return [chance.choice((_MOVES if roll < 0.8 else _ACTS).split())]
