@@ -79,7 +79,7 @@ class Walk:
         keys = self._act(roll)
         after = self._decisions()
         # The watcher merges an old copy whenever it finds one, which can be during any key.
-        before["skills"] |= {name: text for name, text in after["skills"].items() if _MERGED_OLD_COPY in text}
+        before["skills"] |= _newly_merged(before["skills"], after["skills"])
         changed = {kind for kind in before if before[kind] != after[kind]}
         if "trading" in changed and after["trading"] - before["trading"]:
             assert (phrase or "").strip() == "GO LIVE", "a strategy went live without the phrase"
@@ -177,6 +177,14 @@ class Walk:
             "hypotheses": {path.name for path in skills.glob("_hypotheses/*.json")},
             "skills": {path.parent.name: path.read_bytes() for path in skills.glob("[!_]*/SKILL.md")},
         }
+
+
+def _newly_merged(before, after):
+    return {
+        name: after[name]
+        for name in before.keys() & after.keys()
+        if _MERGED_OLD_COPY in after[name] and _MERGED_OLD_COPY not in before[name]
+    }
 
 
 def _confirms(dialog, keys, phrase):
