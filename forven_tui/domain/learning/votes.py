@@ -18,6 +18,9 @@ Side = Literal["for", "against", "uncounted"]
 #: The median Sharpe ratio of the whole family over a period, which a setting has to beat.
 FamilyMedian = Callable[[Period | None], float]
 
+#: A run that is in the market half of the time can beat this while it returns less than the market.
+BENCHMARK = "the exposure-adjusted market"
+
 _ROUNDING = 1e-9
 _PLACES = 12
 
@@ -26,7 +29,7 @@ class Vote(NamedTuple):
     #: None for the one vote that all runs without dates share.
     period: Period | None
     supports: bool
-    #: Why it supports or contradicts, such as "Sharpe above 0.5 but lagged the market".
+    #: Why it supports or contradicts, such as "Sharpe not above 0.5".
     reason: str
     #: The median of its runs, losers included.
     sharpe: float
@@ -159,8 +162,8 @@ def _judge_working(sharpe: float, excess: float | None, rules: LearningSettings)
     if excess is None:
         return True, f"Sharpe {above}"
     if excess > _ROUNDING:
-        return True, f"Sharpe {above} and beat the market"
-    return False, f"Sharpe {above} but did not beat the market"
+        return True, f"Sharpe {above} and beat {BENCHMARK}"
+    return False, f"Sharpe {above} but did not beat {BENCHMARK}"
 
 
 def _judge_failing(sharpe: float, excess: float | None, rules: LearningSettings) -> tuple[bool, str]:
@@ -170,5 +173,5 @@ def _judge_failing(sharpe: float, excess: float | None, rules: LearningSettings)
     if excess is None:
         return True, f"Sharpe {below}"
     if excess < -_ROUNDING:
-        return True, f"Sharpe {below} and lagged the market"
-    return False, f"Sharpe {below} but did not lag the market"
+        return True, f"Sharpe {below} and lagged {BENCHMARK}"
+    return False, f"Sharpe {below} but did not lag {BENCHMARK}"

@@ -8,7 +8,7 @@ from forven_tui.domain.families import members
 from forven_tui.domain.learning.patterns import Pattern
 from forven_tui.domain.learning.periods import joined
 from forven_tui.domain.learning.trials import Trial
-from forven_tui.domain.learning.votes import Ballot, Vote, median_sharpe
+from forven_tui.domain.learning.votes import BENCHMARK, Ballot, Vote, median_sharpe
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import counted, one_line, percent_as_set
 
@@ -39,7 +39,7 @@ def describe(ballot: Ballot, rules: LearningSettings) -> str:
     if excesses := [vote.excess_return for vote in votes if vote.excess_return is not None]:
         verb, sign = ("lagged", -1) if pattern.claims_failure else ("beat", 1)
         times = sum(sign * excess > 0 for excess in excesses)
-        figures.append(f"{verb} the market in {times} of {len(excesses)}")
+        figures.append(f"{verb} {BENCHMARK} in {times} of {len(excesses)}")
     return f"{_claim(pattern)} in {held} ({_coverage(votes)}): {', '.join(figures)}."
 
 

@@ -25,12 +25,14 @@ def test_the_sharpe_limits_are_strict(sharpe: float, works: bool, fails: bool) -
 @pytest.mark.parametrize(("exposure", "supports"), [(None, False), (1.0, False), (0.3, True)])
 def test_works_must_beat_the_market_for_its_time_in_it(exposure: float, supports: bool) -> None:
     run = trial(1.0, total_return=0.2, market_return=0.4, exposure=exposure)
-    assert cast_votes(WORKS, [run], RULES).votes[0].supports is supports
+    (vote,) = cast_votes(WORKS, [run], RULES).votes
+    assert vote.supports is supports
+    assert vote.reason.endswith("beat the exposure-adjusted market")
 
 
 def test_losing_less_than_the_market_is_no_failure() -> None:
     (vote,) = cast_votes(FAILS, [trial(-0.5, total_return=-0.1, market_return=-0.4)], RULES).votes
-    assert (vote.supports, vote.reason) == (False, "Sharpe below 0 but did not lag the market")
+    assert (vote.supports, vote.reason) == (False, "Sharpe below 0 but did not lag the exposure-adjusted market")
 
 
 def test_an_account_that_was_wiped_out_lagged_the_market() -> None:

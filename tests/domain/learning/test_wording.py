@@ -12,7 +12,7 @@ def test_a_failure_is_told_with_its_figures() -> None:
     ballot = cast_votes(FAILS, runs, RULES)
     assert describe(ballot, RULES) == (
         "RSI failed on 1d in 3 of 4 independent periods (2000 to 2002 and 2004): "
-        "Sharpe -0.60 median, lagged the market in 3 of 4."
+        "Sharpe -0.60 median, lagged the exposure-adjusted market in 3 of 4."
     )
     works, fails = findings(ballot, {run.run_id: run for run in runs})
     assert list(works.values()) == ["It did not fail in 2004 (Sharpe 0.40)"]
