@@ -5,7 +5,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionMessageParam
 
 from forven_tui.domain.model_calls import Prompt
 from forven_tui.domain.settings.models import ModelsSettings, Provider
-from forven_tui.llm.clients import http_client
+from forven_tui.llm.clients import headers_for, http_client
 from forven_tui.llm.keys import Key
 from forven_tui.llm.replies import MALFORMED, NOT_CONNECTED, TIMED_OUT, Failure, Reply, refusal, token_count
 
@@ -21,6 +21,7 @@ def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply 
             timeout=settings.timeout_seconds,
             max_retries=0,
             http_client=http,
+            default_headers=headers_for(provider, openai.Omit()),
         ) as client:
             return _read(_create(client, provider, prompt, settings.max_output_tokens))
     except openai.APIStatusError as error:

@@ -148,6 +148,28 @@ def test_the_official_key_is_not_sent_to_another_address(
     assert KEY not in fake.requests[0]["headers"]
 
 
+@both_apis
+@pytest.mark.parametrize("name", ["X-Gateway-Token", "Authorization", "authorization", "X-Api-Key", "x-api-key"])
+def test_the_environments_headers_are_not_sent_to_another_address(fake: FakeProvider, api: str, name, monkeypatch):
+    monkeypatch.setenv(f"{api.upper()}_CUSTOM_HEADERS", f"X-Team: private-team\n {name} : private-token\nno colon")
+    monkeypatch.setenv("OPENAI_ORG_ID", "private-organisation")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "private-project")
+    fake.script.append(says(api, "Fine."))
+    assert [answer.text for answer in ask(fake.provider("local", api))] == ["Fine."]
+    assert "private" not in fake.requests[0]["headers"]
+    assert fake.requests[0]["headers"].count(KEY) == 1
+
+
+@both_apis
+def test_the_environments_headers_go_to_the_environments_address(fake: FakeProvider, api, without_proxies):
+    provider = fake.provider("gateway", api)
+    without_proxies.setenv(f"{api.upper()}_BASE_URL", provider.base_url)
+    without_proxies.setenv(f"{api.upper()}_CUSTOM_HEADERS", "X-Gateway-Token: private-token")
+    fake.script.append(says(api, "Fine."))
+    ask(replace(provider, base_url=""))
+    assert "private-token" in fake.requests[0]["headers"]
+
+
 @pytest.mark.parametrize(("key", "problem"), [("", "is not set"), ("sk-a\nb", "holds a space"), ("sk-é", "holds a")])
 def test_a_missing_or_mangled_key_is_named_not_sent(
     fake: FakeProvider, monkeypatch: pytest.MonkeyPatch, key: str, problem: str
