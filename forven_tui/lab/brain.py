@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action
+from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.errors import NotFoundError
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.pipeline.decisions import BrainDecision, BrainStatus, CycleReport
@@ -55,8 +55,10 @@ class Brain:
             last_cycle_at=parse_time(self._decisions.latest_time()) if theirs else state.last_cycle_at(database),
         )
 
-    def run(self, progress: Callable[[Progress], None] | None = None) -> CycleReport:
+    def run(self, progress: Callable[[Progress], None] | None = None, actor: Actor = Actor.USER) -> CycleReport:
         """One cycle, which takes every strategy as far as it can go."""
+        if self._lab.settings.brain.autonomy != "auto":
+            self._lab.require_operator(actor, "run a cycle in manual autonomy")
         self._lab.require(Action.CHANGE)
         with self._cycling:
             return self._autonomy.run_whole(progress)

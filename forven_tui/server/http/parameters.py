@@ -52,7 +52,12 @@ async def _caller(request: Request) -> Actor:
 
 
 async def _operator(request: Request) -> Actor:
-    return require_operator(await _caller(request))
+    if not (actor := await _caller(request)).is_operator:
+        raise ForbiddenError(
+            "Only the operator may do this: in the dashboard, on the command line, "
+            "or with X-Operator-Key on a server started with FORVEN_OPERATOR_KEY."
+        )
+    return actor
 
 
 async def _curator(request: Request) -> Actor:
@@ -91,12 +96,3 @@ def exactly(**values: object) -> listing.Query:
     """The filter for rows that have all of these values. No stored one holds a quotation mark."""
     quoted = {field: str(value).replace('"', "\ufffd") for field, value in values.items() if value not in (None, "")}
     return listing.Query(" ".join(f'{field}="{value}"' for field, value in quoted.items()))
-
-
-def require_operator(actor: Actor) -> Actor:
-    if not actor.is_operator:
-        raise ForbiddenError(
-            "Only the operator may do this: in the dashboard, on the command line, "
-            "or with X-Operator-Key on a server started with FORVEN_OPERATOR_KEY."
-        )
-    return actor

@@ -8,7 +8,7 @@ from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.decisions import BrainDecision
 from forven_tui.domain.text import counted
 from forven_tui.domain.values import load_json
-from forven_tui.server.http.parameters import Caller, Id, Limit, Offset, TheLab, Word, exactly, require_operator
+from forven_tui.server.http.parameters import Caller, Id, Limit, Offset, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.http.task_replies import task_summary
 
@@ -85,9 +85,7 @@ def get_brain_status(lab: TheLab) -> Json:
 @router.post("/brain/cycle")
 def run_cycle(lab: TheLab, caller: Caller) -> Json:
     """Run a cycle now, and return its decisions. In `manual` autonomy, only the operator may."""
-    if lab.settings.brain.autonomy != "auto":
-        require_operator(caller)
-    return Json(lab.brain.run())
+    return Json(lab.brain.run(actor=caller))
 
 
 @router.get("/diversity")
