@@ -57,7 +57,7 @@ class Brain:
 
     def run(self, progress: Callable[[Progress], None] | None = None, actor: Actor = Actor.USER) -> CycleReport:
         """One cycle, which takes every strategy as far as it can go."""
-        if self._lab.settings.brain.autonomy != "auto":
+        if not self._lab.settings.brain.is_automatic:
             self._lab.require_operator(actor, "run a cycle in manual autonomy")
         self._lab.require(Action.CHANGE)
         with self._cycling:

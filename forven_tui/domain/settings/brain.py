@@ -46,3 +46,7 @@ class BrainSettings:
             raise ValueError("negative_outcome must be from -1 to 0")
         if self.deaths_before_proposal < 1:
             raise ValueError("deaths_before_proposal must be 1 or more")
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.autonomy == "auto"

@@ -68,7 +68,7 @@ class Consolidation:
     def next_weekly(self) -> datetime | None:
         """When this lab next consolidates by itself, which may be overdue; None if it never does."""
         settings = self._lab.settings
-        if self._lab.attached or not settings.consolidation.weekly or settings.brain.autonomy == "manual":
+        if self._lab.attached or not settings.consolidation.weekly or not settings.brain.is_automatic:
             return None
         created_at = parse_time(kv.read_value(self._lab.store.own, CREATED_AT))
         last = next((record.at for record in self.history(1)), None)

@@ -63,7 +63,7 @@ class Models:
     def tick(self) -> None:
         """Start the waiting work on a thread of its own, since one call can take a minute."""
         lab = self._lab
-        if not self._settings.providers or lab.attached or lab.settings.brain.autonomy != "auto":
+        if not self._settings.providers or lab.attached or not lab.settings.brain.is_automatic:
             return
         if (self._background and self._background.is_alive()) or (self._next_look and lab.clock() < self._next_look):
             return

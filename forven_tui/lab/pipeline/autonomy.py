@@ -28,7 +28,7 @@ class Autonomy:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._db = lab.store.own
-        self._automatic = lab.settings.brain.autonomy == "auto"
+        self._automatic = lab.settings.brain.is_automatic
         self._settings = hashlib.sha256(repr((lab.settings.gates, lab.settings.brain)).encode()).hexdigest()[:16]
         self._seen: Facts | None = None
         self._modules = ""
