@@ -28,6 +28,7 @@ from forven_tui.domain.families import family_of
 from forven_tui.domain.learning.extraction import extract
 from forven_tui.domain.learning.periods import Period
 from forven_tui.domain.learning.trials import Trial
+from forven_tui.domain.learning.votes import BENCHMARK
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.lab.demo import open_demo_lab
 from forven_tui.lab.lab import Lab
@@ -90,7 +91,7 @@ def measure_real_sweeps(report: Report, fixtures: Path) -> None:
         for name, (earlier, old) in before.items():
             later, new = lab.learning.ballot(name).votes[len(earlier.votes) :], lab.skills.row(name)
             held = f"held in {sum(vote.supports for vote in later)} of {len(later)}"
-            lagged = f"lagged the market in {sum(vote.excess_return < 0 for vote in later)}"
+            lagged = f"lagged {BENCHMARK} in {sum(vote.excess_return < 0 for vote in later)}"
             moved = f"confidence {old.confidence:.2f} -> {new.confidence:.2f}{', contested' * new.contested}"
             report.add(f"{name}, 2009-2018", f"{held}, {lagged}; {moved}")
         report.add("New skills from 2009-2018", ", ".join(newer) or "none")
