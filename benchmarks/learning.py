@@ -25,10 +25,10 @@ from typing import Any
 from benchmarks.report import Report
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.families import family_of
-from forven_tui.domain.learning.extraction import extract
-from forven_tui.domain.learning.periods import Period
-from forven_tui.domain.learning.trials import Trial
-from forven_tui.domain.learning.votes import BENCHMARK
+from forven_tui.learning.extraction import extract
+from forven_tui.domain.periods import Period
+from forven_tui.evidence.trials import Trial
+from forven_tui.learning.findings import BENCHMARK
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.lab.demo import open_demo_lab
 from forven_tui.lab.lab import Lab

@@ -1,3 +1,3 @@
 """A terminal dashboard for a quant research lab that learns."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -24,19 +24,30 @@ def list_hypotheses(invocation: Invocation, query: Query, limit: int | None) -> 
 
     def cells(row: Hypothesis) -> tuple[object, ...]:
         if row.problem:
-            return row.id, row.pattern, None, None, None, output.Styled(f"unreadable: {row.problem}", output.LOSS)
+            return (
+                row.id,
+                row.pattern,
+                None,
+                None,
+                None,
+                None,
+                None,
+                output.Styled(f"unreadable: {row.problem}", output.LOSS),
+            )
         days = known.days_left(row)
         pruned_in = None if days is None else f"{days}d" if days else "due"
         return (
             row.id,
             row.pattern,
-            f"{row.count} of {known.promote_at}",
+            row.count_text(known.promote_at),
             row.against,
+            output.number(row.strength, "z.2f"),
+            output.number(row.years, ".1f"),
             pruned_in,
             row.needs or row.observation,
         )
 
-    headings = ("Id", "Pattern", ">Support", ">Against", ">Pruned in", "Note")
+    headings = ("Id", "Pattern", ">Support", ">Against", ">Strength", ">Years", ">Pruned in", "Note")
     empty = "No hypothesis matches." if query.filter else "No hypotheses are open."
     invocation.show(rows, lambda: output.table(headings, map(cells, rows), empty=empty))
 

@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.ingest_output import progress_bar, report_lines
+from forven_tui.cli.ingest_output import progress_bar, report_lines, review_line
 from forven_tui.cli.kit import Invocation, lab_command
 from forven_tui.cli.runs import label_options
 from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.errors import InvalidInputError, LabError, NoLabError, StoreError
-from forven_tui.domain.ingest_report import FileStatus, IngestReport
-from forven_tui.domain.learning.report import LearningReport
 from forven_tui.domain.pipeline.strategies import Role, parse_role
-from forven_tui.domain.run_labels import clean_labels
-from forven_tui.domain.runs import RunLabels
 from forven_tui.lab.ingest import IngestOptions
+from forven_tui.learning.report import LearningReport
+from forven_tui.runs.ingest_report import FileStatus, IngestReport
+from forven_tui.runs.records import RunLabels
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -45,17 +44,19 @@ def ingest(
     role: str | None,
     verbose: bool,
 ) -> None:
-    """Import backtest results and learn from them.
+    """Import backtest results, learn from them, and review each strategy.
 
     Each PATH is a file, a folder, or - for standard input. Results of freqtrade, backtesting.py, vectorbt, Lean,
     TradingView and quantstats are known by their content, as is any table with strategy, trades and sharpe.
-    Labels fill only what a file lacks. Exits with 1 if a file failed, after importing the rest.
+    freqtrade bots' databases give their trades. Labels fill only what a file lacks.
+    Exits with 1 if a file failed, after importing the rest.
     """
     if role is not None and attach_to is None:
         raise click.UsageError("--as needs --for STRATEGY.")
     if watch and (dry_run or "-" in paths):
         raise click.UsageError("--watch takes files and folders, and cannot be a --dry-run.")
-    options = IngestOptions(clean_labels(labels), attach_to, _role(role), dry_run)
+    labels.given()  # Refuses a wrong one before a lab is made.
+    options = IngestOptions(labels, attach_to, _role(role), dry_run)
     paths = tuple("/dev/stdin" if path == "-" else path for path in paths)
     lab = _lab_for(invocation, options, will_store=watch or (not dry_run and any(map(os.path.exists, paths))))
     if watch:
@@ -65,12 +66,15 @@ def ingest(
     else:
         report, learned = _import(lab, paths, options)
     if invocation.json:
-        output.print_json(report.as_json() | {"learning": None if dry_run else learned.as_json()})
+        judged = {"learning": learned, "review": lab.review.headline()}
+        output.print_json(report.as_json() | (dict.fromkeys(judged) if dry_run else judged))
     elif not watch:
         for line in report_lines(report, every_file=verbose):
             output.say(line)
         for text in learned.lines():
             output.say(text)
+        if not dry_run and any(file.runs or file.trades for file in report.files):
+            output.paragraph(review_line(lab.review.headline()))
     if failed := [file for file in report.files if file.status is FileStatus.FAILED]:
         if invocation.json or not sys.stdout.isatty():
             output.warn(f"Error: {failed[0].path}: {failed[0].message}" + " Others failed too." * (len(failed) > 1))
@@ -104,7 +108,7 @@ def _import(lab: Lab, paths: Sequence[str], options: IngestOptions) -> tuple[Ing
     with progress_bar() as progress:
         report = lab.ingest.paths(paths, Actor.USER, options, progress)
         try:
-            return report, LearningReport() if options.dry_run else lab.learning.learn(progress)
+            return report, LearningReport() if options.dry_run else lab.judge_runs(progress)
         except LabError as error:
             raise StoreError(
                 f"The runs are stored, but learning from them must wait for the next import. {error}"

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from forven_tui.cli import output
-from forven_tui.domain.ingest_report import FileReport, FileStatus, IngestReport
 from forven_tui.domain.status import Progress
 from forven_tui.domain.text import counted, one_line
+from forven_tui.review.records import Headline
+from forven_tui.review.wording import headline_text
+from forven_tui.runs.ingest_report import FileReport, FileStatus, IngestReport
 
 #: Past this many files, only those that need attention are named.
 _MOST_FILES_NAMED = 20
@@ -65,6 +67,10 @@ def report_lines(report: IngestReport, *, every_file: bool) -> Iterator[output.S
     yield from (output.Styled(warning, output.LOSS) for warning in report.warnings)
 
 
+def review_line(headline: Headline) -> str:
+    return headline_text(headline) + " See: forven-tui review" * bool(headline.strategies)
+
+
 def _file_line(file: FileReport) -> output.Styled:
     style = {FileStatus.FAILED: output.LOSS, FileStatus.IGNORED: "dim"}.get(file.status, "")
     return output.Styled(f"{file.status:<8}  {one_line(file.path)}: {one_line(file.message)}", style)
@@ -82,4 +88,6 @@ def _summary(report: IngestReport) -> str:
     count = report.count()
     statuses = ", ".join(f"{count[status]:,} {status}" for status in FileStatus if count[status])
     summary = f"{counted(len(report.files), 'file')}: {statuses}. {counted(report.new_runs, 'new run')}."
+    if any(file.trades for file in report.files):
+        summary = f"{summary[:-1]}, {counted(report.new_trades, 'new trade')}."
     return f"{summary} This was a dry run: nothing was stored." if report.dry_run else summary

@@ -11,11 +11,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from forven_tui.cli import output
-from forven_tui.cli.ingest_output import progress_bar, report_lines
+from forven_tui.cli.ingest_output import progress_bar, report_lines, review_line
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import LabError, StoreError
-from forven_tui.domain.ingest_report import FileReport, FileStatus, IngestReport
-from forven_tui.domain.learning.report import LearningReport
+from forven_tui.learning.report import LearningReport
+from forven_tui.runs.ingest_report import FileReport, FileStatus, IngestReport
 
 if TYPE_CHECKING:
     from forven_tui.lab.ingest import IngestOptions
@@ -58,6 +58,7 @@ class _Watching:
         self._last = IngestReport(())
         self._duties_due = 0.0
         self._trouble = ""
+        self._has_news = False
         self.learned = LearningReport()
 
     def step(self) -> None:
@@ -95,15 +96,19 @@ class _Watching:
             self._files[file.path] = file.after(self._files.get(file.path))
         for line in report_lines(replace(self._last, files=news), every_file=self._every_file) if news else ():
             self._tell(line)
+        self._has_news |= any(file.status is FileStatus.IMPORTED for file in news)
         self._duties_due = 0.0
 
     def _do_duties(self) -> None:
         """What any long-running process does for its lab."""
         with progress_bar() as progress:
-            learned = self._lab.learning.learn(progress)
+            learned = self._lab.judge_runs(progress)
         self.learned.include(learned)
         for line in learned.lines():
             self._tell(output.Styled(line, ""))
+        if self._has_news:
+            self._has_news = False
+            self._tell(output.Styled(review_line(self._lab.review.headline()), ""))
         self._lab.consolidation.tick()
         self._lab.approvals.tick()
         self._lab.brain.tick()

@@ -24,6 +24,7 @@ COMMANDS = (
     "outcomes",
     "consolidate",
     "ingest",
+    "review",
     "runs",
     "memory",
     "lessons",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,6 +46,13 @@ def say(text: str | Styled = "") -> None:
         console().print(_text(text), soft_wrap=True)
     else:
         print(printable(text.text if isinstance(text, Styled) else text))
+
+
+def paragraph(text: str, *, label: str = "") -> None:
+    """Wrapped at words on a terminal, and one line in a pipe."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+    indent = " " * len(label)
+    say(textwrap.fill(label + one_line(text), max(width, 40), subsequent_indent=indent, break_on_hyphens=False))
 
 
 def warn(text: str) -> None:

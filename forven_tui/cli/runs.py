@@ -11,16 +11,18 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.free_text import FREE_TEXT, text_argument
 from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options, replacement_text
-from forven_tui.domain import run_wording as wording
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.csv_export import write_csv
 from forven_tui.domain.listing import Query
-from forven_tui.domain.runs import LABEL_NAMES, Run, RunDetail, RunLabels
 from forven_tui.domain.skills import REGIMES
 from forven_tui.domain.text import counted
+from forven_tui.runs import wording
+from forven_tui.runs.breakdown import TITLES, breakdown, trade_records
+from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
+from forven_tui.runs.series import TradeList
 
 if TYPE_CHECKING:
-    from forven_tui.domain.learning.report import LearningReport
+    from forven_tui.learning.report import LearningReport
 
 _LABEL_HELP = {
     "strategy": "The strategy's name.",
@@ -28,6 +30,8 @@ _LABEL_HELP = {
     "asset": "What was traded.",
     "timeframe": "The bars' length, such as 1h.",
     "regime": f"One of {', '.join(REGIMES)}.",
+    "start": "The first day tested, such as 2024-01-01.",
+    "end": "The last day tested.",
 }
 _HEADINGS = (">id", "strategy", "market", "period", ">trades", ">sharpe", ">return", ">drawdown", "counted")
 
@@ -75,11 +79,12 @@ def list_runs(invocation: Invocation, query: Query, limit: int | None, as_csv: b
 
 @runs.command()
 @click.argument("run_id", metavar="ID", type=int)
+@click.option("--trades", "with_trades", is_flag=True, help="List its trades too.")
 @lab_command
-def show(invocation: Invocation, run_id: int) -> None:
-    """Show a run, its source, and why it was or was not counted."""
+def show(invocation: Invocation, run_id: int, with_trades: bool) -> None:
+    """Show a run, why it was or was not counted, and where its money was made and lost."""
     detail = invocation.lab.runs.detail(run_id)
-    invocation.show(detail, lambda: _print_detail(detail))
+    invocation.show(detail, lambda: _print_detail(detail, with_trades))
 
 
 @runs.command()
@@ -129,6 +134,22 @@ def label(invocation: Invocation, ids: tuple[int, ...], labels: RunLabels) -> No
     _show_change(invocation, "Labelled", ids, invocation.lab.runs.label(ids, labels, Actor.USER))
 
 
+@runs.command()
+@click.argument("strategy")
+@click.argument("count", type=int)
+@lab_command
+def declare(invocation: Invocation, strategy: str, count: int) -> None:
+    """Declare trials of a strategy that were never imported.
+
+    They count in the test of luck. COUNT takes the place of any earlier number, so 0 takes them back.
+    """
+    lab = invocation.lab
+    learned = lab.runs.declare_trials(strategy, count, Actor.USER)
+    told = lab.review.with_reasons(lab.review.get(strategy))
+    lines = [f"Declared {counted(count, 'trial')} of {told.review.strategy}.", *learned.lines(), told.explanation]
+    invocation.show({"declared": count, "review": told, "learning": learned}, "\n".join(lines))
+
+
 def _show_change(invocation: Invocation, verb: str, ids: tuple[int, ...], learned: LearningReport) -> None:
     changed = [*invocation.lab.runs.by_id(ids).values()]
     lines = [f"{verb} {counted(len(changed), 'run')}.", *learned.lines()]
@@ -149,7 +170,7 @@ def _cells(run: Run) -> tuple[object, ...]:
     )
 
 
-def _print_detail(detail: RunDetail) -> None:
+def _print_detail(detail: RunDetail, with_trades: bool) -> None:
     run = detail.run
     output.heading(f"Run {run.id}")
     output.facts(
@@ -163,3 +184,21 @@ def _print_detail(detail: RunDetail) -> None:
             *([("Note", run.note)] if run.note else []),
         ]
     )
+    if trades := detail.series.trades:
+        _print_breakdown(trades)
+        output.say()
+        if with_trades:
+            output.table(wording.TRADE_HEADINGS, map(wording.trade_cells, trade_records(trades)))
+        else:
+            output.say(f"For each trade: forven-tui runs show {run.id} --trades")
+
+
+def _print_breakdown(trades: TradeList) -> None:
+    for name, groups in breakdown(trades).items():
+        if groups:
+            output.say()
+            rows = (
+                (each.key, f"{each.trades:,}", wording.money(each.pnl), wording.percent(each.win_rate), each.remark)
+                for each in groups
+            )
+            output.table((TITLES[name], ">trades", ">profit", ">won", ""), rows)

@@ -55,6 +55,7 @@ def import_(
         report = lab.trades.import_stream(sys.stdin.buffer, "standard input", labels)
     else:
         report = lab.trades.import_file(file, labels)
+    lab.judge_runs()
     for note in report.notes:
         output.warn(note)
     invocation.show(report, _sentence(report))
@@ -81,6 +82,8 @@ def remove(invocation: Invocation, text: str, yes: bool) -> None:
     if not parse_filter(text, subject.listing.vocabulary):
         raise click.UsageError("An empty --filter would remove every trade. Say which ones.")
     count = subject.remove(Query(text)) if yes else subject.listing.count(Query(text))
+    if yes:
+        invocation.lab.judge_runs()
     amount = counted(count, "trade")
     sentence = f"Removed {amount}." if yes else f"This would remove {amount}. Add --yes to do it."
     invocation.show({"trades": count, "applied": yes}, sentence if count else "No trade matches.")

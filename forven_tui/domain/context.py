@@ -22,7 +22,7 @@ _CITE = (
     "exact name of each skill that shaped it in `cited_skills`, and no others: the strategy's fate will move their "
     "confidence."
 )
-_CONTESTED = "Contested: later backtests have gone against it."
+_CONTESTED = "Contested: its backtests fall short of promotion, or its paper and live trades disagree."
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,6 +37,7 @@ _INDICATOR_WORDS = {
     "williams_r": "williams willr",
 }
 _FAMILY_OF_WORD = {word: family for family, words in _INDICATOR_WORDS.items() for word in words.split()}
+INDICATORS = frozenset(_INDICATOR_WORDS)
 _LONGEST_PHRASE = 3
 
 # Words that people run together with an indicator, as in "emacross" or "bbrsistrategy".
@@ -48,22 +49,34 @@ _GLUED = re.compile("|".join(sorted([*_FAMILY_OF_WORD, *_GLUED_WORDS.split()], k
 
 _CASE_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_VERSION_WORDS = frozenset({"v", "ver", "version", "rev", "mk", "final", "copy", "new", "old"})
+_TOKEN = re.compile(r"[^\W_]+")
+# In "NASOSv4" and "ElliotV8", but not in "E0V1E" or "BinHV45".
+_GLUED_VERSION = re.compile(r"(?<=[A-Z]{2})v\d|(?<=[a-z])V\d|(?<=[a-z]{4})v\d")
+_VERSION = re.compile(r"(?:v|ver|version|rev|mk)\d*|v\d.*|\d+[mhdw]?")
+_VARIANT = re.compile(
+    r"(?:backup|bak|copy|dev|dry|edit|final|fix|fixed|ho|hyperopt|hyperopted|improved|live|mod|modified|new|old|opt"
+    r"|optimi[sz]ed|orig|original|prod|test|tuned|updated|wip)\d*"
+)
+# Only plain words are taken apart, which "NOTankAi" and "MyStrat" are not.
+_CAPITALISED_WORDS = re.compile(r"(?:[A-Z][a-z]{2,})+[A-Z]?\d*")
+_CAPITAL = re.compile(r"(?=[A-Z])")
 _EMPTY_WORDS = frozenset({"strategy", "strat", "algorithm", "algo", "py"})
+#: They name nothing without the word or the number that follows.
+_VAGUE_WORDS = _EMPTY_WORDS | {"a", "base", "custom", "my", "new", "our", "sample", "simple", "test", "the"}
 
 
 @lru_cache(maxsize=4096)
 def family_of(name: str) -> str:
-    """The indicators that the name mentions, else the name without its version; "" if nameless."""
+    """The indicators that the name mentions, else the name without its version and variant; "" if nameless."""
     words = _words(name)
-    return _JOIN.join(sorted(_indicators(words))) or _without_version(words)
+    return _JOIN.join(sorted(_indicators(words))) or _without_variant(name)
 
 
 @lru_cache(maxsize=4096)
 def main_family(name: str) -> str:
     """Like `family_of`, but a combination counts as the first indicator that it names."""
     words = _words(name)
-    return next(iter(_indicators(words)), None) or _without_version(words)
+    return next(iter(_indicators(words)), None) or _without_variant(name)
 
 
 def stated_family(text: str) -> str:
@@ -77,11 +90,20 @@ def members(family: str) -> tuple[str, ...]:
     return tuple(family.split(_JOIN))
 
 
-def _words(name: str) -> list[str]:
+def spelled_in(name: str, family: str) -> str | None:
+    """The part of a strategy's name that gave its family: "NOTankAi" in "NOTankAi_15_fix"."""
+    found = re.search(r"[\W_]*".join(map(re.escape, family.split("-"))), name, re.IGNORECASE)
+    return found[0] if found else None
+
+
+def _title(name: str) -> str:
     name = unicodedata.normalize("NFKC", name[:_LONGEST_NAME])
     # backtesting.py appends the settings, whose names say nothing about the family.
-    title = name.partition("(")[0].strip() or name
-    return _WORD.findall(_CASE_CHANGE.sub(" ", title).casefold())
+    return name.partition("(")[0].strip() or name
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(_CASE_CHANGE.sub(" ", _title(name)).casefold())
 
 
 def _indicators(words: list[str]) -> list[str]:
@@ -106,12 +128,27 @@ def _glued_indicators(word: str) -> list[str]:
     return [_FAMILY_OF_WORD[part] for part in parts if part in _FAMILY_OF_WORD]
 
 
-def _without_version(words: list[str]) -> str:
-    stem = list(words)
-    while stem and (stem[-1].isdigit() or stem[-1] in _VERSION_WORDS or stem[-1] in _EMPTY_WORDS):
-        stem.pop()
-    if stem:
-        return "-".join(stem)
-    # In "Strategy002" the number is the whole name, so only a marked version comes off.
-    marked = (index for index, word in enumerate(words) if index and word in _VERSION_WORDS)
-    return "-".join(words[: next(marked, len(words))])
+def _without_variant(name: str) -> str:
+    """Whatever follows a version is a variant too, as in "NOTankAi_15_fix"."""
+    words: list[str] = []
+    for token in _TOKEN.findall(_title(name)):
+        is_number_of_name = token.isdigit() and _is_vague(words)
+        if words and _VERSION.fullmatch(token.casefold()) and not is_number_of_name:
+            break
+        stem, *version = _GLUED_VERSION.split(token, maxsplit=1)
+        words += filter(None, _CAPITAL.split(stem)) if _CAPITALISED_WORDS.fullmatch(stem) else [stem]
+        if version:
+            break
+    words = [word.casefold() for word in words]
+    while len(words) > 1 and (_VARIANT.fullmatch(words[-1]) or (words[-1] in _EMPTY_WORDS and not _is_vague(words))):
+        words.pop()
+    # In "Strategy002" and "EI4" the number is part of the name.
+    plain = [*words[:-1], *(word.rstrip("0123456789") for word in words[-1:])]
+    if plain != words and plain[-1] and _is_vague(plain):
+        return "-".join([*plain, words[-1].removeprefix(plain[-1])])
+    is_numbered = not _is_vague(plain) and len("".join(plain)) > 3 and plain[-1].isalpha()
+    return "-".join(plain if is_numbered else words)
+
+
+def _is_vague(words: list[str]) -> bool:
+    return "".join(words).casefold() in {"mystrat", "mystrategy"} or all(w.casefold() in _VAGUE_WORDS for w in words)

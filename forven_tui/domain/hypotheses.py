@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from forven_tui.domain.periods import DAYS_A_YEAR
+from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.skills import skill_name
 from forven_tui.domain.times import days_between
 
@@ -24,6 +26,9 @@ class Hypothesis:
     created_at: datetime | None = None
     against: int = 0
     last_supported_at: datetime | None = None
+    #: In standard errors, and the time that its runs cover. None unless runs of this lab bear on it.
+    strength: float | None = None
+    years: float | None = None
     #: What would settle it.
     needs: str = ""
     #: Keys that a person or another program added.
@@ -38,9 +43,13 @@ class Hypothesis:
     def last_seen(self) -> datetime | None:
         return self.last_supported_at or self.created_at
 
-    def is_blocked(self, promote_at: int) -> bool:
-        """It has the support to be promoted, so what keeps it a hypothesis is the votes against it."""
-        return self.count >= promote_at and self.against > 0
+    def count_text(self, goal: int) -> str:
+        return f"{self.count:,}" if self.count > goal else f"{self.count} of {goal}"
+
+    def is_blocked(self, rules: LearningSettings) -> bool:
+        """It has the count, the days and the strength, so what keeps it a hypothesis is its pooled Sharpe ratio."""
+        has_days = round((self.years or 0) * DAYS_A_YEAR) >= rules.min_days
+        return self.count >= rules.promote_at and has_days and (self.strength or 0) >= rules.min_strength
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -52,6 +61,8 @@ class Hypothesis:
             "created_at": self.created_at,
             "against": self.against,
             "last_supported_at": self.last_supported_at,
+            "strength": self.strength,
+            "years": self.years,
             "needs": self.needs,
             "problem": self.problem,
         }

@@ -14,7 +14,7 @@ class Key(NamedTuple):
     meaning: str
 
 
-PANES = ("skills", "hypotheses", "outcomes", "memory", "approvals", "lessons", "pipeline", "runs")
+PANES = ("skills", "hypotheses", "outcomes", "memory", "approvals", "lessons", "pipeline", "runs", "review")
 
 KEYS = (
     *(Key(pane, "Panes", str(n), f"Go to {pane.title()}") for n, pane in enumerate(PANES, 1)),
@@ -77,6 +77,9 @@ class Keymap:
             if name not in self._keys:
                 raise ValueError(f"keys.{name} is not a command. Use: {', '.join(self._keys)}")
             self._keys[name] = _parse(name, keys)
+        if "review" not in (remapped or {}) and sum("9" in bound for bound in self._keys.values()) > 1:
+            # The user's own use of the key stands. The pane is still in the menu.
+            self._keys["review"] = ()
         self._names: dict[str, str] = {}
         for name, bound in self._keys.items():
             for key in bound:
@@ -93,7 +96,7 @@ class Keymap:
         return ["esc" if key == "escape" else key for key in self._keys[name]]
 
     def label(self, name: str) -> str:
-        return self.keys(name)[0]
+        return next(iter(self.keys(name)), "")
 
 
 def _parse(name: str, text: str) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # Controls that a terminal would obey, overrides that reorder a line, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -54,3 +55,11 @@ def percent_beside(fraction: float, *limits: float, places: int = 0) -> str:
 def percent_as_set(limit: float) -> str:
     """A limit from the settings, unrounded: `10%`, `7.5%`."""
     return f"{limit * 100:g}%"
+
+
+def listed(items: Iterable[str], most: int = 4) -> str:
+    """`a, b and c`, or `a, b, c, d and 3 more`."""
+    texts = list(items)
+    if len(texts) > most + 1:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))

@@ -41,6 +41,7 @@ class Matches:
             equity_return=_equity_return(stored, arrived),
             domain=arrived.domain or stored.domain,
             asset=arrived.asset or stored.asset,
+            gain=stored.gain if arrived.gain is None else arrived.gain,
         )
         if merged == stored:
             self.known += 1

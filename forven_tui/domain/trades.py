@@ -21,6 +21,11 @@ def outside_id(name: str) -> str:
     return _OUTSIDE + name_key(name)
 
 
+def outside_name(strategy_id: str) -> str:
+    """As `name_key` spells it."""
+    return strategy_id.removeprefix(_OUTSIDE)
+
+
 def is_outside(strategy_id: str) -> bool:
     return strategy_id.startswith(_OUTSIDE)
 
@@ -105,6 +110,8 @@ class TradeEntry:
     domain: str | None = None
     asset: str | None = None
     skills: tuple[str, ...] = ()
+    #: The profit as a fraction of its stake.
+    gain: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,6 +139,8 @@ class TradeLabels:
     skills: tuple[str, ...] = ()
     #: Record strategies that the lab does not know, even if they cite nothing.
     allow_unknown: bool = False
+    #: A bot's trades that are stored already stay with the strategy and kind that they were given.
+    keep_owners: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,25 +2,33 @@
 
 from pathlib import PurePath
 
+_DATABASES = (".db", ".sqlite", ".sqlite3")
+_SIDE_FILES = ("wal", "shm", "journal")
 _NEVER_READ = {
     suffix: reason
     for reason, suffixes in {
         "Program code, which is never run.": ".py .pyc .ipynb .cs .pine .sh .so .dll",
         "A pickle, which is never opened. Save the result as CSV or JSON.": ".pkl .pickle .joblib",
         "Binary data.": ".feather .parquet .h5 .npy .npz .arrow .png .jpg .jpeg .gif .pdf",
-        "A database.": ".db .db-wal .db-shm .db-journal .sqlite .sqlite3 .sqlite-wal .sqlite-shm",
+        "A database's side file.": " ".join(f"{each}-{side}" for each in _DATABASES for side in _SIDE_FILES),
         "A file that is still being written.": ".tmp .part .partial .crdownload .swp",
     }.items()
     for suffix in suffixes.split()
 }
-_OF_RESULTS = frozenset({".json", ".jsonl", ".csv", ".tsv", ".zip", ".gz"})
+_OF_RESULTS = frozenset({".json", ".jsonl", ".csv", ".tsv", ".zip", ".gz", ".fthypt"})
 
 
 def why_never_read(path: PurePath) -> str | None:
-    """Databases are among these because opening a live one's file would drop SQLite's locks."""
+    # Opening a database that this process has connected would drop SQLite's locks.
+    if path.name in ("forven-tui.db", "forven.db"):
+        return "A lab's database."
     if path.name.startswith("._"):
         return "A copy of another file's attributes, made by macOS."
     return _NEVER_READ.get(path.suffix.lower())
+
+
+def is_database(path: PurePath) -> bool:
+    return path.suffix.lower() in _DATABASES
 
 
 def claims_to_be_a_result(path: PurePath) -> bool:

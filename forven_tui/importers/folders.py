@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from forven_tui.importers import limits
 from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.file_kinds import claims_to_be_a_result, why_never_entered, why_never_read
+from forven_tui.importers.file_kinds import claims_to_be_a_result, is_database, why_never_entered, why_never_read
 
 
 class Found(NamedTuple):
@@ -18,6 +18,12 @@ class Found(NamedTuple):
     status: os.stat_result | None = None
     #: Why there is nothing to read. Either this or `status` is set.
     obstacle: UnreadableError | NotAResultError | None = None
+    #: Of a database: the size and time of its write-ahead log, where a running bot's trades arrive.
+    log: str = ""
+
+    @property
+    def is_database(self) -> bool:
+        return self.is_ordinary and is_database(PurePath(self.path))
 
     @property
     def is_ordinary(self) -> bool:
@@ -29,7 +35,9 @@ class Found(NamedTuple):
         """Differs once the file has changed."""
         if self.status is None:
             return str(self.obstacle)
-        return f"{self.status.st_size} {self.status.st_mtime_ns} {self.status.st_ctime_ns} {self.status.st_ino}"
+        return (
+            f"{self.status.st_size} {self.status.st_mtime_ns} {self.status.st_ctime_ns} {self.status.st_ino}{self.log}"
+        )
 
 
 def find_files(paths: Iterable[str], *, avoiding: os.PathLike[str]) -> list[Found]:
@@ -60,7 +68,7 @@ def _find(path: str, entered: dict[tuple[int, int], str], depth: int) -> Iterato
             yield Found(path, obstacle=NotAResultError(reason))
         # A pipe is read only when it is named: one in a folder would wait for ever.
         elif stat.S_ISREG(status.st_mode) or (stat.S_ISFIFO(status.st_mode) and not depth):
-            yield Found(path, status)
+            yield Found(path, status, log=_log_of(path))
         else:
             yield Found(path, obstacle=NotAResultError("Not an ordinary file."))
     except FileNotFoundError:
@@ -70,6 +78,13 @@ def _find(path: str, entered: dict[tuple[int, int], str], depth: int) -> Iterato
             yield Found(path, obstacle=UnreadableError("No such file or folder."))
     except OSError as error:
         yield Found(path, obstacle=_unreadable(error))
+
+
+def _log_of(path: str) -> str:
+    with suppress(OSError):
+        if is_database(PurePath(path)) and (status := os.stat(f"{os.path.realpath(path)}-wal")).st_size:
+            return f" {status.st_size} {status.st_mtime_ns}"
+    return ""
 
 
 def _enter(folder: str, identity: tuple[int, int], entered: dict[tuple[int, int], str], depth: int) -> Iterator[Found]:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from forven_tui.domain.run_labels import LONGEST_LABEL, clean_label
-from forven_tui.domain.runs import ParamValue
+from forven_tui.domain.labels import LONGEST_LABEL, clean_label
 from forven_tui.importers import limits
+from forven_tui.runs.records import ParamValue
 
 _WORDS: dict[str, ParamValue] = {"true": True, "false": False, "none": None, "null": None}
 _NUMPY_SCALAR = re.compile(r"(?:np|numpy)\.\w+\((.*)\)")

@@ -5,19 +5,20 @@ from __future__ import annotations
 import importlib
 import math
 import pkgutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePath, PurePosixPath
 from types import ModuleType
 from typing import Any
 
-from forven_tui.domain.runs import RunResult
 from forven_tui.importers import limits, tools
 from forven_tui.importers.archives import Budget, Zip, gunzip, is_gzip, is_zip
 from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.file_kinds import claims_to_be_a_result, is_prose, why_never_read
+from forven_tui.importers.file_kinds import claims_to_be_a_result, is_database, is_prose, why_never_read
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.text import is_binary
+from forven_tui.runs.derived import completed
+from forven_tui.runs.records import RunResult
 
 _UNKNOWN = (
     "Not a result of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats, "
@@ -67,7 +68,7 @@ def _read(data: bytes, path: PurePath, budget: Budget, depth: int, archive: Zip 
 
 
 def _read_zip(archive: Zip, budget: Budget, depth: int) -> Reading:
-    names = [name for name in archive.sizes if not why_never_read(PurePosixPath(name))]
+    names = [name for name in archive.sizes if not (why_never_read(path := PurePosixPath(name)) or is_database(path))]
     archive.check(names)
     readings = []
     for name in names:
@@ -95,22 +96,23 @@ def _runs(document: Document) -> list[RunResult]:
         for tool in _tools():
             runs: list[RunResult] | None = tool.read(document)
             if runs:
-                return [*map(_checked, runs)]
+                return [*map(_completed, runs)]
             if runs is not None:
                 raise NotAResultError("A table of runs with no rows.")
     except RecursionError:
         raise UnreadableError("The JSON is nested too deeply (hundreds of levels).") from None
-    if document.text and document.path.suffix.lower() in (".json", ".jsonl"):
+    if document.text and document.path.suffix.lower() in (".json", ".jsonl", ".fthypt"):
         raise UnreadableError("The file is not JSON, nor any other result that we know.")
     raise NotAResultError(_UNKNOWN)
 
 
-def _checked(run: RunResult) -> RunResult:
-    """Figures worked out from absurd ones can overflow, and must not reach the store."""
-    worked_out = (run.daily_sharpe, run.max_drawdown, run.market_return)
+def _completed(run: RunResult) -> RunResult:
+    # Figures worked out from absurd ones can overflow, and must not reach the store.
+    worked_out = (run.daily_sharpe, run.daily_sortino, run.max_drawdown, run.market_return, run.balance)
     if not all(math.isfinite(figure) for figure in worked_out if figure is not None):
         raise UnreadableError("The figures are too large to be those of a backtest.")
-    return run
+    figures, series = completed(run, run.series)
+    return replace(run, **figures, series=series) if figures or series != run.series else run
 
 
 @cache

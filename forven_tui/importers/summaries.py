@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from forven_tui.domain.run_labels import LONGEST_LABEL, clean_label, clean_regime, clean_timeframe
-from forven_tui.domain.runs import ParamValue
+from forven_tui.domain.labels import LONGEST_LABEL, clean_label, clean_regime, clean_timeframe
 from forven_tui.importers import limits
+from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.parameters import parameter_value, read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import has_percent_sign, is_missing, number_or_none
 from forven_tui.importers.reading.sheet import Record, Sheet
+from forven_tui.runs.records import ParamValue
 
 STRATEGY = ("strategy", "strategyname", "name")
 _FAMILY = ("family",)
@@ -22,8 +24,8 @@ _ASSET = ("asset", "symbol", "ticker", "pair")
 _TIMEFRAME = ("timeframe", "interval")
 _REGIME = ("regime",)
 _PARAMS = ("params", "parameters")
-START = ("start", "startdate", "startperiod", "startindex")
-END = ("end", "enddate", "endperiod", "endindex")
+START = ("start", "startdate", "startperiod", "startindex", "from", "fromdate", "datefrom", "periodstart", "begin")
+END = ("end", "enddate", "endperiod", "endindex", "to", "todate", "dateto", "periodend", "until")
 TRADES = ("trades", "totaltrades", "numtrades", "ntrades", "tradecount", "#trades")
 SHARPE = ("sharpe", "sharperatio")
 #: Figures that lie within 1 as fractions, and hardly ever do in percent.
@@ -107,6 +109,13 @@ def _unmarked(sheet: Sheet, keys: Iterable[str]) -> list[float]:
 def drawdown_of(record: Record, *names: str) -> float | None:
     drawdown = record.fraction(*names)
     return None if drawdown is None else abs(drawdown)
+
+
+def ratio_of(record: Record, *names: str) -> float | None:
+    """A figure that no rule reads, so that one which cannot be read costs only itself."""
+    with suppress(UnreadableError):
+        return record.number(*names)
+    return None
 
 
 def percent_of(record: Record, *names: str) -> float | None:

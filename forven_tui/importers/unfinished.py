@@ -17,7 +17,7 @@ _FILLER = b"\xef\xbb\xbf\xff\xfe\0"
 
 def looks_unfinished(found: Found) -> bool:
     """Judged by its two ends alone. Any text that stops in mid-line may stop in mid-number."""
-    if not found.is_ordinary:
+    if not found.is_ordinary or found.is_database:
         return False
     try:
         with open(found.path, "rb") as file:

@@ -25,8 +25,7 @@ class Hypotheses:
         self._lab = lab
         #: The count at which one becomes a skill.
         self.promote_at = FORVEN_PROMOTES_AT if lab.attached else lab.settings.learning.promote_at
-        share = lab.settings.learning.min_support_share
-        self.listing: Listing[Hypothesis] = hypothesis_listing(lab.store, self.promote_at, share)
+        self.listing: Listing[Hypothesis] = hypothesis_listing(lab.store, self.promote_at, lab.settings.learning)
 
     def get(self, hypothesis_id: str) -> Hypothesis:
         """As its file is now."""

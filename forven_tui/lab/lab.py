@@ -15,6 +15,7 @@ from forven_tui.domain.status import Mode
 from forven_tui.store.store import Store
 
 if TYPE_CHECKING:
+    from forven_tui.domain.status import Progress
     from forven_tui.lab.actions import Actions
     from forven_tui.lab.approvals import Approvals
     from forven_tui.lab.brain import Brain
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from forven_tui.lab.effectiveness import Effectiveness
     from forven_tui.lab.hypotheses import Hypotheses
     from forven_tui.lab.ingest import Ingest
-    from forven_tui.lab.learning import Learning
     from forven_tui.lab.lessons import Lessons
     from forven_tui.lab.live import Live
     from forven_tui.lab.memory import Memory
@@ -38,6 +38,9 @@ if TYPE_CHECKING:
     from forven_tui.lab.strategies import Strategies
     from forven_tui.lab.tasks import Tasks
     from forven_tui.lab.trades import Trades
+    from forven_tui.learning.report import LearningReport
+    from forven_tui.learning.service import Learning
+    from forven_tui.review.service import Reviews
 
 T = TypeVar("T")
 
@@ -66,7 +69,6 @@ class Lab:
     approvals: _Subject[Approvals] = _Subject()
     ingest: _Subject[Ingest] = _Subject()
     runs: _Subject[Runs] = _Subject()
-    learning: _Subject[Learning] = _Subject()
     consolidation: _Subject[Consolidation] = _Subject()
     strategies: _Subject[Strategies] = _Subject()
     brain: _Subject[Brain] = _Subject()
@@ -109,6 +111,24 @@ class Lab:
         from forven_tui.lab.local_actions import LocalActions
 
         return LocalActions(self)
+
+    @cached_property
+    def learning(self) -> Learning:
+        from forven_tui.learning.service import Learning
+
+        return Learning(self.store, self.settings)
+
+    @cached_property
+    def review(self) -> Reviews:
+        from forven_tui.review.service import Reviews
+
+        return Reviews(self.store, self.settings.learning)
+
+    def judge_runs(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
+        """Bring skills, hypotheses and verdicts up to date with the runs and trades."""
+        report = self.learning.learn(progress)
+        self.review.refresh(progress)
+        return report
 
     def why_not(self, action: Action) -> str | None:
         """The reason that an action is unavailable, as far as is known. No I/O."""

@@ -29,10 +29,10 @@ class LocalActions:
         self._lab.memory.write_here(body, seen, actor, mutation)
 
     def promote(self, seen: Hypothesis, actor: Actor) -> str:
-        return self._lab.learning.promote_here(seen, actor)
+        return self._lab.learning.promote(seen, actor)
 
     def dismiss(self, seen: Hypothesis, actor: Actor) -> None:
-        self._lab.learning.dismiss_here(seen, actor)
+        self._lab.learning.dismiss(seen)
 
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         return self._lab.consolidation.apply_here(seen, actor)

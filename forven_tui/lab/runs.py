@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Listing
-from forven_tui.domain.run_labels import clean_labels
-from forven_tui.domain.runs import LONGEST_NOTE, Run, RunDetail, RunLabels, RunSeries
-from forven_tui.domain.text import storable
-from forven_tui.store.runs.reading import run_detail, run_listing, runs_by_id, series_of_run
-from forven_tui.store.runs.writing import RunWriter
+from forven_tui.domain.text import name_key, storable
+from forven_tui.evidence.store import declare_trials
+from forven_tui.runs.records import LONGEST_NOTE, Run, RunDetail, RunLabels
+from forven_tui.runs.series import RunSeries
+from forven_tui.runs.store import run_detail, run_listing, runs_by_id, series_of_run
+from forven_tui.runs.writer import RunWriter
 from forven_tui.store.skills.hypothesis_reading import open_hypothesis_id
 
 if TYPE_CHECKING:
-    from forven_tui.domain.learning.report import LearningReport
     from forven_tui.lab.lab import Lab
+    from forven_tui.learning.report import LearningReport
+
+MOST_DECLARED = 10**9
 
 
 class Runs:
@@ -67,8 +70,19 @@ class Runs:
 
     def label(self, ids: Sequence[int], labels: RunLabels, actor: Actor) -> LearningReport:
         """Unlike on import, these stand over what the files say. An empty one gives the files' back."""
-        given = clean_labels(labels).given()
+        given = labels.given()
         return self._change(ids, actor, lambda writer, run_id: writer.set_labels(run_id, given))
+
+    def declare_trials(self, strategy: str, count: int, actor: Actor) -> LearningReport:
+        """Say how many trials of a strategy were run and never imported, in place of any earlier number."""
+        self._lab.require_operator(actor, "declare trials")
+        if not 0 <= count <= MOST_DECLARED:
+            raise InvalidInputError(f"The number of trials must be from 0 to {MOST_DECLARED:,}.")
+        self._lab.review.refresh()
+        name = name_key(self._lab.review.get(strategy).strategy)
+        with self._lab.store.write() as transaction:
+            declare_trials(transaction.db, name, count)
+        return self._lab.judge_runs()
 
     def _change(self, ids: Sequence[int], actor: Actor, change: Callable[[RunWriter, int], object]) -> LearningReport:
         self._lab.require_operator(actor, "change a stored run")
@@ -77,7 +91,7 @@ class Runs:
             for run in self._all_of(ids):
                 change(writer, run.id)
             self._lab.strategies.reassess_runs(ids)
-        return self._lab.learning.learn()
+        return self._lab.judge_runs()
 
     def _all_of(self, ids: Sequence[int]) -> list[Run]:
         runs = self.by_id(ids)

@@ -1,4 +1,4 @@
-"""How one entry of a skill's evidence counts: by Forven's rule in its home, and by our votes in ours."""
+"""How one entry of a skill's evidence counts: by Forven's rule in its home, and by our rule in ours."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ def supports(lab: Lab, entry: Evidence) -> bool | None:
 
 
 def weight(lab: Lab, entry: Evidence, detail: SkillDetail) -> float | None:
-    """As at Forven's last recount; here, as of today, and only for votes, since nothing else is scored."""
+    """As at Forven's last recount; here, as of today, and only for what learning wrote."""
     if lab.attached:
         recount = forven_confidence.last_recount(detail.history)
         return forven_confidence.weight(entry, recount) if recount else None
-    from forven_tui.domain.learning.confidence import weight_since
+    from forven_tui.learning.confidence import weight_since
 
     recorded = parse_time(entry.get("recorded_at"))
     return weight_since(recorded, lab.clock(), lab.settings.learning) if recorded and "supports" in entry else None

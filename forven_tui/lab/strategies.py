@@ -18,7 +18,8 @@ from forven_tui.domain.pipeline.stages import OWN_STAGES, UNTESTABLE, Stage
 from forven_tui.domain.pipeline.strategies import Attachment, Role, Strategy, StrategyDetail
 from forven_tui.domain.text import counted, one_line
 from forven_tui.domain.trades import outside_id
-from forven_tui.store.pipeline import evidence
+from forven_tui.evidence.families import mark_strategies
+from forven_tui.runs import attachments
 from forven_tui.store.pipeline import strategy_writes as writes
 from forven_tui.store.pipeline.citations import add_citations
 from forven_tui.store.pipeline.strategies import StrategyStore
@@ -141,16 +142,17 @@ class Strategies:
         ids = list(dict.fromkeys(run_ids))
         with self._lab.store.write() as tx:
             strategy = self.get(reference)
-            if unknown := evidence.unknown_runs(tx.db, ids):
+            if unknown := attachments.unknown_runs(tx.db, ids):
                 raise NotFoundError(f"There is no run {unknown[0]}. See forven-tui runs list.")
             others = [each for each in MAIN_ROLES if each is not role and role in MAIN_ROLES]
-            recast = evidence.count_in_roles(tx.db, strategy.id, ids, others)
+            recast = attachments.count_in_roles(tx.db, strategy.id, ids, others)
             if recast and not actor.is_operator:
                 raise ConflictError(f"That run is already evidence for {strategy.id} in another role.")
             if added := writes.attach_runs(tx, strategy.id, ids, role):
+                mark_strategies(tx.db, [strategy.id])
                 self._note(tx, strategy, actor, f"Attached {counted(added, f'{role} run')}")
         warnings = [f"{counted(recast, 'run')} had another role for {strategy.id}, and now this one."] if recast else []
-        if role in MAIN_ROLES and len(names := evidence.names_in(self._lab.store.own, ids)) > 1:
+        if role in MAIN_ROLES and len(names := attachments.names_in(self._lab.store.own, ids)) > 1:
             listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
             warnings.append(
                 f"These runs name {len(names):,} strategies ({listed}). Where they disagree, {strategy.id} is held. "
@@ -168,6 +170,7 @@ class Strategies:
         with self._lab.store.write() as tx:
             strategy = self.get(reference)
             if removed := writes.detach_runs(tx, strategy.id, run_ids):
+                mark_strategies(tx.db, [strategy.id])
                 self._note(tx, strategy, actor, f"Detached {counted(removed, 'run')}")
         return removed
 
@@ -213,10 +216,10 @@ class Strategies:
         reassess_when_free(self._lab, list(ids))
 
     def reassess_runs(self, run_ids: Iterable[int]) -> None:
-        self.reassess(evidence.strategies_with(self._lab.store.own, run_ids))
+        self.reassess(attachments.strategies_with(self._lab.store.own, run_ids))
 
     def _has_holdout(self, strategy: Strategy) -> bool:
-        runs = evidence.attached_runs(self._lab.store.own, [strategy.id]).get(strategy.id, ())
+        runs = attachments.attached_runs(self._lab.store.own, [strategy.id]).get(strategy.id, ())
         return any(run.role is Role.OUT_OF_SAMPLE for run in runs)
 
     def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.runs import RunLabels
 from forven_tui.lab.ingest import IngestOptions
 from forven_tui.lab.lab import Lab
+from forven_tui.runs.records import RunLabels
 
 
 def ingest_options(lab: Lab, labels: RunLabels, attach_to: str | None, role: Role) -> IngestOptions:

@@ -13,7 +13,14 @@ from forven_tui.ui.widgets.canvas import Canvas
 
 _MOST_NOTICE_LINES = 3
 #: In the order in which they shorten.
-_SHORT = {"hypotheses": "Hypoth", "pipeline": "Pipe", "outcomes": "Outc", "memory": "Mem", "approvals": "Approv"}
+_SHORT = {
+    "hypotheses": "Hypoth",
+    "pipeline": "Pipe",
+    "outcomes": "Outc",
+    "memory": "Mem",
+    "approvals": "Approv",
+    "lessons": "Less",
+}
 
 
 class TabBar(Canvas):

@@ -1,4 +1,4 @@
-"""Rebuild the backtests and trades in sample_data/ from real prices.
+"""Rebuild the backtests and trades in sample_data/.
 
 pip install backtesting==0.6.6 arch==9.0.0
 python -m scripts.sample
@@ -8,14 +8,14 @@ import csv
 import json
 import math
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from scripts.sample.backtests import CASH, MARKETS, SAMPLE_DATA, Setting, backtest
-from scripts.sample.plan import CANDIDATES, RULES, SWEEPS, Candidate, Sweep
+from scripts.sample.plan import CANDIDATES, LOOK_AHEAD, LOOK_AHEAD_TRADED, OTHER_TABLES, RULES, SWEEPS, Candidate, Sweep
 
-#: The part of backtesting.py's statistics that a sweep keeps, under the tool's own headings.
+#: The part of backtesting.py's statistics that is kept, under the tool's own headings.
 STATISTICS = (
     "Exposure Time [%]",
     "Return [%]",
@@ -38,11 +38,15 @@ def main() -> None:
         (SAMPLE_DATA / folder).mkdir()
     for sweep in SWEEPS:
         write_table(SAMPLE_DATA / "sweeps" / f"{sweep.name}.csv", list(sweep_rows(sweep)))
+    for name, backtests in OTHER_TABLES.items():
+        write_table(SAMPLE_DATA / "sweeps" / f"{name}.csv", [statistics_row(*each) for each in backtests])
+    write_lines(LOOK_AHEAD.name, [statistics_row(*LOOK_AHEAD) | listed_trades(backtest(*LOOK_AHEAD[1:]))])
+    write_table(SAMPLE_DATA / "trades" / f"{LOOK_AHEAD.name}.csv", trade_rows(backtest(*LOOK_AHEAD_TRADED[1:])))
     for candidate in CANDIDATES:
-        lines = (json.dumps(row) + "\n" for row in evidence_rows(candidate))
-        (SAMPLE_DATA / "evidence" / f"{candidate.name}.jsonl").write_text("".join(lines))
+        write_lines(candidate.name, evidence_rows(candidate))
         if candidate.tested_further:
-            write_table(SAMPLE_DATA / "trades" / f"{candidate.name}.csv", trade_rows(candidate))
+            later = run(candidate, setting_of(candidate), candidate.first_year + 8, years=3)
+            write_table(SAMPLE_DATA / "trades" / f"{candidate.name}.csv", trade_rows(later))
 
 
 def sweep_rows(sweep: Sweep) -> Iterator[Row]:
@@ -50,25 +54,39 @@ def sweep_rows(sweep: Sweep) -> Iterator[Row]:
         for values in settings:
             setting = dict(zip(names, values, strict=True))
             for asset in sweep.assets:
-                stats = backtest(rule, setting, asset, sweep.first, sweep.last)
-                yield {
-                    "strategy": rule.title().replace("_", ""),
-                    "asset": asset,
-                    "timeframe": MARKETS[asset].timeframe,
-                    "params": json.dumps(setting),
-                    "Start": stats["Start"].date(),
-                    "End": stats["End"].date(),
-                    **{name: rounded(stats[name], 3) for name in STATISTICS},
-                }
+                yield statistics_row(rule.title().replace("_", ""), rule, setting, asset, sweep.first, sweep.last)
+
+
+def statistics_row(name: str, rule: str, setting: Setting, asset: str, first: str, last: str) -> Row:
+    stats = backtest(rule, setting, asset, first, last)
+    return {
+        "strategy": name,
+        "asset": asset,
+        "timeframe": MARKETS[asset].timeframe,
+        "regime": regime_of(asset, first, last),
+        "params": json.dumps(setting),
+        "Start": str(stats["Start"].date()),
+        "End": str(stats["End"].date()),
+        **{name: rounded(stats[name], 3) for name in STATISTICS},
+    }
+
+
+def regime_of(asset: str, first: str, last: str) -> str | None:
+    """Of several years that all went one way. The lab works out that of a shorter run by itself."""
+    closes = MARKETS[asset].prices.Close.loc[first:last]
+    years = [year.iloc[-1] / year.iloc[0] - 1 for _, year in closes.groupby(closes.index.year)]
+    if len(years) < 2 or abs(sum(years)) < 0.1 * len(years) or min(years) < 0 < max(years):
+        return None
+    return "TREND_UP" if years[0] > 0 else "TREND_DOWN"
 
 
 def evidence_rows(candidate: Candidate) -> Iterator[Row]:
-    """Runs in the lab's own format, each with the role that it plays for its strategy."""
+    """backtesting.py's statistics, each with the role that it plays for its strategy."""
     year, chosen = candidate.first_year, setting_of(candidate)
     for role, first in (("in-sample", year), ("out-of-sample", year + 4)):
         row = run_row(candidate, role, chosen, first, years=4)
         if candidate.tested_further:
-            row["trade_returns"] = equity_fractions(run(candidate, chosen, first, years=4))
+            row |= listed_trades(run(candidate, chosen, first, years=4))
         yield row
     if not candidate.tested_further:
         return
@@ -82,9 +100,7 @@ def evidence_rows(candidate: Candidate) -> Iterator[Row]:
         yield run_row(candidate, "perturbation", setting, year + 4, years=4)
 
 
-def trade_rows(candidate: Candidate) -> list[Row]:
-    """The trades of the three years after the out-of-sample test."""
-    stats = run(candidate, setting_of(candidate), candidate.first_year + 8, years=3)
+def trade_rows(stats: Any) -> list[Row]:
     trades = stats["_trades"]
     return [
         {"closed_at": closed.date(), "pnl": round(pnl * ACCOUNT / CASH, 2), "return": fraction}
@@ -113,23 +129,15 @@ def run(candidate: Candidate, setting: Setting, first_year: int, years: int) -> 
 
 
 def run_row(candidate: Candidate, role: str, setting: Setting, first_year: int, years: int) -> Row:
-    stats = run(candidate, setting, first_year, years)
-    return {
-        "role": role,
-        "strategy": candidate.name,
-        "asset": candidate.asset,
-        "timeframe": MARKETS[candidate.asset].timeframe,
-        "params": setting,
-        "start": str(stats["Start"].date()),
-        "end": str(stats["End"].date()),
-        "trades": int(stats["# Trades"]),
-        "sharpe": rounded(stats["Sharpe Ratio"], 3),
-        "max_drawdown": rounded(-stats["Max. Drawdown [%]"] / 100, 5),
-        "win_rate": rounded(stats["Win Rate [%]"] / 100, 5),
-        "total_return": rounded(stats["Return [%]"] / 100, 5),
-        "market_return": rounded(stats["Buy & Hold Return [%]"] / 100, 5),
-        "exposure": rounded(stats["Exposure Time [%]"] / 100, 5),
-    }
+    ends = str(first_year), str(first_year + years - 1)
+    return {"role": role} | statistics_row(candidate.name, candidate.rule, setting, candidate.asset, *ends)
+
+
+def listed_trades(stats: Any) -> Row:
+    trades = stats["_trades"]
+    columns = {name: trades[name].round(5).tolist() for name in ("Size", "EntryPrice", "PnL", "ReturnPct")}
+    times = {name: trades[name].astype(str).tolist() for name in ("EntryTime", "ExitTime")}
+    return {"Equity Final [$]": round(stats["Equity Final [$]"], 2), "_trades": columns | times}
 
 
 def equity_fractions(stats: Any) -> list[float]:
@@ -141,6 +149,11 @@ def equity_fractions(stats: Any) -> list[float]:
 
 def rounded(value: float, decimals: int) -> float | None:
     return None if math.isnan(value) else round(value, decimals)
+
+
+def write_lines(name: str, rows: Iterable[Row]) -> None:
+    lines = (json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
+    (SAMPLE_DATA / "evidence" / f"{name}.jsonl").write_text("".join(lines))
 
 
 def write_table(path: Path, rows: list[Row]) -> None:

@@ -1,5 +1,6 @@
-"""Runs the strategies in sample_data/strategies through backtesting.py on real prices."""
+"""Runs the strategies in sample_data/strategies through backtesting.py on real prices, and on one invented market."""
 
+import random
 import runpy
 from functools import cache
 from pathlib import Path
@@ -23,7 +24,19 @@ class Market(NamedTuple):
     commission: float
 
 
+def invented_prices() -> pd.DataFrame:
+    """A market with an edge planted in it: each day takes back a fifth of the last."""
+    days = pd.bdate_range("2011", "2018-12-31")
+    chance, moves = random.Random(1), [0.0]
+    for _ in days[1:]:
+        moves.append(chance.gauss(0.0001, 0.01) - moves[-1] / 5)
+    close = 100 * (1 + pd.Series(moves, days)).cumprod()
+    ends = pd.DataFrame({"Open": close.shift(fill_value=100), "Close": close})
+    return ends.assign(High=ends.max(axis=1), Low=ends.min(axis=1))
+
+
 MARKETS = {
+    "INVENTED": Market(invented_prices(), "1d", 0.0001),
     "SP500": Market(sp500.load(), "1d", 0.0003),
     "NASDAQ": Market(nasdaq.load(), "1d", 0.0003),
     "EURUSD": Market(EURUSD, "1h", 0.00003),

@@ -78,3 +78,31 @@ CANDIDATES = [
     Candidate("MacdSlow_SPX", "macd_trend", (19, 39, 9), "SP500", 2001, False),
     Candidate("MacdSlow_COMP", "macd_trend", (19, 39, 9), "NASDAQ", 2001, False),
 ]
+
+
+class Backtest(NamedTuple):
+    """One of a strategy that was never registered."""
+
+    name: str
+    rule: str
+    setting: dict[str, float]
+    asset: str
+    first: str
+    last: str
+
+
+def down_days(years: range) -> list[Backtest]:
+    return [
+        Backtest("DownDays", "down_days", {"days": n}, "INVENTED", str(y), str(y)) for y in years for n in (1, 2, 3)
+    ]
+
+
+OTHER_TABLES = {
+    "golden-cross": [Backtest("GoldenCross", "sma_cross", {"fast": 50, "slow": 200}, "SP500", "2003", "2008")],
+    "invented-2011-2016": down_days(range(2011, 2017)),
+    "invented-2017-2018": down_days(range(2017, 2019)),
+}
+
+#: A rule that reads the future, and what it does once it cannot.
+LOOK_AHEAD = Backtest("CentredFade", "centred_fade", {"behind": 3, "ahead": 3}, "EURUSD", "2017-05", "2017-07")
+LOOK_AHEAD_TRADED = LOOK_AHEAD._replace(setting={"behind": 3, "ahead": 0}, first="2017-08", last="2017-09")

@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from forven_tui.domain import run_wording as wording
+from forven_tui.runs import wording
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.lab.lab import Lab

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import PurePath
 from typing import Any
 
-from forven_tui.domain.runs import RunResult
+from forven_tui.runs.records import RunResult
 from forven_tui.importers.results import read_bytes
 
 NEW_YEAR_2024 = 1_704_067_200

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from forven_tui.domain.run_labels import clean_label, clean_regime, clean_timeframe
+from forven_tui.domain.labels import clean_label, clean_regime, clean_timeframe
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import DateReader
 from forven_tui.importers.reading.numbers import NumberReader

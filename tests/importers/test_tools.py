@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.series import EQUITY_POINTS, series_of, sharpe_of_equity
+from forven_tui.runs.series import EQUITY_POINTS, series_of, sharpe_of_equity
 from tests.importers import samples
 from tests.importers.samples import DAY, NEW_YEAR_2024, STATS, freqtrade, lean, read, read_one
 

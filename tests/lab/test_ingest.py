@@ -8,7 +8,7 @@ import pytest
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError, NotFoundError, UnavailableError
 from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.runs import RunLabels
+from forven_tui.runs.records import RunLabels
 from forven_tui.lab.ingest import IngestOptions, batch
 from forven_tui.lab.opening import create_lab, open_lab
 from tests.forven.small_home import build_forven_home

@@ -6,7 +6,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.csv_export import write_csv
 from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Query
-from forven_tui.domain.runs import LONGEST_NOTE, RunLabels
+from forven_tui.runs.records import LONGEST_NOTE, RunLabels
 from forven_tui.lab.ingest import IngestOptions
 from forven_tui.lab.opening import create_lab
 from tests.importers.samples import every_sample

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from forven_tui.domain.learning.periods import Period, period_between
+from forven_tui.domain.periods import Period, period_between
 from forven_tui.domain.pipeline.strategies import EvidenceRun
 from forven_tui.domain.times import parse_time
 
@@ -20,14 +20,14 @@ def distinct_folds(runs: Iterable[EvidenceRun]) -> list[list[EvidenceRun]]:
         else:
             folds.append([run])
     merged: dict[Period, list[EvidenceRun]] = {}
-    for period in sorted(dated, key=lambda each: (each.end, each.start)):
+    for period in sorted(dated, key=lambda each: (each.stop, each.first)):
         merged.setdefault(_same_as(period, merged), []).extend(dated[period])
     return [*merged.values(), *folds]
 
 
 def _same_as(period: Period, by_end: dict[Period, list[EvidenceRun]]) -> Period:
     for other in reversed(by_end):
-        if other.end <= period.start:
+        if other.stop <= period.first:
             break
         if period.shared_days(other) >= _SAME_DATES * max(period.days, other.days):
             return other

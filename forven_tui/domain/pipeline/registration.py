@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.families import OTHER_FAMILY, main_family, stated_family
-from forven_tui.domain.run_labels import clean_label
+from forven_tui.domain.labels import clean_label
 from forven_tui.domain.skills import skill_name
 from forven_tui.domain.text import storable
 

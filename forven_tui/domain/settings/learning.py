@@ -1,4 +1,4 @@
-"""The `[learning]` section: how backtests become votes, hypotheses and skills."""
+"""The `[learning]` section: how backtests become hypotheses and skills."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,32 +6,36 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class LearningSettings:
-    #: Runs with fewer trades than this teach nothing and are skipped.
+    #: Runs with fewer trades than this teach nothing. They still count as trials.
     min_trades: int = 10
-    #: "period" gives one vote to each independent period. "run" makes every run a vote, which
-    #: learns noise from parameter sweeps.
+    #: "period" pools runs by calendar day. "run" is the plain rule: `promote_at` supporting runs make a
+    #: skill, which learns noise from parameter sweeps.
     count_by: Literal["period", "run"] = "period"
-    #: Two periods are the same when they share at least this much of the longer one.
+    #: A run can lead its setting in the test of luck if it is at least this share as long as the longest.
     same_period_overlap: float = 0.9
-    #: Two periods are independent when they share at most this much of the shorter one.
+    #: A run is new evidence for what was put away if it shares at most this much of its dates with earlier runs.
     independent_overlap: float = 0.1
-    #: A vote supports "works" only with a Sharpe ratio above this.
+    #: A backtest supports "works" with a Sharpe ratio above this, once the market's part is taken off.
     works_above_sharpe: float = 0.5
-    #: A vote supports "fails" only with a Sharpe ratio below this.
+    #: A backtest supports "fails" with a Sharpe ratio below this.
     fails_below_sharpe: float = 0.0
-    #: Supporting votes at which a hypothesis becomes a skill.
+    #: Supporting backtests, or years that they cover, that a hypothesis needs to become a skill.
     promote_at: int = 3
-    #: The share of its votes that must support a hypothesis; a skill below it is contested.
+    #: Days that its runs must cover.
+    min_days: int = 90
+    #: The strength that it needs, in standard errors. 1.645 is reached by chance one time in twenty.
+    min_strength: float = 1.645
+    #: A skill says that a setting holds across periods if it held in this share of them.
     min_support_share: float = 0.75
     #: A market that gained more than this a year was in TREND_UP.
     trend_up_return: float = 0.1
     #: A market that returned less than this a year was in TREND_DOWN.
     trend_down_return: float = -0.1
-    #: Imagined votes on each side, which keep a score with little evidence near 0.5.
+    #: Imagined years on each side, which keep a score with little evidence near 0.5.
     prior_votes: float = 2.0
-    #: Days over which a vote's weight falls from 1 to `min_vote_weight`.
+    #: Days over which the weight of evidence falls from 1 to `min_vote_weight`.
     vote_fade_days: float = 90.0
-    #: What the oldest vote still weighs.
+    #: What the oldest evidence still weighs.
     min_vote_weight: float = 0.3
 
     def __post_init__(self) -> None:
@@ -42,7 +46,7 @@ class LearningSettings:
         for name in ("same_period_overlap", "min_support_share", "min_vote_weight"):
             if not 0 < getattr(self, name) <= 1:
                 raise ValueError(f"{name} must be above 0 and at most 1")
-        for name in ("prior_votes", "vote_fade_days"):
+        for name in ("prior_votes", "vote_fade_days", "min_days", "min_strength"):
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0")
         if not 0 <= self.independent_overlap < self.same_period_overlap:

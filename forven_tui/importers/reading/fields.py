@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, TypeVar
 
-from forven_tui.domain.run_labels import clean_label
+from forven_tui.domain.labels import clean_label
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.dates import PLAIN_DATES
 from forven_tui.importers.reading.numbers import PLAIN_NUMBERS, is_missing

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 
-from forven_tui.domain.run_labels import clean_label
-from forven_tui.domain.runs import RunResult, RunSeries
+from forven_tui.domain.labels import LONGEST_LABEL, clean_label
 from forven_tui.importers.errors import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.json_tables import find_json_table
 from forven_tui.importers.reading.numbers import has_percent_sign, number_or_none
-from forven_tui.importers.reading.sheet import Record, Sheet
-from forven_tui.importers.series import series_of, sharpe_of_equity
+from forven_tui.importers.reading.sheet import Record, Sheet, heading_key
 from forven_tui.importers.summaries import (
     LABEL_HEADINGS,
     STRATEGY,
@@ -24,26 +23,32 @@ from forven_tui.importers.summaries import (
     parameter_columns,
     parameters_in,
     percent_of,
+    ratio_of,
     share_of,
 )
 from forven_tui.importers.trade_lists import (
     ListedTrade,
-    in_closing_order,
     required_number,
     run_of_trades,
-    series_of_trades,
+    trade_list,
 )
+from forven_tui.runs.records import RunResult
+from forven_tui.runs.series import RunSeries, TradeList, TradeTags
 
 TOOL = "backtesting.py"
 
 _OURS_ALONE = ("#trades", "buyholdreturn", "exposuretime", "equityfinal", "_strategy")
 _FIGURES = frozenset({"sharperatio", "return", "winrate", "maxdrawdown"})
-_STATISTICS = _FIGURES | {*_OURS_ALONE, "besttrade", "worsttrade", "_trades", "_equitycurve"}
+#: What else `optimize` may have maximised, as it heads them. SQN is its default.
+_GOALS = {"SQN", "Equity Final [$]", "Sortino Ratio", "Calmar Ratio", "Profit Factor", "Kelly Criterion"}
+_GOALS |= {"Return (Ann.) [%]", "CAGR [%]", "Expectancy [%]"}
+_STATISTICS = _FIGURES | {*_OURS_ALONE, *map(heading_key, _GOALS), "besttrade", "worsttrade", "_trades", "_equitycurve"}
 _GAIN = ("returnpct", "return")
 _TRADES = frozenset({"pnl", *_GAIN, "entrytime", "exittime", "entrybar", "exitbar"})
 _EQUITY = frozenset({"equity", "drawdownpct"})
 HEADINGS = _STATISTICS | _TRADES | _EQUITY
 
+_EXPLAINED_SHARE = 0.75
 _CALL = re.compile(r"(?:<Strategy )?([^(<>]+?)(?:\((.*)\))?>?", re.DOTALL)
 
 
@@ -64,6 +69,8 @@ def read(document: Document) -> list[RunResult] | None:
 def _is_heatmap(sheet: Sheet, grid: list[int]) -> bool:
     """What `optimize` returns: the parameters, and the one figure that was maximised."""
     others = [k for at, k in enumerate(sheet.keys) if at not in grid and k not in LABEL_HEADINGS]
+    if len(others) == 1 and sheet.headings[-1] in _GOALS:
+        return True
     figures = [key for key in others if key in _FIGURES]
     if len(figures) != 1 or len([key for key in others if key]) > 2 or sheet.has("trades", "pnl"):
         return False
@@ -80,22 +87,39 @@ def _run(record: Record, grid: list[int]) -> RunResult:
     labels["params"] = dict(sorted(params.items()))
     trades = record.count("#trades", "trades")
     times, equity = _equity_curve(record.raw("_equitycurve"))
-    drawdown = percent_of(record, "maxdrawdown")
+    drawdown, gain = percent_of(record, "maxdrawdown"), percent_of(record, "return")
+    final, yearly = ratio_of(record, "equityfinal"), ratio_of(record, "cagr", "returnann")
     return RunResult(
         tool=TOOL,
         **labels,
         trades=trades,
         sharpe=record.number("sharperatio", "sharpe"),
-        daily_sharpe=sharpe_of_equity(times, equity),
         max_drawdown=drawdown and abs(drawdown),
         win_rate=share_of(record, "winrate") if trades != 0 else None,
-        total_return=percent_of(record, "return"),
+        total_return=gain,
         market_return=percent_of(record, "buyholdreturn"),
-        exposure=share_of(record, "exposuretime", "exposure"),
+        exposure=_exposure(record, trades, gain),
         best_trade=percent_of(record, "besttrade"),
         worst_trade=percent_of(record, "worsttrade"),
-        series=_series(record.raw("_trades"), times, equity),
+        profit_factor=ratio_of(record, "profitfactor"),
+        sortino=ratio_of(record, "sortinoratio"),
+        annual_return=yearly and yearly / 100,
+        balance=equity[0] if equity else final / (1 + gain) if final and gain is not None and gain > -1 else None,
+        series=RunSeries(equity=equity, equity_times=times, trades=_listed(record.raw("_trades"))),
     )
+
+
+def _exposure(record: Record, trades: int | None, gain: float | None) -> float | None:
+    """The stated time leaves out a trade that is still open. Where the closed ones cannot have made the
+    return, the run's beta to its market says how much of that market it held."""
+    stated, typical = share_of(record, "exposuretime", "exposure"), ratio_of(record, "avgtrade", "besttrade")
+    if stated is None or trades is None or gain is None or gain <= 0 or (trades and typical is None):
+        return stated
+    explained = trades * math.log(max(1 + (typical or 0) / 100, 1e-9))
+    if explained >= _EXPLAINED_SHARE * math.log1p(gain):
+        return stated
+    beta = ratio_of(record, "beta")
+    return None if beta is None else max(stated, min(1.0, beta))
 
 
 def _strategy(value: Any) -> dict[str, Any]:
@@ -114,15 +138,20 @@ def _strategy(value: Any) -> dict[str, Any]:
 
 def _trades(sheet: Sheet) -> list[ListedTrade]:
     dated = has_dates(sheet, "entrytime")
-    return [
-        ListedTrade(
-            profit=required_number(record, "pnl"),
-            gain=_gain(record),
-            opened=record.time("entrytime") if dated else None,
-            closed=record.time("exittime") if dated else None,
-        )
-        for record in sheet
-    ]
+    return [_trade(record, dated) for record in sheet]
+
+
+def _trade(record: Record, dated: bool) -> ListedTrade:
+    units, price, tag = ratio_of(record, "size"), ratio_of(record, "entryprice"), record.raw("tag")
+    side = ("long" if units > 0 else "short") if units else None
+    return ListedTrade(
+        profit=required_number(record, "pnl"),
+        gain=_gain(record),
+        opened=record.time("entrytime") if dated else None,
+        closed=record.time("exittime") if dated else None,
+        tags=TradeTags(side=side, entry_tag=None if tag is None else clean_label(str(tag)[:LONGEST_LABEL])),
+        size=units * price if units and price else None,
+    )
 
 
 def _gain(record: Record) -> float | None:
@@ -148,8 +177,6 @@ def _equity_curve(value: Any) -> tuple[list[float], list[float]]:
     return [time for time, _ in dated], [equity for _, equity in dated]
 
 
-def _series(listed: Any, times: list[float], equity: list[float]) -> RunSeries:
-    sheet = find_json_table(listed, _TRADES.__contains__)
-    closed = in_closing_order(_trades(sheet)) if sheet and sheet.has("pnl") else []
-    of_trades = series_of_trades(closed, equity[0] if equity else None)
-    return series_of(of_trades.trade_returns, equity, times) if equity else of_trades
+def _listed(value: Any) -> TradeList:
+    sheet = find_json_table(value, _TRADES.__contains__)
+    return trade_list(_trades(sheet) if sheet and sheet.has("pnl") else ())

@@ -1,35 +1,31 @@
-"""freqtrade: backtest results of every era since 2019, loose or out of their zip."""
+"""freqtrade: backtest results of every era since 2019, loose or out of their zip, and hyperopt's epochs."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
-from operator import itemgetter
+from datetime import date
 from typing import Any
 
-from forven_tui.domain.run_labels import clean_label, clean_timeframe
-from forven_tui.domain.runs import ParamValue, RunResult, RunSeries
+from forven_tui.domain.labels import clean_label, clean_timeframe
+from forven_tui.domain.periods import Period, period_between
 from forven_tui.importers.errors import NotAResultError
+from forven_tui.importers.freqtrade_trades import read_trades
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.fields import Fields
 from forven_tui.importers.reading.numbers import number_or_none
-from forven_tui.importers.series import (
-    DAY,
-    series_of,
-    series_of_profits,
-    sharpe_of_daily_profits,
-)
 from forven_tui.importers.summaries import asset_of
 from forven_tui.importers.trade_lists import ListedTrade, run_of_trades
+from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult
+from forven_tui.runs.series import RunSeries, TradeList, TradeTags, day_of, ratios_of, returns_by_day
 
-TOOL = "freqtrade"
 HEADINGS: frozenset[str] = frozenset()
 
-#: What it writes for a Sharpe ratio that it could not compute.
-_NO_SHARPE = -100
+#: What it writes for a ratio that it could not compute.
+_NO_RATIO = -100
 _RESULT_KEYS = ("total_trades", "results_per_pair", "trades")
 _META_KEYS = {"run_id", "backtest_start_time"}
 _TRAILING = ("trailing_stop", "trailing_stop_positive", "trailing_stop_positive_offset")
@@ -37,14 +33,19 @@ _TRAILING = ("trailing_stop", "trailing_stop_positive", "trailing_stop_positive_
 
 def read(document: Document) -> list[RunResult] | None:
     value = document.value
+    epochs = value if isinstance(value, list) else [value]
+    if epochs and isinstance(epochs[0], dict) and epochs[0].keys() >= {"results_metrics", "params_details"}:
+        return [_epoch(Fields(epoch, f"Epoch {number}, ")) for number, epoch in enumerate(epochs, 1)]
     if isinstance(value, list):
         return [_run_of_rows(value)] if value and _is_trade_row(value[0]) else None
     if not isinstance(value, dict):
         return None
     strategies = value.get("strategy")
     if isinstance(strategies, dict) and any(map(_is_result, strategies.values())):
-        return [_run(name, Fields(strategies).part(name), document) for name in strategies]
-    if "latest_backtest" in value:
+        return [_backtest(name, Fields(strategies).part(name), document) for name in strategies]
+    if "ft_stratparam_v" in value:
+        raise NotAResultError("A freqtrade strategy's parameters.")
+    if "latest_backtest" in value or "latest_hyperopt" in value:
         raise NotAResultError("freqtrade's note of its latest result.")
     if value and all(isinstance(each, dict) and each.keys() >= _META_KEYS for each in value.values()):
         raise NotAResultError("freqtrade's details of when a backtest was run.")
@@ -55,31 +56,62 @@ def _is_result(value: object) -> bool:
     return isinstance(value, dict) and any(key in value for key in _RESULT_KEYS)
 
 
-def _run(name: str, stats: Fields, document: Document) -> RunResult:
-    total = _total_row(stats)
+def _backtest(name: str, stats: Fields, document: Document) -> RunResult:
+    """Indicator settings are only in a zip's copy of the parameter file."""
+    spaces = Fields(document.sibling(f"{document.path.stem}_{name}.json")).part("params")
+    return _run(stats.label(name), stats, _parameters(stats, stats.values, spaces))
+
+
+def _epoch(epoch: Fields) -> RunResult:
+    """The exit settings among an epoch's figures are the strategy's own, not the ones that it tried."""
+    stats, fixed, tried = map(epoch.part, ("results_metrics", "params_not_optimized", "params_details"))
+    if not _is_result(stats.values):
+        raise epoch.fault("results_metrics", "is missing, or from before freqtrade 2021.5")
+    exits = stats.values | tried.part("stoploss").values | tried.part("trailing").values
+    exits["minimal_roi"] = tried.raw("roi") or stats.raw("minimal_roi")
+    others = tried.part("protection").values | tried.part("max_open_trades").values
+    params = _parameters(stats, exits, fixed, tried) | stats.convert(read_parameters, others, "parameters")
+    return _run(stats.read(clean_label, "strategy_name"), stats, dict(sorted(params.items())))
+
+
+def _run(name: str | None, stats: Fields, params: dict[str, ParamValue]) -> RunResult:
+    total, wallet = _total_row(stats), stats.part("wallet_stats")
     listed = stats.items("trades")
-    trades = stats.count("total_trades", otherwise=total.count("trades", otherwise=len(listed)))
+    count = stats.count("total_trades", otherwise=total.count("trades", otherwise=len(listed)))
     start = stats.time("backtest_start", "backtest_start_ts")
     end = stats.time("backtest_end", "backtest_end_ts")
+    period = period_between(start, end, ends_at_midnight=True)
     balance = stats.number("starting_balance", "dry_run_wallet") or 0.0
     # Part of the list would give other figures than the whole.
-    times, profits = _closings(listed if len(listed) >= (trades or 0) else [])
+    trades = read_trades(listed if len(listed) >= (count or 0) else [])
+    daily = _daily_returns(stats, period, balance, trades) if period and balance and count else []
+    sharpe = _ratio(stats, "sharpe") if count else None
+    daily_sharpe, daily_sortino = ratios_of(daily)
+    if sharpe is not None and count and period and not daily:
+        # It divides the profit of a day by the deviation of a trade.
+        daily_sharpe = sharpe * math.sqrt(period.days / count)
     return RunResult(
-        tool=TOOL,
-        strategy=stats.label(name),
+        tool=FREQTRADE,
+        strategy=name,
         asset=asset_of(stats.items("pairlist")),
         timeframe=stats.read(clean_timeframe, "timeframe", "ticker_interval"),
         start=start,
         end=end,
-        params=_parameters(stats, document.sibling(f"{document.path.stem}_{name}.json")),
-        trades=trades,
-        sharpe=_sharpe(stats) if trades else None,
-        daily_sharpe=_daily_sharpe(stats, balance, start, end, times, profits) if trades else None,
-        max_drawdown=_drawdown(stats, balance),
-        win_rate=_win_rate(stats, total, profits) if trades else None,
+        params=params,
+        trades=count,
+        sharpe=sharpe,
+        # The wallet also shows the losses of trades that were still open.
+        daily_sharpe=_ratio(wallet, "sharpe") or daily_sharpe if count else None,
+        max_drawdown=_drawdown(stats, wallet, balance),
+        win_rate=_win_rate(stats, total, trades.profits) if count else None,
         total_return=_total_return(stats, total, balance),
         market_return=stats.number("market_change"),
-        series=_series(balance, start, times, profits),
+        profit_factor=stats.number("profit_factor") or None,
+        sortino=_ratio(stats, "sortino") if count else None,
+        daily_sortino=_ratio(wallet, "sortino") or daily_sortino if count else None,
+        annual_return=stats.number("cagr"),
+        balance=balance or None,
+        series=RunSeries(daily_returns=daily, trades=trades),
     )
 
 
@@ -89,9 +121,9 @@ def _total_row(stats: Fields) -> Fields:
     return Fields(total, f"{stats.where}TOTAL.")
 
 
-def _sharpe(stats: Fields) -> float | None:
-    sharpe = stats.number("sharpe")
-    return None if sharpe == _NO_SHARPE else sharpe
+def _ratio(stats: Fields, key: str) -> float | None:
+    ratio = stats.number(key)
+    return None if ratio == _NO_RATIO else ratio
 
 
 def _win_rate(stats: Fields, total: Fields, profits: Sequence[float]) -> float | None:
@@ -116,79 +148,30 @@ def _total_return(stats: Fields, total: Fields, balance: float) -> float | None:
     return stats.number("profit_total") if percent is None else percent / 100
 
 
-def _drawdown(stats: Fields, balance: float) -> float | None:
-    if (stated := stats.number("max_drawdown_account", "max_relative_drawdown")) is not None:
-        return abs(stated)
+def _drawdown(stats: Fields, wallet: Fields, balance: float) -> float | None:
+    """`max_drawdown_account` belongs to the largest fall in money, which need not be the deepest."""
+    falls = (part.number(key) for part in (stats, wallet) for key in ("max_drawdown_account", "max_relative_drawdown"))
+    if stated := [abs(fall) for fall in falls if fall is not None]:
+        return max(stated)
     # The old `max_drawdown` is a sum of trades' ratios, and says nothing of the account.
     fall, peak = stats.number("max_drawdown_abs"), balance + (stats.number("max_drawdown_high") or 0)
     return abs(fall) / peak if fall is not None and balance and peak > 0 else None
 
 
-def _closings(trades: list[Any]) -> tuple[list[float], list[float]]:
-    """When each trade closed, in seconds, and its profit in money, in closing order."""
-    with suppress(KeyError, TypeError, ValueError, OverflowError):
-        times = [stamp / 1000 for stamp in map(itemgetter("close_timestamp"), trades)]
-        return _sorted(times, [*map(float, map(itemgetter("profit_abs"), trades))])
-    times, profits = [], []
-    for trade in trades:
-        fields = trade if isinstance(trade, dict) else {}
-        closed = date_or_none(fields.get("close_date") or fields.get("close_time"))
-        profit = number_or_none(fields.get("profit_abs"))
-        if closed is None or profit is None:
-            return [], []
-        times.append(closed.timestamp())
-        profits.append(profit)
-    return _sorted(times, profits)
+def _daily_returns(stats: Fields, period: Period, balance: float, trades: TradeList) -> list[float]:
+    with suppress(TypeError, ValueError, OverflowError):
+        days, profits = zip(*stats.items("daily_profit"), strict=True)
+        ordinals = [*map(date.toordinal, map(date.fromisoformat, days))]
+        return returns_by_day(period, balance, ordinals, [*map(float, profits)])
+    return returns_by_day(period, balance, [*map(day_of, trades.closed)], trades.profits) if trades else []
 
 
-def _sorted(times: list[float], profits: list[float]) -> tuple[list[float], list[float]]:
-    ordered = sorted(times)
-    if ordered == times:
-        return times, profits
-    return ordered, [profits[at] for at in sorted(range(len(times)), key=times.__getitem__)]
-
-
-def _daily_sharpe(
-    stats: Fields,
-    balance: float,
-    start: datetime | None,
-    end: datetime | None,
-    times: list[float],
-    profits: list[float],
-) -> float | None:
-    if wallet := _sharpe(stats.part("wallet_stats")):
-        return wallet
-    if not (start and end):
-        return None
-    # The day on which a run ends at midnight has not begun.
-    days = int(-(-end.timestamp() // DAY) - start.timestamp() // DAY)
-    return sharpe_of_daily_profits(balance, _daily_profits(stats, times, profits), days)
-
-
-def _daily_profits(stats: Fields, times: list[float], profits: list[float]) -> list[float]:
-    with suppress(LookupError, TypeError, ValueError, OverflowError):
-        if stated := [*map(float, map(itemgetter(1), stats.items("daily_profit")))]:
-            return stated
-    by_day: dict[float, float] = {}
-    for time, profit in zip(times, profits, strict=True):
-        by_day[time // DAY] = by_day.get(time // DAY, 0.0) + profit
-    return [*by_day.values()]
-
-
-def _series(balance: float, start: datetime | None, times: list[float], profits: list[float]) -> RunSeries:
-    if not balance or not times:
-        return series_of()
-    return series_of_profits(balance, profits, [start.timestamp() if start else times[0], *times])
-
-
-def _parameters(stats: Fields, parameter_file: Any) -> dict[str, ParamValue]:
-    """The exit settings. Indicator settings are only in a zip's copy of the parameter file."""
-    names = ("stoploss", "minimal_roi", *(_TRAILING if stats.raw("trailing_stop") else ()))
-    found = {name: value for name in names if (value := stats.raw(name)) not in (None, {})}
-    if isinstance(parameter_file, dict):
-        spaces = Fields(parameter_file).part("params")
+def _parameters(stats: Fields, exits: dict[str, Any], *spaces: Fields) -> dict[str, ParamValue]:
+    names = ("stoploss", "minimal_roi", *(_TRAILING if exits.get("trailing_stop") else ()))
+    found = {name: value for name in names if (value := exits.get(name)) not in (None, {})}
+    for each in spaces:
         for space in ("buy", "sell", "enter", "exit"):
-            found |= spaces.part(space).values
+            found |= each.part(space).values
     return stats.convert(read_parameters, found, "parameters")
 
 
@@ -205,13 +188,13 @@ def _is_trade_row(row: object) -> bool:
 
 
 def _run_of_rows(rows: list[Any]) -> RunResult:
-    trades, pairs = [], set()
+    trades = []
     for number, row in enumerate(rows, 1):
         cells = zip(("pair", "profit", "opened", "closed"), row, strict=False) if isinstance(row, list) else ()
         trade = Fields(dict(cells), f"Trade {number}, ")
         gain = trade.number("profit")
         if gain is None:
             raise trade.fault("profit", "is missing")
-        pairs.add(trade.read(clean_label, "pair"))
-        trades.append(ListedTrade(gain, gain, trade.time("opened"), trade.time("closed")))
-    return run_of_trades(TOOL, trades, asset=asset_of(pairs))
+        tags = TradeTags(trade.read(clean_label, "pair"), "long")
+        trades.append(ListedTrade(gain, gain, trade.time("opened"), trade.time("closed"), tags=tags))
+    return run_of_trades(FREQTRADE, trades, asset=asset_of(trade.tags.market for trade in trades))

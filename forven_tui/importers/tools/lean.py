@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from datetime import datetime
 from pathlib import PurePath
-from typing import Any
+from statistics import median
 
-from forven_tui.domain.run_labels import clean_label
-from forven_tui.domain.runs import RunResult
+from forven_tui.domain.labels import LONGEST_LABEL, clean_label
 from forven_tui.importers.errors import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.fields import Fields
 from forven_tui.importers.reading.numbers import number_or_none
-from forven_tui.importers.series import series_of, series_of_profits, sharpe_of_equity
 from forven_tui.importers.summaries import asset_of
+from forven_tui.importers.trade_lists import ListedTrade, trade_list
+from forven_tui.runs.records import RunResult
+from forven_tui.runs.series import RunSeries, TradeTags
 
 TOOL = "lean"
 HEADINGS: frozenset[str] = frozenset()
 
 _OURS_ALONE = ("runtimeStatistics", "totalPerformance", "rollingWindow", "algorithmConfiguration")
 _UNFINISHED = frozenset({"running", "inprogress", "inqueue", "initializing", "loggingin"})
+_DEFAULT_BENCHMARK = "SPY"
+#: How far a fill may lie from the nearest daily price of its own market.
+_SAME_PRICE = 0.05
 _CUT_SHORT = frozenset({"stopped", "liquidated", "deleted"})
 
 
@@ -59,25 +64,28 @@ def _run(result: Fields, statistics: Fields, path: PurePath) -> RunResult:
     # The statistics' win rate is rounded to a whole percent.
     win_rate = portfolio.number("winRate") or _percent(statistics, "Win Rate")
     drawdown = _percent(statistics, "Drawdown")
-    orders = result.part("orders").values.values() or result.items("orders")
+    orders = [*map(Fields, result.part("orders").values.values() or result.items("orders"))]
     planned_end = setup.time("endDate") or result.time("backtestEnd")
+    whole_list = closed if len(closed) >= (trades or 0) else []
     reached = _moment(times[-1:])
     return RunResult(
         tool=TOOL,
         name_hint=_project(path),
-        asset=asset_of(_symbol(Fields(order)) for order in orders),
+        asset=asset_of(map(_symbol, orders)),
         start=setup.time("startDate") or result.time("backtestStart") or _moment(times[:1]),
         end=reached if reached and _status(result) in _CUT_SHORT else planned_end or reached,
         params=setup.read(read_parameters, "parameters")
         or result.convert(read_parameters, result.part("parameterSet").values, "parameterSet"),
         trades=trades,
         sharpe=statistics.number("Sharpe Ratio") if _has_traded(statistics) else None,
-        daily_sharpe=sharpe_of_equity(times, equity),
         max_drawdown=drawdown and abs(drawdown),
         win_rate=None if trades == 0 else win_rate,
         total_return=_percent(statistics, "Net Profit"),
-        market_return=_market_return(result),
-        series=series_of(_trade_returns(closed, equity) if len(closed) >= (trades or 0) else (), equity, times),
+        market_return=_market_return(result, orders),
+        sortino=number_or_none(statistics.raw("Sortino Ratio")) if _has_traded(statistics) else None,
+        annual_return=_percent(statistics, "Compounding Annual Return"),
+        balance=equity[0] if equity else number_or_none(statistics.raw("Start Equity")),
+        series=RunSeries(equity=equity, equity_times=times, trades=trade_list(map(_trade, whole_list))),
     )
 
 
@@ -104,19 +112,34 @@ def _chart(result: Fields, chart: str, series: str) -> tuple[list[float], list[f
     return [time for time, _ in points], [value for _, value in points]
 
 
-def _market_return(result: Fields) -> float | None:
+def _market_return(result: Fields, orders: list[Fields]) -> float | None:
+    """The result does not name its benchmark, so it is believed only where it has the prices that were traded."""
     # Without data for the benchmark, its chart is all zeros.
-    prices = [price for price in _chart(result, "Benchmark", "Benchmark")[1] if price > 0]
-    return prices[-1] / prices[0] - 1 if len(set(prices)) > 1 else None
+    points = [point for point in zip(*_chart(result, "Benchmark", "Benchmark"), strict=True) if point[1] > 0]
+    symbols = {*map(_symbol, orders)}
+    if len({price for _, price in points}) < 2 or len(symbols) != 1:
+        return None
+    gaps = []
+    for order in orders:
+        filled, price = date_or_none(order.raw("time")), number_or_none(order.raw("price"))
+        if filled and price:
+            at = bisect_left(points, (filled.timestamp(), 0))
+            gaps.append(min(abs(price / near - 1) for _, near in points[max(0, at - 1) : at + 1]))
+    is_traded = symbols == {_DEFAULT_BENCHMARK} or (gaps and median(gaps) < _SAME_PRICE)
+    return points[-1][1] / points[0][1] - 1 if is_traded else None
 
 
-def _trade_returns(closed: list[Fields], equity: list[float]) -> list[float]:
-    profits = [(trade.number("profitLoss") or 0.0) - abs(trade.number("totalFees") or 0.0) for trade in closed]
-    return [*series_of_profits(equity[0], profits).trade_returns] if equity else []
+def _trade(trade: Fields) -> ListedTrade:
+    profit = (trade.number("profitLoss") or 0.0) - abs(trade.number("totalFees") or 0.0)
+    size = abs((number_or_none(trade.raw("quantity")) or 0) * (number_or_none(trade.raw("entryPrice")) or 0)) or None
+    side = "short" if str(trade.raw("direction")).lower() in ("1", "short") else "long"
+    opened, closed = (date_or_none(trade.raw(key)) for key in ("entryTime", "exitTime"))
+    return ListedTrade(profit, size and profit / size, opened, closed, tags=TradeTags(_symbol(trade), side), size=size)
 
 
-def _symbol(order: Fields) -> Any:
-    return order.part("symbol").raw("value")
+def _symbol(holder: Fields) -> str | None:
+    symbol = Fields(holder.raw("symbol") or next(iter(holder.items("symbols")), None)).raw("value")
+    return clean_label(symbol[:LONGEST_LABEL]) if isinstance(symbol, str) else None
 
 
 def _moment(times: list[float]) -> datetime | None:

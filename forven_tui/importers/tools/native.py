@@ -6,13 +6,13 @@ import re
 from functools import partial
 from typing import Any
 
-from forven_tui.domain.runs import OWN_FORMAT, RunResult
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.numbers import NumberReader, has_percent_sign
 from forven_tui.importers.reading.sheet import Record, Sheet
-from forven_tui.importers.series import series_of_returns
-from forven_tui.importers.summaries import LABEL_HEADINGS, SHARPE, STRATEGY, TRADES, drawdown_of, labels_of
+from forven_tui.importers.summaries import LABEL_HEADINGS, SHARPE, STRATEGY, TRADES, drawdown_of, labels_of, ratio_of
+from forven_tui.runs.records import OWN_FORMAT, RunResult
+from forven_tui.runs.series import RunSeries
 
 FALLBACK = True
 
@@ -58,6 +58,7 @@ def _run(record: Record) -> RunResult:
     in_percent = record.is_percent("tradereturns")
     returns = record.read(partial(_returns, record.sheet.numbers, in_percent), "tradereturns")
     win_rate = _share(record, "winrate")
+    is_export = record.sheet.has("tool") and record.sheet.has("fingerprint")
     return RunResult(
         # An export of runs says which tool each came from, and is known by that when it returns.
         tool=record.text("tool") or OWN_FORMAT,
@@ -69,10 +70,16 @@ def _run(record: Record) -> RunResult:
         win_rate=None if trades == 0 else win_rate,
         total_return=_return(record, *_RETURN),
         market_return=_return(record, *_MARKET),
-        exposure=_share(record, *_EXPOSURE),
+        exposure=record.fraction(*_EXPOSURE) if is_export else _share(record, *_EXPOSURE),
         best_trade=record.fraction("besttrade"),
         worst_trade=record.fraction("worsttrade"),
-        series=series_of_returns(returns or ()),
+        net_exposure=record.fraction("netexposure") if is_export else None,
+        profit_factor=ratio_of(record, "profitfactor"),
+        sortino=ratio_of(record, "sortino", "sortinoratio"),
+        daily_sortino=ratio_of(record, "dailysortino"),
+        annual_return=record.fraction("annualreturn") if is_export else None,
+        smoothing=record.number("smoothing") if is_export else None,
+        series=RunSeries(trade_returns=returns or ()),
         exported_as=record.text("fingerprint"),
     )
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from forven_tui.domain.run_labels import clean_label
-from forven_tui.domain.runs import RunResult
+from forven_tui.domain.labels import clean_label
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, Sheet
-from forven_tui.importers.trade_lists import ListedTrade, required_number, run_of_trades
+from forven_tui.importers.trade_lists import ListedTrade, required_number, run_of_trades, side_in
+from forven_tui.runs.records import RunResult
+from forven_tui.runs.series import TradeTags
 
 TOOL = "tradingview"
 
@@ -73,6 +74,7 @@ def _trade(rows: list[Record], profit: _Columns) -> ListedTrade:
         gain=stated.fraction(*profit.percent),
         opened=entry.time(*_TIME),
         closed=exits[0].time(*_TIME),
+        tags=TradeTags(None, side_in(entry.raw("type")), entry.text("signal"), exits[0].text("signal")),
     )
 
 

@@ -4,9 +4,9 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from forven_tui.domain.run_labels import clean_label
+from forven_tui.domain.labels import clean_label
 from forven_tui.domain.trades import LARGEST_PNL, TradeEntry, TradeFile, TradeKind
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
 
@@ -22,7 +22,11 @@ def read_bot_database(path: Path, name: str) -> TradeFile:
     try:
         with closing(_connect(path)) as database:
             return _read(database, name)
+    except OSError as error:
+        raise UnreadableError(f"It cannot be read: {error.strerror or error}.") from None
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+            raise NotAResultError(f"The database cannot be read: {error}.") from None
         raise UnreadableError(f"The database cannot be read: {error}.") from None
 
 
@@ -51,7 +55,7 @@ def _columns(database: sqlite3.Connection, table: str) -> set[str]:
 def _read(database: sqlite3.Connection, name: str) -> TradeFile:
     columns = _columns(database, "trades")
     if not columns >= _ESSENTIAL or not columns & {"close_profit_abs", "close_profit"}:
-        raise UnreadableError(
+        raise NotAResultError(
             "This SQLite file is not a freqtrade bot's: it has no table `trades` with "
             "pair, is_open, close_date and close_profit_abs."
         )
@@ -82,7 +86,7 @@ def _usual_kind(name: str, by_orders: dict[int, TradeKind]) -> tuple[TradeKind, 
     if "dry" in name.lower():
         return TradeKind.PAPER, []
     kind = TradeKind.LIVE if name.lower() == "tradesv3.sqlite" else TradeKind.PAPER
-    return kind, [f"No orders show whether this was a dry run: {kind}, unless --kind says otherwise."]
+    return kind, [f"No orders show whether this was a dry run: {kind}, unless trades import --kind says otherwise."]
 
 
 def _entry(row: sqlite3.Row, kind: TradeKind) -> TradeEntry | None:
@@ -102,6 +106,7 @@ def _entry(row: sqlite3.Row, kind: TradeKind) -> TradeEntry | None:
         external_id=f"freqtrade/{strategy or ''}/{pair}/{opened_at:%Y%m%dT%H%M%S}/{row['id']}",
         kind=kind,
         asset=pair,
+        gain=number_or_none(row["close_profit"]),
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from forven_tui.domain.run_labels import clean_label
+from forven_tui.domain.labels import clean_label
 from forven_tui.domain.trades import LARGEST_PNL, TradeEntry, TradeFile, TradeKind, skill_names
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document

@@ -13,7 +13,7 @@ from forven_tui.domain.text import percent_beside
 from forven_tui.domain.times import parse_time
 from forven_tui.lab.opening import CREATED_AT
 from forven_tui.store import kv
-from forven_tui.store.learning.consolidations import consolidations
+from forven_tui.store.consolidations import consolidations
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.consolidation import ConsolidationPlan, Reageing
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.learning.learned import scored_skill
 from forven_tui.domain.skills import skill_name
-from forven_tui.store.learning import patterns
-from forven_tui.store.learning.consolidations import record_consolidation
+from forven_tui.learning.files import scored_skill
+from forven_tui.learning.store import followed_named, save_score
+from forven_tui.store.consolidations import record_consolidation
 from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
 from forven_tui.store.skills.writer import SkillWriter
 from forven_tui.store.store import Transaction
@@ -41,11 +41,13 @@ def carry_out(lab: Lab, transaction: Transaction, plan: ConsolidationPlan, actor
 
 def _reage(lab: Lab, transaction: Transaction, name: str, actor: Actor) -> list[Reageing]:
     skills = SkillWriter(transaction)
-    skill, followed = skills.read(name), patterns.followed_named(transaction.db, name)
+    skill, followed = skills.read(name), followed_named(transaction.db, name)
     if skill is None or followed is None:
         return []
-    votes, outcomes = followed.ballot.votes, skills.outcome_sum(name)
-    aged, score = scored_skill(skill, votes, followed.score, outcomes, transaction.now, lab.settings.learning)
-    skills.save(aged, f"Re-aged: older votes weigh less ({aged.confidence - skill.confidence:+.3f}).", actor)
-    patterns.save_score(transaction.db, name, score)
+    outcomes = skills.outcome_sum(name)
+    aged, score = scored_skill(
+        skill, followed.finding, followed.score, outcomes, transaction.now, lab.settings.learning
+    )
+    skills.save(aged, f"Re-aged: older runs weigh less ({aged.confidence - skill.confidence:+.3f}).", actor)
+    save_score(transaction.db, name, score)
     return [Reageing(name, skill.confidence, aged.confidence)]

@@ -18,12 +18,12 @@ from forven_tui.domain.consolidation import (
     has_drifted,
     is_worthless,
 )
-from forven_tui.domain.learning.learned import scored_skill
 from forven_tui.domain.skills import Skill
 from forven_tui.domain.times import parse_time
-from forven_tui.store.learning.patterns import followed_skills
-from forven_tui.store.learning.skill_figures import SkillFigures, readable_skills
+from forven_tui.learning.files import scored_skill
+from forven_tui.learning.store import followed_skills
 from forven_tui.store.outcomes import outcome_totals
+from forven_tui.store.skills.figures import SkillFigures, readable_skills
 from forven_tui.store.skills.folders import archived_folder
 
 if TYPE_CHECKING:
@@ -89,10 +89,10 @@ def forven_plan(lab: Lab) -> ConsolidationPlan:
 def _reageings(lab: Lab, skills: dict[str, SkillFigures]) -> Iterator[Reageing]:
     now = lab.clock()
     for followed in followed_skills(lab.store.own):
-        if figures := skills.get(followed.name):
+        if (figures := skills.get(followed.name)) and followed.score and followed.score.years is not None:
             skill = Skill(figures.name, confidence=figures.confidence)
             outcomes, _ = outcome_totals(lab.store.own, skill.name)
-            aged, _ = scored_skill(skill, followed.ballot.votes, followed.score, outcomes, now, lab.settings.learning)
+            aged, _ = scored_skill(skill, followed.finding, followed.score, outcomes, now, lab.settings.learning)
             if has_drifted(aged.confidence - skill.confidence, lab.settings.consolidation):
                 yield Reageing(skill.name, skill.confidence, aged.confidence)
 

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.ingest_report import FileReport, IngestReport
 from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.run_labels import clean_labels
-from forven_tui.domain.runs import RunLabels
 from forven_tui.domain.status import Progress
+from forven_tui.runs.ingest_report import FileReport, IngestReport
+from forven_tui.runs.records import RunLabels
 
 if TYPE_CHECKING:
     from forven_tui.importers.folders import Found
@@ -94,7 +93,7 @@ class Ingest:
     def check(self, options: IngestOptions) -> None:
         """Raise now what would refuse the import after its files were read."""
         self._lab.require(Action.CHANGE)
-        clean_labels(options.labels)
+        options.labels.given()
         if options.attach_to is not None:
             self._lab.strategies.get(options.attach_to)
 
@@ -132,7 +131,7 @@ class Ingest:
         from forven_tui.lab.ingest.batch import Batch
 
         self._lab.require(Action.CHANGE)
-        return Batch(self._lab.store, clean_labels(options.labels).given())
+        return Batch(self._lab.store, options.labels.given(), self._lab.trades.import_bot)
 
     def _sent(self, source: str, read: Callable[[], Reading], actor: Actor, options: IngestOptions) -> IngestReport:
         with self._batch(options) as batch:

@@ -16,7 +16,7 @@ from forven_tui.domain.text import counted, storable
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.folders import Found
 from forven_tui.lab.places import python_command
-from forven_tui.store.runs.files import is_unchanged
+from forven_tui.runs.known_files import is_unchanged
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

@@ -5,22 +5,24 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from tempfile import SpooledTemporaryFile
 from typing import Any, Self
 
-from forven_tui.domain.ingest_report import FileReport, FileStatus
-from forven_tui.domain.run_identity import fingerprint
-from forven_tui.domain.run_labels import gaps_filled
-from forven_tui.domain.runs import OWN_FORMAT, RunFigures
-from forven_tui.domain.text import counted, storable
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.text import counted, listed, storable
+from forven_tui.domain.trades import TradeFile, TradeImport
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.folders import Found, read_file
 from forven_tui.importers.results import Reading, read_bytes
+from forven_tui.runs.identity import fingerprint
+from forven_tui.runs.ingest_report import FileReport, FileStatus
+from forven_tui.runs.known_files import ReadFile, recall_file, remember_file
+from forven_tui.runs.records import OWN_FORMAT, RunFigures, gaps_filled
+from forven_tui.runs.rows import PackedSeries, pack_series
+from forven_tui.runs.sweeps import name_sweeps
+from forven_tui.runs.writer import Arrival, Placed, RunWriter
 from forven_tui.store.files import explained
-from forven_tui.store.runs.files import ReadFile, recall_file, remember_file
-from forven_tui.store.runs.rows import PackedSeries, pack_series
-from forven_tui.store.runs.writing import Arrival, Placed, RunWriter
 from forven_tui.store.store import Store, Transaction
 
 _SERIES_IN_MEMORY_BYTES = 1_000_000
@@ -42,13 +44,18 @@ class _File:
     remark: str = ""
     failed: bool = False
     recalled: ReadFile | None = None
+    #: A database is read only as it is stored, so that one bot's trades are in memory at a time.
+    is_database: bool = False
     arrivals: list[Arrival] = field(default_factory=list)
     series_sizes: list[tuple[int, ...]] = field(default_factory=list)
 
 
 class Batch:
-    def __init__(self, store: Store, labels: Mapping[str, str]) -> None:
+    def __init__(
+        self, store: Store, labels: Mapping[str, Any], store_bot: Callable[[TradeFile, str], TradeImport]
+    ) -> None:
         self._store = store
+        self._store_bot = store_bot
         self._labels = labels
         self._files: list[_File] = []
         self.new_ids: set[int] = set()
@@ -64,7 +71,10 @@ class Batch:
             self._series.close()
 
     def read_found(self, found: Found) -> None:
-        file = _File(found.path, os.path.abspath(found.path))
+        file = _File(found.path, os.path.abspath(found.path), is_database=found.is_database)
+        if file.is_database:
+            self._files.append(file)
+            return
         if found.status and found.is_ordinary:
             signature = found.signature
             if recalled := recall_file(self._store.own, file.source, signature):
@@ -80,7 +90,10 @@ class Batch:
 
     @property
     def has_writes(self) -> bool:
-        return any(file.arrivals or file.signature or (file.recalled and self._labels) for file in self._files)
+        return any(
+            file.arrivals or file.signature or file.is_database or (file.recalled and self._labels)
+            for file in self._files
+        )
 
     def store(self, transaction: Transaction | None) -> list[FileReport]:
         """A transaction is needed only if the batch `has_writes`."""
@@ -89,6 +102,9 @@ class Batch:
             self._series.seek(0)
         reports = []
         for file in self._files:
+            if file.is_database:
+                reports.append(self._bot_report(file))
+                continue
             runs: Sequence[RunFigures] = [arrival.figures for arrival in file.arrivals]
             placed: list[Placed] = []
             if file.recalled:
@@ -101,7 +117,31 @@ class Batch:
                 read = ReadFile(file.remark, [each.run_id for each in placed], runs)
                 remember_file(transaction, file.source, file.signature, read)
             reports.append(self._report(file, runs, placed))
+        if transaction and writer and any(file.arrivals or self._labels for file in self._files):
+            unnamed = (each.run_ids for each in reports if each.runs and not any(run.name for run in each.runs))
+            name_sweeps(transaction.db, writer, unnamed)
         return reports
+
+    def _bot_report(self, file: _File) -> FileReport:
+        from forven_tui.importers.trades.freqtrade_bot import read_bot_database
+
+        path = Path(file.source)
+        try:
+            bot = read_bot_database(path, path.name)
+            named = [
+                each if each.strategy else replace(each, strategy=self._labels.get("strategy")) for each in bot.entries
+            ]
+            if not all(each.strategy for each in named):
+                raise UnreadableError("Its trades name no strategy. Import it by itself, with --strategy.")
+            trades = self._store_bot(replace(bot, entries=named), file.source)
+        except InvalidInputError as error:
+            status = FileStatus.IGNORED if isinstance(error, NotAResultError) else FileStatus.FAILED
+            return FileReport(file.path, status, storable(str(error)))
+        warning = " ".join(trades.notes)
+        whose = f" of {listed(trades.strategies)}" if trades.strategies else ""
+        status = FileStatus.IMPORTED if trades.imported else FileStatus.KNOWN
+        message = f"A bot's database{whose}: {trades.summary}. {warning}".strip()
+        return FileReport(file.path, status, message, warning=warning, trades=trades)
 
     def _read(self, file: _File, read: Callable[[], Reading]) -> None:
         self._files.append(file)
@@ -125,8 +165,8 @@ class Batch:
 
     def _series_of(self, file: _File) -> Iterator[PackedSeries]:
         read = self._series.read
-        for returns, equity, times in file.series_sizes:
-            yield read(returns), read(equity), read(times)
+        for sizes in file.series_sizes:
+            yield tuple(map(read, sizes))
 
     def _relabel(self, writer: RunWriter | None, run_id: int) -> bool:
         return bool(writer and self._labels and writer.fill_labels(run_id, self._labels))
@@ -151,5 +191,4 @@ class Batch:
         )
 
     def _labelled(self, run: RunFigures) -> RunFigures:
-        filled: dict[str, Any] = gaps_filled(run, self._labels)
-        return replace(run, **filled)
+        return replace(run, **gaps_filled(run, self._labels))

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import LabError
-from forven_tui.domain.ingest_report import FileStatus
 from forven_tui.domain.status import Progress
 from forven_tui.lab.opening import open_lab
 from forven_tui.lab.parent import end_with_parent
+from forven_tui.runs.ingest_report import FileStatus
 
 _STEPS_TOLD = 100
 
@@ -25,7 +25,7 @@ def main(home: str) -> None:
     try:
         with open_lab(Path(home)) as lab:
             report = lab.ingest.paths(paths, Actor.SYSTEM, progress=_tell_progress)
-            lab.learning.learn(_tell_progress)
+            lab.judge_runs(_tell_progress)
     except LabError as error:
         _tell(error=str(error))
     else:

@@ -4,7 +4,7 @@ from forven_tui.domain.status import Topic
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.live.state import LiveState
 
-_STANDALONE = ("ingest", "learning", "consolidation", "approvals", "brain", "effectiveness", "models")
+_STANDALONE = ("ingest", "learning", "review", "consolidation", "approvals", "brain", "effectiveness", "models")
 _ATTACHED = ("memory", "effectiveness")
 _DUTY_SECONDS = 1
 _PROBE_SECONDS = 15

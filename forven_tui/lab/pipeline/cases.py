@@ -13,8 +13,8 @@ from forven_tui.domain.pipeline.policy import Case
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Strategy
 from forven_tui.domain.trades import TradeKind
 from forven_tui.lab.pipeline.modules import ModuleChecks
+from forven_tui.runs.attachments import attached_runs, store_resamplings, stored_resamplings
 from forven_tui.store.pipeline import state
-from forven_tui.store.pipeline.evidence import attached_runs, store_resamplings, stored_resamplings
 from forven_tui.store.pipeline.requests import latest_requests
 from forven_tui.store.pipeline.tasks import TaskStore
 

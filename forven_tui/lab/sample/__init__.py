@@ -16,5 +16,6 @@ def fill_with_sample(lab: Lab) -> None:
     replay = Replay(lab)
     with replay.lab:
         tell(replay)
+    lab.review.refresh()
     lab.skills.refresh()
     lab.effectiveness.refresh()

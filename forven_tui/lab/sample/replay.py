@@ -47,8 +47,13 @@ class Replay:
         self.lab.ingest.paths([self._data / "sweeps" / f"{name}.csv"], Actor.USER)
         self.lab.learning.learn()
 
+    def backtest(self, name: str) -> None:
+        """Of a strategy that nobody registers."""
+        source = f"evidence/{name}.jsonl"
+        self.lab.ingest.content((self._data / source).read_bytes(), f"sample_data/{source}", Actor.USER)
+
     def promote(self, *patterns: str) -> None:
-        """The operator does not wait for a third period."""
+        """The operator does not wait for enough strength."""
         for hypothesis in self._hypotheses(patterns):
             self.lab.hypotheses.promote(hypothesis, Actor.UI)
 
@@ -82,7 +87,8 @@ class Replay:
         squeeze = timedelta(days=over_days) / (closed[-1] - closed[0])
         for row, moment in zip(rows, closed, strict=True):
             row["closed_at"] = iso(self._now - (closed[-1] - moment) * squeeze)
-        self.lab.trades.import_value(rows, f"sample_data/trades/{name}.csv", TradeLabels(strategy=name, kind=kind))
+        labels = TradeLabels(strategy=name, kind=kind, allow_unknown=True)
+        self.lab.trades.import_value(rows, f"sample_data/trades/{name}.csv", labels)
 
     def report_live_equity(self) -> None:
         profit = sum(totals.pnl for totals in self.lab.trades.totals(TradeKind.LIVE).values())

@@ -1,6 +1,6 @@
 """What happened in the demo lab, day by day.
 
-The backtests and trades are real, and so is all that learning and the brain make of them. The dates,
+The backtests and trades were really run, and so is all that learning and the brain make of them. The dates,
 the citations and whatever the operator and the agents do or write are invented.
 """
 
@@ -20,7 +20,7 @@ RSI = "regime-trend-up-rsi"
 EMA_RSI = "combo-ema-rsi-1d"
 EMA_RSI_UP = "regime-trend-up-ema-rsi"
 BOLLINGER = "regime-trend-up-bollinger"
-STOCHASTIC = "params-stochastic-1d-lower-20-n-14-upper-80"
+STOCHASTIC = "indicator-stochastic-1d"
 MACD = "indicator-macd-1h"
 DONCHIAN = "failure-donchian-1d"
 
@@ -41,6 +41,7 @@ WIN_RATE_LESSON = LessonContent(
 def tell(demo: Replay) -> None:
     demo.copy("strategies/*.py", "strategies")
     demo.copy("sweeps/eurusd-2017-0[79].csv", "more-results")
+    demo.copy("sweeps/invented-2017-2018.csv", "more-results")
     _first_sweeps(demo)
     _first_strategies(demo)
     _trend_following(demo)
@@ -57,8 +58,10 @@ def _first_sweeps(demo: Replay) -> None:
             demo.sweep(f"indexes-{years}")
     with demo.days_ago(81.7):
         demo.sweep("eurusd-2017-05")
+        demo.sweep("golden-cross")
+        demo.backtest("CentredFade")
     with demo.days_ago(80.9):
-        demo.promote(EMA_RSI, RSI, BOLLINGER, MACD, "indicator-bollinger-1d")
+        demo.promote(EMA_RSI, RSI, EMA_RSI_UP, BOLLINGER, STOCHASTIC, MACD, "indicator-bollinger-1d")
 
 
 def _first_strategies(demo: Replay) -> None:
@@ -73,6 +76,7 @@ def _first_strategies(demo: Replay) -> None:
         demo.lab.memory.add("Dip buying holds up out of sample on the S&P 500. NASDAQ draws down further.", Actor.BRAIN)
     with demo.days_ago(66.5):
         demo.sweep("indexes-2007-2008")
+        demo.sweep("invented-2011-2016")
     with demo.days_ago(58.3):
         demo.lab.skills.archive("indicator-bollinger-1d", Actor.UI)
         demo.trade("RsiEmaPullback_SPX", PAPER, range(16), over_days=18)
@@ -132,6 +136,7 @@ def _this_week(demo: Replay) -> None:
         demo.trade("MacdTrend_SPX", PAPER, range(22), over_days=48)
         demo.trade("MacdTrend_COMP", PAPER, range(12), over_days=47)
         demo.trade("SmaSlow_COMP", PAPER, range(9), over_days=45)
+        demo.trade("CentredFade", PAPER, range(150), over_days=56)
         demo.cycle()
     with demo.days_ago(0.8):
         demo.submit("RsiEmaPullback_COMP", "rsi_ema_pullback", EMA_RSI, EMA_RSI_UP)
@@ -147,11 +152,11 @@ def _this_week(demo: Replay) -> None:
         demo.sweep("eurusd-2017-11")
         demo.submit("DonchianFast_SPX", "donchian_breakout", DONCHIAN, roles=())
         demo.trade("RsiEmaSlow_SPX", PAPER, range(24), over_days=33)
-        demo.lab.memory.add("Next: ingest more-results/, to settle the hourly EUR/USD hypotheses.", Actor.UI)
+        demo.lab.memory.add("Next: ingest more-results/, to settle some hypotheses.", Actor.UI)
         demo.lab.risk.set_regime("TREND_UP")
         demo.report_live_equity()
         demo.cycle()
     with demo.days_ago(0.005):
-        demo.dismiss("failure-macd-1d", "indicator-rsi-1d", "params-rsi-1d-lower-15-n-2-upper-70")
+        demo.dismiss("failure-ema-rsi-1d", "indicator-rsi-1d")
         demo.lab.tasks.claim(AgentRole.SIMULATION)
         demo.cycle()

@@ -13,7 +13,9 @@ from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.domain.text import storable
 from forven_tui.domain.trades import Trade, TradeFile, TradeImport, TradeKind, TradeLabels, TradeTotals, is_outside
+from forven_tui.evidence.families import mark_strategies
 from forven_tui.store.pipeline.citations import withdraw_citations
+from forven_tui.store.store import Transaction
 from forven_tui.store.trades import TradeStore
 from forven_tui.store.trades.writing import TradeWriter
 
@@ -70,6 +72,11 @@ class Trades:
 
         return self._import(lambda: read_value(value), source, labels)
 
+    def import_bot(self, file: TradeFile, source: str) -> TradeImport:
+        """Store a bot's trades under their own strategy's name, whether or not the lab knows it."""
+        with self._lab.store.write() as transaction:
+            return self._store(transaction, file, storable(source), TradeLabels(allow_unknown=True, keep_owners=True))
+
     def remove(self, query: Query) -> int:
         """Remove the matching trades, to undo a wrong import. Returns how many."""
         self._lab.require(Action.CHANGE)
@@ -84,21 +91,28 @@ class Trades:
             writer.forget_if_without_trades(filter(is_outside, sources))
             for strategy_id, its_sources in sources.items():
                 withdraw_citations(transaction.db, strategy_id, its_sources)
+            mark_strategies(transaction.db, sources)
             self._reassess(sources)
         return len(found)
 
     def _import(self, read: Callable[[], TradeFile], source: str, labels: TradeLabels) -> TradeImport:
-        from forven_tui.lab.trades.importing import store_trades
-
         self._lab.require(Action.CHANGE)
         source = storable(source)
         try:
             file = read()
             with self._lab.store.write() as transaction:
-                report, changed = store_trades(transaction, file, source, labels)
-                self._reassess(changed)
+                return self._store(transaction, file, source, labels)
         except InvalidInputError as error:
             raise InvalidInputError(f"{source}: {error} Nothing was imported from it.") from error
+
+    def _store(self, transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels) -> TradeImport:
+        from forven_tui.lab.trades.importing import store_trades
+
+        before = self._trades.revision()
+        report, changed = store_trades(transaction, file, source, labels)
+        if self._trades.revision() != before:
+            mark_strategies(transaction.db, changed)
+        self._reassess(changed)
         return report
 
     def _reassess(self, strategy_ids: Iterable[str]) -> None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.run_labels import clean_label
+from forven_tui.domain.labels import clean_label
 from forven_tui.domain.trade_matching import LARGEST_SHIFT, match_trades
 from forven_tui.domain.trades import TradeEntry, TradeFile, TradeImport, TradeKind, TradeLabels, skill_names
 from forven_tui.lab.trades.owners import Owner, find_owners
@@ -31,8 +31,11 @@ def store_trades(
     owners = find_owners(transaction, file, labels, notes)
     spelled = _domain_speller(writer)
     groups: defaultdict[tuple[Owner, TradeKind], list[TradeEntry]] = defaultdict(list)
+    stored = writer.owners_of(file.entries) if labels.keep_owners else {}
     for entry in file.entries:
-        if owner := owners.get(entry.strategy):
+        if kept := stored.get(entry.external_id):
+            groups[Owner(*kept[:2]), kept[2]].append(entry)
+        elif owner := owners.get(entry.strategy):
             domain = spelled(entry.domain or labels.domain)
             labelled = entry if domain == entry.domain else replace(entry, domain=domain)
             groups[owner, _kind(entry, file, labels)].append(labelled)

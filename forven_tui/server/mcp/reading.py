@@ -4,7 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from forven_tui.domain.listing import Query
 from forven_tui.lab.lab import Lab
+from forven_tui.review.wording import headline_text
 from forven_tui.server.mcp.tools import Reply
 from forven_tui.server.skill_replies import best_skills, whole_skill
 from forven_tui.server.strategy_replies import standing_of
@@ -58,3 +60,21 @@ class ReadingTools:
         A gate whose result is "missing" says in its note what to submit.
         """
         return standing_of(self._lab, strategy)
+
+    def forven_get_review(
+        self,
+        strategy: Annotated[str | None, Field(description="A name, for its reasons.", max_length=300)] = None,
+        filter: Annotated[str, Field(description="Such as 'verdict:holds family:rsi'.")] = "",
+        limit: Annotated[int, Field(ge=1, le=200)] = 20,
+    ) -> Reply:
+        """See whether each backtested strategy holds, could be luck, is too good to be true or loses.
+
+        Every trial counts against it, so trying more settings on the same dates makes a result weaker. `next` says
+        what to test instead. The most promising come first.
+        """
+        reviews = self._lab.review
+        reviews.refresh()
+        if strategy is not None:
+            return reviews.with_reasons(reviews.get(strategy)).as_json()
+        items = [*reviews.listing.rows(Query(filter), limit)]
+        return {"headline": headline_text(reviews.headline()), "items": items, "count": len(items)}

@@ -8,8 +8,8 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.pipeline.tasks import AgentRole, TaskReport
-from forven_tui.domain.runs import RunLabels
 from forven_tui.lab.lab import Lab
+from forven_tui.runs.records import RunLabels
 from forven_tui.server.mcp.tools import Reply
 from forven_tui.server.strategy_replies import registered
 from forven_tui.server.submissions import ingest_options

@@ -1,5 +1,6 @@
 """Numbered changes to our schema. A released file is never edited: add the next number."""
 
+import math
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,8 @@ LATEST = max(_STEPS)
 
 def migrate(connection: sqlite3.Connection) -> None:
     """Bring a database up to date in one transaction. Another process may be doing the same."""
+    # Not every build of SQLite has it.
+    connection.create_function("sqrt", 1, math.sqrt)
     connection.execute("BEGIN IMMEDIATE")
     try:
         (version,) = connection.execute("PRAGMA user_version").fetchone()

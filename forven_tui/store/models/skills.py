@@ -79,6 +79,8 @@ class IndexedHypothesis(Table):
     pattern = TextField()
     count = IntegerField()
     against = IntegerField()
+    strength = FloatField(null=True)
+    years = FloatField(null=True)
     last_seen = TextField(null=True)
     problem = TextField(null=True)
     #: The file as JSON text.

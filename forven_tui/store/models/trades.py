@@ -24,6 +24,7 @@ class TradeRow(Table):
     signal_data = TextField(null=True)
     # Only in ours.
     domain = TextField(null=True)
+    gain = FloatField(null=True)
     external_id = TextField(null=True)
     imported_from = TextField(null=True)
 

@@ -9,7 +9,7 @@ from forven_tui.domain.decoding import decode_text
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.domain.text import storable
 from forven_tui.domain.times import iso_or_none, parse_time
-from forven_tui.domain.values import as_int, as_text, dump_json
+from forven_tui.domain.values import as_float, as_int, as_text, dump_json
 from forven_tui.store import kv
 from forven_tui.store.database import Tuple
 from forven_tui.store.files import digest
@@ -25,7 +25,8 @@ LAST_NUMBER = "hypotheses:last_number"
 COLUMNS = (Indexed.id, Indexed.problem, Indexed.content)
 
 _NUMBERED = re.compile(r"h-(\d{1,12})")
-_KEYS = ("id", "pattern", "observation", "backtest_ids", "count", "created_at", "against", "last_supported_at", "needs")
+_FORVEN_KEYS = ("id", "pattern", "observation", "backtest_ids", "count", "created_at")
+_KEYS = (*_FORVEN_KEYS, "against", "last_supported_at", "strength", "years", "needs")
 _FIELDS = (
     *(Indexed.id, Indexed.digest, Indexed.problem, Indexed.content),
     Indexed.signature,
@@ -34,6 +35,8 @@ _FIELDS = (
     Indexed.against,
     Indexed.last_seen,
     Indexed.words,
+    Indexed.strength,
+    Indexed.years,
 )
 
 
@@ -71,8 +74,8 @@ def hypothesis_from(row: Tuple) -> Hypothesis:
 
 def encoded(hypothesis: Hypothesis) -> bytes:
     known = hypothesis.as_json()
-    # Forven's six keys always; ours only when they say something.
-    stated = {key: known[key] for key in _KEYS if known[key] or key in _KEYS[:6]}
+    # Forven's keys always; ours only when they say something.
+    stated = {key: known[key] for key in _KEYS if known[key] or isinstance(known[key], float) or key in _FORVEN_KEYS}
     return f"{dump_json(stated | dict(hypothesis.extra), indent=2)}\n".encode()
 
 
@@ -141,6 +144,8 @@ def _decoded(hypothesis_id: str, text: str) -> Hypothesis:
         created_at=parse_time(stated.get("created_at")),
         against=as_int(stated.get("against")) or 0,
         last_supported_at=parse_time(stated.get("last_supported_at")),
+        strength=as_float(stated.get("strength")),
+        years=as_float(stated.get("years")),
         needs=as_text(stated.get("needs")),
         extra={key: value for key, value in stated.items() if key not in _KEYS},
     )
@@ -150,4 +155,14 @@ def _row(reading: HypothesisReading, signature: str) -> Tuple:
     found = reading.hypothesis()
     words = f"{found.id}\n{found.pattern}\n{found.observation}".casefold()
     count = -1 if found.problem else found.count
-    return *reading, signature, found.pattern, count, found.against, iso_or_none(found.last_seen), words
+    return (
+        *reading,
+        signature,
+        found.pattern,
+        count,
+        found.against,
+        iso_or_none(found.last_seen),
+        words,
+        found.strength,
+        found.years,
+    )

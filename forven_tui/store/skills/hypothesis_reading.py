@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from peewee import SQL, fn
+from peewee import SQL, Case, Expression, fn
 
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.store.conditions import Field, bound
+from forven_tui.domain.periods import DAYS_A_YEAR
+from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.store.conditions import Field, Node, bound
 from forven_tui.store.database import Database
 from forven_tui.store.listing import Order, SqlListing
 from forven_tui.store.models.skills import IndexedHypothesis as Indexed
@@ -19,12 +21,15 @@ def open_hypothesis_id(database: Database, pattern: str) -> str | None:
     return row[0] if row else None
 
 
-def hypothesis_listing(store: Store, promote_at: int, min_support_share: float) -> SqlListing[Hypothesis]:
+def hypothesis_listing(store: Store, promote_at: int, rules: LearningSettings) -> SqlListing[Hypothesis]:
     last_seen = fn.coalesce(Indexed.last_seen, SQL("''"))
     by_id: Sequence[Order] = [Order(fn.length(Indexed.id)), Order(Indexed.id)]
-    outweigh = min_support_share / max(1 - min_support_share, 1e-6)
-    votes_needed = fn.max(bound(promote_at), bound(outweigh) * Indexed.against) - Indexed.count
-    nearest = [Order(Indexed.problem.is_null(False)), Order(votes_needed), Order(Indexed.count, descending=True)]
+    nearest = [
+        Order(Indexed.problem.is_null(False)),
+        Order(_progress(promote_at, rules), descending=True),
+        Order(fn.coalesce(Indexed.strength, 0), descending=True),
+        Order(Indexed.count, descending=True),
+    ]
     return SqlListing(
         store.own,
         store.clock,
@@ -43,7 +48,21 @@ def hypothesis_listing(store: Store, promote_at: int, min_support_share: float) 
             "pattern": Field(Kind.TEXT, Indexed.pattern),
             "count": Field(Kind.NUMBER, Indexed.count),
             "against": Field(Kind.NUMBER, Indexed.against),
+            "strength": Field(Kind.NUMBER, Indexed.strength),
+            "years": Field(Kind.NUMBER, Indexed.years),
             "age": Field(Kind.AGE, Indexed.last_seen),
         },
         flags={"contested": Indexed.against > 0, "unreadable": Indexed.problem.is_null(False)},
     )
+
+
+def _progress(promote_at: int, rules: LearningSettings) -> Node:
+    """The share that it has of whatever it most lacks. One that lacks nothing is blocked, and counts as half way."""
+
+    def share(column: Node, goal: float) -> Node:
+        return Expression(column, "/", bound(float(goal)))
+
+    count = share(Indexed.count, promote_at)
+    days = share(fn.round(Indexed.years * DAYS_A_YEAR), rules.min_days)
+    least = fn.min(count, days, share(Indexed.strength, rules.min_strength))
+    return Case(None, [(least.is_null(), count), (least >= 1, bound(0.5))], least)

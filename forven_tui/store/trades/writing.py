@@ -19,6 +19,7 @@ _DETAILS = (
     TradeRow.pnl_pct,
     TradeRow.domain,
     TradeRow.asset,
+    TradeRow.gain,
 )
 _OWNER = (TradeRow.strategy_id, TradeRow.strategy, TradeRow.execution_type)
 
@@ -36,9 +37,15 @@ class TradeWriter:
             TradeRow.execution_type == kind.value,
         )
         return {
-            key: TradeEntry(None, datetime.fromisoformat(closed_at), pnl, external_id, ratio, kind, domain, asset)
-            for key, closed_at, pnl, external_id, ratio, domain, asset in self._db.rows(select.order_by(TradeRow.id))
+            key: TradeEntry(None, datetime.fromisoformat(at), pnl, external_id, ratio, kind, domain, asset, gain=gain)
+            for key, at, pnl, external_id, ratio, domain, asset, gain in self._db.rows(select.order_by(TradeRow.id))
         }
+
+    def owners_of(self, trades: Iterable[TradeEntry]) -> dict[str | None, tuple[str, str, TradeKind]]:
+        """By external id: the strategy's id and name, and the kind, of those that are stored."""
+        known = among(TradeRow.external_id, (trade.external_id or "" for trade in trades))
+        rows = self._db.rows(TradeRow.select(TradeRow.external_id, *_OWNER).where(known))
+        return {external_id: (key, name, TradeKind(kind)) for external_id, key, name, kind in rows}
 
     def closed_at(self, moments: Iterable[datetime], source: str) -> list[tuple[datetime, float, str, str]]:
         """The time, profit, strategy's name and kind of the trades from one source that closed just then."""
@@ -106,4 +113,12 @@ class TradeWriter:
 
 
 def _details(trade: TradeEntry) -> tuple[object, ...]:
-    return iso(trade.closed_at), trade.pnl, trade.external_id, trade.equity_return, trade.domain, trade.asset
+    return (
+        iso(trade.closed_at),
+        trade.pnl,
+        trade.external_id,
+        trade.equity_return,
+        trade.domain,
+        trade.asset,
+        trade.gain,
+    )

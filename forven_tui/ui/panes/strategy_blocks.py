@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.approval_evidence import UNKNOWN
 from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.domain.pipeline.gates import Gate, Result
-from forven_tui.domain.runs import RunSeries
 from forven_tui.domain.times import age_text
 from forven_tui.domain.values import jsonable
+from forven_tui.runs.series import RunSeries
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.curve import Curve
 from forven_tui.ui.panes.skill_record import record_summary

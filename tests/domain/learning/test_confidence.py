@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from forven_tui.domain.learning.confidence import (
+from forven_tui.learning.confidence import (
     UNSCORED,
     score_votes,
     stated_adjustment,

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from forven_tui.domain.learning.extraction import NO_FAMILY, extract
-from forven_tui.domain.learning.patterns import Pattern, pattern_from_key
-from forven_tui.domain.learning.trials import Trial, setting_text
+from forven_tui.learning.extraction import NO_FAMILY, extract
+from forven_tui.learning.patterns import Pattern, pattern_from_key
+from forven_tui.evidence.trials import Trial, setting_text
 from tests.domain.learning.trials import RULES, trial
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forven_tui.domain.learning.periods import Period, independent_periods, joined, period_between
+from forven_tui.domain.periods import Period, independent_periods, joined, period_between
 from tests.domain.learning.trials import NOW, RULES, year
 
 

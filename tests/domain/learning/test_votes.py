@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from forven_tui.domain.learning.periods import Period
-from forven_tui.domain.learning.votes import cast_votes
+from forven_tui.domain.periods import Period
+from forven_tui.learning.findings import cast_votes
 from tests.domain.learning.trials import FAILS, NOW, RULES, WORKS, trial, year, yearly
 
 

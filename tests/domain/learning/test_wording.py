@@ -1,7 +1,7 @@
-from forven_tui.domain.learning.patterns import Pattern
+from forven_tui.learning.patterns import Pattern
 from forven_tui.domain.learning.rewording import relisted, reworded
-from forven_tui.domain.learning.votes import cast_votes
-from forven_tui.domain.learning.wording import describe, findings, what_would_settle
+from forven_tui.learning.findings import cast_votes
+from forven_tui.learning.wording import describe, findings, what_would_settle
 from tests.domain.learning.trials import FAILS, RULES, WORKS, trial, yearly
 
 

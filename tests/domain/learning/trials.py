@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from itertools import count
 from typing import Any
 
-from forven_tui.domain.learning.patterns import Pattern
-from forven_tui.domain.learning.periods import Period
-from forven_tui.domain.learning.trials import Trial
-from forven_tui.domain.learning.votes import Ballot, cast_votes
+from forven_tui.learning.patterns import Pattern
+from forven_tui.domain.periods import Period
+from forven_tui.evidence.trials import Trial
+from forven_tui.learning.findings import Ballot, cast_votes
 from forven_tui.domain.settings.learning import LearningSettings
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)

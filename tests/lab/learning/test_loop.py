@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.runs import RunLabels
+from forven_tui.runs.records import RunLabels
 from forven_tui.domain.skills import SKILL_TYPES
 from forven_tui.lab.opening import create_lab, open_lab
 from tests.lab.learning.feeding import (

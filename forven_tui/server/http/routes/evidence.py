@@ -1,12 +1,12 @@
-"""Backtests and trades as their tools wrote them, and the record that the trades give each skill."""
+"""Backtests and trades as their tools wrote them, the verdicts on them, and each skill's record in trades."""
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Path, Query
 
 from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.runs import RunLabels
 from forven_tui.domain.trades import TradeKind, TradeLabels
+from forven_tui.runs.records import RunLabels
 from forven_tui.server.http.parameters import Caller, Content, Id, Page, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.submissions import ingest_options
@@ -53,13 +53,17 @@ def post_backtest(
     asset: Word = None,
     timeframe: Word = None,
     regime: Word = None,
+    start: Word = None,
+    end: Word = None,
     dry_run: bool = False,
 ) -> Json:
     """Store any file that `forven-tui ingest` reads, and reply as it does. Learning follows in the background.
 
     The labels fill what the file lacks. Posting the same runs again stores nothing.
     """
-    labels = RunLabels(strategy=strategy, family=family, asset=asset, timeframe=timeframe, regime=regime)
+    labels = RunLabels(
+        strategy=strategy, family=family, asset=asset, timeframe=timeframe, regime=regime, start=start, end=end
+    )
     options = ingest_options(lab, labels, attach_to, role)._replace(dry_run=dry_run)
     report = lab.ingest.content(content, f"http:{name}", caller, options)
     return Json(report, 201 if report.new_runs and not dry_run else 200)
@@ -73,8 +77,23 @@ def list_backtests(lab: TheLab, page: Page) -> Json:
 
 @router.get("/backtests/{run_id}")
 def get_backtest(lab: TheLab, run_id: Id) -> Json:
-    """One run. `learning` says what was made of it, and is null until it has been judged."""
-    return Json(lab.runs.get(run_id).as_json() | {"learning": lab.learning.decision(run_id)})
+    """One run, with its breakdown. `learning` says what was made of it, and is null until it has been judged."""
+    detail = lab.runs.detail(run_id)
+    return Json(detail.run.as_json() | {"by": detail.by, "learning": lab.learning.decision(run_id)})
+
+
+@router.get("/review")
+def list_reviews(lab: TheLab, page: Page) -> Json:
+    """A page of verdicts, one for each strategy name in the lab's runs, most promising first."""
+    lab.review.refresh()
+    return page_of(lab.review.listing, *page)
+
+
+@router.get("/review/{strategy:path}")
+def get_review(lab: TheLab, strategy: Annotated[str, Path(max_length=300)]) -> Json:
+    """One strategy's verdict, with its reasons."""
+    lab.review.refresh()
+    return Json(lab.review.with_reasons(lab.review.get(strategy)))
 
 
 @router.post("/trades", status_code=201, openapi_extra=_TRADES, responses=_KNOWN)

@@ -10,13 +10,13 @@ from forven_tui.domain.actions import Action
 from forven_tui.domain.filters import MAX_TERMS
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.domain.listing import Listing
-from forven_tui.domain.text import percent_as_set
+from forven_tui.domain.periods import DAYS_A_YEAR
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
-from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, summary, support
+from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, strength, summary, support
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text, number
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -35,19 +35,24 @@ class HypothesesView(View[Hypothesis]):
 
     def columns(self) -> Sequence[Column[Hypothesis]]:
         # Forven records only support.
-        against = [] if self.lab.attached else [Column(">against", _against, 7, drop=1)]
+        goal = self.lab.settings.learning.min_strength
+        ours = [
+            Column("strength", lambda row: strength(row, goal), 11),
+            Column(">days", self._days, 4, drop=2),
+            Column(">against", _against, 7, drop=4),
+        ]
         return [
             Column("pattern", lambda row: row.pattern or row.id, 24, up_to=56, whole=True, sort="pattern"),
             Column("support", self._support, 10, sort="support"),
-            *against,
-            Column("created" if self.lab.attached else "last seen", self._last_seen, 9, drop=2, sort="newest"),
-            Column(">pruned in", self._days_left, 9),
+            *([] if self.lab.attached else ours),
+            Column("created" if self.lab.attached else "last seen", self._last_seen, 9, drop=5, sort="newest"),
+            Column(">pruned in", self._days_left, 9, drop=0 if self.lab.attached else 3),
         ]
 
     def mark(self, row: Hypothesis) -> Text:
         if row.problem:
             return ("!", "error bold")
-        return ("≈", "warning") if row.is_blocked(self.lab.hypotheses.promote_at) else ""
+        return ("≈", "warning") if row.is_blocked(self.lab.settings.learning) else ""
 
     def heading(self, row: Hypothesis) -> Text:
         return row.id if row.problem else Line((f"{row.id} ", "muted"), row.pattern)
@@ -61,7 +66,7 @@ class HypothesesView(View[Hypothesis]):
             return [("This file cannot be read.", "error bold"), row.problem, BLANK, (mend, "muted")]
         if section == "Backtests":
             return backtest_table(self.lab, row, self.lab.hypotheses.backtests(row))
-        return summary(self.lab, row, room.width)
+        return summary(self.lab, row)
 
     def empty(self) -> list[Block]:
         source: Text = (
@@ -69,11 +74,12 @@ class HypothesesView(View[Hypothesis]):
             if self.lab.attached
             else Line("Backtests open them: ", ("forven-tui ingest FOLDER", "accent"))
         )
-        goal = f"One that is supported {self.lab.hypotheses.promote_at} times becomes a skill."
+        firmly = "" if self.lab.attached else ", firmly enough,"
+        goal = f"One that is supported {self.lab.hypotheses.promote_at} times{firmly} becomes a skill."
         return [("No hypotheses are gathering support.", "bold"), (goal, "muted"), BLANK, source]
 
     def links(self, row: Hypothesis) -> Sequence[Jump]:
-        if self.lab.learning.ballot(row.pattern) is not None:
+        if self.lab.learning.finding(row.pattern) is not None:
             return [Jump("runs", filter=f"pattern:{row.skill_name}")]
         known = [each for each in self.lab.hypotheses.backtests(row) if each.strategy or each.trades is not None]
         ids = ",".join(each.id for each in known[:MAX_TERMS])
@@ -95,14 +101,15 @@ class HypothesesView(View[Hypothesis]):
         goal, rules = self.lab.hypotheses.promote_at, self.lab.settings.learning
         if self.lab.attached:
             return [f"Forven promotes a hypothesis at {goal} supporting backtests. Its consolidation prunes old ones."]
-        voter = (
-            "independent period gives one vote, the median of its runs" if rules.count_by == "period" else "run votes"
-        )
+        if rules.count_by == "run":
+            return [f"A hypothesis becomes a skill at {goal} supporting runs. Consolidation prunes those that stall."]
         return [
-            f"Each {voter}. At {goal} votes for it a hypothesis becomes a skill, provided that "
-            f"{percent_as_set(rules.min_support_share)} of its votes support it. "
-            "Consolidation prunes those that have stalled.",
-            Labelled(("≈", "warning"), "Blocked: it has enough votes for it, and too many against."),
+            f"A hypothesis becomes a skill at {goal} supporting backtests, {rules.min_days} days covered and a "
+            f"strength of {rules.min_strength:g}. Consolidation prunes those that have stalled.",
+            Labelled("Support", "Its supporting backtests, or the years that they cover if that is more."),
+            Labelled("Strength", "How far its pooled runs are from chance. More dates raise it; a sweep does not."),
+            Labelled("Credited", "The Sharpe ratio less what the market, streaks and a lack of losses may explain."),
+            Labelled(("≈", "warning"), "Blocked: it has all three, but its pooled Sharpe ratio is on the wrong side."),
         ]
 
     def _promote(self, row: Hypothesis) -> None:
@@ -117,6 +124,12 @@ class HypothesesView(View[Hypothesis]):
 
     def _support(self, row: Hypothesis) -> Text:
         return ("unreadable", "error") if row.problem else support(row, self.lab.hypotheses.promote_at)
+
+    def _days(self, row: Hypothesis) -> Text:
+        if row.years is None:
+            return MISSING
+        days = round(row.years * DAYS_A_YEAR)
+        return number(days, 0, "warning" if days < self.lab.settings.learning.min_days else "")
 
     def _last_seen(self, row: Hypothesis) -> Text:
         return self.age(row.last_seen) if row.last_seen else MISSING

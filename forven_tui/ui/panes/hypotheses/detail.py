@@ -9,36 +9,40 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.hypotheses import Hypothesis, SupportingBacktest
 from forven_tui.domain.text import counted
 from forven_tui.domain.times import age_text
-from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Labelled, Line, Table, Text, alert, number, percent, pips
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text, alert, bar, number, percent, pips
 
 if TYPE_CHECKING:
-    from forven_tui.domain.learning.votes import Ballot
     from forven_tui.lab.lab import Lab
+    from forven_tui.learning.findings import Finding
 
 #: With this many days left, or fewer, pruning is pointed out.
 SOON_DAYS = 7
 _MOST_IN_SUMMARY = 8
-_NARROWEST_REASON = 24
 
 
 def support(hypothesis: Hypothesis, goal: int) -> Line:
-    style = "warning" if hypothesis.is_blocked(goal) else "accent"
-    return Line(pips(hypothesis.count, goal, style), f" {hypothesis.count:,} of {goal}")
+    return Line(pips(hypothesis.count, goal), f" {hypothesis.count_text(goal)}")
 
 
-def summary(lab: Lab, hypothesis: Hypothesis, width: int) -> Iterator[Block]:
+def strength(hypothesis: Hypothesis, goal: float) -> Line:
+    if hypothesis.strength is None:
+        return MISSING
+    return Line(bar(hypothesis.strength / goal, 5), " ", number(hypothesis.strength).fit(5, right=True))
+
+
+def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:
     goal = lab.hypotheses.promote_at
     yield hypothesis.observation or ("It has no observation.", "muted")
     yield BLANK
     yield Labelled("To settle", hypothesis.needs or _plain_need(hypothesis, goal), indent=11)
     yield Labelled("Pruned", _pruning(lab, hypothesis), indent=11)
     backtests = lab.hypotheses.backtests(hypothesis)
-    ballot = lab.learning.ballot(hypothesis.pattern)
+    finding = lab.learning.finding(hypothesis.pattern)
     if len(backtests) == len(hypothesis.backtest_ids) and (weakness := _weakness(backtests)):
         yield alert(weakness)
     yield BLANK
-    if ballot is not None and ballot.votes:
-        yield from _votes(ballot, width)
+    if finding is not None and finding.parts:
+        yield _parts(finding)
     else:
         yield from backtest_table(lab, hypothesis, backtests[:_MOST_IN_SUMMARY])
 
@@ -70,28 +74,19 @@ def _backtest(backtest: SupportingBacktest, now: datetime) -> Sequence[Text]:
     )
 
 
-def _votes(ballot: Ballot, width: int) -> Iterator[Block]:
-    rows: list[Sequence[Text]] = [
+def _parts(finding: Finding) -> Table:
+    rows = [
         (
-            ("for", "gain") if vote.supports else ("against", "loss"),
-            vote.dates,
-            number(len(vote.run_ids), 0),
-            number(vote.sharpe),
+            ("for", "gain") if part.supports else ("against", "loss"),
+            str(part.period),
+            number(part.pooled.sharpe),
+            number(part.pooled.credited),
         )
-        for vote in ballot.votes
+        for part in finding.parts
     ]
-    heading, *figures = Table(("vote", "period", ">runs", ">sharpe"), rows, whole=2).lines(width)
-    # A reason wraps, since its end is what tells a vote for from one against.
-    beside = width - heading.width >= _NARROWEST_REASON
-    yield Line(heading, ("  WHY" * beside, "label"))
-    for line, vote in zip(figures, ballot.votes, strict=True):
-        reason = (vote.reason, "muted")
-        if beside:
-            yield Bullet(Line(line, " "), reason)
-        else:
-            yield from (line, Bullet(" ", reason))
-    if ballot.uncounted:
-        yield (f"Not counted: {counted(len(ballot.uncounted), 'run')} whose dates overlap these.", "muted")
+    # "Fails" reads the plain ratio.
+    columns = 3 if finding.pattern.claims_failure else 4
+    return Table(("side", "period", ">sharpe", ">credited")[:columns], [row[:columns] for row in rows], whole=2)
 
 
 def _plain_need(hypothesis: Hypothesis, goal: int) -> str:

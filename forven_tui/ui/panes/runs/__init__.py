@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain import run_wording as wording
 from forven_tui.domain.actions import Action
 from forven_tui.domain.listing import Listing
-from forven_tui.domain.runs import Run
+from forven_tui.runs import wording
+from forven_tui.runs.records import Run
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
+from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
 from forven_tui.ui.panes.runs import changes, sections
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, MISSING, Block, Heading, Labelled, Line, Text, join, number, percent, signed
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
 _COMPARE = "Compare"
-_ROOM_FOR_VOTES = 30
+_ROOM_FOR_PATTERNS = 30
 _STANDING_STYLES = {"for": "gain", "against": "loss", "yes": "good", "excluded": "warning"}
 
 
@@ -41,7 +42,9 @@ class RunsView(View[Run]):
             Column(">id", lambda run: (str(run.id), "muted"), 2, sort="newest"),
             Column("strategy", _name, 15, up_to=44, sort="strategy"),
             Column("market", lambda run: _or_missing(wording.brief_market(run)), 13, drop=2, sort="asset"),
-            Column("period", lambda run: _or_missing(wording.years(run)), 9, drop=1, sort="period"),
+            Column(
+                "period", lambda run: _or_missing(wording.years(run)), 9, up_to=13, whole=True, drop=1, sort="period"
+            ),
             Column(">trades", lambda run: number(run.trades, 0), 6, drop=3, sort="trades"),
             Column(">sharpe", lambda run: number(run.effective_sharpe), 6, sort="sharpe"),
             Column(">return", _return, 6, sort="return"),
@@ -57,7 +60,7 @@ class RunsView(View[Run]):
         return Line(row.name or "Unnamed", (f" run {row.id}", "muted"))
 
     def sections(self, row: Run) -> Sequence[str]:
-        return ("Summary", "Votes", "Equity", *([_COMPARE] if self._marked else []))
+        return ("Summary", "Patterns", "Equity", "Breakdown", "Trades", *([_COMPARE] if self._marked else []))
 
     def detail(self, row: Run, section: str, room: Room) -> Iterable[Block]:
         runs = self.lab.runs
@@ -67,13 +70,17 @@ class RunsView(View[Run]):
         detail = runs.detail(row.id)
         if section == "Equity":
             return sections.equity(detail, room)
-        votes = sections.votes(detail, self.lab.learning.ballot, self._link)
-        if section == "Votes":
-            return votes
+        if section == "Breakdown":
+            return breakdown_blocks(by, room) if (by := detail.by) else [NO_TRADES]
+        if section == "Trades":
+            return sections.trades(detail, room)
+        patterns = sections.patterns(detail, self.lab.learning.finding, self._link)
+        if section == "Patterns":
+            return patterns
         summary = sections.summary(detail, room, self.lab.clock(), self._link, self.shell.link)
         return (
-            [*summary, BLANK, Heading("Votes"), *votes]
-            if detail.run.counted and room.height >= _ROOM_FOR_VOTES
+            [*summary, BLANK, Heading("Patterns"), *patterns]
+            if detail.run.counted and room.height >= _ROOM_FOR_PATTERNS
             else summary
         )
 
@@ -122,11 +129,9 @@ class RunsView(View[Run]):
 
     def help(self) -> Sequence[Block]:
         return [
-            Labelled(
-                "Sharpe", "The daily ratio where the file has daily profit or equity; else as the tool states it."
-            ),
-            Labelled("DD", "The largest drawdown."),
-            Labelled("Counted", "Whether the run is part of a vote. Under a pattern: filter, which way its vote went."),
+            Labelled("Sharpe", "On the usual scale where the file allows that; else as the tool states it."),
+            Labelled("DD", "The deepest fall in percent that its file shows."),
+            Labelled("Counted", "Whether it bears on a skill or hypothesis. Under a pattern: filter, which way."),
             Labelled("Marks", "● marked to compare   * has a note"),
             Labelled("Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "tag")),
         ]

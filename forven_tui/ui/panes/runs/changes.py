@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.runs import LABEL_NAMES, Run, RunDetail, RunLabels
 from forven_tui.domain.skills import REGIMES
+from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
 from forven_tui.ui.lists import View
 from forven_tui.ui.text import BLANK, Block, Bullet
 
 if TYPE_CHECKING:
-    from forven_tui.domain.learning.report import LearningReport
+    from forven_tui.learning.report import LearningReport
 
-_PLACEHOLDERS = {"family": "from the name", "timeframe": "such as 1h", "regime": ", ".join(REGIMES)}
+_PLACEHOLDERS = {
+    "family": "from the name",
+    "timeframe": "such as 1h",
+    "start": "such as 2024-01-01",
+    "regime": ", ".join(REGIMES),
+}
 
 
 def ask_for_note(view: View[Run], run: Run) -> None:
@@ -36,7 +42,8 @@ def ask_for_note(view: View[Run], run: Run) -> None:
 def ask_for_labels(view: View[Run], run: Run) -> None:
     from forven_tui.ui.dialogs import Field, Form
 
-    before = {name: getattr(run, name) or "" for name in LABEL_NAMES}
+    labels = {name: getattr(run, name) or "" for name in LABEL_NAMES}
+    before = {name: str(value.date()) if isinstance(value, datetime) else value for name, value in labels.items()}
 
     def save(typed: dict[str, str]) -> str:
         labels = RunLabels(**{name: text for name, text in typed.items() if text != before[name]})
@@ -65,7 +72,7 @@ def _confirm(view: View[Run], exclude: bool, detail: RunDetail) -> None:
         if exclude
         else "It becomes evidence again, and its family's skills and hypotheses are scored anew."
     ]
-    bears_on = [name for name, side in detail.patterns if side != "uncounted"]
+    bears_on = [name for name, _ in detail.patterns]
     bears_on += [f"the gates of {strategy_id}" for strategy_id, _ in detail.strategies]
     if bears_on:
         body += [BLANK, ("Judged again:", "label"), *(Bullet(("·", "muted"), name) for name in bears_on)]

@@ -9,13 +9,15 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forven_tui.domain import run_wording as wording
-from forven_tui.domain.runs import Run, RunDetail
-from forven_tui.domain.text import counted
 from forven_tui.domain.times import age_text
 from forven_tui.lab.places import short_path
+from forven_tui.learning.wording import tally
+from forven_tui.runs import wording
+from forven_tui.runs.breakdown import trade_records
+from forven_tui.runs.records import Run, RunDetail
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Room
+from forven_tui.ui.panes.breakdown import NO_TRADES, profit
 from forven_tui.ui.panes.curve import Curve, colour_of, resampled
 from forven_tui.ui.text import (
     BLANK,
@@ -24,6 +26,7 @@ from forven_tui.ui.text import (
     Flow,
     Labelled,
     Line,
+    Table,
     Text,
     join,
     lay_out,
@@ -34,14 +37,15 @@ from forven_tui.ui.text import (
 )
 
 if TYPE_CHECKING:
-    from forven_tui.domain.learning.votes import Ballot
+    from forven_tui.learning.findings import Finding
 
 #: A pattern's name, as text that leads to its skill or hypothesis.
 PatternLink = Callable[[str], Line]
 
-_SIDE_STYLES = {"for": "gain", "against": "loss", "uncounted": "muted"}
+_SIDE_STYLES = {"for": "gain", "against": "loss"}
 _SHORTEST_CURVE, _TALLEST_CURVE = 6, 12
-_NO_CURVE = ("Its file has no equity curve and no list of trades.", "muted")
+_NO_CURVE = ("Its files have no equity curve, nor trades with the account's size.", "muted")
+_UNZOOMED_TRADES, _ZOOMED_TRADES = 40, 1000
 _LABEL_WIDTH = max(map(len, wording.FACTS)) + 2
 
 
@@ -81,12 +85,15 @@ def _standing(detail: RunDetail, link: PatternLink) -> Iterator[Block]:
 
 
 def _sharpe(run: Run) -> Block:
+    sortino = run.sortino if run.daily_sortino is None else run.daily_sortino
+    beside = None if sortino is None else Line("Sortino ", number(sortino))
     if run.daily_sharpe is None:
         if run.sharpe is None:
             return Line(("none that can be used", "muted"))
-        return Line(number(run.sharpe, style="bold"), (" as stated", "muted"))
+        return Flow(DOT, [Line(number(run.sharpe, style="bold"), (" as stated", "muted")), beside])
     stated = Line(number(run.sharpe), f" as {run.tool} states it", style="muted") if run.sharpe is not None else None
-    return Flow(DOT, [Line(number(run.daily_sharpe, style="bold"), " from daily returns"), stated])
+    how = " from daily returns" if run.smoothing else " on the usual scale"
+    return Flow(DOT, [Line(number(run.daily_sharpe, style="bold"), how), beside, stated])
 
 
 def _figures(run: Run) -> Iterator[tuple[str, Flow]]:
@@ -97,32 +104,46 @@ def _figures(run: Run) -> Iterator[tuple[str, Flow]]:
         return None if value is None else Line(percent(value, places), after)
 
     drawdown = share(run.max_drawdown, " drawdown", 1)
-    yield "Return", Flow(DOT, [gain(run.total_return), gain(run.market_return, "market "), drawdown])
+    yearly = None if run.annual_return is None else Line(signed(run.annual_return, 1, as_percent=True), " a year")
+    yield "Return", Flow(DOT, [gain(run.total_return), yearly, gain(run.market_return, "market "), drawdown])
     count = None if run.trades is None else f"{run.trades:,}"
     extremes = gain(run.best_trade, "best "), gain(run.worst_trade, "worst ")
-    yield "Trades", Flow(DOT, [count, share(run.win_rate, " won"), *extremes, share(run.exposure, " exposure")])
+    factor = None if run.profit_factor is None else Line("profit factor ", number(run.profit_factor))
+    net = share(run.net_exposure, " net") if run.net_exposure != run.exposure else None
+    yield (
+        "Trades",
+        Flow(DOT, [count, share(run.win_rate, " won"), factor, *extremes, share(run.exposure, " exposure"), net]),
+    )
     family = run.judged_family or run.family
     tested = (wording.market(run), wording.period(run), run.regime, family and f"family {family}")
     yield "Tested", Flow(DOT, [part for part in tested if part != wording.UNKNOWN])
 
 
-def votes(detail: RunDetail, ballot_of: Callable[[str], Ballot | None], link: PatternLink) -> Iterator[Block]:
-    run = detail.run
-    if not run.counted:
-        yield wording.why(run)
+def patterns(detail: RunDetail, finding_of: Callable[[str], Finding | None], link: PatternLink) -> Iterator[Block]:
+    if not detail.run.counted:
+        yield wording.why(detail.run)
     for name, side in detail.patterns:
+        finding = finding_of(name)
         label = (wording.SIDES[side], _SIDE_STYLES[side])
-        ballot = ballot_of(name)
-        vote = next((vote for vote in ballot.votes if run.id in vote.run_ids), None) if ballot else None
-        if ballot is None or vote is None:
-            yield Labelled(label, link(name), ("Its dates overlap a period that has voted.", "muted"), indent=11)
-            continue
-        tally = (f"{len(ballot.supporting)} for, {len(ballot.contradicting)} against", "muted")
-        median = Line(f"{vote.dates}: {counted(len(vote.run_ids), 'run')}, median Sharpe ", number(vote.sharpe))
-        pattern = Flow("  ", (Line(link(name), style="bold"), tally))
-        yield Labelled(label, pattern, median, (vote.reason, "muted"), indent=11)
+        yield Labelled(label, Line(link(name), style="bold"), (tally(finding), "muted") if finding else None)
     yield BLANK
-    yield ("All of a pattern's runs over the same dates give one vote: their median, losers included.", "muted")
+    yield ("A pattern's runs are pooled by calendar day, losers included, so a sweep adds no time.", "muted")
+
+
+def trades(detail: RunDetail, room: Room) -> list[Block]:
+    """The latest first."""
+    if not (listed := detail.series.trades):
+        return [NO_TRADES]
+    most = _ZOOMED_TRADES if room.zoomed else _UNZOOMED_TRADES
+    latest = [*trade_records(listed, last=most)][::-1]
+    rows: list[list[Text]] = [[*wording.trade_cells(trade)] for trade in latest]
+    for row, trade in zip(rows, latest, strict=True):
+        row[2] = profit(trade.pnl)
+    known = [at for at in range(len(wording.TRADE_HEADINGS)) if any(row[at] != wording.UNKNOWN for row in rows)]
+    table = Table([wording.TRADE_HEADINGS[at] for at in known], ([row[at] for at in known] for row in rows), whole=2)
+    earlier = len(listed.profits) - len(latest)
+    where = f"forven-tui runs show {detail.run.id} --trades" if room.zoomed else "zoom for more"
+    return [table, (f"and {earlier:,} earlier: {where}", "muted") if earlier else None]
 
 
 def equity(detail: RunDetail, room: Room) -> list[Block]:

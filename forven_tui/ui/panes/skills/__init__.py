@@ -101,7 +101,7 @@ class SkillsView(View[SkillRow]):
         return [
             Labelled(("★", "warning"), "Agents are given this skill now."),
             Labelled(("!", "error bold"), "The file cannot be read, or Forven would read it differently."),
-            Labelled(("≈", "warning"), "Contested: too many of its votes are against it."),
+            Labelled(("≈", "warning"), "Contested: its runs fall short of promotion, or its trades disagree."),
             Labelled(("•", "warning"), "It has just changed."),
             Labelled("TREND", "The course of its confidence, coloured by where it ends against where it began."),
             Labelled("30D", "The change in confidence over 30 days."),

@@ -75,7 +75,7 @@ def _warnings(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
     drafted = not lab.attached and not row.archived and lab.drafts.load(draft_name(row))
     warnings = (
         row.warning,
-        row.contested and "Contested: too many of its votes are against it.",
+        row.contested and "Contested: its runs fall short of promotion, or its trades disagree.",
         detail.database_problem,
         drafted and f"An edit of yours is not saved yet. Press {view.shell.keymap.label('edit')} to go on with it.",
     )

@@ -1,0 +1,105 @@
+"""Runs sorted into families, and the families that wait to be judged or reviewed."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cache, cached_property
+from typing import Literal
+
+from forven_tui.domain.families import family_of, stated_family
+from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.domain.text import name_key
+from forven_tui.domain.trades import is_outside, outside_name
+from forven_tui.store import kv
+from forven_tui.store.database import Database
+from forven_tui.store.store import Store, Transaction
+
+#: A family waits for each of these while its count of changes is ahead of the column of that name.
+Duty = Literal["judged", "reviewed"]
+
+#: The revision of the last run that was sorted.
+_SORTED_TO = "learning:revision"
+#: The rules under which the runs were last judged.
+_RULES = "learning:rules"
+_CHANGED_RUNS = """
+    SELECT runs.id, runs.revision, runs.family, coalesce(runs.strategy, runs.name_hint), sorted.family, sorted.name
+    FROM runs LEFT JOIN run_decisions AS sorted ON sorted.run_id = runs.id
+    WHERE runs.revision > ?
+"""
+_RESTING_ON_CHANGED_RUNS = "SELECT strategy_id FROM strategy_runs JOIN runs ON runs.id = run_id WHERE revision > ?"
+_MARK = "INSERT INTO learning_families (family) VALUES (?) ON CONFLICT (family) DO UPDATE SET changes = changes + 1"
+_GIVEN = "(SELECT value FROM json_each(?))"
+
+
+class Queue:
+    """The families that wait for one duty."""
+
+    def __init__(self, store: Store, rules: LearningSettings, duty: Duty) -> None:
+        self._db = store.own
+        self._rules = asdict(rules)
+        self._duty = duty
+
+    def has_work(self) -> bool:
+        has_unsorted = self._db.one("SELECT 1 FROM runs WHERE revision > ?", (_sorted_to(self._db),))
+        return bool(self._rules_are_new or has_unsorted or self.waiting())
+
+    def fill(self, transaction: Transaction) -> None:
+        if self._rules_are_new or kv.read_value(self._db, _RULES) is None:
+            self._db.run("UPDATE learning_families SET changes = changes + 1")
+            kv.write_value(transaction, _RULES, self._rules)
+        _sort_runs(transaction)
+        transaction.after_commit(lambda: setattr(self, "_rules_are_new", False))
+
+    def waiting(self) -> list[str]:
+        query = f"SELECT family FROM learning_families WHERE changes > {self._duty} ORDER BY family"
+        return [family for (family,) in self._db.rows(query)]
+
+    @cached_property
+    def _rules_are_new(self) -> bool:
+        """Asked once, or a process with older settings would undo what a newer one has done."""
+        return kv.read_value(self._db, _RULES) not in (None, self._rules)
+
+
+def _sort_runs(transaction: Transaction) -> None:
+    """Every run that is new or changed loses its decision, and the families it is in or has left wait."""
+    database, since = transaction.db, (_sorted_to(transaction.db),)
+    changed = database.rows(_CHANGED_RUNS, since)
+    if not changed:
+        return
+    sort = cache(lambda given, name: (stated_family(given or "") or family_of(name or ""), name_key(name or "")))
+    rows = [(run_id, *sort(given, name)) for run_id, _, given, name, _, _ in changed]
+    database.run_many("INSERT OR REPLACE INTO run_decisions (run_id, family, name) VALUES (?, ?, ?)", rows)
+    touched = {row[-2:] for row in (*rows, *changed) if row[-2] is not None}
+    mark_waiting(database, {family for family, _ in touched})
+    mark_names(database, {name for _, name in touched if name})
+    mark_strategies(database, {each for (each,) in database.rows(_RESTING_ON_CHANGED_RUNS, since)})
+    kv.write_value(transaction, _SORTED_TO, max(row[1] for row in changed))
+
+
+def mark_waiting(database: Database, families: Iterable[str]) -> None:
+    database.run_many(_MARK, [(family,) for family in families])
+
+
+def mark_names(database: Database, names: Iterable[str]) -> None:
+    """Names as `name_key` spells them."""
+    rows = database.rows(f"SELECT DISTINCT family FROM run_decisions WHERE name IN {_GIVEN}", (json.dumps([*names]),))
+    mark_waiting(database, (family for (family,) in rows))
+
+
+def mark_strategies(database: Database, strategy_ids: Iterable[str]) -> None:
+    """After their trades or their attached runs have changed."""
+    ids = [*strategy_ids]
+    registered = database.rows(f"SELECT name_key FROM strategies WHERE id IN {_GIVEN}", (json.dumps(ids),))
+    mark_names(database, [*(name for (name,) in registered), *map(outside_name, filter(is_outside, ids))])
+
+
+def changes_of(database: Database, family: str) -> int:
+    return int(database.scalar("SELECT changes FROM learning_families WHERE family = ?", (family,)) or 0)
+
+
+def mark_done(database: Database, family: str, duty: Duty) -> None:
+    database.run(f"UPDATE learning_families SET {duty} = changes WHERE family = ?", (family,))
+
+
+def _sorted_to(database: Database) -> int:
+    return int(kv.read_value(database, _SORTED_TO) or 0)

@@ -1,0 +1,149 @@
+"""The chance that a search with no edge finds a result this good, and what to expect once that is allowed for."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from operator import add
+from typing import NamedTuple
+
+from forven_tui.domain.periods import Period
+from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.evidence.trials import Trial, names_too_good
+
+#: A result holds when its luck is at most this.
+MOST_LUCK = 0.05
+#: As if this many years had shown no edge: true Sharpe ratios spread by about 0.5.
+PRIOR_YEARS = 4
+_NINETY_PERCENT = 1.645
+_MOST_CORRELATION = 0.9
+_FEWEST_FOR_CORRELATION = 10
+#: An optimiser with this many parameters searches more than it reports.
+_FEWEST_OPTIMISED = 4
+_MOST_SEARCHED = 10**12
+_STEP = 0.1
+_NORMAL = [(u, _STEP * math.exp(-u * u / 2) / math.sqrt(math.tau)) for u in (at * _STEP for at in range(-60, 91))]
+
+
+class Search(NamedTuple):
+    """The trials from which a result was picked."""
+
+    trials: int
+    #: How many it is judged as, which is more where an optimiser varied many parameters.
+    searched: int
+    correlation: float
+    #: None if no trial has a Sharpe ratio.
+    mean_sharpe: float | None
+
+    def luck(self, z: float) -> float:
+        return luck(z, self.searched, self.correlation)
+
+    @property
+    def z_needed(self) -> float:
+        return _z_needed(self.searched, round(self.correlation, 2))
+
+
+def luck(z: float, trials: int, correlation: float) -> float:
+    if not correlation or trials == 1:
+        return _any_beats(z, trials)
+    shared, own = math.sqrt(correlation), math.sqrt(1 - correlation)
+    return min(1.0, sum(weight * _any_beats((z - shared * u) / own, trials) for u, weight in _NORMAL))
+
+
+def expected_sharpe(sharpe: float, mean_of_trials: float, years: float) -> tuple[float, float]:
+    """For the next year, with half the width of its 90% range."""
+    expected = years / (years + PRIOR_YEARS) * (sharpe + mean_of_trials) / 2
+    return expected, _NINETY_PERCENT * math.sqrt(1 / (years + PRIOR_YEARS) + 1)
+
+
+def _any_beats(z: float, trials: int) -> float:
+    one = math.erfc(z / math.sqrt(2)) / 2
+    return -math.expm1(trials * math.log1p(-one)) if one < 1 else 1.0
+
+
+@lru_cache(maxsize=1024)
+def _z_needed(trials: int, correlation: float) -> float:
+    return bisect_left(range(1000), True, key=lambda z: luck(z / 100, trials, correlation) <= MOST_LUCK) / 100
+
+
+class Searches:
+    """Every trial of a family, excluded ones too, summed so that those on any dates are counted in one step."""
+
+    def __init__(self, trials: Sequence[Trial], declared: int, rules: LearningSettings) -> None:
+        self._declared = declared
+        self._rules = rules
+        self._suspect = names_too_good(trials)
+        # A heatmap's best cell is also there as a whole run.
+        whole = {(each.setting, round(each.sharpe or 0, 4)) for each in trials if each.period and each.setting}
+        self._undated = [t for t in trials if not t.period and (t.setting, round(t.sharpe or 0, 4)) not in whole]
+        self._by_period: defaultdict[Period, list[Trial]] = defaultdict(list)
+        for trial in trials:
+            if trial.period:
+                self._by_period[trial.period].append(trial)
+        sums = {period: self._sums(alike, period.years) for period, alike in self._by_period.items()}
+        self._stops, self._ended = _running(sorted((period.stop, each) for period, each in sums.items()))
+        self._firsts, self._begun = _running(sorted((period.first, each) for period, each in sums.items()))
+        self._undated_sums = self._sums(self._undated, 1.0)
+        self._values = {period: _values(alike) for period, alike in self._by_period.items()}
+        self._undated_values = _values(self._undated)
+        self._varied = len(_varying([self._undated_values, *self._values.values()]))
+
+    def over(self, period: Period | None) -> Search:
+        """Those whose dates overlap the period by more than the day on which one ends and the next begins."""
+        first, stop = (period.first + (period.days > 2), period.stop - (period.days > 2)) if period else (0, 10**7)
+        begun, ended = self._begun[bisect_left(self._firsts, stop)], self._ended[bisect_right(self._stops, first)]
+        root = math.sqrt(period.years) if period else 1.0
+        scales = (1, 1, root, root * root, 1)
+        count, known, z, squares, sharpe = (
+            early - over + undated * scale
+            for early, over, undated, scale in zip(begun, ended, self._undated_sums, scales, strict=True)
+        )
+        trials = max(1, round(count)) + self._declared
+        correlation = 0.0
+        if known >= _FEWEST_FOR_CORRELATION:
+            correlation = min(max(1 - (squares - z * z / known) / (known - 1), 0.0), _MOST_CORRELATION)
+        mean = sharpe / known if known else None
+        if optimised := self._optimised(Period(first, stop)):
+            return Search(trials, max(trials, optimised), 0.0, mean)
+        return Search(trials, trials, correlation, mean)
+
+    def _optimised(self, period: Period) -> int:
+        """How many settings an optimiser is taken to have searched; 0 where few parameters vary."""
+        if self._varied < _FEWEST_OPTIMISED:
+            return 0
+        overlapping = (values for its, values in self._values.items() if its.shared_days(period))
+        counts = _varying([self._undated_values, *overlapping])
+        return min(3 ** len(counts), math.prod(counts), _MOST_SEARCHED) if len(counts) >= _FEWEST_OPTIMISED else 0
+
+    def _sums(self, trials: Sequence[Trial], years: float) -> tuple[float, ...]:
+        """A handful of trades, or a look-ahead, says nothing of how the others spread."""
+        known = [
+            each
+            for each in trials
+            if each.sharpe is not None
+            and (each.trades is None or each.trades >= self._rules.min_trades)
+            and each.name not in self._suspect
+        ]
+        root = math.sqrt(years)
+        zs = [each.credited * root for each in known]
+        return len(trials), len(known), sum(zs), sum(z * z for z in zs), sum(each.sharpe or 0 for each in known)
+
+
+def _running(ordered: Sequence[tuple[int, tuple[float, ...]]]) -> tuple[list[int], list[tuple[float, ...]]]:
+    nothing: tuple[float, ...] = (0,) * 5
+    totals = accumulate((sums for _, sums in ordered), lambda a, b: tuple(map(add, a, b)), initial=nothing)
+    return [day for day, _ in ordered], [*totals]
+
+
+def _values(trials: Iterable[Trial]) -> set[tuple[str, object]]:
+    return {item for params in {each.setting: each.params for each in trials}.values() for item in params.items()}
+
+
+def _varying(values: Iterable[set[tuple[str, object]]]) -> list[int]:
+    """How many values each parameter has, of those that have several."""
+    counts: defaultdict[str, int] = defaultdict(int)
+    for name, _ in set().union(*values):
+        counts[name] += 1
+    return [count for count in counts.values() if count > 1]

@@ -1,0 +1,127 @@
+"""Reading all that is known about a family: its runs as trials, their days, and its strategies' trades."""
+
+import json
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from functools import cache, lru_cache
+
+from forven_tui.domain.periods import Period, period_between
+from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.domain.times import parse_time
+from forven_tui.domain.trades import outside_id
+from forven_tui.evidence import families
+from forven_tui.evidence.forward import ForwardDay, Traded
+from forven_tui.evidence.pooling import swings_of
+from forven_tui.evidence.trials import Family, Trial
+from forven_tui.runs.records import FREQTRADE, ParamValue
+from forven_tui.runs.store import daily_returns_of
+from forven_tui.runs.wording import setting_text
+from forven_tui.store.database import Database
+
+#: Sums of ratios within this keep their precision.
+_LARGEST_SHARPE = 1000
+_SWINGS_KEPT = 256
+_GIVEN = "(SELECT value FROM json_each(?))"
+_TRIALS = f"""
+    SELECT runs.id, recorded_at, trades, max(-{_LARGEST_SHARPE}, min(effective_sharpe, {_LARGEST_SHARPE})),
+        start_at, end_at, tool = '{FREQTRADE}', params, timeframe, regime, total_return, market_return,
+        coalesce(net_exposure, exposure), max_drawdown, win_rate, smoothing, asset, excluded, tool,
+        coalesce(strategy, name_hint), sorted.name, sorted.family
+    FROM run_decisions AS sorted JOIN runs ON runs.id = sorted.run_id
+"""
+#: Each name, with the id that its trades are under.
+_OWNERS = """
+    SELECT given.key AS name, coalesce(strategies.id, given.value) AS id
+    FROM json_each(?) AS given LEFT JOIN strategies ON name_key = given.key
+"""
+
+
+def read_family(database: Database, family: str) -> Family:
+    with database.snapshot():
+        trials = _trials(database, "sorted.family = ?", family)
+        names = {trial.name for trial in trials} - {""}
+        given = json.dumps([*names])
+        elsewhere = f"SELECT run_id FROM run_decisions WHERE name IN {_GIVEN} AND family != ?"
+        traded = (
+            f"SELECT name, count(*), total(pnl_usd) FROM ({_OWNERS}) AS o JOIN trades ON strategy_id = o.id GROUP BY 1"
+        )
+        return Family(
+            family,
+            families.changes_of(database, family),
+            trials,
+            namesakes=_trials(database, f"sorted.run_id IN ({elsewhere})", given, family),
+            declared=dict(database.rows(f"SELECT name, count FROM declared_trials WHERE name IN {_GIVEN}", (given,))),
+            traded={
+                name: Traded(count, round(pnl, 8)) for name, count, pnl in database.rows(traded, (_owners(names),))
+            },
+            swings=lru_cache(_SWINGS_KEPT)(lambda run_id: array("d", swings_of(daily_returns_of(database, run_id)))),
+        )
+
+
+def attached_trials(database: Database, names: Iterable[str]) -> dict[str, list[Trial]]:
+    """For those that are registered strategies. A neighbouring setting is not the strategy's own."""
+    query = f"""
+        SELECT name_key, json_group_array(DISTINCT run_id) FROM strategies JOIN strategy_runs ON strategy_id = id
+        WHERE name_key IN {_GIVEN} AND role != ? GROUP BY 1
+    """
+    rows = database.rows(query, (json.dumps([*names]), Role.PERTURBATION.value))
+    return {name: _trials(database, f"sorted.run_id IN {_GIVEN}", run_ids) for name, run_ids in rows}
+
+
+def forward_days(database: Database, name: str) -> list[ForwardDay]:
+    query = f"""
+        SELECT substr(closed_at, 1, 10), count(*), total(pnl_usd), avg(gain), avg(pnl_pct)
+        FROM trades WHERE strategy_id IN (SELECT id FROM ({_OWNERS})) GROUP BY 1 ORDER BY 1
+    """
+    rows = database.rows(query, (_owners([name]),))
+    return [ForwardDay(date.fromisoformat(day).toordinal(), *rest) for day, *rest in rows]
+
+
+def days_of_bots(database: Database, name: str) -> float:
+    """How long each source of a strategy's trades ran, from its first closed trade to its last, added up."""
+    query = f"""
+        SELECT julianday(max(closed_at)) - julianday(min(closed_at))
+        FROM trades WHERE strategy_id IN (SELECT id FROM ({_OWNERS})) GROUP BY imported_from
+    """
+    return float(sum(days for (days,) in database.rows(query, (_owners([name]),))))
+
+
+def declare_trials(database: Database, name: str, count: int) -> None:
+    database.run("INSERT OR REPLACE INTO declared_trials VALUES (?, ?)", (name, count))
+    families.mark_names(database, [name])
+
+
+def in_groups(database: Database, names: Sequence[str]) -> Iterator[list[Family]]:
+    """Enough families to share the cost of a commit, and few enough that other writers hardly wait."""
+    group: list[Family] = []
+    for name in names:
+        group.append(read_family(database, name))
+        if len(group) == 25 or sum(len(each.trials) for each in group) >= 5000:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _owners(names: Iterable[str]) -> str:
+    return json.dumps({name: outside_id(name) for name in names})
+
+
+def _trials(database: Database, condition: str, *values: str) -> list[Trial]:
+    # A sweep repeats a few dates and settings thousands of times.
+    moment, period, setting = cache(datetime.fromisoformat), cache(_period), cache(_setting)
+    return [
+        Trial(run_id, moment(recorded), trades, sharpe, period(start, end, at_midnight), *setting(params), *rest)
+        for rows in database.stream(f"{_TRIALS} WHERE {condition} ORDER BY sorted.run_id", values)
+        for run_id, recorded, trades, sharpe, start, end, at_midnight, params, *rest in rows
+    ]
+
+
+def _period(start: str | None, end: str | None, at_midnight: bool) -> Period | None:
+    return period_between(parse_time(start), parse_time(end), ends_at_midnight=at_midnight)
+
+
+def _setting(stored: str) -> tuple[Mapping[str, ParamValue], str]:
+    params = json.loads(stored)
+    return params, setting_text(params)

@@ -1,0 +1,1 @@
+"""How a family's runs become hypotheses and skills."""

@@ -1,0 +1,267 @@
+"""Makes a family's hypotheses and skills say what its runs show."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ConflictError, InvalidInputError
+from forven_tui.domain.hypotheses import Hypothesis
+from forven_tui.domain.periods import days_covered
+from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.domain.skills import Skill
+from forven_tui.evidence import families
+from forven_tui.evidence.trials import Family
+from forven_tui.learning import files, store
+from forven_tui.learning.advice import Advice
+from forven_tui.learning.confidence import NO_EVIDENCE
+from forven_tui.learning.decisions import decide
+from forven_tui.learning.extraction import Extraction
+from forven_tui.learning.findings import Finding
+from forven_tui.learning.handwritten import with_backtests
+from forven_tui.learning.records import Followed, Written
+from forven_tui.learning.renaming import renamed
+from forven_tui.learning.report import Change, ChangeKind, LearningReport
+from forven_tui.learning.wording import tally
+from forven_tui.runs.store import trades_of
+from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
+from forven_tui.store.skills.writer import SkillWriter
+from forven_tui.store.store import Transaction
+
+
+class Case(NamedTuple):
+    """A family's runs, what they show, and what the lab made of them before."""
+
+    family: Family
+    followed: list[Followed]
+    extraction: Extraction
+
+
+class Judge:
+    """For one family, in one transaction."""
+
+    def __init__(
+        self, transaction: Transaction, hypotheses: HypothesisWriter, case: Case, rules: LearningSettings
+    ) -> None:
+        self._transaction = transaction
+        self._store = transaction.store
+        self._db = transaction.db
+        self._now = transaction.now
+        self._case = case
+        self._rules = rules
+        self._skills = SkillWriter(transaction)
+        self._hypotheses = hypotheses
+        self._trials = {trial.run_id: trial for trial in case.family.trials}
+        self._before = {each.name: each for each in case.followed}
+        self._report = LearningReport()
+        self._early: tuple[str, Actor] | None = None
+        #: The findings that are skills or open hypotheses once all is done, by name.
+        self._as_skills: dict[str, Finding] = {}
+        self._as_hypotheses: dict[str, Finding] = {}
+
+    def judge(self, early: tuple[str, Actor] | None = None) -> LearningReport:
+        """`early` is the id of a hypothesis that an operator promotes whatever its runs show."""
+        self._early = early
+        store.clear_behind(self._db, self._case.family.name)
+        for finding in self._case.extraction.findings:
+            for known in self._followers(finding):
+                try:
+                    self._settle(known, finding, early[1] if early and early[0] == known.hypothesis_id else None)
+                except (InvalidInputError, ConflictError) as error:
+                    self._hold(known, finding, str(error))
+        self._archive_outranked_settings()
+        self._decide_runs()
+        families.mark_done(self._db, self._case.family.name, "judged")
+        return self._report
+
+    def _followers(self, finding: Finding) -> list[Followed]:
+        """One, unless families have merged. Each skill then stays, and one hypothesis at most."""
+        pattern, name = finding.pattern, finding.pattern.name(finding.varying)
+        found = [each for each in self._case.followed if each.finding.pattern == pattern]
+        if not found:
+            is_taken = store.family_named(self._db, name) is not None
+            return [Followed(pattern.distinct_name(finding.varying) if is_taken else name, finding)]
+        first, *others = sorted(found, key=lambda each: (each.score is None, each.state == "withdrawn"))
+        is_misnamed = first.score is None and first.name not in (name, pattern.distinct_name(finding.varying))
+        if is_misnamed and finding.runs and not self._early and store.family_named(self._db, name) is None:
+            before, first = first, renamed(self._transaction, self._hypotheses, first, name)
+            self._before[first.name] = before
+        return [first, *(each for each in others if each.score or not self._drop_twin(each))]
+
+    def _drop_twin(self, known: Followed) -> bool:
+        hypothesis = self._hypotheses.get(known.hypothesis_id) if known.hypothesis_id else None
+        if hypothesis and files.is_annotated(hypothesis, self._foreign_backtests(hypothesis, known), known.written):
+            return False
+        if hypothesis:
+            self._hypotheses.remove(hypothesis.id)
+        store.forget(self._db, known.name)
+        return True
+
+    def _settle(self, known: Followed, finding: Finding, operator: Actor | None) -> None:
+        skill = self._skills.read(known.name)
+        hypothesis = self._open_hypothesis(known, finding)
+        outranked = finding.pattern in self._case.extraction.outranked
+        if skill:
+            self._update_skill(known, finding, skill, hypothesis)
+        elif hypothesis is None and (outranked or not self._may_open(known, finding)):
+            self._leave_put_away(known)
+        elif operator or (finding.is_ready(self._rules) and not outranked):
+            with self._store.write():
+                self._promote(known, finding, hypothesis, operator)
+        elif (
+            hypothesis
+            and (outranked or not finding.supporting)
+            and not files.is_annotated(hypothesis, self._foreign_backtests(hypothesis, known), known.written)
+        ):
+            self._withdraw(known, finding, hypothesis)
+        else:
+            self._count_hypothesis(known, finding, hypothesis)
+
+    def _open_hypothesis(self, known: Followed, finding: Finding) -> Hypothesis | None:
+        """The one that learning opened, else one that a person wrote about the same pattern."""
+        ours = self._hypotheses.get(known.hypothesis_id) if known.hypothesis_id else None
+        if ours and ours.problem:
+            raise InvalidInputError(f"{ours.id} cannot be read: {ours.problem}. Mend it or dismiss it.")
+        if ours and ours.skill_name == known.name:
+            return ours
+        return self._hypotheses.for_pattern(known.name) if finding.supporting else None
+
+    def _may_open(self, known: Followed, finding: Finding) -> bool:
+        """What was put away returns only on a supporting run over dates that it never saw."""
+        seen = 0 if known.state == "withdrawn" else known.seen_run_id
+        new = {self._trials[run_id].period for run_id in finding.supporting if run_id > seen}
+        if not (new and seen) or self._rules.count_by == "run":
+            return bool(new)
+        old = {period for run_id in finding.sides if run_id <= seen and (period := self._trials[run_id].period)}
+        covered, unseen = days_covered(old), 1 - self._rules.independent_overlap
+        return any(each and days_covered([*old, each]) - covered >= unseen * each.days for each in new)
+
+    def _foreign_backtests(self, hypothesis: Hypothesis, known: Followed) -> tuple[str, ...]:
+        """Those that a person or another program named: all but the runs that learning last wrote there."""
+        last = self._before.get(known.name)
+        if last and last.hypothesis_id == hypothesis.id:
+            return files.other_backtests(hypothesis.backtest_ids, {*last.finding.supporting})
+        # Only learning says what one needs, so its numbers are those of another lab's runs.
+        return tuple(name for name in hypothesis.backtest_ids if not (hypothesis.needs and name.isdigit()))
+
+    def _worded(self, skill: Skill, finding: Finding, written: Written) -> tuple[Skill, Written]:
+        advice = Advice(finding, self._case.family, partial(trades_of, self._db), self._rules)
+        return files.worded_skill(skill, finding, advice, written, self._rules)
+
+    def _update_skill(self, known: Followed, finding: Finding, skill: Skill, hypothesis: Hypothesis | None) -> None:
+        worded, written = self._worded(skill, finding, known.written)
+        is_scored = known.state == "skill" and known.score is not None and known.score.follows(self._rules)
+        if is_scored and (worded, finding, hypothesis) == (skill, known.finding, None):
+            self._follow(replace(known, written=written))
+            return
+        summary = f"{'Scored again' if known.state == 'skill' else 'Counted runs'}: {tally(finding)}."
+        saved = self._save_skill(replace(known, finding=finding, written=written), worded, hypothesis, summary)
+        self._note("updated", known, f"{tally(finding)}; confidence {skill.confidence:.2f} -> {saved.confidence:.2f}")
+
+    def _promote(
+        self, known: Followed, finding: Finding, hypothesis: Hypothesis | None, operator: Actor | None
+    ) -> None:
+        author = operator or Actor.LEARNING
+        # What comes back keeps its past: a person's text, a stated adjustment, its outcomes.
+        if archived := self._skills.newest_archived(known.name):
+            self._skills.restore(archived, author)
+        skill = self._skills.read(known.name)
+        if skill is None:
+            own_words = hypothesis and hypothesis.observation != known.written.observation
+            skill = Skill(
+                known.name,
+                description=hypothesis.observation if hypothesis and own_words else "",
+                type=finding.pattern.type,
+                regime=finding.pattern.regime,
+                confidence=NO_EVIDENCE + self._skills.outcome_sum(known.name),
+            )
+            known = replace(known, score=None, written=Written())
+        worded, written = self._worded(skill, finding, known.written)
+        how = "Promoted" if finding.is_ready(self._rules) else "Promoted early by the operator"
+        summary = f"{how}{f' from {hypothesis.id}' if hypothesis else ''}: {tally(finding)}."
+        saved = self._save_skill(replace(known, finding=finding, written=written), worded, hypothesis, summary, author)
+        self._note("promoted", known, saved.description + " Contested." * saved.contested)
+
+    def _save_skill(
+        self, known: Followed, skill: Skill, hypothesis: Hypothesis | None, summary: str, author: Actor = Actor.LEARNING
+    ) -> Skill:
+        finding, evidence = known.finding, self._skills.evidence(known.name)
+        trials = [self._trials[run_id] for run_id in sorted(finding.sides)]
+        outcomes = self._skills.outcome_sum(known.name)
+        last = known.score or files.carried_score(skill, evidence, finding, self._now, self._rules)
+        skill, score = files.scored_skill(skill, finding, last, outcomes, self._now, self._rules)
+        if trials:
+            skill = replace(skill, last_validated=str(max(trial.recorded_at for trial in trials).date()))
+        if hypothesis:
+            foreign = self._foreign_backtests(hypothesis, known)
+            skill, evidence = with_backtests(skill, evidence, files.other_backtests(foreign, finding.sides))
+        evidence = files.with_parts(evidence, finding, trials)
+        saved = self._skills.save(skill, summary, author, evidence=evidence)
+        if hypothesis:
+            self._hypotheses.remove(hypothesis.id)
+        self._follow(replace(known, state="skill", hypothesis_id=None, score=score))
+        return saved
+
+    def _count_hypothesis(self, known: Followed, finding: Finding, before: Hypothesis | None) -> None:
+        start = before or Hypothesis(self._hypotheses.new_id(), known.name, created_at=self._now)
+        foreign = self._foreign_backtests(before, known) if before else ()
+        hypothesis, written = files.counted_hypothesis(start, foreign, finding, known.written, self._rules)
+        supported = max((self._trials[run_id].recorded_at for run_id in finding.supporting), default=None)
+        if (hypothesis := replace(hypothesis, last_supported_at=supported)) != before:
+            self._hypotheses.write(hypothesis)
+        if before is None or (before.count, before.strength) != (hypothesis.count, hypothesis.strength):
+            self._note("recounted" if before else "opened", known, hypothesis.needs)
+        self._follow(replace(known, finding=finding, state="hypothesis", hypothesis_id=hypothesis.id, written=written))
+
+    def _withdraw(self, known: Followed, finding: Finding, hypothesis: Hypothesis) -> None:
+        self._hypotheses.remove(hypothesis.id)
+        store.save_followed(self._db, replace(known, finding=finding, state="withdrawn", hypothesis_id=None))
+        self._note("withdrawn", known, "another setting leads" if finding.supporting else "no run supports it any more")
+
+    def _leave_put_away(self, known: Followed) -> None:
+        """An archived skill keeps its runs, as they stood. A hypothesis that is gone has none."""
+        if known.state == "skill":
+            store.mark_behind(self._store, known)
+        elif known.state == "hypothesis":
+            store.link_runs(self._db, known.name, {})
+
+    def _hold(self, known: Followed, finding: Finding, cause: str) -> None:
+        """A file that cannot be read is never written over. It catches up once it is mended."""
+        store.save_followed(self._db, known)
+        store.mark_behind(self._store, known)
+        (self._as_hypotheses if known.state == "hypothesis" else self._as_skills)[known.name] = finding
+        self._note("held", known, cause)
+
+    def _follow(self, followed: Followed) -> None:
+        followed = replace(followed, seen_run_id=max(self._trials, default=0))
+        if followed != self._before.get(followed.name):
+            store.save_followed(self._db, followed)
+        (self._as_skills if followed.state == "skill" else self._as_hypotheses)[followed.name] = followed.finding
+
+    def _archive_outranked_settings(self) -> None:
+        """Only when another setting has just earned its place, so that restoring one sticks."""
+        for name in self._report.names("promoted"):
+            winner = self._as_skills[name]
+            if winner.pattern.type != "params" or not winner.is_ready(self._rules):
+                continue
+            for other, finding in list(self._as_skills.items()):
+                if finding.pattern != winner.pattern == finding.pattern._replace(setting=winner.pattern.setting):
+                    why = f"{name} is now the best-supported setting"
+                    self._skills.archive(other, why, Actor.LEARNING)
+                    store.mark_behind(self._store, Followed(other, finding))
+                    del self._as_skills[other]
+                    self._report.changes.append(Change("replaced", other, why))
+
+    def _decide_runs(self) -> None:
+        extraction = self._case.extraction
+        verdicts = decide(self._trials, extraction.unusable, self._as_skills, self._as_hypotheses)
+        for run_id in store.save_verdicts(self._db, self._case.family.name, verdicts):
+            verdict = verdicts[run_id]
+            self._report.decisions[verdict.decision] += 1
+            if verdict.decision == "skip":
+                self._report.skipped[verdict.reason] += 1
+            if self._trials[run_id].period is None and run_id not in extraction.unusable:
+                self._report.undated += self._rules.count_by == "period"
+
+    def _note(self, kind: ChangeKind, known: Followed, detail: str) -> None:
+        self._report.changes.append(Change(kind, known.name, detail))

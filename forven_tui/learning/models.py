@@ -1,0 +1,24 @@
+"""What learning remembers."""
+
+from peewee import BooleanField, IntegerField, TextField
+
+from forven_tui.store.models.base import Table
+
+
+class PatternRow(Table):
+    name = TextField(primary_key=True)
+    claim = TextField()
+    family = TextField()
+    state = TextField()
+    hypothesis_id = TextField(null=True)
+    seen_run_id = IntegerField()
+    #: While it misses evidence, being archived or unreadable: how its files looked then.
+    behind = TextField(null=True)
+    score = TextField(null=True)
+    written = TextField()
+    finding = TextField()
+    #: Its runs may have been sorted into a family of another name.
+    displaced = BooleanField()
+
+    class Meta:
+        table_name = "patterns"

@@ -1,0 +1,136 @@
+"""The learning loop: stored runs become hypotheses and skills."""
+
+from collections.abc import Callable
+
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ConflictError, NotFoundError
+from forven_tui.domain.hypotheses import Hypothesis
+from forven_tui.domain.settings import Settings
+from forven_tui.domain.skills import Skill, WhyLine
+from forven_tui.domain.status import Progress
+from forven_tui.evidence import families
+from forven_tui.evidence.store import in_groups, read_family
+from forven_tui.evidence.trials import Family
+from forven_tui.learning import store
+from forven_tui.learning.decisions import RunDecision
+from forven_tui.learning.explanation import explain
+from forven_tui.learning.extraction import extract
+from forven_tui.learning.findings import Finding
+from forven_tui.learning.handwritten import promote_handwritten
+from forven_tui.learning.judge import Case, Judge
+from forven_tui.learning.renaming import follow_displaced_runs
+from forven_tui.learning.report import LearningReport
+from forven_tui.store.outcomes import outcome_totals
+from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
+from forven_tui.store.store import Store, Transaction
+
+
+class Learning:
+    def __init__(self, lab_store: Store, settings: Settings) -> None:
+        self._store = lab_store
+        self._db = lab_store.own
+        self._settings = settings
+        self._rules = settings.learning
+        self._queue = families.Queue(lab_store, self._rules, "judged")
+
+    def learn(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
+        """Judge every family that has new or changed runs. If it is interrupted, the next call resumes."""
+        report = LearningReport()
+        if self._store.attached or not (self._queue.has_work() or store.families_to_catch_up(self._store)):
+            return report
+        with self._store.write() as transaction:
+            self._prepare(transaction)
+        waiting, done = self._queue.waiting(), 0
+        for group in in_groups(self._db, waiting):
+            # Pooling is the slow part of learning, and needs no lock.
+            cases = [*map(self._case, group)]
+            with self._store.write() as transaction:
+                hypotheses = HypothesisWriter(transaction)
+                for case in cases:
+                    report.include(Judge(transaction, hypotheses, self._current(case), self._rules).judge())
+            done += len(cases)
+            if progress:
+                progress(Progress("Learning", done, len(waiting)))
+        return report
+
+    def tick(self) -> None:
+        self.learn()
+
+    def decision(self, run_id: int) -> RunDecision | None:
+        """Why a run was or was not counted; None until it has been judged."""
+        return store.decision_on(self._db, run_id)
+
+    def finding(self, name: str) -> Finding | None:
+        """What is behind a skill, or a hypothesis's pattern; None if no run bears on it."""
+        followed = store.followed_named(self._db, name)
+        return followed.finding if followed and followed.state != "withdrawn" else None
+
+    def explain(self, skill: Skill) -> tuple[WhyLine, ...]:
+        with self._db.snapshot():
+            followed = store.followed_named(self._db, skill.name)
+            outcomes, count = outcome_totals(self._db, skill.name)
+        return explain(skill, followed, outcomes, count, self._store.clock(), self._settings)
+
+    def revisit(self, *names: str) -> None:
+        """After patterns' files were put away or brought back: bring them, and their runs' verdicts, up to date."""
+        with self._store.write() as transaction:
+            self._prepare(transaction)
+            for family in sorted({family for name in names if (family := store.family_named(self._db, name))}):
+                self._judge_now(transaction, family)
+
+    def promote(self, seen: Hypothesis, actor: Actor) -> str:
+        with self._store.write() as transaction:
+            hypothesis = _as_seen(transaction, seen)
+            if hypothesis.problem:
+                raise ConflictError(f"{seen.id} cannot be read: {hypothesis.problem}. Mend its file, or dismiss it.")
+            self._prepare(transaction)
+            name = hypothesis.skill_name
+            followed = store.followed_named(self._db, name)
+            if followed is None or followed.hypothesis_id != hypothesis.id:
+                promote_handwritten(transaction, hypothesis, actor)
+                self.revisit(name)
+                return name
+            report = self._judge_now(transaction, followed.finding.pattern.family, (hypothesis.id, actor))
+            for change in report.changes:
+                if (change.kind, change.name) == ("held", name):
+                    raise ConflictError(f"{seen.id} was not promoted. {change.detail}")
+        return name
+
+    def dismiss(self, seen: Hypothesis) -> None:
+        with self._store.write() as transaction:
+            HypothesisWriter(transaction).remove(_as_seen(transaction, seen).id)
+            self.revisit(seen.skill_name)
+
+    def _prepare(self, transaction: Transaction) -> None:
+        self._queue.fill(transaction)
+        follow_displaced_runs(transaction)
+        families.mark_waiting(self._db, store.families_to_catch_up(self._store))
+
+    def _case(self, family: Family) -> Case:
+        followed = store.followed_in(self._db, family.name)
+        return Case(family, followed, extract(family, self._rules, {each.finding.pattern for each in followed}))
+
+    def _current(self, case: Case) -> Case:
+        """The case itself, unless another writer has changed its family since it was read."""
+        name = case.family.name
+        if (case.family.changes, case.followed) == (
+            families.changes_of(self._db, name),
+            store.followed_in(self._db, name),
+        ):
+            return case
+        return self._case(read_family(self._db, name))
+
+    def _judge_now(
+        self, transaction: Transaction, family: str, early: tuple[str, Actor] | None = None
+    ) -> LearningReport:
+        case = self._case(read_family(self._db, family))
+        return Judge(transaction, HypothesisWriter(transaction), case, self._rules).judge(early)
+
+
+def _as_seen(transaction: Transaction, seen: Hypothesis) -> Hypothesis:
+    current = HypothesisWriter(transaction).get(seen.id)
+    if current is None:
+        raise NotFoundError(f"{seen.id} is gone: it was promoted, dismissed or pruned after you read it.")
+    if current != seen:
+        raise ConflictError(f"{seen.id} changed after you read it. Read it again, then decide.")
+    return current

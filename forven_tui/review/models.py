@@ -1,0 +1,26 @@
+"""Verdicts as last worked out: a cache of what the runs and trades give."""
+
+from peewee import FloatField, IntegerField, TextField
+
+from forven_tui.store.models.base import Table
+
+
+class ReviewRow(Table):
+    #: `strategy`, as `name_key` spells it.
+    name = TextField(primary_key=True)
+    strategy = TextField()
+    family = TextField()
+    verdict = TextField()
+    forward = TextField(null=True)
+    rank = FloatField()
+    runs = IntegerField()
+    trials = IntegerField()
+    years = FloatField()
+    sharpe = FloatField(null=True)
+    max_drawdown = FloatField(null=True)
+    luck = FloatField(null=True)
+    expected_sharpe = FloatField(null=True)
+    record = TextField()
+
+    class Meta:
+        table_name = "reviews"

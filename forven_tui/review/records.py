@@ -1,0 +1,155 @@
+"""What the lab says about one strategy name, and about all of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+from forven_tui.domain.periods import Period
+
+
+class Verdict(StrEnum):
+    """The most promising first."""
+
+    HOLDS = "holds"
+    COULD_BE_LUCK = "could_be_luck"
+    TOO_GOOD = "too_good"
+    LOSES = "loses"
+    TOO_LITTLE = "too_little"
+
+    @property
+    def label(self) -> str:
+        return self.value.replace("_", " ")
+
+
+class Forward(NamedTuple):
+    """A strategy's paper and live trades, against its backtest."""
+
+    trades: int
+    pnl: float
+    verdict: Literal["below", "losing", "on_track"]
+    period: Period
+    #: Whether both had returns on one scale, without which it cannot be found below.
+    compared: bool
+    #: The trading days after which it was below its backtest.
+    below_after: int | None
+    #: How many times as often as its backtest it trades.
+    pace: float | None
+
+    @property
+    def label(self) -> str:
+        return "in profit" if self.verdict == "on_track" and not self.compared else self.verdict.replace("_", " ")
+
+    def as_json(self) -> dict[str, Any]:
+        return {"trades": self.trades, "pnl": self.pnl, "verdict": self.verdict, "compared": self.compared}
+
+
+class Best(NamedTuple):
+    """The candidate: its strongest setting."""
+
+    run_id: int
+    #: The parameters that tell it from the others tried.
+    setting: str
+    days: int
+    sharpe: float
+    credited: float
+    #: Of its leading run: see `Trial`.
+    own_share: float
+    doubt_about_losses: float
+    smoothing: float
+    market_return: float | None
+    exposure: float | None
+    win_rate: float | None
+
+
+class Suspect(NamedTuple):
+    run_id: int
+    sharpe: float
+    period: Period
+
+
+class Next(NamedTuple):
+    text: str
+    #: For the user to paste. It is never run.
+    command: str | None = None
+
+
+class Reason(NamedTuple):
+    label: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review:
+    strategy: str
+    family: str
+    verdict: Verdict
+    runs: int
+    trials: int
+    #: Of the trials, those that were never imported; and how many they are judged as.
+    declared: int = 0
+    searched: int = 0
+    #: Of its usable runs, pooled.
+    covered: Period | None = None
+    years: float = 0.0
+    sharpe: float | None = None
+    best_sharpe: float | None = None
+    max_drawdown: float | None = None
+    luck: float | None = None
+    expected_sharpe: float | None = None
+    #: Half the width of its 90% range.
+    expected_margin: float | None = None
+    #: More days like the candidate's that would make it hold. None if no number of them would.
+    days_needed: int | None = None
+    best: Best | None = None
+    suspect: Suspect | None = None
+    forward: Forward | None = None
+    #: What its runs lack, if there is too little.
+    lacks: str = ""
+    #: The dates that it, or a variant tested beside it, has seen.
+    seen: Period | None = None
+    tool: str = ""
+    timeframe: str | None = None
+
+    @property
+    def rank(self) -> float:
+        """By verdict. Within one, poor trading comes last, and then the likelier luck."""
+        poor = {"below": 4, "losing": 2}.get(self.forward.verdict, 0) if self.forward else 0
+        return [*Verdict].index(self.verdict) * 10 + poor + (1 if self.luck is None else self.luck)
+
+
+_PUBLISHED = "strategy family runs trials years sharpe best_sharpe max_drawdown luck expected_sharpe verdict forward"
+
+
+class Told(NamedTuple):
+    """A review with its words, which depend on the day."""
+
+    review: Review
+    explanation: str
+    next: Next
+    #: Only where one strategy was asked for.
+    reasons: tuple[Reason, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        figures = {name: getattr(self.review, name) for name in _PUBLISHED.split()}
+        reasons = {"reasons": [reason.text for reason in self.reasons]} if self.reasons else {}
+        return figures | {"explanation": self.explanation, "next": self.next} | reasons
+
+
+class Headline(NamedTuple):
+    runs: int
+    #: Runs without a strategy's name, which no verdict covers.
+    unnamed: int
+    verdicts: Mapping[Verdict, int]
+    #: How many would hold if none had an edge, since picking among families is a search too.
+    by_luck: float
+    below: int
+    losing: int
+
+    @property
+    def strategies(self) -> int:
+        return sum(self.verdicts.values())
+
+    def as_json(self) -> dict[str, Any]:
+        verdicts = {verdict.value: self.verdicts.get(verdict, 0) for verdict in Verdict}
+        return {"strategies": self.strategies} | self._asdict() | {"verdicts": verdicts}

@@ -1,0 +1,199 @@
+"""The verdict on each strategy name of a family."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined
+from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.evidence.candidates import Candidate, candidate_among, varying_params
+from forven_tui.evidence.forward import ForwardDay, can_compare, day_means, days_until_below
+from forven_tui.evidence.luck import MOST_LUCK, Searches, expected_sharpe
+from forven_tui.evidence.pooling import pool, total
+from forven_tui.evidence.trials import Family, Trial
+from forven_tui.review.records import Best, Forward, Review, Suspect, Verdict
+from forven_tui.runs.series import RunSeries, day_of
+from forven_tui.runs.wording import setting_text
+
+_PLACES = 6
+#: A bot's pace is told once it should have made this many trades, or has.
+_FEWEST_FOR_PACE = 20
+
+
+class Trading(NamedTuple):
+    """A strategy's paper and live trades."""
+
+    days: Sequence[ForwardDay]
+    #: How long its bots ran, added up.
+    bot_days: float
+
+
+class Reviewer:
+    def __init__(
+        self,
+        family: Family,
+        rules: LearningSettings,
+        attached: Mapping[str, Sequence[Trial]],
+        trading_of: Callable[[str], Trading],
+        series_of: Callable[[int], RunSeries],
+    ) -> None:
+        self._family, self._rules, self._attached = family, rules, attached
+        self._trading_of, self._series_of = trading_of, series_of
+        self._trials = [*family.trials, *family.namesakes]
+        self._declared = sum(family.declared.values())
+        self._searches = Searches(self._trials, self._declared, rules)
+        self._seen = joined(trial.period for trial in self._trials if trial.period)
+
+    def reviews(self) -> Iterator[tuple[str, Review]]:
+        """By name. One with runs in several families belongs to that of its newest."""
+        by_name = defaultdict(list)
+        for trial in self._trials:
+            if trial.name:
+                by_name[trial.name].append(trial)
+        for name, own in by_name.items():
+            if (newest := max(own, key=lambda trial: trial.run_id)).family == self._family.name:
+                yield name, self._review(newest, own)
+
+    def _review(self, newest: Trial, own: Sequence[Trial]) -> Review:
+        attached = self._attached.get(newest.name, ())
+        usable = self._usable(own) or self._usable(attached)
+        candidate = (
+            candidate_among(self._usable(attached) or usable, self._family.swings, self._rules) if usable else None
+        )
+        suspect = max(
+            (each for each in (*own, *attached) if each.is_too_good), key=lambda each: each.sharpe or 0, default=None
+        )
+        like = suspect or (candidate.lead if candidate else newest)
+        dates = _span(own)
+        review = Review(
+            strategy=newest.strategy or "",
+            family=newest.family,
+            verdict=Verdict.TOO_LITTLE,
+            runs=len(own),
+            trials=0 if candidate else self._searches.over(dates).trials,
+            declared=self._declared,
+            max_drawdown=max(
+                (t.max_drawdown for t in own if t.max_drawdown is not None and not t.excluded), default=None
+            ),
+            forward=self._forward(newest.name, candidate),
+            lacks="" if candidate else self._lack(own),
+            seen=self._seen_around(_span([*own, *attached])),
+            tool=like.tool,
+            timeframe=like.timeframe,
+        )
+        if candidate:
+            review = self._judged(review, usable, candidate)
+        if suspect and suspect.sharpe and suspect.period:
+            found = Suspect(suspect.run_id, suspect.sharpe, suspect.period)
+            return replace(review, verdict=Verdict.TOO_GOOD, suspect=found, expected_sharpe=None, expected_margin=None)
+        return review
+
+    def _judged(self, review: Review, usable: Sequence[Trial], candidate: Candidate) -> Review:
+        rules, lead, best = self._rules, candidate.lead, candidate.pooled
+        pooled = best if len(usable) == 1 else total(pool(usable, self._family.swings))
+        search = self._searches.over(candidate.period)
+        luck = search.luck(candidate.z)
+        is_ruled_out = (rules.works_above_sharpe - pooled.sharpe) * math.sqrt(pooled.years) >= rules.min_strength
+        loses = pooled.sharpe < rules.fails_below_sharpe and is_ruled_out
+        verdict = Verdict.HOLDS if luck <= MOST_LUCK else Verdict.LOSES if loses else Verdict.COULD_BE_LUCK
+        mean = best.sharpe if search.mean_sharpe is None else search.mean_sharpe
+        expected, margin = expected_sharpe(best.sharpe, mean, best.years)
+        days_needed = None
+        if verdict is Verdict.COULD_BE_LUCK and best.credited > 0:
+            days_needed = max(1, round((search.z_needed / best.credited) ** 2 * DAYS_A_YEAR) - best.days)
+        return replace(
+            review,
+            verdict=verdict,
+            trials=search.trials,
+            searched=search.searched,
+            covered=_span(usable),
+            years=round(pooled.years, 3),
+            sharpe=round(pooled.sharpe, _PLACES),
+            best_sharpe=round(max(trial.sharpe or 0 for trial in usable), _PLACES),
+            luck=luck,
+            expected_sharpe=round(expected, _PLACES),
+            expected_margin=margin,
+            days_needed=days_needed,
+            best=Best(
+                lead.run_id,
+                setting_text(varying_params(lead, usable)),
+                *best,
+                own_share=lead.own_share,
+                doubt_about_losses=lead.doubt_about_losses(max(0, lead.sharpe or 0) * lead.own_share),
+                smoothing=lead.smoothing or 1,
+                market_return=lead.market_return,
+                exposure=lead.exposure,
+                win_rate=lead.win_rate,
+            ),
+        )
+
+    def _forward(self, name: str, candidate: Candidate | None) -> Forward | None:
+        if (traded := self._family.traded.get(name)) is None:
+            return None
+        days, bot_days = self._trading_of(name)
+        runs = _apart(candidate) if candidate else []
+        backtest, forward = _on_one_scale([self._series_of(run.run_id) for run in runs], days)
+        compared = bool(forward) and can_compare(backtest)
+        below_after = days_until_below(backtest, forward) if compared else None
+        tested_days = sum(run.period.days for run in runs if run.period)
+        expected = sum(run.trades or 0 for run in runs) / (tested_days or 1) * bot_days
+        return Forward(
+            *traded,
+            verdict="below" if below_after else "losing" if traded.pnl < 0 else "on_track",
+            period=Period(days[0].day, days[-1].day + 1),
+            compared=compared,
+            below_after=below_after,
+            pace=traded.trades / expected if expected and max(expected, traded.trades) >= _FEWEST_FOR_PACE else None,
+        )
+
+    def _usable(self, trials: Sequence[Trial]) -> list[Trial]:
+        return [trial for trial in trials if trial.period and not trial.why_unusable(self._rules)]
+
+    def _lack(self, own: Sequence[Trial]) -> str:
+        """Of the run that comes nearest."""
+        included = [trial for trial in own if not trial.excluded]
+        enough = [trial for trial in included if (trial.trades or 0) >= self._rules.min_trades]
+        if any(trial.sharpe is not None for trial in enough):
+            return "dates"
+        return "a Sharpe ratio" if enough else f"{self._rules.min_trades} trades" if included else "been included"
+
+    def _seen_around(self, own: Period | None) -> Period | None:
+        if own is None:
+            return None
+        first = bisect_right(self._seen, own.first, key=lambda each: each.stop)
+        touching = [own, *self._seen[first : bisect_left(self._seen, own.stop, key=lambda each: each.first)]]
+        return Period(min(each.first for each in touching), max(each.stop for each in touching))
+
+
+def _span(trials: Sequence[Trial]) -> Period | None:
+    periods = {trial.period for trial in trials if trial.period}
+    return Period(min(each.first for each in periods), max(each.stop for each in periods)) if periods else None
+
+
+def _apart(candidate: Candidate) -> list[Trial]:
+    """Its leading run, and the longest of the others that share no day, so that no trade counts twice."""
+    taken: dict[Period, Trial] = {}
+    for run in (candidate.lead, *sorted(candidate.runs[1:], key=lambda run: -run.period.days if run.period else 0)):
+        if run.period and all(run.period.shared_days(other) <= 1 and run.period != other for other in taken):
+            taken[run.period] = run
+    return [*taken.values()]
+
+
+def _on_one_scale(backtests: Sequence[RunSeries], days: Sequence[ForwardDay]) -> tuple[list[float], list[float]]:
+    """Each trading day's mean return, in the backtest and since: on the stake if both state that, else on equity."""
+    dated = [(series, [*map(day_of, series.trades.closed)]) for series in backtests if series.trades.closed]
+    on_stake = [
+        mean for series, closed in dated if series.trades.gains for mean in day_means(closed, series.trades.gains)
+    ]
+    if on_stake and (gains := [day.gain for day in days if day.gain is not None]):
+        return on_stake, gains
+    on_equity = [
+        mean
+        for series, closed in dated
+        if len(series.trade_returns) == len(closed)
+        for mean in day_means(closed, series.trade_returns)
+    ]
+    return on_equity, [day.equity_return for day in days if day.equity_return is not None]

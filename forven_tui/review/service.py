@@ -1,0 +1,94 @@
+"""Verdicts on the lab's strategies, worked out a family at a time when its runs or trades change."""
+
+from collections.abc import Callable
+from functools import partial
+
+from forven_tui.domain.errors import NotFoundError
+from forven_tui.domain.listing import Listing
+from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.domain.status import Progress
+from forven_tui.domain.text import name_key
+from forven_tui.evidence import families
+from forven_tui.evidence.store import attached_trials, days_of_bots, forward_days, in_groups, read_family
+from forven_tui.evidence.trials import Family
+from forven_tui.review import store
+from forven_tui.review.next_test import next_test
+from forven_tui.review.records import Headline, Review, Told
+from forven_tui.review.rules import Reviewer, Trading
+from forven_tui.review.wording import explanation, reasons
+from forven_tui.runs.breakdown import Group, breakdown
+from forven_tui.runs.store import series_of_run, trades_of
+from forven_tui.store.store import Store
+
+
+class Reviews:
+    """Reads give what `refresh` last stored."""
+
+    def __init__(self, lab_store: Store, rules: LearningSettings) -> None:
+        self._store = lab_store
+        self._db = lab_store.own
+        self._rules = rules
+        self._queue = families.Queue(lab_store, rules, "reviewed")
+        self.listing: Listing[Told] = store.review_listing(self._db, lab_store.clock, self._tell)
+
+    @property
+    def is_behind(self) -> bool:
+        return not self._store.attached and self._queue.has_work()
+
+    def refresh(self, progress: Callable[[Progress], None] | None = None) -> None:
+        """It changes no file but the database."""
+        if not self.is_behind:
+            return
+        with self._store.write() as transaction:
+            self._queue.fill(transaction)
+        waiting, done = self._queue.waiting(), 0
+        for group in in_groups(self._db, waiting):
+            # The slow part needs no lock.
+            reviewed = [(family, self._review(family)) for family in group]
+            with self._store.write():
+                for family, reviews in reviewed:
+                    is_current = family.changes == families.changes_of(self._db, family.name)
+                    current = reviews if is_current else self._review(read_family(self._db, family.name))
+                    store.replace_reviews(self._db, family.name, current)
+                    families.mark_done(self._db, family.name, "reviewed")
+            done += len(group)
+            if progress:
+                progress(Progress("Reviewing", done, len(waiting)))
+
+    def tick(self) -> None:
+        self.refresh()
+
+    def headline(self) -> Headline:
+        return store.read_headline(self._db)
+
+    def get(self, strategy: str) -> Review:
+        """By name, in any letter case."""
+        if review := store.review_named(self._db, name_key(strategy)):
+            return review
+        from difflib import get_close_matches
+
+        names = store.all_names(self._db)
+        nearest = [
+            f"The nearest is {names[each]}. " for each in get_close_matches(name_key(strategy[:300]), names, n=1)
+        ]
+        raise NotFoundError(
+            f"No run is of a strategy named {strategy[:80]!r}. {''.join(nearest)}See: forven-tui review"
+        )
+
+    def with_reasons(self, review: Review) -> Told:
+        return self._tell(review)._replace(reasons=tuple(reasons(review, self.breakdown(review))))
+
+    def breakdown(self, review: Review) -> dict[str, list[Group]]:
+        """Of its leading run; empty unless that lists its trades."""
+        trades = review.best and trades_of(self._db, review.best.run_id)
+        return breakdown(trades) if trades else {}
+
+    def _tell(self, review: Review) -> Told:
+        return Told(review, explanation(review), next_test(review, self._store.clock().date()))
+
+    def _review(self, family: Family) -> list[tuple[str, Review]]:
+        def trading_of(name: str) -> Trading:
+            return Trading(forward_days(self._db, name), days_of_bots(self._db, name))
+
+        attached = attached_trials(self._db, {trial.name for trial in family.trials})
+        return [*Reviewer(family, self._rules, attached, trading_of, partial(series_of_run, self._db)).reviews()]

@@ -1,0 +1,128 @@
+"""Storing and listing verdicts."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from peewee import SQL, fn
+
+from forven_tui.domain.filters import Kind
+from forven_tui.domain.periods import Period
+from forven_tui.domain.times import Clock
+from forven_tui.domain.values import fields_of
+from forven_tui.evidence.luck import MOST_LUCK
+from forven_tui.review.models import ReviewRow
+from forven_tui.review.records import Best, Forward, Headline, Review, Suspect, Told, Verdict
+from forven_tui.runs.models import RunDecisionRow
+from forven_tui.store.conditions import Field
+from forven_tui.store.database import Database
+from forven_tui.store.listing import Order, SqlListing, known_first
+
+_LISTED = (
+    "strategy",
+    "family",
+    "verdict",
+    "rank",
+    "runs",
+    "trials",
+    "years",
+    "sharpe",
+    "max_drawdown",
+    "luck",
+    "expected_sharpe",
+)
+_FIELDS = (ReviewRow.name, ReviewRow.forward, ReviewRow.record, *(getattr(ReviewRow, name) for name in _LISTED))
+
+
+def replace_reviews(database: Database, family: str, reviews: Iterable[tuple[str, Review]]) -> None:
+    database.run(ReviewRow.delete().where(ReviewRow.family == family))
+    rows = (
+        (
+            name,
+            each.forward and each.forward.verdict,
+            json.dumps(fields_of(each)),
+            *(getattr(each, key) for key in _LISTED),
+        )
+        for name, each in reviews
+    )
+    database.insert_many(_FIELDS, rows, on_conflict="REPLACE")
+
+
+def review_named(database: Database, name: str) -> Review | None:
+    record = database.scalar(ReviewRow.select(ReviewRow.record).where(ReviewRow.name == name))
+    return _review(record) if record else None
+
+
+def all_names(database: Database) -> dict[str, str]:
+    return dict(database.rows(ReviewRow.select(ReviewRow.name, ReviewRow.strategy)))
+
+
+def read_headline(database: Database) -> Headline:
+    count = fn.count(SQL("*"))
+    tested = ReviewRow.verdict.not_in([Verdict.TOO_GOOD, Verdict.TOO_LITTLE])
+    with database.snapshot():
+        verdicts = database.rows(
+            ReviewRow.select(ReviewRow.verdict, count, fn.sum(ReviewRow.runs)).group_by(ReviewRow.verdict)
+        )
+        forward: dict[str, int] = dict(
+            database.rows(ReviewRow.select(ReviewRow.forward, count).group_by(ReviewRow.forward))
+        )
+        families = database.scalar(ReviewRow.select(fn.count(ReviewRow.family.distinct())).where(tested))
+        unnamed = database.scalar(RunDecisionRow.select(count).where(RunDecisionRow.name == ""))
+    return Headline(
+        runs=sum(runs for *_, runs in verdicts),
+        unnamed=unnamed,
+        verdicts={Verdict(verdict): number for verdict, number, _ in verdicts},
+        by_luck=round(MOST_LUCK * families, 2),
+        below=forward.get("below", 0),
+        losing=forward.get("losing", 0),
+    )
+
+
+def review_listing(database: Database, clock: Clock, tell: Callable[[Review], Told]) -> SqlListing[Told]:
+    return SqlListing(
+        database,
+        clock,
+        select=lambda: ReviewRow.select(ReviewRow.record),
+        build=lambda rows: [tell(_review(record)) for (record,) in rows],
+        key=ReviewRow.name,
+        orders={
+            "promise": [Order(ReviewRow.rank), known_first(ReviewRow.sharpe, descending=True), Order(ReviewRow.name)],
+            "sharpe": [known_first(ReviewRow.sharpe, descending=True)],
+            "expected": [known_first(ReviewRow.expected_sharpe, descending=True)],
+            "luck": [known_first(ReviewRow.luck)],
+            "trials": [Order(ReviewRow.trials, descending=True)],
+            "strategy": [Order(ReviewRow.name)],
+        },
+        search=(ReviewRow.strategy, ReviewRow.family),
+        fields={
+            "strategy": Field(Kind.TEXT, ReviewRow.strategy),
+            "family": Field(Kind.WORD, ReviewRow.family),
+            "verdict": Field(Kind.WORD, ReviewRow.verdict),
+            "forward": Field(Kind.WORD, ReviewRow.forward),
+            "sharpe": Field(Kind.NUMBER, ReviewRow.sharpe),
+            "expected": Field(Kind.NUMBER, ReviewRow.expected_sharpe),
+            "luck": Field(Kind.NUMBER, ReviewRow.luck),
+            "drawdown": Field(Kind.NUMBER, ReviewRow.max_drawdown),
+            "runs": Field(Kind.NUMBER, ReviewRow.runs),
+            "trials": Field(Kind.NUMBER, ReviewRow.trials),
+            "years": Field(Kind.NUMBER, ReviewRow.years),
+        },
+        flags={"traded": ReviewRow.forward.is_null(False)},
+    )
+
+
+def _review(record: str) -> Review:
+    stored: dict[str, Any] = json.loads(record)
+    for name, kind in (
+        ("covered", Period),
+        ("seen", Period),
+        ("best", Best),
+        ("suspect", Suspect),
+        ("forward", Forward),
+    ):
+        stored[name] = stored[name] and kind(*stored[name])
+    for name in ("suspect", "forward"):
+        stored[name] = stored[name] and stored[name]._replace(period=Period(*stored[name].period))
+    stored["verdict"] = Verdict(stored["verdict"])
+    return Review(**stored)

@@ -1,0 +1,156 @@
+"""Verdicts in sentences that need no statistics."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from forven_tui.domain.periods import DAYS_A_YEAR, length_text
+from forven_tui.domain.text import counted, listed
+from forven_tui.review.records import Best, Forward, Headline, Reason, Review, Verdict
+from forven_tui.runs.breakdown import TITLES, Group
+from forven_tui.runs.wording import money, percent
+
+_LONGEST_WAIT_YEARS = 30
+_FAR_MORE_OFTEN = 2
+#: A discount smaller than a fifth is not worth a sentence.
+_NOTICEABLE = 1.25
+_COUNTS = {
+    Verdict.HOLDS: ("holds", "hold"),
+    Verdict.COULD_BE_LUCK: ("could be luck", "could be luck"),
+    Verdict.TOO_GOOD: ("is too good to be true", "are too good to be true"),
+    Verdict.LOSES: ("loses", "lose"),
+    Verdict.TOO_LITTLE: ("has too little data", "have too little data"),
+}
+
+
+def headline_text(headline: Headline) -> str:
+    unnamed = f"{counted(headline.unnamed, 'run')} without a name got no verdict: give one with --strategy."
+    if not headline.strategies:
+        return unnamed if headline.unnamed else "No runs to review yet."
+    counts = [
+        f"{count:,} {_COUNTS[verdict][count != 1]}" + f" ({by_luck(headline)})" * (verdict is Verdict.HOLDS)
+        for verdict in Verdict
+        if (count := headline.verdicts.get(verdict, 0))
+    ]
+    if not headline.verdicts.get(Verdict.HOLDS):
+        counts.insert(0, "none holds")
+    forward = [
+        f"{n:,} {what}" for n, what in ((headline.below, "below the backtest"), (headline.losing, "losing")) if n
+    ]
+    sentences = (
+        headline.unnamed and unnamed,
+        f"Review of {counted(headline.strategies, 'strategy', 'strategies')}: {', '.join(counts)}.",
+        forward and f"On paper or live: {', '.join(forward)}.",
+    )
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def by_luck(headline: Headline) -> str:
+    expected = headline.by_luck
+    return f"about {f'{expected:,.0f}' if expected >= 1 else f'{expected:.1g}'} would by luck"
+
+
+def explanation(review: Review) -> str:
+    if review.suspect:
+        return (
+            f"Too good to be true: run {review.suspect.run_id} has a Sharpe ratio of {review.suspect.sharpe:.1f}, "
+            "which points to a look at future prices, or to fills that no exchange would give."
+        )
+    if review.best is None or review.luck is None:
+        return f"Too little to judge: none of its runs has {review.lacks}."
+    time = length_text(review.years * DAYS_A_YEAR)
+    if review.verdict is Verdict.LOSES:
+        return f"Loses: it did badly enough, over {time}, to rule out a usable edge."
+    if review.best.sharpe <= 0:
+        return f"Could be luck: it made nothing, but over {time} a usable edge can do that too."
+    if review.best.credited <= 0:
+        if review.best.market_return is None:
+            return "Could be luck: its gains do not outweigh its losses."
+        return "Could be luck: it made no more than holding as much of the market would have."
+    who = "a strategy" if review.trials == 1 else f"the best of its {review.trials:,} trials"
+    chance = f"with no edge, {who} would do this well {_how_often(review.luck)}."
+    if review.verdict is Verdict.HOLDS:
+        return f"Holds: {chance}"
+    if (review.days_needed or 0) > _LONGEST_WAIT_YEARS * DAYS_A_YEAR:
+        return f"Could be luck: {chance} At this rate, decades more would not settle it."
+    return f"Could be luck: {chance} About {length_text(review.days_needed or 1)} more like this would settle it."
+
+
+def reasons(review: Review, groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
+    """`groups` is the breakdown of its leading run."""
+    yield Reason("Verdict", explanation(review))
+    yield Reason("Forward", _forward(review.forward))
+    if (pace := review.forward and review.forward.pace) and not 1 / _FAR_MORE_OFTEN < pace < _FAR_MORE_OFTEN:
+        how = f"{pace:.1f} times as often as" if pace > 1 else f"only {pace:.0%} as often as"
+        yield Reason("Pace", f"It trades {how} its backtest. Compare their markets and settings.")
+    if (best := review.best) is None:
+        return
+    if (expected := review.expected_sharpe) is not None and (margin := review.expected_margin):
+        outlook = f"about {expected:z.1f} ({expected - margin:z.1f} to {expected + margin:z.1f})"
+        instead = f", not {best.sharpe:.1f}" * (best.sharpe - expected >= 0.1)
+        yield Reason("Expect", f"Next year, expect a Sharpe ratio of {outlook}{instead}.")
+    time = f"{length_text(review.years * DAYS_A_YEAR)} ({review.covered})"
+    yield Reason("Covers", f"Its runs cover {time}, with a pooled Sharpe ratio of {review.sharpe:z.2f}.")
+    if review.runs > 1:
+        setting = f" ({best.setting})" if best.setting else ""
+        result = f"a Sharpe ratio of {best.sharpe:z.2f} over {length_text(best.days)}"
+        yield Reason("Best", f"Its strongest setting, that of run {best.run_id}{setting}, has {result}.")
+    yield Reason("Trials", _trials(review))
+    yield from _discounts(best) if best.sharpe > 0 else ()
+    yield from _money(groups)
+
+
+def _how_often(luck: float) -> str:
+    if luck > 0.6:
+        return "more often than not"
+    if luck < 1e-4:
+        return "less than once in 10,000"
+    return f"about 1 time in {float(f'{1 / luck:.2g}'):,.0f}" if luck < 0.4 else "about half of the time"
+
+
+def _forward(forward: Forward | None) -> str:
+    if forward is None:
+        return "It has backtests only: no paper or live trade bears them out."
+    record = f"{counted(forward.trades, 'paper or live trade')} ({forward.period}) made {money(forward.pnl)}"
+    if forward.below_after:
+        days = counted(forward.below_after, "trading day")
+        return f"{record}: below its backtest by more than chance allows, after {days}."
+    if not forward.compared:
+        return f"{record}. They cannot be set against its backtest, since both need dated trades with their returns."
+    if forward.verdict == "losing":
+        return f"{record}: it is losing, though not yet by more than its backtest could by chance."
+    return f"{record}, which is not below its backtest by more than chance."
+
+
+def _trials(review: Review) -> str:
+    declared = f", {review.declared:,} of them declared" if review.declared else ""
+    text = f"Its family ({review.family}) has {counted(review.trials, 'trial')} on those dates{declared}."
+    if review.searched > review.trials:
+        return f"{text} So many parameters vary that they are judged as {review.searched:,}."
+    return text
+
+
+def _discounts(best: Best) -> Iterator[Reason]:
+    if best.market_return is not None and best.own_share * _NOTICEABLE < 1:
+        held = "with its exposure unknown" if best.exposure is None else f"and it was {percent(best.exposure)} exposed"
+        moved = f"The market moved {percent(best.market_return, signed=True)}, {held}"
+        yield Reason("Market", f"{moved}: {1 - best.own_share:.0%} of its growth is put down to that.")
+    if 1 + best.doubt_about_losses > _NOTICEABLE:
+        yield Reason(
+            "Losses", f"It won {best.win_rate or 0:.0%} of its trades: too few losses to tell how bad they can be."
+        )
+    if best.smoothing > _NOTICEABLE and best.own_share:
+        yield Reason(
+            "Streaks", "Its good and bad days come in streaks, so they count for less than as many separate ones."
+        )
+
+
+def _money(groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
+    def named(title: str, group: Group) -> str:
+        return f"{title}{group.key} ({money(group.pnl)} over {counted(group.trades, 'trade')})"
+
+    marked = [(f"{TITLES[name].lower()} ", each) for name, found in groups.items() for each in found if each.stands_out]
+    for label, is_better in (("Better", True), ("Worse", False)):
+        if names := [named(*each) for each in marked if each[1].is_better is is_better]:
+            yield Reason(label, f"{label} than its other trades, beyond chance: {listed(names)}.")
+    markets = groups.get("market", ())
+    if len(markets) > 1 and (worst := markets[-1]).pnl < 0 and not worst.stands_out:
+        yield Reason("Worst", f"It lost most on {named('', worst)}, which may be chance.")

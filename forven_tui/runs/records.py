@@ -1,0 +1,221 @@
+"""A backtest run: as a result file states it, and as the lab keeps it.
+
+Ratios are fractions, drawdown is positive, times are UTC, and whatever a file does not say is
+`None`: never a zero or a tool's placeholder.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from operator import attrgetter
+from typing import Any
+
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.labels import clean_date, clean_label, clean_regime, clean_timeframe
+from forven_tui.domain.periods import Period, period_between
+from forven_tui.domain.times import iso_or_none
+from forven_tui.runs.breakdown import Group, breakdown, trade_records
+from forven_tui.runs.series import RunSeries
+
+ParamValue = str | int | float | bool | None
+
+#: The `tool` of a run that came in our own format.
+OWN_FORMAT = "forven-tui"
+FREQTRADE = "freqtrade"
+#: Tools whose results state the exit settings and leave out those of the indicators.
+TOOLS_THAT_OMIT_SETTINGS = (FREQTRADE,)
+LONGEST_NOTE = 2000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunFigures:
+    """What one backtest was, and how it did."""
+
+    #: The tool that wrote it, such as "freqtrade".
+    tool: str
+    strategy: str | None = None
+    #: A clue to the name where there is none: a name that was cut off, a Lean project's folder.
+    name_hint: str | None = None
+    #: Only what the file or the user gave; otherwise the family follows from the name.
+    family: str | None = None
+    asset: str | None = None
+    #: In one spelling where we understand it: "5m", "4h", "1d", "1w", "1M".
+    timeframe: str | None = None
+    #: One of `skills.REGIMES`, and only if given; otherwise it follows from the market's return.
+    regime: str | None = None
+    start: datetime | None = None
+    end: datetime | None = None
+    params: Mapping[str, ParamValue] = field(default_factory=dict)
+    trades: int | None = None
+    #: As the tool states it. Tools disagree widely about the formula.
+    sharpe: float | None = None
+    #: Mean over deviation of daily returns, annualised: from the days themselves, or the stated ratio rescaled.
+    daily_sharpe: float | None = None
+    #: The deepest fall in percent that the file shows, in any field or curve.
+    max_drawdown: float | None = None
+    win_rate: float | None = None
+    total_return: float | None = None
+    market_return: float | None = None
+    #: The share of the period spent in the market. For freqtrade, which states none, `net_exposure`.
+    exposure: float | None = None
+    best_trade: float | None = None
+    worst_trade: float | None = None
+    #: The average share of equity in the market, shorts negative, from the trades.
+    net_exposure: float | None = None
+    profit_factor: float | None = None
+    #: As the tool states it, and on the scale of `daily_sharpe`.
+    sortino: float | None = None
+    daily_sortino: float | None = None
+    annual_return: float | None = None
+    #: The account's size at the start.
+    balance: float | None = None
+    #: See `series.smoothing_of`. Known only where daily returns are kept.
+    smoothing: float | None = None
+
+    @property
+    def period(self) -> Period | None:
+        return period_between(self.start, self.end, ends_at_midnight=self.tool == FREQTRADE)
+
+    @property
+    def is_trade_list(self) -> bool:
+        """Its dates are those of its first and last trades, not of the backtest."""
+        return self.sharpe is None and self.total_return is None and self.best_trade is not None
+
+    @property
+    def effective_sharpe(self) -> float | None:
+        """The Sharpe ratio that every rule uses: the daily one, else the stated one."""
+        return self.sharpe if self.daily_sharpe is None else self.daily_sharpe
+
+    @property
+    def name(self) -> str | None:
+        """The best name there is, for showing the run and for finding its family."""
+        return self.strategy or self.name_hint
+
+    def figures(self) -> dict[str, Any]:
+        """The fields of this class alone, for building one kind of run from another."""
+        return dict(zip(FIGURE_NAMES, figure_tuple(self), strict=True))
+
+    def as_json(self) -> dict[str, Any]:
+        return self.figures() | {"start": iso_or_none(self.start), "end": iso_or_none(self.end)}
+
+
+FIGURE_NAMES = tuple(each.name for each in fields(RunFigures))
+figure_tuple = attrgetter(*FIGURE_NAMES)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunResult(RunFigures):
+    """A run as an importer read it."""
+
+    series: RunSeries = RunSeries()  # noqa: RUF009
+    #: In an export of runs, the fingerprint of the stored run that this row describes.
+    exported_as: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run(RunFigures):
+    """A stored run. Its series are fetched apart."""
+
+    id: int
+    #: The file it first came from, or the door it was sent through.
+    source: str
+    #: The same for every run of one import, so that the order of files decides nothing.
+    recorded_at: datetime
+    #: A digest of what the file said: a tie-break that does not depend on the order of files.
+    fingerprint: str = ""
+    #: Rises above every other run's whenever this one is stored, relabelled, completed by
+    #: another file, excluded or included. Learning resumes from the last one it saw.
+    revision: int = 0
+    note: str = ""
+    excluded: bool = False
+    has_trade_returns: bool = False
+    has_equity: bool = False
+    #: The family that learning sorted it into.
+    judged_family: str | None = None
+    #: Whether it counts toward a skill or an open hypothesis. None until it is judged.
+    counted: bool | None = None
+    #: Why it was or was not counted.
+    reason: str = ""
+    #: In a list filtered to one pattern: "for" or "against".
+    side: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            **RunFigures.as_json(self),
+            "family": self.judged_family or self.family,
+            "counted": self.counted,
+            "reason": self.reason or None,
+            "side": self.side,
+            "excluded": self.excluded,
+            "note": self.note,
+            "source": self.source,
+            "recorded_at": iso_or_none(self.recorded_at),
+            "fingerprint": self.fingerprint,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class RunDetail:
+    run: Run
+    series: RunSeries
+    #: Each skill or open hypothesis that it bears on, with "for" or "against".
+    patterns: tuple[tuple[str, str], ...] = ()
+    #: Each strategy of the pipeline that it is evidence for, with its role.
+    strategies: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def by(self) -> dict[str, list[Group]] | None:
+        return breakdown(self.series.trades) if self.series.trades else None
+
+    def as_json(self) -> dict[str, Any]:
+        return self.run.as_json() | {
+            "patterns": [{"pattern": name, "side": side} for name, side in self.patterns],
+            "strategies": [{"id": strategy_id, "role": role} for strategy_id, role in self.strategies],
+            "trade_returns": [*self.series.trade_returns],
+            "equity": [*self.series.equity],
+            "by": self.by,
+            "trade_list": [*trade_records(self.series.trades)],
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunLabels:
+    """What the user says about runs. On import, it fills only what a file lacks."""
+
+    strategy: str | None = None
+    family: str | None = None
+    asset: str | None = None
+    timeframe: str | None = None
+    regime: str | None = None
+    start: str | None = None
+    end: str | None = None
+
+    def given(self) -> dict[str, Any]:
+        """In our spelling, with dates as moments. One given as blank stays, as the empty text."""
+        given: dict[str, Any] = {}
+        for name in LABEL_NAMES:
+            if (value := getattr(self, name)) is not None:
+                try:
+                    given[name] = _CLEANERS.get(name, clean_label)(value) or ""
+                except ValueError as error:
+                    raise InvalidInputError(f"The {name} {value[:40]!r} {error}.") from None
+        if given.get("start") and given.get("end") and given["end"] < given["start"]:
+            raise InvalidInputError("The end is before the start.")
+        return given
+
+
+LABEL_NAMES = tuple(each.name for each in fields(RunLabels))
+_CLEANERS: dict[str, Callable[[object], object]] = {
+    "timeframe": clean_timeframe,
+    "regime": clean_regime,
+    "start": clean_date,
+    "end": clean_date,
+}
+
+
+def gaps_filled(run: RunFigures, labels: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the user's labels that the run lacks."""
+    return {name: value for name, value in labels.items() if value and getattr(run, name) is None}

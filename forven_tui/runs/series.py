@@ -1,0 +1,138 @@
+"""The long parts of a run, and the figures worked out from them.
+
+These run once per trade or bar of every file, so they stay within the interpreter's own loops.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import accumulate
+from operator import mul, sub, truediv
+from typing import NamedTuple
+
+from forven_tui.domain.periods import DAYS_A_YEAR, Period
+from forven_tui.domain.times import SECONDS_PER_DAY
+
+EPOCH_DAY = date(1970, 1, 1).toordinal()
+_TRADING_DAYS = 252
+_FEWEST_DAYS = 3
+_FEWEST_WEEKS = 4
+
+
+class TradeTags(NamedTuple):
+    market: str | None = None
+    #: "long" or "short".
+    side: str | None = None
+    entry_tag: str | None = None
+    exit_reason: str | None = None
+
+
+class TradeList(NamedTuple):
+    """Closed trades in closing order, a column at a time. A column that the file lacks is empty."""
+
+    profits: Sequence[float] = ()
+    tags: Sequence[tuple[str | None, ...]] = ()
+    #: In seconds since 1970.
+    opened: Sequence[float] = ()
+    closed: Sequence[float] = ()
+    #: Each profit as a fraction of its stake.
+    gains: Sequence[float] = ()
+    #: The value of each position, negative if it is short.
+    positions: Sequence[float] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.profits)
+
+
+@dataclass(frozen=True, slots=True)
+class RunSeries:
+    """What lists never load. Each part is empty if the file lacks it."""
+
+    #: Each closed trade's profit as a fraction of the equity before it, in closing order.
+    trade_returns: Sequence[float] = ()
+    #: The account's value. Once stored it is thinned for drawing; highs and lows survive the thinning.
+    equity: Sequence[float] = ()
+    #: When each point of `equity` was reached, in seconds since 1970; empty if unknown.
+    equity_times: Sequence[float] = ()
+    #: One for each calendar day of the run's period.
+    daily_returns: Sequence[float] = ()
+    trades: TradeList = TradeList()  # noqa: RUF009
+
+
+def day_of(seconds: float) -> int:
+    return int(seconds // SECONDS_PER_DAY) + EPOCH_DAY
+
+
+def is_finite(values: Sequence[float]) -> bool:
+    return math.isfinite(sum(values))
+
+
+def is_solvent(equity: Sequence[float]) -> bool:
+    return bool(equity) and is_finite(equity) and min(equity) > 0
+
+
+def deepest_fall(equity: Sequence[float]) -> float | None:
+    if not equity or equity[0] <= 0:
+        return None
+    lowest: float = min(map(truediv, equity, accumulate(equity, max)))
+    return 1 - lowest
+
+
+def returns_by_day(period: Period, balance: float, days: Sequence[int], profits: Sequence[float]) -> list[float]:
+    """From profits in money and their days. What was closed as the run ended belongs to its last day."""
+    made = [0.0] * period.days
+    first, last = period.first, period.days - 1
+    for day, profit in zip(days, profits, strict=True):
+        at = day - first
+        made[0 if at < 0 else last if at > last else at] += profit
+    equity = [*accumulate(made[:-1], initial=balance)]
+    return [*map(truediv, made, equity)] if is_solvent(equity) and is_finite(made) else []
+
+
+def daily_closes(times: Sequence[float], equity: Sequence[float]) -> dict[int, float]:
+    """Each day's last value, in order. Empty if the curve is coarser than a point a day."""
+    if len(times) != len(equity) or not is_finite(times):
+        return {}
+    closes = dict(sorted(dict(zip(map(day_of, times), equity, strict=True)).items()))
+    days = [*closes]
+    gaps = [*map(sub, days[1:], days)]
+    return closes if gaps.count(1) * 2 > len(gaps) and is_solvent([*closes.values()][:-1]) else {}
+
+
+def ratios_of_closes(closes: dict[int, float]) -> tuple[float | None, float | None]:
+    """The Sharpe and Sortino ratios, over the days on which the market traded."""
+    values = [*closes.values()]
+    # Currencies open on Sunday night, so only Saturdays tell.
+    saturdays = sum(day % 7 == 6 for day in closes)
+    days_a_year = DAYS_A_YEAR if saturdays * 14 > len(closes) else _TRADING_DAYS
+    return ratios_of([*map(truediv, map(sub, values[1:], values), values)], days_a_year)
+
+
+def ratios_of(returns: Sequence[float], days_a_year: int = DAYS_A_YEAR) -> tuple[float | None, float | None]:
+    """The Sharpe and Sortino ratios. Returns that never vary give neither."""
+    deviation = deviation_of(returns) if len(returns) >= _FEWEST_DAYS else None
+    if deviation is None:
+        return None, None
+    yearly = sum(returns) / len(returns) * math.sqrt(days_a_year)
+    downside = math.hypot(*[each for each in returns if each < 0]) / math.sqrt(len(returns))
+    return yearly / deviation, yearly / downside if downside else None
+
+
+def deviation_of(values: Sequence[float]) -> float | None:
+    if len(values) < 2:
+        return None
+    total, squares = sum(values), sum(map(mul, values, values))
+    spread = squares - total * total / len(values)
+    # What rounding leaves of a spread of zero would give an absurd ratio.
+    return math.sqrt(spread / (len(values) - 1)) if squares * 1e-12 < spread < math.inf else None
+
+
+def smoothing_of(daily_returns: Sequence[float]) -> float | None:
+    """How many times further its weeks vary than its days would suggest, and at least 1."""
+    daily = deviation_of(daily_returns)
+    if daily is None:
+        return None
+    weeks = [*map(sum, zip(*[iter(daily_returns)] * 7, strict=False))]
+    weekly = deviation_of(weeks) if len(weeks) >= _FEWEST_WEEKS else None
+    return max(1.0, (weekly or 0.0) / math.sqrt(7) / daily)

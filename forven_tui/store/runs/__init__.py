@@ -1,1 +1,0 @@
-"""Stored runs: their rows, the list of them, and adding to them."""

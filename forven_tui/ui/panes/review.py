@@ -1,0 +1,146 @@
+"""The Review pane: a verdict on each strategy in the lab's runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.listing import Key, Listing
+from forven_tui.review.records import Forward, Told, Verdict
+from forven_tui.review.wording import by_luck, headline_text
+from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.lists import Column, ListPane, Room, View
+from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Paragraph, Text, number, percent
+
+_STYLES = {
+    Verdict.HOLDS: "gain bold",
+    Verdict.COULD_BE_LUCK: "",
+    Verdict.TOO_GOOD: "warning",
+    Verdict.LOSES: "loss",
+    Verdict.TOO_LITTLE: "muted",
+}
+_FORWARD_STYLES = {"below": "loss bold", "losing": "loss", "on_track": "gain"}
+_LABEL_WIDTH = 9
+
+
+class ReviewView(View[Told]):
+    name, title, noun, nouns, opens = "review", "Review", "strategy", "strategies", "runs"
+    share_above, share_beside = 0.4, 0.56
+    aside_title = "All of them"
+
+    def listing(self) -> Listing[Told]:
+        return self.lab.review.listing
+
+    def columns(self) -> Sequence[Column[Told]]:
+        return [
+            Column("strategy", lambda row: row.review.strategy, 14, up_to=40, whole=True, sort="strategy"),
+            Column("verdict", lambda row: (row.review.verdict.label, _STYLES[row.review.verdict]), 13, sort="promise"),
+            Column(">sharpe", lambda row: number(row.review.sharpe, 1), 6, sort="sharpe"),
+            Column(">expect", lambda row: number(row.review.expected_sharpe, 1), 6, drop=2, sort="expected"),
+            Column(">dd", lambda row: percent(row.review.max_drawdown), 4, drop=4),
+            Column(">trials", lambda row: number(row.review.trials, 0), 6, drop=3, sort="trials"),
+            Column("forward", lambda row: _forward(row.review.forward), 9),
+        ]
+
+    def beside_count(self) -> Text:
+        headline = self.lab.review.headline()
+        holding = headline.verdicts.get(Verdict.HOLDS, 0)
+        if not holding:
+            return ("none holds", "muted") if headline.strategies else ""
+        return Line((f"{holding:,} hold{'s' * (holding == 1)}", "gain"), (f" ({by_luck(headline)})", "muted"))
+
+    def aside(self, room: Room) -> Iterable[Block]:
+        caution = "A backtest cannot show look-ahead that is subtle, fills that are unreal, or a market that changes."
+        return [headline_text(self.lab.review.headline()), BLANK, (f"{caution} Paper trades can.", "muted")]
+
+    def heading(self, row: Told) -> Text:
+        return row.review.strategy
+
+    def sections(self, row: Told) -> Sequence[str]:
+        return ("Verdict", "Breakdown") if row.review.best else ("Verdict",)
+
+    def detail(self, row: Told, section: str, room: Room) -> Iterable[Block]:
+        review = row.review
+        if section != "Breakdown" or review.best is None:
+            return _verdict(self.lab.review.with_reasons(review))
+        whose = (f"Run {review.best.run_id}, of its strongest setting.", "muted")
+        groups = self.lab.review.breakdown(review)
+        return [whose, BLANK, *(breakdown_blocks(groups, room) if groups else [NO_TRADES])]
+
+    def links(self, row: Told) -> Sequence[Jump]:
+        review = row.review
+        lead = review.suspect or review.best
+        exact = "" if '"' in review.strategy else f'strategy="{review.strategy}"'
+        return [Jump("runs", lead.run_id if lead else None, filter=exact)]
+
+    def identifier(self, row: Told, key: Key) -> str:
+        return row.next.command or row.review.strategy
+
+    def row_commands(self, row: Told) -> Sequence[Command]:
+        return [Command("edit", "declare trials", partial(self._ask_for_trials, row), self.lab.why_not(Action.CHANGE))]
+
+    def empty(self) -> Iterable[Block]:
+        if self.lab.attached:
+            return [
+                ("Forven's own backtests are not reviewed here.", "bold"),
+                "Results of other tools need a lab of their own:",
+                BLANK,
+                ("forven-tui --home DIR ingest FOLDER", "key"),
+            ]
+        if self.lab.review.is_behind and self.lab.runs.listing.count():
+            return [("Reviewing the runs.", "bold")]
+        return [
+            (headline_text(self.lab.review.headline()), "bold"),
+            "Import your backtests to see which strategies hold, and which could be luck:",
+            BLANK,
+            ("forven-tui ingest FOLDER", "key"),
+        ]
+
+    def help(self) -> Sequence[Block]:
+        return [
+            Labelled("Holds", "A search like this one, with no edge, finds as good a result at most 1 time in 20."),
+            Labelled("Sharpe", "Of all its runs, pooled by calendar day."),
+            Labelled("Expect", "The Sharpe ratio to expect next year, with the optimism taken out."),
+            Labelled("Trials", "Its family's runs on the same dates, and any that you declare."),
+            Labelled("Forward", "Its paper and live trades. BELOW: short of its backtest by more than chance."),
+            Labelled("Copy", "The copy key sends the command for the next test, where there is one."),
+            Labelled("Examples", ("verdict:holds forward:below,losing trials>=50 is:traded", "tag")),
+        ]
+
+    def _ask_for_trials(self, row: Told) -> None:
+        from forven_tui.ui.dialogs import Field, Form
+
+        name = row.review.strategy
+
+        def save(typed: dict[str, str]) -> str:
+            if not ((text := typed["trials"].strip().replace(",", "")).isdecimal() and len(text) < 19):
+                raise InvalidInputError("Give a whole number, such as 200.")
+            self.lab.runs.declare_trials(name, int(text), Actor.UI)
+            return f"Declared {int(text):,} for {name}. Its verdict: {self.lab.review.get(name).verdict.label}."
+
+        body = [("How many did you run and never import? This replaces any earlier number.", "muted")]
+        self.shell.ask(Form(f"Trials of {name}", [Field("trials", "Trials", "", "such as 200")], body, save=save))
+
+
+class ReviewPane(ListPane):
+    VIEWS = (ReviewView,)
+
+
+def _forward(forward: Forward | None) -> Text:
+    if forward is None:
+        return MISSING
+    return forward.label.upper() if forward.verdict == "below" else forward.label, _FORWARD_STYLES[forward.verdict]
+
+
+def _verdict(told: Told) -> Iterator[Block]:
+    review = told.review
+    _, forward, *others = told.reasons
+    yield Paragraph(told.explanation, _STYLES[review.verdict].replace("muted", ""))
+    style = _FORWARD_STYLES[review.forward.verdict].split()[0] if review.forward else "muted"
+    yield Labelled(forward.label, (forward.text, style), indent=_LABEL_WIDTH)
+    yield Labelled("Next", told.next.text, told.next.command and (told.next.command, "key"), indent=_LABEL_WIDTH)
+    yield BLANK
+    yield from (Labelled(label, text, indent=_LABEL_WIDTH) for label, text in others)
