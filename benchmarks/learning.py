@@ -25,14 +25,14 @@ from typing import Any
 from benchmarks.report import Report
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.families import family_of
-from forven_tui.learning.extraction import extract
 from forven_tui.domain.periods import Period
-from forven_tui.evidence.trials import Trial
-from forven_tui.learning.findings import BENCHMARK
 from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.evidence.trials import Trial
 from forven_tui.lab.demo import open_demo_lab
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import create_lab
+from forven_tui.learning.extraction import extract
+from forven_tui.learning.findings import BENCHMARK
 
 #: Every run votes, and nothing blocks a promotion.
 EVERY_WINNER = '[learning]\ncount_by = "run"\nmin_support_share = 0.0001\n'

@@ -140,7 +140,9 @@ def _without_variant(name: str) -> str:
         if version:
             break
     words = [word.casefold() for word in words]
-    while len(words) > 1 and (_VARIANT.fullmatch(words[-1]) or (words[-1] in _EMPTY_WORDS and not _is_vague(words))):
+    while {*words[:-1]} - _EMPTY_WORDS and (
+        _VARIANT.fullmatch(words[-1]) or (words[-1] in _EMPTY_WORDS and not _is_vague(words))
+    ):
         words.pop()
     # In "Strategy002" and "EI4" the number is part of the name.
     plain = [*words[:-1], *(word.rstrip("0123456789") for word in words[-1:])]

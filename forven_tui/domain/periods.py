@@ -67,6 +67,12 @@ def days_covered(periods: Iterable[Period]) -> int:
     return days
 
 
+def span_of(periods: Iterable[Period | None]) -> Period | None:
+    """From the first day of any to the last."""
+    known = [each for each in {*periods} if each]
+    return Period(min(each.first for each in known), max(each.stop for each in known)) if known else None
+
+
 def joined(periods: Iterable[Period]) -> list[Period]:
     """Periods that overlap or follow each other, as one."""
     stretches: list[Period] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from forven_tui.domain.periods import Period, days_covered
+from forven_tui.domain.periods import Period, days_covered, span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.evidence.pooling import Pooled, Stretch, pool, total
 from forven_tui.evidence.trials import Swings, Trial
@@ -29,9 +29,8 @@ class Candidate(NamedTuple):
         return self.pooled.credited * math.sqrt(self.pooled.years)
 
     @property
-    def period(self) -> Period:
-        periods = _periods(self.runs)
-        return Period(min(each.first for each in periods), max(each.stop for each in periods))
+    def period(self) -> Period | None:
+        return span_of(run.period for run in self.runs)
 
 
 def candidate_among(trials: Sequence[Trial], swings: Swings, rules: LearningSettings) -> Candidate:

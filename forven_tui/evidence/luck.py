@@ -9,7 +9,7 @@ from itertools import accumulate
 from operator import add
 from typing import NamedTuple
 
-from forven_tui.domain.periods import Period
+from forven_tui.domain.periods import Period, span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.evidence.trials import Trial, names_too_good
 
@@ -76,12 +76,20 @@ class Searches:
         self._rules = rules
         self._suspect = names_too_good(trials)
         # A heatmap's best cell is also there as a whole run.
-        whole = {(each.setting, round(each.sharpe or 0, 4)) for each in trials if each.period and each.setting}
-        self._undated = [t for t in trials if not t.period and (t.setting, round(t.sharpe or 0, 4)) not in whole]
+        whole = {(each.name, each.setting) for each in trials if each.period and each.setting}
+        cells = {each.run_id for each in trials if each.trades is None and (each.name, each.setting) in whole}
         self._by_period: defaultdict[Period, list[Trial]] = defaultdict(list)
+        self._undated: list[Trial] = []
+        # A run without dates is taken to be on those of its strategy, and on any if that has none.
+        dates: defaultdict[str, set[Period | None]] = defaultdict(set)
         for trial in trials:
-            if trial.period:
-                self._by_period[trial.period].append(trial)
+            dates[trial.name].add(trial.period)
+        spans = {name: span_of(periods) for name, periods in dates.items() if None in periods}
+        for trial in trials:
+            if period := trial.period:
+                self._by_period[period].append(trial)
+            elif trial.run_id not in cells:
+                (self._by_period[span] if (span := spans[trial.name]) else self._undated).append(trial)
         sums = {period: self._sums(alike, period.years) for period, alike in self._by_period.items()}
         self._stops, self._ended = _running(sorted((period.stop, each) for period, each in sums.items()))
         self._firsts, self._begun = _running(sorted((period.first, each) for period, each in sums.items()))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 from forven_tui.domain.families import members
+from forven_tui.domain.periods import span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.evidence.candidates import candidate_among, varying_params
 from forven_tui.evidence.forward import Traded
@@ -83,7 +84,7 @@ def _settings(
             continue
         finding = _finding(claim._replace(setting=setting), own, family, rules)
         if finding.parts:
-            search = searches.over(finding.parts[0].period._replace(stop=finding.parts[-1].period.stop))
+            search = searches.over(span_of(part.period for part in finding.parts))
             luck = min(max(search.luck(finding.strength), 1e-12), 1 - 1e-12)
             finding = replace(finding, strength=min(finding.strength, max(0.0, -NormalDist().inv_cdf(luck))))
         yield replace(finding, varying=setting_text(varying_params(own[0], stated))), setting == best

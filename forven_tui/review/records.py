@@ -1,5 +1,6 @@
 """What the lab says about one strategy name, and about all of them."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -113,9 +114,9 @@ class Review:
 
     @property
     def rank(self) -> float:
-        """By verdict. Within one, poor trading comes last, and then the likelier luck."""
+        """By verdict. Within one, poor trading comes last, and the others by what to expect."""
         poor = {"below": 4, "losing": 2}.get(self.forward.verdict, 0) if self.forward else 0
-        return [*Verdict].index(self.verdict) * 10 + poor + (1 if self.luck is None else self.luck)
+        return [*Verdict].index(self.verdict) * 10 + poor + (0.5 - math.atan(self.expected_sharpe or 0) / math.pi)
 
 
 _PUBLISHED = "strategy family runs trials years sharpe best_sharpe max_drawdown luck expected_sharpe verdict forward"

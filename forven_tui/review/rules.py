@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined
+from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined, span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.evidence.candidates import Candidate, candidate_among, varying_params
 from forven_tui.evidence.forward import ForwardDay, can_compare, day_means, days_until_below
@@ -164,13 +164,11 @@ class Reviewer:
         if own is None:
             return None
         first = bisect_right(self._seen, own.first, key=lambda each: each.stop)
-        touching = [own, *self._seen[first : bisect_left(self._seen, own.stop, key=lambda each: each.first)]]
-        return Period(min(each.first for each in touching), max(each.stop for each in touching))
+        return span_of([own, *self._seen[first : bisect_left(self._seen, own.stop, key=lambda each: each.first)]])
 
 
 def _span(trials: Sequence[Trial]) -> Period | None:
-    periods = {trial.period for trial in trials if trial.period}
-    return Period(min(each.first for each in periods), max(each.stop for each in periods)) if periods else None
+    return span_of(trial.period for trial in trials)
 
 
 def _apart(candidate: Candidate) -> list[Trial]:

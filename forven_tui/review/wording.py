@@ -89,6 +89,8 @@ def reasons(review: Review, groups: Mapping[str, Sequence[Group]]) -> Iterator[R
         yield Reason("Expect", f"Next year, expect a Sharpe ratio of {outlook}{instead}.")
     time = f"{length_text(review.years * DAYS_A_YEAR)} ({review.covered})"
     yield Reason("Covers", f"Its runs cover {time}, with a pooled Sharpe ratio of {review.sharpe:z.2f}.")
+    if review.max_drawdown is not None:
+        yield Reason("Falls", f"The deepest drawdown in any of its runs is {percent(review.max_drawdown)}.")
     if review.runs > 1:
         setting = f" ({best.setting})" if best.setting else ""
         result = f"a Sharpe ratio of {best.sharpe:z.2f} over {length_text(best.days)}"
@@ -108,7 +110,7 @@ def _how_often(luck: float) -> str:
 
 def _forward(forward: Forward | None) -> str:
     if forward is None:
-        return "It has backtests only: no paper or live trade bears them out."
+        return "It has backtests only, and no paper or live trades."
     record = f"{counted(forward.trades, 'paper or live trade')} ({forward.period}) made {money(forward.pnl)}"
     if forward.below_after:
         days = counted(forward.below_after, "trading day")

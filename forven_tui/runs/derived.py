@@ -53,8 +53,9 @@ def completed(run: RunFigures, series: RunSeries, *, is_whole: bool = True) -> t
             times = trades.closed and [run.start.timestamp() if run.start else trades.closed[0], *trades.closed]
     elif returns and not equity:
         equity = [*accumulate((1 + each for each in returns), mul, initial=1.0)]
-    # A list of trades alone shows nothing of the falls while they were open.
-    fall = None if run.is_trade_list else deepest_fall(equity)
+    # A list of trades alone shows nothing of the falls while they were open, and a part of one is no curve.
+    is_partial = not (trades or series.equity) and len(returns) < (run.trades or 0)
+    fall = None if run.is_trade_list or is_partial else deepest_fall(equity)
     if fall is not None and (run.max_drawdown is None or fall > run.max_drawdown + _ROUNDING.get(run.tool, 1e-6)):
         found["max_drawdown"] = fall
     if run.profit_factor is None:

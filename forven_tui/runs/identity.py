@@ -116,7 +116,8 @@ def additions(kept: RunFigures, new: RunFigures) -> dict[str, Any]:
 
 def corrections(new: RunFigures) -> dict[str, Any]:
     """What today's reading puts in the place of an earlier reader's, even where it now finds nothing."""
-    return {name: getattr(new, name) for name in ("max_drawdown", "exposure", "total_return", "market_return")}
+    found = {name: getattr(new, name) for name in ("max_drawdown", "exposure", "total_return", "market_return")}
+    return found if new.daily_sharpe is None else found | {"daily_sharpe": new.daily_sharpe}
 
 
 def _folded(label: object) -> object:

@@ -53,8 +53,7 @@ class FileReport:
             "status": self.status.value,
             "message": self.message,
             "runs": [{"id": run_id, **run.as_json()} for run_id, run in runs],
-            "trades": self.trades,
-        }
+        } | ({"trades": self.trades} if self.trades else {})
 
 
 @dataclass(frozen=True, slots=True)

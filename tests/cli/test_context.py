@@ -18,7 +18,7 @@ Mind the fees.
 
 ### 1. breakout [contested]
 Type regime, regime TREND_UP, confidence 0.55, 5 samples, 4 independent periods. What breakout teaches.
-Contested: later backtests have gone against it.
+Contested: its backtests fall short of promotion, or its paper and live trades disagree.
 Record: no closed trades yet.
 What works:
 - Waiting for the bar to close

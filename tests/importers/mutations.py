@@ -6,10 +6,11 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from forven_tui.runs import wording
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.values import dump_json
 from forven_tui.lab.lab import Lab
+from forven_tui.runs import wording
 from forven_tui.ui.panes.curve import Curve
 from tests.importers.samples import every_sample
 
@@ -57,7 +58,8 @@ def outcome(lab: Lab, data: bytes) -> str:
         return "refused"
     json.dumps(report.as_json(), allow_nan=False, ensure_ascii=False).encode()
     for detail in map(lab.runs.detail, report.run_ids):
-        json.dumps(detail.as_json(), allow_nan=False, ensure_ascii=False).encode()
+        json.dumps(detail.run.as_json(), allow_nan=False, ensure_ascii=False).encode()
+        dump_json(detail)
         for word in (*wording.FACTS.values(), wording.years, wording.brief_market, wording.brief_setting):
             word(detail.run)
         if detail.series.equity:

@@ -6,8 +6,8 @@ import zipfile
 from pathlib import PurePath
 from typing import Any
 
-from forven_tui.runs.records import RunResult
 from forven_tui.importers.results import read_bytes
+from forven_tui.runs.records import RunResult
 
 NEW_YEAR_2024 = 1_704_067_200
 DAY = 86_400

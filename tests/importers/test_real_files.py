@@ -23,6 +23,7 @@ def test_every_real_file_gives_its_expected_figures_on_each_import(shared, lab):
             # These tools round what they write.
             tolerance = 0.005 if name.startswith("quantstats") else 1e-4
             for found, wanted in zip(files.pop(name), runs, strict=True):
+                wanted["max_drawdown"] = wanted.get("deepest_drawdown", wanted["max_drawdown"])
                 for figure in FIGURES:
                     within = 0.005 if name.startswith("lean") and figure == "win_rate" else tolerance
                     assert found[figure] == pytest.approx(wanted[figure], abs=within), (name, figure)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.runs.series import EQUITY_POINTS, series_of, sharpe_of_equity
+from forven_tui.runs.derived import EQUITY_POINTS
 from tests.importers import samples
 from tests.importers.samples import DAY, NEW_YEAR_2024, STATS, freqtrade, lean, read, read_one
 
@@ -106,7 +106,7 @@ class TestBacktestingPy:
     def test_a_trade_list(self):
         run = read_one(samples.STATS_TRADES)
         assert headline(run) == (4, None, None, 0.75, None)
-        assert [*run.series.trade_returns] == [0.1, -0.05, 0.04, 0.0337]
+        assert (run.series.trades.gains, run.series.trade_returns) == ([0.1, -0.05, 0.04, 0.0337], ())
 
     def test_a_heatmap(self):
         runs = read("fast,slow,Sharpe Ratio\n5,20,0.54\n5,30,\n")
@@ -168,18 +168,22 @@ def test_tradingview_counts_each_trade_once(profit):
     assert (run.strategy, run.name) == (None, "Rsi Dip")
 
 
+def with_curve(values):
+    curve = {(NEW_YEAR_2024 + day * DAY) * 1000: {"Equity": value} for day, value in enumerate(values)}
+    return read_one(json.dumps(STATS | {"_equity_curve": curve}))
+
+
 def test_a_market_that_trades_at_weekends_has_a_longer_year():
     values = [100 + day + day % 3 for day in range(15)]
     returns = [after / before - 1 for before, after in pairwise(values)]
-    times = [NEW_YEAR_2024 + day * DAY for day in range(15)]
-    assert sharpe_of_equity(times, values) == pytest.approx(conventional_sharpe(returns, 365))
-    assert sharpe_of_equity(times, [100 * 1.01**day for day in range(15)]) is None
+    assert with_curve(values).daily_sharpe == pytest.approx(conventional_sharpe(returns, 365))
+    assert with_curve([100 * 1.01**day for day in range(15)]).daily_sharpe is None
 
 
 def test_a_thinned_curve_keeps_its_ends_and_extremes():
     values = [100.0 + step % 7 for step in range(10_000)]
     values[1234], values[8765] = 1.0, 999.0
-    equity = series_of(equity=values).equity
+    equity = with_curve(values).series.equity
     assert len(equity) <= EQUITY_POINTS
     assert (equity[0], min(equity), max(equity), equity[-1]) == (100, 1, 999, values[-1])
 
@@ -245,7 +249,7 @@ def test_a_lean_backtest_that_was_stopped_ends_where_its_equity_does():
 
 def test_a_list_of_trades_that_was_cut_short_gives_no_figures():
     run = read_one(freqtrade(total_trades=30, without=("daily_profit",)))
-    assert (run.trades, run.daily_sharpe, len(run.series.trade_returns)) == (30, None, 0)
+    assert (run.trades, run.series.daily_returns, len(run.series.trade_returns)) == (30, (), 0)
     performance = {"tradeStatistics": {"totalNumberOfTrades": 30}, "closedTrades": [{"profitLoss": 6}]}
     assert not read_one(lean(totalPerformance=performance)).series.trade_returns
 

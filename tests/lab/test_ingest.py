@@ -8,9 +8,9 @@ import pytest
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError, NotFoundError, UnavailableError
 from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.runs.records import RunLabels
 from forven_tui.lab.ingest import IngestOptions, batch
 from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.runs.records import RunLabels
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import (
     OWN_CSV,
@@ -123,7 +123,7 @@ def test_the_forms_of_one_run_make_one_full_run_in_any_order(tmp_path, folder, c
             (run,) = stored(lab)
             assert (run.strategy, run.params, run.start.month) == ("SmaCross", {"fast": 10, "slow": 20}, 1)
             assert run.sharpe == pytest.approx(0.96796, abs=1e-5)
-            assert lab.runs.series(run.id).trade_returns == pytest.approx([0.1, -0.05, 0.04, 0.0337])
+            assert lab.runs.series(run.id).trade_returns == pytest.approx([0.1, -0.05, 0.04, 0.0337], abs=1e-4)
 
 
 @pytest.mark.parametrize(

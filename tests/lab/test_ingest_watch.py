@@ -72,10 +72,10 @@ def test_half_a_line_is_waited_for_as_long_as_its_writer_has_the_file_open(watch
     assert watched.after(30) == ["a.csv"]
 
 
-def test_a_database_in_the_folder_is_given_once_however_often_it_changes(watched):
+def test_a_labs_database_in_the_folder_is_given_once_however_often_it_changes(watched):
     for length in range(3):
-        watched.write("lab.db", "x" * length)
-        assert watched.after(30) + watched.after(30) == ["lab.db"] * (not length)
+        watched.write("forven-tui.db", "x" * length)
+        assert watched.after(30) + watched.after(30) == ["forven-tui.db"] * (not length)
 
 
 def test_files_that_arrive_together_make_one_batch(watched):

@@ -6,9 +6,9 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.csv_export import write_csv
 from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Query
-from forven_tui.runs.records import LONGEST_NOTE, RunLabels
 from forven_tui.lab.ingest import IngestOptions
 from forven_tui.lab.opening import create_lab
+from forven_tui.runs.records import LONGEST_NOTE, RunLabels
 from tests.importers.samples import every_sample
 from tests.lab.sweeps import SKILL, learn_sweep
 
@@ -67,12 +67,12 @@ def test_a_run_says_why_it_was_or_was_not_counted(runs):
 
 
 def test_excluding_a_run_scores_its_skill_again_and_including_it_undoes_that(lab, runs):
-    assert confidence(lab) == pytest.approx(6 / 9, abs=1e-3)
+    assert confidence(lab) == 0.6752
     assert runs.set_excluded([5], True, Actor.UI).names("updated") == [SKILL]
-    assert confidence(lab) == pytest.approx(6 / 8, abs=1e-3)
+    assert confidence(lab) == 0.686
     assert not runs.set_excluded([5], True, Actor.UI)
     runs.set_excluded([5], False, Actor.UI)
-    assert confidence(lab) == pytest.approx(6 / 9, abs=1e-3)
+    assert confidence(lab) == 0.6752
 
 
 def test_a_note_and_an_exclusion_outlast_another_import(lab, runs):
@@ -86,7 +86,7 @@ def test_a_label_moves_a_run_to_another_family_until_it_is_emptied(lab, runs):
     runs.label([5], RunLabels(strategy="SmaCross"), Actor.UI)
     learn_sweep(lab)
     assert (runs.get(5).judged_family, runs.listing.count()) == ("sma", 7)
-    assert confidence(lab) == pytest.approx(6 / 8, abs=1e-3)
+    assert confidence(lab) == 0.686
     runs.label([5], RunLabels(strategy=""), Actor.UI)
     assert (runs.get(5).strategy, runs.get(5).judged_family) == ("RsiDip", "rsi")
 

@@ -6,6 +6,7 @@ from forven_tui.domain.pipeline.stages import OWN_STAGES
 from forven_tui.domain.skills import SKILL_TYPES
 from forven_tui.lab.demo import create_sample_lab
 from forven_tui.lab.opening import open_lab
+from forven_tui.review import records
 from tests.conftest import NOW, FrozenClock, writable_copy
 
 
@@ -27,7 +28,7 @@ def test_its_skills_are_of_every_type_and_come_from_runs(demo):
     rows = list(demo.skills.listing.rows())
     assert {row.type for row in rows} == set(SKILL_TYPES)
     for row in rows:
-        assert sum(len(vote.run_ids) for vote in demo.learning.ballot(row.name).votes) == row.sample_size
+        assert demo.learning.finding(row.name).runs == row.sample_size
     for row in rows:
         why = demo.skills.detail(row.name).why
         assert sum(line.amount or 0 for line in why) == pytest.approx(row.confidence)
@@ -44,14 +45,21 @@ def test_every_pane_has_something_to_show(demo):
     assert {each.outcome for each in demo.outcomes.listing.rows()} == {"positive", "negative"}
     assert any((each.count, each.against) == (2, 0) for each in demo.hypotheses.all())
     assert {each.status for each in demo.tasks.listing.rows()} == {"pending", "running", "done"}
-    records = demo.effectiveness.records()
-    assert {"proven", "failing"} <= {each.status for each in records}
-    assert "helps" in {each.verdict for each in records}
+    of_skills = demo.effectiveness.records()
+    assert {"proven", "failing"} <= {each.status for each in of_skills}
+    assert "helps" in {each.verdict for each in of_skills}
     assert [each.family for each in demo.diversity.report().dead] == ["macd"]
     assert demo.skills.archived.count() == 1
     assert len(demo.memory.history(10)) > 3
     assert demo.lessons.listing.count() > 3
     assert not demo.consolidation.preview().is_empty
+
+
+def test_it_shows_every_verdict(demo):
+    reviews = [told.review for told in demo.review.listing.rows()]
+    assert {each.verdict for each in reviews} == set(records.Verdict)
+    assert {each.forward.verdict for each in reviews if each.forward} == {"below", "losing", "on_track"}
+    assert not demo.review.is_behind
 
 
 def test_it_is_at_rest_and_dated_in_the_past(demo):
@@ -75,4 +83,4 @@ def test_every_waiting_approval_can_be_approved(demo):
 
 def test_the_results_left_to_import_settle_hypotheses(demo):
     demo.ingest.paths([demo.home / "more-results"], Actor.USER)
-    assert demo.learning.learn().names("promoted") == ["params-donchian-1h-entry-20-leave-10"]
+    assert demo.learning.learn().names("promoted") == ["regime-trend-up-down-days"]

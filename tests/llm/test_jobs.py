@@ -10,8 +10,8 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import Verdict
 from forven_tui.domain.errors import UnavailableError
 from forven_tui.llm import router
-from tests.lab.learning.feeding import FAILS, WORKS, feed, skill, yearly
 from tests.lab.pipeline.bench import SKILL
+from tests.learning.feeding import FAILS, WORKS, feed, skill, yearly
 from tests.llm.fake_provider import KEY, fails, says
 
 LINE = "Start from this family before trying others."
@@ -48,7 +48,7 @@ def test_words_for_a_learned_skill_reach_it_only_as_a_marked_proposal(bench, fak
     bench.decide(name)
     after = skill(lab, name)
     assert getattr(after, side) == (*getattr(before, side), MARKED)
-    assert (after.description, after.confidence, after.sample_size) == (before.description, 0.7143, 3)
+    assert (after.description, after.confidence, after.sample_size) == (before.description, before.confidence, 3)
     assert outcomes(lab) == []
     assert lab.tasks.spent_today() == 0.005
 

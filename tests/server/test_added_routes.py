@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.learning.feeding import run, yearly
 from tests.lab.pipeline.bench import SKILL
+from tests.learning.feeding import run, yearly
 from tests.server.clients import body, client_of
 
 LESSONS = "/api/brain/lessons"
@@ -32,7 +32,7 @@ def test_a_backtest_is_answered_once_stored_and_learned_from_afterwards(bench, a
     assert body(agent.post("/api/backtests", json=runs), 200)["new_runs"] == 0
     bench.lab.learning.tick()
     assert body(agent.get(f"/api/backtests/{first}"))["learning"]["counted"]
-    assert body(agent.get("/api/skills/indicator-sma-1d"))["confidence"] == 0.7143
+    assert body(agent.get("/api/skills/indicator-sma-1d"))["confidence"] == 0.6705
 
 
 def test_a_file_is_read_by_its_content_whatever_curl_calls_it(bench, agent):

@@ -19,7 +19,7 @@ from tests.survival.remote import through_ssh
 
 pytestmark = pytest.mark.anyio
 
-READING = {"get_context", "get_quant_skills", "get_skill", "search_lessons", "get_memory", "get_strategy"}
+READING = {"get_context", "get_quant_skills", "get_skill", "search_lessons", "get_memory", "get_strategy", "get_review"}
 WRITING = {
     *("register_strategy", "set_module", "submit_backtest", "claim_task"),
     *("finish_task", "edit_memory", "propose_skill_update"),

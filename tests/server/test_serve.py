@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from tests.forven.small_home import build_forven_home
-from tests.lab.learning.feeding import yearly
+from tests.learning.feeding import yearly
 from tests.server.clients import OPERATOR_KEY, body, serving
 from tests.terminal import until
 

@@ -65,7 +65,8 @@ def update_evidence(lab, number):
 
 
 def evidence_updates(lab):
-    return [entry["total_trades"] - 100 for entry in lab.skills.detail("indicator-donchian-1h").evidence]
+    counted = {run_id for entry in lab.skills.detail("indicator-donchian-1h").evidence for run_id in entry["run_ids"]}
+    return [run.trades - 100 for run in lab.runs.by_id(counted).values()]
 
 
 #: By name: one update, and the numbers of the updates that a lab holds.

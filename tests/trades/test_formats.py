@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.trades import TradeEntry, TradeKind
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
@@ -137,7 +138,7 @@ def test_an_early_bot_kept_only_the_ratio(tmp_path):
 def test_another_database_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "other.db")) as database:
         database.execute("CREATE TABLE trades (id, price)")
-    with pytest.raises(UnreadableError, match="not a freqtrade bot's"):
+    with pytest.raises(InvalidInputError, match="not a freqtrade bot's"):
         read_file(tmp_path / "other.db")
 
 

@@ -3,14 +3,14 @@ import pytest
 from forven_tui.domain.actions import Actor
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_hypothesis, write_skill
-from tests.lab.learning.feeding import feed, hypotheses, skill_names, yearly
+from tests.learning.feeding import feed, hypotheses, skill_names, yearly
 
 
 @pytest.fixture
 def gathering(lab, home, clock):
-    """One blocked, one a period short, and one written by hand that is about to be pruned."""
+    """One short of strength, one a backtest short, and one written by hand that is about to be pruned."""
     write_hypothesis(home, "h-001", "params-wide-stops", created_at="2026-10-01T08:00:00+00:00")
-    feed(lab, yearly(1.2, 0.9, 0.1, 0.8, 0.2, strategy="MacdTrend"))
+    feed(lab, yearly(0.7, 0.6, 0.1, 0.6, -0.0, strategy="MacdTrend"))
     clock.advance(days=2)
     feed(lab, yearly(1.1, 0.7, asset="BTC"))
     clock.advance(hours=2)
@@ -22,10 +22,10 @@ def ui(dashboard, gathering):
     return dashboard(gathering, "hypotheses")
 
 
-def test_the_nearest_to_promotion_comes_first_and_a_blocked_one_says_why(dashboard, gathering, size):
+def test_the_nearest_to_promotion_comes_first_and_each_says_what_it_lacks(dashboard, gathering, size):
     ui = dashboard(gathering, "hypotheses", size=size)
-    assert [entry.row.count for entry in ui.pane.rows.entries] == [2, 1, 3]
-    assert "3 for, 2 against: needs 3 more supporting periods to reach 75%" in ui.press("G").words
+    assert [entry.row.count for entry in ui.pane.rows.entries] == [2, 3, 1]
+    assert "needs strength 1.645 (it has 0.89) and a credited" in ui.press("j").words
     assert "! 3d" in ui.line_with("params-wide-stops")
     ui.snapshot()
 
@@ -37,11 +37,11 @@ def test_empty(dashboard, lab, size):
 
 
 def test_the_supporting_backtests_and_a_jump_to_all_its_runs(ui):
-    assert "needs 1 more period; 2000 to 2001 are covered" in ui.words
+    assert "needs 1 more supporting backtest and strength 1.645" in ui.words
     assert "Narrow support: all of it is RsiDip on BTC 1d." in ui.words
     assert "RsiDip BTC 1d 1.10 30" in ui.press("l").words
-    ui.snapshot().press("G o")
-    assert sorted(entry.row.sharpe for entry in ui.pane.rows.entries) == [0.1, 0.2, 0.8, 0.9, 1.2]
+    ui.snapshot().press("j o")
+    assert sorted(entry.row.sharpe for entry in ui.pane.rows.entries) == [0, 0.1, 0.6, 0.6, 0.7]
     assert ui.press("escape").selected.pattern == "indicator-macd-1d"
 
 
@@ -55,18 +55,18 @@ def test_promoting_needs_a_yes(ui, lab):
 
 def test_promoting_onto_a_skill_says_that_it_merges(ui, home):
     write_skill(home, "params-wide-stops")
-    assert "merged into the existing skill" in ui.changed().press("j p").words
+    assert "merged into the existing skill" in ui.changed().press("G p").words
 
 
 def test_dismissing_needs_a_yes(ui, lab):
-    ui.press("j x").snapshot().press("escape")
+    ui.press("G x").snapshot().press("escape")
     assert "params-wide-stops" in hypotheses(lab)
     assert ui.press("x y").remark == "Dismissed h-001."
     assert "params-wide-stops" not in hypotheses(lab)
 
 
 def test_a_change_behind_the_dialog_disables_yes(ui, lab, home):
-    ui.press("j x")
+    ui.press("G x")
     write_hypothesis(home, "h-001", "params-wide-stops", 2)
     assert "h-001 has just changed" in ui.changed().press("y").words
     assert hypotheses(lab)["params-wide-stops"].count == 2

@@ -3,13 +3,14 @@ import csv
 import pytest
 
 from forven_tui.domain.actions import Actor
-from forven_tui.runs.records import RunSeries
 from forven_tui.lab.opening import open_lab
+from forven_tui.runs.series import RunSeries
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.curve import resampled
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import freqtrade
 from tests.lab.sweeps import SKILL, learn_sweep
+from tests.review.folders import backtest
 
 
 @pytest.fixture
@@ -41,11 +42,11 @@ def test_a_run_shows_its_source_and_why_it_was_or_was_not_counted(dashboard, swe
     ui.snapshot("skipped").press("j j j j")
     assert f"For {SKILL}" in ui.words
     ui.snapshot("counted").press("l")
-    assert "4 for, 1 against" in ui.words
+    assert "4 of 5 backtests in support" in ui.words
 
 
 def test_the_equity_curve(dashboard, swept, size):
-    ui = dashboard(swept, "runs", size=size).press("h")
+    ui = dashboard(swept, "runs", size=size).press("l l")
     assert "+10.0% │" in ui.text
     assert "2024-01-07" in ui.line_with("2024-01-01")
     ui.snapshot().press("j")
@@ -94,7 +95,7 @@ def test_excluding_asks_first_and_scores_the_skill_again(dashboard, swept, size)
     ui.press("x y")
     assert ui.remark == f"Excluded run 5. {SKILL} updated."
     assert "Excluded by the operator" in ui.words
-    assert swept.skills.row(SKILL).confidence == 0.75
+    assert swept.skills.row(SKILL).confidence == 0.686
     assert not ui.press("x y").selected.excluded
 
 
@@ -102,6 +103,21 @@ def test_labels_can_be_corrected(dashboard, swept, size):
     ui = dashboard(swept, "runs", size=size).menu("correct the labels").press("tab").type("momentum")
     ui.snapshot().press("ctrl+s")
     assert (ui.selected.strategy, ui.selected.judged_family) == ("StarRise", "momentum")
+
+
+def test_dates_can_be_corrected(dashboard, swept):
+    ui = dashboard(swept, "runs").menu("correct the dates").press("backspace").type("2\n\n")
+    assert str(ui.selected.start.date()) == "2024-01-02"
+
+
+def test_the_breakdown_and_the_trades(dashboard, lab, tmp_path, size):
+    lab.ingest.paths([backtest(tmp_path / "runs", "TwinTurbo", 2, days=450)], Actor.USER)
+    ui = dashboard(lab, "runs", size=size).press("h h")
+    assert "BTC/USDT 150" in ui.words
+    ui.snapshot("breakdown").press("l")
+    assert "2024-03-25 13:00 DOGE/USDT" in ui.words
+    ui.snapshot("trades")
+    assert "2023-01-01 13:00" in ui.press("enter G").words
 
 
 def test_a_patterns_runs_show_their_sides_and_lead_back_to_it(dashboard, swept):

@@ -1,4 +1,4 @@
-"""Six panes of one lab in colour, each reached by its key. A difference shows in snapshot_report.html."""
+"""Seven panes of one lab in colour, each reached by its key. A difference shows in snapshot_report.html."""
 
 from functools import partial
 
@@ -16,12 +16,13 @@ from tests.ui.harness import come_to_rest
 
 
 @pytest.mark.usefixtures("open_app")
-@pytest.mark.parametrize("pane", PANES[:6])
+@pytest.mark.parametrize("pane", [*PANES[:6], "review"])
 def test_pane(snap_compare, scene, home, monkeypatch, pane):
     lab = scene.lab
     write_hypothesis(home, "h-900", "combo-macd-volume", 2)
     lab.memory.set("Trend systems on 4h bars first.", Actor.USER)
     lab.lessons.add(LessonContent("Thin books", "Use limit orders."), Actor.USER)
+    lab.review.refresh()
     lab.skills.refresh()
     monkeypatch.setattr(type(lab.live), "watching", "live")
     app = ForvenApp(partial(Dashboard, lab, watch=False), Themes(theme_folders()).load("dark"), ascii_only=False)

@@ -78,6 +78,7 @@ def _run(record: Record) -> RunResult:
         sortino=ratio_of(record, "sortino", "sortinoratio"),
         daily_sortino=ratio_of(record, "dailysortino"),
         annual_return=record.fraction("annualreturn") if is_export else None,
+        balance=record.number("balance") if is_export else None,
         smoothing=record.number("smoothing") if is_export else None,
         series=RunSeries(trade_returns=returns or ()),
         exported_as=record.text("fingerprint"),

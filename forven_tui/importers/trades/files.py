@@ -9,18 +9,16 @@ from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.text import is_binary
-from forven_tui.importers.trades.freqtrade_bot import read_bot_database
+from forven_tui.importers.trades.freqtrade_bot import SQLITE_MARK, read_bot_database
 from forven_tui.importers.trades.own_format import is_trade_heading, read_trade_table
-
-_SQLITE_MARK = b"SQLite format 3\0"
 
 
 def read_file(path: Path) -> TradeFile:
     """Read a file without changing it."""
     try:
         with path.open("rb") as file:
-            head = file.read(len(_SQLITE_MARK))
-            if head != _SQLITE_MARK or not path.is_file():
+            head = file.read(len(SQLITE_MARK))
+            if head != SQLITE_MARK or not path.is_file():
                 limits.check_size(path.stat().st_size)
                 return read_data(head + file.read(limits.FILE_BYTES), path.name)
     except OSError as error:
@@ -32,7 +30,7 @@ def read_file(path: Path) -> TradeFile:
 def read_data(data: bytes, name: str) -> TradeFile:
     """Read a file's content. Its name matters only as a hint that a bot traded on paper."""
     limits.check_size(len(data))
-    if data.startswith(_SQLITE_MARK):
+    if data.startswith(SQLITE_MARK):
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, "bot.sqlite")
             copy.write_bytes(data)

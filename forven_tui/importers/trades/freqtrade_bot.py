@@ -10,6 +10,7 @@ from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
 
+SQLITE_MARK = b"SQLite format 3\0"
 _ESSENTIAL = {"id", "pair", "is_open", "close_date"}
 _READ = (
     *_ESSENTIAL,
@@ -25,8 +26,6 @@ def read_bot_database(path: Path, name: str) -> TradeFile:
     except OSError as error:
         raise UnreadableError(f"It cannot be read: {error.strerror or error}.") from None
     except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
-            raise NotAResultError(f"The database cannot be read: {error}.") from None
         raise UnreadableError(f"The database cannot be read: {error}.") from None
 
 
@@ -36,8 +35,10 @@ def _connect(path: Path) -> sqlite3.Connection:
     # files in the bot's folder, and works where that folder is read-only.
     in_use = any(Path(f"{path}-{side}").exists() for side in ("wal", "journal"))
     with path.open("rb") as file:
-        uses_wal = file.read(19)[18:] == b"\x02"
-    mode = "immutable=1" if uses_wal and not in_use else "mode=ro"
+        header = file.read(19)
+    if not header.startswith(SQLITE_MARK):
+        raise NotAResultError("Not a SQLite database.")
+    mode = "immutable=1" if header[18:] == b"\x02" and not in_use else "mode=ro"
     database = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=10)
     database.row_factory = sqlite3.Row
     database.text_factory = lambda data: data.decode(errors="replace")

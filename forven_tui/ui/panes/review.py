@@ -13,7 +13,7 @@ from forven_tui.review.wording import by_luck, headline_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Paragraph, Text, number, percent
+from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Paragraph, Text, number
 
 _STYLES = {
     Verdict.HOLDS: "gain bold",
@@ -24,6 +24,7 @@ _STYLES = {
 }
 _FORWARD_STYLES = {"below": "loss bold", "losing": "loss", "on_track": "gain"}
 _LABEL_WIDTH = 9
+_ROOMY = 20
 
 
 class ReviewView(View[Told]):
@@ -36,11 +37,10 @@ class ReviewView(View[Told]):
 
     def columns(self) -> Sequence[Column[Told]]:
         return [
-            Column("strategy", lambda row: row.review.strategy, 14, up_to=40, whole=True, sort="strategy"),
+            Column("strategy", lambda row: row.review.strategy, 14, up_to=40, sort="strategy"),
             Column("verdict", lambda row: (row.review.verdict.label, _STYLES[row.review.verdict]), 13, sort="promise"),
             Column(">sharpe", lambda row: number(row.review.sharpe, 1), 6, sort="sharpe"),
             Column(">expect", lambda row: number(row.review.expected_sharpe, 1), 6, drop=2, sort="expected"),
-            Column(">dd", lambda row: percent(row.review.max_drawdown), 4, drop=4),
             Column(">trials", lambda row: number(row.review.trials, 0), 6, drop=3, sort="trials"),
             Column("forward", lambda row: _forward(row.review.forward), 9),
         ]
@@ -65,7 +65,7 @@ class ReviewView(View[Told]):
     def detail(self, row: Told, section: str, room: Room) -> Iterable[Block]:
         review = row.review
         if section != "Breakdown" or review.best is None:
-            return _verdict(self.lab.review.with_reasons(review))
+            return _verdict(self.lab.review.with_reasons(review), room)
         whose = (f"Run {review.best.run_id}, of its strongest setting.", "muted")
         groups = self.lab.review.breakdown(review)
         return [whose, BLANK, *(breakdown_blocks(groups, room) if groups else [NO_TRADES])]
@@ -135,10 +135,11 @@ def _forward(forward: Forward | None) -> Text:
     return forward.label.upper() if forward.verdict == "below" else forward.label, _FORWARD_STYLES[forward.verdict]
 
 
-def _verdict(told: Told) -> Iterator[Block]:
+def _verdict(told: Told, room: Room) -> Iterator[Block]:
     review = told.review
     _, forward, *others = told.reasons
     yield Paragraph(told.explanation, _STYLES[review.verdict].replace("muted", ""))
+    yield BLANK if room.height >= _ROOMY else None
     style = _FORWARD_STYLES[review.forward.verdict].split()[0] if review.forward else "muted"
     yield Labelled(forward.label, (forward.text, style), indent=_LABEL_WIDTH)
     yield Labelled("Next", told.next.text, told.next.command and (told.next.command, "key"), indent=_LABEL_WIDTH)

@@ -32,12 +32,12 @@ def test_the_mode_the_api_and_a_tripped_kill_switch_never_give_way(width):
     assert all(words in line.plain for words in ("attached", "API down", "KILL SWITCH ON"))
 
 
-def test_at_80_columns_only_one_tab_is_ever_shortened(dashboard, served):
+def test_at_80_columns_every_tab_is_named_and_the_open_one_in_full(dashboard, served):
     ui = dashboard(served)
     for number, name in enumerate(PANES, 1):
         tabs = ui.press(str(number)).lines[0]
         assert f"{number} {name.title()}" in tabs
-        assert sum(each.title() not in tabs for each in PANES) == 1, tabs
+        assert all(f"{key} {each.title()[:3]}" in tabs for key, each in enumerate(PANES, 1)), tabs
 
 
 def test_notices_and_progress(dashboard, few, monkeypatch, size):

@@ -98,6 +98,7 @@ class RunsView(View[Run]):
                 "remove", "include" if row.excluded else "exclude", partial(changes.ask_to_toggle, self, row), refusal
             ),
             Command("", "correct the labels", partial(changes.ask_for_labels, self, row), refusal),
+            Command("", "correct the dates", partial(changes.ask_for_labels, self, row, dates=True), refusal),
         ]
 
     def commands(self) -> Sequence[Command]:

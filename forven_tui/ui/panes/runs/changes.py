@@ -39,19 +39,20 @@ def ask_for_note(view: View[Run], run: Run) -> None:
     view.shell.ask(Form(f"Note on run {run.id}", [field], save=save))
 
 
-def ask_for_labels(view: View[Run], run: Run) -> None:
+def ask_for_labels(view: View[Run], run: Run, *, dates: bool = False) -> None:
     from forven_tui.ui.dialogs import Field, Form
 
-    labels = {name: getattr(run, name) or "" for name in LABEL_NAMES}
+    names = [name for name in LABEL_NAMES if (name in ("start", "end")) is dates]
+    labels = {name: getattr(run, name) or "" for name in names}
     before = {name: str(value.date()) if isinstance(value, datetime) else value for name, value in labels.items()}
 
     def save(typed: dict[str, str]) -> str:
         labels = RunLabels(**{name: text for name, text in typed.items() if text != before[name]})
         return _told(f"Labelled run {run.id}.", view.lab.runs.label([run.id], labels, Actor.UI))
 
-    fields = [Field(name, name.capitalize(), before[name], _PLACEHOLDERS.get(name, "")) for name in LABEL_NAMES]
+    fields = [Field(name, name.capitalize(), before[name], _PLACEHOLDERS.get(name, "")) for name in names]
     body = [("The run is judged again. An emptied field goes back to what the file says.", "muted")]
-    view.shell.ask(Form(f"Labels of run {run.id}", fields, body, save=save, width=80))
+    view.shell.ask(Form(f"{'Dates' if dates else 'Labels'} of run {run.id}", fields, body, save=save, width=80))
 
 
 def ask_to_toggle(view: View[Run], run: Run) -> None:

@@ -11,7 +11,7 @@ from forven_tui.domain.errors import ConflictError, NotFoundError
 from forven_tui.lab.opening import create_lab
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import FrozenClock
-from tests.lab.learning.feeding import (
+from tests.learning.feeding import (
     WORKS,
     edit,
     feed,
@@ -26,6 +26,9 @@ from tests.lab.learning.feeding import (
     yearly,
 )
 
+#: The evidence of that many fresh years at a Sharpe ratio of 1.
+THREE_YEARS, FOUR_YEARS, FIVE_YEARS = 0.6558, 0.6814, 0.701
+
 
 def amounts(lab):
     return [line.amount for line in lab.learning.explain(skill(lab)) if line.amount is not None]
@@ -39,9 +42,9 @@ def test_outcomes_and_a_confidence_set_by_hand_outlast_new_evidence(lab):
     feed(lab, yearly(1, 1, 1))
     outcome(lab, -0.05)
     set_confidence(lab, 0.6)
-    assert amounts(lab) == [0.7143, -0.05, -0.0643]
+    assert amounts(lab) == [THREE_YEARS, -0.05, -0.0058]
     feed(lab, yearly(1, first=2003))
-    assert (skill(lab).confidence, amounts(lab)) == (0.6357, [0.75, -0.05, -0.0643])
+    assert (skill(lab).confidence, amounts(lab)) == (0.6256, [FOUR_YEARS, -0.05, -0.0058])
 
 
 def test_a_skill_that_came_with_the_lab_keeps_its_text_samples_and_evidence(lab):
@@ -49,7 +52,7 @@ def test_a_skill_that_came_with_the_lab_keeps_its_text_samples_and_evidence(lab)
     assert amounts(lab) == [0.5, 0.1]
     feed(lab, yearly(0.1))
     found = skill(lab)
-    assert (found.confidence, found.sample_size, found.contested) == (0.5, 6, True)
+    assert (found.confidence, found.sample_size, found.contested) == (0.6073, 6, True)
     assert (found.description, found.what_works) == (f"What {WORKS} teaches.", ("Waiting for the bar to close",))
     assert [entry["strategy_id"] for entry in lab.skills.detail(WORKS).evidence] == ["S9", "RsiDip"]
 
@@ -59,7 +62,10 @@ def test_a_persons_words_stay_while_the_figures_move(lab):
     edit(skill_path(lab), "## What Works\n", "My own prose.\n\n## What Works\n- Wait for the close\n")
     feed(lab, yearly(2, first=2003))
     assert "My own prose." in skill_path(lab).read_text()
-    assert skill(lab).what_works == ("Wait for the close", "RSI on 1d, 2000 to 2003: Sharpe 1.00 (medians; 4 runs)")
+    assert skill(lab).what_works == (
+        "Wait for the close",
+        "RSI on 1d, 2000 to 2003: Sharpe 1.00 (medians of 4 runs of RsiDip)",
+    )
 
 
 def test_an_observation_that_a_person_reworded_becomes_the_description(lab):
@@ -99,10 +105,10 @@ def test_a_dismissed_hypothesis_returns_only_on_a_new_supporting_period(lab):
     assert (lab.learning.decision(1).counted, lab.learning.decision(1).sides) == (False, ())
     lab.runs.set_excluded([1, 2], True, Actor.USER)
     lab.runs.set_excluded([1, 2], False, Actor.USER)
-    feed(lab, [run(2, 2000), run(0.2, 2002), run(0.2, 2003)])
+    feed(lab, [run(1.1, 2000), run(0.2, 2002), run(0.2, 2003)])
     assert hypotheses(lab) == {}
     feed(lab, yearly(1, first=2004))
-    assert (hypotheses(lab)[WORKS].id, hypotheses(lab)[WORKS].count) == ("h-002", 3)
+    assert (hypotheses(lab)[WORKS].id, hypotheses(lab)[WORKS].count) == ("h-002", 4)
 
 
 def test_an_archived_skill_returns_only_on_new_evidence_and_with_its_past(lab):
@@ -112,7 +118,7 @@ def test_an_archived_skill_returns_only_on_new_evidence_and_with_its_past(lab):
     feed(lab, [run(2, 2001)])
     assert (skill_names(lab), hypotheses(lab)) == ([], {})
     feed(lab, yearly(1, first=2003))
-    assert (skill(lab).confidence, skill(lab).sample_size) == (0.7, 5)
+    assert (skill(lab).confidence, skill(lab).sample_size) == (0.6521, 5)
     assert list(lab.skills.archived.rows()) == []
 
 
@@ -131,18 +137,21 @@ def test_a_deleted_skill_stays_deleted_until_there_is_new_evidence(lab):
     feed(lab, [run(2, 2001)])
     assert skill_names(lab) == []
     feed(lab, yearly(1, first=2003))
-    assert (skill(lab).confidence, skill(lab).sample_size, len(skill(lab).what_works)) == (0.75, 5, 1)
+    assert (skill(lab).confidence, skill(lab).sample_size, len(skill(lab).what_works)) == (0.7021, 5, 1)
 
 
 def test_an_early_promotion_says_so_and_goes_on_learning(lab):
     feed(lab, yearly(1))
     assert lab.hypotheses.promote(hypotheses(lab)[WORKS], Actor.UI) == WORKS
     (first,) = lab.skills.history(WORKS)
-    assert first.change_summary == "Promoted early by the operator from h-001: 1 of 1 period in support."
-    assert (first.created_by, skill(lab).confidence, hypotheses(lab)) == ("ui", 0.6, {})
+    assert (
+        first.change_summary
+        == "Promoted early by the operator from h-001: 1 of 1 backtest in support, over 1 year, at strength 1.00."
+    )
+    assert (first.created_by, skill(lab).confidence, hypotheses(lab)) == ("ui", 0.5726, {})
     assert lab.learning.decision(1).decision == "update_skill"
     feed(lab, yearly(1, first=2001))
-    assert skill(lab).confidence == 0.6667
+    assert skill(lab).confidence == 0.6213
 
 
 def test_a_decision_on_a_hypothesis_that_has_changed_is_refused(lab):
@@ -217,11 +226,11 @@ def test_the_explanation_always_adds_up(tmp_path_factory, steps):
 @pytest.mark.parametrize(
     ("stated", "days", "years", "expected"),
     [
-        (None, 0, (0, 1, 2), (5 / 7, 3)),
-        (0.5918, 200, (0, 1, 2), (5 / 7, 3)),
-        (0.8143, 0, (0, 1, 2), (5 / 7 + 0.1, 3)),
-        (None, 0, (0,), (3 / 5, 1)),
-        (None, 0, (3,), (3 / 5 + 5 / 7 - 0.5, 4)),
+        (None, 0, (0, 1, 2), (THREE_YEARS, 3)),
+        (0.567, 200, (0, 1, 2), (THREE_YEARS, 3)),
+        (THREE_YEARS + 0.1, 0, (0, 1, 2), (THREE_YEARS + 0.1, 3)),
+        (None, 0, (0,), (0.5726, 1)),
+        (None, 0, (3,), (0.5724 + THREE_YEARS - 0.5, 4)),
     ],
     ids=["as it was", "re-aged", "set by hand", "some of its runs", "other periods"],
 )
@@ -251,10 +260,10 @@ def test_saving_an_old_copy_keeps_the_edit_and_all_that_was_learned_since(lab, n
             skill_path(lab).write_text(old)
         if noticed_by != "learning":
             found = skill(lab)
-            assert (found.confidence, found.sample_size, found.periods) == (0.7, 4, 4)
+            assert (found.confidence, found.sample_size, found.periods) == (0.6314, 4, 4)
             assert (found.description, found.what_works) == (before.description, ("Wait", *before.what_works))
     feed(lab, yearly(1, first=2004))
-    assert (amounts(lab), skill(lab).sample_size, len(skill(lab).what_works)) == ([0.7778, -0.05], 5, 2)
+    assert (amounts(lab), skill(lab).sample_size, len(skill(lab).what_works)) == ([FIVE_YEARS, -0.05], 5, 2)
     assert "My own prose." in skill_path(lab).read_text()
 
 

@@ -8,7 +8,7 @@ from forven_tui.domain.trades import TradeLabels
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_hypothesis, write_skill
 from tests.forven.small_home import build_forven_home
-from tests.lab.learning.feeding import WORKS, edit, feed, files, hypotheses, outcome, run, skill, skill_names, yearly
+from tests.learning.feeding import WORKS, edit, feed, files, hypotheses, outcome, run, skill, skill_names, yearly
 
 
 def consolidate(lab):
@@ -67,11 +67,11 @@ def test_old_evidence_fades_in_steps_worth_a_version_and_outcomes_stay(lab, cloc
     clock.advance(days=7)
     assert consolidate(lab).reage == ()
     clock.advance(days=200)
-    assert "consolidation will move the score by -0.12" in lab.learning.explain(skill(lab))[-1].text
+    assert "consolidation will move the score by -0.09" in lab.learning.explain(skill(lab))[-1].text
     done = consolidate(lab)
-    assert [(each.before, each.after) for each in done.reage] == [(0.7443, 0.6218)]
+    assert [(each.before, each.after) for each in done.reage] == [(0.6858, 0.5965)]
     assert [(each.name, each.text) for each in done.stale] == [(WORKS, "not validated for 207 days")]
-    assert (skill(lab).confidence, skill(lab).version, skill(lab).sample_size) == (0.6218, 3, 3)
+    assert (skill(lab).confidence, skill(lab).version, skill(lab).sample_size) == (0.5965, 3, 3)
     assert consolidate(lab).is_empty
 
 
@@ -79,7 +79,7 @@ def test_a_skill_that_ageing_takes_under_the_limit_goes_in_the_same_round(lab, c
     feed(lab, [each for _ in range(7) for each in yearly(1, 1, 1)])
     outcome(lab, -0.35)
     clock.advance(days=100)
-    assert [(each.name, each.confidence) for each in consolidate(lab).archive] == [(WORKS, 0.2418)]
+    assert [(each.name, each.confidence) for each in consolidate(lab).archive] == [(WORKS, 0.2165)]
     lab.learning.tick()
     assert (skill_names(lab), lab.learning.decision(1).counted) == ([], False)
 

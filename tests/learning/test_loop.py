@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from forven_tui.domain.actions import Actor
-from forven_tui.runs.records import RunLabels
 from forven_tui.domain.skills import SKILL_TYPES
 from forven_tui.lab.opening import create_lab, open_lab
-from tests.lab.learning.feeding import (
+from forven_tui.runs.records import RunLabels
+from tests.learning.feeding import (
     FAILS,
     WORKS,
     all_skills,
@@ -28,14 +28,20 @@ def test_a_hypothesis_opens_climbs_and_becomes_a_skill_at_three(lab):
     feed(lab, yearly(1.2, first=2001))
     hypothesis = hypotheses(lab)[WORKS]
     assert (hypothesis.id, hypothesis.count, hypothesis.backtest_ids) == ("h-001", 2, ("1", "2"))
-    assert hypothesis.needs == "needs 1 more period; 2000 to 2001 are covered"
+    assert (
+        hypothesis.needs == "needs 1 more supporting backtest and strength 1.645 (it has 1.56); covered: 2000 to 2001"
+    )
+    assert (hypothesis.strength, hypothesis.years) == pytest.approx((1.556, 2), abs=0.005)
 
     assert feed(lab, yearly(0.8, first=2002)).names("promoted") == [WORKS]
     learned = skill(lab)
-    assert (learned.type, learned.confidence, learned.sample_size, learned.periods) == ("indicator", 0.7143, 3, 3)
-    assert learned.description == "RSI worked on 1d in 3 of 3 independent periods (2000 to 2002): Sharpe 1.00 median."
+    assert (learned.type, learned.confidence, learned.sample_size, learned.periods) == ("indicator", 0.6558, 3, 3)
+    assert (
+        learned.description
+        == "RSI worked on 1d in 3 of 3 backtests of RsiDip (2000 to 2002): pooled Sharpe 1.00. From backtests only."
+    )
     assert [(each.version, each.change_summary) for each in lab.skills.history(WORKS)] == [
-        (1, "Promoted from h-001: 3 of 3 periods in support.")
+        (1, "Promoted from h-001: 3 of 3 backtests in support, over 3 years, at strength 1.73.")
     ]
     assert [(each["period"], each["sharpe"]) for each in lab.skills.detail(WORKS).evidence] == [
         ("2000", 1.0),
@@ -45,27 +51,39 @@ def test_a_hypothesis_opens_climbs_and_becomes_a_skill_at_three(lab):
     assert hypotheses(lab) == {}
 
 
-def test_a_sweep_over_one_period_is_one_vote(lab):
+def test_a_sweep_over_one_period_climbs_in_count_and_not_in_strength(lab):
     feed(lab, [run(1 + step / 100) for step in range(50)])
-    assert (skill_names(lab), hypotheses(lab)[WORKS].count) == ([], 1)
+    found = hypotheses(lab)[WORKS]
+    assert (skill_names(lab), found.count, found.strength) == ([], 50, pytest.approx(1.245, abs=0.005))
+
+
+def test_hypotheses_are_listed_nearest_to_promotion_first(lab):
+    feed(lab, yearly(1, 1, family="second") + yearly(3, family="third") + yearly(0.9, 0.9, 0.9, family="first"))
+    feed(lab, yearly(1, 1, 1, -2.5, family="last"))
+    lab.skills.refresh()
+    rows = [each.pattern for each in lab.hypotheses.listing.rows() if each.pattern.startswith("indicator")]
+    assert rows == [f"indicator-{name}-1d" for name in ("first", "second", "third", "last")]
 
 
 def test_losing_periods_block_a_promotion_and_later_contest_a_skill(lab):
     feed(lab, yearly(1, 1, 1, 0.2, 0.2))
-    assert hypotheses(lab)[WORKS].needs.startswith("3 for, 2 against")
-    feed(lab, yearly(1, 1, 1, first=2005))
+    assert hypotheses(lab)[WORKS].needs.startswith("needs strength 1.645 (it has 1.52)")
+    feed(lab, yearly(1, first=2005))
     assert not skill(lab).contested
-    feed(lab, yearly(0.2, first=2008))
+    feed(lab, yearly(-1, first=2006))
     assert skill(lab).contested
-    assert "6 of 9" in skill(lab).description
-    feed(lab, yearly(1, 1, 1, first=2009))
+    assert "4 of 7" in skill(lab).description
+    assert lab.learning.explain(skill(lab))[-1].text.startswith(
+        "Contested: to be promoted today it would need strength"
+    )
+    feed(lab, yearly(1, 1, 1, first=2007))
     assert not skill(lab).contested
 
 
 def test_all_five_types_are_learned(lab):
     rising = {"total_return": 0.5, "market_return": 0.2}
     runs = yearly(1, 1, 1, params={"n": 2}) + yearly(2, 2, 2, params={"n": 3})
-    runs += yearly(-1, -1, -1, strategy="MacdTrend") + yearly(1, 1, 1, strategy="BbRsi", **rising)
+    runs += yearly(-1, -1, -1, strategy="MacdTrend") + yearly(2, 2, 2, strategy="BbRsi", **rising)
     feed(lab, runs)
     learned = {each.type: each.name for each in all_skills(lab)}
     assert set(learned) == set(SKILL_TYPES)
@@ -95,29 +113,29 @@ def test_every_run_has_its_reason(lab):
     report = lab.learning.learn()
     assert [(each.decision, each.counted, each.reason) for each in map(lab.learning.decision, ids[2:])] == [
         ("update_skill", True, f"counts for {WORKS}"),
-        ("skip", False, "its dates overlap a counted period"),
+        ("update_skill", True, f"counts for {WORKS}"),
         ("skip", False, "under 10 trades"),
         ("skip", False, "no usable Sharpe ratio"),
         ("new_hypothesis", True, "counts for failure-sma-1d"),
     ]
-    assert report.lines()[0] == "Judged 7 runs: 3 counted toward skills, 1 toward hypotheses, 3 skipped."
-    assert lab.learning.ballot(WORKS).sides() == {**dict.fromkeys(ids[:3], "for"), ids[3]: "uncounted"}
-    assert lab.learning.ballot(FAILS) is None
+    assert report.lines()[0] == "Judged 7 runs: 4 counted toward skills, 1 toward hypotheses, 2 skipped."
+    assert lab.learning.finding(WORKS).sides == dict.fromkeys(ids[:4], "for")
+    assert lab.learning.finding(FAILS) is None
 
 
-def test_runs_without_dates_share_a_vote_and_the_report_says_so(lab):
+def test_runs_without_dates_add_to_the_count_and_not_the_time_and_the_report_says_so(lab):
     report = feed(lab, [run(1, None), run(2, None), run(3, None)])
-    assert hypotheses(lab)[WORKS].count == 1
-    assert "  3 runs without dates: such runs share one vote" in report.lines()
+    assert (hypotheses(lab)[WORKS].count, hypotheses(lab)[WORKS].years, skill_names(lab)) == (3, 0, [])
+    assert "  3 runs without dates, which add no time: give --start and --end" in report.lines()
 
 
-def test_a_run_that_changes_no_vote_makes_no_version(lab, clock):
+def test_a_run_that_teaches_nothing_makes_no_version(lab, clock):
     runs = yearly(1, 1, 1)
     feed(lab, runs)
     before = files(lab)
     clock.advance(days=20)
     assert not feed(lab, runs)
-    assert feed(lab, [run(2, trades=3), run(2, start="2002-07-01", end="2003-06-30")]).changes == []
+    assert feed(lab, [run(2, trades=3)]).changes == []
     assert files(lab) == before
 
 
@@ -141,16 +159,16 @@ def test_the_order_of_a_batch_decides_nothing(tmp_path, clock):
 
 
 def test_excluding_and_including_scores_again(lab):
-    ids = store(lab, yearly(1, 1, 1, 0.1))
+    ids = store(lab, yearly(1, 1, 1, 0.4))
     lab.learning.learn()
-    assert skill(lab).confidence == 0.625
-    lab.runs.set_excluded(ids[3:], True, Actor.USER)
-    assert (skill(lab).confidence, skill(lab).sample_size) == (0.7143, 3)
+    before = skill(lab).confidence
+    lab.runs.set_excluded(ids[2:], True, Actor.USER)
+    assert (skill(lab).confidence, skill(lab).sample_size) == (0.6213, 2)
     assert lab.learning.decision(ids[3]).reason == "excluded by the operator"
     lab.runs.set_excluded(ids, True, Actor.USER)
     assert (skill(lab).confidence, skill(lab).sample_size, skill(lab).what_works) == (0.5, 0, ())
     lab.runs.set_excluded(ids, False, Actor.USER)
-    assert (skill(lab).confidence, skill(lab).sample_size, len(skill(lab).what_works)) == (0.625, 4, 1)
+    assert (skill(lab).confidence, skill(lab).sample_size, len(skill(lab).what_works)) == (before, 4, 1)
 
 
 def test_a_hypothesis_follows_its_only_run(lab):
@@ -192,7 +210,7 @@ def test_several_learners_at_once_lose_and_double_nothing(lab, clock):
         reports = list(pool.map(learn_year, range(2000, 2012)))
     assert sum(len(report.names("promoted")) for report in reports) == 1
     assert sum(report.decisions.total() for report in reports) == 12
-    assert (skill(lab).periods, skill(lab).confidence, hypotheses(lab)) == (12, 0.875, {})
+    assert (skill(lab).periods, skill(lab).confidence, hypotheses(lab)) == (12, 0.7666, {})
 
 
 def test_an_idle_tick_writes_nothing(lab):
@@ -206,7 +224,7 @@ def test_an_idle_tick_writes_nothing(lab):
 
 
 def test_new_rules_apply_to_the_runs_already_stored(lab, clock):
-    feed(lab, [run(1), run(2), run(3)])
+    feed(lab, [run(1), run(1.1), run(1.2)])
     (lab.home / "forven-tui.toml").write_text('[learning]\ncount_by = "run"\n')
     with open_lab(lab.home, clock=clock) as reopened:
         assert reopened.learning.learn().names("promoted") == [WORKS]
@@ -218,7 +236,7 @@ def test_a_new_prior_scores_skills_again(lab, clock):
     (lab.home / "forven-tui.toml").write_text("[learning]\nprior_votes = 1\n")
     with open_lab(lab.home, clock=clock) as reopened:
         reopened.learning.tick()
-    assert skill(lab).confidence == 0.8
+    assert skill(lab).confidence == 0.7081
 
 
 def test_an_edge_planted_in_noise_is_found(lab):
@@ -239,15 +257,15 @@ def test_evidence_holds_no_null_for_forven_to_choke_on(lab):
     assert lab.skills.row(WORKS).warning is None
 
 
-def test_real_prices_teach_and_shuffled_ones_do_not(shared, tmp_path):
+def test_real_prices_teach_and_nothing_works_on_shuffled_ones(shared, tmp_path):
     def promoted(path):
         with create_lab(tmp_path / path.stem) as lab:
             lab.ingest.paths([path], Actor.USER)
             return lab.learning.learn().names("promoted")
 
     assert len(promoted(shared / "backtests/backtesting-py/index_sweep.csv")) >= 2
-    from_noise = [len(promoted(path)) for path in (shared / "noise").glob("*.csv")]
-    assert sum(from_noise) / len(from_noise) <= 0.5
+    from_noise = [name for path in (shared / "noise").glob("*.csv") for name in promoted(path)]
+    assert all(name.startswith("failure-") for name in from_noise)
 
 
 def test_nothing_is_learned_in_a_forven_home(attached):
