@@ -46,7 +46,7 @@ def build(folder: Path) -> None:
         build_forven_home(attached, utc_now())
         shutil.copytree(standalone / "quant-skills", attached / "quant-skills", dirs_exist_ok=True)
         lab.ingest.paths(_write_runs(folder), Actor.USER)
-        lab.learning.learn()
+        lab.judge_runs()
     _add_outcomes(standalone / "forven-tui.db", names, "")
     _add_outcomes(attached / "forven.db", names, _FORVEN_INDEXES)
     (folder / "complete").touch()

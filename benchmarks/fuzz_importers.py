@@ -34,7 +34,9 @@ def main() -> int:
             slowest = max(slowest, time.process_time() - started)
             if time.monotonic() > end:
                 break
-        lab.learning.learn()
+        lab.judge_runs()
+        for told in lab.review.listing.rows():
+            lab.review.with_reasons(told.review)
     report = Report("Fuzzing the importers")
     report.add("Files tried", f"{outcomes.total():,} ({outcomes['runs']:,} gave runs)")
     report.at_most("Faults", outcomes["fault"], 0, "")

@@ -1,6 +1,7 @@
 """Importing: against `json.load`, a second time, in memory, and at ten times the runs.
 
-Run `python -m benchmarks.ingest`. Times are CPU time and include learning. It writes about 550 MB of scratch files.
+Run `python -m benchmarks.ingest`. Times are CPU time and include learning and review.
+It writes about 550 MB of scratch files.
 """
 
 import argparse
@@ -120,7 +121,7 @@ def load_all(folder: Path) -> None:
 def ingest(home: Path, path: Path, new_runs: int) -> None:
     with open_or_create_lab(home) as lab:
         assert lab.ingest.paths([path], Actor.USER).new_runs == new_runs
-        lab.learning.learn()
+        lab.judge_runs()
 
 
 def peak_megabytes(home: Path, path: Path) -> float:

@@ -25,7 +25,7 @@ from tests.terminal import DOWN, ENTER, ESCAPE, Terminal
 _KEYS, _KEYS_A_TURN = 60, 10
 _REPEATS_A_SECOND = 40
 _IDLE_SECONDS = 40
-_PANES = "23456781"
+_PANES = "234567891"
 
 
 class KeyCost(NamedTuple):

@@ -185,20 +185,27 @@ def _print_detail(detail: RunDetail, with_trades: bool) -> None:
         ]
     )
     if trades := detail.series.trades:
-        _print_breakdown(trades)
+        largest = wording.largest_of(trades.profits)
+        _print_breakdown(trades, largest)
         output.say()
         if with_trades:
-            output.table(wording.TRADE_HEADINGS, map(wording.trade_cells, trade_records(trades)))
+            output.table(wording.TRADE_HEADINGS, (wording.trade_cells(each, largest) for each in trade_records(trades)))
         else:
             output.say(f"For each trade: forven-tui runs show {run.id} --trades")
 
 
-def _print_breakdown(trades: TradeList) -> None:
+def _print_breakdown(trades: TradeList, largest: float) -> None:
     for name, groups in breakdown(trades).items():
         if groups:
             output.say()
             rows = (
-                (each.key, f"{each.trades:,}", wording.money(each.pnl), wording.percent(each.win_rate), each.remark)
+                (
+                    each.key,
+                    f"{each.trades:,}",
+                    wording.money(each.pnl, largest),
+                    wording.percent(each.win_rate),
+                    each.remark,
+                )
                 for each in groups
             )
             output.table((TITLES[name], ">trades", ">profit", ">won", ""), rows)

@@ -52,7 +52,8 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _TOKEN = re.compile(r"[^\W_]+")
 # In "NASOSv4" and "ElliotV8", but not in "E0V1E" or "BinHV45".
 _GLUED_VERSION = re.compile(r"(?<=[A-Z]{2})v\d|(?<=[a-z])V\d|(?<=[a-z]{4})v\d")
-_VERSION = re.compile(r"(?:v|ver|version|rev|mk)\d*|v\d.*|\d+[mhdw]?")
+_VERSION = re.compile(r"(?:v|ver|version|rev|mk)\d*|v\d.*")
+_TIMEFRAME = re.compile(r"\d+[mhdw]")
 _VARIANT = re.compile(
     r"(?:backup|bak|copy|dev|dry|edit|final|fix|fixed|ho|hyperopt|hyperopted|improved|live|mod|modified|new|old|opt"
     r"|optimi[sz]ed|orig|original|prod|test|tuned|updated|wip)\d*"
@@ -132,16 +133,20 @@ def _without_variant(name: str) -> str:
     """Whatever follows a version is a variant too, as in "NOTankAi_15_fix"."""
     words: list[str] = []
     for token in _TOKEN.findall(_title(name)):
-        is_number_of_name = token.isdigit() and _is_vague(words)
-        if words and _VERSION.fullmatch(token.casefold()) and not is_number_of_name:
+        # After "Top" or "Strategy", a number is part of the name.
+        is_numbered = token.isdigit() and len("".join(words)) > 4 and not _is_vague(words)
+        if words and (is_numbered or _VERSION.fullmatch(token.casefold())):
             break
+        if words and _TIMEFRAME.fullmatch(token.casefold()):
+            continue
         stem, *version = _GLUED_VERSION.split(token, maxsplit=1)
         words += filter(None, _CAPITAL.split(stem)) if _CAPITALISED_WORDS.fullmatch(stem) else [stem]
         if version:
             break
     words = [word.casefold() for word in words]
     while {*words[:-1]} - _EMPTY_WORDS and (
-        _VARIANT.fullmatch(words[-1]) or (words[-1] in _EMPTY_WORDS and not _is_vague(words))
+        _VARIANT.fullmatch(words[-1])
+        or ((words[-1] in _EMPTY_WORDS or words[-1].isdigit()) and not _is_vague(words[:-1]))
     ):
         words.pop()
     # In "Strategy002" and "EI4" the number is part of the name.

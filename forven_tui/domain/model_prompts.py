@@ -82,7 +82,7 @@ def _facts(lines: Iterable[str]) -> str:
 
 
 def _checked_line(answer: str, skill: Skill) -> str:
-    """A line outlives the votes that it was written from, so its only figures may be those of the skill's name."""
+    """A line outlives the runs that it was written from, so its only figures may be those of the skill's name."""
     text = _plain(answer).strip("\"'“”").removeprefix("- ")
     if "\n" in text or len(text) > _LONGEST_LINE:
         raise UnusableAnswerError(f"the answer is not one line of at most {_LONGEST_LINE} characters")

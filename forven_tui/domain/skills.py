@@ -60,7 +60,7 @@ class Skill:
 
     @property
     def periods(self) -> int | None:
-        """How many independent periods voted on it, if it was learned here."""
+        """Into how many periods its evidence falls, if it was learned here."""
         stated = self.extra.get("periods", "")
         return int(stated) if stated.isascii() and stated.isdigit() and len(stated) < 10 else None
 

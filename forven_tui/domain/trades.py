@@ -26,6 +26,11 @@ def outside_name(strategy_id: str) -> str:
     return strategy_id.removeprefix(_OUTSIDE)
 
 
+def bot_strategy(external_id: str | None) -> str:
+    """The name that a freqtrade bot gave a trade's strategy, which its id holds; else ""."""
+    return external_id.split("/")[1] if external_id and external_id.startswith("freqtrade/") else ""
+
+
 def is_outside(strategy_id: str) -> bool:
     return strategy_id.startswith(_OUTSIDE)
 

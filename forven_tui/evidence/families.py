@@ -9,7 +9,7 @@ from typing import Literal
 from forven_tui.domain.families import family_of, stated_family
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import name_key
-from forven_tui.domain.trades import is_outside, outside_name
+from forven_tui.evidence.owners import names_touched_by
 from forven_tui.store import kv
 from forven_tui.store.database import Database
 from forven_tui.store.store import Store, Transaction
@@ -28,6 +28,12 @@ _CHANGED_RUNS = """
 """
 _RESTING_ON_CHANGED_RUNS = "SELECT strategy_id FROM strategy_runs JOIN runs ON runs.id = run_id WHERE revision > ?"
 _MARK = "INSERT INTO learning_families (family) VALUES (?) ON CONFLICT (family) DO UPDATE SET changes = changes + 1"
+_HAS_NO_RUNS = "NOT EXISTS (SELECT 1 FROM run_decisions WHERE name = ?1)"
+#: Trials that were declared follow a strategy to its new name.
+_CARRY_DECLARED = f"""
+    INSERT INTO declared_trials SELECT ?2, count FROM declared_trials WHERE name = ?1 AND {_HAS_NO_RUNS}
+    ON CONFLICT (name) DO UPDATE SET count = count + excluded.count
+"""
 _GIVEN = "(SELECT value FROM json_each(?))"
 
 
@@ -73,6 +79,14 @@ def _sort_runs(transaction: Transaction) -> None:
     mark_waiting(database, {family for family, _ in touched})
     mark_names(database, {name for _, name in touched if name})
     mark_strategies(database, {each for (each,) in database.rows(_RESTING_ON_CHANGED_RUNS, since)})
+    namesakes = database.rows(
+        f"SELECT id FROM strategies WHERE name_key IN {_GIVEN}", (json.dumps([n for _, n in touched]),)
+    )
+    mark_strategies(database, {each for (each,) in namesakes})
+    renamed = {before[-1]: after[-1] for before, after in zip(changed, rows, strict=True) if before[-1] and after[-1]}
+    for old, new in renamed.items():
+        database.run(_CARRY_DECLARED, (old, new))
+        database.run(f"DELETE FROM declared_trials WHERE name = ?1 AND {_HAS_NO_RUNS}", (old,))
     kv.write_value(transaction, _SORTED_TO, max(row[1] for row in changed))
 
 
@@ -87,10 +101,8 @@ def mark_names(database: Database, names: Iterable[str]) -> None:
 
 
 def mark_strategies(database: Database, strategy_ids: Iterable[str]) -> None:
-    """After their trades or their attached runs have changed."""
-    ids = [*strategy_ids]
-    registered = database.rows(f"SELECT name_key FROM strategies WHERE id IN {_GIVEN}", (json.dumps(ids),))
-    mark_names(database, [*(name for (name,) in registered), *map(outside_name, filter(is_outside, ids))])
+    """When their trades or their attached runs change: after additions, and before removals."""
+    mark_names(database, names_touched_by(database, strategy_ids))
 
 
 def changes_of(database: Database, family: str) -> int:

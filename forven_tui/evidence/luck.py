@@ -12,6 +12,7 @@ from typing import NamedTuple
 from forven_tui.domain.periods import Period, span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.evidence.trials import Trial, names_too_good
+from forven_tui.runs.identity import setting_values
 
 #: A result holds when its luck is at most this.
 MOST_LUCK = 0.05
@@ -23,6 +24,7 @@ _FEWEST_FOR_CORRELATION = 10
 #: An optimiser with this many parameters searches more than it reports.
 _FEWEST_OPTIMISED = 4
 _MOST_SEARCHED = 10**12
+_ALL_TIME = Period(0, 10**7)
 _STEP = 0.1
 _NORMAL = [(u, _STEP * math.exp(-u * u / 2) / math.sqrt(math.tau)) for u in (at * _STEP for at in range(-60, 91))]
 
@@ -75,9 +77,7 @@ class Searches:
         self._declared = declared
         self._rules = rules
         self._suspect = names_too_good(trials)
-        # A heatmap's best cell is also there as a whole run.
-        whole = {(each.name, each.setting) for each in trials if each.period and each.setting}
-        cells = {each.run_id for each in trials if each.trades is None and (each.name, each.setting) in whole}
+        trials = _each_once(trials)
         self._by_period: defaultdict[Period, list[Trial]] = defaultdict(list)
         self._undated: list[Trial] = []
         # A run without dates is taken to be on those of its strategy, and on any if that has none.
@@ -88,19 +88,17 @@ class Searches:
         for trial in trials:
             if period := trial.period:
                 self._by_period[period].append(trial)
-            elif trial.run_id not in cells:
+            else:
                 (self._by_period[span] if (span := spans[trial.name]) else self._undated).append(trial)
         sums = {period: self._sums(alike, period.years) for period, alike in self._by_period.items()}
         self._stops, self._ended = _running(sorted((period.stop, each) for period, each in sums.items()))
         self._firsts, self._begun = _running(sorted((period.first, each) for period, each in sums.items()))
         self._undated_sums = self._sums(self._undated, 1.0)
-        self._values = {period: _values(alike) for period, alike in self._by_period.items()}
-        self._undated_values = _values(self._undated)
-        self._varied = len(_varying([self._undated_values, *self._values.values()]))
+        self._varied = _varied([(_ALL_TIME, self._undated), *self._by_period.items()])
 
     def over(self, period: Period | None) -> Search:
         """Those whose dates overlap the period by more than the day on which one ends and the next begins."""
-        first, stop = (period.first + (period.days > 2), period.stop - (period.days > 2)) if period else (0, 10**7)
+        first, stop = (period.first + (period.days > 2), period.stop - (period.days > 2)) if period else _ALL_TIME
         begun, ended = self._begun[bisect_left(self._firsts, stop)], self._ended[bisect_right(self._stops, first)]
         root = math.sqrt(period.years) if period else 1.0
         scales = (1, 1, root, root * root, 1)
@@ -119,10 +117,10 @@ class Searches:
 
     def _optimised(self, period: Period) -> int:
         """How many settings an optimiser is taken to have searched; 0 where few parameters vary."""
-        if self._varied < _FEWEST_OPTIMISED:
-            return 0
-        overlapping = (values for its, values in self._values.items() if its.shared_days(period))
-        counts = _varying([self._undated_values, *overlapping])
+        counts = [
+            bisect_left(firsts, period.stop) - bisect_right(stops, period.first) for firsts, stops in self._varied
+        ]
+        counts = [count for count in counts if count > 1]
         return min(3 ** len(counts), math.prod(counts), _MOST_SEARCHED) if len(counts) >= _FEWEST_OPTIMISED else 0
 
     def _sums(self, trials: Sequence[Trial], years: float) -> tuple[float, ...]:
@@ -145,13 +143,29 @@ def _running(ordered: Sequence[tuple[int, tuple[float, ...]]]) -> tuple[list[int
     return [day for day, _ in ordered], [*totals]
 
 
-def _values(trials: Iterable[Trial]) -> set[tuple[str, object]]:
-    return {item for params in {each.setting: each.params for each in trials}.values() for item in params.items()}
+def _each_once(trials: Sequence[Trial]) -> Sequence[Trial]:
+    """A heatmap's cell may also be there as a whole run, or in another layout of the heatmap."""
+    cells = [each for each in trials if each.trades is None and not each.period and each.params]
+    if not cells:
+        return trials
+    ids = {each.run_id for each in cells}
+    others = [each for each in trials if each.run_id not in ids]
+    seen = {(each.name, setting_values(each.params)) for each in others}
+    layouts: dict[tuple[str, tuple[str, ...]], tuple[str, ...]] = {}
+    for cell in sorted(cells, key=lambda each: each.sharpe is None):
+        key = (cell.name, setting_values(cell.params))
+        if key not in seen and layouts.setdefault(key, (*cell.params,)) == (*cell.params,):
+            others.append(cell)
+    return others
 
 
-def _varying(values: Iterable[set[tuple[str, object]]]) -> list[int]:
-    """How many values each parameter has, of those that have several."""
-    counts: defaultdict[str, int] = defaultdict(int)
-    for name, _ in set().union(*values):
-        counts[name] += 1
-    return [count for count in counts.values() if count > 1]
+def _varied(groups: Iterable[tuple[Period, Sequence[Trial]]]) -> list[tuple[list[int], list[int]]]:
+    """For each parameter with several values: when each value was first tried, and last, both in order."""
+    tried: defaultdict[str, dict[object, Period]] = defaultdict(dict)
+    for period, trials in groups:
+        for params in {each.setting: each.params for each in trials}.values():
+            for name, value in params.items():
+                first, stop = tried[name].get(value, period)
+                tried[name][value] = Period(min(first, period.first), max(stop, period.stop))
+    spans = (values.values() for values in tried.values() if len(values) > 1)
+    return [(sorted(each.first for each in found), sorted(each.stop for each in found)) for found in spans]

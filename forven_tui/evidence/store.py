@@ -2,16 +2,16 @@
 
 import json
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from functools import cache, lru_cache
 
 from forven_tui.domain.periods import Period, period_between
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.times import parse_time
-from forven_tui.domain.trades import outside_id
 from forven_tui.evidence import families
 from forven_tui.evidence.forward import ForwardDay, Traded
+from forven_tui.evidence.owners import registered_for, traders_of
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Trial
 from forven_tui.runs.records import FREQTRADE, ParamValue
@@ -30,10 +30,9 @@ _TRIALS = f"""
         coalesce(strategy, name_hint), sorted.name, sorted.family
     FROM run_decisions AS sorted JOIN runs ON runs.id = sorted.run_id
 """
-#: Each name, with the id that its trades are under.
-_OWNERS = """
-    SELECT given.key AS name, coalesce(strategies.id, given.value) AS id
-    FROM json_each(?) AS given LEFT JOIN strategies ON name_key = given.key
+_TRADED = """
+    SELECT owners.value, count(*), total(pnl_usd) FROM json_each(?) AS owners JOIN trades ON strategy_id = owners.key
+    GROUP BY 1
 """
 
 
@@ -43,38 +42,35 @@ def read_family(database: Database, family: str) -> Family:
         names = {trial.name for trial in trials} - {""}
         given = json.dumps([*names])
         elsewhere = f"SELECT run_id FROM run_decisions WHERE name IN {_GIVEN} AND family != ?"
-        traded = (
-            f"SELECT name, count(*), total(pnl_usd) FROM ({_OWNERS}) AS o JOIN trades ON strategy_id = o.id GROUP BY 1"
-        )
+        traded = database.rows(_TRADED, (json.dumps(traders_of(database, names)),))
         return Family(
             family,
             families.changes_of(database, family),
             trials,
             namesakes=_trials(database, f"sorted.run_id IN ({elsewhere})", given, family),
             declared=dict(database.rows(f"SELECT name, count FROM declared_trials WHERE name IN {_GIVEN}", (given,))),
-            traded={
-                name: Traded(count, round(pnl, 8)) for name, count, pnl in database.rows(traded, (_owners(names),))
-            },
+            traded={name: Traded(count, round(pnl, 8)) for name, count, pnl in traded},
             swings=lru_cache(_SWINGS_KEPT)(lambda run_id: array("d", swings_of(daily_returns_of(database, run_id)))),
         )
 
 
-def attached_trials(database: Database, names: Iterable[str]) -> dict[str, list[Trial]]:
-    """For those that are registered strategies. A neighbouring setting is not the strategy's own."""
-    query = f"""
-        SELECT name_key, json_group_array(DISTINCT run_id) FROM strategies JOIN strategy_runs ON strategy_id = id
-        WHERE name_key IN {_GIVEN} AND role != ? GROUP BY 1
-    """
-    rows = database.rows(query, (json.dumps([*names]), Role.PERTURBATION.value))
-    return {name: _trials(database, f"sorted.run_id IN {_GIVEN}", run_ids) for name, run_ids in rows}
+def attached_trials(database: Database, names: Collection[str]) -> dict[str, list[Trial]]:
+    """For those that one registered strategy stands for. A neighbouring setting is not the strategy's own."""
+    query = "SELECT run_id FROM strategy_runs WHERE strategy_id = ? AND role != ?"
+    attached = f"sorted.run_id IN ({query})"
+    return {
+        name: _trials(database, attached, *ids, Role.PERTURBATION.value)
+        for name, ids in registered_for(database, names).items()
+        if len(ids) == 1
+    }
 
 
 def forward_days(database: Database, name: str) -> list[ForwardDay]:
     query = f"""
         SELECT substr(closed_at, 1, 10), count(*), total(pnl_usd), avg(gain), avg(pnl_pct)
-        FROM trades WHERE strategy_id IN (SELECT id FROM ({_OWNERS})) GROUP BY 1 ORDER BY 1
+        FROM trades WHERE strategy_id IN {_GIVEN} GROUP BY 1 ORDER BY 1
     """
-    rows = database.rows(query, (_owners([name]),))
+    rows = database.rows(query, (json.dumps([*traders_of(database, [name])]),))
     return [ForwardDay(date.fromisoformat(day).toordinal(), *rest) for day, *rest in rows]
 
 
@@ -82,9 +78,9 @@ def days_of_bots(database: Database, name: str) -> float:
     """How long each source of a strategy's trades ran, from its first closed trade to its last, added up."""
     query = f"""
         SELECT julianday(max(closed_at)) - julianday(min(closed_at))
-        FROM trades WHERE strategy_id IN (SELECT id FROM ({_OWNERS})) GROUP BY imported_from
+        FROM trades WHERE strategy_id IN {_GIVEN} GROUP BY imported_from
     """
-    return float(sum(days for (days,) in database.rows(query, (_owners([name]),))))
+    return float(sum(days for (days,) in database.rows(query, (json.dumps([*traders_of(database, [name])]),))))
 
 
 def declare_trials(database: Database, name: str, count: int) -> None:
@@ -102,10 +98,6 @@ def in_groups(database: Database, names: Sequence[str]) -> Iterator[list[Family]
             group = []
     if group:
         yield group
-
-
-def _owners(names: Iterable[str]) -> str:
-    return json.dumps({name: outside_id(name) for name in names})
 
 
 def _trials(database: Database, condition: str, *values: str) -> list[Trial]:

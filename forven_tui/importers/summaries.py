@@ -111,7 +111,7 @@ def drawdown_of(record: Record, *names: str) -> float | None:
     return None if drawdown is None else abs(drawdown)
 
 
-def ratio_of(record: Record, *names: str) -> float | None:
+def ratio_of(record: Record, *names: str | int) -> float | None:
     """A figure that no rule reads, so that one which cannot be read costs only itself."""
     with suppress(UnreadableError):
         return record.number(*names)

@@ -169,8 +169,8 @@ class Strategies:
         self._lab.require_operator(actor, "take evidence away")
         with self._lab.store.write() as tx:
             strategy = self.get(reference)
+            mark_strategies(tx.db, [strategy.id])
             if removed := writes.detach_runs(tx, strategy.id, run_ids):
-                mark_strategies(tx.db, [strategy.id])
                 self._note(tx, strategy, actor, f"Detached {counted(removed, 'run')}")
         return removed
 

@@ -44,9 +44,9 @@ class Advice:
         finding = self._finding
         if supporting := [trial for trial in self._trials if supports(finding.pattern, trial, self._rules)]:
             held = coverage(part.period for part in finding.parts if part.supports)
-            self._agree["support"] = (
-                f"{subject(finding)}{condition(finding)}{held and ', '}{held}: {_typical(supporting)}"
-            )
+            verb = "failed" if self._is_failure else "held"
+            where = f"{subject(finding)} {verb}{condition(finding)}{held and ' in '}{held}"
+            self._agree["support"] = f"{where}. {_typical(supporting)}"
         # A period that merely did not fail is no advice on what works.
         others = [p for p in finding.parts if not p.supports and not (self._is_failure and p.pooled.sharpe <= 0)]
         if others:
@@ -173,5 +173,5 @@ def _typical(runs: Sequence[Trial]) -> str:
     assets = {run.asset for run in runs}
     market = f" on {_market(asset)}" if len(assets) == 1 and (asset := assets.pop()) else ""
     names = listed(sorted({short(run.strategy) for run in runs if run.strategy}), most=2)
-    whose = f"{'medians of ' * (len(runs) > 1)}{counted(len(runs), 'run')}{names and ' of '}{names}"
-    return f"{', '.join(figures)} ({whose}{market})"
+    whose = f"{counted(len(runs), 'supporting run')}{names and ' of '}{names}{market}"
+    return f"{'Median of' if len(runs) > 1 else 'In'} {whose}: {', '.join(figures)}"

@@ -5,7 +5,7 @@ import shlex
 from datetime import date
 
 from forven_tui.domain.periods import DAYS_A_YEAR, Period
-from forven_tui.review.records import Next, Review, Verdict
+from forven_tui.review.records import ALL_EXCLUDED, Next, Review, Verdict
 from forven_tui.runs.records import FREQTRADE
 
 _FEWEST_DAYS = 60
@@ -19,7 +19,7 @@ def next_test(review: Review, today: date) -> Next:
             text = "Check whether it reads future candles, and then whether its fills are real."
             return Next(text, _command(review, "lookahead-analysis", review.suspect.period))
         return Next("Check whether it reads future prices: delay every signal by one bar, add costs, and run it again.")
-    if review.lacks == "been included":
+    if review.lacks == ALL_EXCLUDED:
         return Next("Include one of its runs again, or import another.")
     if review.lacks == "dates" or review.seen is None:
         if review.lacks == "dates":

@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 from forven_tui.domain.periods import Period
 
+#: What a strategy lacks when the operator has excluded all of its runs.
+ALL_EXCLUDED = "an included run"
+
 
 class Verdict(StrEnum):
     """The most promising first."""
@@ -54,7 +57,11 @@ class Best(NamedTuple):
     days: int
     sharpe: float
     credited: float
-    #: Of its leading run: see `Trial`.
+    #: Where it was picked from several markets.
+    market: str | None
+    #: Where it is joined from several runs: each one's dates and Sharpe ratio, as a phrase.
+    parts: str
+    #: Of the run that made the most: see `Trial`.
     own_share: float
     doubt_about_losses: float
     smoothing: float

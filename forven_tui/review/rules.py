@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined, span_of
 from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.domain.text import listed
 from forven_tui.evidence.candidates import Candidate, candidate_among, varying_params
 from forven_tui.evidence.forward import ForwardDay, can_compare, day_means, days_until_below
 from forven_tui.evidence.luck import MOST_LUCK, Searches, expected_sharpe
 from forven_tui.evidence.pooling import pool, total
 from forven_tui.evidence.trials import Family, Trial
-from forven_tui.review.records import Best, Forward, Review, Suspect, Verdict
+from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Review, Suspect, Verdict
 from forven_tui.runs.series import RunSeries, day_of
-from forven_tui.runs.wording import setting_text
+from forven_tui.runs.wording import brief_asset, setting_text
 
 _PLACES = 6
 #: A bot's pace is told once it should have made this many trades, or has.
@@ -92,18 +93,20 @@ class Reviewer:
         return review
 
     def _judged(self, review: Review, usable: Sequence[Trial], candidate: Candidate) -> Review:
-        rules, lead, best = self._rules, candidate.lead, candidate.pooled
+        rules, best = self._rules, candidate.pooled
         pooled = best if len(usable) == 1 else total(pool(usable, self._family.swings))
         search = self._searches.over(candidate.period)
         luck = search.luck(candidate.z)
         is_ruled_out = (rules.works_above_sharpe - pooled.sharpe) * math.sqrt(pooled.years) >= rules.min_strength
         loses = pooled.sharpe < rules.fails_below_sharpe and is_ruled_out
-        verdict = Verdict.HOLDS if luck <= MOST_LUCK else Verdict.LOSES if loses else Verdict.COULD_BE_LUCK
+        holds = luck <= MOST_LUCK and best.days >= rules.min_days
+        verdict = Verdict.HOLDS if holds else Verdict.LOSES if loses else Verdict.COULD_BE_LUCK
         mean = best.sharpe if search.mean_sharpe is None else search.mean_sharpe
         expected, margin = expected_sharpe(best.sharpe, mean, best.years)
         days_needed = None
         if verdict is Verdict.COULD_BE_LUCK and best.credited > 0:
-            days_needed = max(1, round((search.z_needed / best.credited) ** 2 * DAYS_A_YEAR) - best.days)
+            days = max(rules.min_days, round((search.z_needed / max(best.credited, 1e-3)) ** 2 * DAYS_A_YEAR))
+            days_needed = max(1, days - best.days)
         return replace(
             review,
             verdict=verdict,
@@ -117,17 +120,7 @@ class Reviewer:
             expected_sharpe=round(expected, _PLACES),
             expected_margin=margin,
             days_needed=days_needed,
-            best=Best(
-                lead.run_id,
-                setting_text(varying_params(lead, usable)),
-                *best,
-                own_share=lead.own_share,
-                doubt_about_losses=lead.doubt_about_losses(max(0, lead.sharpe or 0) * lead.own_share),
-                smoothing=lead.smoothing or 1,
-                market_return=lead.market_return,
-                exposure=lead.exposure,
-                win_rate=lead.win_rate,
-            ),
+            best=_best(candidate, usable),
         )
 
     def _forward(self, name: str, candidate: Candidate | None) -> Forward | None:
@@ -158,7 +151,7 @@ class Reviewer:
         enough = [trial for trial in included if (trial.trades or 0) >= self._rules.min_trades]
         if any(trial.sharpe is not None for trial in enough):
             return "dates"
-        return "a Sharpe ratio" if enough else f"{self._rules.min_trades} trades" if included else "been included"
+        return "a Sharpe ratio" if enough else f"{self._rules.min_trades} trades" if included else ALL_EXCLUDED
 
     def _seen_around(self, own: Period | None) -> Period | None:
         if own is None:
@@ -169,6 +162,30 @@ class Reviewer:
 
 def _span(trials: Sequence[Trial]) -> Period | None:
     return span_of(trial.period for trial in trials)
+
+
+def _best(candidate: Candidate, usable: Sequence[Trial]) -> Best:
+    lead, runs = candidate.lead, _apart(candidate)
+    gainer = max(runs, key=lambda run: (run.sharpe or 0) * (run.period.days if run.period else 0))
+    markets = {run.asset for run in usable if run.period == lead.period}
+    is_picked = len(markets) > 1 and lead.asset and brief_asset(lead.asset) == lead.asset
+    parts = (
+        f"{run.sharpe:z.2f} in {run.period} (run {run.run_id})"
+        for run in sorted(runs, key=lambda run: run.period or ())
+    )
+    return Best(
+        lead.run_id,
+        setting_text(varying_params(lead, usable)),
+        *candidate.pooled,
+        market=lead.asset if is_picked and len(runs) == 1 else None,
+        parts=listed(parts) if len(runs) > 1 else "",
+        own_share=gainer.own_share,
+        doubt_about_losses=gainer.doubt_about_losses(max(0, gainer.sharpe or 0) * gainer.own_share),
+        smoothing=gainer.smoothing or 1,
+        market_return=gainer.market_return if (gainer.total_return or 0) > 0 else None,
+        exposure=gainer.exposure,
+        win_rate=gainer.win_rate,
+    )
 
 
 def _apart(candidate: Candidate) -> list[Trial]:

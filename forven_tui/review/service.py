@@ -9,6 +9,7 @@ from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.status import Progress
 from forven_tui.domain.text import name_key
 from forven_tui.evidence import families
+from forven_tui.evidence.owners import name_behind
 from forven_tui.evidence.store import attached_trials, days_of_bots, forward_days, in_groups, read_family
 from forven_tui.evidence.trials import Family
 from forven_tui.review import store
@@ -62,8 +63,8 @@ class Reviews:
         return store.read_headline(self._db)
 
     def get(self, strategy: str) -> Review:
-        """By name, in any letter case."""
-        if review := store.review_named(self._db, name_key(strategy)):
+        """By its name in the runs, or that of a registered strategy that stands for it, in any letter case."""
+        if review := store.review_named(self._db, name_behind(self._db, strategy) or name_key(strategy)):
             return review
         from difflib import get_close_matches
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from forven_tui.domain.periods import DAYS_A_YEAR, length_text
 from forven_tui.domain.text import counted, listed
-from forven_tui.review.records import Best, Forward, Headline, Reason, Review, Verdict
+from forven_tui.evidence.luck import MOST_LUCK
+from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Headline, Reason, Review, Verdict
 from forven_tui.runs.breakdown import TITLES, Group
 from forven_tui.runs.wording import money, percent
 
@@ -54,6 +55,8 @@ def explanation(review: Review) -> str:
             f"Too good to be true: run {review.suspect.run_id} has a Sharpe ratio of {review.suspect.sharpe:.1f}, "
             "which points to a look at future prices, or to fills that no exchange would give."
         )
+    if review.lacks == ALL_EXCLUDED:
+        return "Too little to judge: all of its runs are excluded."
     if review.best is None or review.luck is None:
         return f"Too little to judge: none of its runs has {review.lacks}."
     time = length_text(review.years * DAYS_A_YEAR)
@@ -68,7 +71,12 @@ def explanation(review: Review) -> str:
     who = "a strategy" if review.trials == 1 else f"the best of its {review.trials:,} trials"
     chance = f"with no edge, {who} would do this well {_how_often(review.luck)}."
     if review.verdict is Verdict.HOLDS:
-        return f"Holds: {chance}"
+        return f"Holds{f' on {review.best.market}, the best of its markets' if review.best.market else ''}: {chance}"
+    if review.luck <= MOST_LUCK:
+        tested, more = (length_text(days) for days in (review.best.days, review.days_needed or 1))
+        return (
+            f"Could be luck: {tested} can be one kind spell of the market. About {more} more like this would settle it."
+        )
     if (review.days_needed or 0) > _LONGEST_WAIT_YEARS * DAYS_A_YEAR:
         return f"Could be luck: {chance} At this rate, decades more would not settle it."
     return f"Could be luck: {chance} About {length_text(review.days_needed or 1)} more like this would settle it."
@@ -92,9 +100,10 @@ def reasons(review: Review, groups: Mapping[str, Sequence[Group]]) -> Iterator[R
     if review.max_drawdown is not None:
         yield Reason("Falls", f"The deepest drawdown in any of its runs is {percent(review.max_drawdown)}.")
     if review.runs > 1:
-        setting = f" ({best.setting})" if best.setting else ""
+        which = "".join((f" ({best.setting})" * bool(best.setting), f", on {best.market}," * bool(best.market)))
         result = f"a Sharpe ratio of {best.sharpe:z.2f} over {length_text(best.days)}"
-        yield Reason("Best", f"Its strongest setting, that of run {best.run_id}{setting}, has {result}.")
+        where = f": {best.parts}" if best.parts else f", in run {best.run_id}"
+        yield Reason("Best", f"Its strongest setting{which} has {result}{where}.")
     yield Reason("Trials", _trials(review))
     yield from _discounts(best) if best.sharpe > 0 else ()
     yield from _money(groups)
@@ -116,7 +125,8 @@ def _forward(forward: Forward | None) -> str:
         days = counted(forward.below_after, "trading day")
         return f"{record}: below its backtest by more than chance allows, after {days}."
     if not forward.compared:
-        return f"{record}. They cannot be set against its backtest, since both need dated trades with their returns."
+        needed = "a usable run, and dated trades with their returns on both sides"
+        return f"{record}. They cannot be set against its backtest, which takes {needed}."
     if forward.verdict == "losing":
         return f"{record}: it is losing, though not yet by more than its backtest could by chance."
     return f"{record}, which is not below its backtest by more than chance."
@@ -150,9 +160,9 @@ def _money(groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
         return f"{title}{group.key} ({money(group.pnl)} over {counted(group.trades, 'trade')})"
 
     marked = [(f"{TITLES[name].lower()} ", each) for name, found in groups.items() for each in found if each.stands_out]
-    for label, is_better in (("Better", True), ("Worse", False)):
+    for label, how, is_better in (("Strong", "Better", True), ("Weak", "Worse", False)):
         if names := [named(*each) for each in marked if each[1].is_better is is_better]:
-            yield Reason(label, f"{label} than its other trades, beyond chance: {listed(names)}.")
+            yield Reason(label, f"{how} than its other trades, beyond chance: {listed(names)}.")
     markets = groups.get("market", ())
     if len(markets) > 1 and (worst := markets[-1]).pnl < 0 and not worst.stands_out:
         yield Reason("Worst", f"It lost most on {named('', worst)}, which may be chance.")

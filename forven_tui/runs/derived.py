@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate
 from operator import mul, sub, truediv
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from forven_tui.domain.curves import points_to_keep
 from forven_tui.domain.periods import Period
 from forven_tui.domain.times import SECONDS_PER_DAY
-from forven_tui.runs.records import FREQTRADE, RunFigures
+from forven_tui.runs.records import FREQTRADE, OWN_FORMAT, RunFigures
 from forven_tui.runs.series import (
     RunSeries,
     TradeList,
@@ -59,7 +58,7 @@ def completed(run: RunFigures, series: RunSeries, *, is_whole: bool = True) -> t
     if fall is not None and (run.max_drawdown is None or fall > run.max_drawdown + _ROUNDING.get(run.tool, 1e-6)):
         found["max_drawdown"] = fall
     if run.profit_factor is None:
-        found["profit_factor"] = _profit_factor(trades.profits or returns)
+        found["profit_factor"] = _profit_factor(returns if run.tool == OWN_FORMAT else trades.profits)
     if run.annual_return is None:
         found["annual_return"] = _annual_return(run.total_return, period)
     found["smoothing"] = smoothing_of(daily)
@@ -67,19 +66,18 @@ def completed(run: RunFigures, series: RunSeries, *, is_whole: bool = True) -> t
     return {name: value for name, value in found.items() if value is not None and math.isfinite(value)}, kept
 
 
-def merged(kept: RunSeries, new: RunSeries) -> RunSeries:
+def merged(run: RunFigures, kept: RunSeries, new: RunSeries) -> RunSeries:
     """Of two forms of one run, the fuller of each part."""
-    if new.trades and not kept.trades:
-        # Without its trades, what is stored may be returns on the position, and a curve compounded from them.
-        is_compounded = kept.equity and kept.equity[0] == 1 and not kept.equity_times
-        kept = replace(kept, trade_returns=(), equity=() if is_compounded else kept.equity, trades=new.trades)
+    # A tool's curve that starts at 1 was compounded by an earlier reader, from returns on the position.
+    if run.tool != OWN_FORMAT and not (kept.trades or kept.equity_times) and kept.equity and kept.equity[0] == 1:
+        kept = RunSeries()
     curve = max(kept, new, key=lambda each: (bool(each.equity_times), len(each.equity)))
     return RunSeries(
         kept.trade_returns or new.trade_returns,
         curve.equity,
         curve.equity_times,
         kept.daily_returns or new.daily_returns,
-        kept.trades,
+        kept.trades or new.trades,
     )
 
 

@@ -10,9 +10,10 @@ from __future__ import annotations
 
 import hashlib
 import math
+from collections.abc import Mapping
 from typing import Any
 
-from forven_tui.runs.records import FIGURE_NAMES, FREQTRADE, OWN_FORMAT, RunFigures, RunResult
+from forven_tui.runs.records import FIGURE_NAMES, FREQTRADE, OWN_FORMAT, ParamValue, RunFigures, RunResult
 
 #: Printed statistics keep five decimals.
 _ROUNDING = 1e-5
@@ -106,12 +107,19 @@ def additions(kept: RunFigures, new: RunFigures) -> dict[str, Any]:
         if getattr(kept, name) is None and (value := getattr(new, name)) is not None
     }
     if (new.max_drawdown or 0) > (kept.max_drawdown or 0) + _ROUNDING:
-        found["max_drawdown"] = new.max_drawdown
+        # The form that saw the deeper fall saw the losses of open trades, and its daily ratios did too.
+        deeper = {name: getattr(new, name) for name in ("max_drawdown", "daily_sharpe", "daily_sortino")}
+        found |= {name: value for name, value in deeper.items() if value is not None}
     if kept.is_trade_list and not new.is_trade_list:
         found |= {"start": new.start, "end": new.end}
     if new.params.keys() - kept.params.keys():
         found["params"] = dict(sorted({**new.params, **kept.params}.items()))
     return found
+
+
+def setting_values(params: Mapping[str, ParamValue]) -> tuple[str, ...]:
+    """What a heatmap's cell shares with its run, even where the heatmap has lost a parameter's name."""
+    return tuple(sorted(map(repr, params.values())))
 
 
 def corrections(new: RunFigures) -> dict[str, Any]:

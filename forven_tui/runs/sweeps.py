@@ -5,7 +5,9 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
+from forven_tui.runs.identity import setting_values
 from forven_tui.runs.writer import RunWriter
 from forven_tui.store.database import Database
 
@@ -42,13 +44,14 @@ def name_sweeps(database: Database, writer: RunWriter, files: Iterable[Sequence[
 
 def _names_by_setting(database: Database) -> defaultdict[_Sweep, set[str]]:
     """A cell that states no trades is never merged with its run, so its setting and its one figure must tell."""
+    values = cache(lambda params: setting_values(json.loads(params)))
     cells = defaultdict(list)
     for tool, params, *rest in database.rows(f"SELECT {_SETTING} {_NAMELESS} AND trades IS NULL"):
-        cells[tool, params].append(rest)
+        cells[tool, values(params)].append(rest)
     names = defaultdict(set)
     for rows in database.stream(f"SELECT {_SETTING}, {_NAME} FROM runs WHERE {_NAME} NOT NULL") if cells else ():
         for tool, params, source, _, *figures, name in rows:
-            for its_source, at, *its_figures in cells.get((tool, params), ()):
+            for its_source, at, *its_figures in cells.get((tool, values(params)), ()):
                 pairs = [pair for pair in zip(figures, its_figures, strict=True) if None not in pair]
                 agrees = all(math.isclose(*pair, abs_tol=1e-4) for pair in pairs)
                 if agrees if pairs else os.path.dirname(source) == os.path.dirname(its_source):

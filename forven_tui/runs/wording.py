@@ -1,7 +1,7 @@
 """A run's facts in words, the same on the command line and in the dashboard."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from forven_tui.runs.breakdown import TradeRecord
 from forven_tui.runs.records import ParamValue, Run
@@ -42,9 +42,13 @@ def brief_asset(asset: str) -> str:
     return f"{asset.count(', ') + 1 + (int(more[1]) if more else 0)} assets"
 
 
-def money(amount: float) -> str:
-    """With its sign, and enough decimals for an account in bitcoin."""
-    return format(amount, "+z,.2f" if abs(amount) >= 1 or not amount else "+.3g")
+def money(amount: float, largest: float = 0.0) -> str:
+    """With its sign. Where even the `largest` of a table is under 1, as in bitcoin, it has more decimals."""
+    return format(amount, "+z,.2f" if max(abs(amount), largest) >= 1 or not (amount or largest) else "+z.6f")
+
+
+def largest_of(amounts: Iterable[float]) -> float:
+    return max(map(abs, amounts), default=0.0)
 
 
 def months(run: Run) -> str:
@@ -105,11 +109,20 @@ def why(run: Run) -> str:
     return f"{run.reason[:1].upper()}{run.reason[1:]}." if run.counted else f"Not counted: {run.reason}."
 
 
-def trade_cells(trade: TradeRecord) -> tuple[str, ...]:
+def trade_cells(trade: TradeRecord, largest: float) -> tuple[str, ...]:
     """Under `TRADE_HEADINGS`."""
     closed, opened = (f"{moment:%Y-%m-%d %H:%M}" if moment else None for moment in (trade.closed, trade.opened))
     gain = UNKNOWN if trade.gain is None else f"{trade.gain:+z.2%}"
-    cells = (closed, trade.market, money(trade.pnl), gain, trade.exit_reason, trade.side, trade.entry_tag, opened)
+    cells = (
+        closed,
+        trade.market,
+        money(trade.pnl, largest),
+        gain,
+        trade.exit_reason,
+        trade.side,
+        trade.entry_tag,
+        opened,
+    )
     return tuple(cell or UNKNOWN for cell in cells)
 
 
@@ -123,13 +136,13 @@ FACTS: dict[str, Callable[[Run], str]] = {
     "Setting": lambda run: setting(run) or UNKNOWN,
     "Sharpe, stated": lambda run: ratio(run.sharpe),
     "Sharpe, daily": lambda run: ratio(run.daily_sharpe),
-    "Sortino, stated": lambda run: ratio(run.sortino),
-    "Sortino, daily": lambda run: ratio(run.daily_sortino),
     "Return": lambda run: percent(run.total_return, signed=True),
     "Annual return": lambda run: percent(run.annual_return, signed=True),
     "Drawdown": lambda run: percent(run.max_drawdown),
     "Trades": lambda run: UNKNOWN if run.trades is None else f"{run.trades:,}",
     "Win rate": lambda run: percent(run.win_rate),
+    "Sortino, stated": lambda run: ratio(run.sortino),
+    "Sortino, daily": lambda run: ratio(run.daily_sortino),
     "Profit factor": lambda run: ratio(run.profit_factor),
     "Market return": lambda run: percent(run.market_return, signed=True),
     "Exposure": lambda run: percent(run.exposure),

@@ -1,6 +1,7 @@
 """Storing each run once, and changing what the user may change."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from forven_tui.runs.identity import (
     is_same_run,
     margin,
 )
-from forven_tui.runs.records import RunFigures, gaps_filled
+from forven_tui.runs.records import FREQTRADE, RunFigures, gaps_filled
 from forven_tui.runs.rows import FIGURE_COLUMNS, PackedSeries, figure_values, figures_of, pack_series, unpack_series
 from forven_tui.runs.store import packed_series_of
 from forven_tui.store.store import Transaction
@@ -30,6 +31,7 @@ _LOOK_ALIKES = f"""
     AND (file_labels != '{{}}' OR coalesce(strategy = ?4 COLLATE NOCASE, 1))
     AND (total_return IS NULL OR coalesce(substr(start_at, 1, 10) = ?5, 1))
 """
+_PLATEAU = f"{_SELECT} WHERE trades IS ? AND anchor BETWEEN ? AND ? AND tool = '{FREQTRADE}'"
 _OUTDATED = f"{_SELECT} WHERE outdated AND trades IS ? AND sharpe IS ? LIMIT 200"
 _MANY_RUNS = 5000
 #: The one key of `file_labels` that is not the name of a label.
@@ -77,6 +79,7 @@ class RunWriter:
         self._last_id: int = self._db.scalar("SELECT coalesce(max(id), 0) FROM runs")
         self._revision: int = self._db.scalar("SELECT coalesce(max(revision), 0) FROM runs")
         self._has_outdated = self._db.one("SELECT 1 FROM runs WHERE outdated") is not None
+        self._plateaus: dict[tuple[object, ...], tuple[list[str], dict[tuple[object, ...], list[_Kept]]]] = {}
 
     def add_file(
         self, source: str, arrivals: Sequence[Arrival], series: Iterator[PackedSeries], labels: Mapping[str, Any]
@@ -85,6 +88,7 @@ class RunWriter:
         if len(arrivals) > _MANY_RUNS:
             # Or the indexes outgrow the cache, and each run costs a page written. The next transaction resets it.
             self._db.run(f"PRAGMA cache_size = -{len(arrivals) // 4}")
+        self._plateaus.clear()
         placed: dict[str, Placed] = {}
         taken: set[int] = set()
         rows, results = [], []
@@ -102,7 +106,8 @@ class RunWriter:
                 kept = _Kept(result.run_id, arrival.figures, gaps_filled(arrival.figures, labels))
                 rest = (kept.id, source, self._now, arrival.fingerprint, bool(packed[0]), bool(packed[1]))
                 rows.append((*self._values(kept), *rest))
-                self._save_series(kept.id, packed)
+                if any(packed):
+                    self._save_series(kept.id, packed)
             placed[arrival.fingerprint] = result
             results.append(result)
         self._db.run_many(_INSERT, rows)
@@ -146,6 +151,8 @@ class RunWriter:
         figure = anchor(run)
         if figure is None:
             return None
+        if run.tool == FREQTRADE and (kept := self._epoch_like(run, figure, taken)):
+            return kept
         # A list of trades and the statistics of its run share only their best and worst trades.
         searches = [("best_trade", figure)] if run.is_trade_list else [("anchor", figure), ("anchor", run.best_trade)]
         day = run.start.date().isoformat() if run.start and not run.is_trade_list else None
@@ -156,6 +163,20 @@ class RunWriter:
                     if row[-2] not in taken and is_same_run((kept := _kept(row)).stated, run):
                         return kept
         return None
+
+    def _epoch_like(self, run: RunFigures, figure: float, taken: set[int]) -> _Kept | None:
+        """Many epochs of a hyperopt can have one result, and then only their settings tell them apart."""
+        key = (run.trades, round(figure, 6), *run.params)
+        if key not in self._plateaus:
+            bounds = (run.trades, figure - margin(figure), figure + margin(figure))
+            alike = [*map(_kept, self._db.rows(_PLATEAU, bounds))]
+            names = sorted(set(run.params).intersection(*(each.stated.params for each in alike)))
+            self._plateaus[key] = names, defaultdict(list)
+            for each in alike:
+                self._plateaus[key][1][tuple(map(each.stated.params.get, names))].append(each)
+        names, by_values = self._plateaus[key]
+        found = by_values.get(tuple(map(run.params.get, names)), ())
+        return next((each for each in found if each.id not in taken and is_same_run(each.stated, run)), None)
 
     def _with_form(self, fingerprint: str) -> _Kept | None:
         run_id = self._db.scalar("SELECT run_id FROM run_forms WHERE fingerprint = ?", (fingerprint,))
@@ -176,7 +197,9 @@ class RunWriter:
         is_fuller = False
         before = packed_series_of(self._db, kept.id)
         if added or (any(packed) and packed != before):
-            derived, series = completed(stated, merged(unpack_series(before), unpack_series(packed)), is_whole=False)
+            derived, series = completed(
+                stated, merged(stated, unpack_series(before), unpack_series(packed)), is_whole=False
+            )
             stated = replace(stated, **additions(stated, replace(stated, **derived)))
             if is_fuller := (packed := pack_series(series)) != before:
                 self._save_series(kept.id, packed)
@@ -202,8 +225,7 @@ class RunWriter:
         return [*figure_values(replace(stated, **kept.labels)), anchor(stated), hidden, kept.outdated, self._revision]
 
     def _save_series(self, run_id: int, packed: PackedSeries) -> None:
-        if any(packed):
-            self._db.run("INSERT OR REPLACE INTO run_series VALUES (?, ?, ?, ?, ?, ?)", (run_id, *packed))
+        self._db.run("INSERT OR REPLACE INTO run_series VALUES (?, ?, ?, ?, ?, ?)", (run_id, *packed))
 
 
 def _kept(row: Sequence[Any]) -> _Kept:

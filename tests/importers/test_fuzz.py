@@ -8,4 +8,4 @@ def test_damaged_files_give_runs_or_a_refusal(lab):
     with lab.store.write():
         outcomes = Counter(outcome(lab, data) for data in islice(damaged_files(seed=1), 2000))
     assert min(outcomes["runs"], outcomes["refused"]) > 300
-    assert lab.learning.learn().decisions.total() == lab.runs.listing.count()
+    assert lab.judge_runs().decisions.total() == lab.runs.listing.count()

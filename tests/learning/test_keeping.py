@@ -64,7 +64,7 @@ def test_a_persons_words_stay_while_the_figures_move(lab):
     assert "My own prose." in skill_path(lab).read_text()
     assert skill(lab).what_works == (
         "Wait for the close",
-        "RSI on 1d, 2000 to 2003: Sharpe 1.00 (medians of 4 runs of RsiDip)",
+        "RSI held on 1d in 2000 to 2003. Median of 4 supporting runs of RsiDip: Sharpe 1.00",
     )
 
 

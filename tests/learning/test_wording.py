@@ -28,12 +28,14 @@ def test_a_failure_is_told_with_its_figures():
     runs = [trial(-0.6, year, total_return=-0.1, **figures) for year in (2001, 2002, 2003)]
     runs.append(trial(0.4, 2005, total_return=0.05, **figures))
     assert describe(finding(runs, FAILS)) == (
-        "RSI failed on 1d in 3 of 4 backtests of RsiDip (2001 to 2003 and 2005): pooled Sharpe -0.35. From backtests only."
+        "RSI failed on 1d in 3 of 4 backtests of RsiDip (2001 to 2003 and 2005): pooled Sharpe -0.35. "
+        "From backtests only."
     )
     told = advice(runs, FAILS)
     assert told.works == {"exceptions": "It did not fail in 2005 (Sharpe 0.40)"}
     assert [*told.fails.values()] == [
-        "RSI on 1d, 2001 to 2003: Sharpe -0.60, return -10.0%, drawdown 20.0% (medians of 3 runs of RsiDip on SP500)"
+        "RSI failed on 1d in 2001 to 2003. Median of 3 supporting runs of RsiDip on SP500: "
+        "Sharpe -0.60, return -10.0%, drawdown 20.0%"
     ]
 
 
@@ -58,7 +60,7 @@ def test_one_long_run_with_its_days_says_in_which_years_it_held():
     run = trial(1, days(0, 1095), smoothing=1)
     returns = [(0.1 if day % 2 else -0.1) + (0 if 365 <= day < 730 else 0.01) for day in range(1095)]
     told = advice([run], daily={run.run_id: returns})
-    assert told.works["support"].startswith("RSI on 1d, 2001 and 2003:")
+    assert told.works["support"].startswith("RSI held on 1d in 2001 and 2003.")
     assert told.fails["exceptions"].startswith("It did not hold in 2002 (")
 
 

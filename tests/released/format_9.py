@@ -38,8 +38,10 @@ def write_results(folder):
     texts = {f"{name}.json": json.dumps(rows) for name, rows in tables.items()} | {
         "freqtrade.json": freqtrade(max_relative_drawdown=0.4),
         "lean.json": lean(orders={"1": {"symbol": {"value": "XOM"}}}),
-        "from-to.csv": "strategy,from,to,trades,sharpe\nDated,2022-01-01,2022-12-31,20,0.2\nDated,2023-01-01,2023-12-31,20,0.2\n",
-        "quantstats.csv": ",Strategy\nStart Period,2020-01-02\nTime in Market,100\nCumulative Return,0.58\nSharpe,0.5\n",
+        "from-to.csv": "strategy,from,to,trades,sharpe\nDated,2022-01-01,2022-12-31,20,0.2\n"
+        "Dated,2023-01-01,2023-12-31,20,0.2\n",
+        "quantstats.csv": ",Strategy\nStart Period,2020-01-02\nTime in Market,100\n"
+        "Cumulative Return,0.58\nSharpe,0.5\n",
         "stats.csv": STATS_CSV.replace('"10.0"', '"20.0"').replace('"-5.0"', '"-50.0"'),
         "stats-trades.csv": SMALL_POSITIONS,
     }

@@ -44,8 +44,10 @@ def test_it_opens_whole_and_can_be_reviewed_before_anything_is_read_again(old, c
     assert skill(old, NASOS).version == 2
 
 
-def test_the_next_import_completes_its_runs_in_place(old, results, tmp_path, clock):
+@pytest.mark.parametrize("first", ["stats.csv", "stats-trades.csv"])
+def test_the_next_import_completes_its_runs_in_place(old, results, tmp_path, clock, first):
     before = {run.id: run for run in old.runs.listing.rows()}
+    old.ingest.paths([results / first], Actor.USER)
     report = read_again(old, results)
     # The release took two rows that differed only in `from` and `to` for one run.
     assert (report.new_runs, report.new_trades) == (1, 0)

@@ -27,8 +27,8 @@ def reviewed(cli, folder):
 
 def test_ingest_learns_and_ends_with_the_headline(reviewed, cli):
     assert reviewed.splitlines()[-1] == (
-        "Review of 5 strategies: 1 holds (about 0.1 would by luck), 1 could be luck, 1 is too good to be true, 1 loses, "
-        "1 has too little data. On paper or live: 1 below the backtest, 1 losing. See: forven-tui review"
+        "Review of 5 strategies: 1 holds (about 0.1 would by luck), 1 could be luck, 1 is too good to be true, "
+        "1 loses, 1 has too little data. On paper or live: 1 below the backtest, 1 losing. See: forven-tui review"
     )
     skills = {each["name"]: each for each in cli.json("skills", "list")}
     assert {name: each["contested"] for name, each in skills.items()} == {
@@ -206,3 +206,59 @@ def test_reviewing_changes_no_file_and_an_agent_declares_nothing(cli, lab):
     assert (len(cli.json("review")), files(lab)) == (1, {})
     with pytest.raises(ForbiddenError):
         lab.runs.declare_trials("RsiDip", 0, Actor.AGENT)
+
+
+def test_a_few_good_weeks_do_not_hold_however_unlikely(lab):
+    store(lab, [run(11, start="2024-01-02", end="2024-01-22")])
+    lab.review.refresh()
+    (told,) = lab.review.listing.rows()
+    assert (told.review.luck < 0.01, told.review.verdict) == (True, "could_be_luck")
+    assert told.explanation.startswith("Could be luck: 21 days can be one kind spell")
+
+
+def test_what_holds_on_one_of_its_markets_says_which(lab):
+    store(lab, [run(4, asset="BTC"), run(-2, asset="ETH"), run(-2, asset="SOL")])
+    lab.review.refresh()
+    assert lab.review.with_reasons(lab.review.get("RsiDip")).explanation.startswith("Holds on BTC, the best of its")
+
+
+def test_a_failed_holdout_is_told_beside_the_run_that_was_tuned(lab):
+    rising = {"market_return": 0.04, "params": {"n": 1}}
+    store(
+        lab,
+        [
+            run(5, end="2000-02-29", total_return=0.9, **rising),
+            run(-0.4, start="2000-03-01", total_return=-0.1, **rising),
+        ],
+    )
+    lab.review.refresh()
+    reasons = dict(lab.review.with_reasons(lab.review.get("RsiDip")).reasons)
+    assert reasons["Best"].endswith("5.00 in Jan to Feb 2000 (run 1) and -0.40 in Mar to Dec 2000 (run 2).")
+    assert "Market" not in reasons
+
+
+def test_declared_trials_follow_a_strategy_to_its_new_name(cli, lab):
+    (run_id,) = store(lab, [run(2)])
+    cli("runs", "declare", "RsiDip", 100)
+    cli("runs", "label", run_id, "--strategy", "Renamed")
+    assert [(row["strategy"], row["trials"]) for row in cli.json("review")] == [("Renamed", 101)]
+
+
+@pytest.mark.parametrize("told_by", ["its attached runs", "its bot"])
+def test_trades_of_a_strategy_registered_under_another_name_still_bear_on_the_runs(cli, lab, folder, told_by):
+    cli("strategies", "add", "my-bot")
+    is_attached = told_by == "its attached runs"
+    cli("ingest", backtest(folder, "TwinTurbo", 2, days=1095), *(["--for", "my-bot"] * is_attached))
+    bot = dry_run(folder.parent / "bot.sqlite", "Other" if is_attached else "TwinTurbo", gains(-1, 35))
+    cli("trades", "import", bot, "--for", "my-bot")
+    assert cli.json("review", "my-bot") == cli.json("review", "TwinTurbo")
+    assert cli.json("review", "TwinTurbo")["forward"]["trades"] == 35
+    assert cli.json("skills", "show", "indicator-twin-turbo-1h")["contested"]
+    cli("trades", "remove", "--filter", "source:bot", "--yes")
+    assert cli.json("review", "TwinTurbo")["forward"] is None
+
+
+def test_trades_that_are_moved_count_only_for_their_new_strategy(reviewed, cli, folder):
+    cli("strategies", "add", "SlowCross")
+    cli("trades", "import", folder / "twin.sqlite", "--for", "SlowCross")
+    assert [bool(cli.json("review", name)["forward"]) for name in ("TwinTurbo_v2", "SlowCross")] == [False, True]

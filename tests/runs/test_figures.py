@@ -89,7 +89,8 @@ def test_leans_benchmark_is_the_market_only_if_it_was_traded(price, expected):
 
 
 def test_quantstats_in_percent_without_a_sign():
-    table = ",Strategy\nStart Period,2020-01-02\nTime in Market,100.0\nCumulative Return,0.58\nSharpe,0.5\nMax Drawdown,-0.83\n"
+    table = ",Strategy\nStart Period,2020-01-02\nTime in Market,100.0\n"
+    table += "Cumulative Return,0.58\nSharpe,0.5\nMax Drawdown,-0.83\n"
     run = read_one(table)
     assert (run.exposure, run.total_return, run.max_drawdown) == pytest.approx((1, 0.0058, 0.0083))
 

@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from forven_tui.domain.actions import Actor
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.lab.opening import create_lab
 from tests.importers.samples import STATS_CSV, read, zipped
 from tests.review.folders import gains, results
@@ -84,3 +84,26 @@ def test_a_nameless_heatmap_counts_for_the_strategy_that_ran_one_of_its_cells(la
         lab.ingest.content(text.encode(), name, Actor.USER)
     lab.review.refresh()
     assert (lab.review.get("SmaCross").trials, lab.review.headline().unnamed) == (trials, 2 * (trials == 1))
+
+
+def test_a_heatmap_as_a_grid_gives_the_same_trials_and_monthly_returns_give_none(lab):
+    grid, heatmap = "fast,20,30\n5,0.5,\n10,0.97,0.1\n", "fast,slow,SQN\n5,20,0.5\n10,20,2.1\n10,30,1\n"
+    for text in (STATS_CSV, grid, heatmap):
+        lab.ingest.content(text.encode(), "file.csv", Actor.USER)
+        lab.review.refresh()
+        assert lab.review.get("SmaCross").trials == (1 if text == STATS_CSV else 3)
+    with pytest.raises(NotAResultError):
+        read(grid.replace("fast", "Year"))
+
+
+def test_epochs_with_one_result_are_told_apart_by_their_settings(lab):
+    idle = {"total_trades": 0, "profit_total": 0, "starting_balance": 1000, "backtest_start": "2023-01-01"}
+    lines = (json.dumps({"results_metrics": idle, "params_details": {"buy": {"buy_rsi": n}}}) for n in range(100))
+    rows = (f",{n},0,,,,,9,{n}" for n in range(100))
+    for text in ("\n".join(lines), "\n".join([HEADINGS.removesuffix(",stoploss"), *rows])):
+        lab.ingest.content(text.encode(), "search", Actor.USER)
+    assert lab.runs.listing.count() == 100
+
+
+def test_a_table_of_epochs_with_decimal_commas_has_the_same_settings():
+    assert read(table().replace(",", ";").replace(".", ",")) == read(table())

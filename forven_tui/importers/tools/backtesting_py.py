@@ -49,13 +49,15 @@ _EQUITY = frozenset({"equity", "drawdownpct"})
 HEADINGS = _STATISTICS | _TRADES | _EQUITY
 
 _EXPLAINED_SHARE = 0.75
+_GRID = re.compile(r"([A-Za-z]\w{0,40})([,;\t])-?[\d.]{1,12}(?:\2-?[\d.]{1,12}){1,200}\r?\n")
+_TIMES = ("year", "month", "week", "day", "date", "time", "hour")
 _CALL = re.compile(r"(?:<Strategy )?([^(<>]+?)(?:\((.*)\))?>?", re.DOTALL)
 
 
 def read(document: Document) -> list[RunResult] | None:
     sheet = document.sheet
     if sheet is None:
-        return None
+        return _grid_cells(document.text)
     if sheet.has("pnl") and sheet.has("entrybar", "returnpct"):
         return [run_of_trades(TOOL, _trades(sheet))]
     if sheet.has("equity") and sheet.has("drawdownpct"):
@@ -64,6 +66,21 @@ def read(document: Document) -> list[RunResult] | None:
     if (sheet.has(*_OURS_ALONE) and sheet.has(*_FIGURES)) or (grid and _is_heatmap(sheet, grid)):
         return None if is_in_fractions(sheet) else [_run(record, grid) for record in sheet]
     return None
+
+
+def _grid_cells(text: str) -> list[RunResult] | None:
+    """A heatmap that was unstacked names one of its two parameters and not its figure, so its cells are only trials."""
+    if not (heading := _GRID.match(text)) or heading[1].lower() in _TIMES:
+        return None
+    (name, *across), *rows = filter(any, (line.split(heading[2]) for line in text.splitlines()))
+    if len(rows) < 2 or any(len(row) != len(across) + 1 or number_or_none(row[0]) is None for row in rows):
+        return None
+    return [
+        RunResult(tool=TOOL, params=read_parameters({name: number_or_none(row[0]), "column": number_or_none(column)}))
+        for row in rows
+        for column, cell in zip(across, row[1:], strict=True)
+        if number_or_none(cell) is not None
+    ] or None
 
 
 def _is_heatmap(sheet: Sheet, grid: list[int]) -> bool:

@@ -8,7 +8,7 @@ from forven_tui.importers import limits
 from forven_tui.importers.parameters import parameter_value
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record
-from forven_tui.importers.summaries import parameters_in
+from forven_tui.importers.summaries import parameters_in, ratio_of
 from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult
 
 HEADINGS = frozenset({"epoch", "objective", "avgprofit", "totalprofit", "stakecurrency"})
@@ -21,16 +21,19 @@ def read(document: Document) -> list[RunResult] | None:
     if sheet is None or not all(map(sheet.has, ("epoch", "objective", "trades", "totalprofit"))):
         return None
     after = range(sheet.columns("objective")[0] + 1, len(sheet.headings))
-    settings = [column for column in after if sheet.headings[column]][: limits.PARAMETERS]
+    settings = [column for column in after if sheet.headings[column].isidentifier()][: limits.PARAMETERS]
     return [_run(record, settings) for record in sheet]
 
 
 def _run(record: Record, settings: list[int]) -> RunResult:
     in_percent = [column for column in record.sheet.columns("maxdrawdown") if record.is_percent(column)]
+    numbers = {record.sheet.headings[column]: ratio_of(record, column) for column in settings}
+    params = parameters_in(record, settings)
+    params |= {name: parameter_value(number) for name, number in numbers.items() if name in params and number}
     drawdown = record.fraction(*in_percent)
     return RunResult(
         tool=FREQTRADE,
-        params=_with_roi_table(parameters_in(record, settings)),
+        params=_with_roi_table(params),
         trades=record.count("trades"),
         # It leaves a profit of zero blank.
         total_return=record.fraction("totalprofit") or 0.0,

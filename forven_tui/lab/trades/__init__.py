@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, BinaryIO
 from forven_tui.domain.actions import Action
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.listing import Listing, Query
-from forven_tui.domain.text import storable
+from forven_tui.domain.text import name_key, storable
 from forven_tui.domain.trades import Trade, TradeFile, TradeImport, TradeKind, TradeLabels, TradeTotals, is_outside
-from forven_tui.evidence.families import mark_strategies
+from forven_tui.evidence.families import mark_names, mark_strategies
 from forven_tui.store.pipeline.citations import withdraw_citations
 from forven_tui.store.store import Transaction
 from forven_tui.store.trades import TradeStore
@@ -86,12 +86,12 @@ class Trades:
             for trade in self.listing.rows(query):
                 found.append(int(trade.id))
                 sources[trade.strategy_id].add(trade.source)
+            mark_strategies(transaction.db, sources)
             writer = TradeWriter(transaction)
             writer.remove(found)
             writer.forget_if_without_trades(filter(is_outside, sources))
             for strategy_id, its_sources in sources.items():
                 withdraw_citations(transaction.db, strategy_id, its_sources)
-            mark_strategies(transaction.db, sources)
             self._reassess(sources)
         return len(found)
 
@@ -112,6 +112,8 @@ class Trades:
         report, changed = store_trades(transaction, file, source, labels)
         if self._trades.revision() != before:
             mark_strategies(transaction.db, changed)
+            # They may have been moved away from the name in the file.
+            mark_names(transaction.db, {name_key(name) for name in {each.strategy for each in file.entries} if name})
         self._reassess(changed)
         return report
 

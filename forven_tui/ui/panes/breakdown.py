@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from forven_tui.runs.breakdown import TITLES, Group
-from forven_tui.runs.wording import money
+from forven_tui.runs.wording import largest_of, money
 from forven_tui.ui.lists import Room
 from forven_tui.ui.text import BLANK, Block, Table, Text, number, percent
 
@@ -12,12 +12,13 @@ NO_TRADES = ("Its file has no list of trades.", "muted")
 _ENDS = 6
 
 
-def profit(amount: float) -> Text:
-    return money(amount), "gain" if amount > 0 else "loss" if amount < 0 else "muted"
+def profit(amount: float, largest: float) -> Text:
+    return money(amount, largest), "gain" if amount > 0 else "loss" if amount < 0 else "muted"
 
 
 def breakdown_blocks(groups: Mapping[str, Sequence[Group]], room: Room) -> Iterator[Block]:
     rows: list[Sequence[Text]] = []
+    largest = largest_of(each.pnl for found in groups.values() for each in found)
     for name, found in groups.items():
         if not found:
             continue
@@ -30,7 +31,7 @@ def breakdown_blocks(groups: Mapping[str, Sequence[Group]], room: Room) -> Itera
         for at in kept:
             each = found[at]
             remark = (each.remark.partition(": ")[2], "gain bold" if each.is_better else "loss bold")
-            rows.append((each.key, number(each.trades, 0), profit(each.pnl), percent(each.win_rate), remark))
+            rows.append((each.key, number(each.trades, 0), profit(each.pnl, largest), percent(each.win_rate), remark))
             if at == _ENDS - 1 and len(kept) < len(found):
                 rows.append(((f"{len(found) - len(kept):,} more", "muted"), *("",) * 4))
     yield Table(("", ">", ">", ">", ""), rows[1:])

@@ -136,9 +136,10 @@ def trades(detail: RunDetail, room: Room) -> list[Block]:
         return [NO_TRADES]
     most = _ZOOMED_TRADES if room.zoomed else _UNZOOMED_TRADES
     latest = [*trade_records(listed, last=most)][::-1]
-    rows: list[list[Text]] = [[*wording.trade_cells(trade)] for trade in latest]
+    largest = wording.largest_of(listed.profits)
+    rows: list[list[Text]] = [[*wording.trade_cells(trade, largest)] for trade in latest]
     for row, trade in zip(rows, latest, strict=True):
-        row[2] = profit(trade.pnl)
+        row[2] = profit(trade.pnl, largest)
     known = [at for at in range(len(wording.TRADE_HEADINGS)) if any(row[at] != wording.UNKNOWN for row in rows)]
     table = Table([wording.TRADE_HEADINGS[at] for at in known], ([row[at] for at in known] for row in rows), whole=2)
     earlier = len(listed.profits) - len(latest)

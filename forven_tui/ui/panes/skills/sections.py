@@ -50,7 +50,7 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         return [("No evidence is recorded beside this skill.", "muted")]
     lab, now = view.lab, view.lab.clock()
     entries = detail.evidence[::-1][: None if room.zoomed else _UNZOOMED_ROWS]
-    voted = any("period" in entry for entry in entries)
+    by_period = any("period" in entry for entry in entries)
     rows = [
         (
             _subject(entry),
@@ -66,7 +66,7 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         for entry in entries
     ]
     headings = (
-        "period" if voted else "backtest",
+        "period" if by_period else "backtest",
         "side",
         ">sharpe",
         ">weight",
