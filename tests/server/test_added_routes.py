@@ -35,6 +35,17 @@ def test_a_backtest_is_answered_once_stored_and_learned_from_afterwards(bench, a
     assert body(agent.get("/api/skills/indicator-sma-1d"))["confidence"] == 0.6705
 
 
+def test_the_review_covers_what_was_just_posted(agent):
+    runs = [*yearly(1.5, 1.5, 1.5, strategy="Dip 1/2?"), *yearly(-1.0, -1.0, -1.0, strategy="SmaCross")]
+    body(agent.post("/api/backtests", json=runs), 201)
+    verdicts = {each["strategy"]: each["verdict"] for each in body(agent.get("/api/review"))["items"]}
+    assert [*verdicts.items()] == [("Dip 1/2?", "holds"), ("SmaCross", "loses")]
+    assert body(agent.get("/api/review?filter=verdict:loses"))["total"] == 1
+    one = body(agent.get("/api/review/Dip%201%2F2%3F"))
+    assert (one["trials"], one["reasons"][0]) == (3, one["explanation"])
+    body(agent.get("/api/review/nobody"), 404)
+
+
 def test_a_file_is_read_by_its_content_whatever_curl_calls_it(bench, agent):
     content = "Strategy;Trades;Sharpe\r\nRsiDip;20;1,5\r\n".encode("utf-16")
     form = {"Content-Type": "application/x-www-form-urlencoded"}

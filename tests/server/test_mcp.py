@@ -14,6 +14,7 @@ from forven_tui.lab.places import python_command
 from forven_tui.server.mcp.serving import build_server
 from tests.forven.small_home import build_forven_home
 from tests.lab.pipeline.bench import SKILL, STEADY
+from tests.learning.feeding import yearly
 from tests.server.clients import OPERATOR_KEY, body
 from tests.survival.remote import through_ssh
 
@@ -84,6 +85,15 @@ async def test_an_agent_goes_from_reading_skills_to_an_approval_that_it_cannot_d
         assert "Unknown tool" in await refusal(client, "approve", approval_id=waiting[0]["id"])
     assert [each.id for each in bench.waiting()] == [waiting[0]["id"]]
     assert (bench.stage("Dip"), bench.strategy("Dip").cited_skills) == ("gauntlet", (SKILL,))
+
+
+async def test_the_review_is_that_of_the_http_routes(client, agent):
+    await call(client, "submit_backtest", result=yearly(-1.0, -1.0, -1.0, strategy="SmaCross"))
+    listed = await call(client, "get_review", filter="verdict:loses")
+    assert listed["headline"] == "Review of 1 strategy: none holds, 1 loses."
+    assert listed["items"] == body(agent.get("/api/review"))["items"]
+    assert await call(client, "get_review", strategy="smacross") == body(agent.get("/api/review/SmaCross"))
+    assert "Nobody" in await refusal(client, "get_review", strategy="Nobody")
 
 
 async def test_a_client_can_start_it_through_ssh(bench, tmp_path):
