@@ -41,7 +41,7 @@ def test_the_installed_demo_opens_with_its_themes_and_data(packaged, tmp_path):
     run(sys.executable, "-m", "pip", "--python", "venv", "install", "--quiet", packaged(source), cwd=tmp_path)
     shutil.rmtree(source)
     with Terminal([program, "demo", "--theme", "colour-blind"], cwd=tmp_path) as terminal:
-        terminal.wait_for("regime-trend-up")
+        terminal.wait_for("failure-donchian-1d")
         terminal.send("5")
         terminal.wait_for("live")
         terminal.send("q")
