@@ -20,12 +20,12 @@ from statistics import fmean
 from benchmarks.report import Report
 from forven_tui.domain.periods import Period
 from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.evidence.forward import ForwardDay, Traded
+from forven_tui.evidence.forward import ForwardDay, Traded, Trading
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Trial
 from forven_tui.learning.extraction import extract
 from forven_tui.review.records import Review, Verdict
-from forven_tui.review.rules import Reviewer, Trading
+from forven_tui.review.rules import Reviewer
 from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, deviation_of, ratios_of, smoothing_of
 from forven_tui.runs.wording import setting_text
 

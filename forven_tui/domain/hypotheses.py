@@ -43,12 +43,16 @@ class Hypothesis:
     def last_seen(self) -> datetime | None:
         return self.last_supported_at or self.created_at
 
+    @property
+    def days(self) -> int:
+        return round((self.years or 0) * DAYS_A_YEAR)
+
     def count_text(self, goal: int) -> str:
         return f"{self.count:,}" if self.count > goal else f"{self.count} of {goal}"
 
     def is_blocked(self, rules: LearningSettings) -> bool:
         """It has the count, the days and the strength, so what keeps it a hypothesis is its pooled Sharpe ratio."""
-        has_days = round((self.years or 0) * DAYS_A_YEAR) >= rules.min_days
+        has_days = self.days >= rules.min_days
         return self.count >= rules.promote_at and has_days and (self.strength or 0) >= rules.min_strength
 
     def as_json(self) -> dict[str, Any]:

@@ -45,6 +45,11 @@ def clean_label(value: object) -> str | None:
     return " ".join(text.split()) or None
 
 
+def cut_label(value: object) -> str | None:
+    """For text that is shortened where a name would be refused, such as a trade's tag."""
+    return None if value is None else clean_label(str(value)[:LONGEST_LABEL])
+
+
 def clean_timeframe(value: object) -> str | None:
     """`60min`, `H1` and `hourly` are all `1h`. What we do not understand stays as it is."""
     text = clean_label(value)

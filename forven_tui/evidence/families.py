@@ -11,6 +11,7 @@ from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import name_key
 from forven_tui.evidence.owners import names_touched_by
 from forven_tui.store import kv
+from forven_tui.store.conditions import GIVEN
 from forven_tui.store.database import Database
 from forven_tui.store.store import Store, Transaction
 
@@ -34,7 +35,6 @@ _CARRY_DECLARED = f"""
     INSERT INTO declared_trials SELECT ?2, count FROM declared_trials WHERE name = ?1 AND {_HAS_NO_RUNS}
     ON CONFLICT (name) DO UPDATE SET count = count + excluded.count
 """
-_GIVEN = "(SELECT value FROM json_each(?))"
 
 
 class Queue:
@@ -80,7 +80,7 @@ def _sort_runs(transaction: Transaction) -> None:
     mark_names(database, {name for _, name in touched if name})
     mark_strategies(database, {each for (each,) in database.rows(_RESTING_ON_CHANGED_RUNS, since)})
     namesakes = database.rows(
-        f"SELECT id FROM strategies WHERE name_key IN {_GIVEN}", (json.dumps([n for _, n in touched]),)
+        f"SELECT id FROM strategies WHERE name_key IN {GIVEN}", (json.dumps([n for _, n in touched]),)
     )
     mark_strategies(database, {each for (each,) in namesakes})
     renamed = {before[-1]: after[-1] for before, after in zip(changed, rows, strict=True) if before[-1] and after[-1]}
@@ -96,7 +96,7 @@ def mark_waiting(database: Database, families: Iterable[str]) -> None:
 
 def mark_names(database: Database, names: Iterable[str]) -> None:
     """Names as `name_key` spells them."""
-    rows = database.rows(f"SELECT DISTINCT family FROM run_decisions WHERE name IN {_GIVEN}", (json.dumps([*names]),))
+    rows = database.rows(f"SELECT DISTINCT family FROM run_decisions WHERE name IN {GIVEN}", (json.dumps([*names]),))
     mark_waiting(database, (family for (family,) in rows))
 
 

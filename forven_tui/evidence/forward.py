@@ -33,6 +33,14 @@ class Traded(NamedTuple):
     pnl: float = 0.0
 
 
+class Trading(NamedTuple):
+    """The same, a day at a time."""
+
+    days: Sequence[ForwardDay]
+    #: How long each source of them ran, from its first closed trade to its last, added up.
+    bot_days: float
+
+
 def day_means(days: Iterable[int], returns: Iterable[float]) -> list[float]:
     by_day = defaultdict(list)
     for day, each in zip(days, returns, strict=True):

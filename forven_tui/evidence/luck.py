@@ -78,23 +78,21 @@ class Searches:
         self._rules = rules
         self._suspect = names_too_good(trials)
         trials = _each_once(trials)
-        self._by_period: defaultdict[Period, list[Trial]] = defaultdict(list)
-        self._undated: list[Trial] = []
+        by_period: defaultdict[Period, list[Trial]] = defaultdict(list)
+        undated: list[Trial] = []
         # A run without dates is taken to be on those of its strategy, and on any if that has none.
         dates: defaultdict[str, set[Period | None]] = defaultdict(set)
         for trial in trials:
             dates[trial.name].add(trial.period)
         spans = {name: span_of(periods) for name, periods in dates.items() if None in periods}
         for trial in trials:
-            if period := trial.period:
-                self._by_period[period].append(trial)
-            else:
-                (self._by_period[span] if (span := spans[trial.name]) else self._undated).append(trial)
-        sums = {period: self._sums(alike, period.years) for period, alike in self._by_period.items()}
+            period = trial.period or spans[trial.name]
+            (by_period[period] if period else undated).append(trial)
+        sums = {period: self._sums(alike, period.years) for period, alike in by_period.items()}
         self._stops, self._ended = _running(sorted((period.stop, each) for period, each in sums.items()))
         self._firsts, self._begun = _running(sorted((period.first, each) for period, each in sums.items()))
-        self._undated_sums = self._sums(self._undated, 1.0)
-        self._varied = _varied([(_ALL_TIME, self._undated), *self._by_period.items()])
+        self._undated_sums = self._sums(undated, 1.0)
+        self._varied = _varied([(_ALL_TIME, undated), *by_period.items()])
 
     def over(self, period: Period | None) -> Search:
         """Those whose dates overlap the period by more than the day on which one ends and the next begins."""

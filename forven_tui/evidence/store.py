@@ -10,19 +10,19 @@ from forven_tui.domain.periods import Period, period_between
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.times import parse_time
 from forven_tui.evidence import families
-from forven_tui.evidence.forward import ForwardDay, Traded
+from forven_tui.evidence.forward import ForwardDay, Traded, Trading
 from forven_tui.evidence.owners import registered_for, traders_of
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Trial
 from forven_tui.runs.records import FREQTRADE, ParamValue
 from forven_tui.runs.store import daily_returns_of
 from forven_tui.runs.wording import setting_text
+from forven_tui.store.conditions import GIVEN
 from forven_tui.store.database import Database
 
 #: Sums of ratios within this keep their precision.
 _LARGEST_SHARPE = 1000
 _SWINGS_KEPT = 256
-_GIVEN = "(SELECT value FROM json_each(?))"
 _TRIALS = f"""
     SELECT runs.id, recorded_at, trades, max(-{_LARGEST_SHARPE}, min(effective_sharpe, {_LARGEST_SHARPE})),
         start_at, end_at, tool = '{FREQTRADE}', params, timeframe, regime, total_return, market_return,
@@ -34,6 +34,14 @@ _TRADED = """
     SELECT owners.value, count(*), total(pnl_usd) FROM json_each(?) AS owners JOIN trades ON strategy_id = owners.key
     GROUP BY 1
 """
+_BY_DAY = f"""
+    SELECT substr(closed_at, 1, 10), count(*), total(pnl_usd), avg(gain), avg(pnl_pct)
+    FROM trades WHERE strategy_id IN {GIVEN} GROUP BY 1 ORDER BY 1
+"""
+_DAYS_BY_SOURCE = f"""
+    SELECT julianday(max(closed_at)) - julianday(min(closed_at))
+    FROM trades WHERE strategy_id IN {GIVEN} GROUP BY imported_from
+"""
 
 
 def read_family(database: Database, family: str) -> Family:
@@ -41,14 +49,14 @@ def read_family(database: Database, family: str) -> Family:
         trials = _trials(database, "sorted.family = ?", family)
         names = {trial.name for trial in trials} - {""}
         given = json.dumps([*names])
-        elsewhere = f"SELECT run_id FROM run_decisions WHERE name IN {_GIVEN} AND family != ?"
+        elsewhere = f"SELECT run_id FROM run_decisions WHERE name IN {GIVEN} AND family != ?"
         traded = database.rows(_TRADED, (json.dumps(traders_of(database, names)),))
         return Family(
             family,
             families.changes_of(database, family),
             trials,
             namesakes=_trials(database, f"sorted.run_id IN ({elsewhere})", given, family),
-            declared=dict(database.rows(f"SELECT name, count FROM declared_trials WHERE name IN {_GIVEN}", (given,))),
+            declared=dict(database.rows(f"SELECT name, count FROM declared_trials WHERE name IN {GIVEN}", (given,))),
             traded={name: Traded(count, round(pnl, 8)) for name, count, pnl in traded},
             swings=lru_cache(_SWINGS_KEPT)(lambda run_id: array("d", swings_of(daily_returns_of(database, run_id)))),
         )
@@ -65,22 +73,10 @@ def attached_trials(database: Database, names: Collection[str]) -> dict[str, lis
     }
 
 
-def forward_days(database: Database, name: str) -> list[ForwardDay]:
-    query = f"""
-        SELECT substr(closed_at, 1, 10), count(*), total(pnl_usd), avg(gain), avg(pnl_pct)
-        FROM trades WHERE strategy_id IN {_GIVEN} GROUP BY 1 ORDER BY 1
-    """
-    rows = database.rows(query, (json.dumps([*traders_of(database, [name])]),))
-    return [ForwardDay(date.fromisoformat(day).toordinal(), *rest) for day, *rest in rows]
-
-
-def days_of_bots(database: Database, name: str) -> float:
-    """How long each source of a strategy's trades ran, from its first closed trade to its last, added up."""
-    query = f"""
-        SELECT julianday(max(closed_at)) - julianday(min(closed_at))
-        FROM trades WHERE strategy_id IN {_GIVEN} GROUP BY imported_from
-    """
-    return float(sum(days for (days,) in database.rows(query, (json.dumps([*traders_of(database, [name])]),))))
+def trading_of(database: Database, name: str) -> Trading:
+    traders = (json.dumps([*traders_of(database, [name])]),)
+    days = [ForwardDay(date.fromisoformat(day).toordinal(), *rest) for day, *rest in database.rows(_BY_DAY, traders)]
+    return Trading(days, sum(span for (span,) in database.rows(_DAYS_BY_SOURCE, traders)))
 
 
 def declare_trials(database: Database, name: str, count: int) -> None:

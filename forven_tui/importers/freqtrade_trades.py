@@ -6,7 +6,7 @@ from itertools import repeat
 from operator import itemgetter, mul
 from typing import Any
 
-from forven_tui.domain.labels import LONGEST_LABEL, clean_label
+from forven_tui.domain.labels import cut_label
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.runs.series import TradeList, is_finite
@@ -66,7 +66,7 @@ def _times(trades: Trades, event: str) -> list[float]:
 def _labels(trades: Trades, *keys: str) -> list[str | None]:
     cells = _cells(trades, *keys)
     try:
-        cleaned = {cell: None if cell is None else clean_label(str(cell)[:LONGEST_LABEL]) for cell in {*cells}}
+        cleaned = {cell: cut_label(cell) for cell in {*cells}}
     except TypeError:
         return [None] * len(cells)
     return cells if [*cleaned] == [*cleaned.values()] else [*map(cleaned.__getitem__, cells)]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from forven_tui.domain.labels import LONGEST_LABEL, clean_label
+from forven_tui.domain.labels import cut_label
 from forven_tui.importers import limits
 from forven_tui.runs.records import ParamValue
 
@@ -54,7 +54,7 @@ def parameter_value(value: Any) -> ParamValue:
 
 
 def _short(text: str) -> str:
-    return clean_label(text[:LONGEST_LABEL]) or ""
+    return cut_label(text) or ""
 
 
 def _from_text(text: str) -> Any:

@@ -112,7 +112,7 @@ def drawdown_of(record: Record, *names: str) -> float | None:
 
 
 def ratio_of(record: Record, *names: str | int) -> float | None:
-    """A figure that no rule reads, so that one which cannot be read costs only itself."""
+    """A figure that a run can do without, so that one which cannot be read costs only itself."""
     with suppress(UnreadableError):
         return record.number(*names)
     return None

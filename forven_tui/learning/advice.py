@@ -12,9 +12,9 @@ from forven_tui.evidence.pooling import pool, total
 from forven_tui.evidence.trials import Family, Trial
 from forven_tui.learning.findings import Finding, Part, supports, weigh
 from forven_tui.learning.wording import condition, coverage, record, short, subject
-from forven_tui.runs.breakdown import TITLES, breakdown
+from forven_tui.runs.breakdown import breakdown, standing_out
 from forven_tui.runs.series import TradeList
-from forven_tui.runs.wording import brief_asset, money, setting_text
+from forven_tui.runs.wording import brief_asset, made, setting_text
 
 #: Each line is under a topic, by which a rewrite finds it.
 Lines = dict[str, str]
@@ -33,6 +33,7 @@ class Advice:
         self.works: Lines = {}
         self.fails: Lines = {}
         self._is_failure = finding.pattern.claims_failure
+        self._verb, self._did = ("fail", "failed") if self._is_failure else ("hold", "held")
         self._agree, self._disagree = (self.fails, self.works) if self._is_failure else (self.works, self.fails)
         self._periods()
         self._markets()
@@ -44,8 +45,7 @@ class Advice:
         finding = self._finding
         if supporting := [trial for trial in self._trials if supports(finding.pattern, trial, self._rules)]:
             held = coverage(part.period for part in finding.parts if part.supports)
-            verb = "failed" if self._is_failure else "held"
-            where = f"{subject(finding)} {verb}{condition(finding)}{held and ' in '}{held}"
+            where = f"{subject(finding)} {self._did}{condition(finding)}{held and ' in '}{held}"
             self._agree["support"] = f"{where}. {_typical(supporting)}"
         # A period that merely did not fail is no advice on what works.
         others = [p for p in finding.parts if not p.supports and not (self._is_failure and p.pooled.sharpe <= 0)]
@@ -62,15 +62,14 @@ class Advice:
         results = sorted(
             ((total(pool(runs, self._family.swings)), asset) for asset, runs in by_market.items()), reverse=True
         )
-        for side, lines, verb in ((True, self._agree, "It"), (False, self._disagree, "It did not")):
+        for side, lines, verb in ((True, self._agree, self._did), (False, self._disagree, f"did not {self._verb}")):
             named = [
                 f"{_market(asset)} ({self._ratio(pooled.sharpe, pooled.credited, side)})"
                 for pooled, asset in results
                 if supports(self._finding.pattern, pooled, self._rules) is side
             ]
             if named:
-                did = ("failed" if self._is_failure else "held") if side else self._verb
-                lines["markets"] = f"{verb} {did} on {listed(named)}"
+                lines["markets"] = f"It {verb} on {listed(named)}"
 
     def _stand_outs(self, trades_of: Callable[[int], TradeList]) -> None:
         """From one run, since the runs of a sweep repeat each other's trades."""
@@ -78,13 +77,10 @@ class Advice:
         for *_, trial in sorted(dated, key=lambda each: each[:3], reverse=True)[:3]:
             if not (trades := trades_of(trial.run_id)):
                 continue
-            groups = [(name, each) for name, found in breakdown(trades).items() for each in found if each.stands_out]
+            groups = breakdown(trades)
             for is_better, lines in ((True, self.works), (False, self.fails)):
-                named = [
-                    f"{TITLES[name].lower()} {short(each.key)} ({money(each.pnl)} over {counted(each.trades, 'trade')})"
-                    for name, each in groups
-                    if each.is_better is is_better
-                ]
+                found = standing_out(groups, is_better=is_better)
+                named = [f"{kind} {short(each.key)} ({made(each)})" for kind, each in found]
                 if named:
                     how = "Better" if is_better else "Worse"
                     lines["stand_out"] = (
@@ -123,9 +119,8 @@ class Advice:
         steady = []
         for sharpe, setting in ranked[::-1][:_SETTINGS_LOOKED_AT]:
             parts = weigh(self._finding.pattern, by_setting[setting], self._family.swings, self._rules).parts
-            if len(parts) > 1 and (held := sum(part.supports for part in parts)) >= self._rules.min_support_share * len(
-                parts
-            ):
+            held = sum(part.supports for part in parts)
+            if len(parts) > 1 and held >= self._rules.min_support_share * len(parts):
                 steady.append(f"{label(setting)} ({held} of {len(parts)} periods, Sharpe {sharpe:z.2f})")
         across = f"Settings that held across periods, {tried}: {'; '.join(steady[:_SETTINGS_NAMED])}"
         self.works["best"] = across if steady else in_hindsight
@@ -142,10 +137,6 @@ class Advice:
             ]
             if named:
                 lines["forward"] = f"{'Made' if in_profit else 'Lost'} money on paper or live: {listed(named)}"
-
-    @property
-    def _verb(self) -> str:
-        return "fail" if self._is_failure else "hold"
 
     def _aside(self, part: Part) -> str:
         return f"{part.period} ({self._ratio(part.pooled.sharpe, part.pooled.credited, part.supports)})"

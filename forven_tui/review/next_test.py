@@ -21,9 +21,9 @@ def next_test(review: Review, today: date) -> Next:
         return Next("Check whether it reads future prices: delay every signal by one bar, add costs, and run it again.")
     if review.lacks == ALL_EXCLUDED:
         return Next("Include one of its runs again, or import another.")
-    if review.lacks == "dates" or review.seen is None:
-        if review.lacks == "dates":
-            return Next("Give its runs their dates: import them again with --start and --end.")
+    if review.lacks == "dates":
+        return Next("Give its runs their dates: import them again with --start and --end.")
+    if review.seen is None:
         return Next(
             f"Import a whole backtest of it, with dates and {review.lacks}.", _command(review, "backtesting", None)
         )

@@ -5,13 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined, span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import listed
 from forven_tui.evidence.candidates import Candidate, candidate_among, varying_params
-from forven_tui.evidence.forward import ForwardDay, can_compare, day_means, days_until_below
+from forven_tui.evidence.forward import ForwardDay, Trading, can_compare, day_means, days_until_below
 from forven_tui.evidence.luck import MOST_LUCK, Searches, expected_sharpe
 from forven_tui.evidence.pooling import pool, total
 from forven_tui.evidence.trials import Family, Trial
@@ -22,14 +21,6 @@ from forven_tui.runs.wording import brief_asset, setting_text
 _PLACES = 6
 #: A bot's pace is told once it should have made this many trades, or has.
 _FEWEST_FOR_PACE = 20
-
-
-class Trading(NamedTuple):
-    """A strategy's paper and live trades."""
-
-    days: Sequence[ForwardDay]
-    #: How long its bots ran, added up.
-    bot_days: float
 
 
 class Reviewer:

@@ -10,12 +10,12 @@ from forven_tui.domain.status import Progress
 from forven_tui.domain.text import name_key
 from forven_tui.evidence import families
 from forven_tui.evidence.owners import name_behind
-from forven_tui.evidence.store import attached_trials, days_of_bots, forward_days, in_groups, read_family
+from forven_tui.evidence.store import attached_trials, in_groups, read_family, trading_of
 from forven_tui.evidence.trials import Family
 from forven_tui.review import store
 from forven_tui.review.next_test import next_test
 from forven_tui.review.records import Headline, Review, Told
-from forven_tui.review.rules import Reviewer, Trading
+from forven_tui.review.rules import Reviewer
 from forven_tui.review.wording import explanation, reasons
 from forven_tui.runs.breakdown import Group, breakdown
 from forven_tui.runs.store import series_of_run, trades_of
@@ -88,8 +88,6 @@ class Reviews:
         return Told(review, explanation(review), next_test(review, self._store.clock().date()))
 
     def _review(self, family: Family) -> list[tuple[str, Review]]:
-        def trading_of(name: str) -> Trading:
-            return Trading(forward_days(self._db, name), days_of_bots(self._db, name))
-
         attached = attached_trials(self._db, {trial.name for trial in family.trials})
-        return [*Reviewer(family, self._rules, attached, trading_of, partial(series_of_run, self._db)).reviews()]
+        trading, series = partial(trading_of, self._db), partial(series_of_run, self._db)
+        return [*Reviewer(family, self._rules, attached, trading, series).reviews()]

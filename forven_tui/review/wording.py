@@ -6,8 +6,8 @@ from forven_tui.domain.periods import DAYS_A_YEAR, length_text
 from forven_tui.domain.text import counted, listed
 from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Headline, Reason, Review, Verdict
-from forven_tui.runs.breakdown import TITLES, Group
-from forven_tui.runs.wording import money, percent
+from forven_tui.runs.breakdown import Group, standing_out
+from forven_tui.runs.wording import made, money, percent
 
 _LONGEST_WAIT_YEARS = 30
 _FAR_MORE_OFTEN = 2
@@ -156,13 +156,9 @@ def _discounts(best: Best) -> Iterator[Reason]:
 
 
 def _money(groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
-    def named(title: str, group: Group) -> str:
-        return f"{title}{group.key} ({money(group.pnl)} over {counted(group.trades, 'trade')})"
-
-    marked = [(f"{TITLES[name].lower()} ", each) for name, found in groups.items() for each in found if each.stands_out]
     for label, how, is_better in (("Strong", "Better", True), ("Weak", "Worse", False)):
-        if names := [named(*each) for each in marked if each[1].is_better is is_better]:
+        if names := [f"{kind} {each.key} ({made(each)})" for kind, each in standing_out(groups, is_better=is_better)]:
             yield Reason(label, f"{how} than its other trades, beyond chance: {listed(names)}.")
     markets = groups.get("market", ())
     if len(markets) > 1 and (worst := markets[-1]).pnl < 0 and not worst.stands_out:
-        yield Reason("Worst", f"It lost most on {named('', worst)}, which may be chance.")
+        yield Reason("Worst", f"It lost most on {worst.key} ({made(worst)}), which may be chance.")

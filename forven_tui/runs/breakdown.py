@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -82,6 +82,16 @@ def breakdown(trades: TradeList) -> dict[str, list[Group]]:
         name: sorted(found, key=lambda each: (0 if name == "month" else -each.pnl, each.key))
         for name, found in groups.items()
     }
+
+
+def standing_out(groups: Mapping[str, Sequence[Group]], *, is_better: bool) -> list[tuple[str, Group]]:
+    """Each with what it is a group of, such as "entry tag"."""
+    return [
+        (TITLES[name].lower(), each)
+        for name, found in groups.items()
+        for each in found
+        if each.stands_out and each.is_better is is_better
+    ]
 
 
 def _members(keys: Sequence[str | None], name: str) -> dict[str, list[int]]:

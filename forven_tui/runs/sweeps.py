@@ -9,13 +9,13 @@ from functools import cache
 
 from forven_tui.runs.identity import setting_values
 from forven_tui.runs.writer import RunWriter
+from forven_tui.store.conditions import GIVEN
 from forven_tui.store.database import Database
 
 #: A source alone does not tell one import from another: it may be standard input, or a file written anew.
 _Sweep = tuple[str, str]
 
 _NAME = "coalesce(strategy, name_hint)"
-_GIVEN = "(SELECT value FROM json_each(?))"
 _NAMELESS = f"FROM runs WHERE {_NAME} IS NULL AND params != '{{}}'"
 _SETTING = "tool, params, source, recorded_at, sharpe, total_return"
 
@@ -30,11 +30,11 @@ def name_sweeps(database: Database, writer: RunWriter, files: Iterable[Sequence[
     names = _names_by_setting(database)
     # A cell may have been a run that was stored already, or have been named since by a fuller form of itself.
     for run_ids in files:
-        query = f"SELECT DISTINCT strategy FROM runs WHERE id IN {_GIVEN} AND strategy NOT NULL"
+        query = f"SELECT DISTINCT strategy FROM runs WHERE id IN {GIVEN} AND strategy NOT NULL"
         found = {name for (name,) in database.rows(query, (json.dumps(run_ids),))}
         for sweep in {nameless[each] for each in run_ids if each in nameless}:
             names[sweep] |= found
-    query = f"SELECT DISTINCT source, recorded_at, strategy FROM runs WHERE source IN {_GIVEN} AND tool = 'freqtrade'"
+    query = f"SELECT DISTINCT source, recorded_at, strategy FROM runs WHERE source IN {GIVEN} AND tool = 'freqtrade'"
     for source, at, name in database.rows(query, (json.dumps([*{source for source, _ in nameless.values()}]),)):
         names[source, at] |= {name} - {None}
     for run_id, sweep in nameless.items():

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-from forven_tui.runs.breakdown import TradeRecord
+from forven_tui.domain.text import counted
+from forven_tui.runs.breakdown import Group, TradeRecord
 from forven_tui.runs.records import ParamValue, Run
 
 UNKNOWN = "-"
@@ -176,3 +177,7 @@ def better(fact: str, one: Run, other: Run) -> Run | None:
     if None in (getattr(one, name), getattr(other, name)) or (name == "sharpe" and one.tool != other.tool):
         return None
     return best(one, other, key=lambda run: getattr(run, name))
+
+
+def made(group: Group) -> str:
+    return f"{money(group.pnl)} over {counted(group.trades, 'trade')}"

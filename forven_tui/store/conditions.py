@@ -56,9 +56,13 @@ def any_of(conditions: Sequence[Node]) -> Node:
     return reduce(operator.or_, conditions) if conditions else SQL("0")
 
 
+#: For `IN` in SQL text: the values of one bound JSON list.
+GIVEN = "(SELECT value FROM json_each(?))"
+
+
 def among(column: Node, values: Iterable[str | int]) -> Node:
     """Like `in_`, as one bound value: SQLite limits their number, and peewee is slow to build many."""
-    return column.in_(SQL("(SELECT value FROM json_each(?))", (json.dumps(list(values)),)))
+    return column.in_(SQL(GIVEN, (json.dumps(list(values)),)))
 
 
 def contains(column: Node, folded: str) -> Node:

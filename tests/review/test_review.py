@@ -262,3 +262,16 @@ def test_trades_that_are_moved_count_only_for_their_new_strategy(reviewed, cli, 
     cli("strategies", "add", "SlowCross")
     cli("trades", "import", folder / "twin.sqlite", "--for", "SlowCross")
     assert [bool(cli.json("review", name)["forward"]) for name in ("TwinTurbo_v2", "SlowCross")] == [False, True]
+
+
+def test_a_skill_and_the_review_name_the_same_groups_that_stand_out(lab, folder):
+    lab.ingest.paths([researchers_folder(folder)], Actor.USER)
+    lab.judge_runs()
+    text = (lab.home / "quant-skills/indicator-twin-turbo-1h/SKILL.md").read_text()
+    reasons = dict(lab.review.with_reasons(lab.review.get("TwinTurbo_v2")).reasons)
+    for label, how, group in (
+        ("Strong", "Better", "entry tag dip (+218.77 over 182 trades)"),
+        ("Weak", "Worse", "entry tag OTHER (-85.03 over 183 trades)"),
+    ):
+        assert f"- {how} than its other trades in 2023, beyond chance: {group}\n" in text
+        assert reasons[label] == f"{how} than its other trades, beyond chance: {group}."

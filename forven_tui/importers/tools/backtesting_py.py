@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any
 
-from forven_tui.domain.labels import LONGEST_LABEL, clean_label
+from forven_tui.domain.labels import clean_label, cut_label
 from forven_tui.importers.errors import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
@@ -166,7 +166,7 @@ def _trade(record: Record, dated: bool) -> ListedTrade:
         gain=_gain(record),
         opened=record.time("entrytime") if dated else None,
         closed=record.time("exittime") if dated else None,
-        tags=TradeTags(side=side, entry_tag=None if tag is None else clean_label(str(tag)[:LONGEST_LABEL])),
+        tags=TradeTags(side=side, entry_tag=cut_label(tag)),
         size=units * price if units and price else None,
     )
 

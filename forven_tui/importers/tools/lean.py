@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import PurePath
 from statistics import median
 
-from forven_tui.domain.labels import LONGEST_LABEL, clean_label
+from forven_tui.domain.labels import clean_label, cut_label
 from forven_tui.importers.errors import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
@@ -139,7 +139,7 @@ def _trade(trade: Fields) -> ListedTrade:
 
 def _symbol(holder: Fields) -> str | None:
     symbol = Fields(holder.raw("symbol") or next(iter(holder.items("symbols")), None)).raw("value")
-    return clean_label(symbol[:LONGEST_LABEL]) if isinstance(symbol, str) else None
+    return cut_label(symbol) if isinstance(symbol, str) else None
 
 
 def _moment(times: list[float]) -> datetime | None:

@@ -7,7 +7,7 @@ import re
 from datetime import datetime
 
 from forven_tui.domain.periods import DAYS_A_YEAR
-from forven_tui.domain.times import days_between
+from forven_tui.domain.times import SECONDS_PER_DAY, days_between
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.reading.sheet import Record, Sheet
@@ -38,7 +38,7 @@ HEADINGS = _STATISTICS | {"pnl", "return", "status", "column", "avgentryprice", 
 
 #: As pandas prints a length of time, or writes it in ISO 8601.
 _DAYS = re.compile(r"P?(\d{1,6}) ?(?:days?|D)[ ,T]*(?:(\d\d?)[:H])?.*")
-_MILLISECONDS_A_DAY = 86_400_000
+_MILLISECONDS_A_DAY = SECONDS_PER_DAY * 1000
 _YEARS = (DAYS_A_YEAR, 252)
 
 

@@ -10,7 +10,6 @@ from forven_tui.domain.actions import Action
 from forven_tui.domain.filters import MAX_TERMS
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.domain.listing import Listing
-from forven_tui.domain.periods import DAYS_A_YEAR
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
@@ -128,8 +127,7 @@ class HypothesesView(View[Hypothesis]):
     def _days(self, row: Hypothesis) -> Text:
         if row.years is None:
             return MISSING
-        days = round(row.years * DAYS_A_YEAR)
-        return number(days, 0, "warning" if days < self.lab.settings.learning.min_days else "")
+        return number(row.days, 0, "warning" if row.days < self.lab.settings.learning.min_days else "")
 
     def _last_seen(self, row: Hypothesis) -> Text:
         return self.age(row.last_seen) if row.last_seen else MISSING
