@@ -27,7 +27,10 @@ _CHANGED_RUNS = """
     FROM runs LEFT JOIN run_decisions AS sorted ON sorted.run_id = runs.id
     WHERE runs.revision > ?
 """
-_RESTING_ON_CHANGED_RUNS = "SELECT strategy_id FROM strategy_runs JOIN runs ON runs.id = run_id WHERE revision > ?"
+_STRATEGIES_OF_CHANGED_RUNS = f"""
+    SELECT strategy_id FROM strategy_runs JOIN runs ON runs.id = run_id WHERE revision > ?
+    UNION SELECT id FROM strategies WHERE name_key IN {GIVEN}
+"""
 _MARK = "INSERT INTO learning_families (family) VALUES (?) ON CONFLICT (family) DO UPDATE SET changes = changes + 1"
 _HAS_NO_RUNS = "NOT EXISTS (SELECT 1 FROM run_decisions WHERE name = ?1)"
 #: Trials that were declared follow a strategy to its new name.
@@ -77,12 +80,10 @@ def _sort_runs(transaction: Transaction) -> None:
     database.run_many("INSERT OR REPLACE INTO run_decisions (run_id, family, name) VALUES (?, ?, ?)", rows)
     touched = {row[-2:] for row in (*rows, *changed) if row[-2] is not None}
     mark_waiting(database, {family for family, _ in touched})
-    mark_names(database, {name for _, name in touched if name})
-    mark_strategies(database, {each for (each,) in database.rows(_RESTING_ON_CHANGED_RUNS, since)})
-    namesakes = database.rows(
-        f"SELECT id FROM strategies WHERE name_key IN {GIVEN}", (json.dumps([n for _, n in touched]),)
-    )
-    mark_strategies(database, {each for (each,) in namesakes})
+    names = {name for _, name in touched if name}
+    mark_names(database, names)
+    strategies = database.rows(_STRATEGIES_OF_CHANGED_RUNS, (*since, json.dumps([*names])))
+    mark_strategies(database, (each for (each,) in strategies))
     renamed = {before[-1]: after[-1] for before, after in zip(changed, rows, strict=True) if before[-1] and after[-1]}
     for old, new in renamed.items():
         database.run(_CARRY_DECLARED, (old, new))

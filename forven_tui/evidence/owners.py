@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.text import name_key
 from forven_tui.domain.trades import bot_strategy, is_outside, outside_id, outside_name
+from forven_tui.store.conditions import GIVEN
 from forven_tui.store.database import Database
 
-_GIVEN = "(SELECT value FROM json_each(?1))"
 #: Its own name and whether runs have it, the names of its attached runs, and the id of one of its trades.
 _CLUES = f"""
     SELECT id, name_key, EXISTS (SELECT 1 FROM run_decisions WHERE name = name_key),
@@ -17,20 +17,20 @@ _CLUES = f"""
             SELECT json_group_array(DISTINCT sorted.name) FROM strategy_runs JOIN run_decisions AS sorted USING (run_id)
             WHERE strategy_id = strategies.id AND role != '{Role.PERTURBATION.value}' AND sorted.name != ''
         ),
-        (SELECT external_id FROM trades WHERE strategy_id = strategies.id LIMIT 1)
+        (SELECT external_id FROM trades WHERE strategy_id = strategies.id LIMIT 1) AS trade_id
     FROM strategies
 """
 _MAY_STAND_FOR = f"""
-    {_CLUES} WHERE name_key IN {_GIVEN}
-    OR id IN (SELECT strategy_id FROM run_decisions JOIN strategy_runs USING (run_id) WHERE name IN {_GIVEN})
-    OR (SELECT external_id FROM trades WHERE strategy_id = strategies.id LIMIT 1) NOT NULL
+    {_CLUES} WHERE name_key IN {GIVEN}
+    OR id IN (SELECT strategy_id FROM run_decisions JOIN strategy_runs USING (run_id) WHERE name IN {GIVEN})
+    OR trade_id NOT NULL
 """
 
 
 def registered_for(database: Database, names: Collection[str]) -> dict[str, list[str]]:
     """The ids of the strategies that stand for each of these names."""
-    found = defaultdict(list)
-    for strategy_id, *clues in database.rows(_MAY_STAND_FOR, (json.dumps([*names]),)):
+    found, given = defaultdict(list), json.dumps([*names])
+    for strategy_id, *clues in database.rows(_MAY_STAND_FOR, (given, given)):
         if (name := _stands_for(*clues)) in names:
             found[name].append(strategy_id)
     return found
@@ -51,7 +51,7 @@ def names_touched_by(database: Database, strategy_ids: Iterable[str]) -> set[str
     """Every name that these strategies stand for, or might after a change."""
     ids = [*strategy_ids]
     names = set(map(outside_name, filter(is_outside, ids)))
-    for _, own, _, attached, trade_id in database.rows(f"{_CLUES} WHERE id IN {_GIVEN}", (json.dumps(ids),)):
+    for _, own, _, attached, trade_id in database.rows(f"{_CLUES} WHERE id IN {GIVEN}", (json.dumps(ids),)):
         names |= {own, *json.loads(attached), name_key(bot_strategy(trade_id))}
     return names - {""}
 

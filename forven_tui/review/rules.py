@@ -51,10 +51,9 @@ class Reviewer:
 
     def _review(self, newest: Trial, own: Sequence[Trial]) -> Review:
         attached = self._attached.get(newest.name, ())
-        usable = self._usable(own) or self._usable(attached)
-        candidate = (
-            candidate_among(self._usable(attached) or usable, self._family.swings, self._rules) if usable else None
-        )
+        usable_attached = self._usable(attached)
+        usable = self._usable(own) or usable_attached
+        candidate = candidate_among(usable_attached or usable, self._family.swings, self._rules) if usable else None
         suspect = max(
             (each for each in (*own, *attached) if each.is_too_good), key=lambda each: each.sharpe or 0, default=None
         )

@@ -15,7 +15,7 @@ from forven_tui.runs.models import PatternRun, RunDecisionRow, RunRow
 from forven_tui.runs.records import Run, RunDetail
 from forven_tui.runs.rows import FIGURE_COLUMNS, PackedSeries, figures_of, unpack_days, unpack_series, unpack_trades
 from forven_tui.runs.series import RunSeries, TradeList
-from forven_tui.store.conditions import Field, Node, any_of, bound, contains, equals
+from forven_tui.store.conditions import GIVEN, Field, Node, any_of, bound, contains, equals
 from forven_tui.store.database import Database, Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 
@@ -24,7 +24,7 @@ _BY_IDS = f"""
         id, source, recorded_at, fingerprint, revision, note, excluded, has_trade_returns, has_equity,
         judged.family, decision, counted, reason
     FROM runs LEFT JOIN run_decisions AS judged ON run_id = id
-    WHERE id IN (SELECT value FROM json_each(?))
+    WHERE id IN {GIVEN}
 """
 _PATTERN_FIELDS = {"pattern": None, "for": "for", "against": "against"}
 _NAME = fn.coalesce(RunRow.strategy, RunRow.name_hint)

@@ -7,7 +7,7 @@ from peewee import JOIN, SQL, fn
 
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.skills import Skill, SkillRow, SkillTotals, Standing, Trend
-from forven_tui.store.conditions import Field, Node, bound
+from forven_tui.store.conditions import GIVEN, Field, Node, bound
 from forven_tui.store.database import Database, Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
 from forven_tui.store.models.skills import IndexedSkill as Indexed
@@ -80,13 +80,13 @@ def skill_listing(
 
 
 def skills_named(database: Database, names: Sequence[str]) -> dict[str, Skill]:
-    select = _SKILLS.format("") + " AND name IN (SELECT value FROM json_each(?))"
+    select = _SKILLS.format("") + f" AND name IN {GIVEN}"
     return {row[0]: _skill(row) for row in database.rows(select, (json.dumps(list(names)),))}
 
 
 def figures_of(database: Database, names: Sequence[str]) -> dict[str, tuple[float | None, int | None]]:
     """The confidence and the version of those that are in use."""
-    select = "SELECT name, confidence, version FROM skill_index WHERE folder IN (SELECT value FROM json_each(?))"
+    select = f"SELECT name, confidence, version FROM skill_index WHERE folder IN {GIVEN}"
     return {name: (confidence, version) for name, confidence, version in database.rows(select, (json.dumps(names),))}
 
 
