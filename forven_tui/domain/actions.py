@@ -24,6 +24,7 @@ class Actor(StrEnum):
     MANUAL = "manual"
     BRAIN = "brain"
     AGENT = "agent"
+    BOT = "bot"
     MODEL = "model"
     LEARNING = "learning"
     SYSTEM = "system"
@@ -31,6 +32,11 @@ class Actor(StrEnum):
     @property
     def is_operator(self) -> bool:
         return self in (Actor.UI, Actor.USER, Actor.API, Actor.MANUAL)
+
+    @property
+    def may_report(self) -> bool:
+        """Trades, equity and the regime."""
+        return self.is_operator or self is Actor.BOT
 
 
 def actor_text(stored: str | None) -> str:

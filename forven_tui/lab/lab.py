@@ -144,6 +144,11 @@ class Lab:
             raise ForbiddenError(f"Only an operator can {deed}.")
         self.require(action)
 
+    def require_reporter(self, actor: Actor, what: str) -> None:
+        if not actor.may_report:
+            raise ForbiddenError(f"Only an operator or a bot can report {what}.")
+        self.require(Action.CHANGE)
+
     def interrupt(self, thread_id: int) -> None:
         """Stop a slow read on another thread, which then raises a `StoreError`."""
         self.store.source.interrupt(thread_id)

@@ -9,7 +9,7 @@ _SHARES = (
     "max_monte_carlo_drawdown",
     "max_paper_drawdown",
 )
-_COUNTS = ("min_trades", "min_folds", "min_neighbours", "min_paper_trades")
+_COUNTS = ("min_trades", "min_folds", "min_fold_trades", "min_neighbours", "min_paper_trades")
 _POSITIVE = ("max_sharpe_ratio", "starting_balance", "import_timeout_seconds")
 
 
@@ -17,7 +17,7 @@ _POSITIVE = ("max_sharpe_ratio", "starting_balance", "import_timeout_seconds")
 class GatesSettings:
     """The gates of a standalone lab."""
 
-    #: Trades that one of a strategy's runs must have before any figure is judged.
+    #: A run with fewer trades neither passes nor fails a gate.
     min_trades: int = 10
     #: The Sharpe floor, out of sample where there is such a result.
     min_sharpe: float = 0.3
@@ -27,6 +27,8 @@ class GatesSettings:
     max_sharpe_ratio: float = 1.5
     #: Walk-forward folds needed.
     min_folds: int = 2
+    #: A fold with fewer trades does not count.
+    min_fold_trades: int = 5
     #: The share of those folds that must be profitable.
     min_profitable_folds: float = 1 / 3
     #: Neighbouring settings needed for the perturbation test.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.pipeline.assessment import Evidence
 from forven_tui.domain.pipeline.backtest_gates import runs_to_resample
 from forven_tui.domain.pipeline.monte_carlo import resampled_drawdown
-from forven_tui.domain.pipeline.paper import PaperRecord, paper_record
 from forven_tui.domain.pipeline.policy import Case
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Strategy
 from forven_tui.domain.trades import TradeKind
@@ -40,7 +39,7 @@ class Cases:
         ids = [strategy.id for strategy in strategies]
         runs = attached_runs(self._db, ids)
         drawdowns = self._resampled(runs)
-        records = self.trading_records(ids)
+        records = self._lab.trades.records(ids)
         tasks = TaskStore(self._lab.store).for_evidence(ids)
         standing = latest_requests(self._db, ids)
         halted = state.kill_switch_active(self._db)
@@ -61,16 +60,6 @@ class Cases:
             )
             for strategy in strategies
         ]
-
-    def trading_records(self, ids: Iterable[str]) -> dict[tuple[str, TradeKind], PaperRecord]:
-        """In both modes."""
-        return {
-            key: paper_record(
-                ((trade.closed_at, trade.pnl or 0.0, trade.equity_return) for trade in trades),
-                self._rules.starting_balance,
-            )
-            for key, trades in self._lab.trades.closed_by_strategy(ids).items()
-        }
 
     @property
     def has_unsaved(self) -> bool:

@@ -35,7 +35,7 @@ def cited(lab: Lab, strategy: Strategy) -> tuple[CitedSkill, ...]:
 
 def _with_forvens_verdicts(lab: Lab, detail: StrategyDetail) -> StrategyDetail:
     strategy_id = detail.strategy.id
-    records = lab.strategies.cases.trading_records([strategy_id])
+    records = lab.trades.records([strategy_id])
     return replace(
         detail,
         gates=tuple(forven_gates(lab.store.source, strategy_id)),

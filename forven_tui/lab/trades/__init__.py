@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from forven_tui.domain.actions import Action
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.listing import Listing, Query
+from forven_tui.domain.pipeline.paper import PaperRecord, paper_record
 from forven_tui.domain.text import name_key, storable
 from forven_tui.domain.trades import Trade, TradeFile, TradeImport, TradeKind, TradeLabels, TradeTotals, is_outside
 from forven_tui.evidence.families import mark_names, mark_strategies
@@ -45,6 +46,16 @@ class Trades:
 
     def closed_by_strategy(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], list[Trade]]:
         return self._trades.closed_by_strategy(strategy_ids)
+
+    def records(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], PaperRecord]:
+        """What the gates read."""
+        return {
+            key: paper_record(
+                ((trade.closed_at, trade.pnl or 0.0, trade.equity_return) for trade in trades),
+                self._lab.settings.gates.starting_balance,
+            )
+            for key, trades in self.closed_by_strategy(strategy_ids).items()
+        }
 
     def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:
         """By strategy id. One without a closed trade of that kind is absent."""

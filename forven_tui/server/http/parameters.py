@@ -65,6 +65,11 @@ async def _curator(request: Request) -> Actor:
     return Actor.API if request.app.state.access.is_keyless else await _operator(request)
 
 
+async def _reporter(request: Request) -> Actor:
+    """The bots of a keyless server's own user report trades, equity and the regime without a key."""
+    return Actor.BOT if request.app.state.access.is_keyless else await _operator(request)
+
+
 async def _paging(
     filter: Annotated[str, Query(max_length=MAX_FILTER_LENGTH, description="As in the dashboard.")] = "",
     sort: Word = None,
@@ -86,6 +91,7 @@ async def _content(request: Request) -> bytes:
 TheLab = Annotated[Lab, Depends(_lab)]
 Caller = Annotated[Actor, Depends(_caller)]
 Operator = Annotated[Actor, Depends(_operator)]
+Reporter = Annotated[Actor, Depends(_reporter)]
 Curator = Annotated[Actor, Depends(_curator)]
 Page = Annotated[Paging, Depends(_paging)]
 #: A file as its tool wrote it, whatever the request calls its type.
