@@ -41,7 +41,7 @@ def check(invocation: Invocation, side: str) -> None:
 @lab_command
 def equity(invocation: Invocation, amount: float) -> None:
     """Report the account's equity. Far enough below its peak, this trips the kill switch."""
-    state = invocation.lab.risk.report_equity(amount)
+    state = invocation.lab.risk.report_equity(amount, Actor.USER)
     if state.flatten_result.startswith("failed"):
         output.warn(f"The flatten command {state.flatten_result}. Positions may still be open.")
     _show(invocation, state)
@@ -52,7 +52,7 @@ def equity(invocation: Invocation, amount: float) -> None:
 @lab_command
 def regime(invocation: Invocation, name: str) -> None:
     """Set the regime: TREND_UP, TREND_DOWN, RANGE_BOUND, HIGH_VOL or none."""
-    _show(invocation, invocation.lab.risk.set_regime(name))
+    _show(invocation, invocation.lab.risk.set_regime(name, Actor.USER))
 
 
 @risk.command()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.decisions import BrainDecision, Move
 from forven_tui.domain.pipeline.risk import RiskState, RiskVerdict, check_entry, parse_regime
@@ -32,16 +32,16 @@ class Risk:
         """What a bot asks before an entry."""
         return check_entry(self.state(), side, longs_in_downtrend=self._rules.allow_longs_in_downtrend)
 
-    def set_regime(self, text: str) -> RiskState:
-        self._lab.require(Action.CHANGE)
+    def set_regime(self, text: str, actor: Actor = Actor.USER) -> RiskState:
+        self._lab.require_reporter(actor, "the regime")
         regime = parse_regime(text)
         with self._lab.store.write() as tx:
             state.save_regime(tx, regime)
         return self.state()
 
-    def report_equity(self, equity: float) -> RiskState:
+    def report_equity(self, equity: float, actor: Actor = Actor.USER, *, account: str | None = None) -> RiskState:
         """The report that trips the switch also runs the flatten command, and waits for it."""
-        self._lab.require(Action.CHANGE)
+        self._lab.require_reporter(actor, "equity")
         if not abs(equity) <= _LARGEST_EQUITY:  # also true of NaN
             raise InvalidInputError(f"Equity must be an amount of money, such as 10250.50: not {equity}.")
         with self._lab.store.write() as tx:

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import Field
 
-from forven_tui.server.http.parameters import Operator, StrictBody, TheLab
+from forven_tui.server.http.parameters import Operator, Reporter, StrictBody, TheLab
 from forven_tui.server.http.replies import Json
 
 router = APIRouter(prefix="/api/risk", tags=["risk"])
@@ -33,14 +33,14 @@ def check_entry(lab: TheLab, side: Literal["long", "short"]) -> Json:
 
 
 @router.post("/equity")
-def report_equity(lab: TheLab, report: Equity) -> Json:
+def report_equity(lab: TheLab, reporter: Reporter, report: Equity) -> Json:
     """The report that trips the kill switch is answered after the flatten command has run."""
-    return Json(lab.risk.report_equity(report.equity))
+    return Json(lab.risk.report_equity(report.equity, reporter))
 
 
 @router.put("/regime")
-def set_regime(lab: TheLab, new: Regime) -> Json:
-    return Json(lab.risk.set_regime(new.regime or "none"))
+def set_regime(lab: TheLab, reporter: Reporter, new: Regime) -> Json:
+    return Json(lab.risk.set_regime(new.regime or "none", reporter))
 
 
 @router.post("/reset")
