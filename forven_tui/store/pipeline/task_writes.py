@@ -36,11 +36,10 @@ def update_task(tx: Transaction, task_id: int, **columns: object) -> None:
 
 def forget_evidence_tasks(tx: Transaction, strategy_id: str) -> list[int]:
     """After a move, what the new stage lacks may be asked for afresh. Returns those that nobody has started."""
-    forgotten = tx.db.rows(
-        "UPDATE agent_tasks SET for_evidence = 0 WHERE strategy_id = ? AND for_evidence RETURNING id, status",
-        (strategy_id,),
-    )
-    return [task_id for task_id, status in forgotten if status == TaskStatus.PENDING]
+    asked = (Row.strategy_id == strategy_id) & Row.for_evidence
+    unstarted = tx.db.rows(Row.select(Row.id).where(asked, Row.status == TaskStatus.PENDING).order_by(Row.id))
+    tx.db.run(Row.update(for_evidence=False).where(asked))
+    return [task_id for (task_id,) in unstarted]
 
 
 def book_cost(tx: Transaction, task_id: int, claim: int, report: TaskReport) -> None:

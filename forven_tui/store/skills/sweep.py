@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from forven_tui.domain.errors import StoreError
+from forven_tui.store.conditions import GIVEN
 from forven_tui.store.database import READ_PATIENCE_SECONDS
 from forven_tui.store.skills.folders import UNSETTLED, Sighting
 from forven_tui.store.store import Store, Transaction
@@ -156,10 +157,8 @@ def _record_under_lock(tx: Transaction, files: Files[R], batch: dict[str, _Seen[
 
 
 def _indexed(store: Store, files: Files[R], keys: Collection[str]) -> dict[str, tuple[str, str]]:
-    select = (
-        f"SELECT {files.key}, digest, signature FROM {files.table} WHERE {files.key} IN ({','.join('?' * len(keys))})"
-    )
-    return {key: (digest, signature) for key, digest, signature in store.own.rows(select, list(keys))}
+    select = f"SELECT {files.key}, digest, signature FROM {files.table} WHERE {files.key} IN {GIVEN}"
+    return {key: (digest, signature) for key, digest, signature in store.own.rows(select, (json.dumps([*keys]),))}
 
 
 def _digests(indexed: dict[str, tuple[str, str]]) -> dict[str, str]:
