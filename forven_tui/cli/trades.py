@@ -10,6 +10,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.filters import parse_filter
 from forven_tui.domain.listing import Query
 from forven_tui.domain.text import counted
@@ -52,9 +53,9 @@ def import_(
     lab = invocation.lab
     labels = TradeLabels(strategy, TradeKind(kind) if kind else None, domain, skills, outside)
     if str(file) == "-":
-        report = lab.trades.import_stream(sys.stdin.buffer, "standard input", labels)
+        report = lab.trades.import_stream(sys.stdin.buffer, "standard input", labels, actor=Actor.USER)
     else:
-        report = lab.trades.import_file(file, labels)
+        report = lab.trades.import_file(file, labels, actor=Actor.USER)
     lab.judge_runs()
     for note in report.notes:
         output.warn(note)
@@ -81,7 +82,7 @@ def remove(invocation: Invocation, text: str, yes: bool) -> None:
     subject = invocation.lab.trades
     if not parse_filter(text, subject.listing.vocabulary):
         raise click.UsageError("An empty --filter would remove every trade. Say which ones.")
-    count = subject.remove(Query(text)) if yes else subject.listing.count(Query(text))
+    count = subject.remove(Query(text), actor=Actor.USER) if yes else subject.listing.count(Query(text))
     if yes:
         invocation.lab.judge_runs()
     amount = counted(count, "trade")

@@ -68,6 +68,8 @@ class Trade:
     asset: str | None = None
     #: The file that it was imported from.
     source: str | None = None
+    #: The `Actor` who stored its present figures, if that was recorded.
+    imported_by: str | None = None
 
     def as_json(self) -> dict[str, object]:
         """The trade for scripts, under the keys of the import format."""
@@ -83,6 +85,7 @@ class Trade:
             "return": self.equity_return,
             "won": self.won,
             "source": self.source,
+            "imported_by": self.imported_by,
         }
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.labels import clean_label
 from forven_tui.domain.trade_matching import LARGEST_SHIFT, match_trades
@@ -23,7 +24,7 @@ _NewTrade = tuple[str, str, TradeKind, TradeEntry]
 
 
 def store_trades(
-    transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels
+    transaction: Transaction, file: TradeFile, source: str, labels: TradeLabels, actor: Actor
 ) -> tuple[TradeImport, set[str]]:
     """The report, and the ids of the strategies whose trades may have changed."""
     writer, notes = TradeWriter(transaction), [*file.notes]
@@ -60,7 +61,7 @@ def store_trades(
             f"These trades seem to be stored already, as {earlier}, and now count twice. "
             "If so, take the wrong ones out with forven-tui trades remove."
         )
-    writer.add(new, source)
+    writer.add(new, source, actor)
     for strategy_id in touched - {owner.id for owner, _ in groups}:
         withdraw_citations(transaction.db, strategy_id, {source})
 

@@ -27,6 +27,7 @@ class TradeRow(Table):
     gain = FloatField(null=True)
     external_id = TextField(null=True)
     imported_from = TextField(null=True)
+    imported_by = TextField(null=True)
 
     class Meta:
         table_name = "trades"

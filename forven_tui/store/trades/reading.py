@@ -155,6 +155,7 @@ class TradeStore:
             sql.won,
             optional(TradeRow.asset),
             optional(TradeRow.imported_from),
+            optional(TradeRow.imported_by),
         ).where(sql.closed)
 
     def _trades(self, rows: list[Tuple]) -> list[Trade]:
@@ -172,8 +173,9 @@ class TradeStore:
                 won=bool(won),
                 asset=as_text(asset) or None,
                 source=source,
+                imported_by=by,
             )
-            for key, strategy_id, strategy, kind, domain, closed_at, pnl, ratio, signal, won, asset, source in rows
+            for key, strategy_id, strategy, kind, domain, closed_at, pnl, ratio, signal, won, asset, source, by in rows
         ]
 
 

@@ -66,11 +66,11 @@ class TradeWriter:
         stored: str | None = self._db.scalar("SELECT domain FROM trades WHERE domain = ? COLLATE NOCASE", (domain,))
         return stored
 
-    def add(self, trades: Iterable[tuple[str, str, TradeKind, TradeEntry]], source: str) -> None:
+    def add(self, trades: Iterable[tuple[str, str, TradeKind, TradeEntry]], source: str, actor: str) -> None:
         """Store trades, each with its strategy's id and name. Their order settles ties in closing time."""
         self._db.insert_many(
-            (*_OWNER, *_DETAILS, TradeRow.imported_from, TradeRow.created_at),
-            ((key, name, kind.value, *_details(trade), source, self._now) for key, name, kind, trade in trades),
+            (*_OWNER, *_DETAILS, TradeRow.imported_from, TradeRow.imported_by, TradeRow.created_at),
+            ((key, name, kind.value, *_details(trade), source, actor, self._now) for key, name, kind, trade in trades),
         )
 
     def correct(self, trades: Mapping[int, TradeEntry]) -> None:

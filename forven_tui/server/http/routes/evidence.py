@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.trades import TradeKind, TradeLabels
 from forven_tui.runs.records import RunLabels
-from forven_tui.server.http.parameters import Caller, Content, Id, Page, TheLab, Word, exactly
+from forven_tui.server.http.parameters import Caller, Content, Id, Page, Reporter, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.submissions import ingest_options
 
@@ -99,6 +99,7 @@ def get_review(lab: TheLab, strategy: Annotated[str, Path(max_length=300)]) -> J
 @router.post("/trades", status_code=201, openapi_extra=_TRADES, responses=_KNOWN)
 def post_trades(
     lab: TheLab,
+    reporter: Reporter,
     content: Content,
     strategy: _For = None,
     kind: TradeKind | None = None,
@@ -106,7 +107,8 @@ def post_trades(
     name: _Name = "trades",
 ) -> Json:
     """Store closed trades from any file that `forven-tui trades import` reads: all that are new, or none."""
-    report = lab.trades.import_data(content, f"http:{name}", TradeLabels(strategy=strategy, kind=kind, domain=domain))
+    labels = TradeLabels(strategy=strategy, kind=kind, domain=domain)
+    report = lab.trades.import_data(content, f"http:{name}", labels, actor=reporter)
     return Json(report, 201 if report.imported else 200)
 
 
