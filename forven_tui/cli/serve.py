@@ -16,7 +16,8 @@ from forven_tui.cli.kit import Invocation, lab_command
 def serve(invocation: Invocation, port: int | None, host: str | None) -> None:
     """Serve a standalone lab over HTTP, with Forven's routes and more.
 
-    While it runs, the lab learns from what is posted and the brain moves strategies. Deciding an approval needs
+    While it runs, the lab learns from what is posted and the brain moves strategies. Without a key, it admits only
+    your user. FORVEN_API_KEY admits agents and FORVEN_BOT_KEY trading bots. Deciding an approval needs
     FORVEN_OPERATOR_KEY.
     """
     with needing_extra("server"):

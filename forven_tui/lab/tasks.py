@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from forven_tui.store.store import Transaction
 
 _LONGEST_NAME = 200
+#: An agent that gave one of these as its name would pass for that author.
+_AUTHORS = {"operator", *Actor} - {Actor.AGENT}
 _UNCLAIMED = {"status": TaskStatus.PENDING.value, "claimed_by": None, "started_at": None, "lease_expires_at": None}
 
 
@@ -118,6 +120,8 @@ class Tasks:
                 )
             started = {"status": TaskStatus.RUNNING.value, "started_at": iso(tx.now), "claim": found.claim + 1}
             claimed_by = one_line(agent)[:_LONGEST_NAME] or own_role.value
+            if claimed_by.casefold() in _AUTHORS:
+                claimed_by = f"{own_role} ({claimed_by})"
             update_task(tx, found.id, claimed_by=claimed_by, lease_expires_at=self._lease(tx), **started)
             return self.get(found.id)
 

@@ -216,6 +216,11 @@ _CLEANERS: dict[str, Callable[[object], object]] = {
 }
 
 
+def is_agents(source: str) -> bool:
+    """Whether runs came by an agent's door: HTTP with the API key, or MCP. No caller chooses how a source begins."""
+    return source.startswith(("agent:", "mcp:"))
+
+
 def gaps_filled(run: RunFigures, labels: Mapping[str, Any]) -> dict[str, Any]:
     """Those of the user's labels that the run lacks."""
     return {name: value for name, value in labels.items() if value and getattr(run, name) is None}

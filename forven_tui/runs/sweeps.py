@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from forven_tui.runs.identity import setting_values
+from forven_tui.runs.records import is_agents
 from forven_tui.runs.writer import RunWriter
 from forven_tui.store.conditions import GIVEN
 from forven_tui.store.database import Database
@@ -30,10 +31,10 @@ def name_sweeps(database: Database, writer: RunWriter, files: Iterable[Sequence[
     names = _names_by_setting(database)
     # A cell may have been a run that was stored already, or have been named since by a fuller form of itself.
     for run_ids in files:
-        query = f"SELECT DISTINCT strategy FROM runs WHERE id IN {GIVEN} AND strategy NOT NULL"
-        found = {name for (name,) in database.rows(query, (json.dumps(run_ids),))}
+        query = f"SELECT DISTINCT strategy, source FROM runs WHERE id IN {GIVEN} AND strategy NOT NULL"
+        found = database.rows(query, (json.dumps(run_ids),))
         for sweep in {nameless[each] for each in run_ids if each in nameless}:
-            names[sweep] |= found
+            names[sweep] |= {name for name, source in found if _may_name(source, sweep[0])}
     query = f"SELECT DISTINCT source, recorded_at, strategy FROM runs WHERE source IN {GIVEN} AND tool = 'freqtrade'"
     for source, at, name in database.rows(query, (json.dumps([*{source for source, _ in nameless.values()}]),)):
         names[source, at] |= {name} - {None}
@@ -54,6 +55,12 @@ def _names_by_setting(database: Database) -> defaultdict[_Sweep, set[str]]:
             for its_source, at, *its_figures in cells.get((tool, values(params)), ()):
                 pairs = [pair for pair in zip(figures, its_figures, strict=True) if None not in pair]
                 agrees = all(math.isclose(*pair, abs_tol=1e-4) for pair in pairs)
-                if agrees if pairs else os.path.dirname(source) == os.path.dirname(its_source):
+                is_alike = agrees if pairs else os.path.dirname(source) == os.path.dirname(its_source)
+                if is_alike and _may_name(source, its_source):
                     names[its_source, at].add(name)
     return names
+
+
+def _may_name(source: str, sweeps_source: str) -> bool:
+    """An agent's run could otherwise draw the operator's trials away from the strategy that they were for."""
+    return is_agents(sweeps_source) or not is_agents(source)

@@ -18,7 +18,7 @@ from forven_tui.runs.identity import (
     is_same_run,
     margin,
 )
-from forven_tui.runs.records import FREQTRADE, RunFigures, gaps_filled
+from forven_tui.runs.records import FREQTRADE, RunFigures, gaps_filled, is_agents
 from forven_tui.runs.rows import FIGURE_COLUMNS, PackedSeries, figure_values, figures_of, pack_series, unpack_series
 from forven_tui.runs.store import packed_series_of
 from forven_tui.store.store import Transaction
@@ -84,7 +84,10 @@ class RunWriter:
     def add_file(
         self, source: str, arrivals: Sequence[Arrival], series: Iterator[PackedSeries], labels: Mapping[str, Any]
     ) -> list[Placed]:
-        """Store the runs of one file, which has one of `series` for each. Two different rows are never one run."""
+        """Store the runs of one file, which has one of `series` for each. Two different rows are never one run.
+
+        An agent adds figures and labels only to runs that an agent stored.
+        """
         if len(arrivals) > _MANY_RUNS:
             # Or the indexes outgrow the cache, and each run costs a page written. The next transaction resets it.
             self._db.run(f"PRAGMA cache_size = -{len(arrivals) // 4}")
@@ -99,7 +102,8 @@ class RunWriter:
                 continue
             if kept := self._find(arrival, taken):
                 taken.add(kept.id)
-                result = Placed(kept.id, changed=self._complete(kept, arrival, packed, labels))
+                may_change = not is_agents(source) or is_agents(self._source_of(kept.id))
+                result = Placed(kept.id, changed=may_change and self._complete(kept, arrival, packed, labels))
             else:
                 self._last_id += 1
                 result = Placed(self._last_id, is_new=True)
@@ -181,6 +185,9 @@ class RunWriter:
     def _with_form(self, fingerprint: str) -> _Kept | None:
         run_id = self._db.scalar("SELECT run_id FROM run_forms WHERE fingerprint = ?", (fingerprint,))
         return self._kept(run_id) if run_id else None
+
+    def _source_of(self, run_id: int) -> str:
+        return str(self._db.scalar("SELECT source FROM runs WHERE id = ?", (run_id,)))
 
     def _kept(self, run_id: int) -> _Kept:
         return _kept(self._db.rows(f"{_SELECT} WHERE id = ?", (run_id,))[0])

@@ -10,6 +10,7 @@ from forven_tui.server.http.access import Access
 from forven_tui.server.http.app import build_app
 
 API_KEY = "made-up-api-key"
+BOT_KEY = "made-up-bot-key"
 OPERATOR_KEY = "made-up-operator-key"
 
 
@@ -25,10 +26,10 @@ def body(response, status=200):
 
 
 @contextmanager
-def serving(home):
-    """The command as a process of its own, with the operator key. Gives the process and its address."""
-    command = [*python_command("forven_tui"), "serve", "--home", home, "--port", "0", "--json"]
-    environment = os.environ | {"FORVEN_OPERATOR_KEY": OPERATOR_KEY}
+def serving(home, *options, keys=None):
+    """The command as a process of its own, by default with the operator key. Gives the process and its address."""
+    command = [*python_command("forven_tui"), "serve", "--home", home, "--port", "0", "--json", *options]
+    environment = os.environ | ({"FORVEN_OPERATOR_KEY": OPERATOR_KEY} if keys is None else keys)
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as server:

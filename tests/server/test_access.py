@@ -1,4 +1,6 @@
+import socket
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 
@@ -8,10 +10,16 @@ from forven_tui.server.http import access
 from forven_tui.server.http.access import Access
 from tests.builders import write_hypothesis
 from tests.lab.pipeline.bench import SKILL
-from tests.server.clients import API_KEY, OPERATOR_KEY, body, client_of
+from tests.server.clients import API_KEY, BOT_KEY, OPERATOR_KEY, body, client_of
 
 BOTH_KEYS = {"FORVEN_API_KEY": API_KEY, "FORVEN_OPERATOR_KEY": OPERATOR_KEY}
+EVERY_KEY = BOTH_KEYS | {"FORVEN_BOT_KEY": BOT_KEY}
 STATS = "/api/quant-skills/stats"
+REPORTS = [
+    ("POST", "/api/trades?kind=paper", [{"strategy": "RsiDip 1", "closed_at": "2020-01-02", "pnl": 5}]),
+    ("POST", "/api/risk/equity", {"equity": 1000}),
+    ("PUT", "/api/risk/regime", {"regime": "TREND_UP"}),
+]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +47,57 @@ def test_with_an_operator_key_every_route_but_health_needs_it(lab):
     assert len(routes) > 50
     for method, path in [*routes, ("get", "/openapi.json"), ("get", "/docs")]:
         assert client.request(method, path).status_code == (200 if "health" in path else 401), path
+
+
+@pytest.mark.parametrize("others", [(), ("FORVEN_API_KEY",), ("FORVEN_OPERATOR_KEY",), tuple(BOTH_KEYS)])
+@pytest.mark.parametrize("headers", [{"X-API-Key": BOT_KEY}, {"Authorization": f"Bearer {BOT_KEY}"}])
+def test_the_bot_key_reports_whatever_other_keys_there_are(bench, others, headers):
+    bench.register()
+    client = client_of(bench.lab, {name: EVERY_KEY[name] for name in ("FORVEN_BOT_KEY", *others)})
+    for method, path, sent in REPORTS:
+        body(client.request(method, path, json=sent), 401)
+        body(client.request(method, path, json=sent, headers={"X-Operator-Key": BOT_KEY}), 401)
+        assert client.request(method, path, json=sent, headers=headers).is_success
+    assert body(client.get("/api/risk/check?side=long", headers=headers))["allowed"]
+    assert body(client.get("/api/risk", headers=headers))["equity"] == 1000
+    assert [trade.imported_by for trade in bench.lab.trades.listing.rows()] == ["bot"]
+
+
+def test_the_bot_key_opens_no_other_route(lab):
+    client = client_of(lab, EVERY_KEY, {"X-API-Key": BOT_KEY})
+    routes = [(method, path) for path, methods in client.app.openapi()["paths"].items() for method in methods]
+    opened = {route for route in routes if "health" not in route[1] and client.request(*route).status_code != 403}
+    reports = {(method.lower(), path.partition("?")[0]) for method, path, _ in REPORTS}
+    assert opened == reports | {("get", "/api/risk"), ("get", "/api/risk/check")}
+
+
+@pytest.mark.parametrize("environ", [{}, {"FORVEN_BOT_KEY": BOT_KEY}])
+def test_the_api_key_reports_nothing(bench, environ):
+    bench.register()
+    before = bench.contents()
+    client = client_of(bench.lab, {"FORVEN_API_KEY": API_KEY} | environ, {"X-API-Key": API_KEY})
+    for method, path, sent in REPORTS:
+        assert "FORVEN_BOT_KEY" in body(client.request(method, path, json=sent), 403)["detail"]
+    assert body(client.get("/api/risk"))["regime"] is None
+    assert bench.contents() == before
+
+
+def test_the_operator_reports_as_the_operator(bench):
+    bench.register()
+    client = client_of(bench.lab, EVERY_KEY, {"X-API-Key": API_KEY, "X-Operator-Key": OPERATOR_KEY})
+    assert all(client.request(method, path, json=sent).is_success for method, path, sent in REPORTS)
+    assert [trade.imported_by for trade in bench.lab.trades.listing.rows()] == ["api"]
+
+
+@pytest.mark.parametrize(("one", "other"), list(combinations(EVERY_KEY, 2)))
+def test_equal_keys_are_refused_at_start(lab, cli, monkeypatch, one, other):
+    monkeypatch.setenv(one, API_KEY)
+    monkeypatch.setenv(other, f"{API_KEY} ")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("serve", "--port", taken.getsockname()[1])
+    assert result.exit_code != 0
+    assert f"{one} and {other} are the same" in result.stderr
+    assert API_KEY not in result.stderr
 
 
 def test_keys_are_compared_in_constant_time(lab, monkeypatch):

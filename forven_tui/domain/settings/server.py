@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class ServerSettings:
     """The HTTP API."""
 
-    #: The address to listen on. Anything but loopback needs `FORVEN_OPERATOR_KEY`.
+    #: The address to listen on. Anything but loopback needs a key.
     host: str = "127.0.0.1"
     #: The port to listen on.
     port: int = 8003

@@ -14,7 +14,7 @@ from forven_tui.server.http.routes import ROUTERS
 
 _DESCRIPTION = """A quant research lab's skills, memory, pipeline and approvals.
 
-A refusal is `{"detail": ...}`: 400 not acceptable, 401 a key is missing, 403 for the operator only, 404 not found,
+A refusal is `{"detail": ...}`: 400 not acceptable, 401 a key is missing, 403 not for this caller, 404 not found,
 409 the record's state forbids it, 413 too large, 422 malformed, 429 the daily cost cap,
 503 the database is busy or cannot be written."""
 _KEYS = {"api_key": "X-API-Key", "operator_key": "X-Operator-Key"}

@@ -5,12 +5,21 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.values import as_float
 from forven_tui.server.http.access import Access
 
 MEGABYTE = 1_000_000
-_OPEN_PATHS = ("/health", "/api/health", "/api/health/status", "/api/health/alerts")
+OPEN_PATHS = ("/health", "/api/health", "/api/health/status", "/api/health/alerts")
 _UPLOAD_PATHS = ("/api/backtests", "/api/trades")
+#: All that the bot key opens.
+_BOT_ROUTES = (
+    "POST /api/trades",
+    "POST /api/risk/equity",
+    "PUT /api/risk/regime",
+    "GET /api/risk",
+    "GET /api/risk/check",
+)
 
 
 class Gate:
@@ -35,8 +44,11 @@ class Gate:
             return PlainTextResponse("Invalid host header", 400)
         try:
             self._access.check_origin(scope["method"], headers)
-            if scope["path"] not in _OPEN_PATHS:
-                scope["state"] = {**scope.get("state", {}), "actor": self._access.actor(headers)}
+            if scope["path"] not in OPEN_PATHS:
+                actor = self._access.actor(headers)
+                if actor is Actor.BOT and f"{scope['method']} {scope['path']}" not in _BOT_ROUTES:
+                    raise HTTPException(403, f"The bot key opens only: {', '.join(_BOT_ROUTES)}.")
+                scope["state"] = {**scope.get("state", {}), "actor": actor}
             _check_size(as_float(headers.get("content-length")) or 0, megabytes)
         except HTTPException as refused:
             return JSONResponse({"detail": refused.detail}, refused.status_code, refused.headers)

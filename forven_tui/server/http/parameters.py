@@ -67,7 +67,17 @@ async def _curator(request: Request) -> Actor:
 
 async def _reporter(request: Request) -> Actor:
     """The bots of a keyless server's own user report trades, equity and the regime without a key."""
-    return Actor.BOT if request.app.state.access.is_keyless else await _operator(request)
+    actor = Actor.BOT if request.app.state.access.is_keyless else await _caller(request)
+    if not actor.may_report:
+        raise ForbiddenError(
+            "Only the operator or a bot may report trades, equity or the regime. "
+            "Start the server with FORVEN_BOT_KEY, and have the bot send that as X-API-Key."
+        )
+    return actor
+
+
+async def _is_owner(request: Request) -> bool:
+    return request.app.state.access.is_keyless or (await _caller(request)).is_operator
 
 
 async def _paging(
@@ -93,6 +103,8 @@ Caller = Annotated[Actor, Depends(_caller)]
 Operator = Annotated[Actor, Depends(_operator)]
 Reporter = Annotated[Actor, Depends(_reporter)]
 Curator = Annotated[Actor, Depends(_curator)]
+#: The operator, or the user of a keyless server, who may change what the operator stored.
+IsOwner = Annotated[bool, Depends(_is_owner)]
 Page = Annotated[Paging, Depends(_paging)]
 #: A file as its tool wrote it, whatever the request calls its type.
 Content = Annotated[bytes, Depends(_content)]

@@ -1,9 +1,11 @@
 """Running the application under uvicorn."""
 
+import asyncio
 import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from typing import cast
 
 import uvicorn
 
@@ -12,6 +14,7 @@ from forven_tui.domain.settings.server import ServerSettings
 from forven_tui.lab.lab import Lab
 from forven_tui.server.http.access import Access
 from forven_tui.server.http.app import build_app
+from forven_tui.server.http.own_user import OwnUserOnly, protocol_with_state, require_known_owners
 from forven_tui.server.running import kept_current
 
 _SECONDS_TO_FINISH = 10
@@ -23,9 +26,13 @@ def serve_http(lab: Lab, settings: ServerSettings, announce: Callable[[str, str]
         raise UnavailableError("This is a Forven home, which Forven's own API serves. For agents, use forven-tui mcp.")
     access = Access(settings, lab.environ)
     access.check_address()
+    app = build_app(lab, access)
     # The access log is off, since a caller may put anything, a key included, in an address.
     config = uvicorn.Config(
-        build_app(lab, access),
+        OwnUserOnly(app) if access.is_keyless else app,
+        http=cast("type[asyncio.Protocol]", protocol_with_state),
+        # Or any caller on loopback could name another's address as its own.
+        proxy_headers=False,
         log_level="warning",
         access_log=False,
         lifespan="off",
@@ -33,6 +40,8 @@ def serve_http(lab: Lab, settings: ServerSettings, announce: Callable[[str, str]
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     with suppress(KeyboardInterrupt), _listen(settings) as listener, kept_current(lab):
+        if access.is_keyless:
+            require_known_owners(listener)
         # uvicorn raises the signal again once it has drained, which would otherwise skip closing the lab.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         host, port = listener.getsockname()[:2]

@@ -6,8 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from forven_tui.domain.lessons import DEFAULT_CONFIDENCE, LessonContent
-from forven_tui.server.http.parameters import Caller, Id, Limit, Page, RecordId, StrictBody, TheLab
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ForbiddenError
+from forven_tui.domain.lessons import DEFAULT_CONFIDENCE, Lesson, LessonContent
+from forven_tui.lab.lab import Lab
+from forven_tui.server.http.parameters import Caller, Id, IsOwner, Limit, Page, RecordId, StrictBody, TheLab
 from forven_tui.server.http.replies import Json, page_of
 
 router = APIRouter(prefix="/api/brain/lessons", tags=["lessons"])
@@ -56,14 +59,21 @@ def get_lesson(lab: TheLab, lesson_id: Id) -> Json:
 
 
 @router.put("/{lesson_id}")
-def edit_lesson(lab: TheLab, caller: Caller, lesson_id: Id, edit: LessonEdit) -> Json:
+def edit_lesson(lab: TheLab, caller: Caller, is_owner: IsOwner, lesson_id: Id, edit: LessonEdit) -> Json:
     """Change the fields that are given."""
-    seen = lab.lessons.get(lesson_id)
+    seen = _changeable(lab, lesson_id, is_owner)
     content = replace(seen.content, **edit.model_dump(exclude_none=True, exclude={"revision"}))
     return Json(lab.lessons.edit(lesson_id, content, caller, seen.revision if edit.revision is None else edit.revision))
 
 
 @router.delete("/{lesson_id}")
-def delete_lesson(lab: TheLab, caller: Caller, lesson_id: Id) -> Json:
+def delete_lesson(lab: TheLab, caller: Caller, is_owner: IsOwner, lesson_id: Id) -> Json:
     """`forven-tui lessons undo` brings it back."""
-    return Json(lab.lessons.delete(lesson_id, caller))
+    return Json(lab.lessons.delete(lesson_id, caller, _changeable(lab, lesson_id, is_owner).revision))
+
+
+def _changeable(lab: Lab, lesson_id: int, is_owner: bool) -> Lesson:
+    lesson = lab.lessons.get(lesson_id)
+    if not (is_owner or lesson.created_by == lesson.updated_by == Actor.AGENT):
+        raise ForbiddenError(f"An agent changes only lessons that agents alone wrote, not {lesson_id}. Add your own.")
+    return lesson
