@@ -6,7 +6,7 @@ import re
 import unicodedata
 from datetime import datetime
 
-from forven_tui.domain.periods import period_between
+from forven_tui.domain.periods import is_placeholder
 from forven_tui.domain.skills import REGIMES
 from forven_tui.domain.text import storable, without_colours
 from forven_tui.domain.times import parse_time
@@ -81,6 +81,8 @@ def clean_regime(value: object) -> str | None:
 def clean_date(value: object) -> datetime | None:
     text = clean_label(value)
     moment = parse_time(text)
-    if text and not (moment and period_between(moment, moment)):
+    if text and not moment:
         raise ValueError("is not a date; write it like 2024-01-31")
+    if moment and is_placeholder(moment):
+        raise ValueError("is not a date but a placeholder for none; if the day is real, give the nearest trading day")
     return moment

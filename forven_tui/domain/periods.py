@@ -7,6 +7,10 @@ from typing import NamedTuple
 DAYS_A_YEAR = 365
 #: A date beyond these years is a placeholder, not a backtest's.
 _PLAUSIBLE_YEARS = range(1800, 2200)
+#: What a zero reads as in spreadsheets and in Unix time, on either side of Greenwich.
+_ZERO_DAYS = frozenset(
+    map(date.fromisoformat, ("1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01", "1969-12-31", "1970-01-01"))
+)
 _LONGEST_HOLIDAY = 7
 
 
@@ -51,9 +55,14 @@ class Period(NamedTuple):
         return " to ".join(dict.fromkeys(ends))
 
 
+def is_placeholder(moment: datetime, start: datetime | None = None) -> bool:
+    """Whether it stands for no date. Within a backtest that began at an earlier `start`, a zero day is a real one."""
+    return moment.year not in _PLAUSIBLE_YEARS or (moment.date() in _ZERO_DAYS and not (start and start <= moment))
+
+
 def period_between(start: datetime | None, end: datetime | None, *, ends_at_midnight: bool = False) -> Period | None:
     """An end without a time names the last day, unless it is the first of a month or `ends_at_midnight`."""
-    if not (start and end and start <= end and start.year in _PLAUSIBLE_YEARS and end.year in _PLAUSIBLE_YEARS):
+    if not (start and end and start <= end) or is_placeholder(start) or is_placeholder(end, start):
         return None
     has_not_begun = end.time() == time.min and (ends_at_midnight or end.day == 1)
     return Period(start.toordinal(), max(start.toordinal() + 1, end.toordinal() + (not has_not_begun)))

@@ -17,6 +17,7 @@ from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.file_kinds import claims_to_be_a_result, is_database, is_prose, why_never_read
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.text import is_binary
+from forven_tui.runs.dates import without_placeholders
 from forven_tui.runs.derived import completed
 from forven_tui.runs.records import RunResult
 
@@ -111,6 +112,7 @@ def _completed(run: RunResult) -> RunResult:
     worked_out = (run.daily_sharpe, run.daily_sortino, run.max_drawdown, run.market_return, run.balance)
     if not all(math.isfinite(figure) for figure in worked_out if figure is not None):
         raise UnreadableError("The figures are too large to be those of a backtest.")
+    run = without_placeholders(run)
     figures, series = completed(run, run.series)
     return replace(run, **figures, series=series) if figures or series != run.series else run
 

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from forven_tui.domain.labels import LONGEST_LABEL, clean_label, clean_regime, clean_timeframe
+from forven_tui.domain.periods import is_placeholder
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.parameters import parameter_value, read_parameters
@@ -66,7 +67,7 @@ def _period_of(record: Record) -> tuple[datetime | None, datetime | None]:
     start, end = record.time(*START), record.time(*END)
     if not (start or end) and (span := _SPAN.fullmatch(str(record.raw("period")))):
         start, end = date_or_none(span[1]), date_or_none(span[2])
-    if start and end and end < start:
+    if start and end and end < start and not (is_placeholder(start) or is_placeholder(end)):
         raise record.fault("is before the start", *END)
     return start, end
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from forven_tui.domain.periods import is_placeholder
 from forven_tui.importers.reading.sheet import Record
 from forven_tui.runs.records import RunResult
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags, is_finite
@@ -46,7 +47,7 @@ def run_of_trades(
     """Counts and the win rate. Such a list states no Sharpe ratio, return or drawdown."""
     closed = [trade for trade in trades if not trade.is_open]
     gains = [trade.gain for trade in closed if trade.gain is not None]
-    times = [time for trade in trades for time in (trade.opened, trade.closed) if time]
+    times = [time for trade in trades for time in (trade.opened, trade.closed) if time and not is_placeholder(time)]
     return RunResult(
         tool=tool,
         name_hint=name_hint,

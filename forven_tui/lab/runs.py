@@ -10,6 +10,7 @@ from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundE
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.text import name_key, storable
 from forven_tui.evidence.store import declare_trials
+from forven_tui.runs.dates import check_dates
 from forven_tui.runs.records import LONGEST_NOTE, Run, RunDetail, RunLabels
 from forven_tui.runs.series import RunSeries
 from forven_tui.runs.store import run_detail, run_listing, runs_by_id, series_of_run
@@ -71,6 +72,7 @@ class Runs:
     def label(self, ids: Sequence[int], labels: RunLabels, actor: Actor) -> LearningReport:
         """Unlike on import, these stand over what the files say. An empty one gives the files' back."""
         given = labels.given()
+        check_dates(given, self._lab.clock())
         return self._change(ids, actor, lambda writer, run_id: writer.set_labels(run_id, given))
 
     def declare_trials(self, strategy: str, count: int, actor: Actor) -> LearningReport:

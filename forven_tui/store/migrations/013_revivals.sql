@@ -1,0 +1,74 @@
+-- A placeholder is no date, and nor is one that lay in the future when its run was stored.
+CREATE TEMP TABLE false_dates AS
+WITH zero_days (day) AS (
+    VALUES ('1899-12-30'), ('1899-12-31'), ('1900-01-01'), ('1904-01-01'), ('1969-12-31'), ('1970-01-01')
+), starts AS (
+    SELECT id, start_at, end_at, julianday(recorded_at) + 1 AS latest,
+        start_at < '1800' OR substr(start_at, 1, 10) IN zero_days
+            OR julianday(start_at) > julianday(recorded_at) + 1 AS is_false
+    FROM runs
+)
+SELECT id, is_false AS false_start,
+    end_at < '1800' OR julianday(end_at) > latest
+        OR (substr(end_at, 1, 10) IN zero_days AND coalesce(is_false OR end_at < start_at, 1)) AS false_end
+FROM starts WHERE false_start OR false_end;
+UPDATE runs SET
+    note = CASE note WHEN '' THEN
+        'Its dates were given as ' || coalesce(substr(start_at, 1, 10), 'unknown') || ' to '
+        || coalesce(substr(end_at, 1, 10), 'unknown') || '. A placeholder or a day in the future does not count.'
+        ELSE note END,
+    start_at = CASE WHEN id IN (SELECT id FROM false_dates WHERE false_start) THEN NULL ELSE start_at END,
+    end_at = CASE WHEN id IN (SELECT id FROM false_dates WHERE false_end) THEN NULL ELSE end_at END
+WHERE id IN (SELECT id FROM false_dates);
+DROP TABLE false_dates;
+
+-- Strategies that an automatic cycle will end, unless their evidence changes first.
+CREATE TABLE pending_ends (
+    strategy_id TEXT PRIMARY KEY REFERENCES strategies (id),
+    -- A digest of the evidence that fails, and when it became so.
+    evidence TEXT NOT NULL,
+    since TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX pending_ends_by_time ON pending_ends (since);
+
+-- Each death at a gate, until it is taken back.
+CREATE TABLE deaths (
+    decision_id INTEGER PRIMARY KEY,
+    strategy_id TEXT NOT NULL REFERENCES strategies (id),
+    stage TEXT NOT NULL,
+    gate TEXT NOT NULL,
+    value REAL,
+    summary TEXT NOT NULL,
+    post_mortem_id INTEGER NOT NULL,
+    -- JSON: the runs that were attached, and the skills that it cited.
+    run_ids TEXT NOT NULL,
+    skills TEXT NOT NULL
+);
+CREATE INDEX deaths_by_strategy ON deaths (strategy_id);
+
+-- A death is a decision, the post-mortem that the next decision assigned, and a move that was not forced.
+-- Attachments have no date, so its runs are those that the lab had by then.
+INSERT INTO deaths
+WITH ends AS (
+    SELECT id, strategy_id, created_at, row_number() OVER (PARTITION BY strategy_id ORDER BY id) AS nth
+    FROM brain_decisions WHERE action IN ('reject', 'archive')
+), moves AS (
+    SELECT strategy_id, from_state, reason, details_json, row_number() OVER (PARTITION BY strategy_id ORDER BY id) AS nth
+    FROM strategy_events WHERE to_state IN ('rejected', 'archived') AND json_extract(details_json, '$.force') = 0
+)
+SELECT ends.id, ends.strategy_id, from_state, json_extract(input_data, '$.failed_gate'),
+    (
+        SELECT json_extract(gate.value, '$.value') FROM json_each(details_json, '$.gates') AS gate
+        WHERE json_extract(gate.value, '$.name') = json_extract(input_data, '$.failed_gate')
+    ),
+    reason, task.id,
+    (
+        SELECT json_group_array(DISTINCT run_id) FROM strategy_runs JOIN runs ON runs.id = run_id
+        WHERE strategy_runs.strategy_id = ends.strategy_id AND recorded_at <= ends.created_at
+    ),
+    json_extract(input_data, '$.cited_skills')
+FROM ends JOIN moves USING (strategy_id, nth)
+JOIN agent_tasks AS task ON task.brain_decision_id = ends.id + 1 AND task.type = 'post_mortem';
+
+-- 1 for a penalty whose death was taken back.
+ALTER TABLE skill_outcome_events ADD COLUMN taken_back INTEGER NOT NULL DEFAULT 0;
