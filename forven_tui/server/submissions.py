@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from forven_tui.domain.errors import ForbiddenError, InvalidInputError
+from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.lab.ingest import IngestOptions
 from forven_tui.lab.lab import Lab
@@ -15,10 +16,11 @@ def ingest_options(
     """Runs that name no strategy take the name of the one that they are evidence for."""
     if attach_to is not None:
         strategy = lab.strategies.get(attach_to)
-        if strategy.stage.is_trading and not is_owner:
+        claimed = Query(f"strategy={strategy.id} role=simulation-agent status=running")
+        if strategy.stage.is_trading and not (is_owner or lab.tasks.listing.count(claimed)):
             raise ForbiddenError(
-                f"{strategy.id} trades already, so only the operator can attach evidence to it. Nothing was stored. "
-                "Submit the runs without attaching them."
+                f"{strategy.id} trades already, so an agent attaches evidence to it only while a simulation-agent's "
+                "task for it is claimed. Nothing was stored. Claim one, or submit the runs without attaching them."
             )
         labels = replace(labels, strategy=labels.strategy or strategy.name)
     elif role is not Role.BACKTEST:

@@ -1,6 +1,8 @@
 import json
 import os
+import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
@@ -8,6 +10,7 @@ from fastapi.testclient import TestClient
 from forven_tui.lab.places import python_command
 from forven_tui.server.http.access import Access
 from forven_tui.server.http.app import build_app
+from forven_tui.server.http.serving import build_server
 
 API_KEY = "made-up-api-key"
 BOT_KEY = "made-up-bot-key"
@@ -23,6 +26,21 @@ def client_of(lab, environ=None, headers=None):
 def body(response, status=200):
     assert response.status_code == status, response.text
     return response.json()
+
+
+@contextmanager
+def serving_here(lab, environ):
+    """The real server on a thread of this process, so that it reads the lab's clock. Gives its address."""
+    server = build_server(lab, Access(lab.settings.server, environ))
+    with socket.socket(proto=socket.IPPROTO_TCP) as listener, ThreadPoolExecutor() as threads:
+        listener.bind(("127.0.0.1", 0))
+        listener.listen()
+        url = "http://{}:{}".format(*listener.getsockname())
+        threads.submit(server.run, [listener])
+        try:
+            yield url
+        finally:
+            server.should_exit = True
 
 
 @contextmanager

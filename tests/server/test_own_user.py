@@ -3,18 +3,15 @@
 import os
 import socket
 import struct
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-import uvicorn
-from starlette.responses import PlainTextResponse
 
 from forven_tui.server.http import own_user
 from forven_tui.server.http.own_user import owner_of
-from tests.server.clients import API_KEY, serving
+from tests.server.clients import API_KEY, serving, serving_here
 
 pytestmark = pytest.mark.skipif(not os.path.exists("/proc/net/tcp"), reason="Only Linux lists connections' owners")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="Only root can act as a second user")
@@ -117,20 +114,13 @@ def test_the_users_own_bots_and_scripts_need_no_key(lab):
     assert [trade.imported_by for trade in lab.trades.listing.rows()] == ["bot"]
 
 
-def test_a_kept_connection_is_looked_up_once(monkeypatch):
+def test_a_kept_connection_is_looked_up_once(lab, monkeypatch):
     looked_up = []
     monkeypatch.setattr(own_user, "owner_of", lambda *ends: looked_up.append(ends) or owner_of(*ends))
-    app = own_user.OwnUserOnly(PlainTextResponse("in"))
-    server = uvicorn.Server(uvicorn.Config(app, http=own_user.protocol_with_state, lifespan="off", log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
-        url = "http://{}:{}".format(*listener.getsockname())
-        threads.submit(server.run, [listener])
-        try:
-            for _ in range(2):
-                with connected(url, os.geteuid()) as mine:
-                    assert [ask(mine, "GET", "/") for _ in range(3)] == [(200, "in")] * 3
-        finally:
-            server.should_exit = True
+    with serving_here(lab, {}) as url:
+        for _ in range(2):
+            with connected(url, os.geteuid()) as mine:
+                assert [ask(mine, "GET", MEMORY)[0] for _ in range(3)] == [200] * 3
     assert len(looked_up) == 2
 
 

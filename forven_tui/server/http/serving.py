@@ -26,6 +26,18 @@ def serve_http(lab: Lab, settings: ServerSettings, announce: Callable[[str, str]
         raise UnavailableError("This is a Forven home, which Forven's own API serves. For agents, use forven-tui mcp.")
     access = Access(settings, lab.environ)
     access.check_address()
+    server = build_server(lab, access)
+    with suppress(KeyboardInterrupt), _listen(settings) as listener, kept_current(lab):
+        if access.is_keyless:
+            require_known_owners(listener)
+        # uvicorn raises the signal again once it has drained, which would otherwise skip closing the lab.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        host, port = listener.getsockname()[:2]
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{port}", access.summary)
+        server.run([listener])
+
+
+def build_server(lab: Lab, access: Access) -> uvicorn.Server:
     app = build_app(lab, access)
     # The access log is off, since a caller may put anything, a key included, in an address.
     config = uvicorn.Config(
@@ -39,14 +51,7 @@ def serve_http(lab: Lab, settings: ServerSettings, announce: Callable[[str, str]
         ws="none",
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
-    with suppress(KeyboardInterrupt), _listen(settings) as listener, kept_current(lab):
-        if access.is_keyless:
-            require_known_owners(listener)
-        # uvicorn raises the signal again once it has drained, which would otherwise skip closing the lab.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        host, port = listener.getsockname()[:2]
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{port}", access.summary)
-        uvicorn.Server(config).run([listener])
+    return uvicorn.Server(config)
 
 
 def _listen(settings: ServerSettings) -> socket.socket:
