@@ -51,6 +51,12 @@ class LessonContent:
             evidence_decisions=tuple(dict.fromkeys(self.evidence_decisions + decisions)),
         )
 
+    def without(self, decision: int, step: float) -> Self:
+        """As if that decision had not strengthened it. A step of 1 leaves no trace of what was before."""
+        before = (self.confidence - step) / (1 - step) if step < 1 else self.confidence
+        others = tuple(each for each in self.evidence_decisions if each != decision)
+        return replace(self, confidence=round(max(0.0, before), 4), evidence_decisions=others)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Lesson:

@@ -56,12 +56,12 @@ class Brain:
         )
 
     def run(self, progress: Callable[[Progress], None] | None = None, actor: Actor = Actor.USER) -> CycleReport:
-        """One cycle, which takes every strategy as far as it can go."""
+        """One cycle, which takes every strategy as far as it can go. Only an operator's ends one without waiting."""
         if not self._lab.settings.brain.is_automatic:
             self._lab.require_operator(actor, "run a cycle in manual autonomy")
         self._lab.require(Action.CHANGE)
         with self._cycling:
-            return self._autonomy.run_whole(progress)
+            return self._autonomy.run_whole(progress, patient=not actor.is_operator)
 
     def tick(self) -> None:
         if not self._lab.attached and self._cycling.acquire(blocking=False):

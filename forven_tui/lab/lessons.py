@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import actor_text
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.errors import ConflictError, NotFoundError
 from forven_tui.domain.lessons import Lesson, LessonContent, search_terms
 from forven_tui.domain.listing import Listing, Query
 from forven_tui.store.lessons import LessonStore
 
 if TYPE_CHECKING:
-    from forven_tui.domain.actions import Actor
     from forven_tui.lab.lab import Lab
 
 
@@ -84,6 +84,21 @@ class Lessons:
             stronger = match.content.strengthened(content.evidence_decisions, step)
             self._store.update(transaction, match, stronger, actor.value, last_validated_at=transaction.now)
             return self.get(match.id)
+
+    def take_back(self, lesson_id: int, decision_id: int, text: str | None) -> Lesson:
+        """Undo what one decision did in `write_or_strengthen`. `text` is what the next one would have written."""
+        with self._lab.store.write() as transaction:
+            lesson, unedited = self.get(lesson_id), self._store.first_version(lesson_id)
+            step = self._lab.settings.memory.lesson_step
+            made_it = lesson.created_by == Actor.BRAIN and (unedited or lesson).evidence_decisions[:1] == (decision_id,)
+            # An edited lesson stands on its editor's word in place of the decision that made it.
+            content = lesson.content.without(decision_id, 0 if made_it and unedited else step)
+            if made_it and not unedited:
+                if not content.evidence_decisions:
+                    return self.delete(lesson_id, Actor.BRAIN)
+                content = replace(content, lesson_text=text or content.lesson_text)
+            self._store.update(transaction, lesson, content, Actor.BRAIN.value)
+            return self.get(lesson_id)
 
     def _change(
         self, lesson: Lesson, revision: int | None, content: LessonContent, actor: Actor, *, deleted: bool

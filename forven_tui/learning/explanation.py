@@ -19,7 +19,7 @@ def explain(
     rules = settings.learning
     outcomes = round(outcomes, DECIMALS)
     from_outcomes = [WhyLine(outcomes, f"Outcomes: {counted(outcome_count, 'change')} from strategies that cited it")]
-    if not outcome_count:
+    if not (outcome_count or outcomes):
         from_outcomes = []
     if followed is None or followed.score is None:
         stated = round(skill.confidence - NO_EVIDENCE - outcomes, DECIMALS)

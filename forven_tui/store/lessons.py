@@ -110,6 +110,12 @@ class LessonStore:
         state = {"lesson_id": lesson.id, "revision": lesson.revision, "deleted_at": iso_or_none(lesson.deleted_at)}
         transaction.db.run(Version.insert(**state, **_stated(lesson.content)))
 
+    def first_version(self, lesson_id: int) -> LessonContent | None:
+        """What it said before anybody edited it. None if nobody has."""
+        revision = self._db.scalar(Version.select(fn.min(Version.revision)).where(Version.lesson_id == lesson_id))
+        kept = self.version(lesson_id, revision or 0)
+        return kept[0] if kept else None
+
     def version(self, lesson_id: int, revision: int) -> tuple[LessonContent, bool] | None:
         """What a lesson said at a kept revision, and whether it was deleted."""
         stated = (Version.situation_pattern, Version.lesson_text, Version.confidence, Version.evidence_decisions_json)

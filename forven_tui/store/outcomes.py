@@ -6,7 +6,7 @@ from functools import lru_cache
 from peewee import SQL, Select, fn
 
 from forven_tui.domain.filters import Kind
-from forven_tui.domain.outcomes import NEGATIVE, NEUTRAL, POSITIVE, Outcome, OutcomeSum
+from forven_tui.domain.outcomes import NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome, OutcomeSum
 from forven_tui.domain.skills import DECIMALS
 from forven_tui.domain.text import storable
 from forven_tui.domain.times import iso, iso_or_none, parse_time
@@ -18,6 +18,8 @@ from forven_tui.store.models.skills import OutcomeEvent as Event
 from forven_tui.store.store import Store
 
 _COLUMNS = [getattr(Event, name) for name in Outcome._fields]
+#: Neither a penalty that was taken back nor its refund.
+_STANDS = f"NOT taken_back AND triggered_by NOT GLOB '{TAKEN_BACK}*'"
 _TOTAL = fn.round(fn.sum(Event.confidence_delta), DECIMALS)
 
 
@@ -96,10 +98,26 @@ def is_recorded(database: Database, name: str, strategy_id: str, triggered_by: s
 
 
 def outcome_totals(database: Database, name: str) -> tuple[float, int]:
-    """The sum of a skill's outcome changes, and how many there were."""
-    select = "SELECT total(confidence_delta), count(*) FROM skill_outcome_events WHERE skill_name = ?"
+    """The sum of a skill's outcome changes, and how many of them stand."""
+    select = f"SELECT total(confidence_delta), total({_STANDS}) FROM skill_outcome_events WHERE skill_name = ?"
     [(total, count)] = database.rows(select, (name,))
-    return _figure(total), count
+    return _figure(total), int(count)
+
+
+def take_back_penalty(database: Database, name: str, strategy_id: str) -> Outcome | None:
+    """Mark the penalty that stands against a skill for a strategy, and return it."""
+    its = (Event.skill_name == name) & (Event.strategy_id == strategy_id) & (Event.outcome == NEGATIVE)
+    if (row := database.one(Event.select(*_COLUMNS).where(its, Event.taken_back == 0))) is None:
+        return None
+    database.run(Event.update(taken_back=1).where(Event.id == row[0]))
+    return _outcome(row)
+
+
+def count_taken_back(database: Database, name: str, strategy_id: str, outcome: str) -> int:
+    select = (
+        "SELECT total(taken_back) FROM skill_outcome_events WHERE skill_name = ? AND strategy_id = ? AND +outcome = ?"
+    )
+    return int(database.scalar(select, (name, strategy_id, outcome)))
 
 
 def add(database: Database, event: Outcome) -> Outcome:
@@ -112,16 +130,19 @@ def _losing(database: Database, since: datetime) -> Node:
     database.require(Event)
     # Naming every kind of outcome lets the index on (outcome, created_at) find the recent rows.
     recent = Event.outcome.in_([POSITIVE, NEGATIVE, NEUTRAL]) & (Event.created_at >= iso(since))
+    if Event.taken_back.column_name in database.columns(Event):
+        recent &= SQL(_STANDS)
     return Event.select(Event.skill_name).where(recent).group_by(SQL("+skill_name")).having(SQL("0") > _TOTAL)
 
 
 def _outcome(row: Tuple) -> Outcome:
-    row_id, name, strategy_id, kind, change, before, after, trigger, notes, task_id, at = row
+    row_id, name, strategy_id, kind, change, before, after, trigger, notes, task_id, at, taken_back = row
     texts = (name, strategy_id, kind, trigger, notes, task_id or "")
     name, strategy_id, kind, trigger, notes, task_id = [each if type(each) is str else as_text(each) for each in texts]
     figures = _figure(change), _figure(before), _figure(after)
     row_id = row_id if type(row_id) is int else as_int(row_id) or 0
-    return Outcome(row_id, name, strategy_id, kind, *figures, trigger, notes, task_id or None, parse_time(at))
+    rest = task_id or None, parse_time(at), bool(taken_back)
+    return Outcome(row_id, name, strategy_id, kind, *figures, trigger, notes, *rest)
 
 
 @lru_cache(maxsize=2048, typed=True)

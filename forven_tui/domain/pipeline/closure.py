@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from forven_tui.domain.outcomes import POSITIVE
+from forven_tui.domain.outcomes import NEUTRAL, POSITIVE, TAKEN_BACK, Outcome
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import Strategy
 from forven_tui.domain.settings.brain import BrainSettings
@@ -18,6 +18,10 @@ class Closure(NamedTuple):
     triggered_by: str
     notes: str
 
+    @property
+    def is_refund(self) -> bool:
+        return self.triggered_by.startswith(TAKEN_BACK)
+
 
 def closures(strategy: Strategy, to: Stage, outcome: str, reason: str, rules: BrainSettings) -> list[Closure]:
     delta = rules.positive_outcome if outcome == POSITIVE else rules.negative_outcome
@@ -25,3 +29,10 @@ def closures(strategy: Strategy, to: Stage, outcome: str, reason: str, rules: Br
     return [
         Closure(skill, strategy.id, outcome, delta, trigger, reason[:_LONGEST_NOTE]) for skill in strategy.cited_skills
     ]
+
+
+def refund(penalty: Outcome, failure: str) -> Closure:
+    """What the skill lost, which near 0 is less than the rule's figure."""
+    trigger = TAKEN_BACK + "".join(penalty.triggered_by.partition("#")[1:])
+    notes = f"No longer holds: {failure}"[:_LONGEST_NOTE]
+    return Closure(penalty.skill_name, penalty.strategy_id, NEUTRAL, -penalty.confidence_delta, trigger, notes)

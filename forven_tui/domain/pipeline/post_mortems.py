@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from forven_tui.domain.approvals import ApprovalStatus, PastRequest
 from forven_tui.domain.lessons import LessonContent
-from forven_tui.domain.pipeline.gates import Gate
+from forven_tui.domain.pipeline.deaths import Death
 from forven_tui.domain.pipeline.strategies import Strategy
 
 #: For each gate: how strategies die at it, and what to do about that.
@@ -71,7 +71,7 @@ class SharedDeath:
     @property
     def warning(self) -> str:
         """The line proposed for the skill. It has no count, so it is proposed only once."""
-        return f"Strategies built on this skill can {_cause(self.gate)}."
+        return f"Strategies built on this skill can {cause_of(self.gate)}."
 
     @property
     def rationale(self) -> str:
@@ -93,15 +93,15 @@ class SharedDeath:
         return len(self.strategy_ids) > int(evidence_key.partition(":")[2])
 
 
-def lesson_from(strategy: Strategy, failed: Gate, decision_ids: Sequence[int]) -> LessonContent:
+def lesson_from(strategy: Strategy, death: Death) -> LessonContent:
     """The situation names only family and cause, so that the next such death strengthens it."""
-    advice = _CAUSES[failed.name][1] if failed.name in _CAUSES else ""
+    advice = _CAUSES[death.gate][1] if death.gate in _CAUSES else ""
     return LessonContent(
-        situation_pattern=f"{strategy.family} strategies that {_cause(failed.name)}",
-        lesson_text=f"{advice} First seen in {strategy.title} ({failed.summary}).".strip(),
-        evidence_decisions=tuple(decision_ids),
+        situation_pattern=f"{strategy.family} strategies that {cause_of(death.gate)}",
+        lesson_text=f"{advice} First seen in {strategy.title} ({death.summary}).".strip(),
+        evidence_decisions=(death.decision_id,),
     )
 
 
-def _cause(gate: str) -> str:
+def cause_of(gate: str) -> str:
     return _CAUSES[gate][0] if gate in _CAUSES else f"fail the {gate} gate"

@@ -1,6 +1,7 @@
 """The `[brain]` section: autonomy, tasks and outcomes."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 
 @dataclass(frozen=True)
@@ -9,6 +10,8 @@ class BrainSettings:
 
     #: "auto": long-running processes run a cycle when the facts change. "manual": only you do.
     autonomy: str = "auto"
+    #: How long a failing strategy's evidence must stay the same before a cycle that you did not start ends it.
+    wait_before_ending_minutes: float = 15.0
     #: Promote to paper without asking. Going live always needs the operator.
     auto_approve_promotions: bool = False
     #: A paper or live drawdown of this size queues a recommendation to dethrone.
@@ -34,6 +37,8 @@ class BrainSettings:
     def __post_init__(self) -> None:
         if self.autonomy not in ("auto", "manual"):
             raise ValueError('autonomy must be "auto" or "manual"')
+        if not 0 <= self.wait_before_ending_minutes <= 525_600:
+            raise ValueError("wait_before_ending_minutes must be 0 or more, and at most a year")
         if not 0 < self.dethrone_drawdown <= 1:
             raise ValueError("dethrone_drawdown must be a fraction above 0 and at most 1")
         if self.agent_daily_cost_cap_usd < 0:
@@ -50,3 +55,7 @@ class BrainSettings:
     @property
     def is_automatic(self) -> bool:
         return self.autonomy == "auto"
+
+    @property
+    def wait_before_ending(self) -> timedelta:
+        return timedelta(minutes=self.wait_before_ending_minutes)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.errors import StoreError
-from forven_tui.domain.pipeline.policy import Plan, as_it_stands
+from forven_tui.lab.pipeline.revivals import take_back_deaths
+from forven_tui.lab.pipeline.waiting import Planned, plans_for
 from forven_tui.store.pipeline.strategies import StrategyStore
-from forven_tui.store.pipeline.strategy_writes import save_assessment
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -35,18 +35,19 @@ def reassess_when_free(lab: Lab, ids: Sequence[str]) -> None:
 def reassess(lab: Lab, ids: Sequence[str]) -> None:
     cases = lab.strategies.cases
     for start in range(0, len(ids), _BATCH):
+        take_back_deaths(lab, ids[start : start + _BATCH])
         version = lab.store.own.data_version()
         if (stale := _stale(lab, ids[start : start + _BATCH])) or cases.has_unsaved:
             with lab.store.write() as tx:
                 if tx.db.data_version() != version:
-                    stale = _stale(lab, stale)
+                    stale = _stale(lab, [each.case.strategy.id for each in stale])
                 cases.save(tx)
-                for strategy_id, plan in stale.items():
-                    save_assessment(tx, strategy_id, plan)
+                for each in stale:
+                    each.save(tx)
 
 
-def _stale(lab: Lab, ids: Iterable[str]) -> dict[str, Plan]:
+def _stale(lab: Lab, ids: Iterable[str]) -> list[Planned]:
     active = [strategy for strategy in StrategyStore(lab.store).many(ids) if strategy.stage.is_active]
     cases = lab.strategies.cases.gather(active)
-    plans = ((case.strategy, as_it_stands(case, lab.settings.gates, lab.settings.brain)) for case in cases)
-    return {strategy.id: plan for strategy, plan in plans if plan.changes(strategy)}
+    plans = plans_for(lab, cases, patient=lab.settings.brain.is_automatic, acting=False)
+    return [each for each in plans if each.is_news]

@@ -34,12 +34,12 @@ class Autonomy:
         self._modules = ""
         self._next_file_check: datetime | None = None
 
-    def run_whole(self, progress: Callable[[Progress], None] | None) -> CycleReport:
+    def run_whole(self, progress: Callable[[Progress], None] | None, *, patient: bool) -> CycleReport:
         self._lab.approvals.expire_overdue()
         self._check_modules()
         now = self._facts()
         ids = StrategyStore(self._lab.store).active_ids()
-        cycle = self._new_cycle()
+        cycle = self._new_cycle(patient=patient)
         cycle_id, _ = cycle.name()
         cycle.run(ids, progress)
         self._keep(now, [moment.timestamp() for moment in cycle.muted_until])
@@ -56,7 +56,7 @@ class Autonomy:
         now = self._facts()
         seen = self._seen = self._seen or facts.facts_acted_on(self._db)
         waking = bool(seen and seen.wake_at and seen.wake_at <= moment.timestamp())
-        if seen and seen._replace(wake_at=None) == now and not waking:
+        if seen and seen._replace(wake_at=None) == now and not (waking or (now.ends_due and self._automatic)):
             return
         if seen is None:
             ids = StrategyStore(self._lab.store).active_ids()
@@ -66,19 +66,20 @@ class Autonomy:
         if not self._automatic:
             reassess(self._lab, ids)
         elif ids or seen is None or seen._replace(runs=now.runs, trades=now.trades, wake_at=None) != now:
-            cycle = self._new_cycle()
+            cycle = self._new_cycle(patient=True)
             cycle.run(ids)
             wake_at += [each.timestamp() for each in cycle.muted_until]
         self._keep(now, wake_at, for_others=bool(ids))
 
-    def _new_cycle(self) -> Cycle:
+    def _new_cycle(self, *, patient: bool) -> Cycle:
         from forven_tui.lab.pipeline.cycle import Cycle
 
-        return Cycle(self._lab)
+        return Cycle(self._lab, patient=patient)
 
     def _facts(self) -> Facts:
         rules = f"{self._settings}/{state.kill_switch_active(self._db):d}"
-        return facts.current_facts(self._db, rules, self._modules)
+        quiet_since = self._lab.clock() - self._lab.settings.brain.wait_before_ending
+        return facts.current_facts(self._db, rules, self._modules, quiet_since)
 
     def _check_modules(self) -> None:
         modules = facts.gated_modules(self._db)

@@ -15,16 +15,18 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.pipeline.decisions import BrainDecision, Move
-from forven_tui.domain.pipeline.policy import Case, Plan, TryImport, plan_for
+from forven_tui.domain.pipeline.policy import Case, TryImport
 from forven_tui.domain.pipeline.post_mortems import SharedDeath
 from forven_tui.domain.status import Progress
 from forven_tui.lab.pipeline.assignments import ask_for_clearance
 from forven_tui.lab.pipeline.ledger import Ledger
 from forven_tui.lab.pipeline.modules import ImportResult
 from forven_tui.lab.pipeline.moves import pay_owed_outcomes
+from forven_tui.lab.pipeline.revivals import take_back_deaths
+from forven_tui.lab.pipeline.waiting import Planned, plans_for
 from forven_tui.store.pipeline import state
 from forven_tui.store.pipeline.citations import shared_deaths
-from forven_tui.store.pipeline.decisions import DecisionStore
+from forven_tui.store.pipeline.deaths import deaths_of
 from forven_tui.store.pipeline.requests import own_proposals
 from forven_tui.store.pipeline.strategies import StrategyStore
 from forven_tui.store.pipeline.tasks import TaskStore
@@ -38,8 +40,9 @@ _MOST_EVIDENCE = 20
 
 
 class Cycle:
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, *, patient: bool) -> None:
         self._lab = lab
+        self._patient = patient
         self._db = lab.store.own
         self._strategies = StrategyStore(lab.store)
         self._cases = lab.strategies.cases
@@ -66,26 +69,25 @@ class Cycle:
         self._propose_rewordings()
 
     def _run_batch(self, ids: Sequence[str]) -> None:
+        take_back_deaths(self._lab, ids)
         version = self._db.data_version()
         planned = self._plan(ids)
-        if modules := {case.strategy.module for case, plan in planned if TryImport() in plan.steps}:
+        if modules := {case.strategy.module for case, plan, *_ in planned if TryImport() in plan.steps}:
             self._imports |= {module: self._cases.modules.try_import(module) for module in modules if module}
             planned = self._plan(ids)
         if not planned and not self._cases.has_unsaved:
             return
         with self._ledger() as ledger:
             if self._db.data_version() != version:
-                planned = self._plan([case.strategy.id for case, _ in planned])
-            for case, plan in planned:
-                ledger.carry_out(case, plan)
+                planned = self._plan([each.case.strategy.id for each in planned])
+            for each in planned:
+                ledger.carry_out(each)
 
-    def _plan(self, ids: Sequence[str]) -> list[tuple[Case, Plan]]:
+    def _plan(self, ids: Sequence[str]) -> list[Planned]:
         """The strategies for which there is something to do."""
-        settings = self._lab.settings
         active = [strategy for strategy in self._strategies.many(ids) if strategy.stage.is_active]
-        cases = map(self._with_import, self._cases.gather(active))
-        planned = ((case, plan_for(case, settings.gates, settings.brain)) for case in cases)
-        return [(case, plan) for case, plan in planned if plan.changes(case.strategy)]
+        cases = [*map(self._with_import, self._cases.gather(active))]
+        return [each for each in plans_for(self._lab, cases, patient=self._patient) if each.is_news]
 
     def _with_import(self, case: Case) -> Case:
         tried = self._imports.get(case.strategy.module or "")
@@ -131,12 +133,13 @@ class Cycle:
         return [death for death in deaths if death.is_news(proposals.get(death.skill, ()))]
 
     def _propose(self, ledger: Ledger, death: SharedDeath) -> None:
+        latest = deaths_of(self._db, death.strategy_ids[-_MOST_EVIDENCE:])
         approval = self._lab.approvals.propose_skill_update(
             death.skill,
             Actor.BRAIN,
             add_what_doesnt_work=[death.warning],
             rationale=death.rationale,
-            evidence_decisions=DecisionStore(self._lab.store).that_ended(death.strategy_ids[-_MOST_EVIDENCE:]),
+            evidence_decisions=[each.decision_id for each in latest if each.gate == death.gate],
             evidence_key=death.evidence_key,
         )
         summary = f"Proposed a warning for {death.skill}: approval {approval.id}."

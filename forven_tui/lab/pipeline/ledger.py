@@ -12,6 +12,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import dethrone_denials, muted_until
 from forven_tui.domain.lessons import LessonContent, situation_key
 from forven_tui.domain.pipeline import briefs, policy
+from forven_tui.domain.pipeline.deaths import Death
 from forven_tui.domain.pipeline.decisions import BrainDecision, Move
 from forven_tui.domain.pipeline.gates import Gate
 from forven_tui.domain.pipeline.policy import Case, Plan
@@ -22,8 +23,10 @@ from forven_tui.domain.pipeline.strategies import Strategy
 from forven_tui.domain.pipeline.tasks import NewTask, TaskStatus, display_id
 from forven_tui.lab.pipeline.assignments import close_task, queue_task
 from forven_tui.lab.pipeline.moves import Transition, move
+from forven_tui.lab.pipeline.waiting import Planned
+from forven_tui.runs.attachments import attached_runs
+from forven_tui.store.pipeline.deaths import add_death
 from forven_tui.store.pipeline.decisions import record_decision
-from forven_tui.store.pipeline.strategy_writes import save_assessment
 from forven_tui.store.pipeline.task_writes import next_task_id, update_task
 
 if TYPE_CHECKING:
@@ -71,7 +74,8 @@ class Ledger:
         self.decisions.append(record_decision(self._tx, decision))
         return self.decisions[-1]
 
-    def carry_out(self, case: Case, plan: Plan) -> None:
+    def carry_out(self, planned: Planned) -> None:
+        case, plan = planned.case, planned.plan
         for step in plan.steps:
             match step:
                 case policy.Promote():
@@ -88,7 +92,7 @@ class Ledger:
                     self._ask_to_promote(case, plan, step)
                 case policy.AskToDethrone():
                     self._ask_to_dethrone(case, plan, step)
-        save_assessment(self._tx, case.strategy.id, plan)
+        planned.save(self._tx)
 
     def end(self, strategy: Strategy, step: policy.End, actor: Actor) -> None:
         """End a strategy at a gate, queue its post-mortem and note its lesson."""
@@ -103,8 +107,20 @@ class Ledger:
         transition = Transition(to=step.to, actor=actor, reason=reason, gates=step.gates, failed=step.failed)
         move(self._lab, self._tx, strategy, transition)
         task = briefs.post_mortem_task(strategy, step.failed, step.gates)
-        self._assign(replace(strategy, stage=step.to), task, [reason])
-        lesson = lesson_from(strategy, step.failed, [decision.id])
+        runs = attached_runs(self._tx.db, [strategy.id]).get(strategy.id, ())
+        death = Death(
+            decision_id=decision.id,
+            strategy_id=strategy.id,
+            stage=strategy.stage,
+            gate=step.failed.name,
+            value=step.failed.value,
+            summary=step.failed.summary,
+            post_mortem_id=self._assign(replace(strategy, stage=step.to), task, [reason]),
+            run_ids=[run.run_id for run in runs],
+            skills=strategy.cited_skills,
+        )
+        add_death(self._tx, death)
+        lesson = lesson_from(strategy, death)
         self._lessons[situation_key(lesson.situation_pattern)].append(lesson)
 
     def write_lessons(self) -> None:
@@ -134,10 +150,10 @@ class Ledger:
         self._about(strategy, Move.PROMOTE, summary, _lines(step.gates), approval_id)
         move(self._lab, self._tx, strategy, Transition(to=step.to, actor=Actor.BRAIN, reason=reason, gates=step.gates))
 
-    def _assign(self, strategy: Strategy, task: NewTask, reasons: Iterable[str]) -> None:
+    def _assign(self, strategy: Strategy, task: NewTask, reasons: Iterable[str]) -> int:
         summary = f"Assigned {display_id(next_task_id(self._tx))} to the {task.role}: {task.title}."
         decision = self._about(strategy, Move.ASSIGN_TASK, summary, reasons)
-        queue_task(self._lab, self._tx, task, Actor.BRAIN, decision.id)
+        return queue_task(self._lab, self._tx, task, Actor.BRAIN, decision.id)
 
     def _close_task(self, strategy: Strategy, step: policy.EvidenceArrived) -> None:
         task = self._lab.tasks.get(step.task_id)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError
+from forven_tui.domain.outcomes import numbered
 from forven_tui.domain.pipeline.closure import Closure, closures
 from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.domain.pipeline.gates import Gate
@@ -16,7 +18,9 @@ from forven_tui.domain.pipeline.strategies import Strategy
 from forven_tui.domain.pipeline.tasks import TaskStatus
 from forven_tui.domain.times import iso
 from forven_tui.lab.pipeline.assignments import close_task
+from forven_tui.store import outcomes
 from forven_tui.store.pipeline import decisions, owed_outcomes, state
+from forven_tui.store.pipeline.pending_ends import save_pending_end
 from forven_tui.store.pipeline.strategy_writes import update_strategy
 from forven_tui.store.pipeline.task_writes import forget_evidence_tasks
 from forven_tui.store.pipeline.timeline import add_event
@@ -62,6 +66,8 @@ def move(lab: Lab, tx: Transaction, strategy: Strategy, transition: Transition) 
         blocker="" if new.is_active else reason,
         ceiling_usd=transition.ceiling_usd,
     )
+    if transition.forced or not new.is_active:
+        save_pending_end(tx, strategy.id, None)
     details = {"force": transition.forced, "gates": transition.gates, "ceiling_usd": transition.ceiling_usd}
     add_event(tx, strategy.id, old, new, transition.actor, reason, details)
     overtaken = f"{strategy.id} moved to {new.label}."
@@ -74,20 +80,30 @@ def move(lab: Lab, tx: Transaction, strategy: Strategy, transition: Transition) 
     if outcome := outcome_of_move(old, new, forced=transition.forced, untestable=untestable):
         decisions.settle_promotions(tx, strategy.id, SUCCESS if new is Stage.LIVE else FAILURE)
         for closure in closures(strategy, new, outcome, reason, lab.settings.brain):
-            if not _close(lab, closure):
-                owed_outcomes.owe(tx, closure)
+            earlier = outcomes.count_taken_back(tx.db, closure.skill_name, strategy.id, closure.outcome)
+            close_or_owe(lab, tx, closure._replace(triggered_by=numbered(closure.triggered_by, earlier + 1)))
+
+
+def close_or_owe(lab: Lab, tx: Transaction, closure: Closure) -> None:
+    if _awaits_restoring(lab, closure) or not _close(lab, closure):
+        owed_outcomes.owe(tx, closure)
 
 
 def pay_owed_outcomes(lab: Lab) -> None:
     """Close the outcomes whose skill could not be read before. One that still cannot costs no write."""
     unreadable = set()
     for closure in owed_outcomes.owed(lab.store.own):
-        if closure.skill_name not in unreadable:
+        if closure.skill_name not in unreadable and not _awaits_restoring(lab, closure):
             with lab.store.write() as tx:
                 if _close(lab, closure):
                     owed_outcomes.paid(tx, closure)
                 else:
                     unreadable.add(closure.skill_name)
+
+
+def _awaits_restoring(lab: Lab, closure: Closure) -> bool:
+    """A refund is not passed over: an archived skill would come back with the penalty still in it."""
+    return closure.is_refund and not os.path.isdir(lab.store.skills_folder / closure.skill_name)
 
 
 def _close(lab: Lab, closure: Closure) -> bool:

@@ -35,6 +35,8 @@ class OutcomeEvent(Table):
     triggered_by = TextField()
     notes = TextField(null=True)
     created_at = TextField()
+    # Ours.
+    taken_back = IntegerField()
 
     class Meta:
         table_name = "skill_outcome_events"

@@ -1,11 +1,12 @@
 """The brain's ledger."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
 from peewee import fn
 
+from forven_tui.domain.approvals import ApprovalStatus
 from forven_tui.domain.filters import Kind
 from forven_tui.domain.pipeline.decisions import FAILURE, BrainDecision, Move
 from forven_tui.domain.times import iso, parse_time
@@ -47,6 +48,16 @@ def settle_promotions(tx: Transaction, strategy_id: str, outcome: str) -> None:
     _settle(tx, "strategy_id = ? AND action IN (?, ?)", (strategy_id, Move.PROMOTE, Move.REQUEST_PROMOTION), outcome)
 
 
+def reopen_promotions(tx: Transaction, strategy_id: str) -> None:
+    """Those that failed by a death that is taken back. One that the operator refused stays a failure."""
+    tx.db.run(
+        "UPDATE brain_decisions SET outcome_observed = NULL, outcome_at = NULL "
+        "WHERE strategy_id = ? AND action IN (?, ?) AND outcome_observed = ? "
+        "AND NOT EXISTS (SELECT 1 FROM approvals WHERE approvals.id = approval_id AND status IN (?, ?))",
+        (strategy_id, Move.PROMOTE, Move.REQUEST_PROMOTION, FAILURE, ApprovalStatus.DENIED, ApprovalStatus.REVISED),
+    )
+
+
 def overturn_end(tx: Transaction, strategy_id: str) -> None:
     _settle(tx, "strategy_id = ? AND action IN (?, ?)", (strategy_id, Move.REJECT, Move.ARCHIVE), FAILURE)
 
@@ -68,11 +79,6 @@ class DecisionStore:
     def get(self, decision_id: int) -> BrainDecision | None:
         found = self._db.rows(self._db.select(*_COLUMNS).where(Row.id == decision_id))
         return self._build(found)[0] if found else None
-
-    def that_ended(self, strategy_ids: Iterable[str]) -> list[int]:
-        ends = Row.action.in_((Move.REJECT, Move.ARCHIVE))
-        query = Row.select(Row.id).where(among(Row.strategy_id, strategy_ids), ends).order_by(Row.id)
-        return [number for (number,) in self._db.rows(query)]
 
     def latest_time(self) -> object:
         if not self._db.has(Row):

@@ -1,8 +1,10 @@
 """Telling cheaply whether anything that the brain acts on has changed, and for which strategies."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from forven_tui.domain.pipeline.stages import PATH, Stage
+from forven_tui.domain.times import iso
 from forven_tui.store.database import Database
 from forven_tui.store.kv import read_value, write_value
 from forven_tui.store.store import Transaction
@@ -24,6 +26,9 @@ class Facts(NamedTuple):
     trades: int
     trade_edits: int
     expired_approvals: int
+    declared_trials: int
+    #: How many strategies have waited long enough to be ended.
+    ends_due: int
     #: The kill switch and the settings, which bear on every strategy.
     rules: str
     #: A digest of the size and time of every module that a gate reads.
@@ -32,11 +37,13 @@ class Facts(NamedTuple):
     wake_at: float | None = None
 
 
-def current_facts(database: Database, rules: str, modules: str) -> Facts:
+def current_facts(database: Database, rules: str, modules: str, quiet_since: datetime) -> Facts:
     (counters,) = database.rows(
         "SELECT (SELECT coalesce(max(revision), 0) FROM strategies), (SELECT coalesce(max(revision), 0) FROM runs),"
         " (SELECT coalesce(max(id), 0) FROM trades), (SELECT count FROM trade_edits),"
-        " (SELECT count(*) FROM approvals WHERE status = 'expired')"
+        " (SELECT count(*) FROM approvals WHERE status = 'expired'),"
+        " (SELECT coalesce(sum(count), 0) FROM declared_trials), (SELECT count(*) FROM pending_ends WHERE since <= ?)",
+        (iso(quiet_since),),
     )
     return Facts._make((*counters, rules, modules, None))
 
@@ -64,6 +71,9 @@ def affected_strategies(database: Database, before: Facts, now: Facts, *, waking
         (before.rules != now.rules, "1"),
         (before.strategies != now.strategies, f"revision > {before.strategies:d}"),
         (before.runs != now.runs, f"id IN (SELECT strategy_id FROM strategy_runs WHERE run_id IN ({new_runs}))"),
+        # The verdict that going live needs counts every trial of a family, attached or not.
+        (before.runs != now.runs or before.declared_trials != now.declared_trials, f"stage = '{Stage.PAPER}'"),
+        (now.ends_due, "id IN (SELECT strategy_id FROM pending_ends)"),
         (before.trades != now.trades, f"id IN ({new_trades})"),
         (before.trade_edits != now.trade_edits or waking, _MAY_HAVE_TRADES),
         (before.expired_approvals != now.expired_approvals, f"id IN ({expired})"),

@@ -1,5 +1,6 @@
-"""Outcomes that wait for their skill's file to be readable again."""
+"""Outcomes that wait for their skill's file to be readable, or restored from the archive."""
 
+from forven_tui.domain.outcomes import NEGATIVE
 from forven_tui.domain.pipeline.closure import Closure
 from forven_tui.store.database import Database
 from forven_tui.store.models.pipeline import OwedOutcome as Row
@@ -14,6 +15,10 @@ def owe(tx: Transaction, closure: Closure) -> None:
 
 def owed(database: Database) -> list[Closure]:
     return [Closure(*values) for values in database.rows(Row.select(*_COLUMNS).order_by(Row.id))]
+
+
+def cancel_penalty(tx: Transaction, skill: str, strategy_id: str) -> None:
+    tx.db.run(Row.delete().where(Row.skill_name == skill, Row.strategy_id == strategy_id, Row.outcome == NEGATIVE))
 
 
 def paid(tx: Transaction, closure: Closure) -> None:
