@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -106,7 +107,8 @@ def edit(invocation: Invocation, reference: str, family: str | None, module: str
 def detach(invocation: Invocation, reference: str, runs: tuple[int, ...]) -> None:
     """Stop counting runs as a strategy's evidence. They stay in the lab."""
     removed = invocation.lab.strategies.detach(reference, runs, Actor.USER)
-    invocation.show({"detached": removed}, f"Detached {counted(removed, 'run')}.")
+    told = _consequences(invocation, reference) if removed else ()
+    invocation.show({"detached": removed}, " ".join((f"Detached {counted(removed, 'run')}.", *told)))
 
 
 @strategies.command()
@@ -126,7 +128,10 @@ def move(
     confirm: str | None,
     ceiling: str | None,
 ) -> None:
-    """Force a move, whatever the gates say. It changes no skill's confidence.
+    """Force a move, whatever the gates say.
+
+    The move counts neither for nor against a skill. Reviving a strategy takes back its death's penalty and lesson,
+    once the evidence behind the death is withdrawn.
 
     STAGE is quick_screen, gauntlet, paper, live_graduated, rejected or archived. Moving a live strategy to
     live_graduated sets a new ceiling.
@@ -141,7 +146,18 @@ def move(
         ceiling_usd=None if ceiling is None else parse_ceiling(ceiling),
     )
     limit = f", with a ceiling of {strategy.ceiling_usd:,.2f} USD" if strategy.ceiling_usd else ""
-    invocation.show(strategy, f"The stage of {strategy.title} is now {strategy.stage.label}{limit}.")
+    done = f"The stage of {strategy.title} is now {strategy.stage.label}{limit}."
+    invocation.show(strategy, " ".join((done, *_consequences(invocation, reference))))
+
+
+def _consequences(invocation: Invocation, reference: str) -> list[str]:
+    """The deaths that the last change took back, and a failure that still stands."""
+    detail = invocation.lab.strategies.detail(reference)
+    taken_back = takewhile(lambda event: "takes_back" in event.details, reversed(detail.timeline))
+    told = [f"{event.reason}." for event in taken_back]
+    if detail.strategy.stage.is_active and any(gate.result is Result.FAIL for gate in detail.gates):
+        told.append(f"It fails a gate: {detail.strategy.blocker}.")
+    return told
 
 
 def _located(module: str | None) -> Path | str | None:

@@ -114,10 +114,8 @@ def take_back_penalty(database: Database, name: str, strategy_id: str) -> Outcom
 
 
 def count_taken_back(database: Database, name: str, strategy_id: str, outcome: str) -> int:
-    select = (
-        "SELECT total(taken_back) FROM skill_outcome_events WHERE skill_name = ? AND strategy_id = ? AND +outcome = ?"
-    )
-    return int(database.scalar(select, (name, strategy_id, outcome)))
+    select = "SELECT outcome FROM skill_outcome_events WHERE skill_name = ? AND strategy_id = ? AND taken_back"
+    return sum(kind == outcome for (kind,) in database.rows(select, (name, strategy_id)))
 
 
 def add(database: Database, event: Outcome) -> Outcome:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from forven_tui.domain.pipeline.assessment import Evidence
 from forven_tui.domain.pipeline.policy import Case, End, Plan, as_it_stands, plan_for
 from forven_tui.domain.times import day_text
 from forven_tui.store.pipeline.pending_ends import PendingEnd, pending_ends, save_pending_end
@@ -47,7 +46,7 @@ def plans_for(lab: Lab, cases: list[Case], *, patient: bool, acting: bool = True
         plan = plan_for(case, lab.settings.gates, rules)
         before, pending = stored.get(case.strategy.id), None
         if patient and plan.steps and isinstance(plan.steps[-1], End):
-            digest = _digest(case.evidence)
+            digest = _digest(case)
             pending = before if before and before.evidence == digest else PendingEnd(digest, now)
             due = pending.since + rules.wait_before_ending
             if now >= due and acting:
@@ -60,6 +59,7 @@ def plans_for(lab: Lab, cases: list[Case], *, patient: bool, acting: bool = True
         yield Planned(case, plan, pending, pending != before)
 
 
-def _digest(evidence: Evidence) -> str:
-    runs = sorted((run.run_id, run.role.value, run.revision) for run in evidence.runs)
-    return hashlib.sha256(repr((runs, evidence.module.digest)).encode()).hexdigest()[:16]
+def _digest(case: Case) -> str:
+    runs = sorted((run.run_id, run.role.value, run.revision) for run in case.evidence.runs)
+    marks = (runs, case.evidence.module.digest, case.strategy.family)
+    return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]

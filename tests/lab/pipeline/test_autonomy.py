@@ -125,6 +125,9 @@ def test_changed_settings_are_new_facts(bench, after_a_cycle):
     bench.cycle() if after_a_cycle else settle(bench)
     bench.configure("[gates]\nmin_sharpe = 1.5\n")
     settle(bench)
+    assert bench.stage(strategy) is Stage.GAUNTLET
+    bench.clock.advance(minutes=15)
+    settle(bench)
     assert bench.stage(strategy) is Stage.ARCHIVED
 
 

@@ -84,7 +84,10 @@ class Moving:
             body.append((f"This lets {seen.id} trade real money, whatever its gates say.", "warning bold"))
         elif seen.stage is Stage.LIVE:
             body.append((f"This takes {seen.id} out of live trading. It closes no position.", "warning bold"))
-        body.append("A move by hand changes no skill's confidence, and withdraws any open request about it.")
+        if stage.is_active and not seen.stage.is_active and seen.blocking_gate:
+            body.append("Its death's penalty and lesson are taken back once the evidence behind it is withdrawn.")
+        else:
+            body.append("A move by hand changes no skill's confidence, and withdraws any open request about it.")
         if stage.is_beyond(seen.stage) and seen.stage.is_active:
             body += [BLANK, gate_tally(detail.gates), Labelled("Held by", seen.blocker) if seen.blocker else None]
         return body
