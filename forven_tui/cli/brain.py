@@ -89,7 +89,7 @@ def _print_status(found: BrainStatus, now: datetime) -> None:
         [
             ("Autonomy", found.autonomy),
             ("To paper", "approved automatically" if found.auto_approve_promotions else "needs approval"),
-            ("Kill switch", "TRIPPED" if found.risk.kill_switch_active else "not tripped"),
+            ("Kill switch", found.risk.word.replace("off", "not tripped")),
             ("Last cycle", age_text(found.last_cycle_at, now) if found.last_cycle_at else "never"),
             ("Strategies", ", ".join(f"{count:,} {stage.label}" for stage, count in found.stages.items()) or "none"),
             ("Tasks", ", ".join(f"{count:,} {state}" for state, count in found.tasks.items()) or "none"),

@@ -2,34 +2,55 @@
 
 from __future__ import annotations
 
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.pipeline.risk import SIDES, RiskState
+from forven_tui.domain.actions import Action, Actor, actor_text
+from forven_tui.domain.errors import LabError
+from forven_tui.domain.pipeline.risk import DEFAULT_ACCOUNT, SIDES, RiskState, RiskVerdict
 from forven_tui.domain.text import percent_beside
-from forven_tui.domain.times import age_text
+from forven_tui.domain.times import age_text, iso
+
+if TYPE_CHECKING:
+    from forven_tui.domain.settings.risk import RiskSettings
+    from forven_tui.lab.kill_switch import KillSwitch
 
 
 @group("risk")
 def risk() -> None:
-    """The kill switch and the rule against longs in a downtrend."""
+    """The kill switch, and what else stands against an entry."""
 
 
 @risk.command()
 @lab_command
 def status(invocation: Invocation) -> None:
-    """Show the kill switch, equity against its peak, and the regime."""
+    """Show the kill switch, each account's equity against its peak, and the regime."""
     _show(invocation, invocation.lab.risk.state())
 
 
 @risk.command()
 @click.option("--side", type=click.Choice(SIDES, case_sensitive=False), required=True, help="The entry's side.")
+@click.option("--strategy", metavar="ID", help="Refuse unless this strategy is live.")
+@click.option(
+    "--notional", type=float, metavar="USD", help="All that the strategy would then hold, against its ceiling."
+)
 @lab_command
-def check(invocation: Invocation, side: str) -> None:
-    """Ask whether an entry is allowed. The exit status is 1 if not."""
-    verdict = invocation.lab.risk.check(side)
+def check(invocation: Invocation, side: str, strategy: str | None, notional: float | None) -> None:
+    """Ask whether an entry is allowed. The exit status is 1 if not, or if that cannot be told."""
+    from forven_tui.lab.opening import require_database
+
+    try:
+        require_database(_home(invocation))
+        verdict = invocation.lab.risk.check(side, strategy, notional)
+    except (LabError, OSError) as error:
+        verdict = RiskVerdict(False, str(error))
     invocation.show(verdict, f"{'Allowed' if verdict.allowed else 'Refused'}. {verdict.reason}")
     if not verdict.allowed:
         raise click.exceptions.Exit(1)
@@ -38,13 +59,21 @@ def check(invocation: Invocation, side: str) -> None:
 # An account can be below zero, and "-50" would be read as an option.
 @risk.command(context_settings={"ignore_unknown_options": True})
 @click.argument("amount", type=float)
+@click.option("--account", metavar="NAME", help=f"Each account has its own peak. Default: {DEFAULT_ACCOUNT}.")
 @lab_command
-def equity(invocation: Invocation, amount: float) -> None:
-    """Report the account's equity. Far enough below its peak, this trips the kill switch."""
-    state = invocation.lab.risk.report_equity(amount, Actor.USER)
-    if state.flatten_result.startswith("failed"):
-        output.warn(f"The flatten command {state.flatten_result}. Positions may still be open.")
-    _show(invocation, state)
+def equity(invocation: Invocation, amount: float, account: str | None) -> None:
+    """Report an account's equity. Far enough below its peak, this trips the kill switch and flattens.
+
+    The exit status is 1 while a flatten stands failed.
+    """
+    _see_through(invocation, lambda switch: switch.report_equity(amount, Actor.USER, account))
+
+
+@risk.command()
+@lab_command
+def flatten(invocation: Invocation) -> None:
+    """Run the flatten command now. The exit status is 1 if it fails."""
+    _see_through(invocation, lambda switch: switch.flatten(Actor.USER))
 
 
 @risk.command()
@@ -57,21 +86,103 @@ def regime(invocation: Invocation, name: str) -> None:
 
 @risk.command()
 @lab_command
-def reset(invocation: Invocation) -> None:
+def pause(invocation: Invocation) -> None:
+    """Refuse every entry until `risk resume`. It closes no position."""
+    from forven_tui.lab.opening import refuse_shared_home
+
+    refuse_shared_home(_home(invocation))
+    if switch := _switch(invocation):
+        _show(invocation, switch.set_paused(True, Actor.USER), switch.rules)
+    else:
+        _show(invocation, invocation.lab.risk.set_paused(True, Actor.USER))
+
+
+@risk.command()
+@lab_command
+def resume(invocation: Invocation) -> None:
+    """End a pause. It does not release the kill switch."""
+    _show(invocation, invocation.lab.risk.set_paused(False, Actor.USER))
+
+
+@risk.command()
+@click.option("--account", metavar="NAME", help="Move this account's peak only.")
+@lab_command
+def reset(invocation: Invocation, account: str | None) -> None:
     """Release the kill switch, and make the current equity the peak."""
-    _show(invocation, invocation.lab.risk.reset(Actor.USER))
+    _show(invocation, invocation.lab.risk.reset(Actor.USER, account))
 
 
-def _show(invocation: Invocation, state: RiskState) -> None:
-    now, limit = invocation.clock(), invocation.lab.settings.risk.kill_switch_drawdown
-    tripped = output.Styled(f"TRIPPED {age_text(state.triggered_at, now)}".removesuffix(" -"), output.LOSS)
-    facts = {
-        "Kill switch": tripped if state.kill_switch_active else "not tripped",
-        "Flatten": state.flatten_result or None,
-        "Daily halt": "on" if state.daily_loss_halt else None,
-        "Equity": None if state.equity is None else f"{state.equity:,.2f}, {age_text(state.reported_at, now)}",
-        "Peak": None if state.peak is None else f"{state.peak:,.2f}",
-        "Drawdown": None if state.drawdown is None else percent_beside(state.drawdown, limit, places=2),
-        "Regime": state.regime or "none",
-    }
-    invocation.show(state, lambda: output.facts(pair for pair in facts.items() if pair[1] is not None))
+@risk.command()
+@click.argument("account")
+@lab_command
+def retire(invocation: Invocation, account: str) -> None:
+    """Forget an account that reports no more, so that its silence refuses no entry."""
+    _show(invocation, invocation.lab.risk.retire(account, Actor.USER))
+
+
+@risk.command()
+@click.option("--limit", type=click.IntRange(0, 10**9), default=50, metavar="N", help="At most this many. Default: 50.")
+@lab_command
+def history(invocation: Invocation, limit: int) -> None:
+    """List reports, trips and other changes with who made them, newest first."""
+    events = invocation.lab.risk.history(limit)
+    rows = ((iso(each.at), actor_text(each.actor), each.action, each.detail) for each in events)
+    invocation.show(events, lambda: output.table(("when", "who", "what", "detail"), rows))
+
+
+def _home(invocation: Invocation) -> Path:
+    from forven_tui.lab.places import find_home
+
+    return find_home(invocation.home, invocation.environ)
+
+
+def _switch(invocation: Invocation) -> KillSwitch | None:
+    from forven_tui.lab.kill_switch import kill_switch_at
+
+    switch = kill_switch_at(_home(invocation), invocation.clock, invocation.environ)
+    if switch and switch.settings_fault:
+        output.warn(f"{switch.settings_fault} Going on with the [risk] settings that can be read, and defaults.")
+    return switch
+
+
+def _see_through(invocation: Invocation, act: Callable[[KillSwitch], RiskState]) -> None:
+    if (switch := _switch(invocation)) is None:
+        invocation.lab.require(Action.CHANGE)
+        switch = invocation.lab.risk.switch
+    with _signals_held():
+        state = act(switch)
+    _show(invocation, state, switch.rules)
+    if state.flatten_failed:
+        raise click.exceptions.Exit(1)
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """The flatten would outlive this process, but not a container that ends with it."""
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: None))
+        yield
+
+
+def _show(invocation: Invocation, state: RiskState, rules: RiskSettings | None = None) -> None:
+    now, rules = invocation.clock(), rules or invocation.lab.settings.risk
+    tripped = f"TRIPPED {age_text(state.triggered_at, now)}".removesuffix(" -")
+    facts = [
+        ("Kill switch", tripped if state.kill_switch_active else state.word.replace("off", "not tripped")),
+        ("Paused", "yes" if state.paused else None),
+        ("Flatten", state.flatten_result or None),
+        ("Daily halt", "on" if state.daily_loss_halt else None),
+    ]
+    for each in state.accounts:
+        drawdown = each.drawdown
+        facts += [
+            ("Account", each.name if each.suffix or state.accounts[1:] else None),
+            ("Equity", None if each.equity is None else f"{each.equity:,.2f}, {age_text(each.reported_at, now)}"),
+            ("Peak", None if each.peak is None else f"{each.peak:,.2f}"),
+            ("Drawdown", None if drawdown is None else percent_beside(drawdown, rules.kill_switch_drawdown, places=2)),
+        ]
+    facts.append(("Regime", state.regime or "none"))
+    invocation.show(state, lambda: output.facts(pair for pair in facts if pair[1] is not None))
+    for alarm in state.alarms:
+        output.warn(alarm)

@@ -36,6 +36,7 @@ class LabStatus(NamedTuple):
     #: None in a standalone lab.
     api: ApiState | None = None
     kill_switch: bool | None = None
+    paused: bool = False
     pending_approvals: int | None = None
     regime: str | None = None
     #: `live`, `polling` where file events are not to be had, or `starting`.

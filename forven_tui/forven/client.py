@@ -53,6 +53,9 @@ class ForvenClient:
     def consolidate(self) -> Reply:
         return self._transport.send("POST", "/api/quant-skills/consolidation")
 
+    def set_paused(self, paused: bool) -> Reply:
+        return self._transport.send("POST", "/api/system/stop" if paused else "/api/system/start")
+
     def decide(self, approval: Approval, decision: Decision) -> Reply:
         body: Reply = {"actor": AUTHOR}
         if decision.note:

@@ -36,4 +36,6 @@ class Actions(Protocol):
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         """Return what was really done."""
 
+    def set_paused(self, paused: bool, actor: Actor) -> None: ...
+
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult: ...

@@ -1,16 +1,28 @@
 """Finding what is wrong with a lab, without changing it."""
 
-from collections.abc import Iterator
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from pathlib import Path
 
 from forven_tui.domain.api_state import ApiWord
-from forven_tui.domain.errors import InvalidInputError, StoreError
+from forven_tui.domain.errors import InvalidInputError, LabError, StoreError
 from forven_tui.domain.status import Problem
+from forven_tui.domain.times import Clock
+from forven_tui.lab.kill_switch import kill_switch_at
 from forven_tui.lab.lab import Lab
+from forven_tui.lab.opening import open_lab, shared_home_trouble
+from forven_tui.lab.places import OWN_DATABASE, SETTINGS_FILE
 from forven_tui.store import health
 from forven_tui.store.journal import SET_ASIDE
+from forven_tui.store.own_database import open_own_database
+from forven_tui.store.risk import STATE_FILE
+from forven_tui.store.settings_file import read_settings
 from forven_tui.store.skills.evidence import load_evidence
 from forven_tui.store.skills.folders import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, sight_skill
 from forven_tui.store.skills.hypothesis_files import SUFFIX
+from forven_tui.store.store import Store
 
 
 def problems_of(lab: Lab) -> list[Problem]:
@@ -25,7 +37,42 @@ def problems_of(lab: Lab) -> list[Problem]:
     return list(dict.fromkeys(problems))
 
 
-def api_remark(lab: Lab) -> str | None:
+def examine(home: Path, clock: Clock, environ: Mapping[str, str]) -> tuple[list[Problem], str | None]:
+    """The problems of a home, and the state of Forven's API. The kill switch is checked even if no lab opens."""
+    problems: list[Problem] = []
+    api = None
+    try:
+        if trouble := shared_home_trouble(home):
+            # The skills may be Forven's by now, so only what is surely ours is looked at.
+            problems.append(Problem(str(home), trouble))
+            read_settings(home / SETTINGS_FILE)
+            if (home / OWN_DATABASE).exists():
+                with closing(Store(home, open_own_database(home / OWN_DATABASE), None, clock)) as store:
+                    problems += health.database_problems(store)
+        else:
+            with open_lab(home, clock=clock, environ=environ) as lab:
+                problems += lab.status.problems()
+                api = _api_remark(lab)
+    except LabError as error:
+        problems.append(Problem(str(home), str(error)))
+    return [*problems, *_risk_problems(home, clock, environ)], api
+
+
+def _risk_problems(home: Path, clock: Clock, environ: Mapping[str, str]) -> Iterator[Problem]:
+    if (switch := kill_switch_at(home, clock, environ)) is None:
+        return
+    with suppress(StoreError):  # The database's own check says why.
+        yield from (Problem(str(home / STATE_FILE), alarm) for alarm in switch.state().alarms)
+    for program in switch.rules.flatten_command[:1]:
+        # It is started in the home, from which a relative name or folder counts.
+        folders = os.pathsep.join(str(home / folder) for folder in os.get_exec_path(environ))
+        name = os.path.expanduser(program)
+        if "\0" in name or not shutil.which(home / name if os.sep in name else name, path=folders):
+            message = f"risk.flatten_command: the program {program!r} does not exist or is not executable"
+            yield Problem(str(home / SETTINGS_FILE), message)
+
+
+def _api_remark(lab: Lab) -> str | None:
     """Reading works without the API, so its state is no problem of the home's."""
     state = lab.actions.api_state()
     return (

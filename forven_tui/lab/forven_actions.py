@@ -164,6 +164,13 @@ class ForvenActions:
             require_as_seen(after, None, self._lab.clock())
         return what_happened(self._lab, after, decision, before, attempt.reply, attempt.error)
 
+    @_noting_api_state
+    def set_paused(self, paused: bool, actor: Actor) -> None:
+        self._confirm_home()
+        attempt = _send(lambda: self._client.set_paused(paused))
+        if self._lab.risk.state().paused != paused:
+            self._fail(attempt, "paused" if paused else "resumed")
+
     def _confirm_home(self) -> str:
         """Return the memory's text, once the API and the home agree on it."""
         for _ in range(2):  # The brain may write between the two reads.

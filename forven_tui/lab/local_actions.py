@@ -37,5 +37,8 @@ class LocalActions:
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         return self._lab.consolidation.apply_here(seen, actor)
 
+    def set_paused(self, paused: bool, actor: Actor) -> None:
+        self._lab.risk.switch.set_paused(paused, actor)
+
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
         return self._lab.approvals.decide_here(seen, decision, actor)

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from forven_tui.domain.errors import ConflictError, NoLabError, StoreError
+from forven_tui.domain.pipeline.risk import RiskState
 from forven_tui.domain.settings import Settings
 from forven_tui.domain.status import Mode
 from forven_tui.domain.times import Clock, iso, utc_now
@@ -18,7 +19,7 @@ from forven_tui.lab.places import (
     find_home,
     short_path,
 )
-from forven_tui.store import kv
+from forven_tui.store import kv, risk
 from forven_tui.store.database import READ_PATIENCE_SECONDS, Database
 from forven_tui.store.files import explained
 from forven_tui.store.own_database import open_own_database
@@ -27,15 +28,50 @@ from forven_tui.store.store import SKILLS_FOLDER, Store
 
 #: The kv key that holds when the lab's database was made.
 CREATED_AT = "lab:created_at"
+_FORVEN_IS_GONE = (
+    f"This was a Forven home, and its {FORVEN_DATABASE} is gone, so the kill switch cannot be trusted. "
+    "To go on as a standalone lab, run forven-tui risk reset."
+)
 
 
 def mode_of(home: Path) -> Mode | None:
     """None where there is no lab."""
+    if holds_our_lab(home):
+        return Mode.STANDALONE
     if os.path.lexists(home / FORVEN_DATABASE):
         return Mode.ATTACHED
-    if os.path.lexists(home / OWN_DATABASE) or os.path.isdir(home / SKILLS_FOLDER):
-        return Mode.STANDALONE
-    return None
+    return Mode.STANDALONE if os.path.isdir(home / SKILLS_FOLDER) else None
+
+
+def holds_our_lab(home: Path) -> bool:
+    return os.path.lexists(home / OWN_DATABASE) or risk.has_state(home)
+
+
+def shared_home_trouble(home: Path) -> str | None:
+    """Either database alone could say that trading may go on while the other forbids it."""
+    if not (os.path.lexists(home / FORVEN_DATABASE) and holds_our_lab(home)):
+        return None
+    return (
+        f"{short_path(home)} holds both Forven's {FORVEN_DATABASE} and a standalone lab's {OWN_DATABASE}, so it is "
+        f"not clear which counts. To part them, stop what uses the lab, move {OWN_DATABASE}* and any kill-switch.* "
+        f"to a new folder, copy {SKILLS_FOLDER}/ and any {SETTINGS_FILE} there, and open that with --home. "
+        f"Or, if Forven does not run here, move {FORVEN_DATABASE}* away."
+    )
+
+
+def refuse_shared_home(home: Path) -> None:
+    if trouble := shared_home_trouble(home):
+        raise ConflictError(trouble)
+
+
+def require_database(home: Path) -> None:
+    """For a question about trading, which a database made on the spot must not answer."""
+    refuse_shared_home(home)
+    if mode_of(home) is Mode.STANDALONE and not os.path.lexists(home / OWN_DATABASE):
+        raise StoreError(
+            f"The database of {short_path(home)} is missing, so the kill switch cannot be trusted. "
+            "Restore it from a backup, or go on with an empty one by forven-tui risk reset."
+        )
 
 
 def settings_at(home: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
@@ -46,6 +82,7 @@ def settings_at(home: Path | None = None, environ: Mapping[str, str] = os.enviro
 def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
     """Open the lab at a home. Looking never creates one."""
     home = find_home(home, environ)
+    refuse_shared_home(home)
     mode = mode_of(home)
     if mode is None:
         if os.path.isdir(home) and not os.access(home, os.R_OK | os.X_OK):
@@ -60,18 +97,36 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
         store.refusal = f"Read-only: {short_path(home)} cannot be written, so nothing can be saved."
         return Lab(store, settings, environ)
     forven = Database(home / FORVEN_DATABASE, read_only=True) if attached else None
+    if is_new and not attached and not risk.has_state(home) and _was_attached(home, environ):
+        risk.save(home, RiskState(doubt=_FORVEN_IS_GONE))
     store = Store(home, open_own_database(own_path), forven, clock)
     if is_new:
         with store.write() as transaction:
             kv.write_value(transaction, CREATED_AT, iso(transaction.now))
     # Reading goes on if this fails; the next write, or the watcher, tries again and says why.
     with suppress(StoreError):
+        if not attached:
+            risk.adopt_old_state(store.own)
+    with suppress(StoreError):
         store.finish_files(READ_PATIENCE_SECONDS)
     return Lab(store, settings, environ)
 
 
+def _was_attached(home: Path, environ: Mapping[str, str]) -> bool:
+    """A database that only stood in for a read-only home has no date."""
+    with suppress(StoreError), closing(Database(attached_data_folder(home, environ) / OWN_DATABASE)) as database:
+        return kv.read_value(database, CREATED_AT) is not None
+    return False
+
+
 def return_home(lab: Lab) -> bool:
-    """Once a read-only home can be written, leave the database that stood in for its own. True if that happened."""
+    """Once a read-only home can be written, leave the database that stood in for its own. True if that happened.
+
+    A home that Forven has moved into counts as read-only until the two are parted.
+    """
+    if not lab.attached and (trouble := shared_home_trouble(lab.home)):
+        lab.store.refusal = trouble
+        return False
     if not (lab.store.refusal and os.access(lab.home, os.W_OK)):
         return False
     open_lab(lab.home, clock=lab.clock, environ=lab.environ).close()

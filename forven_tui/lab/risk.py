@@ -1,23 +1,23 @@
-"""The kill switch and the downtrend rule. In a Forven home they can only be read."""
+"""Whether an entry is allowed, and who may change that. Of a Forven home's state, only the pause can be changed."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.pipeline.decisions import BrainDecision, Move
-from forven_tui.domain.pipeline.risk import RiskState, RiskVerdict, check_entry, parse_regime
-from forven_tui.domain.text import percent_beside
-from forven_tui.store.pipeline import state
+from forven_tui.domain.actions import Action, Actor
+from forven_tui.domain.errors import StoreError
+from forven_tui.domain.pipeline import risk as rules
+from forven_tui.domain.pipeline.risk import RiskEvent, RiskState, RiskVerdict
+from forven_tui.lab.opening import shared_home_trouble
+from forven_tui.store import risk
+from forven_tui.store.health import writing_trouble
+from forven_tui.store.pipeline.state import risk_state
 
 if TYPE_CHECKING:
+    from forven_tui.lab.kill_switch import KillSwitch
     from forven_tui.lab.lab import Lab
-    from forven_tui.store.store import Transaction
-
-_LARGEST_EQUITY = 1e15
-_STARTED = "started; no result yet"
 
 
 class Risk:
@@ -25,68 +25,86 @@ class Risk:
         self._lab = lab
         self._rules = lab.settings.risk
 
-    def state(self) -> RiskState:
-        return state.risk_state(self._lab.store)
+    @cached_property
+    def switch(self) -> KillSwitch:
+        from forven_tui.lab.kill_switch import KillSwitch
 
-    def check(self, side: str) -> RiskVerdict:
-        """What a bot asks before an entry."""
-        return check_entry(self.state(), side, longs_in_downtrend=self._rules.allow_longs_in_downtrend)
+        lab = self._lab
+        return KillSwitch(lab.home, self._rules, lab.clock, lab.environ, lab.store)
+
+    def state(self) -> RiskState:
+        return risk_state(self._lab.store)
+
+    def history(self, limit: int) -> list[RiskEvent]:
+        """Who changed what, newest first. Forven keeps its own."""
+        return [] if self._lab.attached else risk.history(self._lab.store.own, limit)
+
+    def check(self, side: str, strategy: str | None = None, notional: float | None = None) -> RiskVerdict:
+        """What a bot asks before an entry. Whatever cannot be read refuses it."""
+        side = side.strip().lower()
+        rules.check_question(side, strategy, notional)
+        try:
+            refusal = shared_home_trouble(self._lab.home) or self._state_refusal(side)
+            if not refusal and strategy is not None:
+                refusal = self._strategy_refusal(strategy, notional)
+        except StoreError as error:
+            refusal = str(error)
+        return RiskVerdict(not refusal, refusal or f"Nothing stands against a {side} entry.")
 
     def set_regime(self, text: str, actor: Actor = Actor.USER) -> RiskState:
         self._lab.require_reporter(actor, "the regime")
-        regime = parse_regime(text)
-        with self._lab.store.write() as tx:
-            state.save_regime(tx, regime)
-        return self.state()
+        regime = rules.parse_regime(text)
+        event = RiskEvent(self._lab.clock(), actor, "regime", regime or "none")
+        return self.switch.change(lambda state: state.after(event, regime=regime, regime_set_by=actor))
 
     def report_equity(self, equity: float, actor: Actor = Actor.USER, *, account: str | None = None) -> RiskState:
-        """The report that trips the switch also runs the flatten command, and waits for it."""
         self._lab.require_reporter(actor, "equity")
-        if not abs(equity) <= _LARGEST_EQUITY:  # also true of NaN
-            raise InvalidInputError(f"Equity must be an amount of money, such as 10250.50: not {equity}.")
-        with self._lab.store.write() as tx:
-            before = self.state()
-            after = before.with_equity(equity, tx.now, self._rules.kill_switch_drawdown)
-            if after.kill_switch_active and not before.kill_switch_active:
-                fall = percent_beside(after.drawdown or 0, self._rules.kill_switch_drawdown, places=1)
-                situation = f"Equity {equity:,.2f} is {fall} below its peak of {after.peak:,.2f}"
-                _record(tx, Move.TRIP_KILL_SWITCH, situation, f"Tripped the kill switch. {situation}.")
-                if self._rules.flatten_command:
-                    after = replace(after, flatten_result=_STARTED)
-                    tx.after_commit(self._flatten)
-            state.save_risk_state(tx, after)
+        return self.switch.report_equity(equity, actor, account)
+
+    def flatten(self, actor: Actor) -> RiskState:
+        self._lab.require_operator(actor, "run the flatten command")
+        return self.switch.flatten(actor)
+
+    def set_paused(self, paused: bool, actor: Actor) -> RiskState:
+        self._lab.require_operator(actor, "pause or resume trading", Action.DECIDE)
+        self._lab.actions.set_paused(paused, actor)
         return self.state()
 
-    def reset(self, actor: Actor) -> RiskState:
-        """Release the switch, and make the current equity the peak."""
+    def retire(self, account: str, actor: Actor) -> RiskState:
+        self._lab.require_operator(actor, "retire an account")
+        return self.switch.change(lambda state: state.without_account(account, self._lab.clock(), actor))
+
+    def reset(self, actor: Actor, account: str | None = None) -> RiskState:
         self._lab.require_operator(actor, "reset the kill switch")
-        with self._lab.store.write() as tx:
-            before = self.state()
-            if before.kill_switch_active:
-                situation = f"The kill switch was tripped, with equity at {before.equity or 0:,.2f}"
-                _record(tx, Move.RESET_KILL_SWITCH, situation, "The operator reset the kill switch.")
-            elif before.drawdown:
-                situation = f"Equity {before.equity:,.2f} was below its peak of {before.peak:,.2f}"
-                _record(tx, Move.RESET_KILL_SWITCH, situation, "The operator lowered the peak to the current equity.")
-            state.save_risk_state(tx, before.after_reset())
-        return self.state()
+        self.switch.change(lambda state: state.after_reset(self._lab.clock(), actor, account))
+        # A reset cuts the tie to a database that may be gone. This ties the state to the one that is here.
+        return self.switch.change(replace)
 
-    def _flatten(self) -> None:
-        from forven_tui.lab.pipeline.child_process import run_child
+    def _state_refusal(self, side: str) -> str | None:
+        lab, state = self._lab, self.state()
+        refusal = rules.state_refusal(state, side, self._rules)
+        if refusal or lab.attached:
+            return refusal
+        if risk.any_strategy_is_live(lab.store.own) and not state.accounts:
+            return "A strategy is live and no equity has been reported. Report it with forven-tui risk equity."
+        if trouble := writing_trouble(lab.store):
+            return f"Equity reports cannot be kept. {trouble}"
+        return next(
+            filter(None, (rules.account_refusal(each, lab.clock(), self._rules) for each in state.accounts)), None
+        )
 
-        lab, rules = self._lab, self._rules
-        ran = run_child(rules.flatten_command, rules.flatten_timeout_seconds, folder=lab.home, environment=lab.environ)
-        if ran.status == 0:
-            result = "done"
-        else:
-            causes = ("" if ran.status is None else f"exit status {ran.status}", ran.message)
-            result = ": ".join(filter(None, ("failed", *causes)))
-        with lab.store.write() as tx:
-            if (current := self.state()).flatten_result == _STARTED:
-                state.save_risk_state(tx, replace(current, flatten_result=result))
+    def _strategy_refusal(self, reference: str, notional: float | None) -> str | None:
+        from forven_tui.domain.pipeline.stages import Stage
+        from forven_tui.store.pipeline.strategies import StrategyStore
 
-
-def _record(tx: Transaction, action: Move, situation: str, summary: str) -> None:
-    from forven_tui.store.pipeline.decisions import record_decision
-
-    record_decision(tx, BrainDecision(id=0, cycle_id="risk", situation=situation, action=action, summary=summary))
+        if (strategy := StrategyStore(self._lab.store).find(reference)) is None:
+            return f"There is no strategy {reference[:80]!r}, so it is not live."
+        if strategy.stage is not Stage.LIVE:
+            return f"{strategy.id} is not live: its stage is {strategy.stage}."
+        if notional is not None and not strategy.ceiling_usd:
+            return f"{strategy.id} has no ceiling to check the amount against."
+        if notional is not None and notional > (strategy.ceiling_usd or 0):
+            return (
+                f"{notional:,.2f} USD is over the ceiling of {strategy.id}, which is {strategy.ceiling_usd:,.2f} USD."
+            )
+        return None

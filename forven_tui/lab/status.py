@@ -22,11 +22,13 @@ class Status:
         lab = self._lab
         notices = list(lab.live.notices)
         risk = unless_unreadable(lambda: risk_state(lab.store), notices.append)
+        notices[:0] = risk.alarms if risk else []
         return LabStatus(
             mode=lab.mode,
             home=short_path(lab.home),
             api=lab.actions.last_api_state,
-            kill_switch=risk.kill_switch_active if risk else None,
+            kill_switch=risk.kill_switch_active or (None if risk.doubt else False) if risk else None,
+            paused=bool(risk and risk.paused),
             pending_approvals=unless_unreadable(lab.approvals.pending_count, notices.append),
             regime=risk.regime if risk else None,
             watching=lab.live.watching,

@@ -2,27 +2,36 @@
 
 import dataclasses
 import math
+import os
+import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from forven_tui.domain.decoding import decode_text
 from forven_tui.domain.errors import InvalidInputError, LabError
 from forven_tui.domain.settings import Settings
-from forven_tui.store.files import explained, read_if_present
+from forven_tui.domain.settings.risk import RiskSettings
+from forven_tui.domain.values import as_object
+from forven_tui.store.files import explained
 
 #: No setting needs more, and larger numbers overflow dates.
 MAX_NUMBER = 10**9
+MAX_BYTES = 1_000_000
 
+_MOST_STATEMENT_LINES = 200
 _WANTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
 def read_settings(path: Path) -> Settings:
-    with explained(path, "read"):
-        content = read_if_present(path)
+    content = _content(path)
     if not content:
         return Settings()
+    if len(content) > MAX_BYTES:
+        raise InvalidInputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for settings. Shorten it.")
     import tomllib
 
     try:
@@ -30,6 +39,58 @@ def read_settings(path: Path) -> Settings:
     except (ValueError, RecursionError, LabError) as error:
         raise InvalidInputError(f"{path}: {str(error).rstrip('.')}.") from error
     return settings
+
+
+def salvage_risk_settings(path: Path) -> tuple[RiskSettings, str | None, bool]:
+    """Each `[risk]` setting that is sound, and defaults for the rest, whatever else is wrong with the file.
+
+    With them come the fault, if any, and whether it may hide a flatten command.
+    """
+    try:
+        return read_settings(path).risk, None, False
+    except LabError as error:
+        fault = str(error)
+    try:
+        content = _content(path)
+    except LabError:
+        return RiskSettings(), fault, True
+    try:
+        text = decode_text(content)
+    except ValueError:
+        text = content.decode(errors="replace")
+    table, sound = _risk_table(text), {}
+    for name, value in table.items():
+        with suppress(ValueError):
+            sound[name] = getattr(_record(RiskSettings, {name: value}, "risk"), name)
+    may_hide = len(sound) < len(table) or len(content) > MAX_BYTES or re.search(r"(?m)^[^#\n]*flatten_c", text)
+    return RiskSettings(**sound), fault, bool(may_hide) and "flatten_command" not in sound
+
+
+def _content(path: Path) -> bytes:
+    """Up to one byte over the limit. A pipe in the file's place is not waited for."""
+    with (
+        explained(path, "read"),
+        suppress(FileNotFoundError, NotADirectoryError),
+        open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file,
+    ):
+        return file.read(MAX_BYTES + 1) or b""
+    return b""
+
+
+def _risk_table(text: str) -> dict[str, Any]:
+    """Where the whole is not TOML, each statement of the section is read alone."""
+    import tomllib
+
+    with suppress(ValueError, RecursionError):
+        return as_object(tomllib.loads(text).get("risk"))
+    table: dict[str, Any] = {}
+    for section in re.findall(r"(?ms)^[ \t]*\[[ \t]*risk\b(.*?)(?=^[ \t]*\[+[ \t]*\w|\Z)", text):
+        for statement in re.split(r"(?m)^(?=[ \t]*[\w-]+[ \t]*=)", section)[1:]:
+            for start in accumulate(statement.splitlines(keepends=True)[:_MOST_STATEMENT_LINES]):
+                with suppress(ValueError, RecursionError):
+                    table |= tomllib.loads(start)
+                    break
+    return table
 
 
 def _record(kind: Any, table: object, key: str) -> Any:

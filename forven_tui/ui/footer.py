@@ -103,6 +103,9 @@ def status_line(status: LabStatus, width: int) -> Line:
         False: Line(("kill switch off", "muted")),
         None: Line(("kill switch ?", "muted")),
     }[status.kill_switch]
+    if status.paused:
+        paused = Line((" PAUSED ", "alarm"))
+        switch = paused if status.kill_switch is False else Line(paused, " ", switch)
     regime = status.regime and Line((status.regime, "tag"))
     mode = Line(" ", (status.mode, "heading"))
     for optional, meter in ((regime, 12), (None, 6), (None, 0)):
@@ -111,7 +114,9 @@ def status_line(status: LabStatus, width: int) -> Line:
             break
     home = status.home if len(status.home) <= room else f"…{status.home[1 - room :]}" if room > 6 else ""
     if mode.width + right.width >= width:
-        return Line(join(" ", (mode, switch if status.kill_switch else None, api)).fit(width), style="band")
+        return Line(
+            join(" ", (mode, switch if status.kill_switch or status.paused else None, api)).fit(width), style="band"
+        )
     return Line(Line(mode, (f" {home}", "muted")).beside(right, width), style="band")
 
 

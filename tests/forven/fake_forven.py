@@ -26,6 +26,7 @@ from tests.forven.small_home import build_forven_home
 ROUTES = [
     ("GET", "/api/brain/memory", FakeState.memory, False),
     ("PUT", "/api/brain/memory", FakeState.put_memory, True),
+    ("POST", "/api/system/(stop|start)", FakeState.pause, False),
     ("GET", "/api/skills", FakeState.all_skills, False),
     ("GET", "/api/quant-skills/stats", FakeState.stats, False),
     ("GET", "/api/quant-skills/hypotheses", FakeState.hypotheses, False),

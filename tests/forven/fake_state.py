@@ -41,6 +41,12 @@ class FakeState:
         columns = ", ".join(f"{name} = ?" for name in changes)
         self.db.execute(f"UPDATE {table} SET {columns} WHERE id = ?", [*changes.values(), key])
 
+    def pause(self, verb: str) -> dict:
+        stored = self.row("SELECT value FROM kv WHERE key = 'system_state'") or {"value": "{}"}
+        state = json.loads(stored["value"]) | {"paused": verb == "stop"}
+        self.db.execute("INSERT OR REPLACE INTO kv (key, value) VALUES ('system_state', ?)", [json.dumps(state)])
+        return {"ok": True, "paused": state["paused"]}
+
     # Memory
 
     def memory(self) -> dict:

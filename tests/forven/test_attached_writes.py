@@ -37,6 +37,7 @@ WRITES = {
     "dismiss": ("DELETE", lambda lab: lab.hypotheses.dismiss(lab.hypotheses.get("h-002"), Actor.UI)),
     "consolidate": ("POST", lambda lab: lab.consolidation.apply(lab.consolidation.preview(), Actor.UI)),
     "decide": ("POST", lambda lab: lab.approvals.decide(TO_PAPER, APPROVE, Actor.UI)),
+    "pause": ("POST", lambda lab: lab.risk.set_paused(True, Actor.UI)),
 }
 each_write = pytest.mark.parametrize(("method", "write"), WRITES.values(), ids=WRITES)
 

@@ -211,8 +211,8 @@ def test_every_view_has_help_sorts_and_an_export(dashboard, scene, tmp_path, mon
 
 def test_a_drawdown_just_short_of_the_kill_switch_is_not_rounded_up_to_it(pipeline, scene):
     scene.configure("[risk]\nkill_switch_drawdown = 0.075\n")
-    scene.lab.risk.report_equity(100_000)
-    scene.lab.risk.report_equity(92_501)
+    scene.lab.risk.report_equity(100_000, Actor.BOT)
+    scene.lab.risk.report_equity(92_501, Actor.BOT)
     words = pipeline(view="brain", size=(160, 48)).words
     assert "7.499% below the peak" in words
     assert "7.5% below its peak" in words

@@ -13,6 +13,8 @@ class RiskSettings:
     flatten_command: tuple[str, ...] = ()
     #: How long that program may take.
     flatten_timeout_seconds: float = 120.0
+    #: Entries are refused once any account has not reported its equity for this long.
+    stale_after_hours: float = 24.0
     #: Allow long entries while the regime is `TREND_DOWN`.
     allow_longs_in_downtrend: bool = False
 
@@ -21,3 +23,5 @@ class RiskSettings:
             raise ValueError("kill_switch_drawdown must be a fraction above 0 and at most 1")
         if not 0 < self.flatten_timeout_seconds <= 86_400:
             raise ValueError("flatten_timeout_seconds must be above 0 and at most a day")
+        if self.stale_after_hours <= 0:
+            raise ValueError("stale_after_hours must be above 0")

@@ -8,6 +8,7 @@ from forven_tui.lab.lab import Lab
 from forven_tui.lab.live.files import FileFollower
 from forven_tui.lab.live.state import LiveState
 from forven_tui.lab.opening import return_home
+from forven_tui.store import risk
 from forven_tui.store.database import Database
 from forven_tui.store.health import writing_trouble
 
@@ -52,13 +53,16 @@ def follow_changes(lab: Lab, state: LiveState) -> None:
     store = lab.store
     files = FileFollower(store, state)
     databases = [_Commits(database, state) for database in dict.fromkeys((store.own, store.source))]
-    check_at = 0.0
+    check_at, risk_seen = 0.0, risk.fingerprint(lab.home)
     try:
         while not state.stopped.is_set():
             state.wake.clear()
             files.follow()
             for database in databases:
                 database.follow()
+            if (risk_now := risk.fingerprint(lab.home)) != risk_seen:
+                risk_seen = risk_now
+                state.tell(Topic.DATABASE)
             if time.monotonic() >= check_at:
                 check_at = time.monotonic() + _CHECK_SECONDS
                 with state.noticing("saved files"):

@@ -11,9 +11,11 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 _TAIL_BYTES = 2000
 _LONGEST_LINE = 300
+_LEAST_ROOM_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,7 @@ class ChildResult:
 
 def run_child(command: Sequence[str], timeout: float, *, folder: Path, environment: Mapping[str, str]) -> ChildResult:
     # A file, not a pipe: a pipe fills up, and stays open while any grandchild lives.
-    with tempfile.TemporaryFile() as output:
+    with _output_file() as output:
         try:
             child = subprocess.Popen(
                 [os.path.expanduser(command[0]), *command[1:]],
@@ -51,6 +53,16 @@ def run_child(command: Sequence[str], timeout: float, *, folder: Path, environme
         output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
         lines = output.read().decode(errors="replace").strip().splitlines()
         return ChildResult(status, lines[-1][:_LONGEST_LINE] if lines else "")
+
+
+def _output_file() -> IO[bytes]:
+    """On a full disk the output is dropped, since a program that cannot print may stop."""
+    try:
+        with tempfile.TemporaryFile() as trial:
+            trial.write(bytes(_LEAST_ROOM_BYTES))
+        return tempfile.TemporaryFile()
+    except OSError:
+        return open(os.devnull, "w+b")
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

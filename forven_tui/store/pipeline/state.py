@@ -1,19 +1,20 @@
 """The kill switch, the regime and the brain's own counters, under the keys that Forven uses."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
 from forven_tui.domain.pipeline.decisions import CacheRecord
 from forven_tui.domain.pipeline.risk import RiskState
 from forven_tui.domain.times import parse_time
-from forven_tui.domain.values import as_float, as_int, as_object, as_text
+from forven_tui.domain.values import as_int, as_object, as_text, load_json
+from forven_tui.store import risk
 from forven_tui.store.database import Database
-from forven_tui.store.kv import read_value, remove_value, write_value
+from forven_tui.store.kv import read_value, write_value
 from forven_tui.store.store import Store, Transaction
 
 _RISK = "risk_state"
-_REGIME = "lab:regime"
+_SYSTEM = "system_state"
 _CACHE = "brain:cache_observation"
 _LAST_CYCLE = "brain:last_cycle"
 _FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
@@ -21,40 +22,30 @@ _FORVEN_REGIME_LIFE_SECONDS = 300
 
 
 def risk_state(store: Store) -> RiskState:
-    stored = _object(store.source, _RISK)
-    return RiskState(
-        kill_switch_active=bool(stored.get("kill_switch_active")),
-        triggered_at=parse_time(stored.get("kill_switch_triggered_at")),
-        peak=as_float(stored.get("high_water_mark")),
-        daily_loss_halt=bool(stored.get("daily_loss_halt")),
-        equity=as_float(stored.get("equity")),
-        reported_at=parse_time(stored.get("equity_reported_at")),
-        flatten_result=as_text(stored.get("flatten_result")),
+    if not store.attached:
+        return risk.load(store.own)
+    forven = store.source
+    state = risk.from_forvens_shape(_object(forven, _RISK))
+    stored = forven.rows("SELECT value FROM kv WHERE key IN (?, ?)", (_RISK, _SYSTEM))
+    is_whole = all(isinstance(load_json(value), dict) for (value,) in stored)
+    return replace(
+        state,
+        paused=bool(_object(forven, _SYSTEM).get("paused")),
         regime=current_regime(store),
+        doubt=None if is_whole else "Forven's risk state is damaged, so its kill switch cannot be read.",
     )
 
 
 def kill_switch_active(database: Database) -> bool:
-    return bool(_object(database, _RISK).get("kill_switch_active"))
-
-
-def save_risk_state(tx: Transaction, state: RiskState) -> None:
-    stored = {
-        "kill_switch_active": state.kill_switch_active,
-        "kill_switch_triggered_at": state.triggered_at,
-        "high_water_mark": state.peak,
-        "daily_loss_halt": False,
-        "equity": state.equity,
-        "equity_reported_at": state.reported_at,
-        "flatten_result": state.flatten_result,
-    }
-    write_value(tx, _RISK, stored)
+    """Of a standalone lab. A switch that cannot be trusted counts as tripped."""
+    state = risk.load(database)
+    return state.kill_switch_active or state.doubt is not None
 
 
 def current_regime(store: Store) -> str | None:
     """Forven's is that of the first of its three assets whose reading is still fresh."""
     if not store.attached:
-        return as_text(read_value(store.own, _REGIME)) or None
+        return risk.load(store.own).regime
     now = store.clock()
     for key in _FORVEN_REGIMES:
         reading = _object(store.source, key)
@@ -62,13 +53,6 @@ def current_regime(store: Store) -> str | None:
         if at and (now - at).total_seconds() < _FORVEN_REGIME_LIFE_SECONDS and reading.get("regime"):
             return as_text(reading["regime"]).upper()
     return None
-
-
-def save_regime(tx: Transaction, regime: str | None) -> None:
-    if regime:
-        write_value(tx, _REGIME, regime)
-    else:
-        remove_value(tx, _REGIME)
 
 
 def cache_record(database: Database) -> CacheRecord:
@@ -90,7 +74,7 @@ def last_cycle_at(database: Database) -> datetime | None:
 
 
 def forven_autonomy(database: Database) -> str:
-    state = _object(database, "system_state")
+    state = _object(database, _SYSTEM)
     if mode := as_text(state.get("system_mode")):
         return mode
     if "paused" not in state and "generation_paused" not in state:

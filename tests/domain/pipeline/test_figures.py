@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.decisions import CacheRecord
 from forven_tui.domain.pipeline.monte_carlo import resampled_drawdown
@@ -71,7 +72,7 @@ def test_resampling_at_the_extremes(returns, expected):
 
 @pytest.mark.parametrize(("equity", "trips"), [(900.01, False), (900, True), (0, True)])
 def test_the_kill_switch_trips_at_ten_percent(equity, trips):
-    state = RiskState().with_equity(1000, NOW, 0.1).with_equity(equity, NOW, 0.1)
+    state = RiskState().with_equity(1000, NOW, 0.1, Actor.BOT).with_equity(equity, NOW, 0.1, Actor.BOT)
     assert state.kill_switch_active is trips
 
 

@@ -131,8 +131,8 @@ def test_a_missing_table_is_named(small):
         lambda lab: lab.tasks.claim("risk-manager"),
         lambda lab: lab.tasks.finish(5, TaskReport(), Actor.USER),
         lambda lab: lab.tasks.cancel(5, Actor.USER),
-        lambda lab: lab.risk.report_equity(1),
-        lambda lab: lab.risk.set_regime("TREND_UP"),
+        lambda lab: lab.risk.report_equity(1, Actor.BOT),
+        lambda lab: lab.risk.set_regime("TREND_UP", Actor.BOT),
         lambda lab: lab.risk.reset(Actor.USER),
     ],
 )

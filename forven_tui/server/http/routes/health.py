@@ -1,5 +1,7 @@
 """Forven's health routes. They need no key, so they say nothing of what the lab holds or where it is."""
 
+from contextlib import suppress
+
 from fastapi import APIRouter
 
 from forven_tui.domain.errors import StoreError
@@ -33,8 +35,14 @@ def get_health_alerts(lab: TheLab) -> Json:
 
 
 def _issues(lab: Lab) -> list[str]:
+    issues = []
+    with suppress(StoreError):
+        if lab.risk.state().flatten_failed:
+            issues.append("the flatten command failed: run forven-tui doctor")
     try:
         lab.approvals.pending_count()
-        return ["the lab has a notice: see the dashboard"] if lab.status.read().notices else []
+        if len(lab.status.read().notices) > len(issues):
+            issues.append("the lab has a notice: see the dashboard")
     except StoreError:
-        return ["the database cannot be read: run forven-tui doctor"]
+        issues.append("the database cannot be read: run forven-tui doctor")
+    return issues

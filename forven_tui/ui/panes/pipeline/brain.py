@@ -39,7 +39,7 @@ def readings(lab: Lab) -> list[Reading]:
     capped = status.daily_cap_usd is not None and status.spent_today_usd >= status.daily_cap_usd
     meanings = _forvens_meanings() if lab.attached else _our_meanings(lab, status)
     values = {
-        _KILL_SWITCH: ("TRIPPED", "loss bold") if risk.kill_switch_active else ("off", ""),
+        _KILL_SWITCH: (risk.word, "" if risk.word == "off" else "loss bold"),
         "Regime": (risk.regime or "not known", "warning" if risk.regime == DOWNTREND else ""),
         "Autonomy": (f"{status.autonomy.replace('_', '-')}, {last if status.last_cycle_at else 'no cycle yet'}", ""),
         "To paper": ("without approval", "warning") if status.auto_approve_promotions else ("needs approval", ""),

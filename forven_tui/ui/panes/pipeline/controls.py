@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.listing import Row
-from forven_tui.domain.text import percent_beside
+from forven_tui.domain.text import listed, percent_beside
 from forven_tui.domain.times import age_text
 from forven_tui.ui.commands import Command
 from forven_tui.ui.lists import View
@@ -46,14 +46,14 @@ class PipelineView(View[Row]):
         from forven_tui.ui.dialogs import Confirm
 
         def stale() -> str | None:
-            now = self.lab.risk.state()
-            same = (now.triggered_at, now.equity) == (seen.triggered_at, seen.equity)
+            same = _figures(self.lab.risk.state()) == _figures(seen)
             return None if same else "The switch or the equity changed while this was open. Press esc and look again."
 
         def reset() -> str:
-            return f"The kill switch is off. The peak is now {money(self.lab.risk.reset(Actor.UI).peak)}."
+            peaks = listed(money(each.peak) + each.suffix for each in self.lab.risk.reset(Actor.UI).accounts)
+            return "The kill switch is off." + (f" The peak is now {peaks}." if peaks else "")
 
-        if not seen.kill_switch_active:
+        if not (seen.kill_switch_active or seen.alarms):
             self.shell.warn("The kill switch is not tripped.")
             return
         effect = "Resetting allows entries and promotions again, and makes the current equity the peak."
@@ -62,17 +62,30 @@ class PipelineView(View[Row]):
         self.shell.ask(question, lambda _: self.shell.write(reset))
 
 
+def _figures(risk: RiskState) -> object:
+    return risk.triggered_at, risk.alarms, [(each.name, each.equity) for each in risk.accounts]
+
+
 def risk_lines(risk: RiskState, lab: Lab) -> list[Block]:
     now, limit = lab.clock(), lab.settings.risk.kill_switch_drawdown
-    fall = f", {percent_beside(risk.drawdown, limit, places=1)} below the peak" if risk.drawdown else ""
-    facts = {
-        "Tripped": risk.kill_switch_active and age_text(risk.triggered_at, now),
-        "Equity": risk.equity is not None and f"{money(risk.equity)}{fall}, reported {age_text(risk.reported_at, now)}",
-        "Peak": risk.peak is not None and money(risk.peak),
-        "Flatten": risk.flatten_result,
-        "Today": risk.daily_loss_halt and "halted after Forven's daily loss limit",
-    }
-    return [Labelled(label, text) for label, text in facts.items() if isinstance(text, str) and text]
+    facts: list[tuple[str, object]] = [
+        ("Tripped", risk.kill_switch_active and age_text(risk.triggered_at, now)),
+        ("In doubt", risk.doubt),
+    ]
+    for each in risk.accounts:
+        fall = f", {percent_beside(each.drawdown, limit, places=1)} below the peak" if each.drawdown else ""
+        equity = f"{money(each.equity)}{fall}, reported {age_text(each.reported_at, now)}"
+        facts += [
+            ("Account", bool(each.suffix or risk.accounts[1:]) and each.name),
+            ("Equity", each.equity is not None and equity),
+            ("Peak", each.peak is not None and money(each.peak)),
+        ]
+    facts += [
+        ("Flatten", risk.flatten_result),
+        ("Paused", risk.paused and "until forven-tui risk resume"),
+        ("Today", risk.daily_loss_halt and "halted after Forven's daily loss limit"),
+    ]
+    return [Labelled(label, text) for label, text in facts if isinstance(text, str) and text]
 
 
 def money(amount: float | None) -> str:
