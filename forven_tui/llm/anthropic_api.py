@@ -7,7 +7,16 @@ from forven_tui.domain.model_calls import Prompt
 from forven_tui.domain.settings.models import ModelsSettings, Provider
 from forven_tui.llm.clients import headers_for, http_client
 from forven_tui.llm.keys import Key
-from forven_tui.llm.replies import MALFORMED, NOT_CONNECTED, TIMED_OUT, Failure, Reply, refusal, token_count
+from forven_tui.llm.replies import (
+    MALFORMED,
+    NOT_CONNECTED,
+    Failure,
+    Reply,
+    flaw_in_ending,
+    refusal,
+    timed_out,
+    token_count,
+)
 
 
 def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply | Failure:
@@ -31,8 +40,8 @@ def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply 
             )
     except anthropic.APIStatusError as error:
         return refusal(error.status_code, error.response.headers, error.body)
-    except anthropic.APITimeoutError:
-        return TIMED_OUT
+    except anthropic.APITimeoutError as error:
+        return timed_out(error)
     except anthropic.APIConnectionError:
         return NOT_CONNECTED
     except (anthropic.AnthropicError, ValueError):
@@ -51,5 +60,4 @@ def _read(message: Message) -> Reply:
         text = "".join(block.text for block in message.content if block.type == "text")
     except (AttributeError, TypeError):
         return Reply("", read, written, flaw=MALFORMED)
-    finished = message.stop_reason in (None, "end_turn", "stop_sequence")
-    return Reply(text, read, written, flaw=None if finished else f"the answer stopped early ({message.stop_reason})")
+    return Reply(text, read, written, flaw_in_ending(message.stop_reason))

@@ -7,7 +7,16 @@ from forven_tui.domain.model_calls import Prompt
 from forven_tui.domain.settings.models import ModelsSettings, Provider
 from forven_tui.llm.clients import headers_for, http_client
 from forven_tui.llm.keys import Key
-from forven_tui.llm.replies import MALFORMED, NOT_CONNECTED, TIMED_OUT, Failure, Reply, refusal, token_count
+from forven_tui.llm.replies import (
+    MALFORMED,
+    NOT_CONNECTED,
+    Failure,
+    Reply,
+    flaw_in_ending,
+    refusal,
+    timed_out,
+    token_count,
+)
 
 
 def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply | Failure:
@@ -26,8 +35,8 @@ def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply 
             return _read(_create(client, provider, prompt, settings.max_output_tokens))
     except openai.APIStatusError as error:
         return refusal(error.status_code, error.response.headers, error.body)
-    except openai.APITimeoutError:
-        return TIMED_OUT
+    except openai.APITimeoutError as error:
+        return timed_out(error)
     except openai.APIConnectionError:
         return NOT_CONNECTED
     except (openai.OpenAIError, ValueError):
@@ -51,11 +60,13 @@ def _create(client: openai.OpenAI, provider: Provider, prompt: Prompt, limit: in
 
 def _read(completion: ChatCompletion) -> Reply:
     usage = getattr(completion, "usage", None)
-    tokens = token_count(usage, "prompt_tokens"), token_count(usage, "completion_tokens")
+    read, written, total = (token_count(usage, f"{kind}_tokens") for kind in ("prompt", "completion", "total"))
+    if read is not None and total is not None and total - read > (written or 0):
+        # Some servers count a model's reasoning in the total alone.
+        written = total - read
     try:
         choice = completion.choices[0]
         text = "".join([choice.message.content or ""])
     except (AttributeError, LookupError, TypeError):
-        return Reply("", *tokens, flaw=MALFORMED)
-    stopped_early = choice.finish_reason in ("length", "content_filter")
-    return Reply(text, *tokens, flaw=f"the answer stopped early ({choice.finish_reason})" if stopped_early else None)
+        return Reply("", read, written, flaw=MALFORMED)
+    return Reply(text, read, written, flaw_in_ending(choice.finish_reason))

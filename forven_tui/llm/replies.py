@@ -9,8 +9,10 @@ from forven_tui.domain.model_calls import CallResult
 
 _LONGEST_WAIT = timedelta(days=1)
 _MOST_TOKENS = 10**9
-# Both providers answer 429 for an empty account too, and tell it apart only in the body.
-_NO_CREDIT_CODES = ("insufficient_quota", "spend_limit", "credit_balance")
+# An empty account is a 400 or a 429 that only the body tells apart: by a code, or with Anthropic by its words.
+_NO_CREDIT = ("insufficient_quota", "spend_limit", "credit_balance", "credit balance", "usage limits")
+# Compatible servers use each other's words, and some give no reason.
+_NORMAL_ENDS = (None, "stop", "end_turn", "stop_sequence", "eos", "eos_token")
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def refusal(status: int, headers: Mapping[str, str], body: object) -> Failure:
     if status in (401, 403):
         # The body is dropped: it can quote part of the key.
         return Failure(CallResult.KEY_REFUSED, f"HTTP {status}: the key was refused")
-    if status == 402 or (status in (400, 429) and any(code in str(body) for code in _NO_CREDIT_CODES)):
+    if status == 402 or (status in (400, 429) and any(words in str(body).lower() for words in _NO_CREDIT)):
         result = CallResult.OUT_OF_CREDIT
     elif status == 429:
         result = CallResult.RATE_LIMITED
@@ -65,6 +67,15 @@ def refusal(status: int, headers: Mapping[str, str], body: object) -> Failure:
     else:
         result = CallResult.REQUEST_REFUSED
     return Failure(result, f"HTTP {status}: {_explanation(body)}".rstrip(": "), headers.get("retry-after"))
+
+
+def timed_out(error: Exception) -> Failure:
+    """A host that never took the connection was sent nothing, and bills nothing."""
+    return NOT_CONNECTED if type(error.__cause__).__name__ == "ConnectTimeout" else TIMED_OUT
+
+
+def flaw_in_ending(reason: object) -> str | None:
+    return None if reason in _NORMAL_ENDS else f"the answer stopped early ({reason})"
 
 
 def token_count(usage: object, field: str) -> int | None:

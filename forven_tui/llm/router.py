@@ -9,7 +9,7 @@ from forven_tui.domain.extras import install_advice
 from forven_tui.domain.model_calls import Answer, CallResult, ModelCall, Prompt, UnusableAnswerError
 from forven_tui.domain.settings.models import ModelsSettings, Provider
 from forven_tui.llm.keys import Key
-from forven_tui.llm.replies import Failure, Reply
+from forven_tui.llm.replies import TIMED_OUT, Failure, Reply
 
 _CHARACTERS_PER_TOKEN = 4
 _LONGEST_MESSAGE = 200
@@ -52,31 +52,25 @@ class Router:
         for provider in self.ready(auxiliary=auxiliary):
             outcome = _send(provider, prompt, self._settings)
             if isinstance(outcome, Failure):
-                yield Answer("", self._failed(provider, outcome))
+                yield Answer("", self._failed(provider, prompt, outcome))
                 continue
             answer = self._judged(provider, prompt, outcome)
             yield answer
             if answer.call.result is CallResult.ANSWERED:
                 return
 
-    def _failed(self, provider: Provider, failure: Failure) -> ModelCall:
+    def _failed(self, provider: Provider, prompt: Prompt, failure: Failure) -> ModelCall:
         now = self._clock()
         self._resting_until[provider.name] = now + (failure.wait(now) or _REST[failure.result])
-        return ModelCall(provider.name, provider.model, failure.result, now, _brief(provider, failure.message))
+        call = ModelCall(provider.name, provider.model, failure.result, now, _brief(provider, failure.message))
+        if failure is TIMED_OUT:
+            # The provider may finish and bill it, and the job is tried again and again: the cap must see that.
+            return _billed(call, provider, prompt, Reply(output_tokens=self._settings.max_output_tokens))
+        return call
 
     def _judged(self, provider: Provider, prompt: Prompt, reply: Reply) -> Answer:
-        read = _tokens(reply.input_tokens, prompt.instructions + prompt.facts)
-        written = _tokens(reply.output_tokens, reply.text)
-        call = ModelCall(
-            provider.name,
-            provider.model,
-            CallResult.ANSWERED,
-            self._clock(),
-            input_tokens=read,
-            output_tokens=written,
-            cost_usd=(read * provider.input_price + written * provider.output_price) / 1_000_000,
-            estimated=None in (reply.input_tokens, reply.output_tokens),
-        )
+        call = ModelCall(provider.name, provider.model, CallResult.ANSWERED, self._clock())
+        call = _billed(call, provider, prompt, reply)
         flaw = reply.flaw
         if flaw is None:
             try:
@@ -95,6 +89,18 @@ def _send(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply
     from forven_tui.llm import openai_api
 
     return openai_api.call(provider, prompt, settings)
+
+
+def _billed(call: ModelCall, provider: Provider, prompt: Prompt, reply: Reply) -> ModelCall:
+    read = _tokens(reply.input_tokens, prompt.instructions + prompt.facts)
+    written = _tokens(reply.output_tokens, reply.text)
+    return replace(
+        call,
+        input_tokens=read,
+        output_tokens=written,
+        cost_usd=(read * provider.input_price + written * provider.output_price) / 1_000_000,
+        estimated=None in (reply.input_tokens, reply.output_tokens),
+    )
 
 
 def _tokens(reported: int | None, text: str) -> int:

@@ -114,6 +114,17 @@ def test_when_all_fail_the_task_goes_back_and_outages_never_use_up_its_tries(ben
     assert lab.tasks.claim("quant-researcher").cost_usd == lab.tasks.spent_today() == 0.015
 
 
+def test_an_empty_account_uses_up_no_job(bench, fake, clock):
+    lab = set_up(bench, fake, apis=(("first", "anthropic"),))
+    research(lab)
+    for words in ["Your credit balance is too low.", "You have reached your specified API usage limits."] * 3:
+        fake.script.append(fails(400, words, type="invalid_request_error"))
+        assert outcomes(lab) == [("task", False)]
+        clock.advance(minutes=61)
+    fake.script.append(says("anthropic", LINE))
+    assert outcomes(lab) == [("task", True)]
+
+
 def test_the_daily_cap_stops_calls_until_the_next_day(bench, fake, clock):
     lab = set_up(bench, fake, brain="agent_daily_cost_cap_usd = 0.005", apis=(("a", "openai"), ("b", "openai")))
     research(lab), research(lab)

@@ -48,6 +48,9 @@ def test_the_first_provider_answers_and_is_paid_for(fake: FakeProvider, api: str
     [
         (fails(429), CallResult.RATE_LIMITED),
         (fails(429, type="insufficient_quota"), CallResult.OUT_OF_CREDIT),
+        (fails(400, "Your credit balance is too low to access the Anthropic API."), CallResult.OUT_OF_CREDIT),
+        (fails(400, "You have reached your specified API usage limits."), CallResult.OUT_OF_CREDIT),
+        (fails(400, "The prompt is too long."), CallResult.REQUEST_REFUSED),
         (fails(402), CallResult.OUT_OF_CREDIT),
         (fails(500), CallResult.UNREACHABLE),
         (fails(529), CallResult.UNREACHABLE),
@@ -84,6 +87,8 @@ def test_silence_and_a_closed_port_are_unreachable(fake: FakeProvider, api: str)
     fake.script.append(Response(silent=True))
     answers = ask(fake.provider("silent", api), gone, timeout=0.2)
     assert [answer.call.message for answer in answers] == ["no answer in time", "could not connect"]
+    assert [(answer.call.output_tokens, answer.call.estimated) for answer in answers] == [(2000, True), (0, False)]
+    assert [answer.call.cost_usd for answer in answers] == [pytest.approx(0.020015), 0]
 
 
 @both_apis
@@ -92,6 +97,27 @@ def test_an_answer_cut_short_is_unusable_but_paid_for(fake: FakeProvider, api: s
     (answer,) = ask(fake.provider("only", api))
     assert (answer.call.result, answer.text) == (CallResult.UNUSABLE, "")
     assert answer.call.cost_usd == pytest.approx(0.005)
+
+
+@both_apis
+@pytest.mark.parametrize("reason", ["tool_calls", "error", "insufficient_system_resource", "refusal", "stop", "eos"])
+def test_only_a_normal_end_gives_an_answer(fake: FakeProvider, api: str, reason: str) -> None:
+    response = says(api, "Fine.")
+    response.body["stop_reason"] = response.body.get("choices", [{}])[0]["finish_reason"] = reason
+    fake.script.append(response)
+    (answer,) = ask(fake.provider("only", api))
+    assert answer.text == ("Fine." if reason in ("stop", "eos") else "")
+
+
+@pytest.mark.parametrize(("completion", "total", "billed"), [(200, 1900, 900), (200, 1000, 200), (None, 1300, 300)])
+def test_reasoning_that_shows_only_in_the_total_is_paid_for(
+    fake: FakeProvider, completion: int | None, total: int, billed: int
+) -> None:
+    response = says("openai", "Fine.")
+    response.body["usage"] |= {"completion_tokens": completion, "total_tokens": total}
+    fake.script.append(response)
+    (answer,) = ask(fake.provider("only"))
+    assert (answer.call.output_tokens, answer.call.cost_usd) == (billed, pytest.approx(0.003 + billed / 100_000))
 
 
 @both_apis
