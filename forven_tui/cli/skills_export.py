@@ -17,7 +17,8 @@ from forven_tui.domain.text import counted
 def export(invocation: Invocation, folder: Path, query: Query, limit: int | None) -> None:
     """Write skills to DIR in the Agent Skills format, for any coding agent.
 
-    Run it again to refresh them. It replaces only what an earlier export wrote, and exits 1 if it skipped a skill.
+    Run it again to refresh them. It replaces only an earlier export that nobody has edited, and exits 1 if it
+    skipped a skill.
     """
     from forven_tui.lab.export import export_skills
 

@@ -1,5 +1,6 @@
 """Skills in the shape of the Agent Skills specification, which any coding agent can load."""
 
+import hashlib
 import json
 import re
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from forven_tui.domain.text import counted, one_line, printable
 MAX_DESCRIPTION_LENGTH = 1024
 
 _MARK = '  exported_by: "forven-tui"'
+_CHECKSUMS = re.compile(r'^  checksums: "(\w+) (\w+)"\n', re.MULTILINE)
 _HEADER = re.compile(r"\A.*?^---[ \t]*\n.*?^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 # YAML takes neither of these two code points raw, and the reference reader ends the header at any three dashes.
 _TO_ESCAPE = re.compile("[\ufffe\uffff]|(?<=--)-")
@@ -57,6 +59,20 @@ def portable_text(skill: Skill, original: str) -> str:
 
 def was_exported(text: str) -> bool:
     return _MARK in text.splitlines()
+
+
+def with_checksums(text: str, evidence: str) -> str:
+    """They let a later export tell its own files from those that somebody has edited."""
+    return text.replace(f"{_MARK}\n", f'{_MARK}\n  checksums: "{checksum(text)} {checksum(evidence)}"\n', 1)
+
+
+def without_checksums(text: str) -> tuple[str, tuple[str, ...]]:
+    found = _CHECKSUMS.search(text)
+    return _CHECKSUMS.sub("", text, count=1), found.groups() if found else ()
+
+
+def checksum(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
 
 
 def _description(skill: Skill) -> str:

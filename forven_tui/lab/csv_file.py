@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,7 @@ def save_csv(lab: Lab, records: Iterable[object], typed: str) -> tuple[int, Path
     if lab.attached and is_inside(path, lab.home):
         raise InvalidInputError("That is inside Forven's home, where nothing is written. Choose another folder.")
     try:
-        with path.open("x", encoding="utf-8", newline="") as out:
+        with open(path, "x", encoding="utf-8", newline="", opener=partial(os.open, mode=0o600)) as out:
             try:
                 count = write_csv(records, out)
                 out.flush()

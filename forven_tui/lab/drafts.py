@@ -38,11 +38,11 @@ class Drafts:
         content, (usual, *spares) = dump_json(draft).encode(), self._paths(name)
         with explained(usual, "written"):
             try:
-                write_atomically(usual, content, mode=0o600)
+                write_atomically(usual, content)
             except OSError:
                 if not spares:
                     raise
-                write_atomically(spares[0], content, mode=0o600)
+                write_atomically(spares[0], content)
                 return
         for spare in spares:
             with suppress(OSError):

@@ -7,7 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.agent_skills import ExportReport, SkippedSkill, portable_name, portable_text, was_exported
+from forven_tui.domain.agent_skills import (
+    ExportReport,
+    SkippedSkill,
+    checksum,
+    portable_name,
+    portable_text,
+    was_exported,
+    with_checksums,
+    without_checksums,
+)
 from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.values import dump_json
@@ -20,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
-    """Write the matching skills. Only what an earlier export wrote is ever replaced."""
+    """Write the matching skills. Only what an earlier export wrote, and nobody edited, is ever replaced."""
     _refuse_the_labs_own(lab, folder)
     lab.skills.refresh()
     names = [row.name for row in lab.skills.brief.rows(query, limit)]
@@ -52,8 +61,22 @@ def _export(lab: Lab, name: str, folder: Path) -> None:
     if os.path.lexists(target) and not _is_ours(target) and (not target.is_dir() or any(target.iterdir())):
         raise ConflictError(f"{target} exists and is not an earlier export.")
     original, _ = lab.skills.text(name)
-    _write(target / SKILL_FILE, portable_text(detail.skill, original))
-    _write(target / EVIDENCE_FILE, dump_json(detail.evidence, indent=2) + "\n")
+    text, evidence = portable_text(detail.skill, original), dump_json(detail.evidence, indent=2) + "\n"
+    _refuse_edits(target, text, evidence)
+    _write(target / SKILL_FILE, with_checksums(text, evidence))
+    _write(target / EVIDENCE_FILE, evidence)
+
+
+def _refuse_edits(target: Path, text: str, evidence: str) -> None:
+    old_text, stated = without_checksums(_read(target / SKILL_FILE))
+    for name, old, new in ((SKILL_FILE, old_text, text), (EVIDENCE_FILE, _read(target / EVIDENCE_FILE), evidence)):
+        if old not in ("", new) and checksum(old) not in stated:
+            what = "was edited" if stated else "may have been edited (it has no checksum)"
+            raise ConflictError(f"{target / name} {what} since it was exported. Move {target} away to export it anew.")
+
+
+def _read(path: Path) -> str:
+    return (read_if_present(path) or b"").decode(errors="surrogateescape")
 
 
 def _refuse_the_labs_own(lab: Lab, path: Path) -> None:
@@ -71,4 +94,4 @@ def _is_ours(target: Path) -> bool:
 def _write(path: Path, text: str) -> None:
     """An unchanged file is left alone, since agents reload the skills that they see change."""
     if read_if_present(path) != text.encode():
-        write_atomically(path, text.encode())
+        write_atomically(path, text.encode(), private=False)

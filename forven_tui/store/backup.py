@@ -7,7 +7,7 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from forven_tui.store.database import Database
-from forven_tui.store.files import TEMPORARY_SUFFIX, explained, sync_folder, temporary_beside
+from forven_tui.store.files import TEMPORARY_SUFFIX, explained, make_folder, sync_folder, temporary_beside
 from forven_tui.store.store import Store
 
 
@@ -16,9 +16,11 @@ def copy_store(store: Store, target: Path) -> None:
     unfinished = temporary_beside(target)
     try:
         with explained(target, "written"):
-            _copy(store, unfinished)
+            # A private folder around it, since copying a folder copies its mode too.
+            make_folder(unfinished)
+            _copy(store, unfinished / "copy")
             os.sync()
-            unfinished.rename(target)
+            (unfinished / "copy").rename(target)
         sync_folder(target.parent)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)
@@ -37,7 +39,8 @@ def _copy(store: Store, target: Path) -> None:
             reader.scalar("SELECT count(*) FROM kv")
             shutil.copytree(folder, target, ignore=skipped, ignore_dangling_symlinks=True, copy_function=_copy_file)
         for made, _, _ in os.walk(target):
-            os.chmod(made, os.stat(made).st_mode | 0o700)
+            os.chmod(made, 0o700)
+        (target / path.name).touch(0o600)
         with reader.explained(), closing(sqlite3.connect(target / path.name)) as copy:
             reader.connection.backup(copy)
 
@@ -46,4 +49,4 @@ def _copy_file(source: str, target: str) -> None:
     """An editor's swap file can vanish meanwhile, and a socket or a pipe is nothing to keep."""
     if os.path.isfile(source):
         shutil.copy2(source, target)
-        os.chmod(target, os.stat(target).st_mode | 0o600)
+        os.chmod(target, os.stat(target).st_mode & 0o700 | 0o600)

@@ -35,10 +35,18 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
-def write_atomically(path: Path, content: bytes, *, mode: int = 0o666, temporary_name: str | None = None) -> None:
+def make_folder(folder: Path, mode: int = 0o700) -> None:
+    """`Path.mkdir` would leave the missing parents open to all."""
+    if not folder.is_dir():
+        make_folder(folder.parent, mode)
+        folder.mkdir(mode, exist_ok=True)
+
+
+def write_atomically(path: Path, content: bytes, *, private: bool = True, temporary_name: str | None = None) -> None:
     """Replace a file whole, keeping its permissions and any link that points to it."""
     path = Path(os.path.realpath(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent, 0o700 if private else 0o777)
+    mode = 0o600 if private else 0o666
     temporary = path.with_name(temporary_name) if temporary_name else temporary_beside(path)
     try:
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:

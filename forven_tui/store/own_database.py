@@ -8,11 +8,14 @@ from pathlib import Path
 from forven_tui.domain.errors import StoreError
 from forven_tui.store import migrations
 from forven_tui.store.database import Database
-from forven_tui.store.files import explained, temporary_beside
+from forven_tui.store.files import explained, make_folder, temporary_beside
+from forven_tui.store.privacy import make_private
+from forven_tui.store.sqlite_library import require_sqlite
 
 
 def open_own_database(path: Path) -> Database:
     """Open our database, creating or migrating it. One that we cannot use is refused before any write."""
+    require_sqlite()
     if not os.path.lexists(path):
         _create(path)
     database = Database(path)
@@ -28,6 +31,7 @@ def open_own_database(path: Path) -> Database:
             f"{path} was written by a newer forven-tui (format {version}; this one reads up to {migrations.LATEST}). "
             "It was left untouched: upgrade forven-tui."
         )
+    make_private(path)
     if version < migrations.LATEST:
         with database.explained():
             migrations.migrate(database.connection)
@@ -38,8 +42,9 @@ def _create(path: Path) -> None:
     """Build it under another name, so that neither a crash nor a second process ever meets half a database."""
     unfinished = temporary_beside(path)
     with explained(path, "created"), Database(path).explained():
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         try:
+            unfinished.touch(0o600)
             with closing(sqlite3.connect(unfinished, isolation_level=None)) as connection:
                 migrations.migrate(connection)
                 connection.execute("PRAGMA journal_mode = WAL")

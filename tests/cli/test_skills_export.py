@@ -1,6 +1,7 @@
 """Exports, checked by the reference validator of the Agent Skills specification."""
 
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -60,6 +61,34 @@ def test_exporting_again_refreshes_and_names_what_is_stale(lab, cli, out):
     report = cli.json("skills", "export", out, "--filter", "conf>0.5")
     assert (report["exported"], report["stale"]) == (["kept"], ["weak"])
     assert read_properties(out / "kept").metadata["confidence"] == "0.85"
+
+
+@pytest.mark.parametrize("edited", ["SKILL.md", "references/evidence.json"])
+def test_an_export_that_was_edited_is_left_whole(lab, cli, out, edited):
+    write_skill(lab.home, "mine", 0.6), write_skill(lab.home, "other", 0.5)
+    cli.json("skills", "export", out)
+    with (out / "mine" / edited).open("a") as file:
+        file.write("My note.")
+    before = {path: path.read_bytes() for path in out.glob("mine/**/*.*")}
+    for name in ("mine", "other"):
+        write_skill(lab.home, name, 0.85, evidence=[{"sharpe": 1}])
+    result = cli("skills", "export", out)
+    assert (result.exit_code, f"{edited} was edited" in " ".join(result.stderr.split())) == (1, True)
+    assert {path: path.read_bytes() for path in before} == before
+    assert read_properties(out / "other").metadata["confidence"] == "0.85"
+
+
+def test_an_export_without_checksums_is_replaced_only_where_nothing_would_be_lost(lab, cli, out):
+    write_skill(lab.home, "same"), write_skill(lab.home, "differs")
+    cli.json("skills", "export", out)
+    for path in out.glob("*/SKILL.md"):
+        path.write_text(re.sub(r"  checksums: .*\n", "", path.read_text()))
+    write_skill(lab.home, "differs", 0.85)
+    report = cli.json("skills", "export", out, exit_code=1)
+    assert (report["exported"], "may have been edited" in report["skipped"][0]["reason"]) == (["same"], True)
+    assert read_properties(out / "differs").metadata["confidence"] == "0.6"
+    write_skill(lab.home, "same", 0.7)
+    assert cli.json("skills", "export", out, exit_code=1)["exported"] == ["same"]
 
 
 def test_a_persons_own_skill_is_never_replaced_and_a_bad_one_stops_no_other(lab, cli, out):
