@@ -66,6 +66,11 @@ class TestFreqtrade:
 
 
 class TestBacktestingPy:
+    def test_a_losers_ratio_that_was_written_as_0_is_worked_out(self):
+        loser = {"Sharpe Ratio": 0.0, "Return [%]": -20.0, "Return (Ann.) [%]": -20.0, "Volatility (Ann.) [%]": 25.0}
+        run = read_one(json.dumps(STATS | loser))
+        assert (run.sharpe, run.effective_sharpe) == (0, -0.8)
+
     @pytest.mark.parametrize(
         "content",
         [

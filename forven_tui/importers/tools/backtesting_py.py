@@ -106,11 +106,13 @@ def _run(record: Record, grid: list[int]) -> RunResult:
     times, equity = _equity_curve(record.raw("_equitycurve"))
     drawdown, gain = percent_of(record, "maxdrawdown"), percent_of(record, "return")
     final, yearly = ratio_of(record, "equityfinal"), ratio_of(record, "cagr", "returnann")
+    sharpe = record.number("sharperatio", "sharpe")
     return RunResult(
         tool=TOOL,
         **labels,
         trades=trades,
-        sharpe=record.number("sharperatio", "sharpe"),
+        sharpe=sharpe,
+        daily_sharpe=_losing_sharpe(record) if sharpe == 0 else None,
         max_drawdown=drawdown and abs(drawdown),
         win_rate=share_of(record, "winrate") if trades != 0 else None,
         total_return=gain,
@@ -124,6 +126,12 @@ def _run(record: Record, grid: list[int]) -> RunResult:
         balance=equity[0] if equity else final / (1 + gain) if final and gain is not None and gain > -1 else None,
         series=RunSeries(equity=equity, equity_times=times, trades=_listed(record.raw("_trades"))),
     )
+
+
+def _losing_sharpe(record: Record) -> float | None:
+    """Version 0.3.3 writes 0 for a negative ratio, which would leave a sweep only its winners. This is its formula."""
+    yearly, volatility = ratio_of(record, "returnann"), ratio_of(record, "volatilityann")
+    return yearly / volatility if yearly and volatility and yearly < 0 < volatility else None
 
 
 def _exposure(record: Record, trades: int | None, gain: float | None) -> float | None:
