@@ -19,6 +19,7 @@ from forven_tui.learning.decisions import decide
 from forven_tui.learning.extraction import Extraction
 from forven_tui.learning.findings import Finding
 from forven_tui.learning.handwritten import with_backtests
+from forven_tui.learning.put_back import as_last_counted, is_put_back
 from forven_tui.learning.records import Followed, Written
 from forven_tui.learning.renaming import renamed
 from forven_tui.learning.report import Change, ChangeKind, LearningReport
@@ -146,12 +147,17 @@ class Judge:
 
     def _worded(self, skill: Skill, finding: Finding, written: Written) -> tuple[Skill, Written]:
         advice = Advice(finding, self._case.family, partial(trades_of, self._db), self._rules)
+        skill, written = as_last_counted(self._db, skill, written)
         return files.worded_skill(skill, finding, advice, written, self._rules)
 
     def _update_skill(self, known: Followed, finding: Finding, skill: Skill, hypothesis: Hypothesis | None) -> None:
-        worded, written = self._worded(skill, finding, known.written)
         is_scored = known.state == "skill" and known.score is not None and known.score.follows(self._rules)
-        if is_scored and (worded, finding, hypothesis) == (skill, known.finding, None):
+        has_news = not is_scored or (finding, hypothesis) != (known.finding, None)
+        if not has_news and is_put_back(self._db, known.name):
+            self._follow(known)
+            return
+        worded, written = self._worded(skill, finding, known.written)
+        if not has_news and worded == skill:
             self._follow(replace(known, written=written))
             return
         summary = f"{'Scored again' if known.state == 'skill' else 'Counted runs'}: {tally(finding)}."

@@ -6,7 +6,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import ConflictError, NotFoundError
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.domain.settings import Settings
-from forven_tui.domain.skills import Skill, WhyLine
+from forven_tui.domain.skills import DECIMALS, Skill, WhyLine
 from forven_tui.domain.status import Progress
 from forven_tui.evidence import families
 from forven_tui.evidence.store import in_groups, read_family
@@ -18,6 +18,7 @@ from forven_tui.learning.extraction import extract
 from forven_tui.learning.findings import Finding
 from forven_tui.learning.handwritten import promote_handwritten
 from forven_tui.learning.judge import Case, Judge
+from forven_tui.learning.put_back import as_last_counted
 from forven_tui.learning.renaming import follow_displaced_runs
 from forven_tui.learning.report import LearningReport
 from forven_tui.store.outcomes import outcome_totals
@@ -69,7 +70,11 @@ class Learning:
         with self._db.snapshot():
             followed = store.followed_named(self._db, skill.name)
             outcomes, count = outcome_totals(self._db, skill.name)
-        return explain(skill, followed, outcomes, count, self._store.clock(), self._settings)
+            counted = as_last_counted(self._db, skill, followed.written)[0] if followed else skill
+        lines = explain(counted, followed, outcomes, count, self._store.clock(), self._settings)
+        if lag := round(skill.confidence - counted.confidence, DECIMALS):
+            return (*lines, WhyLine(lag, "Put back: an earlier version's score, until its runs are next counted"))
+        return lines
 
     def revisit(self, *names: str) -> None:
         """After patterns' files were put away or brought back: bring them, and their runs' verdicts, up to date."""

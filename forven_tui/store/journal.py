@@ -6,10 +6,18 @@ from pathlib import Path
 
 from forven_tui.domain.errors import StoreError
 from forven_tui.store.database import Database
-from forven_tui.store.files import TEMPORARY_SUFFIX, digest, explained, read_if_present, sync_folder, write_atomically
+from forven_tui.store.files import (
+    TEMPORARY_SUFFIX,
+    digest,
+    explained,
+    make_folder,
+    read_if_present,
+    sync_folder,
+    write_atomically,
+)
 from forven_tui.store.models.core import PendingFile
 
-#: In the name of a person's edit that was set aside because it raced one of our writes.
+#: In the name of a file that is kept beside the one in use, for a person to merge.
 SET_ASIDE = ".set-aside-"
 
 _FIELDS = (PendingFile.path, PendingFile.content, PendingFile.target, PendingFile.replaces)
@@ -93,7 +101,7 @@ def carry_out(database: Database, home: Path) -> None:
             if target is None:
                 _replace(path, content, replaces)
             elif os.path.lexists(path) and not os.path.lexists(home / target):
-                (home / target).parent.mkdir(parents=True, exist_ok=True)
+                make_folder((home / target).parent)
                 path.rename(home / target)
                 folders.add((home / target).parent)
         except OSError as error:
@@ -112,9 +120,11 @@ def _replace(path: Path, content: bytes | None, replaces: str | None) -> None:
     if present == content:
         return
     if present is not None and digest(present) != replaces:
-        names = (path.with_name(f"{path.name}{SET_ASIDE}{number}") for number in count(1))
-        write_atomically(next(name for name in names if read_if_present(name) in (None, present)), present)
-    if content is None:
+        # A person saved it after the commit, and whoever finishes this may only be reading.
+        if content is not None:
+            names = (path.with_name(f"{path.name}{SET_ASIDE}{number}") for number in count(1))
+            write_atomically(next(name for name in names if read_if_present(name) in (None, content)), content)
+    elif content is None:
         path.unlink()
     else:
         # Only the lock's holder writes, so one name serves, and a second try clears what a crash left.

@@ -258,7 +258,9 @@ def test_saving_an_old_copy_keeps_the_edit_and_all_that_was_learned_since(lab, n
             lab.skills.save_text(WORKS, old, lab.skills.row(WORKS).revision, Actor.UI)
         else:
             skill_path(lab).write_text(old)
-        if noticed_by != "learning":
+        if noticed_by == "the index":
+            assert (skill(lab).sample_size, skill_path(lab).read_text()) == (3, old)
+        elif noticed_by != "learning":
             found = skill(lab)
             assert (found.confidence, found.sample_size, found.periods) == (0.6314, 4, 4)
             assert (found.description, found.what_works) == (before.description, ("Wait", *before.what_works))
@@ -273,7 +275,8 @@ def test_a_confidence_changed_in_an_old_copy_is_set_by_hand(lab):
     feed(lab, yearly(1, first=2003))
     skill_path(lab).write_text(old)
     set_confidence(lab, 0.4)
-    assert (skill(lab).confidence, skill(lab).sample_size) == (0.4, 4)
+    outcome(lab, 0.03)
+    assert (skill(lab).confidence, skill(lab).sample_size) == (0.43, 4)
 
 
 def test_a_confidence_set_by_hand_before_the_copy_grew_old_erases_no_outcome(lab):
@@ -282,7 +285,8 @@ def test_a_confidence_set_by_hand_before_the_copy_grew_old_erases_no_outcome(lab
     old = skill_path(lab).read_text()
     outcome(lab, -0.05)
     skill_path(lab).write_text(old + "\nMore.\n")
-    assert skill(lab).confidence == 0.55
+    outcome(lab, 0.03, "S2")
+    assert skill(lab).confidence == 0.58
 
 
 def test_a_hand_written_hypothesis_keeps_backtests_that_are_numbers(lab):

@@ -37,7 +37,6 @@ _TYPING = "a y x 1 space backspace enter enter escape tab tab left up down ctrl+
 _PACKET = "j k G g l h t s S a d p x 1 2 5 7 8 escape"
 _SIZES = ((80, 24), (80, 24), (120, 40), (200, 60), (100, 30), (60, 16), (20, 5))
 _PHRASES = ("GO LIVE", "PRUNE")
-_MERGED_OLD_COPY = b"change_summary: Put back the changes since"
 
 
 class Walk:
@@ -78,8 +77,6 @@ class Walk:
         phrase = dialog.values.get("phrase") if isinstance(dialog, Form) else None
         keys = self._act(roll)
         after = self._decisions()
-        # The watcher merges an old copy whenever it finds one, which can be during any key.
-        before["skills"] |= _newly_merged(before["skills"], after["skills"])
         changed = {kind for kind in before if before[kind] != after[kind]}
         if "trading" in changed and after["trading"] - before["trading"]:
             assert (phrase or "").strip() == "GO LIVE", "a strategy went live without the phrase"
@@ -177,14 +174,6 @@ class Walk:
             "hypotheses": {path.name for path in skills.glob("_hypotheses/*.json")},
             "skills": {path.parent.name: path.read_bytes() for path in skills.glob("[!_]*/SKILL.md")},
         }
-
-
-def _newly_merged(before, after):
-    return {
-        name: after[name]
-        for name in before.keys() & after.keys()
-        if _MERGED_OLD_COPY in after[name] and _MERGED_OLD_COPY not in before[name]
-    }
 
 
 def _confirms(dialog, keys, phrase):

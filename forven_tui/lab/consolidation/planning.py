@@ -21,6 +21,7 @@ from forven_tui.domain.consolidation import (
 from forven_tui.domain.skills import Skill
 from forven_tui.domain.times import parse_time
 from forven_tui.learning.files import scored_skill
+from forven_tui.learning.put_back import as_last_counted
 from forven_tui.learning.store import followed_skills
 from forven_tui.store.outcomes import outcome_totals
 from forven_tui.store.skills.figures import SkillFigures, readable_skills
@@ -93,7 +94,9 @@ def _reageings(lab: Lab, skills: dict[str, SkillFigures]) -> Iterator[Reageing]:
             skill = Skill(figures.name, confidence=figures.confidence)
             outcomes, _ = outcome_totals(lab.store.own, skill.name)
             aged, _ = scored_skill(skill, followed.finding, followed.score, outcomes, now, lab.settings.learning)
-            if has_drifted(aged.confidence - skill.confidence, lab.settings.consolidation):
+            drifted = has_drifted(aged.confidence - skill.confidence, lab.settings.consolidation)
+            # A score that was put back is that of other runs, so it waits for the next count.
+            if drifted and as_last_counted(lab.store.own, skill, followed.written)[0].confidence == skill.confidence:
                 yield Reageing(skill.name, skill.confidence, aged.confidence)
 
 

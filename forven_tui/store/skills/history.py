@@ -18,6 +18,8 @@ from forven_tui.store.store import Transaction
 
 #: The author of a change that was made to the file directly.
 EDITOR = "editor"
+#: How the summary begins of such a change that brought an earlier text back whole.
+PUT_BACK = "Put back version"
 
 _FIELDS = (
     History.skill_name,
@@ -42,6 +44,28 @@ class Latest(NamedTuple):
 def latest(database: Database, name: str) -> Latest | None:
     row = database.one(_LATEST, (name,))
     return Latest(row[0], row[1] or "") if row else None
+
+
+class Text(NamedTuple):
+    version: int
+    text: str
+    author: str
+    summary: str
+
+
+def texts(database: Database, name: str) -> list[Text]:
+    """Oldest first."""
+    select = History.select(History.version, History.content, History.created_by, History.change_summary)
+    return [Text(*row) for row in database.rows(select.where(History.skill_name == name).order_by(History.version))]
+
+
+def last_with(database: Database, name: str, beginnings: Sequence[str]) -> int:
+    """The newest version whose summary begins in one of these ways, or 0."""
+    select = (
+        "SELECT version FROM quant_skills_history WHERE skill_name = ?"
+        " AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(change_summary, value) = 1) ORDER BY version DESC LIMIT 1"
+    )
+    return int(database.scalar(select, (name, json.dumps(beginnings))) or 0)
 
 
 def those_with_versions(database: Database, names: Sequence[str]) -> set[str]:

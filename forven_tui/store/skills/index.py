@@ -25,7 +25,8 @@ from forven_tui.store.skills.folders import (
 )
 from forven_tui.store.skills.forven_reader import ForvenView, forven_view
 from forven_tui.store.skills.generated import read_generated
-from forven_tui.store.skills.history import EDITOR
+from forven_tui.store.skills.history import EDITOR, PUT_BACK
+from forven_tui.store.skills.stale import version_put_back
 from forven_tui.store.store import Store, Transaction
 
 _UNREADABLE_RANK = 1.0
@@ -125,20 +126,14 @@ class SkillFiles:
         return parse_quickly(key, file_name, content) or parse(key, file_name, content)[0]
 
     def record(self, tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
-        lagging = [] if tx.store.attached else adopt(tx, [reading for reading, _ in readings if not reading.archived])
+        if not tx.store.attached:
+            adopt(tx, [reading for reading, _ in readings if not reading.archived])
         put(tx, readings)
-        if lagging:
-            from forven_tui.store.skills.writer import SkillWriter
-
-            SkillWriter(tx).catch_up(lagging)
 
 
-def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> list[str]:
-    """Make each text that history lacks a version, leaving the file alone, and give each skill its true version.
-
-    Returns the skills whose file states an earlier one.
-    """
-    rows, lagging, now = [], [], iso(tx.now)
+def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> None:
+    """Make each text that history lacks a version, leaving the file alone, and give each skill its true version."""
+    rows, now = [], iso(tx.now)
     with_history = history.those_with_versions(tx.db, [reading.name for reading in readings])
     for reading in readings:
         if (skill := reading.skill) is None:
@@ -151,11 +146,10 @@ def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> list[str]:
             reading.skill = replace(skill, version=parent.version)
         else:
             reading.skill = replace(skill, version=max(skill.version, parent.version + 1))
-            rows.append(history.version_row(reading.skill, reading.text, parent, "Edited by hand.", EDITOR, now))
-        if reading.skill and reading.skill.version != skill.version:
-            lagging.append(skill.name)
+            earlier = version_put_back(tx.db, skill, reading.text)
+            summary = f"{PUT_BACK} {earlier}." if earlier else "Edited by hand."
+            rows.append(history.version_row(reading.skill, reading.text, parent, summary, EDITOR, now))
     history.add_rows(tx.db, rows)
-    return lagging
 
 
 def put(tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:

@@ -1,4 +1,4 @@
-"""A SKILL.md saved from an old copy, such as an editor's that stayed open while the lab wrote a newer version."""
+"""A SKILL.md that is older than the lab's last write: put back on purpose, or saved by an editor that stayed open."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -8,19 +8,30 @@ from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.skills import Skill
 from forven_tui.store.database import Database
 from forven_tui.store.skills.codec import read_skill
-from forven_tui.store.skills.history import EDITOR
+from forven_tui.store.skills.history import EDITOR, PUT_BACK, last_with
 
 _WRITTEN_SINCE = (
     "SELECT min(version), max(version) FROM quant_skills_history"
     " WHERE skill_name = ? AND version > ? AND created_by != ?"
 )
 _TEXT = "SELECT content FROM quant_skills_history WHERE skill_name = ? AND version <= ? ORDER BY version DESC LIMIT 1"
+_SAME_TEXT = (
+    "SELECT max(version) FROM quant_skills_history"
+    " WHERE skill_name = ? AND version >= ? AND version < ? AND content = ?"
+)
+
+
+def version_put_back(database: Database, saved: Skill, text: str) -> int | None:
+    """The version that had exactly this text until the lab wrote over it. An edited copy has none."""
+    first, _ = database.rows(_WRITTEN_SINCE, (saved.name, saved.version, EDITOR))[0]
+    version: int | None = database.scalar(_SAME_TEXT, (saved.name, saved.version, first, text))
+    return version
 
 
 def caught_up(database: Database, saved: Skill) -> Skill | None:
-    """With the lab's changes since the version that it states, and the person's over them. None if it missed none."""
+    """An edited old copy with the lab's changes since, and the person's over them. None for any other text."""
     first, last = database.rows(_WRITTEN_SINCE, (saved.name, saved.version, EDITOR))[0]
-    if first is None:
+    if first is None or last_with(database, saved.name, (PUT_BACK,)) > last:
         return None
     texts = [database.scalar(_TEXT, (saved.name, version)) for version in (first - 1, last)]
     try:

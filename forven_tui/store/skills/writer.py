@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, InvalidInputError, LabError, NotFoundError
+from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.domain.outcomes import Outcome
 from forven_tui.domain.skills import DECIMALS, Evidence, Skill, clamp_confidence, skill_name
 from forven_tui.store import outcomes
@@ -37,15 +36,11 @@ class SkillWriter:
         self._root = tx.store.skills_folder
 
     def read(self, name: str) -> Skill | None:
-        """The skill as its file has it now, a person's edit having become a version."""
-        file = self._open(name)
-        return file.skill if file else None
-
-    def catch_up(self, names: Sequence[str]) -> None:
-        """Mend those that were saved from an old copy. One that cannot be written waits for its next change."""
-        for name in names:
-            with suppress(LabError), self._tx.store.write():
-                self._open(name)
+        """What the next write goes on from: its file, with the changes that an edited old copy missed."""
+        if (found := self._adopt(name)) is None:
+            return None
+        file, version = found
+        return replace(caught_up(self._tx.db, file.skill) or file.skill, version=version)
 
     def revision(self, name: str) -> str | None:
         if not self._is_name(name) or (content := self._tx.files.read(path := self._path(name))) is None:
@@ -127,7 +122,7 @@ class SkillWriter:
         if self._exists(name):
             raise ConflictError(f"A skill named {name} is in use. Archive that one first; nothing was changed.")
         self._move(archived_folder(archived_name), name)
-        self._note(name, "Restored from the archive.", author)
+        self._note(name, "Restored from the archive.", author, as_it_is=True)
         return name
 
     def _last_copy(self, name: str) -> int:
@@ -140,19 +135,28 @@ class SkillWriter:
             last += 1
         return last
 
-    def _open(self, name: str, *, as_it_is: bool = False) -> SkillFile | None:
+    def _adopt(self, name: str) -> tuple[SkillFile, int] | None:
+        """The file and its true version, a person's edit having become one."""
         if not self._is_name(name) or (content := self._tx.files.read(path := self._path(name))) is None:
             return None
         reading, file = index.parse(name, path.name, content)
         if file is None:
             raise InvalidInputError(f"{path} cannot be read: {reading.problem}. Mend it first; nothing was changed.")
-        if index.adopt(self._tx, [reading]) and not as_it_is and (merged := caught_up(self._tx.db, file.skill)):
-            summary = f"Put back the changes since version {file.skill.version}, from which the last edit was made."
-            self._write(merged, file, summary, Actor.SYSTEM)
-            return self._open(name, as_it_is=True)
+        index.adopt(self._tx, [reading])
         if self._tx.db.scalar("SELECT digest FROM skill_index WHERE folder = ?", (name,)) != reading.digest:
             index.put(self._tx, [(reading, UNSETTLED)])
-        return replace(file, skill=reading.skill or file.skill)
+        return file, (reading.skill or file.skill).version
+
+    def _open(self, name: str, *, as_it_is: bool = False) -> SkillFile | None:
+        """The file to write over. An edited old copy first gets back what it missed, in a version of its own."""
+        if (found := self._adopt(name)) is None:
+            return None
+        file, _ = found
+        if as_it_is or (merged := caught_up(self._tx.db, file.skill)) is None:
+            return file
+        summary = f"Brought back the changes since version {file.skill.version}, from which the last edit was made."
+        self._write(merged, file, summary, Actor.SYSTEM)
+        return self._open(name, as_it_is=True)
 
     def _write(
         self, skill: Skill, over: SkillFile | None, summary: str, author: str, task_id: str | None = None
@@ -178,10 +182,10 @@ class SkillWriter:
             files.write(next(place for place in places if files.read(place) is None), present)
         files.write(path, write_evidence(entries))
 
-    def _note(self, name: str, summary: str, author: str) -> None:
+    def _note(self, name: str, summary: str, author: str, *, as_it_is: bool = False) -> None:
         """A version that says what happened. A file that cannot be read is moved as it is."""
         try:
-            if file := self._open(name, as_it_is=True):
+            if file := self._open(name, as_it_is=as_it_is):
                 self._write(file.skill, file, summary, author)
         except InvalidInputError:
             return

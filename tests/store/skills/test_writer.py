@@ -80,13 +80,16 @@ def test_broken_evidence_is_set_aside(home, write):
     assert (references / "evidence.json.set-aside-1").read_text() == "[{mine"
 
 
-def test_an_edit_that_races_a_commit_is_set_aside(lab, home):
+def test_an_edit_that_races_a_commit_stays_and_our_text_is_set_aside(lab, home):
     path = write_skill(home, "a")
     with lab.store.write() as tx:
         win()(SkillWriter(tx))
-        path.write_text("typed meanwhile")
-    assert path.with_name("SKILL.md.set-aside-1").read_text() == "typed meanwhile"
+        path.write_text(typed := path.read_text() + "typed meanwhile")
+    assert path.read_text() == typed
+    assert "'0.63'" in path.with_name("SKILL.md.set-aside-1").read_text()
     assert [problem.path for problem in lab.status.problems()] == [f"{path}.set-aside-1"]
+    lab.outcomes.close("a", "S2", "positive", 0.03, "test")
+    assert (lab.skills.row("a").confidence, "typed meanwhile" in path.read_text()) == (0.66, True)
 
 
 def test_files_that_a_crash_left_behind_are_written_by_the_next_process(lab, home, write, monkeypatch, cli):
