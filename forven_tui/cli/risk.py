@@ -32,7 +32,10 @@ def risk() -> None:
 @lab_command
 def status(invocation: Invocation) -> None:
     """Show the kill switch, each account's equity against its peak, and the regime."""
-    _show(invocation, invocation.lab.risk.state())
+    state = invocation.lab.risk.state()
+    _show(invocation, state)
+    if not (invocation.json or state.alarms or (verdict := invocation.lab.risk.check("short")).allowed):
+        output.paragraph(f"Entries are refused. {verdict.reason}")
 
 
 @risk.command()

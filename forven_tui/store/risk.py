@@ -198,8 +198,10 @@ def _reconciled(home: Path, stored: _InDatabase | StoreError) -> RiskState:
 def _latest(path: Path, stored: _InDatabase | StoreError) -> RiskState:
     try:
         state, fault = _decode(path.read_bytes()), "was damaged"
+    except FileNotFoundError:
+        state, fault = None, "was lost"
     except OSError as error:
-        state, fault = None, f"could not be read ({error.strerror})" if os.path.lexists(path) else "was lost"
+        state, fault = None, f"could not be read ({error.strerror})"
     if isinstance(stored, StoreError):
         if state is None:
             raise stored

@@ -255,6 +255,7 @@ def test_a_pause_is_apart_from_the_switch(cli, trading):
     cli("risk", "pause")
     assert cli.json("risk", "reset")["paused"]
     assert "paused" in refusal(cli)
+    assert "Entries are refused" in cli("risk", "status").stdout
     cli("risk", "equity", 850)
     assert not cli.json("risk", "resume")["paused"]
     assert "tripped" in refusal(cli)
