@@ -24,6 +24,7 @@ from forven_tui.store.database import READ_PATIENCE_SECONDS, Database
 from forven_tui.store.files import explained
 from forven_tui.store.own_database import open_own_database
 from forven_tui.store.settings_file import read_settings
+from forven_tui.store.sqlite_library import require_sqlite
 from forven_tui.store.store import SKILLS_FOLDER, Store
 
 #: The kv key that holds when the lab's database was made.
@@ -81,6 +82,7 @@ def settings_at(home: Path | None = None, environ: Mapping[str, str] = os.enviro
 
 def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
     """Open the lab at a home. Looking never creates one."""
+    require_sqlite()
     home = find_home(home, environ)
     refuse_shared_home(home)
     mode = mode_of(home)
@@ -148,6 +150,7 @@ def create_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Map
 def open_or_create_lab(
     home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ
 ) -> Lab:
+    require_sqlite()
     home = find_home(home, environ)
     if mode_of(home) is None:
         with explained(home, "created"):

@@ -79,7 +79,7 @@ def save(home: Path, state: RiskState) -> None:
     """Call it with `STATE_LOCK` held."""
     try:
         with explained(home / STATE_FILE, "written"):
-            write_atomically(home / STATE_FILE, _encode(state).encode(), mode=0o600)
+            write_atomically(home / STATE_FILE, _encode(state).encode())
             (home / _TRIP_MARK).unlink(missing_ok=True)
     except StoreError:
         if state.kill_switch_active:
