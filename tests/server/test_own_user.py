@@ -82,7 +82,7 @@ def test_another_user_gets_health_and_nothing_else(lab, listening, calling):
             assert (status, "only the user who started it" in text) == (403, True), request
         status, text = ask(theirs, "GET", "/api/health")
         assert (status, str(lab.home) in text) == (200, False)
-    assert (lab.memory.note().body, lab.risk.state().equity) == ("private", None)
+    assert (lab.memory.note().body, lab.risk.state().accounts) == ("private", ())
 
 
 @needs_root

@@ -98,7 +98,7 @@ class LabInUse(RuleBasedStateMachine):
 
     @rule(equity=st.sampled_from([950, 1000, 500]), actor=OTHERS)
     def report_equity(self, equity, actor):
-        self.bench.lab.risk.report_equity(equity)
+        self.bench.lab.risk.report_equity(equity, Actor.BOT)
         with pytest.raises(ForbiddenError):
             self.bench.lab.risk.reset(actor)
 
