@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from forven_tui.domain.errors import UnavailableError
+from forven_tui.domain.errors import LabError, UnavailableError
 from forven_tui.domain.times import Clock, utc_now
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import create_lab, open_lab
@@ -50,4 +50,7 @@ def open_scratch_lab(create: Callable[..., Lab] = create_lab, *, clock: Clock, e
 
 
 if __name__ == "__main__":
-    create_sample_lab(Path(sys.argv[1])).close()
+    try:
+        create_sample_lab(Path(sys.argv[1])).close()
+    except LabError as error:
+        sys.exit(str(error))

@@ -61,6 +61,14 @@ def test_pruning_counts_from_the_last_support_and_sticks(lab, clock):
     assert hypotheses(lab) == {}
 
 
+def test_what_a_person_wrote_in_a_pruned_hypothesis_is_kept(lab, clock):
+    path = write_hypothesis(lab.home, "h-001", "my-idea", observation="Weeks of thought.")
+    written = path.read_bytes()
+    clock.advance(days=100)
+    lab.consolidation.tick()
+    assert (hypotheses(lab), (path.parent / "_pruned" / path.name).read_bytes()) == ({}, written)
+
+
 def test_old_evidence_fades_in_steps_worth_a_version_and_outcomes_stay(lab, clock):
     feed(lab, yearly(1, 1, 1))
     outcome(lab, 0.03)

@@ -32,7 +32,7 @@ def carry_out(lab: Lab, transaction: Transaction, plan: ConsolidationPlan, actor
     for worthless in plan.archive:
         skills.archive(worthless.name, worthless.reason, actor)
     for idle in plan.prune:
-        hypotheses.remove(idle.id)
+        hypotheses.prune(idle.id)
     lab.learning.revisit(*(each.name for each in plan.archive), *(skill_name(each.pattern) for each in plan.prune))
     done = replace(plan, reage=tuple(reaged), warnings=tuple(warnings))
     record_consolidation(transaction, done, actor)

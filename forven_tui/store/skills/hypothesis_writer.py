@@ -1,10 +1,11 @@
 """Changing hypotheses in a standalone lab: the file and the index, in one transaction."""
 
+from itertools import count
 from pathlib import Path
 
 from forven_tui.domain.hypotheses import Hypothesis
 from forven_tui.store import kv
-from forven_tui.store.skills.folders import UNSETTLED
+from forven_tui.store.skills.folders import UNSETTLED, copy_name
 from forven_tui.store.skills.hypothesis_files import (
     LAST_NUMBER,
     SUFFIX,
@@ -15,6 +16,8 @@ from forven_tui.store.skills.hypothesis_files import (
     reserve_numbers,
 )
 from forven_tui.store.store import Transaction
+
+_PRUNED = "_pruned"
 
 
 class HypothesisWriter:
@@ -52,6 +55,14 @@ class HypothesisWriter:
         reserve_numbers(self._tx, [hypothesis_id])
         self._tx.files.write(self._path(hypothesis_id), None)
         self._tx.db.run("DELETE FROM hypothesis_index WHERE id = ?", (hypothesis_id,))
+
+    def prune(self, hypothesis_id: str) -> None:
+        """Keeps a copy, since pruning runs unattended and a person may have written in the file."""
+        path = self._path(hypothesis_id)
+        if (content := self._tx.files.read(path)) is not None:
+            places = (path.parent / _PRUNED / f"{copy_name(hypothesis_id, number)}{SUFFIX}" for number in count(1))
+            self._tx.files.write(next(each for each in places if self._tx.files.read(each) in (None, content)), content)
+        self.remove(hypothesis_id)
 
     def _catch_up(self) -> None:
         """Index the files that something else has put there."""
