@@ -79,7 +79,7 @@ def family_of(runs: Sequence[Simulated], edge: float = 0.0, traded: Traded | Non
 
 
 def review_of(family: Family, trading: Trading | None = None, series: RunSeries | None = None) -> Review:
-    ((_, review),) = Reviewer(family, RULES, {}, lambda _: trading, lambda _: series).reviews()
+    ((_, review),) = Reviewer(family, RULES).reviews({}, lambda _: trading, lambda _: series)
     return review
 
 

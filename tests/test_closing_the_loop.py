@@ -14,6 +14,8 @@ def write_evidence(folder):
     header = "strategy,trades,sharpe,max_drawdown,total_return\n"
     holdout = {
         "strategy": "RsiDip",
+        "start": "2015-01-01",
+        "end": "2024-12-31",
         "trades": 20,
         "sharpe": 1.1,
         "max_drawdown": 0.08,
@@ -22,7 +24,8 @@ def write_evidence(folder):
     files = {
         "rule.py": "PERIOD = 14\n",
         "holdout.json": json.dumps(holdout),
-        "folds.csv": header + "RsiDip,12,0.9,0.05,0.04\nRsiDip,11,-0.2,0.07,-0.01\n",
+        "folds.csv": f"start,end,{header}"
+        + "2023-01-01,2023-12-31,RsiDip,12,0.9,0.05,0.04\n2024-01-01,2024-12-31,RsiDip,11,-0.2,0.07,-0.01\n",
         "plateau.csv": header + "RsiDip,21,1.0,0.1,0.1\nRsiDip,22,0.8,0.1,0.1\nRsiDip,23,0.2,0.1,0.01\n",
         "fitted.csv": header + "MacdFast,40,1.9,0.1,0.3\n",
         "cliff.csv": header + "MacdFast,41,0.1,0.2,0.01\nMacdFast,42,-0.4,0.2,-0.1\nMacdFast,43,0.5,0.2,0.1\n",
@@ -61,7 +64,7 @@ def test_a_strategys_fate_reaches_its_skill_its_history_and_the_open_dashboard(h
         run("ingest", "folds.csv", "--for", winner, "--as", "walk-forward")
         run("ingest", "plateau.csv", "--for", winner, "--as", "perturbation")
         run("approvals", "approve", the_one_approval("paper"))
-        run("trades", "import", "paper.csv", "--for", winner)
+        run("trades", "import", "paper.csv", "--for", winner, "--balance", "10000")
         to_live = the_one_approval("live_graduated")
         run("approvals", "approve", to_live, status=1)
         run("approvals", "approve", to_live, "--confirm", "GO LIVE", "--ceiling", "500")

@@ -61,9 +61,7 @@ def report_lines(report: IngestReport, *, every_file: bool) -> Iterator[output.S
     yield output.Styled(_summary(report), "bold")
     if report.attached_to:
         verb = "Would attach" if report.dry_run else "Attached"
-        yield output.Styled(
-            f"{verb} {counted(len(report.run_ids), 'run')} to {report.attached_to} as {report.role}.", ""
-        )
+        yield output.Styled(f"{verb} {counted(report.attached, 'run')} to {report.attached_to} as {report.role}.", "")
     yield from (output.Styled(warning, output.LOSS) for warning in report.warnings)
 
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from forven_tui.domain.actions import actor_text
-from forven_tui.domain.approval_wording import consequence_of, request_of, status_of
+from forven_tui.domain.approval_wording import consequence_of, request_of, status_of, who
 from forven_tui.domain.approvals import (
     Approval,
     ApprovalStatus,
@@ -19,10 +19,12 @@ from forven_tui.domain.approvals import (
 )
 from forven_tui.domain.effectiveness.records import SkillRecord, brief_of
 from forven_tui.domain.pipeline.decisions import BrainDecision
+from forven_tui.domain.pipeline.edge import Edge
 from forven_tui.domain.pipeline.gates import Gate
+from forven_tui.domain.pipeline.policy import ModuleToRun
 from forven_tui.domain.pipeline.strategies import StrategyDetail
 from forven_tui.domain.pipeline.tasks import Task
-from forven_tui.domain.text import counted
+from forven_tui.domain.text import counted, listed
 from forven_tui.domain.times import age_text, day_text
 from forven_tui.domain.values import as_float, as_int, as_object, as_text
 
@@ -53,6 +55,16 @@ class LaterTrades(NamedTuple):
     wins: int
 
 
+class Supply(NamedTuple):
+    """Some of a strategy's evidence, and who gave it."""
+
+    #: "run", "paper trade" or "live trade".
+    what: str
+    #: An `Actor`; None where that was not recorded.
+    by: str | None
+    number: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ApprovalEvidence:
     """A part that does not apply, or could not be read, is None or empty; `warnings` says which could not."""
@@ -64,6 +76,11 @@ class ApprovalEvidence:
     gates: tuple[Gate, ...] = ()
     gates_title: str = ""
     later_trades: LaterTrades | None = None
+    #: Today's verdict while the request is open, and afterwards the one that it was asked on.
+    edge: Edge | None = None
+    supplied: tuple[Supply, ...] = ()
+    #: The file that approving would run.
+    module: ModuleToRun | None = None
     #: The skills that the strategy cites, or the one to be reworded.
     skills: tuple[SkillStanding, ...] = ()
     #: How the strategy's family has fared, in words.
@@ -86,12 +103,15 @@ class ApprovalEvidence:
         return "Cites" if self.approval.target_type == "strategy" else "Skill"
 
     def consequence(self, verdict: Verdict) -> str:
-        return consequence_of(self.approval, verdict, attached=self.attached, cooldown=self.cooldown)
+        effect = consequence_of(self.approval, verdict, attached=self.attached, cooldown=self.cooldown)
+        if verdict is Verdict.APPROVE and (module := self.module):
+            return f"{effect} It runs {module.path}, named by {who(module.named_by)}, as you and with no sandbox."
+        return effect
 
     def record_facts(self, now: datetime) -> list[Fact]:
         """What is known of the subject."""
         if self.approval.target_type == "strategy":
-            return list(self._trading_facts(now))
+            return [*_stated(self._grounds()), *self._trading_facts(now)]
         if self.approval.approval_type == ApprovalType.TASK:
             return _stated(self._task_facts())
         if self.approval.approval_type == ApprovalType.ROUTINE:
@@ -112,6 +132,9 @@ class ApprovalEvidence:
         evidence = {
             "consequence": self.consequence(Verdict.APPROVE) if self.approval.is_open else None,
             "gates": self.gates,
+            "edge": self.edge,
+            "supplied": self.supplied,
+            "module": self.module,
             "paper": detail and detail.paper,
             "live": detail and detail.live,
             "later_trades": self.later_trades,
@@ -123,6 +146,13 @@ class ApprovalEvidence:
             "warnings": self.warnings,
         }
         return self.approval.as_json() | {"evidence": evidence}
+
+    def _grounds(self) -> dict[str, str | None]:
+        by_whom: dict[str, list[str]] = {}
+        for what, by, number in self.supplied:
+            by_whom.setdefault(who(by), []).append(counted(number, what))
+        supplied = "; ".join(f"{listed(parts)} from {name}" for name, parts in by_whom.items())
+        return {"Verdict": self.edge.summary if self.edge else None, "Evidence": supplied}
 
     def _trading_facts(self, now: datetime) -> Iterator[Fact]:
         approval, detail = self.approval, self.strategy

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from forven_tui.domain.actions import actor_text
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.approvals import DONE_BY_HAND, WITHDRAWN, Approval, ApprovalStatus, ApprovalType, Verdict
 from forven_tui.domain.errors import ConflictError
 from forven_tui.domain.pipeline.stages import Stage
@@ -32,6 +32,17 @@ _REQUESTS: dict[str, str] = {
     ApprovalType.ROUTINE: "new routine",
     ApprovalType.LIVE_RECOMMENDATION: "advice: go live",
 }
+_WHO: dict[str | None, str] = {
+    None: "someone unrecorded",
+    Actor.AGENT: "an agent",
+    Actor.BOT: "a bot",
+    Actor.API: "the operator's key",
+    Actor.SYSTEM: "a watched folder",
+}
+
+
+def who(actor: str | None) -> str:
+    return _WHO.get(actor, "the operator")
 
 
 def request_of(approval: Approval) -> str:

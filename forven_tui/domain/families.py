@@ -70,20 +70,25 @@ _VAGUE_WORDS = _EMPTY_WORDS | {"a", "base", "custom", "my", "new", "our", "sampl
 def family_of(name: str) -> str:
     """The indicators that the name mentions, else the name without its version and variant; "" if nameless."""
     words = _words(name)
-    return _JOIN.join(sorted(_indicators(words))) or _without_variant(name)
+    return _JOIN.join(sorted(_indicators(words))) or without_variant(name)
 
 
 @lru_cache(maxsize=4096)
 def main_family(name: str) -> str:
     """Like `family_of`, but a combination counts as the first indicator that it names."""
     words = _words(name)
-    return next(iter(_indicators(words)), None) or _without_variant(name)
+    return next(iter(_indicators(words)), None) or without_variant(name)
 
 
 def stated_family(text: str) -> str:
     """Tidy a family that a person gave, so that ``RSI + Bollinger`` meets ``bollinger+rsi``."""
     parts = (re.findall(r"\w+", part.casefold()) for part in re.split(r"[+,&]", text))
     return _JOIN.join(sorted({"-".join(words) for words in parts if words}))
+
+
+@lru_cache(maxsize=4096)
+def family_of_run(stated: str | None, name: str | None) -> str:
+    return stated_family(stated or "") or family_of(name or "")
 
 
 def members(family: str) -> tuple[str, ...]:
@@ -129,7 +134,7 @@ def _glued_indicators(word: str) -> list[str]:
     return [_FAMILY_OF_WORD[part] for part in parts if part in _FAMILY_OF_WORD]
 
 
-def _without_variant(name: str) -> str:
+def without_variant(name: str) -> str:
     """Whatever follows a version is a variant too, as in "NOTankAi_15_fix"."""
     words: list[str] = []
     for token in _TOKEN.findall(_title(name)):

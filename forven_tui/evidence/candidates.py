@@ -23,6 +23,8 @@ class Candidate(NamedTuple):
     lead: Trial
     runs: Sequence[Trial]
     pooled: Pooled
+    #: How many results of this setting it may have been picked from.
+    attempts: int = 1
 
     @property
     def z(self) -> float:
@@ -39,6 +41,21 @@ def candidate_among(trials: Sequence[Trial], swings: Swings, rules: LearningSett
     picker = _Picker(swings, rules)
     found = [each for each in picker.by_setting(trials) if 2 * each.pooled.days >= days]
     return max(found, key=_merit) if found else picker.pick(trials)
+
+
+def joined_with(lead: Trial, others: Sequence[Trial], swings: Swings, rules: LearningSettings) -> Candidate:
+    return _Picker(swings, rules).pick([lead], others)
+
+
+def with_paper(candidate: Candidate, paper: Trial, swings: Swings) -> Candidate:
+    """A paper day is one more day of the candidate, and replaces the same day of a backtest."""
+    (lead, *rest), traded = candidate.runs, paper.period
+    assert lead.period
+    assert traded
+    cuts = (*lead.period, *traded)
+    beside = [each for each in pool(rest, swings, cuts) if not each.period.shared_days(lead.period)]
+    tested = [each for each in (*pool([lead], swings, cuts), *beside) if not each.period.shared_days(traded)]
+    return candidate._replace(pooled=total([*tested, _whole(paper)]))
 
 
 def varying_params(trial: Trial, trials: Sequence[Trial]) -> dict[str, ParamValue]:
@@ -80,12 +97,10 @@ class _Picker:
     def pick(self, alike: Sequence[Trial], perhaps: Sequence[Trial] = ()) -> Candidate:
         # A long run is never displaced by a good part of itself.
         shortest = self._rules.same_period_overlap * max(each.days for each in _periods(alike))
-        lead = max((each for each in alike if each.period and each.period.days >= shortest), key=_strength)
+        lead = max((each for each in alike if each.days >= shortest), key=_strength)
         covered = lead.period
         assert covered
-        rest = [
-            each for each in (*alike, *perhaps) if each.period and each.period.shared_days(covered) < each.period.days
-        ]
+        rest = [each for each in (*alike, *perhaps) if each.reaches_beyond(lead)]
         runs = [lead, *rest]
         if all(one.stop <= following.first for one, following in pairwise(sorted(_periods(runs)))):
             return Candidate(lead, runs, total(map(_whole, runs)))

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from functools import cache, cached_property
 from typing import Literal
 
-from forven_tui.domain.families import family_of, stated_family
+from forven_tui.domain.families import family_of_run
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import name_key
 from forven_tui.evidence.owners import names_touched_by
@@ -49,14 +49,13 @@ class Queue:
         self._duty = duty
 
     def has_work(self) -> bool:
-        has_unsorted = self._db.one("SELECT 1 FROM runs WHERE revision > ?", (_sorted_to(self._db),))
-        return bool(self._rules_are_new or has_unsorted or self.waiting())
+        return bool(self._rules_are_new or has_unsorted(self._db) or self.waiting())
 
     def fill(self, transaction: Transaction) -> None:
         if self._rules_are_new or kv.read_value(self._db, _RULES) is None:
             self._db.run("UPDATE learning_families SET changes = changes + 1")
             kv.write_value(transaction, _RULES, self._rules)
-        _sort_runs(transaction)
+        sort_runs(transaction)
         transaction.after_commit(lambda: setattr(self, "_rules_are_new", False))
 
     def waiting(self) -> list[str]:
@@ -69,13 +68,17 @@ class Queue:
         return kv.read_value(self._db, _RULES) not in (None, self._rules)
 
 
-def _sort_runs(transaction: Transaction) -> None:
+def has_unsorted(database: Database) -> bool:
+    return database.one("SELECT 1 FROM runs WHERE revision > ?", (_sorted_to(database),)) is not None
+
+
+def sort_runs(transaction: Transaction) -> None:
     """Every run that is new or changed loses its decision, and the families it is in or has left wait."""
     database, since = transaction.db, (_sorted_to(transaction.db),)
     changed = database.rows(_CHANGED_RUNS, since)
     if not changed:
         return
-    sort = cache(lambda given, name: (stated_family(given or "") or family_of(name or ""), name_key(name or "")))
+    sort = cache(lambda given, name: (family_of_run(given, name), name_key(name or "")))
     rows = [(run_id, *sort(given, name)) for run_id, _, given, name, _, _ in changed]
     database.run_many("INSERT OR REPLACE INTO run_decisions (run_id, family, name) VALUES (?, ?, ?)", rows)
     touched = {row[-2:] for row in (*rows, *changed) if row[-2] is not None}

@@ -39,12 +39,11 @@ class Search(NamedTuple):
     #: None if no trial has a Sharpe ratio.
     mean_sharpe: float | None
 
-    def luck(self, z: float) -> float:
-        return luck(z, self.searched, self.correlation)
+    def luck(self, z: float, attempts: int = 1) -> float:
+        return min(1.0, attempts * luck(z, self.searched, self.correlation))
 
-    @property
-    def z_needed(self) -> float:
-        return _z_needed(self.searched, round(self.correlation, 2))
+    def z_needed(self, attempts: int = 1) -> float:
+        return _z_needed(self.searched, round(self.correlation, 2), MOST_LUCK / attempts)
 
 
 def luck(z: float, trials: int, correlation: float) -> float:
@@ -66,8 +65,8 @@ def _any_beats(z: float, trials: int) -> float:
 
 
 @lru_cache(maxsize=1024)
-def _z_needed(trials: int, correlation: float) -> float:
-    return bisect_left(range(1000), True, key=lambda z: luck(z / 100, trials, correlation) <= MOST_LUCK) / 100
+def _z_needed(trials: int, correlation: float, most: float) -> float:
+    return bisect_left(range(1000), True, key=lambda z: luck(z / 100, trials, correlation) <= most) / 100
 
 
 class Searches:

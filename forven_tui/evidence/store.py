@@ -13,7 +13,7 @@ from forven_tui.evidence import families
 from forven_tui.evidence.forward import ForwardDay, Traded, Trading
 from forven_tui.evidence.owners import registered_for, traders_of
 from forven_tui.evidence.pooling import swings_of
-from forven_tui.evidence.trials import Family, Trial
+from forven_tui.evidence.trials import Family, Swings, Trial
 from forven_tui.runs.records import FREQTRADE, ParamValue
 from forven_tui.runs.store import daily_returns_of
 from forven_tui.runs.wording import setting_text
@@ -29,6 +29,12 @@ _TRIALS = f"""
         coalesce(net_exposure, exposure), max_drawdown, win_rate, smoothing, asset, excluded, tool,
         coalesce(strategy, name_hint), sorted.name, sorted.family
     FROM run_decisions AS sorted JOIN runs ON runs.id = sorted.run_id
+"""
+_STRAYS = f"""
+    SELECT run_id FROM run_decisions WHERE (name IN {GIVEN} OR run_id IN (
+        SELECT run_id FROM strategy_runs WHERE strategy_id = ?
+        UNION SELECT run_id FROM detached_runs WHERE strategy_id = ?
+    )) AND family NOT IN {GIVEN}
 """
 _TRADED = """
     SELECT owners.value, count(*), total(pnl_usd) FROM json_each(?) AS owners JOIN trades ON strategy_id = owners.key
@@ -56,10 +62,31 @@ def read_family(database: Database, family: str) -> Family:
             families.changes_of(database, family),
             trials,
             namesakes=_trials(database, f"sorted.run_id IN ({elsewhere})", given, family),
-            declared=dict(database.rows(f"SELECT name, count FROM declared_trials WHERE name IN {GIVEN}", (given,))),
+            declared=_declared(database, names),
             traded={name: Traded(count, round(pnl, 8)) for name, count, pnl in traded},
-            swings=lru_cache(_SWINGS_KEPT)(lambda run_id: array("d", swings_of(daily_returns_of(database, run_id)))),
+            swings=_swings(database),
         )
+
+
+def read_search(database: Database, searched: Collection[str], run_ids: Collection[int]) -> Family:
+    """Several families, and some more runs, as one."""
+    given = json.dumps([*searched]), json.dumps([*run_ids])
+    with database.snapshot():
+        trials = _trials(database, f"sorted.family IN {GIVEN} OR sorted.run_id IN {GIVEN}", *given)
+        return Family("", 0, trials, [], _declared(database, {each.name for each in trials}), {}, _swings(database))
+
+
+def strays_of(
+    database: Database, strategy_id: str, names: Collection[str], searched: Collection[str]
+) -> frozenset[int]:
+    """Its runs outside these families: those of its names, and any that it has ever had as evidence."""
+    parameters = json.dumps([*names]), strategy_id, strategy_id, json.dumps([*searched])
+    return frozenset(run_id for (run_id,) in database.rows(_STRAYS, parameters))
+
+
+def search_revision(database: Database) -> object:
+    """Changes with any run, and with the trials declared."""
+    return database.rows("SELECT (SELECT max(revision) FROM runs), group_concat(name || count) FROM declared_trials")
 
 
 def attached_trials(database: Database, names: Collection[str]) -> dict[str, list[Trial]]:
@@ -74,7 +101,11 @@ def attached_trials(database: Database, names: Collection[str]) -> dict[str, lis
 
 
 def trading_of(database: Database, name: str) -> Trading:
-    traders = (json.dumps([*traders_of(database, [name])]),)
+    return trading_by(database, traders_of(database, [name]))
+
+
+def trading_by(database: Database, strategy_ids: Collection[str]) -> Trading:
+    traders = (json.dumps([*strategy_ids]),)
     days = [ForwardDay(date.fromisoformat(day).toordinal(), *rest) for day, *rest in database.rows(_BY_DAY, traders)]
     return Trading(days, sum(span for (span,) in database.rows(_DAYS_BY_SOURCE, traders)))
 
@@ -94,6 +125,15 @@ def in_groups(database: Database, names: Sequence[str]) -> Iterator[list[Family]
             group = []
     if group:
         yield group
+
+
+def _declared(database: Database, names: Collection[str]) -> dict[str, int]:
+    query = f"SELECT name, count FROM declared_trials WHERE name IN {GIVEN}"
+    return dict(database.rows(query, (json.dumps([*names]),)))
+
+
+def _swings(database: Database) -> Swings:
+    return lru_cache(_SWINGS_KEPT)(lambda run_id: array("d", swings_of(daily_returns_of(database, run_id))))
 
 
 def _trials(database: Database, condition: str, *values: str) -> list[Trial]:

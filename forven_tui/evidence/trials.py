@@ -52,6 +52,13 @@ class Trial(NamedTuple):
     family: str = ""
 
     @property
+    def days(self) -> int:
+        return self.period.days if self.period else 0
+
+    def reaches_beyond(self, other: "Trial") -> bool:
+        return bool(self.period and other.period and self.period.shared_days(other.period) < self.period.days)
+
+    @property
     def credited(self) -> float:
         """Its Sharpe ratio less what smooth profits, the market and a lack of losses may explain. A loss stands."""
         if self.sharpe is None or self.sharpe <= 0:
@@ -121,6 +128,10 @@ class Family(NamedTuple):
     declared: dict[str, int]
     traded: dict[str, Traded]
     swings: Swings
+
+
+def usable_among(trials: Iterable[Trial], rules: LearningSettings) -> list[Trial]:
+    return [trial for trial in trials if trial.period and not trial.why_unusable(rules)]
 
 
 def names_too_good(trials: Iterable[Trial]) -> set[str]:

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.approvals import MAX_NOTE_LENGTH, check_go_live
+from forven_tui.domain.approvals import MAX_NOTE_LENGTH, ApprovalType, check_go_live
 from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Listing
 from forven_tui.domain.pipeline import registration
 from forven_tui.domain.pipeline.assessment import ModuleState
-from forven_tui.domain.pipeline.backtest_gates import MAIN_ROLES
+from forven_tui.domain.pipeline.independence import doubts
+from forven_tui.domain.pipeline.own_runs import Offered, own_runs
 from forven_tui.domain.pipeline.stages import OWN_STAGES, UNTESTABLE, Stage
-from forven_tui.domain.pipeline.strategies import Attachment, Role, Strategy, StrategyDetail
-from forven_tui.domain.text import counted, one_line
-from forven_tui.domain.trades import outside_id
+from forven_tui.domain.pipeline.strategies import MAIN_ROLES, Attachment, EvidenceRun, Role, Strategy, StrategyDetail
+from forven_tui.domain.text import counted, listed, name_key, one_line
 from forven_tui.evidence.families import mark_strategies
 from forven_tui.runs import attachments
 from forven_tui.store.pipeline import strategy_writes as writes
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.lab.pipeline.cases import Cases
     from forven_tui.store.store import Transaction
-
-_NAMES_SHOWN = 5
 
 
 class Strategies:
@@ -88,20 +87,27 @@ class Strategies:
         cited_skills: Iterable[str] = (),
         symbol: str | None = None,
         timeframe: str | None = None,
+        may_adopt: bool = False,
     ) -> Strategy:
-        """Register a strategy in the quick screen. Trades already recorded under its name become its own."""
-        from forven_tui.store.trades.writing import TradeWriter
+        """Register a strategy in the quick screen.
 
+        Trades already recorded under its name become its own, which an agent can bring about only if it `may_adopt`.
+        """
         self._lab.require(Action.CHANGE)
         name, cited = registration.strategy_name(name), registration.citations(cited_skills)
-        labels = (registration.label("symbol", symbol), registration.label("timeframe", timeframe))
-        path = None if module is None else registration.module_path(module, self._lab.home)
+        columns = {
+            "family": registration.family_for(name, family),
+            "symbol": registration.label("symbol", symbol),
+            "timeframe": registration.label("timeframe", timeframe),
+        }
+        if module is not None:
+            columns |= {"module": registration.module_path(module, self._lab.home), "module_by": actor.value}
         with self._lab.store.write() as tx:
             if namesake := self.find(name):
                 raise ConflictError(f"{namesake.id} is already named {namesake.name}. Choose another name.")
-            strategy_id = writes.insert_strategy(tx, name, registration.family_for(name, family), path, *labels)
+            strategy_id = writes.insert_strategy(tx, name, **columns)
             add_citations(tx.store, strategy_id, cited)
-            TradeWriter(tx).hand_over(outside_id(name), strategy_id, name)
+            self._lab.trades.adopt(tx, name, strategy_id, Actor.BOT if may_adopt and not actor.is_operator else actor)
             add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
             self.reassess([strategy_id])
         return self.get(strategy_id)
@@ -128,6 +134,9 @@ class Strategies:
             if family is not None:
                 columns["family"] = registration.family_for(strategy.name, family)
             changes = [f"{name} is now {value}" for name, value in columns.items() if value != getattr(strategy, name)]
+            if module is not None and columns["module"] != strategy.module:
+                columns["module_by"] = actor.value
+                self._lab.approvals.withdraw(strategy.id, "Its module is now another file.", ApprovalType.PROMOTION)
             if new := [name for name in cited if name not in strategy.cited_skills]:
                 registration.citations([*strategy.cited_skills, *new])  # refuses too many
                 changes.append(f"also cites {', '.join(new)}")
@@ -142,27 +151,42 @@ class Strategies:
         ids = list(dict.fromkeys(run_ids))
         with self._lab.store.write() as tx:
             strategy = self.get(reference)
-            if unknown := attachments.unknown_runs(tx.db, ids):
+            offered = attachments.offered(tx.db, ids)
+            if unknown := [each for each in ids if each not in offered]:
                 raise NotFoundError(f"There is no run {unknown[0]}. See forven-tui runs list.")
             others = [each for each in MAIN_ROLES if each is not role and role in MAIN_ROLES]
             recast = attachments.count_in_roles(tx.db, strategy.id, ids, others)
             if recast and not actor.is_operator:
                 raise ConflictError(f"That run is already evidence for {strategy.id} in another role.")
-            if added := writes.attach_runs(tx, strategy.id, ids, role):
+            if added := writes.attach_runs(tx, strategy.id, ids, role, actor.value):
                 mark_strategies(tx.db, [strategy.id])
                 self._note(tx, strategy, actor, f"Attached {counted(added, f'{role} run')}")
         warnings = [f"{counted(recast, 'run')} had another role for {strategy.id}, and now this one."] if recast else []
-        if role in MAIN_ROLES and len(names := attachments.names_in(self._lab.store.own, ids)) > 1:
-            listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+        if role in MAIN_ROLES and len(names := _names(offered.values())) > 1:
             warnings.append(
-                f"These runs name {len(names):,} strategies ({listed}). Where they disagree, {strategy.id} is held. "
-                f"Take away any that are not its own: forven-tui strategies detach {strategy.id} RUN..."
+                f"These runs name {len(names):,} strategies ({listed(sorted(names))}). Where they disagree, it is "
+                f"held. Take away any that are not its own: forven-tui strategies detach {strategy.id} RUN..."
             )
         if not strategy.stage.is_active:
             warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
-        elif role is Role.WALK_FORWARD and not strategy.stage.is_trading and not self._has_holdout(strategy):
-            warnings.append(f"{strategy.id} has no out-of-sample run. Without one, the next cycle fails it.")
-        return Attachment(strategy=self.get(strategy.id), role=role, added=added, warnings=tuple(warnings))
+        elif not strategy.stage.is_trading:
+            warnings += doubts(strategy, self._runs(strategy), role, self._lab.settings.gates)
+        return Attachment(strategy=self.get(strategy.id), role=role, added=added, run_ids=ids, warnings=warnings)
+
+    def attach_own(self, reference: str, files: Sequence[Sequence[int]], role: Role, actor: Actor) -> Attachment:
+        """The same for the runs of some files, which may hold other strategies too."""
+        strategy = self.get(reference)
+        offered = attachments.offered(self._lab.store.own, (each for file in files for each in file))
+        own = own_runs(strategy, self._runs(strategy), ([offered[each] for each in file] for file in files), role)
+        others = _names(offered.values()).difference(_names(own))
+        if not own and role is not Role.PERTURBATION:
+            raise InvalidInputError(
+                f"These runs are of {listed(sorted(others))}, and none is clearly {strategy.title}'s. Nothing was "
+                "imported. Give a file that holds it alone, or register it under its name in the file."
+            )
+        attachment = self.attach(strategy.id, [each.run_id for each in own], role, actor)
+        left = [f"The runs of {listed(sorted(others))} were not attached to {strategy.id}."] if others else []
+        return replace(attachment, warnings=[*left, *attachment.warnings])
 
     def detach(self, reference: str, run_ids: Iterable[int], actor: Actor) -> int:
         """Returns how many attachments that undid. The runs stay in the lab."""
@@ -218,14 +242,18 @@ class Strategies:
     def reassess_runs(self, run_ids: Iterable[int]) -> None:
         self.reassess(attachments.strategies_with(self._lab.store.own, run_ids))
 
-    def _has_holdout(self, strategy: Strategy) -> bool:
-        runs = attachments.attached_runs(self._lab.store.own, [strategy.id]).get(strategy.id, ())
-        return any(run.role is Role.OUT_OF_SAMPLE for run in runs)
+    def _runs(self, strategy: Strategy) -> list[EvidenceRun]:
+        return attachments.attached_runs(self._lab.store.own, [strategy.id]).get(strategy.id, [])
 
     def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:
         writes.update_strategy(tx, strategy.id, **columns)
         add_event(tx, strategy.id, strategy.stage, strategy.stage, actor, what, {})
         self.reassess([strategy.id])
+
+
+def _names(runs: Iterable[Offered]) -> set[str]:
+    """Each once, however it is spelled."""
+    return {*{name_key(name): name for name in sorted({run.name for run in runs} - {""}, reverse=True)}.values()}
 
 
 def _reason_for(stage: Stage, reason: str, untestable: str | None) -> str:

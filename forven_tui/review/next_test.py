@@ -34,10 +34,14 @@ def next_test(review: Review, today: date) -> Next:
             "if it wins, the backtest's fills are not real."
         )
         return Next(text, _command(review, "backtesting", forward.period))
-    period = _unseen(review.seen, min(max(review.days_needed or 0, DAYS_A_YEAR), _MOST_DAYS), today)
+    period = _unseen(review.seen, review.days_needed or 0, today)
     return Next(
         _advice(review).format(f"dates that it has not seen: {_dates(period)}"), _command(review, "backtesting", period)
     )
+
+
+def unseen_dates(seen: Period, days: int, today: date) -> str:
+    return _dates(_unseen(seen, days, today))
 
 
 def _advice(review: Review) -> str:
@@ -54,6 +58,7 @@ def _advice(review: Review) -> str:
 
 def _unseen(seen: Period, days: int, today: date) -> Period:
     """What came after, if enough has, and else what came before."""
+    days = min(max(days, DAYS_A_YEAR), _MOST_DAYS)
     after = Period(seen.stop, min(seen.stop + days, today.toordinal()))
     return after if after.days >= _FEWEST_DAYS else Period(seen.first - days, seen.first)
 

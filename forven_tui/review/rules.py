@@ -10,10 +10,10 @@ from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined, span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import listed
 from forven_tui.evidence.candidates import Candidate, candidate_among, varying_params
-from forven_tui.evidence.forward import ForwardDay, Trading, can_compare, day_means, days_until_below
+from forven_tui.evidence.forward import ForwardDay, Traded, Trading, can_compare, day_means, days_until_below
 from forven_tui.evidence.luck import MOST_LUCK, Searches, expected_sharpe
 from forven_tui.evidence.pooling import pool, total
-from forven_tui.evidence.trials import Family, Trial
+from forven_tui.evidence.trials import Family, Trial, usable_among
 from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Review, Suspect, Verdict
 from forven_tui.runs.series import RunSeries, day_of
 from forven_tui.runs.wording import brief_asset, setting_text
@@ -24,36 +24,44 @@ _FEWEST_FOR_PACE = 20
 
 
 class Reviewer:
-    def __init__(
-        self,
-        family: Family,
-        rules: LearningSettings,
-        attached: Mapping[str, Sequence[Trial]],
-        trading_of: Callable[[str], Trading],
-        series_of: Callable[[int], RunSeries],
-    ) -> None:
-        self._family, self._rules, self._attached = family, rules, attached
-        self._trading_of, self._series_of = trading_of, series_of
+    def __init__(self, family: Family, rules: LearningSettings) -> None:
+        self._family, self._rules = family, rules
         self._trials = [*family.trials, *family.namesakes]
         self._declared = sum(family.declared.values())
         self._searches = Searches(self._trials, self._declared, rules)
         self._seen = joined(trial.period for trial in self._trials if trial.period)
 
-    def reviews(self) -> Iterator[tuple[str, Review]]:
+    def reviews(
+        self,
+        attached: Mapping[str, Sequence[Trial]],
+        trading_of: Callable[[str], Trading],
+        series_of: Callable[[int], RunSeries],
+    ) -> Iterator[tuple[str, Review]]:
         """By name. One with runs in several families belongs to that of its newest."""
+        family, rules = self._family, self._rules
         by_name = defaultdict(list)
-        for trial in self._trials:
+        for trial in sorted(self._trials, key=lambda trial: trial.run_id):
             if trial.name:
                 by_name[trial.name].append(trial)
         for name, own in by_name.items():
-            if (newest := max(own, key=lambda trial: trial.run_id)).family == self._family.name:
-                yield name, self._review(newest, own)
+            if own[-1].family == family.name:
+                usable_attached = usable_among(attached.get(name, ()), rules)
+                usable = usable_among(own, rules) or usable_attached
+                candidate = candidate_among(usable_attached or usable, family.swings, rules) if usable else None
+                traded = family.traded.get(name)
+                forward = traded and forward_of(traded, trading_of(name), candidate, series_of)
+                yield name, self.review(own, usable, candidate, forward or None, attached.get(name, ()))
 
-    def _review(self, newest: Trial, own: Sequence[Trial]) -> Review:
-        attached = self._attached.get(newest.name, ())
-        usable_attached = self._usable(attached)
-        usable = self._usable(own) or usable_attached
-        candidate = candidate_among(usable_attached or usable, self._family.swings, self._rules) if usable else None
+    def review(
+        self,
+        own: Sequence[Trial],
+        usable: Sequence[Trial],
+        candidate: Candidate | None,
+        forward: Forward | None,
+        attached: Sequence[Trial] = (),
+    ) -> Review:
+        """`own` are its runs, the newest last."""
+        newest = own[-1]
         suspect = max(
             (each for each in (*own, *attached) if each.is_too_good), key=lambda each: each.sharpe or 0, default=None
         )
@@ -69,7 +77,7 @@ class Reviewer:
             max_drawdown=max(
                 (t.max_drawdown for t in own if t.max_drawdown is not None and not t.excluded), default=None
             ),
-            forward=self._forward(newest.name, candidate),
+            forward=forward,
             lacks="" if candidate else self._lack(own),
             seen=self._seen_around(_span([*own, *attached])),
             tool=like.tool,
@@ -86,7 +94,7 @@ class Reviewer:
         rules, best = self._rules, candidate.pooled
         pooled = best if len(usable) == 1 else total(pool(usable, self._family.swings))
         search = self._searches.over(candidate.period)
-        luck = search.luck(candidate.z)
+        luck = search.luck(candidate.z, candidate.attempts)
         is_ruled_out = (rules.works_above_sharpe - pooled.sharpe) * math.sqrt(pooled.years) >= rules.min_strength
         loses = pooled.sharpe < rules.fails_below_sharpe and is_ruled_out
         holds = luck <= MOST_LUCK and best.days >= rules.min_days
@@ -95,7 +103,8 @@ class Reviewer:
         expected, margin = expected_sharpe(best.sharpe, mean, best.years)
         days_needed = None
         if verdict is Verdict.COULD_BE_LUCK and best.credited > 0:
-            days = max(rules.min_days, round((search.z_needed / max(best.credited, 1e-3)) ** 2 * DAYS_A_YEAR))
+            years = (search.z_needed(candidate.attempts) / max(best.credited, 1e-3)) ** 2
+            days = max(rules.min_days, round(years * DAYS_A_YEAR))
             days_needed = max(1, days - best.days)
         return replace(
             review,
@@ -113,28 +122,6 @@ class Reviewer:
             best=_best(candidate, usable),
         )
 
-    def _forward(self, name: str, candidate: Candidate | None) -> Forward | None:
-        if (traded := self._family.traded.get(name)) is None:
-            return None
-        days, bot_days = self._trading_of(name)
-        runs = _apart(candidate) if candidate else []
-        backtest, forward = _on_one_scale([self._series_of(run.run_id) for run in runs], days)
-        compared = bool(forward) and can_compare(backtest)
-        below_after = days_until_below(backtest, forward) if compared else None
-        tested_days = sum(run.period.days for run in runs if run.period)
-        expected = sum(run.trades or 0 for run in runs) / (tested_days or 1) * bot_days
-        return Forward(
-            *traded,
-            verdict="below" if below_after else "losing" if traded.pnl < 0 else "on_track",
-            period=Period(days[0].day, days[-1].day + 1),
-            compared=compared,
-            below_after=below_after,
-            pace=traded.trades / expected if expected and max(expected, traded.trades) >= _FEWEST_FOR_PACE else None,
-        )
-
-    def _usable(self, trials: Sequence[Trial]) -> list[Trial]:
-        return [trial for trial in trials if trial.period and not trial.why_unusable(self._rules)]
-
     def _lack(self, own: Sequence[Trial]) -> str:
         """Of the run that comes nearest."""
         included = [trial for trial in own if not trial.excluded]
@@ -150,13 +137,32 @@ class Reviewer:
         return span_of([own, *self._seen[first : bisect_left(self._seen, own.stop, key=lambda each: each.first)]])
 
 
+def forward_of(
+    traded: Traded, trading: Trading, candidate: Candidate | None, series_of: Callable[[int], RunSeries]
+) -> Forward:
+    days, bot_days = trading
+    runs = _apart(candidate) if candidate else []
+    backtest, forward = _on_one_scale([series_of(run.run_id) for run in runs], days)
+    compared = bool(forward) and can_compare(backtest)
+    below_after = days_until_below(backtest, forward) if compared else None
+    expected = sum(run.trades or 0 for run in runs) / (sum(run.days for run in runs) or 1) * bot_days
+    return Forward(
+        *traded,
+        verdict="below" if below_after else "losing" if traded.pnl < 0 else "on_track",
+        period=Period(days[0].day, days[-1].day + 1),
+        compared=compared,
+        below_after=below_after,
+        pace=traded.trades / expected if expected and max(expected, traded.trades) >= _FEWEST_FOR_PACE else None,
+    )
+
+
 def _span(trials: Sequence[Trial]) -> Period | None:
     return span_of(trial.period for trial in trials)
 
 
 def _best(candidate: Candidate, usable: Sequence[Trial]) -> Best:
     lead, runs = candidate.lead, _apart(candidate)
-    gainer = max(runs, key=lambda run: (run.sharpe or 0) * (run.period.days if run.period else 0))
+    gainer = max(runs, key=lambda run: (run.sharpe or 0) * run.days)
     markets = {run.asset for run in usable if run.period == lead.period}
     is_picked = len(markets) > 1 and lead.asset and brief_asset(lead.asset) == lead.asset
     parts = (
@@ -181,7 +187,7 @@ def _best(candidate: Candidate, usable: Sequence[Trial]) -> Best:
 def _apart(candidate: Candidate) -> list[Trial]:
     """Its leading run, and the longest of the others that share no day, so that no trade counts twice."""
     taken: dict[Period, Trial] = {}
-    for run in (candidate.lead, *sorted(candidate.runs[1:], key=lambda run: -run.period.days if run.period else 0)):
+    for run in (candidate.lead, *sorted(candidate.runs[1:], key=lambda run: -run.days)):
         if run.period and all(run.period.shared_days(other) <= 1 and run.period != other for other in taken):
             taken[run.period] = run
     return [*taken.values()]

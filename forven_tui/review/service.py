@@ -90,4 +90,4 @@ class Reviews:
     def _review(self, family: Family) -> list[tuple[str, Review]]:
         attached = attached_trials(self._db, {trial.name for trial in family.trials})
         trading, series = partial(trading_of, self._db), partial(series_of_run, self._db)
-        return [*Reviewer(family, self._rules, attached, trading, series).reviews()]
+        return [*Reviewer(family, self._rules).reviews(attached, trading, series)]

@@ -9,7 +9,7 @@ from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Headline, Rea
 from forven_tui.runs.breakdown import Group, standing_out
 from forven_tui.runs.wording import made, money, percent
 
-_LONGEST_WAIT_YEARS = 30
+LONGEST_WAIT_DAYS = 30 * DAYS_A_YEAR
 _FAR_MORE_OFTEN = 2
 #: A discount smaller than a fifth is not worth a sentence.
 _NOTICEABLE = 1.25
@@ -77,7 +77,7 @@ def explanation(review: Review) -> str:
         return (
             f"Could be luck: {tested} can be one kind spell of the market. About {more} more like this would settle it."
         )
-    if (review.days_needed or 0) > _LONGEST_WAIT_YEARS * DAYS_A_YEAR:
+    if (review.days_needed or 0) > LONGEST_WAIT_DAYS:
         return f"Could be luck: {chance} At this rate, decades more would not settle it."
     return f"Could be luck: {chance} About {length_text(review.days_needed or 1)} more like this would settle it."
 

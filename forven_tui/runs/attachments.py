@@ -1,10 +1,12 @@
 """The runs attached to strategies, and the Monte Carlo results computed from them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from peewee import JOIN, fn
 
+from forven_tui.domain.families import family_of_run
+from forven_tui.domain.pipeline.own_runs import Offered
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
 from forven_tui.runs.models import RunRow, SeriesRow
 from forven_tui.runs.records import TOOLS_THAT_OMIT_SETTINGS
@@ -30,7 +32,16 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
             RunRow.revision,
             RunRow.tool,
             fn.length(SeriesRow.trade_returns),
-            *(RunRow.strategy, RunRow.start, RunRow.end, RunRow.asset, RunRow.timeframe),
+            StrategyRun.attached_by,
+            *(
+                RunRow.family,
+                RunRow.name_hint,
+                RunRow.strategy,
+                RunRow.start,
+                RunRow.end,
+                RunRow.asset,
+                RunRow.timeframe,
+            ),
         )
         .join(RunRow, on=RunRow.id == StrategyRun.run_id)
         .join(SeriesRow, JOIN.LEFT_OUTER, on=SeriesRow.run_id == RunRow.id)
@@ -40,7 +51,7 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
     runs = defaultdict(list)
     for row in database.rows(query):
         strategy_id, run_id, role, trades, sharpe, drawdown, gain, params, revision, tool, size = row[:11]
-        name, start, end = row[11:14]
+        attached_by, family, hint, name, start, end = row[11:17]
         runs[strategy_id].append(
             EvidenceRun(
                 run_id=run_id,
@@ -52,11 +63,13 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
                 params="" if params in (None, "{}") else params,
                 omits_settings=tool in TOOLS_THAT_OMIT_SETTINGS,
                 name=name or "",
-                market=row[14:],
+                family=family_of_run(family, name or hint),
+                market=row[17:],
                 start=start,
                 end=end,
                 listed_trades=(size or 0) // BYTES_A_VALUE,
                 revision=revision,
+                attached_by=attached_by,
             )
         )
     return dict(runs)
@@ -71,15 +84,12 @@ def store_resamplings(tx: Transaction, results: Mapping[str, float | None]) -> N
     tx.db.insert_many((MonteCarloResult.key, MonteCarloResult.drawdown), results.items(), on_conflict="REPLACE")
 
 
-def unknown_runs(database: Database, run_ids: Sequence[int]) -> list[int]:
-    known = {each for (each,) in database.rows(RunRow.select(RunRow.id).where(among(RunRow.id, run_ids)))}
-    return [each for each in run_ids if each not in known]
-
-
-def names_in(database: Database, run_ids: Iterable[int]) -> list[str]:
-    """The strategies that these runs name, in order."""
-    named = RunRow.select(fn.min(RunRow.strategy)).where(among(RunRow.id, run_ids), RunRow.strategy.is_null(False))
-    return sorted(name for (name,) in database.rows(named.group_by(fn.lower(RunRow.strategy))))
+def offered(database: Database, run_ids: Iterable[int]) -> dict[int, Offered]:
+    query = RunRow.select(RunRow.id, RunRow.strategy, RunRow.name_hint, RunRow.family).where(among(RunRow.id, run_ids))
+    return {
+        run_id: Offered(run_id, name or "", family_of_run(family, name or hint))
+        for run_id, name, hint, family in database.rows(query)
+    }
 
 
 def count_in_roles(database: Database, strategy_id: str, run_ids: Iterable[int], roles: Iterable[Role]) -> int:

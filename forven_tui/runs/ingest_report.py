@@ -60,8 +60,9 @@ class FileReport:
 class IngestReport:
     files: Sequence[FileReport]
     dry_run: bool = False
-    #: The id of the strategy that the runs were attached to, their role, and what attaching warned of.
+    #: The id of the strategy that runs were attached to, how many, their role, and what attaching warned of.
     attached_to: str | None = None
+    attached: int = 0
     role: str | None = None
     warnings: Sequence[str] = ()
 
@@ -89,6 +90,7 @@ class IngestReport:
             "new_trades": self.new_trades,
             "dry_run": self.dry_run,
             "attached_to": self.attached_to,
+            "attached": self.attached,
             "role": self.role,
             "warnings": [*self.warnings],
         }

@@ -1,4 +1,4 @@
-"""Runs the strategies in sample_data/strategies through backtesting.py on real prices, and on one invented market."""
+"""Runs the strategies in sample_data/strategies through backtesting.py on real prices, and on invented markets."""
 
 import random
 import runpy
@@ -24,10 +24,10 @@ class Market(NamedTuple):
     commission: float
 
 
-def invented_prices() -> pd.DataFrame:
+def invented_prices(seed: int, first_year: int) -> pd.DataFrame:
     """A market with an edge planted in it: each day takes back a fifth of the last."""
-    days = pd.bdate_range("2011", "2018-12-31")
-    chance, moves = random.Random(1), [0.0]
+    days = pd.bdate_range(str(first_year), "2018-12-31")
+    chance, moves = random.Random(seed), [0.0]
     for _ in days[1:]:
         moves.append(chance.gauss(0.0001, 0.01) - moves[-1] / 5)
     close = 100 * (1 + pd.Series(moves, days)).cumprod()
@@ -36,7 +36,8 @@ def invented_prices() -> pd.DataFrame:
 
 
 MARKETS = {
-    "INVENTED": Market(invented_prices(), "1d", 0.0001),
+    "INVENTED": Market(invented_prices(1, 2011), "1d", 0.0001),
+    **{f"INVENTED-{n}": Market(invented_prices(n, 2008), "1d", 0.0001) for n in (2, 3)},
     "SP500": Market(sp500.load(), "1d", 0.0003),
     "NASDAQ": Market(nasdaq.load(), "1d", 0.0003),
     "EURUSD": Market(EURUSD, "1h", 0.00003),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -12,6 +12,7 @@ from forven_tui.domain.pipeline.backtest_gates import (
     robustness_score,
     screen_gates,
 )
+from forven_tui.domain.pipeline.edge import Edge, edge_gate
 from forven_tui.domain.pipeline.gates import Gate, Result
 from forven_tui.domain.pipeline.paper import PaperRecord
 from forven_tui.domain.pipeline.stages import Stage
@@ -39,27 +40,32 @@ class ModuleCheck:
     problem: str = ""
     #: Of the file's bytes, so that changed code counts as new evidence.
     digest: str = ""
+    path: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evidence:
     runs: Sequence[EvidenceRun] = ()
+    #: Those of which a neighbour may be.
+    families: Collection[str] = ()
     resampled_drawdown: float | None = None
     module: ModuleCheck = ModuleCheck(ModuleState.NOT_PYTHON)
     paper: PaperRecord | None = None
     live: PaperRecord | None = None
+    #: It takes every run of the family to work out, so it is asked for only when needed.
+    edge: Callable[[], Edge] = lambda: Edge(verdict="too_little")
 
     def gates_into(self, stage: Stage, rules: GatesSettings) -> list[Gate]:
         if stage is Stage.GAUNTLET:
             return screen_gates(self.runs, rules)
         if stage is Stage.PAPER:
             return [*self.backtest_gates(rules), *_loads(self.module, rules)]
-        return [*live_gates(self.paper, rules), *_loads(self.module, rules)]
+        return [*live_gates(self.paper, rules), edge_gate(self.edge()), *_loads(self.module, rules)]
 
     def backtest_gates(self, rules: GatesSettings) -> list[Gate]:
         return [
             *screen_gates(self.runs, rules),
-            *robustness_gates(self.runs, self.resampled_drawdown, rules),
+            *robustness_gates(self.runs, self.families, self.resampled_drawdown, rules),
         ]
 
     def watched(self, limit: float) -> list[Gate]:
@@ -85,6 +91,10 @@ class Evidence:
         closed, last, pnl = self._paper_marks()
         traded = closed > closed_then or last > last_then or (closed == closed_then and pnl != pnl_then)
         return bool(traded or self.module.digest != digest or self._attachments().difference(attachments))
+
+    def has_code_of(self, key: str) -> bool:
+        """Whether its module is still what it was."""
+        return isinstance(earlier := load_json(key), list) and earlier[-1] == self.module.digest
 
     def _attachments(self) -> set[str]:
         return {f"{run.run_id} {run.role}" for run in self.runs}

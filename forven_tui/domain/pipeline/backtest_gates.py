@@ -1,25 +1,23 @@
 """The gates into the gauntlet and into paper, which read a strategy's backtests.
 
 Where a role has several runs, Sharpe ratios count by their median and drawdowns by their worst, so
-attaching a whole sweep cannot pass a gate on its luckiest run.
+attaching a whole sweep cannot pass a gate on its luckiest run. `independence` says which runs count at all.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import median
 
-from forven_tui.domain.pipeline.folds import distinct_folds
+from forven_tui.domain.pipeline import independence
 from forven_tui.domain.pipeline.gates import Gate, Result
+from forven_tui.domain.pipeline.independence import Sifted, sizeable
 from forven_tui.domain.pipeline.limits import COUNT, FINE_PERCENT, MULTIPLE, PERCENT, PLACES, RATIO, Limit
 from forven_tui.domain.pipeline.mixed_runs import by_name, unless_disputed
-from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
+from forven_tui.domain.pipeline.strategies import MAIN_ROLES, EvidenceRun, Role, in_role
 from forven_tui.domain.settings.gates import GatesSettings
-
-#: The roles that test the strategy as it would trade, most trusted first.
-MAIN_ROLES = (Role.OUT_OF_SAMPLE, Role.BACKTEST, Role.IN_SAMPLE)
 
 _SHARPE_LABELS = {
     Role.OUT_OF_SAMPLE: "Sharpe, out of sample",
@@ -37,14 +35,23 @@ def screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate
 
 
 def _screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
-    trades = _trades(runs, rules)
-    figures = [_sharpe(runs, rules), _drawdown(runs, rules), *_split_gates(runs, rules)]
-    if not trades.passed:
-        figures = [_too_few_trades(gate, trades) for gate in figures]
-    return [trades, *figures, *_walk_forward_has_holdout(runs)]
+    roles = {role: sizeable(in_role(runs, role), rules) for role in MAIN_ROLES}
+    # A fall is real even if its run is no true holdout.
+    falls = [run.max_drawdown for each in roles.values() for run in each.counted if run.max_drawdown is not None]
+    roles[Role.OUT_OF_SAMPLE] = holdouts = independence.holdouts(runs, rules)
+    role = _most_trusted_role(roles)
+    return [
+        _trades(runs, rules),
+        _sharpe(role, roles[role], rules),
+        _drawdown(role, roles[role], falls, rules),
+        *_split_gates(roles[Role.IN_SAMPLE], holdouts, rules),
+        *_walk_forward_has_holdout(runs, holdouts, rules),
+    ]
 
 
-def robustness_gates(runs: Sequence[EvidenceRun], resampled_drawdown: float | None, rules: GatesSettings) -> list[Gate]:
+def robustness_gates(
+    runs: Sequence[EvidenceRun], families: Collection[str], resampled_drawdown: float | None, rules: GatesSettings
+) -> list[Gate]:
     """The three further tests to enter paper."""
     limit = rules.max_monte_carlo_drawdown
     monte_carlo = Limit("monte_carlo", "Monte Carlo drawdown", "at most", limit, FINE_PERCENT)
@@ -58,7 +65,7 @@ def robustness_gates(runs: Sequence[EvidenceRun], resampled_drawdown: float | No
             "walk_forward",
             ignoring=Result.MISSING,
         ),
-        _perturbation(_in_role(runs, Role.PERTURBATION), rules),
+        _perturbation(independence.neighbours(runs, families, rules), rules),
         monte_carlo.missing(wanted, "trade_list")
         if resampled_drawdown is None
         else monte_carlo.judge(resampled_drawdown, note="95th percentile of resampled trades"),
@@ -87,7 +94,7 @@ def runs_to_resample(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[
             longest += [(run,) for run in sorted(tied, key=_riskiest_first)[:_MOST_RESAMPLED]]
     if longest:
         return longest
-    folds = distinct_folds(run for run in _in_role(runs, Role.WALK_FORWARD) if run.listed_trades)
+    folds, _ = independence.folds([run for run in runs if run.listed_trades], rules)
     return [tuple(min(_longest(fold), key=_riskiest_first) for fold in folds)] if folds else []
 
 
@@ -100,16 +107,23 @@ def _riskiest_first(run: EvidenceRun) -> tuple[float, float, float]:
     return -(run.max_drawdown or 0), run.sharpe or 0, run.total_return or 0
 
 
-def _most_trusted_role(runs: Sequence[EvidenceRun]) -> Role:
-    return next((role for role in MAIN_ROLES if _in_role(runs, role)), Role.BACKTEST)
+def _most_trusted_role(roles: Mapping[Role, Sifted]) -> Role:
+    """Nothing stands in for a holdout that does not count."""
+    if roles[Role.OUT_OF_SAMPLE].left_out:
+        return Role.OUT_OF_SAMPLE
+    counted = (role for role in MAIN_ROLES if roles[role].counted)
+    return next(counted, None) or next((role for role in MAIN_ROLES if roles[role].left_out), Role.BACKTEST)
 
 
 def _task_for(role: Role) -> str:
     return "out_of_sample" if role is Role.OUT_OF_SAMPLE else "backtest"
 
 
-def _in_role(runs: Iterable[EvidenceRun], *roles: Role) -> list[EvidenceRun]:
-    return [run for run in runs if run.role in roles]
+def _lack(role: Role, runs: Sifted, otherwise: str) -> str:
+    """What a gate needs: a run that counts, if none of that role does."""
+    if runs.counted or not runs.left_out:
+        return otherwise
+    return f"{'a backtest' if role is Role.BACKTEST else f'an {role} run'} that counts: {runs.remark}"
 
 
 def _median_sharpe(runs: Iterable[EvidenceRun]) -> float | None:
@@ -125,43 +139,34 @@ def _trades(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
     return limit.missing(f"a backtest with {rules.min_trades} or more trades", "backtest", value=most)
 
 
-def _too_few_trades(gate: Gate, trades: Gate) -> Gate:
-    """A figure from a handful of trades is shown, but neither passes nor ends a strategy."""
-    return replace(gate, result=Result.MISSING, note=trades.note, needs=trades.needs, close=False)
-
-
-def _sharpe(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
-    role = _most_trusted_role(runs)
+def _sharpe(role: Role, runs: Sifted, rules: GatesSettings) -> Gate:
     limit = Limit("sharpe", _SHARPE_LABELS[role], "at least", rules.min_sharpe, RATIO)
-    chosen = _in_role(runs, role)
-    if (sharpe := _median_sharpe(chosen)) is None:
-        return limit.missing(f"a Sharpe ratio in its {role} run", _task_for(role))
-    return limit.judge(sharpe, note=f"median of {len(chosen)} runs" if len(chosen) > 1 else "")
+    if (sharpe := _median_sharpe(runs.counted)) is None:
+        return limit.missing(_lack(role, runs, f"a Sharpe ratio in its {role} run"), _task_for(role))
+    several = f"median of {len(runs.counted)} runs" * (len(runs.counted) > 1)
+    return limit.judge(sharpe, note=_notes(several, runs.remark))
 
 
-def _drawdown(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+def _drawdown(role: Role, runs: Sifted, falls: Sequence[float], rules: GatesSettings) -> Gate:
     limit = Limit("max_drawdown", "Max drawdown", "at most", rules.max_drawdown, FINE_PERCENT)
-    known = [run.max_drawdown for run in _in_role(runs, *MAIN_ROLES) if run.max_drawdown is not None]
-    role = _most_trusted_role(runs)
     # A less trusted run can fail the gate, but not pass it in another's place.
-    if all(run.max_drawdown is None for run in _in_role(runs, role)) and limit.holds(max(known, default=0)):
+    if all(run.max_drawdown is None for run in runs.counted) and limit.holds(max(falls, default=0)):
         wanted = "a backtest that states its drawdown" if role is Role.BACKTEST else f"a drawdown in its {role} run"
-        return limit.missing(wanted, _task_for(role))
-    return limit.judge(max(known), note=f"worst of {len(known)} runs" if len(known) > 1 else "")
+        return limit.missing(_lack(role, runs, wanted), _task_for(role))
+    return limit.judge(max(falls), note=f"worst of {len(falls)} runs" if len(falls) > 1 else "")
 
 
-def _split_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
-    if not (fitted := _in_role(runs, Role.IN_SAMPLE)):
+def _split_gates(fitted: Sifted, holdouts: Sifted, rules: GatesSettings) -> list[Gate]:
+    if not (fitted.counted or fitted.left_out):
         return []
     ratio = Limit("sharpe_ratio", "Sharpe, in / out of sample", "at most", rules.max_sharpe_ratio, MULTIPLE)
     sign = Limit("in_sample_sign", "Sharpe, in sample", "at least", 0, RATIO)
-    inside = _median_sharpe(fitted)
-    outside = _median_sharpe(_in_role(runs, Role.OUT_OF_SAMPLE))
+    inside, outside = _median_sharpe(fitted.counted), _median_sharpe(holdouts.counted)
     if inside is None:
-        wanted = "a Sharpe ratio in its in-sample run"
+        wanted = _lack(Role.IN_SAMPLE, fitted, "a Sharpe ratio in its in-sample run")
         return [ratio.missing(wanted, "backtest"), sign.missing(wanted, "backtest")]
     if outside is None:
-        wanted = "an out-of-sample run to compare with"
+        wanted = _lack(Role.OUT_OF_SAMPLE, holdouts, "an out-of-sample run to compare with")
         return [ratio.missing(wanted, "out_of_sample"), sign.missing(wanted, "out_of_sample")]
     if outside > 0:
         luck = "a profit out of sample after a loss in sample is luck" if inside < 0 else ""
@@ -171,22 +176,22 @@ def _split_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate
     return []
 
 
-def _walk_forward_has_holdout(runs: Sequence[EvidenceRun]) -> list[Gate]:
-    if not _in_role(runs, Role.WALK_FORWARD):
+def _walk_forward_has_holdout(runs: Sequence[EvidenceRun], holdouts: Sifted, rules: GatesSettings) -> list[Gate]:
+    if not sizeable(in_role(runs, Role.WALK_FORWARD), rules).counted:
         return []
-    count = len(_in_role(runs, Role.OUT_OF_SAMPLE))
     limit = Limit("out_of_sample", "Out-of-sample runs", "at least", 1, COUNT)
-    note = "" if count else "walk-forward results count only beside an out-of-sample result"
-    return [replace(limit.judge(count, note=note), close=False)]
+    if lack := _lack(Role.OUT_OF_SAMPLE, holdouts, ""):
+        return [limit.missing(lack, "out_of_sample", value=0)]
+    note = "" if holdouts.counted else "walk-forward results count only beside an out-of-sample result"
+    return [replace(limit.judge(len(holdouts.counted), note=note), close=False)]
 
 
 def _walk_forward(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
-    stated = [run for run in _in_role(runs, Role.WALK_FORWARD) if (run.total_return, run.sharpe) != (None, None)]
     limit = Limit("walk_forward", "Walk-forward folds in profit", "at least", rules.min_profitable_folds, PERCENT)
-    folds = distinct_folds(stated)
-    things = "walk-forward folds" + " over different dates" * (len(folds) < len(stated))
-    gate = _share(limit, [_is_in_profit(fold) for fold in folds], rules.min_folds, things)
-    if gate.result is Result.MISSING and not _in_role(runs, Role.OUT_OF_SAMPLE):
+    folds, sifted = independence.folds([run for run in runs if (run.total_return, run.sharpe) != (None, None)], rules)
+    things = "walk-forward folds" + " over different dates" * (len(folds) < len(sifted.counted))
+    gate = _share(limit, [_is_in_profit(fold) for fold in folds], rules.min_folds, things, sifted.remark)
+    if gate.result is Result.MISSING and not in_role(runs, Role.OUT_OF_SAMPLE):
         # Folds that came alone would end the strategy, so they are not asked for yet.
         note = f"an out-of-sample run, and then {rules.min_folds} walk-forward folds"
         return replace(gate, note=note, needs="out_of_sample")
@@ -198,12 +203,12 @@ def _is_in_profit(fold: Sequence[EvidenceRun]) -> bool:
     return round(median(returns) if returns else _median_sharpe(fold) or 0, PLACES) > 0
 
 
-def _perturbation(neighbours: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
+def _perturbation(neighbours: Sifted, rules: GatesSettings) -> Gate:
     label = f"Neighbours with Sharpe above {rules.min_sharpe:g}"
     limit = Limit("perturbation", label, "at least", rules.min_stable_neighbours, PERCENT)
-    sharpes = map(_median_sharpe, _by_setting(neighbours))
+    sharpes = map(_median_sharpe, _by_setting(neighbours.counted))
     stable = [round(sharpe, PLACES) > rules.min_sharpe for sharpe in sharpes if sharpe is not None]
-    return _share(limit, stable, rules.min_neighbours, "neighbouring settings")
+    return _share(limit, stable, rules.min_neighbours, "neighbouring settings", neighbours.remark)
 
 
 def _by_setting(runs: Sequence[EvidenceRun]) -> Iterable[list[EvidenceRun]]:
@@ -217,8 +222,12 @@ def _by_setting(runs: Sequence[EvidenceRun]) -> Iterable[list[EvidenceRun]]:
     return groups.values()
 
 
-def _share(limit: Limit, good: Sequence[bool], needed: int, things: str) -> Gate:
+def _share(limit: Limit, good: Sequence[bool], needed: int, things: str, remark: str) -> Gate:
     if len(good) < needed:
         has = f"only {len(good)}" if good else "none"
-        return limit.missing(f"{needed} {things}, has {has}", limit.name, text=has)
-    return limit.judge(sum(good) / len(good), text=f"{sum(good)} of {len(good)}")
+        return limit.missing(_notes(f"{needed} {things}, has {has}", remark), limit.name, text=has)
+    return limit.judge(sum(good) / len(good), text=f"{sum(good)} of {len(good)}", note=remark)
+
+
+def _notes(*parts: str) -> str:
+    return "; ".join(filter(None, parts))

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import ApprovalType, PastRequest
 from forven_tui.domain.pipeline.assessment import LOADS, Evidence, Figures, ModuleState, figures_of
 from forven_tui.domain.pipeline.gates import Gate, Result, blocking
@@ -85,6 +87,12 @@ class TryImport:
 Step = Promote | End | AskForEvidence | EvidenceArrived | AskToPromote | AskToDethrone | TryImport
 
 
+class ModuleToRun(NamedTuple):
+    path: str
+    sha256: str
+    named_by: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class EvidenceTask:
     id: int
@@ -104,6 +112,13 @@ class Case:
     halted: bool = False
     #: "" if its module as it is now imports, the cause if not, None if that was not tried.
     import_error: str | None = None
+
+    @property
+    def module_to_run(self) -> ModuleToRun | None:
+        """The file that a promotion imports."""
+        module = self.evidence.module
+        is_python = module.state is ModuleState.COMPILES
+        return ModuleToRun(module.path, module.digest, self.strategy.module_by) if is_python else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -188,9 +203,13 @@ class _Planner:
         blocked = asked is not None and asked.blocks(case.evidence.adds_to)
         if asked and blocked and not asked.is_open:
             return None, f"approval {asked.id} was refused; it is asked again on new evidence"
-        import_error = ""
-        if target is Stage.PAPER and self.brain.auto_approve_promotions:
-            if case.evidence.module.state is ModuleState.COMPILES:
+        if asked and asked.is_open and not case.evidence.has_code_of(asked.evidence_key):
+            blocked = False
+        import_error, module = "", case.module_to_run
+        # No setting lets an agent's code run unasked.
+        is_agents = module is not None and module.named_by == Actor.AGENT
+        if target is Stage.PAPER and self.brain.auto_approve_promotions and not is_agents:
+            if module:
                 if case.import_error is None:
                     self.steps.append(TryImport())
                     return None, case.strategy.blocker

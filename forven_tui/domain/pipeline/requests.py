@@ -21,6 +21,8 @@ def promotion_request(case: Case, figures: Figures, step: AskToPromote) -> Appro
     if step.import_error:
         reason += f" Not promoted automatically, since its module does not import: {step.import_error}"
     payload = _move_payload(case, figures, "promote", step.to, reason, step.gates)
+    if module := case.module_to_run:
+        payload["module"] = module._asdict()
     return ApprovalRequest(ApprovalType.PROMOTION, case.strategy.id, step.to, reason, payload, case.evidence.key())
 
 
@@ -68,4 +70,5 @@ def _move_payload(
         "trigger_reason": reason,
         "strategy_snapshot": snapshot,
         "gates": gates,
+        "edge": case.evidence.edge(),
     }

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.periods import Period, period_between
+from forven_tui.domain.pipeline.edge import Edge
 from forven_tui.domain.pipeline.gates import Gate
 from forven_tui.domain.pipeline.paper import PaperRecord
 from forven_tui.domain.pipeline.stages import Stage, is_untestable
+from forven_tui.domain.times import parse_time
 from forven_tui.domain.values import fields_of
 
 
@@ -23,6 +27,10 @@ class Role(StrEnum):
     OUT_OF_SAMPLE = "out-of-sample"
     WALK_FORWARD = "walk-forward"
     PERTURBATION = "perturbation"
+
+
+#: The roles that test the strategy as it would trade, most trusted first.
+MAIN_ROLES = (Role.OUT_OF_SAMPLE, Role.BACKTEST, Role.IN_SAMPLE)
 
 
 def parse_role(text: str) -> Role:
@@ -43,6 +51,8 @@ class Strategy:
     timeframe: str | None = None
     #: The file that holds its code.
     module: str | None = None
+    #: Who named that file, as an `Actor`.
+    module_by: str | None = None
     #: Why it ended. An archive that is nobody's fault starts with "untestable:".
     status_reason: str = ""
     #: The name of the gate that holds it, or that ended it.
@@ -91,14 +101,28 @@ class EvidenceRun:
     omits_settings: bool = False
     #: The strategy that its file names, if any.
     name: str = ""
+    family: str = ""
     #: Equal for runs on the same market and bars.
     market: tuple[object, ...] = ()
-    #: As stored: only folds need them parsed.
     start: str | None = None
     end: str | None = None
     #: How many trades' returns it lists, which can differ from the number that it states.
     listed_trades: int = 0
     revision: int = 0
+    attached_by: str | None = None
+
+    @property
+    def period(self) -> Period | None:
+        return _period(self.start, self.end)
+
+
+@lru_cache(maxsize=1024)
+def _period(start: str | None, end: str | None) -> Period | None:
+    return period_between(parse_time(start), parse_time(end))
+
+
+def in_role(runs: Iterable[EvidenceRun], *roles: Role) -> list[EvidenceRun]:
+    return [run for run in runs if run.role in roles]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -143,6 +167,8 @@ class StrategyDetail:
     runs: tuple[EvidenceRun, ...] = ()
     paper: PaperRecord | None = None
     live: PaperRecord | None = None
+    #: For a strategy that trades.
+    edge: Edge | None = None
 
     def as_json(self) -> dict[str, Any]:
         detail = fields_of(self)
@@ -157,4 +183,5 @@ class Attachment:
     strategy: Strategy
     role: Role
     added: int
-    warnings: tuple[str, ...] = ()
+    run_ids: Sequence[int]
+    warnings: Sequence[str] = ()

@@ -89,8 +89,3 @@ class ModelsSettings:
             return self.providers
         by_name = {provider.name: provider for provider in self.providers}
         return tuple(by_name[name] for name in self.auxiliary)
-
-    @property
-    def key_variables(self) -> frozenset[str]:
-        """The environment variables that may hold a provider's key."""
-        return frozenset((*_OFFICIAL_KEY_VARIABLES.values(), *filter(None, (each.key_env for each in self.providers))))

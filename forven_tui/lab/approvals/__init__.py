@@ -113,9 +113,12 @@ class Approvals:
             if request.approval_type == ApprovalType.SKILL_UPDATE:  # a skill can have several at once
                 earlier = [each for each in earlier if each.evidence_key == request.evidence_key]
             if earlier and earlier[-1].is_open:
-                if not (waiting := self.get(earlier[-1].id)).is_overdue(transaction.now):
+                if (waiting := self.get(earlier[-1].id)).payload.get("module") != request.payload.get("module"):
+                    withdraw_approvals(transaction, request.target_id, "Its module changed.", request.approval_type)
+                elif waiting.is_overdue(transaction.now):
+                    close_approval(transaction, waiting.id, ApprovalStatus.EXPIRED)
+                else:
                     return waiting
-                close_approval(transaction, waiting.id, ApprovalStatus.EXPIRED)
             elif (earlier and earlier[-1].blocks(lambda key: key != request.evidence_key)) or self._is_muted(request):
                 return None
             expires_at = transaction.now + timedelta(hours=self._lab.settings.approvals.expire_after_hours)

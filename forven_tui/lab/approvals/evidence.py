@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from forven_tui.domain.approval_evidence import ApprovalEvidence, LaterTrades, never_applied
+from forven_tui.domain.approval_evidence import ApprovalEvidence, LaterTrades, Supply, never_applied
 from forven_tui.domain.approvals import Approval, ApprovalType
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.decisions import BrainDecision
+from forven_tui.domain.pipeline.edge import Edge
 from forven_tui.domain.pipeline.gates import Gate, Result
+from forven_tui.domain.pipeline.policy import ModuleToRun
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import StrategyDetail
 from forven_tui.domain.pipeline.trading_gates import dethrone_gate
 from forven_tui.domain.skill_proposals import SkillProposal, Wording, only_changes
 from forven_tui.domain.trades import TradeKind
 from forven_tui.domain.values import as_int, as_object
+from forven_tui.lab.pipeline.applying import is_code_as_asked
 
 if TYPE_CHECKING:
     from forven_tui.lab.approvals.families import Families
@@ -65,6 +69,8 @@ class Gathering:
         strategy = detail.strategy
         parts: dict[str, Any] = {"strategy": detail, "skills": lab.approvals.with_records(detail.skills)}
         parts["family"] = self._tried("Its family's record", lambda: self._families.describe(strategy.family))
+        if not lab.attached:
+            parts |= {"edge": self._edge(detail), "supplied": self._supplied(detail)}
         if not approval.is_open:
             if never_applied(approval, detail):
                 self._warn(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")
@@ -74,8 +80,26 @@ class Gathering:
             return parts
         if approval.approval_type == ApprovalType.PROMOTION:
             self._check_promotion(detail)
+            parts["module"] = None if lab.attached else self._module(detail)
         later = self._tried("Its trades", lambda: self._later_trades(detail))
         return parts | {"later_trades": later, **self._gates(detail)}
+
+    def _edge(self, detail: StrategyDetail) -> Edge | None:
+        if self._approval.is_open:
+            return detail.edge or self._lab.strategies.cases.edge(detail.strategy, detail.runs)
+        asked_on = as_object(self._approval.payload.get("edge"))
+        return Edge(**asked_on) if asked_on else None
+
+    def _supplied(self, detail: StrategyDetail) -> tuple[Supply, ...]:
+        counts = Counter(("run", by) for _, by in {(run.run_id, run.attached_by): 0 for run in detail.runs})
+        counts.update((f"{each.kind} trade", each.imported_by) for each in self._lab.trades.closed(detail.strategy.id))
+        return tuple(Supply(*key, number) for key, number in counts.items())
+
+    def _module(self, detail: StrategyDetail) -> ModuleToRun | None:
+        case = self._lab.strategies.cases.one(detail.strategy)
+        if case.module_to_run and not is_code_as_asked(case, self._approval):
+            self._warn("Its module changed after this was asked, so approving would be refused.")
+        return case.module_to_run
 
     def _gates(self, detail: StrategyDetail) -> dict[str, Any]:
         if self._lab.attached or self._approval.approval_type != ApprovalType.DETHRONE:
@@ -90,6 +114,8 @@ class Gathering:
         if risk and risk.kill_switch_active:
             refused = "" if self._lab.attached else ", so no promotion can be applied until it is reset"
             self._warn(f"The kill switch is tripped{refused}.")
+        elif risk and risk.doubt:
+            self._warn(risk.doubt)
         failed = next((gate for gate in detail.gates if gate.result is Result.FAIL), None)
         if failed and self._lab.attached:
             self._warn(f"Forven recorded a failure ({failed.label}). If its gates refuse, the approval is used up.")

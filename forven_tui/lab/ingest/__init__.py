@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +13,7 @@ from forven_tui.domain.actions import Action, Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.status import Progress
+from forven_tui.runs.dates import check_dates
 from forven_tui.runs.ingest_report import FileReport, IngestReport
 from forven_tui.runs.records import RunLabels
 
@@ -69,7 +70,7 @@ class Ingest:
         progress: Callable[[Progress], None] | None = None,
     ) -> IngestReport:
         """The files that a `Watch` gives."""
-        with self._batch(options) as batch:
+        with self._batch(options, actor) as batch:
             for done, file in enumerate(files):
                 if progress:
                     progress(Progress("Reading files", done, len(files)))
@@ -93,7 +94,7 @@ class Ingest:
     def check(self, options: IngestOptions) -> None:
         """Raise now what would refuse the import after its files were read."""
         self._lab.require(Action.CHANGE)
-        options.labels.given()
+        check_dates(options.labels.given(), self._lab.clock())
         if options.attach_to is not None:
             self._lab.strategies.get(options.attach_to)
 
@@ -127,14 +128,16 @@ class Ingest:
 
         return Background(self._lab)
 
-    def _batch(self, options: IngestOptions) -> Batch:
+    def _batch(self, options: IngestOptions, actor: Actor) -> Batch:
         from forven_tui.lab.ingest.batch import Batch
 
         self._lab.require(Action.CHANGE)
-        return Batch(self._lab.store, options.labels.given(), self._lab.trades.import_bot)
+        # The operator chose the watched folders, so a database in one is a bot's own report.
+        store_bot = partial(self._lab.trades.import_bot, actor=Actor.BOT if actor is Actor.SYSTEM else actor)
+        return Batch(self._lab.store, options.labels.given(), store_bot)
 
     def _sent(self, source: str, read: Callable[[], Reading], actor: Actor, options: IngestOptions) -> IngestReport:
-        with self._batch(options) as batch:
+        with self._batch(options, actor) as batch:
             batch.read_sent(source, read)
             if not batch.has_writes:
                 raise InvalidInputError(batch.store(None)[0].message)
@@ -155,9 +158,10 @@ class Ingest:
     def _attached(self, report: IngestReport, actor: Actor, options: IngestOptions) -> IngestReport:
         if options.attach_to is None or not report.run_ids:
             return report
-        attachment = self._lab.strategies.attach(options.attach_to, report.run_ids, options.role, actor)
+        files = [[each for each in file.run_ids if each is not None] for file in report.files]
+        done = self._lab.strategies.attach_own(options.attach_to, files, options.role, actor)
         return replace(
-            report, attached_to=attachment.strategy.id, role=attachment.role.value, warnings=attachment.warnings
+            report, attached_to=done.strategy.id, attached=len(done.run_ids), role=done.role, warnings=done.warnings
         )
 
 

@@ -15,6 +15,7 @@ from forven_tui.domain.trades import TradeFile, TradeImport
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.folders import Found, read_file
 from forven_tui.importers.results import Reading, read_bytes
+from forven_tui.runs.dates import check_dates, why_ahead
 from forven_tui.runs.identity import fingerprint
 from forven_tui.runs.ingest_report import FileReport, FileStatus
 from forven_tui.runs.known_files import ReadFile, recall_file, remember_file
@@ -54,6 +55,7 @@ class Batch:
     def __init__(
         self, store: Store, labels: Mapping[str, Any], store_bot: Callable[[TradeFile, str], TradeImport]
     ) -> None:
+        check_dates(labels, store.clock())
         self._store = store
         self._store_bot = store_bot
         self._labels = labels
@@ -147,6 +149,8 @@ class Batch:
         self._files.append(file)
         try:
             reading = read()
+            if refusal := why_ahead(reading.runs, self._store.clock()):
+                raise UnreadableError(refusal)
         except NotAResultError as error:
             file.remark = storable(str(error))
             return

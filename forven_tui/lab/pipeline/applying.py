@@ -30,13 +30,19 @@ if TYPE_CHECKING:
 
 
 def import_for(lab: Lab, approval: Approval) -> ImportResult | None:
-    """The slow part of a promotion. No code is run for one that its gates refuse anyway."""
+    """The slow part of a promotion. It runs only the code that was asked about, and only if the gates pass."""
     case = _case(lab, approval)
     _passed_gates(lab, case)
-    module = case.strategy.module
-    if module and case.evidence.module.state is ModuleState.COMPILES:
-        return lab.strategies.cases.modules.try_import(module)
-    return None
+    if (module := case.module_to_run) is None:
+        return None
+    if not is_code_as_asked(case, approval):
+        again = "To be asked about it as it is now: forven-tui brain run"
+        raise ConflictError(f"{module.path} changed after this was asked, so it was not run. {again}")
+    return lab.strategies.cases.modules.try_import(module.path, module.sha256)
+
+
+def is_code_as_asked(case: Case, approval: Approval) -> bool:
+    return case.evidence.has_code_of(case.standing[approval.approval_type, approval.requested_status].evidence_key)
 
 
 class Applying:

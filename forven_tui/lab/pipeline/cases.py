@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from forven_tui.domain.pipeline.assessment import Evidence
 from forven_tui.domain.pipeline.backtest_gates import runs_to_resample
+from forven_tui.domain.pipeline.edge import Edge
+from forven_tui.domain.pipeline.independence import own_families
 from forven_tui.domain.pipeline.monte_carlo import resampled_drawdown
 from forven_tui.domain.pipeline.policy import Case
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Strategy
@@ -19,6 +22,7 @@ from forven_tui.store.pipeline.tasks import TaskStore
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
+    from forven_tui.review.edges import Edges
     from forven_tui.store.store import Transaction
 
 
@@ -38,7 +42,7 @@ class Cases:
         """Slow the first time that it meets a trade list or a module, so call it once before a write."""
         ids = [strategy.id for strategy in strategies]
         runs = attached_runs(self._db, ids)
-        drawdowns = self._resampled(runs)
+        drawdowns = self.resampled(runs)
         records = self._lab.trades.records(ids)
         tasks = TaskStore(self._lab.store).for_evidence(ids)
         standing = latest_requests(self._db, ids)
@@ -49,10 +53,12 @@ class Cases:
                 strategy=strategy,
                 evidence=Evidence(
                     runs=runs.get(strategy.id, ()),
+                    families=own_families(strategy, runs.get(strategy.id, ())),
                     resampled_drawdown=drawdowns.get(strategy.id),
                     module=modules[strategy.module],
                     paper=records.get((strategy.id, TradeKind.PAPER)),
                     live=records.get((strategy.id, TradeKind.LIVE)),
+                    edge=cache(partial(self.edge, strategy, runs.get(strategy.id, ()))),
                 ),
                 tasks=tasks.get(strategy.id, ()),
                 standing=standing.get(strategy.id, {}),
@@ -60,6 +66,15 @@ class Cases:
             )
             for strategy in strategies
         ]
+
+    def edge(self, strategy: Strategy, runs: Sequence[EvidenceRun]) -> Edge:
+        return self._edges.of(strategy, runs)
+
+    @cached_property
+    def _edges(self) -> Edges:
+        from forven_tui.review.edges import Edges
+
+        return Edges(self._lab.store, self._lab.settings.learning)
 
     @property
     def has_unsaved(self) -> bool:
@@ -70,7 +85,7 @@ class Cases:
         results, self._unsaved = self._unsaved, {}
         store_resamplings(tx, results.copy())
 
-    def _resampled(self, runs: Mapping[str, Sequence[EvidenceRun]]) -> dict[str, float | None]:
+    def resampled(self, runs: Mapping[str, Sequence[EvidenceRun]]) -> dict[str, float | None]:
         """Each strategy's worst Monte Carlo drawdown."""
         lists = {
             owner: {self._key(each): each for each in runs_to_resample(its, self._rules)} for owner, its in runs.items()

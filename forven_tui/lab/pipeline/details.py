@@ -68,4 +68,5 @@ def _with_our_gates(lab: Lab, detail: StrategyDetail) -> StrategyDetail:
         runs=tuple(evidence.runs),
         paper=evidence.paper,
         live=evidence.live,
+        edge=evidence.edge() if stage.is_trading else None,
     )

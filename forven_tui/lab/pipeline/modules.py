@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,19 +19,29 @@ from forven_tui.domain.settings import Settings
 _LARGEST_MODULE = 5_000_000
 #: A module that calls `exit(0)` has not loaded, so success needs a status of its own.
 _SUCCEEDED = 73
-#: The child keeps the time limit too, in case this process is gone by then.
-_ALARM = """
+#: Nothing is imported from the working folder, and the child keeps the time limit too, in case this process is gone.
+_PROLOGUE = """
+import sys
+sys.path[:] = filter(None, sys.path)
 import signal
 if hasattr(signal, "alarm"):
     signal.alarm({seconds})
 """
+#: All that a strategy's code is given. Any other variable may hold a key to an exchange.
+_ENVIRONMENT = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|LC_[A-Z]+|TZ|TMPDIR|(?:DY)?LD_LIBRARY_PATH"
+    r"|PYTHON(?:PATH|HOME|USERBASE)|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(?:ROOT|VERSION)"
+)
 _COMPILE = f"""
 import os, sys
 compile(open(sys.argv[1], "rb").read(), sys.argv[1], "exec")
 os._exit({_SUCCEEDED})
 """
 _IMPORT = f"""
-import importlib, importlib.util, os, sys
+import hashlib, importlib.util, os, sys
+source = open(sys.argv[1], "rb").read()
+if hashlib.sha256(source).hexdigest() != sys.argv[2]:
+    sys.exit("it changed while it was checked")
 folder, file = os.path.split(sys.argv[1])
 name = file[:-3]
 while os.path.isfile(os.path.join(folder, "__init__.py")) and os.path.basename(folder).isidentifier():
@@ -37,9 +49,10 @@ while os.path.isfile(os.path.join(folder, "__init__.py")) and os.path.basename(f
     name = package + "." + name
 spec = importlib.util.spec_from_file_location(name, sys.argv[1])
 sys.path[:0] = [os.path.dirname(sys.argv[1]), folder]
+os.chdir(sys.path[0])
 del sys.argv[1:]
 sys.modules[name] = module = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(module)
+exec(compile(source, spec.origin, "exec"), vars(module))
 os._exit({_SUCCEEDED})
 """
 
@@ -57,7 +70,6 @@ class ModuleChecks:
     def __init__(self, home: Path, settings: Settings) -> None:
         self._home = home
         self._rules = settings.gates
-        self._hidden = settings.models.key_variables
         self._compiled: dict[str, ModuleCheck] = {}
 
     def check(self, module: str | None) -> ModuleCheck:
@@ -76,12 +88,15 @@ class ModuleChecks:
         digest = hashlib.sha256(source).hexdigest()
         if digest not in self._compiled:
             self._compiled[digest] = self._compile(path, source, digest)
-        return self._compiled[digest]
+        return replace(self._compiled[digest], path=os.path.abspath(path))
 
-    def try_import(self, module: str) -> ImportResult:
-        """Import it in a child process, which may take long: never call this in a write."""
-        digest = self.check(module).digest
-        return ImportResult(digest, self._run(_IMPORT, self._home / module)[1])
+    def try_import(self, module: str, approved_digest: str = "") -> ImportResult:
+        """Run the very bytes that were checked, in a child process. That may take long: never call this in a write."""
+        digest = approved_digest or self.check(module).digest
+        _, problem = self._run(_IMPORT, os.path.abspath(self._home / module), digest)
+        if problem.startswith(("ModuleNotFoundError", "ImportError")):
+            problem += ". Set gates.interpreter to the Python that has its packages"
+        return ImportResult(digest, problem)
 
     def signature(self, modules: Iterable[str]) -> str:
         """Changes when any of these files does, without reading them."""
@@ -103,23 +118,22 @@ class ModuleChecks:
                 problem = f"line {line}: {cause}" if line else cause
                 return ModuleCheck(ModuleState.BROKEN, problem, digest)
             # The strategy's own Python may know newer syntax than ours.
-            answered, problem = self._run(_COMPILE, path)
+            answered, problem = self._run(_COMPILE, os.path.abspath(path))
             if problem:
                 state = ModuleState.BROKEN if answered else ModuleState.UNREADABLE
                 return ModuleCheck(state, problem, digest)
         return ModuleCheck(ModuleState.COMPILES, digest=digest)
 
-    def _run(self, script: str, path: Path) -> tuple[bool, str]:
+    def _run(self, script: str, *arguments: str) -> tuple[bool, str]:
         """Whether the interpreter gave an answer at all, and what went wrong."""
         from forven_tui.lab.pipeline.child_process import run_child
 
-        script = _ALARM.format(seconds=int(self._rules.import_timeout_seconds) + 2) + script
+        script = _PROLOGUE.format(seconds=int(self._rules.import_timeout_seconds) + 2) + script
         result = run_child(
-            [self._rules.interpreter or sys.executable, "-B", "-c", script, str(path.absolute())],
+            [self._rules.interpreter or sys.executable, "-B", "-c", script, *arguments],
             self._rules.import_timeout_seconds,
-            folder=path.parent,
-            # An agent may have written this code. The operator's key decides approvals, and a provider's costs money.
-            environment={k: v for k, v in os.environ.items() if not k.startswith("FORVEN_") and k not in self._hidden},
+            folder=self._home,
+            environment={name: value for name, value in os.environ.items() if _ENVIRONMENT.fullmatch(name)},
         )
         if result.status == _SUCCEEDED:
             return True, ""

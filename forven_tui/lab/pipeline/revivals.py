@@ -54,7 +54,7 @@ def _withdrawn(lab: Lab, strategy_ids: Sequence[str]) -> list[tuple[Strategy, De
 
 def _is_withdrawn(lab: Lab, case: Case, death: Death) -> bool:
     def judge(runs: Sequence[EvidenceRun]) -> list[Gate]:
-        resampled = lab.strategies.cases._resampled({death.strategy_id: runs})[death.strategy_id]
+        resampled = lab.strategies.cases.resampled({death.strategy_id: runs})[death.strategy_id]
         evidence = replace(case.evidence, runs=runs, resampled_drawdown=resampled)
         return evidence.gates_into(Stage.PAPER, lab.settings.gates)
 

@@ -88,11 +88,11 @@ class Replay:
         for row, moment in zip(rows, closed, strict=True):
             row["closed_at"] = iso(self._now - (closed[-1] - moment) * squeeze)
         labels = TradeLabels(strategy=name, kind=kind, allow_unknown=True)
-        self.lab.trades.import_value(rows, f"sample_data/trades/{name}.csv", labels)
+        self.lab.trades.import_value(rows, f"sample_data/trades/{name}.csv", labels, actor=Actor.BOT)
 
     def report_live_equity(self) -> None:
         profit = sum(totals.pnl for totals in self.lab.trades.totals(TradeKind.LIVE).values())
-        self.lab.risk.report_equity(round(_ACCOUNT_USD + profit, 2))
+        self.lab.risk.report_equity(round(_ACCOUNT_USD + profit, 2), Actor.BOT)
 
     def cycle(self) -> None:
         self.lab.learning.learn()

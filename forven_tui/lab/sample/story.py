@@ -23,6 +23,7 @@ BOLLINGER = "regime-trend-up-bollinger"
 STOCHASTIC = "indicator-stochastic-1d"
 MACD = "indicator-macd-1h"
 DONCHIAN = "failure-donchian-1d"
+DOWN_DAYS = "indicator-down-days-1d"
 
 
 TIMEFRAME_LESSON = LessonContent(
@@ -77,12 +78,14 @@ def _first_strategies(demo: Replay) -> None:
     with demo.days_ago(66.5):
         demo.sweep("indexes-2007-2008")
         demo.sweep("invented-2011-2016")
+        demo.submit("SnapBack_2", "snap_back", DOWN_DAYS)
+        demo.cycle()
+    with demo.days_ago(66.2):
+        demo.approve("SnapBack_2")
     with demo.days_ago(58.3):
         demo.lab.skills.archive("indicator-bollinger-1d", Actor.UI)
         demo.trade("RsiEmaPullback_SPX", PAPER, range(16), over_days=18)
         demo.cycle()
-    with demo.days_ago(57.8):
-        demo.approve("RsiEmaPullback_SPX", ceiling_usd=2500)
 
 
 def _trend_following(demo: Replay) -> None:
@@ -98,9 +101,10 @@ def _trend_following(demo: Replay) -> None:
         for name in ("MacdMid_COMP", "MacdSlow_SPX", "MacdSlow_COMP"):
             demo.submit(name, "macd_trend", MACD)
         demo.trade("BollingerFade_SPX", PAPER, range(18), over_days=32)
+        demo.trade("SnapBack_2", PAPER, range(24), over_days=21)
         demo.cycle()
     with demo.days_ago(43.95):
-        demo.approve("BollingerFade_SPX", ceiling_usd=2500)
+        demo.approve("SnapBack_2", ceiling_usd=2500)
         demo.write_post_mortems()
         demo.lab.memory.add("No more daily MACD variants: six of eight fell at the quick screen.", Actor.BRAIN)
         demo.lab.lessons.add(TIMEFRAME_LESSON, Actor.UI)
@@ -113,10 +117,11 @@ def _more_dip_buying(demo: Replay) -> None:
         demo.submit("RsiDip_SPX", "rsi_dip", RSI)
         demo.submit("RsiEmaSlow_SPX", "rsi_ema_pullback", EMA_RSI, RSI)
         demo.submit("BollingerFast_SPX", "bollinger_fade", BOLLINGER, STOCHASTIC)
+        demo.submit("SnapBack_3", "snap_back", DOWN_DAYS)
         demo.cycle()
         task = demo.lab.tasks.add("config_change", "Lower the Sharpe floor to 0.1", Actor.AGENT)
     with demo.days_ago(35.75):
-        demo.approve("RsiDip_SPX", "RsiEmaSlow_SPX")
+        demo.approve("RsiDip_SPX", "RsiEmaSlow_SPX", "SnapBack_3")
         demo.decide(task.display_id, Decision(Verdict.DENY, "The floor is what keeps noise off paper."))
     with demo.days_ago(17.2):
         demo.submit("StochasticDip_SPX", "stochastic_dip", STOCHASTIC, RSI)
@@ -124,7 +129,6 @@ def _more_dip_buying(demo: Replay) -> None:
         demo.cycle()
     with demo.days_ago(16.1):
         demo.approve("StochasticDip_SPX")
-        demo.approve("RsiDip_SPX", ceiling_usd=1000)
         demo.write_post_mortems()
         demo.lab.lessons.add(WIN_RATE_LESSON, Actor.UI)
 
@@ -140,20 +144,22 @@ def _this_week(demo: Replay) -> None:
         demo.cycle()
     with demo.days_ago(0.8):
         demo.submit("RsiEmaPullback_COMP", "rsi_ema_pullback", EMA_RSI, EMA_RSI_UP)
-        demo.trade("RsiEmaPullback_SPX", LIVE, range(16, 51), over_days=55)
-        demo.trade("BollingerFade_SPX", LIVE, range(18, 35), over_days=41)
-        demo.trade("RsiDip_SPX", LIVE, range(17, 27), over_days=14)
+        demo.trade("RsiEmaPullback_SPX", PAPER, range(16, 51), over_days=55)
+        demo.trade("BollingerFade_SPX", PAPER, range(18, 35), over_days=41)
+        demo.trade("RsiDip_SPX", PAPER, range(17, 27), over_days=14)
+        demo.trade("SnapBack_2", LIVE, range(24, 66), over_days=42)
         demo.trade("StochasticDip_SPX", PAPER, range(8), over_days=12)
         demo.cycle()
-        demo.lab.memory.add("All three live strategies buy S&P 500 dips, so they will lose together.", Actor.BRAIN)
+        demo.lab.memory.add("The S&P 500 dip buyers earn on paper, but could still be luck.", Actor.BRAIN)
         why = "It sells only when RSI recovers, so nothing limits the loss on one trade."
         demo.lab.tasks.add("code_change", "Add a stop to rsi_dip", Actor.AGENT, strategy="RsiDip_SPX", description=why)
     with demo.days_ago(0.1):
         demo.sweep("eurusd-2017-11")
         demo.submit("DonchianFast_SPX", "donchian_breakout", DONCHIAN, roles=())
         demo.trade("RsiEmaSlow_SPX", PAPER, range(24), over_days=33)
+        demo.trade("SnapBack_3", PAPER, range(36), over_days=34)
         demo.lab.memory.add("Next: ingest more-results/, to settle some hypotheses.", Actor.UI)
-        demo.lab.risk.set_regime("TREND_UP")
+        demo.lab.risk.set_regime("TREND_UP", Actor.BOT)
         demo.report_live_equity()
         demo.cycle()
     with demo.days_ago(0.005):

@@ -19,6 +19,7 @@ class StrategyRow(Table):
     name_key = TextField()
     family = TextField()
     module = TextField(null=True)
+    module_by = TextField(null=True)
     failed_gate = TextField(null=True)
     ceiling_usd = FloatField(null=True)
     blocking_gate = TextField(null=True)
@@ -52,10 +53,20 @@ class StrategyRun(Table):
     strategy_id = TextField()
     run_id = IntegerField()
     role = TextField()
+    attached_by = TextField(null=True)
 
     class Meta:
         table_name = "strategy_runs"
         primary_key = CompositeKey("strategy_id", "run_id", "role")
+
+
+class DetachedRun(Table):
+    strategy_id = TextField()
+    run_id = IntegerField()
+
+    class Meta:
+        table_name = "detached_runs"
+        primary_key = CompositeKey("strategy_id", "run_id")
 
 
 class MonteCarloResult(Table):

@@ -25,6 +25,7 @@ from forven_tui.store.store import Store
 _STAGES = list(Stage)
 _ASSESSED = (
     Row.module,
+    Row.module_by,
     Row.blocking_gate,
     Row.blocker,
     Row.sharpe,

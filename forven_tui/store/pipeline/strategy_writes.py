@@ -5,24 +5,21 @@ from dataclasses import asdict
 
 from peewee import SQL
 
-from forven_tui.domain.pipeline.backtest_gates import MAIN_ROLES
 from forven_tui.domain.pipeline.policy import Plan
 from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.domain.pipeline.strategies import MAIN_ROLES, Role
 from forven_tui.domain.text import name_key
 from forven_tui.domain.times import iso
 from forven_tui.store.conditions import among
+from forven_tui.store.models.pipeline import DetachedRun, StrategyRun
 from forven_tui.store.models.pipeline import StrategyRow as Row
-from forven_tui.store.models.pipeline import StrategyRun
 from forven_tui.store.store import Transaction
 
 # One counter for all rows, so that its highest value tells whether any strategy has changed.
 _NEXT_REVISION = SQL("(SELECT coalesce(max(revision), 0) + 1 FROM strategies)")
 
 
-def insert_strategy(
-    tx: Transaction, name: str, family: str, module: str | None, symbol: str | None, timeframe: str | None
-) -> str:
+def insert_strategy(tx: Transaction, name: str, **columns: str | None) -> str:
     """Strategies are never deleted, so the next row number is an id that was never used."""
     strategy_id = f"S{tx.db.scalar('SELECT coalesce(max(rowid), 0) + 1 FROM strategies'):05d}"
     now = iso(tx.now)
@@ -31,15 +28,12 @@ def insert_strategy(
             id=strategy_id,
             name=name,
             name_key=name_key(name),
-            family=family,
-            module=module,
-            symbol=symbol,
-            timeframe=timeframe,
             stage=Stage.QUICK_SCREEN.value,
             revision=_NEXT_REVISION,
             created_at=now,
             stage_changed_at=now,
             updated_at=now,
+            **columns,
         )
     )
     return strategy_id
@@ -56,17 +50,20 @@ def save_assessment(tx: Transaction, strategy_id: str, plan: Plan) -> None:
     tx.db.run(shown.where(Row.id == strategy_id))
 
 
-def attach_runs(tx: Transaction, strategy_id: str, run_ids: Sequence[int], role: Role) -> int:
+def attach_runs(tx: Transaction, strategy_id: str, run_ids: Sequence[int], role: Role, actor: str) -> int:
     """Returns how many were not in that role yet. Of the main roles a run has one, so this also corrects it."""
     if role in MAIN_ROLES:
         others = StrategyRun.role.in_([each for each in MAIN_ROLES if each is not role])
         its_own = (StrategyRun.strategy_id == strategy_id) & among(StrategyRun.run_id, run_ids)
         tx.db.run(StrategyRun.delete().where(its_own, others))
-    columns = (StrategyRun.strategy_id, StrategyRun.run_id, StrategyRun.role)
-    return tx.db.insert_many(columns, [(strategy_id, each, role.value) for each in run_ids], on_conflict="IGNORE")
+    rows = [(strategy_id, each, role.value, actor) for each in run_ids]
+    columns = (StrategyRun.strategy_id, StrategyRun.run_id, StrategyRun.role, StrategyRun.attached_by)
+    return tx.db.insert_many(columns, rows, on_conflict="IGNORE")
 
 
 def detach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int]) -> int:
-    return tx.db.run(
-        StrategyRun.delete().where(StrategyRun.strategy_id == strategy_id, among(StrategyRun.run_id, run_ids))
-    )
+    """They remain among its trials."""
+    its_own = (StrategyRun.strategy_id == strategy_id) & among(StrategyRun.run_id, run_ids)
+    pairs = tx.db.rows(StrategyRun.select(StrategyRun.strategy_id, StrategyRun.run_id).where(its_own))
+    tx.db.insert_many((DetachedRun.strategy_id, DetachedRun.run_id), pairs, on_conflict="IGNORE")
+    return tx.db.run(StrategyRun.delete().where(its_own))

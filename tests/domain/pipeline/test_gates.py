@@ -27,7 +27,12 @@ _ids = itertools.count(1)
 
 def run(role="backtest", **figures):
     good = {"trades": 40, "sharpe": 1.0, "max_drawdown": 0.1, "total_return": 0.2}
-    return EvidenceRun(run_id=next(_ids), role=Role(role), **good | figures)
+    dates = {"out-of-sample": years(2020, 2021)}.get(role, years(2010, 2019))
+    return EvidenceRun(run_id=next(_ids), role=Role(role), **good | dates | figures)
+
+
+def years(first, last):
+    return {"start": f"{first}-01-01", "end": f"{last}-12-31"}
 
 
 def split(inside, outside):
@@ -35,7 +40,7 @@ def split(inside, outside):
 
 
 def folds(*returns):
-    return [run("walk-forward", total_return=each) for each in returns]
+    return [run("walk-forward", total_return=each, **years(n, n)) for n, each in enumerate(returns, 2000)]
 
 
 def neighbours(*sharpes):
@@ -84,6 +89,25 @@ def named(gates, name):
         ("in_sample_sign", split(-1.0, None), "missing"),
         ("out_of_sample", [run("out-of-sample"), *folds(0.1)], "pass"),
         ("out_of_sample", [run(), *folds(0.1)], "fail"),
+        ("out_of_sample", [run(), run("out-of-sample", trades=9), *folds(0.1)], "missing"),
+        ("out_of_sample", [run(), run("out-of-sample", **years(2019, 2021)), *folds(0.1)], "missing"),
+        ("sharpe", [run("in-sample"), run("out-of-sample", trades=1)], "missing"),
+        ("sharpe", [run("in-sample"), run("out-of-sample", trades=9, sharpe=-3)], "missing"),
+        ("sharpe", [run("in-sample"), run("out-of-sample", trades=None)], "missing"),
+        ("sharpe", [run("in-sample"), run("out-of-sample", **years(2010, 2019))], "missing"),
+        ("sharpe", [run("in-sample"), run("out-of-sample", start="2019-12-30")], "missing"),
+        ("sharpe", [run("in-sample"), run("out-of-sample", start="2019-12-31")], "pass"),
+        ("sharpe", [run("in-sample"), run("out-of-sample", **years(2000, 2009))], "pass"),
+        ("sharpe", [run(**years(2010, 2021)), run("out-of-sample", sharpe=-1)], "missing"),
+        ("sharpe", [run(**years(2021, 2021), trades=2), run("out-of-sample")], "missing"),
+        ("sharpe", [run(start=None), run("out-of-sample")], "missing"),
+        ("sharpe", [run(), run("out-of-sample", end=None)], "missing"),
+        ("sharpe", [run(), run("out-of-sample", sharpe=0.1), run("out-of-sample", **years(2010, 2019))], "fail"),
+        ("sharpe", [run(), run(trades=9, sharpe=-3), run(trades=9, sharpe=-3)], "pass"),
+        ("sharpe", [run(sharpe=0.1), run(trades=9, sharpe=3), run(trades=9, sharpe=3)], "fail"),
+        ("max_drawdown", [run(), run(trades=9, max_drawdown=0.9)], "pass"),
+        ("max_drawdown", [run(), run("out-of-sample", max_drawdown=0.4, **years(2010, 2019))], "fail"),
+        ("sharpe_ratio", [run("in-sample", sharpe=9, trades=9), run("out-of-sample")], "missing"),
     ],
 )
 def test_gates_into_the_gauntlet(name, runs, result):
@@ -94,6 +118,17 @@ def test_a_plain_backtest_passes_without_claiming_checks_that_were_never_made():
     gates = screen_gates([run()], RULES)
     assert [gate.name for gate in gates] == ["trades", "sharpe", "max_drawdown"]
     assert blocking(gates) is None
+
+
+def test_folds_of_a_few_trades_do_not_end_a_strategy_that_has_no_holdout():
+    assert blocking(screen_gates([run(), run("walk-forward", trades=4)], RULES)) is None
+
+
+def test_a_gate_says_which_run_does_not_count_and_why():
+    fitted, holdout = run("in-sample"), run("out-of-sample", **years(2015, 2021))
+    assert blocking(screen_gates([fitted, holdout], RULES)).summary == (
+        f"needs an out-of-sample run that counts: run {holdout.run_id} overlaps in-sample run {fitted.run_id}"
+    )
 
 
 def test_a_failure_blocks_before_missing_evidence():
@@ -115,24 +150,35 @@ def test_a_failure_blocks_before_missing_evidence():
         ("perturbation", neighbours(1, 1, None), None, "missing"),
         ("perturbation", [run("perturbation", params="same") for _ in range(3)], None, "missing"),
         ("perturbation", [run("perturbation") for _ in range(3)], None, "pass"),
+        ("walk_forward", [run("walk-forward", start=None), run("walk-forward", start=None)], None, "missing"),
+        ("walk_forward", [run("walk-forward"), run("walk-forward", **years(2012, 2013))], None, "missing"),
+        ("walk_forward", [run("walk-forward"), run("walk-forward", **years(2019, 2020))], None, "missing"),
+        ("walk_forward", [run("walk-forward", **years(2000, 2001)), *folds(-0.1, -0.1)], None, "fail"),
+        ("walk_forward", [replace(each, trades=5) for each in folds(0.1, 0.1)], None, "pass"),
+        ("walk_forward", [replace(each, trades=4) for each in folds(0.1, 0.1)], None, "missing"),
+        ("walk_forward", [replace(each, trades=4) for each in folds(-0.1, -0.1)], None, "missing"),
+        ("perturbation", [run("perturbation", family="rsi") for _ in range(3)], None, "pass"),
+        ("perturbation", [run("perturbation", family=each) for each in ("rsi", "macd", "rsi+sma")], None, "missing"),
+        ("perturbation", [run("perturbation", trades=9, sharpe=each) for each in (1, 2, 3)], None, "missing"),
+        ("perturbation", [run("perturbation", trades=9, sharpe=each) for each in (0, -1, -2)], None, "missing"),
         ("monte_carlo", [], 0.4, "pass"),
         ("monte_carlo", [], 0.4001, "fail"),
         ("monte_carlo", [], None, "missing"),
     ],
 )
 def test_gates_into_paper(name, runs, resampled, result):
-    assert named(robustness_gates(runs, resampled, RULES), name).result == result
+    assert named(robustness_gates(runs, {"rsi"}, resampled, RULES), name).result == result
 
 
 def test_robustness_is_the_mean_of_three_parts_and_needs_them_all():
     runs = [*folds(0.1, -0.1), *neighbours(1, 1, 1, 0)]
-    assert robustness_score(robustness_gates(runs, 0.3, RULES)) == 0.5
-    assert robustness_score(robustness_gates(runs, None, RULES)) is None
+    assert robustness_score(robustness_gates(runs, {"rsi"}, 0.3, RULES)) == 0.5
+    assert robustness_score(robustness_gates(runs, {"rsi"}, None, RULES)) is None
 
 
 def test_a_neighbour_whose_median_is_the_floor_is_not_above_it():
     runs = [*neighbours(0.2, 1, 0), *neighbours(0.4)]
-    assert named(robustness_gates(runs, None, RULES), "perturbation").value_text == "1 of 3"
+    assert named(robustness_gates(runs, {"rsi"}, None, RULES), "perturbation").value_text == "1 of 3"
 
 
 def test_the_longest_run_of_each_role_is_resampled_else_the_folds():

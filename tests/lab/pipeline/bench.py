@@ -16,6 +16,9 @@ SKILL = "indicator-rsi-1h"
 GO_LIVE = Decision(Verdict.APPROVE, confirm="GO LIVE", ceiling_usd=500)
 STEADY = (0.02, -0.01) * 10
 WINNING = (100, 100, -50) * 4
+FITTED = {"start": "1998-01-01", "end": "2001-12-31"}
+#: Long enough for a Sharpe ratio of 1 to hold after some dozens of trials.
+HELD_OUT = {"start": "2002-01-01", "end": "2021-12-31"}
 
 
 class Bench:
@@ -24,6 +27,7 @@ class Bench:
         self.clock = clock
         self.lab = open_or_create_lab(home, clock=clock)
         self._numbers = itertools.count(1)
+        self._fold_years = itertools.cycle(range(2002, 2022))
         self._days = itertools.count()
         self._first_day = clock() - timedelta(days=1000)
         self.skill_file = write_skill(home, SKILL, 0.6)
@@ -42,11 +46,17 @@ class Bench:
         fields = {"module": self.module, "cited_skills": [SKILL]} | fields
         return self.lab.strategies.add(f"RsiDip {next(self._numbers)}", Actor.USER, **fields).id
 
-    def attach(self, strategy, role="backtest", count=1, actor=Actor.USER, **figures):
+    def attach(self, owner, role="backtest", count=1, actor=Actor.USER, **figures):
         good = {"strategy": "RsiDip", "trades": 20, "sharpe": 1.0, "max_drawdown": 0.1, "total_return": 0.1}
-        runs = [good | {"params": {"n": next(self._numbers)}} | figures for _ in range(count)]
-        options = IngestOptions(attach_to=strategy, role=Role(role))
+        runs = [good | self._dates(role) | {"params": {"n": next(self._numbers)}} | figures for _ in range(count)]
+        options = IngestOptions(attach_to=owner, role=Role(role))
         return self.lab.ingest.value(runs, "a test", actor, options).run_ids
+
+    def _dates(self, role):
+        if role != "walk-forward":
+            return FITTED if role in ("backtest", "in-sample") else HELD_OUT
+        year = next(self._fold_years)
+        return {"start": f"{year}-01-01", "end": f"{year}-12-31"}
 
     def make_robust(self, strategy, actor=Actor.USER):
         self.attach(strategy, "out-of-sample", actor=actor, trade_returns=list(STEADY))
@@ -62,7 +72,7 @@ class Bench:
             }
             for pnl in profits
         ]
-        self.lab.trades.import_value(rows, "a test", TradeLabels(strategy=strategy))
+        self.lab.trades.import_value(rows, "a test", TradeLabels(strategy=strategy), actor=Actor.USER)
 
     def in_gauntlet(self, **fields):
         strategy = self.register(**fields)
@@ -99,8 +109,8 @@ class Bench:
         return strategy
 
     def trip_kill_switch(self):
-        self.lab.risk.report_equity(1000)
-        self.lab.risk.report_equity(850)
+        self.lab.risk.report_equity(1000, Actor.BOT)
+        self.lab.risk.report_equity(850, Actor.BOT)
 
     def cycle(self):
         """What it decided."""

@@ -46,7 +46,7 @@ def test_folds_are_asked_for_only_after_an_out_of_sample_run_since_alone_they_fa
     assert bench.tasks("type:walk_forward") == []
     bench.attach(obedient, "out-of-sample")
     folds = bench.attach(None, count=2)
-    assert "next cycle fails it" in bench.lab.strategies.attach(hasty, folds, Role.WALK_FORWARD, Actor.USER).warnings[0]
+    assert "it fails" in bench.lab.strategies.attach(hasty, folds, Role.WALK_FORWARD, Actor.USER).warnings[0]
     bench.cycle()
     assert [task.strategy_id for task in bench.tasks("type:walk_forward")] == [obedient]
     assert (bench.stage(hasty), bench.strategy(hasty).blocking_gate) == (Stage.ARCHIVED, "out_of_sample")
@@ -141,7 +141,7 @@ def test_no_other_run_hides_the_riskiest_of_the_longest_lists(bench, other, orde
 
 def test_the_folds_are_resampled_when_the_main_list_is_too_short(bench):
     strategy = bench.register()
-    bench.attach(strategy, "out-of-sample", trades=3, trade_returns=[0.01] * 3)
+    bench.attach(strategy, "out-of-sample", trade_returns=[0.01] * 3)
     bench.attach(strategy, "walk-forward", 2, trade_returns=[0.2, -0.18] * 4)
     bench.cycle()
     assert bench.strategy(strategy).blocking_gate == "monte_carlo"
@@ -150,8 +150,9 @@ def test_the_folds_are_resampled_when_the_main_list_is_too_short(bench):
 @pytest.mark.parametrize(("days", "counted"), [((11, 11, 11), "3 of 3"), ((11, 12, 13), "only 1")])
 def test_freqtrade_results_that_differ_over_the_same_dates_are_different_settings(bench, days, counted):
     strategy = bench.in_gauntlet()
+    bench.configure("[gates]\nmin_trades = 1\n")
     for number, day in enumerate(days):
-        result = freqtrade(profit_total=0.1 + number / 100, backtest_end=f"2024-01-{day} 00:00:00")
+        result = freqtrade("RsiDip", profit_total=0.1 + number / 100, backtest_end=f"2024-01-{day} 00:00:00")
         options = IngestOptions(attach_to=strategy, role=Role.PERTURBATION)
         bench.lab.ingest.content(result.encode(), "result.json", Actor.USER, options)
     gates = {gate.name: gate for gate in bench.lab.strategies.detail(strategy).gates}
@@ -306,7 +307,8 @@ def named_runs(figures):
 
 def test_runs_under_several_names_count_when_each_name_passes(bench):
     strategy = bench.register()
-    bench.lab.ingest.value(named_runs({}), "a test", Actor.USER, IngestOptions(attach_to=strategy))
+    for run in named_runs({}):
+        bench.attach(strategy, **run)
     bench.cycle()
     assert bench.stage(strategy) is Stage.GAUNTLET
 
@@ -316,7 +318,8 @@ def test_another_strategys_folds_and_trades_do_not_hide_a_strategys_own(bench):
     bench.attach(strategy, "out-of-sample", trade_returns=[0.2, -0.18] * 10)
     bench.attach(strategy, "walk-forward", 2, total_return=-0.1)
     for role, figures in ((Role.OUT_OF_SAMPLE, {"trade_returns": [0.01] * 50}), (Role.WALK_FORWARD, {"trades": 21})):
-        bench.lab.ingest.value(named_runs(figures), "a test", Actor.USER, IngestOptions(attach_to=strategy, role=role))
+        for run in named_runs(figures):
+            bench.attach(strategy, role, 2, **run)
     assert [gate(bench, strategy, name).result for name in ("walk_forward", "monte_carlo")] == ["missing", "fail"]
 
 
@@ -324,7 +327,8 @@ def test_another_strategys_folds_and_trades_do_not_hide_a_strategys_own(bench):
     ("folds", "expected"),
     [
         ([("2020-01-01", "2020-12-31", 0.1), ("2020-01-02", "2021-01-01", 0.2)], ("missing", "only 1")),
-        ([("2020-01-01", "2020-12-31", 0.1), ("2020-07-01", "2021-06-30", 0.2)], ("pass", "2 of 2")),
+        ([("2020-01-01", "2020-12-31", 0.1), ("2020-07-01", "2021-06-30", 0.2)], ("missing", "only 1")),
+        ([("2020-01-01", "2020-06-30", 0.1), ("2020-06-30", "2020-12-31", 0.2)], ("pass", "2 of 2")),
         (
             [(f"{year}-01-01", f"{year}-12-31", gain) for year, gain in ((2017, -1), (2018, -1), (2019, -1))]
             + [("2020-01-01", "2020-12-31", gain) for gain in (0.1, 0.2, -0.1)],

@@ -81,7 +81,7 @@ def test_going_live_needs_the_phrase_and_a_ceiling(bench, decision):
         (lambda bench, _: bench.trip_kill_switch(), "kill switch"),
         (lambda bench, _: bench.module.unlink(), "there is no file"),
         (lambda bench, _: bench.module.write_text("def broken(:"), "does not compile"),
-        (lambda bench, _: bench.module.write_text("1 / 0"), "ZeroDivisionError"),
+        (lambda bench, _: bench.module.write_text("1 / 0"), "changed after this was asked"),
     ],
 )
 def test_an_approval_that_cannot_be_applied_stays_pending_with_the_reason(bench, spoil, cause):
@@ -96,7 +96,10 @@ def test_an_approval_that_cannot_be_applied_stays_pending_with_the_reason(bench,
 def test_approving_a_request_for_paper_never_carries_a_strategy_further(bench):
     strategy = bench.on_paper()
     bench.trade(strategy)
-    bench.lab.approvals.request(ApprovalRequest(ApprovalType.PROMOTION, strategy, Stage.PAPER), Actor.AGENT)
+    key = bench.lab.strategies.cases.one(bench.strategy(strategy)).evidence.key()
+    bench.lab.approvals.request(
+        ApprovalRequest(ApprovalType.PROMOTION, strategy, Stage.PAPER, evidence_key=key), Actor.AGENT
+    )
     with pytest.raises(NotAppliedError, match="leads to live"):
         bench.decide(strategy, GO_LIVE)
 

@@ -9,7 +9,6 @@ from forven_tui.domain.pipeline.assessment import ModuleState
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.settings import Settings
 from forven_tui.domain.settings.gates import GatesSettings
-from forven_tui.domain.settings.models import ModelsSettings, Provider
 from forven_tui.lab.pipeline.modules import ModuleChecks
 
 
@@ -45,19 +44,21 @@ def test_compiling(tmp_path, source, state):
         ("import helper\nfrom . import helper", ""),
         ("if __name__ == '__main__': 1 / 0", ""),
         ("import os; assert 'a stand-in' not in os.environ.values()", ""),
-        ("import talib_that_is_absent", "ModuleNotFoundError: No module named 'talib_that_is_absent'"),
+        (
+            "import absent",
+            "ModuleNotFoundError: No module named 'absent'. Set gates.interpreter to the Python that has its packages",
+        ),
         ("raise SystemExit(0)", "it ended the program while being imported"),
         ("input()", "EOFError: EOF when reading a line"),
     ],
 )
 def test_importing(tmp_path, monkeypatch, source, problem):
-    for name in ("FORVEN_OPERATOR_KEY", "ANTHROPIC_API_KEY", "MY_KEY"):
+    for name in ("FORVEN_OPERATOR_KEY", "ANTHROPIC_API_KEY", "BINANCE_SECRET", "FREQTRADE__EXCHANGE__KEY"):
         monkeypatch.setenv(name, "a stand-in")
     (tmp_path / "rules").mkdir()
     for name, text in {"__init__.py": "", "helper.py": "", "rule.py": source}.items():
         (tmp_path / "rules" / name).write_text(text)
-    settings = Settings(models=ModelsSettings((Provider("mine", "openai", "small", 0, 0, key_env="MY_KEY"),)))
-    assert ModuleChecks(tmp_path, settings).try_import("rules/rule.py").problem == problem
+    assert ModuleChecks(tmp_path, Settings()).try_import("rules/rule.py").problem == problem
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_attaching_the_runs_of_several_strategies_says_so(bench):
     runs = bench.lab.ingest.value(rows, "a test", Actor.USER).run_ids
     assert not strategies.attach(strategy, runs[:2], Role.BACKTEST, Actor.USER).warnings
     (warning,) = strategies.attach(strategy, runs, Role.BACKTEST, Actor.USER).warnings
-    assert "2 strategies (Mine, Other)" in warning
+    assert "2 strategies (Mine and Other)" in warning
 
 
 def test_the_list_shows_new_evidence_before_any_cycle(bench):

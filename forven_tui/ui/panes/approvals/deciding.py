@@ -115,4 +115,5 @@ class Deciding:
 
 
 def _grounds(evidence: ApprovalEvidence) -> object:
-    return evidence.diff, evidence.later_trades, evidence.warnings, [gate.result for gate in evidence.gates]
+    results = [gate.result for gate in evidence.gates]
+    return evidence.diff, evidence.later_trades, evidence.warnings, evidence.supplied, results

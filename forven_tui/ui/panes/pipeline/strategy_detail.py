@@ -71,6 +71,7 @@ def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: 
         BLANK,
         *gate_table(detail.gates_title, detail.gates),
         BLANK,
+        Labelled("Verdict", detail.edge.summary) if detail.edge else None,
         *(Labelled(kind, record.summary) for kind, record in trading_records(detail)),
         cited_skills("Cites", skills, link),
         Labelled("Module", strategy.module) if strategy.module else None,

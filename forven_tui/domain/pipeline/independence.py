@@ -1,0 +1,111 @@
+"""Which attached runs are evidence: large enough, on dates of their own, and of the strategy's own family."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from forven_tui.domain.families import family_of
+from forven_tui.domain.periods import Period
+from forven_tui.domain.pipeline.strategies import MAIN_ROLES, EvidenceRun, Role, Strategy, in_role
+from forven_tui.domain.settings.gates import GatesSettings
+
+#: Of the longer of two periods.
+_SAME_DATES = 0.9
+_NO_DATES = "has no dates: import it again with --start and --end"
+
+
+class Sifted(NamedTuple):
+    counted: list[EvidenceRun]
+    #: Each run that does not count, with the end of the sentence "Run 7 ...".
+    left_out: list[tuple[EvidenceRun, str]]
+
+    @property
+    def remark(self) -> str:
+        if not self.left_out:
+            return ""
+        (run, why), *others = self.left_out
+        return f"run {run.run_id} {why}" + f" ({len(others):,} more do not count)" * bool(others)
+
+    def without(self, objection: Callable[[EvidenceRun], str | None]) -> "Sifted":
+        judged = [(run, objection(run)) for run in self.counted]
+        refused = [(run, why) for run, why in judged if why]
+        return Sifted([run for run, why in judged if not why], [*self.left_out, *refused])
+
+
+def sizeable(runs: Iterable[EvidenceRun], rules: GatesSettings) -> Sifted:
+    """A figure from a handful of trades neither passes nor fails anything."""
+
+    def objection(run: EvidenceRun) -> str | None:
+        least = rules.min_fold_trades if run.role is Role.WALK_FORWARD else rules.min_trades
+        if run.trades is None and not run.listed_trades:
+            return "does not state its number of trades"
+        return f"has under {least} trades" if (run.trades or run.listed_trades) < least else None
+
+    return Sifted([*runs], []).without(objection)
+
+
+def holdouts(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Sifted:
+    """Those whose dates show that they share none with a run on which the strategy may have been fitted."""
+    fitted = {run.period: run for run in in_role(runs, Role.IN_SAMPLE, Role.BACKTEST)}
+
+    def objection(holdout: EvidenceRun) -> str | None:
+        for period, other in fitted.items():
+            if holdout.period is None:
+                return _NO_DATES
+            if period is None:
+                return f"may overlap {other.role} run {other.run_id}, which {_NO_DATES}"
+            if _overlap(holdout.period, period):
+                return f"overlaps {other.role} run {other.run_id}"
+        return None
+
+    return sizeable(in_role(runs, Role.OUT_OF_SAMPLE), rules).without(objection)
+
+
+def folds(runs: Sequence[EvidenceRun], rules: GatesSettings) -> tuple[list[list[EvidenceRun]], Sifted]:
+    """As many as fit end to end, chosen by their dates alone. Runs over the same dates are one, on whatever market."""
+    dated = sizeable(in_role(runs, Role.WALK_FORWARD), rules).without(lambda run: None if run.period else _NO_DATES)
+    chosen: dict[Period, list[EvidenceRun]] = {}
+    overlapping: dict[int, str] = {}
+    by_end = sorted(((run.period, run) for run in dated.counted if run.period), key=lambda each: each[0][::-1])
+    for period, run in by_end:
+        last = next(reversed(chosen), None)
+        if last and period.shared_days(last) >= _SAME_DATES * max(period.days, last.days):
+            chosen[last].append(run)
+        elif last and _overlap(period, last):
+            overlapping[run.run_id] = f"overlaps run {chosen[last][0].run_id}"
+        else:
+            chosen[period] = [run]
+    return [*chosen.values()], dated.without(lambda run: overlapping.get(run.run_id))
+
+
+def neighbours(runs: Sequence[EvidenceRun], families: Collection[str], rules: GatesSettings) -> Sifted:
+    """A run that names no strategy is taken at its word."""
+    return sizeable(in_role(runs, Role.PERTURBATION), rules).without(
+        lambda run: f"is of another family ({run.family})" if run.family and run.family not in families else None
+    )
+
+
+def own_families(strategy: Strategy, runs: Iterable[EvidenceRun]) -> frozenset[str]:
+    """Its own, and that of its backtests if it was registered under a name that they do not have."""
+    named = frozenset({strategy.family, family_of(strategy.name)})
+    tested = Counter(run.family for run in in_role(runs, *MAIN_ROLES) if run.family)
+    return named if named & tested.keys() else named.union(family for family, _ in tested.most_common(1))
+
+
+def doubts(strategy: Strategy, runs: Sequence[EvidenceRun], role: Role, rules: GatesSettings) -> list[str]:
+    """What to tell whoever has just attached runs in this role."""
+    found = []
+    if role is Role.PERTURBATION:
+        sifted = [neighbours(runs, own_families(strategy, runs), rules)]
+    elif role is Role.WALK_FORWARD:
+        sifted = [folds(runs, rules)[1]]
+        if not in_role(runs, Role.OUT_OF_SAMPLE):
+            found.append(f"{strategy.id} has no out-of-sample run. Without one, it fails.")
+    else:
+        sifted = [holdouts(runs, rules), sizeable(in_role(runs, Role.IN_SAMPLE, Role.BACKTEST), rules)]
+    return [*found, *(f"Not counted: {each.remark}." for each in sifted if each.left_out)]
+
+
+def _overlap(one: Period, other: Period) -> bool:
+    """One often ends on the day that the next begins."""
+    return one.shared_days(other) > (min(one.days, other.days) > 2)
