@@ -154,7 +154,7 @@ def _consequences(invocation: Invocation, reference: str) -> list[str]:
     """The deaths that the last change took back, and a failure that still stands."""
     detail = invocation.lab.strategies.detail(reference)
     taken_back = takewhile(lambda event: "takes_back" in event.details, reversed(detail.timeline))
-    told = [f"{event.reason}." for event in taken_back]
+    told = [f"{event.reason}." for event in taken_back][::-1]
     if detail.strategy.stage.is_active and any(gate.result is Result.FAIL for gate in detail.gates):
         told.append(f"It fails a gate: {detail.strategy.blocker}.")
     return told

@@ -47,6 +47,8 @@ PATH = (Stage.QUICK_SCREEN, Stage.GAUNTLET, Stage.PAPER, Stage.LIVE)
 #: The stages of a standalone lab. The other two are only ever read from Forven.
 OWN_STAGES = (*PATH, Stage.REJECTED, Stage.ARCHIVED)
 UNTESTABLE = "untestable:"
+#: In a blocker, between the failure and the time when a cycle may end the strategy for it.
+ENDS_AFTER = "; ends after "
 
 _FOLLOWING = dict(pairwise(PATH))
 _OLD_NAMES = {

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from forven_tui.domain.pipeline.policy import Case, End, Plan, as_it_stands, plan_for
+from forven_tui.domain.pipeline.stages import ENDS_AFTER
 from forven_tui.domain.times import day_text
 from forven_tui.store.pipeline.pending_ends import PendingEnd, pending_ends, save_pending_end
 from forven_tui.store.pipeline.strategy_writes import save_assessment
@@ -52,7 +53,7 @@ def plans_for(lab: Lab, cases: list[Case], *, patient: bool, acting: bool = True
             if now >= due and acting:
                 pending = None
             else:
-                blocker = f"{plan.blocker}; ends after {due:%H:%M} UTC on {day_text(due, now)}"
+                blocker = f"{plan.blocker}{ENDS_AFTER}{due:%H:%M} UTC on {day_text(due, now)}"
                 plan = replace(plan, steps=plan.steps[:-1], blocker=blocker)
         if plan.steps and not acting:
             plan = as_it_stands(case, lab.settings.gates, rules)

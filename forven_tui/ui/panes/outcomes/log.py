@@ -91,8 +91,8 @@ class LogView(View[Outcome]):
     def help(self) -> Sequence[Block]:
         return [
             "Each row is one strategy's fate, applied once to one skill that it cites. CONFIDENCE is the skill's, "
-            "before and after; backtests move it in between. Following keeps the cursor on the newest row until you "
-            "move it."
+            "before and after; backtests move it in between. A penalty reads undone once its death is taken back, "
+            "and a later row returns it. Following keeps the cursor on the newest row until you move it."
         ]
 
     def _skill(self, name: str) -> Block:

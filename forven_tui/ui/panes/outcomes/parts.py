@@ -14,6 +14,8 @@ _STYLES = {POSITIVE: "gain", NEGATIVE: "loss"}
 
 
 def result(outcome: Outcome) -> Text:
+    if outcome.taken_back:
+        return ("undone", "muted")
     return (outcome.outcome, _STYLES.get(outcome.outcome, "muted"))
 
 

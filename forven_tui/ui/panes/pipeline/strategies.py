@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from forven_tui.domain.listing import Listing
-from forven_tui.domain.pipeline.stages import PATH, Stage
+from forven_tui.domain.pipeline.stages import ENDS_AFTER, PATH, Stage
 from forven_tui.domain.pipeline.strategies import Strategy
 from forven_tui.domain.times import span_text
 from forven_tui.ui.commands import Command, Jump
@@ -126,4 +126,8 @@ def _progress(row: Strategy) -> Text:
 
 
 def _blocker(row: Strategy) -> Text:
+    failure, _, moment = row.blocker.partition(ENDS_AFTER)
+    if moment and row.stage.is_active:
+        # The time goes first, where a narrow column does not cut it off.
+        return Line((f"ends {moment.partition(' on ')[0]} ", "warning"), failure)
     return (holdup(row), "" if row.stage.is_active else "muted")
