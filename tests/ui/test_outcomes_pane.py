@@ -98,7 +98,7 @@ def test_a_long_log_is_never_read_whole(dashboard, lab, clock):
         transaction.db.run(
             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000) INSERT INTO"
             " skill_outcome_events SELECT i, 'skill-' || (i % 7), 'S' || i, 'positive', 0.03, 0.5, 0.53,"
-            " NULL, 'x', '', ? FROM n",
+            " NULL, 'x', '', ?, 0 FROM n",
             (iso(clock()),),
         )
     ui = dashboard(lab, "outcomes").press("G k")
