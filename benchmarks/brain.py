@@ -42,8 +42,8 @@ class SteppedClock:
 def runs_for(fate: str, chance: random.Random) -> list[tuple[Role, dict[str, Any]]]:
     trade_returns = [round(chance.gauss(0.004, 0.01), 5) for _ in range(30)]
     robust = [
-        (Role.OUT_OF_SAMPLE, {"trade_returns": trade_returns}),
-        *[(Role.WALK_FORWARD, {})] * 2,
+        (Role.OUT_OF_SAMPLE, {"trade_returns": trade_returns, "start": "2000-01-01", "end": "2019-12-31"}),
+        *[(Role.WALK_FORWARD, {"start": f"{year}-01-01", "end": f"{year}-12-31"}) for year in (2018, 2019)],
         *[(Role.PERTURBATION, {"sharpe": 0.1} if fate == "archived" else {})] * 3,
     ]
     plain = {"no evidence": [], "rejected": [(Role.BACKTEST, {"sharpe": 0.1})], "held": [(Role.BACKTEST, {})]}
@@ -64,21 +64,22 @@ def build(home: Path, count: int) -> None:
             for number in range(count):
                 fate, name, module = FATES[number % len(FATES)], f"Rule {number}", f"rules/rule_{number}.py"
                 (home / module).write_text(f"PERIOD = {number}\n")
-                strategy = insert_strategy(tx, name, chance.choice(FAMILIES), module, None, None)
+                family = chance.choice(FAMILIES)
+                strategy = insert_strategy(tx, name, family=family, module=module)
                 add_citations(lab.store, strategy, [f"skill-{each}" for each in chance.sample(range(SKILLS), 2)])
                 for role, figures in runs_for(fate, chance):
-                    runs.append(good | {"strategy": name, "params": {"n": len(runs)}} | figures)
+                    runs.append(good | {"strategy": name, "family": family, "params": {"n": len(runs)}} | figures)
                     owners.append((strategy, role))
                 if fate in PROFITS:
                     update_strategy(tx, strategy, stage=Stage.PAPER.value)
                 for day, pnl in enumerate(PROFITS.get(fate, ())):
                     closed_at = (tx.now - timedelta(days=2 * day)).isoformat()
-                    trades.append({"strategy": strategy, "closed_at": closed_at, "pnl": pnl})
-        lab.trades.import_value(trades, "benchmark", TradeLabels())
+                    trades.append({"strategy": strategy, "closed_at": closed_at, "pnl": pnl, "return": pnl / 10_000})
+        lab.trades.import_value(trades, "benchmark", TradeLabels(), actor=Actor.USER)
         run_ids = lab.ingest.value(runs, "benchmark", Actor.USER).run_ids
         with lab.store.write() as tx:
             for run_id, (strategy, role) in zip(run_ids, owners, strict=True):
-                attach_runs(tx, strategy, [run_id], role)
+                attach_runs(tx, strategy, [run_id], role, Actor.USER)
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

@@ -109,6 +109,11 @@ def mark_strategies(database: Database, strategy_ids: Iterable[str]) -> None:
     mark_names(database, names_touched_by(database, strategy_ids))
 
 
+def with_runs(database: Database, families: Iterable[str]) -> frozenset[str]:
+    query = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM run_decisions WHERE family = value)"
+    return frozenset(family for (family,) in database.rows(query, (json.dumps([*families]),)))
+
+
 def changes_of(database: Database, family: str) -> int:
     return int(database.scalar("SELECT changes FROM learning_families WHERE family = ?", (family,)) or 0)
 

@@ -17,7 +17,7 @@ from forven_tui.review.records import Verdict
 from forven_tui.runs.store import series_of_run
 from forven_tui.store.store import Store
 
-_SEARCHES_KEPT = 32
+_SEARCHES_KEPT = 128
 
 
 class Edges:
@@ -36,7 +36,7 @@ class Edges:
         names = {strategy.name, *(run.name for run in own if run.name)}
         # "ElliotV5_SMA" is of the family "sma", but came out of the search among the Elliots too.
         named = {family(name) for name in names for family in (family_of, without_variant)} - {""}
-        searched = frozenset({strategy.family, *named, *(run.family for run in own)})
+        searched = families.with_runs(self._db, {strategy.family, *named, *(run.family for run in own)})
         keys = set(map(name_key, names))
         judge = self._judge(searched, strays_of(self._db, strategy.id, keys, searched))
         trading = trading_by(self._db, [strategy.id, *map(outside_id, keys)])

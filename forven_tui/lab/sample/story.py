@@ -78,7 +78,7 @@ def _first_strategies(demo: Replay) -> None:
     with demo.days_ago(66.5):
         demo.sweep("indexes-2007-2008")
         demo.sweep("invented-2011-2016")
-        demo.submit("SnapBack_2", "snap_back", DOWN_DAYS)
+        demo.submit("SnapBack_2", "snap_back", DOWN_DAYS, RSI)
         demo.cycle()
     with demo.days_ago(66.2):
         demo.approve("SnapBack_2")
@@ -117,7 +117,7 @@ def _more_dip_buying(demo: Replay) -> None:
         demo.submit("RsiDip_SPX", "rsi_dip", RSI)
         demo.submit("RsiEmaSlow_SPX", "rsi_ema_pullback", EMA_RSI, RSI)
         demo.submit("BollingerFast_SPX", "bollinger_fade", BOLLINGER, STOCHASTIC)
-        demo.submit("SnapBack_3", "snap_back", DOWN_DAYS)
+        demo.submit("SnapBack_3", "snap_back", DOWN_DAYS, RSI)
         demo.cycle()
         task = demo.lab.tasks.add("config_change", "Lower the Sharpe floor to 0.1", Actor.AGENT)
     with demo.days_ago(35.75):

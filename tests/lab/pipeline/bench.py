@@ -49,8 +49,10 @@ class Bench:
     def attach(self, owner, role="backtest", count=1, actor=Actor.USER, **figures):
         good = {"strategy": "RsiDip", "trades": 20, "sharpe": 1.0, "max_drawdown": 0.1, "total_return": 0.1}
         runs = [good | self._dates(role) | {"params": {"n": next(self._numbers)}} | figures for _ in range(count)]
-        options = IngestOptions(attach_to=owner, role=Role(role))
-        return self.lab.ingest.value(runs, "a test", actor, options).run_ids
+        return self.lab.ingest.value(runs, "a test", actor, self.options(owner, role)).run_ids
+
+    def options(self, owner, role="backtest"):
+        return IngestOptions(attach_to=owner, role=Role(role))
 
     def _dates(self, role):
         if role != "walk-forward":

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from forven_tui.domain.approvals import NotAppliedError
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.approvals import NotAppliedError, Verdict
 from forven_tui.domain.pipeline.assessment import ModuleState
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.settings import Settings
@@ -100,3 +101,63 @@ def test_code_that_breaks_on_paper_asks_for_a_fix_that_needs_approval(bench):
     bench.module.write_text("")
     bench.cycle()
     assert (bench.lab.tasks.get(fix.id).status, bench.waiting()) == ("done", [])
+
+
+LEAVES_A_MARK = "open(__file__ + '.ran', 'w')\n"
+
+
+def has_run(module):
+    return module.with_name(f"{module.name}.ran").exists()
+
+
+def test_an_agents_file_runs_only_on_an_approval_that_names_it(bench):
+    bench.configure("[brain]\nauto_approve_promotions = true\n")
+    bench.module.write_text(LEAVES_A_MARK)
+    strategy = bench.register(module=None)
+    bench.lab.strategies.edit(strategy, Actor.AGENT, module=bench.module)
+    bench.make_robust(strategy)
+    bench.cycle()
+    assert (bench.stage(strategy), has_run(bench.module)) == (Stage.GAUNTLET, False)
+    shown = bench.lab.approvals.evidence(*bench.waiting()).consequence(Verdict.APPROVE)
+    assert f"It runs {bench.module}, named by an agent" in shown
+    bench.decide(strategy)
+    assert (bench.stage(strategy), has_run(bench.module)) == (Stage.PAPER, True)
+
+
+def test_a_module_that_changed_after_it_was_shown_is_not_run_and_is_asked_about_anew(bench):
+    strategy = bench.ready_for_paper()
+    (first,) = bench.waiting()
+    bench.module.write_text(LEAVES_A_MARK)
+    assert "Its module changed" in bench.lab.approvals.evidence(first).warnings[0]
+    with pytest.raises(NotAppliedError, match="changed after this was asked"):
+        bench.decide(strategy)
+    assert not has_run(bench.module)
+    assert (bench.cycle(), bench.cycle()) == (["request_promotion"], [])
+    assert bench.lab.approvals.get(first.id).decision == "withdrawn"
+    bench.decide(strategy)
+    assert has_run(bench.module)
+
+
+def test_naming_another_file_withdraws_the_request_even_if_its_content_is_the_same(bench):
+    strategy = bench.ready_for_paper()
+    (twin := bench.home / "twin.py").write_bytes(bench.module.read_bytes())
+    bench.lab.strategies.edit(strategy, Actor.AGENT, module=twin)
+    assert bench.waiting() == []
+
+
+def test_only_the_approved_bytes_are_run(tmp_path):
+    (module := tmp_path / "rule.py").write_text("PERIOD = 14\n")
+    checks = ModuleChecks(tmp_path, Settings())
+    approved = checks.check("rule.py").digest
+    module.write_text(LEAVES_A_MARK)
+    assert (checks.try_import("rule.py", approved).problem, has_run(module)) == (
+        "it changed while it was checked",
+        False,
+    )
+
+
+def test_checking_syntax_with_another_interpreter_runs_nothing_that_lies_beside_the_module(tmp_path):
+    (tmp_path / "rule.py").write_text("PERIOD = \n")
+    (beside := tmp_path / "signal.py").write_text(LEAVES_A_MARK)
+    ModuleChecks(tmp_path, Settings(gates=GatesSettings(interpreter=sys.executable))).check("rule.py")
+    assert not has_run(beside)
