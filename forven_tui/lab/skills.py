@@ -122,6 +122,7 @@ class Skills:
         return archived_name
 
     def restore(self, name: str, actor: Actor) -> str:
+        from forven_tui.lab.pipeline.moves import pay_owed_outcomes
         from forven_tui.store.skills.writer import SkillWriter
 
         self._lab.require_operator(actor, _CHANGE)
@@ -129,6 +130,7 @@ class Skills:
             name = SkillWriter(tx).restore(name, actor)
             with suppress(InvalidInputError):
                 self._lab.learning.revisit(name)
+        pay_owed_outcomes(self._lab)
         return name
 
     def _marked(self, rows: list[SkillRow]) -> list[SkillRow]:

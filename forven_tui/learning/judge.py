@@ -153,7 +153,10 @@ class Judge:
     def _update_skill(self, known: Followed, finding: Finding, skill: Skill, hypothesis: Hypothesis | None) -> None:
         is_scored = known.state == "skill" and known.score is not None and known.score.follows(self._rules)
         has_news = not is_scored or (finding, hypothesis) != (known.finding, None)
-        if not has_news and is_put_back(self._db, known.name):
+        # New rules alone are no reason to undo what a person has put back.
+        has_same_runs = finding.sides.keys() == known.finding.sides.keys()
+        only_new_rules = known.state == "skill" and not is_scored and hypothesis is None and has_same_runs
+        if (only_new_rules or not has_news) and is_put_back(self._db, known.name):
             self._follow(known)
             return
         worded, written = self._worded(skill, finding, known.written)

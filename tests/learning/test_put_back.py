@@ -4,7 +4,7 @@ import pytest
 
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import Decision, Verdict
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.opening import create_lab, open_lab
 from tests.learning.feeding import WORKS, edit, feed, files, outcome, set_confidence, skill, skill_path, yearly
 
 RUNS = yearly(1, 1, 1, -0.5, 2)
@@ -43,12 +43,19 @@ def test_it_stays_and_is_a_version_whose_figures_add_up(lab, clock, versions):
     lab.learning.revisit(WORKS)
     clock.advance(days=200)
     lab.consolidation.apply(lab.consolidation.preview(), Actor.USER)
-    assert files(lab) == versions[0]
+    assert versions[0].items() <= files(lab).items()
     detail = lab.skills.detail(WORKS)
     assert (detail.history[0].version, detail.history[0].change_summary) == (3, "Put back version 1.")
     assert (detail.skill.confidence, detail.skill.sample_size, len(detail.evidence)) == (0.6558, 3, 3)
     assert sum(line.amount or 0 for line in detail.why) == pytest.approx(0.6558)
     assert [line.text[:8] for line in detail.why if line.amount] == ["Evidence", "Put back"]
+
+
+def test_new_rules_do_not_undo_it(lab, clock, versions):
+    (lab.home / "forven-tui.toml").write_text("[learning]\nprior_votes = 5\n")
+    with open_lab(lab.home, clock=clock) as later:
+        later.learning.tick()
+    assert versions[0].items() <= files(lab).items()
 
 
 def test_an_outcome_goes_on_from_it_and_outlasts_the_next_count(lab, versions):

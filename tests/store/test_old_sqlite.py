@@ -87,9 +87,11 @@ def test_a_missing_extension_is_named(lab, cli, monkeypatch):
     connect = sqlite3.connect
 
     class WithoutFts5(sqlite3.Connection):
-        def execute(self, sql):
-            return super().execute(sql.replace("fts5", "absent"))
+        def execute(self, sql, *values):
+            return super().execute(sql.replace("fts5", "absent"), *values)
 
-    monkeypatch.setattr(sqlite3, "connect", lambda path: connect(path, factory=WithoutFts5))
+    monkeypatch.setattr(
+        sqlite3, "connect", lambda *given, **options: connect(*given, **options | {"factory": WithoutFts5})
+    )
     (problem,) = cli.json("doctor", exit_code=1)["problems"]
     assert "without FTS5" in problem["message"]
