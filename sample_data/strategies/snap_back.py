@@ -1,11 +1,11 @@
-"""Buy after a day that fell by more than `fall` percent; sell after one that rose by more than `rise` percent."""
+"""Buy after a day that fell by more than `fall` basis points; sell after one that rose by more than `rise`."""
 
 from itertools import pairwise
 
 
-def positions(close: list[float], fall: float, rise: float) -> list[bool]:
+def positions(close: list[float], fall: int, rise: int) -> list[bool]:
     held = [False]
     for before, price in pairwise(close):
-        move = 100 * (price / before - 1)
+        move = 10_000 * (price / before - 1)
         held.append(move < -fall or (held[-1] and move <= rise))
     return held

@@ -71,7 +71,7 @@ CANDIDATES = [
     Candidate("Donchian_COMP", "donchian_breakout", (20, 10), "NASDAQ", 1999),
     Candidate("MacdTrend_COMP", "macd_trend", (12, 26, 9), "NASDAQ", 2007),
     Candidate("MacdTrend_SPX", "macd_trend", (12, 26, 9), "SP500", 2007),
-    *(Candidate(f"SnapBack_{n}", "snap_back", (0.7, 0.1), f"INVENTED-{n}", 2008) for n in (2, 3)),
+    *(Candidate(f"SnapBack_{n}", "snap_back", (70, 10), f"INVENTED-{n}", 2008) for n in (2, 3)),
     Candidate("DonchianFast_SPX", "donchian_breakout", (5, 3), "SP500", 1999, False),
     Candidate("MacdFast_SPX", "macd_trend", (5, 13, 4), "SP500", 1999, False),
     Candidate("MacdFast_COMP", "macd_trend", (5, 13, 4), "NASDAQ", 2001, False),

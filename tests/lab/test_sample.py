@@ -2,7 +2,8 @@ import pytest
 
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.approvals import Decision, Verdict
-from forven_tui.domain.pipeline.stages import OWN_STAGES
+from forven_tui.domain.listing import Query
+from forven_tui.domain.pipeline.stages import OWN_STAGES, Stage
 from forven_tui.domain.skills import SKILL_TYPES
 from forven_tui.lab.demo import create_sample_lab
 from forven_tui.lab.opening import open_lab
@@ -49,7 +50,7 @@ def test_every_pane_has_something_to_show(demo):
     assert {"proven", "failing"} <= {each.status for each in of_skills}
     assert "helps" in {each.verdict for each in of_skills}
     assert [each.family for each in demo.diversity.report().dead] == ["macd"]
-    assert demo.skills.archived.count() == 1
+    assert demo.skills.archived.count() == 2
     assert len(demo.memory.history(10)) > 3
     assert demo.lessons.listing.count() > 3
     assert not demo.consolidation.preview().is_empty
@@ -60,6 +61,14 @@ def test_it_shows_every_verdict(demo):
     assert {each.verdict for each in reviews} == set(records.Verdict)
     assert {each.forward.verdict for each in reviews if each.forward} == {"below", "losing", "on_track"}
     assert not demo.review.is_behind
+
+
+def test_only_an_edge_that_holds_is_live_or_put_up_for_it(demo):
+    details = [demo.strategies.detail(each.id) for each in demo.strategies.listing.rows(Query("is:trading"))]
+    assert {each.strategy.name for each in details if each.edge.verdict == "holds"} == {"SnapBack_2", "SnapBack_3"}
+    assert [each.strategy.name for each in details if each.strategy.stage is Stage.LIVE] == ["SnapBack_2"]
+    assert not any(event.forced for each in details for event in each.timeline)
+    assert "edge" in {each.strategy.blocking_gate for each in details}
 
 
 def test_it_is_at_rest_and_dated_in_the_past(demo):
