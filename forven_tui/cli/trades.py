@@ -10,11 +10,11 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.domain.actions import Actor
+from forven_tui.domain.actions import Actor, actor_text
 from forven_tui.domain.filters import parse_filter
 from forven_tui.domain.listing import Query
 from forven_tui.domain.text import counted
-from forven_tui.domain.trades import Trade, TradeKind, TradeLabels
+from forven_tui.domain.trades import Trade, TradeChange, TradeKind, TradeLabels
 
 if TYPE_CHECKING:
     from forven_tui.domain.trades import TradeImport
@@ -26,7 +26,7 @@ def trades() -> None:
 
 
 @trades.command("import")
-@click.argument("file", type=click.Path(path_type=Path, readable=False, allow_dash=True))
+@click.argument("file", type=click.Path(path_type=Path, readable=False, allow_dash=True), required=False)
 @click.option("--for", "strategy", metavar="STRATEGY", help="The id or name of the strategy that made them.")
 @click.option(
     "--kind",
@@ -36,27 +36,34 @@ def trades() -> None:
 @click.option("--domain", metavar="TEXT", help="For trades that name none, such as spot or perps.")
 @click.option("--cite", "skills", metavar="SKILL", multiple=True, help="A skill that their strategies cite.")
 @click.option("--outside", is_flag=True, help="Record strategies that the lab does not know, outside the pipeline.")
+@click.option("--balance", metavar="AMOUNT", help="The account's size at the strategy's first trade of this kind.")
 @lab_command
 def import_(
     invocation: Invocation,
-    file: Path,
+    file: Path | None,
     strategy: str | None,
     kind: str | None,
     domain: str | None,
     skills: tuple[str, ...],
     outside: bool,
+    balance: str | None,
 ) -> None:
     """Import closed trades from CSV, JSON Lines or a freqtrade bot's database.
 
     A trade counts once, however often it is imported. FILE can be - for standard input.
+    With --for and --balance it can be left out, to give only the balance.
     """
-    lab = invocation.lab
-    labels = TradeLabels(strategy, TradeKind(kind) if kind else None, domain, skills, outside)
-    if str(file) == "-":
-        report = lab.trades.import_stream(sys.stdin.buffer, "standard input", labels, actor=Actor.USER)
+    amount = None if balance is None else _amount(balance)
+    labels = TradeLabels(strategy, TradeKind(kind) if kind else None, domain, skills, outside, balance=amount)
+    if file is None:
+        if strategy is None or amount is None:
+            raise click.UsageError("Name a FILE, or give a balance alone with --for and --balance.")
+        report = invocation.lab.trades.set_balance(strategy, labels.kind or TradeKind.PAPER, amount, Actor.USER)
+    elif str(file) == "-":
+        report = invocation.lab.trades.import_stream(sys.stdin.buffer, "standard input", labels, actor=Actor.USER)
     else:
-        report = lab.trades.import_file(file, labels, actor=Actor.USER)
-    lab.judge_runs()
+        report = invocation.lab.trades.import_file(file, labels, actor=Actor.USER)
+    invocation.lab.judge_runs()
     for note in report.notes:
         output.warn(note)
     invocation.show(report, _sentence(report))
@@ -69,8 +76,19 @@ def list_(invocation: Invocation, query: Query, limit: int | None) -> None:
     """List closed trades, newest first."""
     found = invocation.lab.trades.listing.rows(query, limit)
     empty = "No trade matches." if query.filter else "No closed trades yet."
-    headings = ("id", "closed", "strategy", "kind", "domain", "asset", ">pnl", ">return")
+    headings = ("id", "closed", "strategy", "kind", "domain", "asset", ">pnl", ">return", "by")
     invocation.show(found, lambda: output.table(headings, map(_row, found), empty=empty))
+
+
+@trades.command("history")
+@list_options
+@lab_command
+def history(invocation: Invocation, query: Query, limit: int | None) -> None:
+    """List what corrected, moved and removed trades were, and each balance given, newest first."""
+    found = invocation.lab.trades.history.rows(query, limit)
+    empty = "No change matches." if query.filter else "No trade has been changed."
+    headings = ("when", "by", "change", "trade", "strategy", "what")
+    invocation.show(found, lambda: output.table(headings, map(_change_row, found), empty=empty))
 
 
 @trades.command("remove")
@@ -93,7 +111,37 @@ def remove(invocation: Invocation, text: str, yes: bool) -> None:
 def _sentence(report: TradeImport) -> str:
     names = report.strategies
     whose = f" Strategy: {names[0]}." if len(names) == 1 else f" Strategies: {len(names):,}." if names else ""
-    return f"{report.summary}.{whose}"
+    balance = f" Balance: {report.balance:,.12g}." if report.balance else ""
+    changes = " See forven-tui trades history." if report.updated or report.removed else ""
+    return f"{report.summary}.{whose}{balance}{changes}"
+
+
+def _amount(text: str) -> float:
+    from forven_tui.importers.reading.numbers import PLAIN_NUMBERS
+
+    try:
+        if "%" in text or (amount := PLAIN_NUMBERS.read(text)) is None or amount <= 0:
+            raise ValueError("is not an amount above 0")
+    except ValueError as error:
+        raise click.BadParameter(f"{text[:40]!r} {error}.", param_hint="--balance") from None
+    return amount
+
+
+def _change_row(change: TradeChange) -> tuple[object, ...]:
+    def shown(key: str, value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.10g}"
+        return "none" if value is None else Path(str(value)).name if key == "source" else str(value)
+
+    was, now = change.was, change.now
+    if now is None:
+        parts = [f"{key} {shown(key, was[key])}" for key in ("pnl", "closed_at", "source")]
+    else:
+        differing = (key for key in was if was[key] != now[key] and key not in ("strategy_id", "imported_by"))
+        parts = [f"{key} {shown(key, was[key])} to {shown(key, now[key])}" for key in differing]
+    whose = change.strategy if change.trade_id else f"{change.strategy}, {was['kind']}"
+    when = f"{change.changed_at:%Y-%m-%d %H:%M}"
+    return when, actor_text(change.changed_by), change.change, change.trade_id, whose, ", ".join(parts)
 
 
 def _row(trade: Trade) -> tuple[object, ...]:
@@ -106,4 +154,5 @@ def _row(trade: Trade) -> tuple[object, ...]:
         trade.asset,
         output.Styled(output.number(trade.pnl, "+,.2f"), output.GAIN if trade.won else output.LOSS),
         output.number(trade.equity_return, "+.2%"),
+        actor_text(trade.imported_by),
     )

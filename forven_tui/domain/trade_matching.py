@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from forven_tui.domain.trades import TradeEntry
+from forven_tui.domain.trades import BOT_ID_PREFIX, TradeEntry
 
 #: How far a time zone or rounding can have moved a closing time.
 LARGEST_SHIFT = timedelta(hours=15)
@@ -20,68 +20,69 @@ LARGEST_SHIFT = timedelta(hours=15)
 
 @dataclass(slots=True)
 class Matches:
-    """A file's trades, sorted into those to store and those already there."""
+    """A file's trades, and the stored ones that they are."""
 
-    new: list[TradeEntry] = field(default_factory=list)
-    #: What stored trades, by their id, should now say.
-    changed: dict[int, TradeEntry] = field(default_factory=dict)
-    known: int = 0
-    #: New trades whose id a different trade already has.
-    reused_ids: int = 0
+    rows: list[TradeEntry]
     #: Rows that a later one of the same file replaced with another profit.
     overruled: int = 0
+    #: By a row's position, the id of its stored trade.
+    keys: dict[int, int] = field(default_factory=dict)
+    #: What stored trades, by their id, should now say.
+    changed: dict[int, TradeEntry] = field(default_factory=dict)
 
-    def found(self, key: int, stored: TradeEntry, arrived: TradeEntry) -> None:
+    @property
+    def unmatched(self) -> list[int]:
+        return [at for at in range(len(self.rows)) if at not in self.keys]
+
+    @property
+    def new(self) -> list[TradeEntry]:
+        return [self.rows[at] for at in self.unmatched]
+
+    def found(self, at: int, key: int, stored: TradeEntry) -> None:
         """The newer word wins, but silence erases nothing."""
+        arrived, self.keys[at] = self.rows[at], key
         merged = replace(
             stored,
-            closed_at=_second(arrived),
-            pnl=stored.pnl if _money(stored) == _money(arrived) else arrived.pnl,
-            external_id=arrived.external_id or stored.external_id,
+            closed_at=second_of(arrived),
+            pnl=stored.pnl if money_of(stored) == money_of(arrived) else arrived.pnl,
+            external_id=stored.external_id if _is_bots(stored) else arrived.external_id or stored.external_id,
             equity_return=_equity_return(stored, arrived),
             domain=arrived.domain or stored.domain,
             asset=arrived.asset or stored.asset,
             gain=stored.gain if arrived.gain is None else arrived.gain,
         )
-        if merged == stored:
-            self.known += 1
-        else:
+        if merged != stored:
             self.changed[key] = merged
 
 
-def match_trades(arrived: Sequence[TradeEntry], stored: dict[int, TradeEntry]) -> Matches:
+def match_trades(
+    arrived: Sequence[TradeEntry], stored: dict[int, TradeEntry], *, ids_are_global: bool = False
+) -> Matches:
     """Compare one strategy's trades in a file with its stored ones of the same kind."""
-    matches = Matches()
-    distinct, matches.overruled = _without_repeated_ids(arrived)
-    matches.known = len(arrived) - len(distinct)
+    matches = Matches(*_without_repeated_ids(arrived))
     taken: set[int] = set()
     by_id: defaultdict[str | None, list[int]] = defaultdict(list)
     for key, trade in stored.items():
         by_id[trade.external_id].append(key)
 
-    unmatched = []
-    for entry in distinct:
+    for at, entry in enumerate(matches.rows):
         namesakes = by_id.get(entry.external_id, ()) if entry.external_id else ()
-        same = next((k for k in namesakes if k not in taken and _same(stored[k], entry)), None)
-        if same is None:
-            unmatched.append(entry)
-        else:
+        same = next((k for k in namesakes if k not in taken and (ids_are_global or _same(stored[k], entry))), None)
+        if same is not None:
             taken.add(same)
-            matches.found(same, stored[same], entry)
+            matches.found(at, same, stored[same])
 
     by_result: defaultdict[tuple[datetime, float], list[int]] = defaultdict(list)
     for key in reversed(stored):
         if key not in taken:
-            by_result[_second(stored[key]), _money(stored[key])].append(key)
-    for entry in unmatched:
-        equals = by_result.get((_second(entry), _money(entry)), [])
-        at = next((i for i in reversed(range(len(equals))) if _fits(stored[equals[i]], entry)), None)
-        if at is None:
-            matches.new.append(entry)
-            matches.reused_ids += bool(entry.external_id and entry.external_id in by_id)
-        else:
-            key = equals.pop(at)
-            matches.found(key, stored[key], entry)
+            by_result[second_of(stored[key]), money_of(stored[key])].append(key)
+    for at in matches.unmatched:
+        entry = matches.rows[at]
+        equals = by_result.get((second_of(entry), money_of(entry)), [])
+        fitting = next((i for i in reversed(range(len(equals))) if _fits(stored[equals[i]], entry)), None)
+        if fitting is not None:
+            key = equals.pop(fitting)
+            matches.found(at, key, stored[key])
     return matches
 
 
@@ -89,9 +90,12 @@ def _equity_return(stored: TradeEntry, arrived: TradeEntry) -> float | None:
     """Drawdown is read from the return, so a profit that is corrected alone must move it too."""
     if arrived.equity_return is not None:
         return arrived.equity_return
-    if _money(stored) == _money(arrived):
+    # What passed for a return on the account has turned out to be one on the stake.
+    if arrived.gain is not None and arrived.gain == stored.equity_return:
+        return None
+    if money_of(stored) == money_of(arrived):
         return stored.equity_return
-    if not (stored.equity_return and _money(stored)):
+    if not (stored.equity_return and money_of(stored)):
         return None
     return stored.equity_return * arrived.pnl / stored.pnl
 
@@ -101,33 +105,38 @@ def _without_repeated_ids(entries: Iterable[TradeEntry]) -> tuple[list[TradeEntr
     kept: dict[object, TradeEntry] = {}
     overruled = 0
     for position, entry in enumerate(entries):
-        identity = (entry.external_id, _second(entry), entry.domain, entry.asset)
-        overruled += identity in kept and _money(kept[identity]) != _money(entry)
+        identity = (entry.external_id, second_of(entry), entry.domain, entry.asset)
+        overruled += identity in kept and money_of(kept[identity]) != money_of(entry)
         kept[identity if entry.external_id else position] = entry
     return list(kept.values()), overruled
 
 
 def _same(stored: TradeEntry, arrived: TradeEntry) -> bool:
     """Of two trades with the same id."""
-    apart = abs(_second(stored) - _second(arrived))
-    alike = not apart or (apart <= LARGEST_SHIFT and _money(stored) == _money(arrived))
-    return alike and _same_market(stored, arrived)
+    apart = abs(second_of(stored) - second_of(arrived))
+    alike = not apart or (apart <= LARGEST_SHIFT and money_of(stored) == money_of(arrived))
+    return alike and same_market(stored, arrived)
 
 
 def _fits(stored: TradeEntry, arrived: TradeEntry) -> bool:
-    """Of two trades with the same time and profit."""
-    return not (stored.external_id and arrived.external_id) and _same_market(stored, arrived)
+    """Of two trades with the same time and profit. A bot's database and its export spell their ids differently."""
+    told_apart = stored.external_id and arrived.external_id and _is_bots(stored) == _is_bots(arrived)
+    return not told_apart and same_market(stored, arrived)
 
 
-def _same_market(one: TradeEntry, other: TradeEntry) -> bool:
+def _is_bots(trade: TradeEntry) -> bool:
+    return (trade.external_id or "").startswith(BOT_ID_PREFIX)
+
+
+def same_market(one: TradeEntry, other: TradeEntry) -> bool:
     pairs = ((one.domain, other.domain), (one.asset, other.asset))
     return all(not a or not b or a.casefold() == b.casefold() for a, b in pairs)
 
 
-def _second(trade: TradeEntry) -> datetime:
+def second_of(trade: TradeEntry) -> datetime:
     moment = trade.closed_at
     return moment.replace(microsecond=0) if moment.microsecond else moment
 
 
-def _money(trade: TradeEntry) -> float:
+def money_of(trade: TradeEntry) -> float:
     return round(trade.pnl, 8)

@@ -1,17 +1,22 @@
 """Closed paper and live trades: as read from a file, as stored, and added up."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
+from typing import Any
 
 from forven_tui.domain.skills import skill_name
 from forven_tui.domain.text import counted, name_key
 from forven_tui.domain.times import iso_or_none
+from forven_tui.domain.values import fields_of
 
 #: No real profit is larger, and sums of smaller ones stay finite.
 LARGEST_PNL = 1e15
+
+BOT_ID_PREFIX = "freqtrade/"
 
 _OUTSIDE = "outside:"
 
@@ -28,11 +33,16 @@ def outside_name(strategy_id: str) -> str:
 
 def bot_strategy(external_id: str | None) -> str:
     """The name that a freqtrade bot gave a trade's strategy, which its id holds; else ""."""
-    return external_id.split("/")[1] if external_id and external_id.startswith("freqtrade/") else ""
+    return external_id.split("/")[1] if external_id and external_id.startswith(BOT_ID_PREFIX) else ""
 
 
 def is_outside(strategy_id: str) -> bool:
     return strategy_id.startswith(_OUTSIDE)
+
+
+def is_placeholder(moment: datetime) -> bool:
+    """Programs write 1970, 1900, the year 1 or the year 9999 where they have no date."""
+    return not 1970 < moment.year < 9999
 
 
 @lru_cache(maxsize=1024)
@@ -46,6 +56,21 @@ class TradeKind(StrEnum):
 
     PAPER = "paper"
     LIVE = "live"
+
+
+class LeftOut(StrEnum):
+    """Why a row of a file is not a closed trade."""
+
+    OPEN = "still open"
+    NOT_A_TRADE = "not trades"
+    UNDATED = "without a real date"
+
+
+class Change(StrEnum):
+    CORRECTED = "corrected"
+    MOVED = "moved"
+    REMOVED = "removed"
+    BALANCE = "balance"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +91,7 @@ class Trade:
     equity_return: float | None
     won: bool
     asset: str | None = None
-    #: The file that it was imported from.
+    #: The file that its present figures came from.
     source: str | None = None
     #: The `Actor` who stored its present figures, if that was recorded.
     imported_by: str | None = None
@@ -87,6 +112,26 @@ class Trade:
             "source": self.source,
             "imported_by": self.imported_by,
         }
+
+
+@dataclass(frozen=True, slots=True)
+class TradeChange:
+    """A correction, move or removal of a trade, or a balance that was given."""
+
+    trade_id: str | None
+    change: Change
+    was: dict[str, Any]
+    #: None after a removal.
+    now: dict[str, Any] | None
+    changed_at: datetime
+    strategy_id: str
+    strategy: str
+    #: The file that brought the change, if one did.
+    source: str | None
+    changed_by: str
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self)
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,8 +172,9 @@ class TradeFile:
     """What was read from one file."""
 
     entries: list[TradeEntry]
-    #: Rows left out because the trade is still open.
-    still_open: int = 0
+    left_out: Counter[LeftOut] = field(default_factory=Counter)
+    #: The closing times of the rows left out, where they have one.
+    left_out_at: frozenset[datetime] = frozenset()
     #: The file has a place for skills, so it may name strategies outside the pipeline.
     names_skills: bool = False
     #: Its ids tell a trade from every other in the world, not just from its strategy's.
@@ -149,6 +195,18 @@ class TradeLabels:
     allow_unknown: bool = False
     #: A bot's trades that are stored already stay with the strategy and kind that they were given.
     keep_owners: bool = False
+    #: The account's size at the strategy's first trade of this kind.
+    balance: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TradeSource:
+    """Where trades came from."""
+
+    name: str
+    #: What arrives under this name again is a later version of the same file. Not so for standard input.
+    is_one_file: bool = False
+    on_disk: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,14 +218,18 @@ class TradeImport:
     known: int
     #: Known trades whose details the file corrected or completed.
     updated: int
-    still_open: int
+    #: Stored trades that a corrected file no longer holds.
+    removed: int
+    left_out: Counter[LeftOut]
+    balance: float | None
     strategies: tuple[str, ...]
     notes: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:
         """The counts as a phrase: "12 new trades, 3 already known"."""
-        rest = {"already known": self.known, "updated": self.updated, "still open": self.still_open}
+        rest = {"already known": self.known, "updated": self.updated, "removed": self.removed}
+        rest |= {why.value: self.left_out[why] for why in LeftOut}
         parts = [counted(self.imported, "new trade")]
         return ", ".join(parts + [f"{count:,} {what}" for what, count in rest.items() if count])
 
@@ -178,7 +240,11 @@ class TradeImport:
             "imported": self.imported,
             "known": self.known,
             "updated": self.updated,
-            "still_open": self.still_open,
+            "removed": self.removed,
+            "still_open": self.left_out[LeftOut.OPEN],
+            "not_trades": self.left_out[LeftOut.NOT_A_TRADE],
+            "undated": self.left_out[LeftOut.UNDATED],
+            "balance": self.balance,
             "strategies": list(self.strategies),
             "notes": list(self.notes),
         }

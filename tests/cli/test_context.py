@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from markdown_it import MarkdownIt
 
+from forven_tui.domain.actions import Actor
 from tests.builders import write_skill
 from tests.forven.small_home import MEMORY, SKILLS, build_forven_home
 from tests.lab.test_diversity import add_strategy
@@ -55,7 +56,7 @@ def names(cli, *options):
 def prove(lab, skill):
     trade = {"strategy": "outsider", "pnl": 5, "skills": skill}
     lines = (json.dumps(trade | {"closed_at": f"2026-12-0{day}"}) for day in range(1, 6))
-    lab.trades.import_data("\n".join(lines).encode(), "trades.jsonl")
+    lab.trades.import_data("\n".join(lines).encode(), "trades.jsonl", actor=Actor.USER)
 
 
 def test_the_whole_text(lab, home, cli, clock):

@@ -193,7 +193,7 @@ def test_a_name_in_two_families_has_one_row_and_too_good_taints_both(lab):
 def test_a_bot_that_trades_far_more_often_is_pointed_out_and_money_alone_is_not_compared(lab):
     store(lab, [run(2)])
     rows = [{"strategy": "RsiDip", "closed_at": f"2026-03-{day:02}", "pnl": 1, "skills": ""} for day in range(1, 31)]
-    lab.trades.import_value(rows, "test")
+    lab.trades.import_value(rows, "test", actor=Actor.USER)
     lab.review.refresh()
     reasons = dict(lab.review.with_reasons(lab.review.get("RsiDip")).reasons)
     assert reasons["Pace"].startswith("It trades 12.6 times as often")

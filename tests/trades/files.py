@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
+from forven_tui.domain.actions import Actor
 from tests.conftest import NOW
 
 # The columns that freqtrade's documentation lists, less those about prices and fees.
@@ -48,4 +49,4 @@ def trade(lab, strategy, results, skills="", **columns):
         }
         for number, result in enumerate(results)
     ]
-    return lab.trades.import_value(rows, "test")
+    return lab.trades.import_value(rows, "test", actor=Actor.USER)

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import StoreError, UnavailableError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.trades import TradeKind
@@ -62,7 +63,7 @@ def test_records_need_no_write_to_the_home_and_imports_are_refused(small):
     with pytest.raises(UnavailableError):
         trade(small, "a", "W", "one")
     with pytest.raises(UnavailableError):
-        small.trades.remove(Query())
+        small.trades.remove(Query(), actor=Actor.USER)
     assert (small.home / "forven.db").read_bytes() == before
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.trades import TradeEntry, TradeKind
+from forven_tui.domain.trades import LeftOut, TradeEntry, TradeKind
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.trades import read_data, read_file
@@ -54,7 +54,7 @@ def test_files_as_people_save_them(form):
 
 def test_open_trades_are_counted_and_left_out():
     file = read_data(b"strategy,closed_at,pnl,status\na,2026-03-01,5,closed\na,,,\na,,2,OPEN\n", "trades")
-    assert (len(file.entries), file.still_open) == (1, 2)
+    assert (len(file.entries), file.left_out[LeftOut.OPEN]) == (1, 2)
 
 
 @pytest.mark.parametrize("content", [b"strategy,closed_at,pnl\n", b"[]"])
@@ -100,7 +100,7 @@ def test_a_bots_closed_trades_are_read_without_a_trace(tmp_path):
         ("TrendBot", "BTC/USDT", 4.5, None),
         ("TrendBot", "BTC/USDT", -2, None),
     ]
-    assert (file.entries[0].closed_at, file.still_open) == (datetime(2026, 3, 1, 15, 8, 45, 103418, UTC), 1)
+    assert (file.entries[0].closed_at, file.left_out[LeftOut.OPEN]) == (datetime(2026, 3, 1, 15, 8, 45, 103418, UTC), 1)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (before, [path])
     assert read_data(before, path.name) == file
 
@@ -148,3 +148,91 @@ def test_a_bots_trades_need_not_name_their_strategy(tmp_path, change):
     with closing(sqlite3.connect(path)) as database, database:
         database.execute(change)
     assert [(each.strategy, each.pnl) for each in read_file(path).entries] == [(None, 4.5)]
+
+
+def read(head, *rows):
+    """Each row gets a closing date of its own."""
+    lines = (f"2026-03-{day:02},{row}" for day, row in enumerate(rows, 1))
+    return read_data("\n".join((f"closed_at,{head}", *lines)).encode(), "trades")
+
+
+@pytest.mark.parametrize(
+    ("head", "rows", "profits"),
+    [
+        ("pnl,fees,net_pnl", ["1,3,-2"], [-2]),
+        ("Net Profit (USD),Profit", ["-2,1"], [-2]),
+        ("pnl,pnlcomm", ["1,-2"], [-2]),
+        ("gross_pnl,pnl,fee", ["1,-2,3"], [-2]),
+        ("gross_pnl,fees,commission", ["1,2,1"], [-2]),
+        ("Gross P/L,Commission", ["1,-3", "1,0.5"], [-2, 1.5]),
+        ("Profit,Commission,Swap", ["10,-3,-8", "10,-3,2"], [-1, 9]),
+        ("pnl,fee", ["1,0", "2,"], [1, 2]),
+        ("profit_abs,fee_open,funding_fees", ["1,0.001,0.2"], [1]),
+    ],
+)
+def test_a_profit_is_after_costs(head, rows, profits):
+    assert [each.pnl for each in read(head, *rows).entries] == profits
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "message"),
+    [
+        ("pnl,fees", "1,3", "before or after fees; head its column net_pnl, or gross_pnl"),
+        ("gross_pnl", "1", "add a column net_pnl"),
+        ("gross_pnl,funding", "1,2", "add a column net_pnl"),
+        ("pnl,type", "-3,Funding Fee", "cost on a row of its own"),
+        ("pnl,is_open", "1,maybe", "neither true nor false"),
+        ("pnl,mode", "1,backtest", "neither paper nor live"),
+    ],
+)
+def test_what_a_file_leaves_open_is_not_guessed(head, row, message):
+    with pytest.raises(UnreadableError, match=message):
+        read(head, row)
+
+
+@pytest.mark.parametrize(
+    ("heading", "closed", "other", "why"),
+    [
+        ("is_open", "false", "true", LeftOut.OPEN),
+        ("IsOpen", "0", "1", LeftOut.OPEN),
+        ("Open?", "no", "Yes", LeftOut.OPEN),
+        ("is_closed", "TRUE", "FALSE", LeftOut.OPEN),
+        ("state", "closed", "ACTIVE", LeftOut.OPEN),
+        ("status", "closed", "Cancelled", LeftOut.NOT_A_TRADE),
+        ("Type", "sell", "balance", LeftOut.NOT_A_TRADE),
+        ("side", "long", "Withdrawal", LeftOut.NOT_A_TRADE),
+        ("kind", "paper", "deposit", LeftOut.NOT_A_TRADE),
+        ("symbol", "CREDIT", "DEPOSIT", LeftOut.NOT_A_TRADE),
+        ("comment", "sold on deposit flight", "Initial deposit", LeftOut.NOT_A_TRADE),
+    ],
+)
+def test_only_closed_trades_are_read(heading, closed, other, why):
+    file = read(f"pnl,{heading}", f"1,{closed}", f"500,{other}")
+    assert ([each.pnl for each in file.entries], file.left_out) == ([1], {why: 1})
+
+
+def test_an_opening_price_of_one_is_no_flag():
+    assert len(read("pnl,open", "1,1", "2,1.05").entries) == 2
+
+
+@pytest.mark.parametrize(
+    "date",
+    ["1970-01-01", "1969-12-31T19:00-05:00", "0001-01-01T00:00+01:00", "30.12.1899", "9999-12-31", "0000-00-00", "0"],
+)
+def test_a_placeholder_is_no_closing_date(date):
+    file = read_data(f"closed_at,pnl\n{date},5\n2026-03-01,1\n".encode(), "trades")
+    assert ([each.pnl for each in file.entries], file.left_out) == ([1], {LeftOut.UNDATED: 1})
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "kind"),
+    [
+        ("mode", "LIVE", "live"),
+        ("mode", "dry_run", "paper"),
+        ("kind,mode", "paper,live", "live"),
+        ("trading_mode", "futures", None),
+        ("dry_run", "false", "live"),
+    ],
+)
+def test_any_column_that_says_live_means_live(head, row, kind):
+    assert read(f"pnl,{head}", f"1,{row}").entries[0].kind == kind

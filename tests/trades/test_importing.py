@@ -1,6 +1,7 @@
 import sqlite3
 import threading
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from forven_tui.domain.errors import InvalidInputError, NotFoundError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.trades import TradeKind, TradeLabels
 from forven_tui.store.trades import TradeStore
+from tests.conftest import NOW
 from tests.trades.files import add_bot_trade, bot_database, trade
 
 
@@ -20,7 +22,9 @@ def alpha(lab):
 
 
 def load(lab, *rows, head="id,strategy,closed_at,pnl", name="trades.csv", **labels):
-    return lab.trades.import_data("\n".join((head, *rows)).encode(), name, TradeLabels(**labels))
+    return lab.trades.import_data(
+        "\n".join((head, *rows)).encode(), name, TradeLabels(**{"balance": 1000} | labels), actor=Actor.USER
+    )
 
 
 def counts(report):
@@ -49,7 +53,7 @@ def test_importing_again_changes_nothing_under_any_name_or_format(lab, alpha):
     revision = TradeStore(lab.store).revision()
     assert counts(load(lab, *reversed(rows), name="copy.csv")) == (0, 2, 0)
     without_ids = [{"strategy": alpha, "closed_at": "2026-03-01T11:00:00+01:00", "pnl": 5.0}]
-    assert counts(lab.trades.import_value(without_ids, "api")) == (0, 1, 0)
+    assert counts(lab.trades.import_value(without_ids, "api", actor=Actor.USER)) == (0, 1, 0)
     assert (TradeStore(lab.store).revision(), profits(lab, alpha)) == (revision, [5, -3])
 
 
@@ -76,7 +80,7 @@ WINDOWS = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 12), st.booleans
 
 @given(st.lists(st.integers(-2, 2), min_size=1, max_size=12), WINDOWS)
 def test_overlapping_exports_count_each_trade_once(lab, alpha, gains, windows):
-    lab.trades.remove(Query())
+    lab.trades.remove(Query(), actor=Actor.USER)
 
     def export(start, length, with_ids):
         rows = [f"{n if with_ids else ''},Alpha,2026-03-01 {n:02}:00,{gain}" for n, gain in enumerate(gains)]
@@ -137,7 +141,15 @@ def test_trades_recorded_outside_move_with_for(lab, alpha):
 
 def test_labels_fill_gaps_and_a_domain_keeps_its_first_spelling(lab, alpha):
     head = "strategy,closed_at,pnl,kind,domain"
-    load(lab, "Alpha,2026-03-01,1,paper,Spot", "Alpha,2026-03-02,1,,", head=head, kind=TradeKind.LIVE, domain="perps")
+    load(
+        lab,
+        "Alpha,2026-03-01,1,paper,Spot",
+        "Alpha,2026-03-02,1,,",
+        head=head,
+        balance=None,
+        kind=TradeKind.LIVE,
+        domain="perps",
+    )
     load(lab, "Alpha,2026-03-03,1,,SPOT", "Alpha,2026-03-04,1,,Paper", head=head)
     assert [(each.kind, each.domain) for each in lab.trades.closed(alpha)] == [
         ("paper", "Spot"),
@@ -149,32 +161,40 @@ def test_labels_fill_gaps_and_a_domain_keeps_its_first_spelling(lab, alpha):
 
 def test_a_growing_bot_database_adds_only_what_has_closed_since(lab, alpha, tmp_path):
     path, labels = bot_database(tmp_path / "bot.sqlite", [1, None]), TradeLabels("Alpha")
-    assert lab.trades.import_file(path, labels).summary == "1 new trade, 1 still open"
+    assert lab.trades.import_file(path, labels, actor=Actor.USER).summary == "1 new trade, 1 still open"
     with closing(sqlite3.connect(path)) as database, database:
         add_bot_trade(database, 2, 2)
-    assert lab.trades.import_file(path, labels).summary == "1 new trade, 1 already known"
-    lab.trades.import_file(bot_database(tmp_path / "restarted.sqlite", [3], month=4), labels)
+    assert lab.trades.import_file(path, labels, actor=Actor.USER).summary == "1 new trade, 1 already known"
+    lab.trades.import_file(bot_database(tmp_path / "restarted.sqlite", [3], month=4), labels, actor=Actor.USER)
     assert profits(lab, alpha) == [1, 2, 3]
 
 
 def test_a_bots_trades_move_when_their_owner_or_kind_is_corrected(lab, alpha, tmp_path):
     path, beta = bot_database(tmp_path / "bot.sqlite", [1, 2]), lab.strategies.add("Beta", Actor.USER).id
-    lab.trades.import_file(path, TradeLabels("Alpha"))
-    assert counts(lab.trades.import_file(path, TradeLabels("Beta", TradeKind.LIVE))) == (0, 0, 2)
+    lab.trades.import_file(path, TradeLabels("Alpha"), actor=Actor.USER)
+    assert counts(lab.trades.import_file(path, TradeLabels("Beta", TradeKind.LIVE), actor=Actor.USER)) == (0, 0, 2)
     assert (profits(lab, alpha), profits(lab, beta, TradeKind.LIVE)) == ([], [1, 2])
 
 
-def test_dates_at_the_ends_of_the_calendar_are_stored_and_the_future_is_pointed_out(lab):
-    report = load(lab, "1,a,0001-01-01,1", "2,a,9999-12-31 23:59:59,1", skills=("one",))
-    lab.effectiveness.refresh()
-    assert "close in the future: 1" in report.notes[0]
-    assert lab.effectiveness.for_skill("one")[0].applied == 2
+def test_a_trade_more_than_a_day_ahead_refuses_the_file(lab, alpha):
+    soon, later = (NOW + timedelta(hours=hours) for hours in (23, 25))
+    with pytest.raises(InvalidInputError, match=f"in the future: 1, the first on {later:%Y-%m-%d}.*Nothing was"):
+        load(lab, f"1,Alpha,{soon},1", f"2,Alpha,{later},2")
+    load(lab, f"1,Alpha,{soon},1")
+    assert profits(lab, alpha) == [1]
+
+
+def test_the_report_counts_what_was_left_out(lab, alpha):
+    rows = ("2026-03-01,1,buy,no", "2026-03-02,5,buy,yes", "2026-03-03,900,deposit,no", "1970-01-01,2,buy,no")
+    report = load(lab, *rows, head="closed_at,pnl,type,is_open", strategy=alpha)
+    assert report.summary == "1 new trade, 1 still open, 1 not trades, 1 without a real date"
+    assert [report.as_json()[key] for key in ("still_open", "not_trades", "undated")] == [1, 1, 1]
 
 
 def test_removing_an_import_takes_its_outside_citations_along(lab, alpha):
     load(lab, "1,Alpha,2026-03-01,1", name="right.csv")
     load(lab, "1,bot,2026-03-01,1", name="wrong.csv", skills=("one",))
-    assert lab.trades.remove(Query("source:wrong")) == 1
+    assert lab.trades.remove(Query("source:wrong"), actor=Actor.USER) == 1
     load(lab, "1,bot,2026-03-01,1", skills=("two",))
     lab.effectiveness.refresh()
     assert ([each.skill for each in lab.effectiveness.records()], profits(lab, alpha)) == (["two"], [1])
@@ -187,13 +207,6 @@ def test_taking_over_an_outside_strategy_does_not_double_the_trades_that_both_ha
     load(lab, *rows, allow_unknown=True)
     load(lab, rows[0], strategy=alpha)
     assert (profits(lab, alpha), lab.trades.listing.count()) == ([5, -3, -3], 3)
-
-
-@pytest.mark.parametrize("labels", [{"allow_unknown": True}, {"strategy": "Alpha", "kind": TradeKind.LIVE}])
-def test_a_file_imported_again_under_other_labels_says_that_it_counts_twice(lab, alpha, labels):
-    rows = ("1,bot,2026-03-01 10:00:00.25,5",)
-    assert not any("twice" in note for note in load(lab, *rows, strategy=alpha).notes)
-    assert "as paper trades of Alpha, and now count twice" in load(lab, *rows, **labels).notes[-1]
 
 
 def test_a_row_that_overrules_another_of_its_file_is_pointed_out(lab, alpha):
@@ -218,7 +231,7 @@ def test_trades_of_one_day_keep_their_order_in_a_file_that_lists_the_newest_firs
 def test_the_labs_own_list_of_trades_adds_and_changes_nothing(lab, alpha):
     load(lab, "a7,Alpha,2026-03-01,5", "a8,Alpha,2026-03-01,5", ",Alpha,2026-03-02,-3")
     listed = [each.as_json() for each in lab.trades.listing.rows()]
-    assert counts(lab.trades.import_value(listed, "list.json")) == (0, 3, 0)
+    assert counts(lab.trades.import_value(listed, "list.json", actor=Actor.USER)) == (0, 3, 0)
 
 
 def cited(lab, strategy_id):
@@ -231,13 +244,13 @@ def test_removing_an_import_takes_back_the_citations_that_only_it_made(lab, alph
     rows = ("2,Alpha,2026-03-02,2", "3,Alpha,2026-03-03,3")
     load(lab, *rows, name="wrong.csv", skills=("own", "shared", "wrong", "confirmed"))
     lab.strategies.edit(alpha, Actor.USER, cite=["confirmed"])
-    lab.trades.remove(Query("pnl>2"))
+    lab.trades.remove(Query("pnl>2"), actor=Actor.USER)
     assert "wrong" in cited(lab, alpha)
-    lab.trades.remove(Query("source:wrong"))
+    lab.trades.remove(Query("source:wrong"), actor=Actor.USER)
     lab.effectiveness.refresh()
     assert cited(lab, alpha) == ("own", "shared", "confirmed")
     assert {each.skill for each in lab.effectiveness.records()} == {"own", "shared", "confirmed"}
-    lab.trades.remove(Query("source:right"))
+    lab.trades.remove(Query("source:right"), actor=Actor.USER)
     assert cited(lab, alpha) == ("own", "confirmed")
 
 
@@ -245,5 +258,5 @@ def test_citations_follow_a_bots_trades_to_their_right_owner(lab, alpha, tmp_pat
     beta = lab.strategies.add("Beta", Actor.USER).id
     path = bot_database(tmp_path / "tradesv3.dryrun.sqlite", [5.0])
     for owner in (alpha, beta):
-        lab.trades.import_file(path, TradeLabels(strategy=owner, skills=("one",)))
+        lab.trades.import_file(path, TradeLabels(strategy=owner, skills=("one",)), actor=Actor.USER)
     assert (cited(lab, alpha), cited(lab, beta)) == ((), ("one",))

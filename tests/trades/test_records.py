@@ -5,6 +5,7 @@ from math import exp
 
 import pytest
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import StoreError
 from forven_tui.domain.listing import Query
 from forven_tui.lab.lab import Lab
@@ -59,7 +60,7 @@ def test_records_are_kept_per_skill_and_domain(lab, home):
 def test_trades_are_replayed_in_closing_order_whatever_order_they_arrive_in(lab):
     trade(lab, "recent", "LLL", "one")
     rows = [{"strategy": "early", "closed_at": f"2026-01-0{day}", "pnl": 1, "skills": "one"} for day in range(5, 0, -1)]
-    lab.trades.import_value(rows, "test")
+    lab.trades.import_value(rows, "test", actor=Actor.USER)
     lab.effectiveness.refresh()
     [record] = lab.effectiveness.for_skill("one")
     assert (record.status, f"{record.proven_at:%F}", record.consecutive_failures) == ("demoted", "2026-01-05", 3)
@@ -70,7 +71,7 @@ def test_a_new_trade_a_correction_a_citation_and_a_removal_each_reach_the_record
         (lambda: trade(lab, "a", "W", "one", id=1), ["one paper 1/1 too few"]),
         (lambda: trade(lab, "a", "L", "one", id=1), ["one paper 0/1 too few"]),
         (lambda: trade(lab, "a", "L", "two", id=1), ["one paper 0/1 too few", "two paper 0/1 too few"]),
-        (lambda: lab.trades.remove(Query()), []),
+        (lambda: lab.trades.remove(Query(), actor=Actor.USER), []),
     ):
         change()
         lab.effectiveness.tick()

@@ -92,7 +92,7 @@ def test_consolidation_is_previewed_and_needs_its_word(dashboard, gathering, hom
     losses = [
         {"strategy": "x", "pnl": -1, "skills": "indicator-unlucky", "closed_at": f"2026-12-0{n}"} for n in range(1, 6)
     ]
-    gathering.trades.import_value(losses, "a test")
+    gathering.trades.import_value(losses, "a test", actor=Actor.USER)
     clock.advance(days=4)
     ui = dashboard(gathering, "hypotheses", size=size).press("P")
     assert "indicator-unlucky won 0 of 5 trades" in ui.words

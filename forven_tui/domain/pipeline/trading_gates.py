@@ -21,7 +21,6 @@ def live_gates(paper: PaperRecord | None, rules: GatesSettings) -> list[Gate]:
         return [limit.missing("closed paper trades", _NEEDS) for limit in limits]
 
     too_few = f"{rules.min_paper_trades} closed paper trades, has {paper.closed}"
-    too_short = f"{rules.min_paper_days:g} days of paper trades, has {int(paper.days)}"
     enough = trades.holds(paper.closed)
 
     def judged(limit: Limit, value: float, text: str = "") -> Gate:
@@ -29,16 +28,18 @@ def live_gates(paper: PaperRecord | None, rules: GatesSettings) -> list[Gate]:
             return limit.judge(value, text=text)
         return limit.missing(too_few, _NEEDS, value=value, text=text)
 
+    if paper.max_drawdown is None:
+        fall = _without_balance(drawdown, "paper")
+    elif drawdown.holds(paper.max_drawdown):
+        fall = judged(drawdown, paper.max_drawdown)
+    else:
+        # More trades cannot undo a drawdown, so this one may fail early.
+        fall = drawdown.judge(paper.max_drawdown)
     return [
         judged(trades, paper.closed),
-        days.judge(paper.days, text=f"{int(paper.days)} days" if days.holds(int(paper.days)) else "")
-        if days.holds(paper.days)
-        else days.missing(too_short, _NEEDS, value=paper.days, text=f"{int(paper.days)} days"),
+        _time_on_paper(days, paper, rules.min_paper_trading_days),
         judged(profit, paper.pnl),
-        # More trades cannot undo a drawdown, so this one may fail early.
-        judged(drawdown, paper.max_drawdown)
-        if drawdown.holds(paper.max_drawdown)
-        else drawdown.judge(paper.max_drawdown),
+        fall,
         judged(factor, paper.profit_factor or 0.0, "no losses" if _never_lost(paper) else ""),
     ]
 
@@ -48,7 +49,28 @@ def dethrone_gate(kind: str, record: PaperRecord | None, limit: float) -> Gate:
     watch = Limit(f"{kind}_drawdown", f"{kind.capitalize()} drawdown", "under", limit, FINE_PERCENT)
     if record is None or not record.closed:
         return watch.missing(f"closed {kind} trades", None)
-    return watch.judge(record.max_drawdown)
+    return _without_balance(watch, kind) if record.max_drawdown is None else watch.judge(record.max_drawdown)
+
+
+def _time_on_paper(limit: Limit, paper: PaperRecord, trading_days: int) -> Gate:
+    text = f"{int(paper.days)} days"
+    if not limit.holds(paper.days):
+        lacking = f"{limit.bound:g} days of paper trades, has {int(paper.days)}"
+    elif paper.trading_days < trading_days:
+        lacking = f"paper trades on {trading_days} different days, has {paper.trading_days}"
+    else:
+        return limit.judge(paper.days, text=text if limit.holds(int(paper.days)) else "")
+    return limit.missing(lacking, _NEEDS, value=paper.days, text=text)
+
+
+def _without_balance(limit: Limit, kind: str) -> Gate:
+    return limit.missing(how_to_give_balance(kind), None)
+
+
+def how_to_give_balance(kind: str, strategy: str = "STRATEGY") -> str:
+    """Completes the sentence "It needs ..."."""
+    command = f"forven-tui trades import --for {strategy} --kind {kind} --balance AMOUNT"
+    return f"the account's balance at the first {kind} trade: {command}"
 
 
 def _never_lost(paper: PaperRecord) -> bool:

@@ -9,8 +9,8 @@ _SHARES = (
     "max_monte_carlo_drawdown",
     "max_paper_drawdown",
 )
-_COUNTS = ("min_trades", "min_folds", "min_fold_trades", "min_neighbours", "min_paper_trades")
-_POSITIVE = ("max_sharpe_ratio", "starting_balance", "import_timeout_seconds")
+_COUNTS = ("min_trades", "min_folds", "min_fold_trades", "min_neighbours", "min_paper_trades", "min_paper_trading_days")
+_POSITIVE = ("max_sharpe_ratio", "import_timeout_seconds")
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,16 @@ class GatesSettings:
     monte_carlo_seed: int = 1
     #: Days from the first closed paper trade to the last, to go live.
     min_paper_days: float = 14.0
+    #: Different days on which a paper trade must have closed, to go live.
+    min_paper_trading_days: int = 5
     #: Closed paper trades needed to go live.
     min_paper_trades: int = 10
     #: The paper drawdown must stay under this, to go live.
     max_paper_drawdown: float = 0.15
     #: The lowest paper profit factor, to go live.
     min_profit_factor: float = 1.2
-    #: The account against which trades that state no return are measured.
-    starting_balance: float = 10_000.0
+    #: The account of every strategy whose trades have no return and no `--balance`. 0 assumes none.
+    starting_balance: float = 0.0
     #: False waives the loading gate for strategies that have no `.py` module.
     require_python_module: bool = True
     #: The Python that imports a strategy's module. Empty means the one that runs this program.
@@ -68,7 +70,7 @@ class GatesSettings:
         for name in _POSITIVE:
             if not getattr(self, name) > 0:
                 raise ValueError(f"{name} must be above 0")
-        for name in ("min_paper_days", "min_profit_factor"):
+        for name in ("min_paper_days", "min_profit_factor", "starting_balance"):
             if getattr(self, name) < 0:
                 raise ValueError(f"{name} must be 0 or more")
         if not 100 <= self.monte_carlo_samples <= 100_000:

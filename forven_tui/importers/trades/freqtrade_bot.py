@@ -1,16 +1,31 @@
 """The closed trades in a freqtrade bot's `tradesv3` database, which may be in use."""
 
 import sqlite3
+from bisect import bisect, bisect_left
+from collections import Counter
 from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import accumulate
 from pathlib import Path
 
 from forven_tui.domain.labels import clean_label
-from forven_tui.domain.trades import LARGEST_PNL, TradeEntry, TradeFile, TradeKind
+from forven_tui.domain.trades import (
+    BOT_ID_PREFIX,
+    LARGEST_PNL,
+    LeftOut,
+    TradeEntry,
+    TradeFile,
+    TradeKind,
+    is_placeholder,
+)
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
 
 SQLITE_MARK = b"SQLite format 3\0"
+#: A wallet record is dated midnight, but taken some minutes later.
+_RECORDED_WITHIN = timedelta(minutes=15)
 _ESSENTIAL = {"id", "pair", "is_open", "close_date"}
 _READ = (
     *_ESSENTIAL,
@@ -66,10 +81,47 @@ def _read(database: sqlite3.Connection, name: str) -> TradeFile:
     usual, notes = _usual_kind(name, by_orders)
     closed = [row for row in rows if not row["is_open"]]
     entries = [entry for row in closed if (entry := _entry(row, by_orders.get(row["id"], usual)))]
+    dated = [entry for entry in entries if not is_placeholder(entry.closed_at)]
     if len(entries) < len(closed):
         lacking = len(closed) - len(entries)
         notes.append(f"Left out {lacking:,} closed without a profit or a closing date.")
-    return TradeFile(entries, still_open=len(rows) - len(closed), ids_are_global=True, notes=tuple(notes))
+    left_out = Counter({LeftOut.OPEN: len(rows) - len(closed), LeftOut.UNDATED: len(entries) - len(dated)})
+    measured = _with_returns(dated, _wallet(database, rows))
+    return TradeFile(measured, left_out, ids_are_global=True, notes=tuple(notes))
+
+
+def _wallet(database: sqlite3.Connection, trades: list[sqlite3.Row]) -> list[tuple[datetime, float]]:
+    """The bot's daily records of what its wallet was worth, which only recent versions keep.
+
+    They include the results of open trades, so those taken with none open are used, or failing that the first.
+    """
+    if not _columns(database, "wallet_history") >= {"timestamp", "total_quote", "bot_managed"}:
+        return []
+    rows = database.execute(
+        "SELECT timestamp, total(total_quote) FROM wallet_history WHERE bot_managed GROUP BY 1"
+        " HAVING count(total_quote) = count(*) AND total(total_quote) > 0"
+    )
+    records = sorted((day, worth) for stamp, worth in rows if (day := date_or_none(stamp)) and not is_placeholder(day))
+    opened = sorted(filter(None, (date_or_none(row["open_date"]) for row in trades)))
+    closed = sorted(filter(None, (date_or_none(row["close_date"]) for row in trades if not row["is_open"])))
+    flat = [(day, worth) for day, worth in records if bisect(opened, day + _RECORDED_WITHIN) == bisect(closed, day)]
+    return flat or records[:1]
+
+
+def _with_returns(entries: list[TradeEntry], wallet: list[tuple[datetime, float]]) -> list[TradeEntry]:
+    """Measure each trade against the nearest record before it, plus what was earned since."""
+    if not wallet:
+        return entries
+    entries = sorted(entries, key=lambda entry: entry.closed_at)
+    times, days = [entry.closed_at for entry in entries], [day for day, _ in wallet]
+    earned = [0.0, *accumulate(entry.pnl for entry in entries)]
+
+    def measured(at: int, entry: TradeEntry) -> TradeEntry:
+        day, worth = wallet[max(0, bisect_left(days, entry.closed_at) - 1)]
+        size = worth + earned[at] - earned[bisect(times, day)]
+        return replace(entry, equity_return=max(-1, round(entry.pnl / size, 12))) if size > 0 else entry
+
+    return [measured(at, entry) for at, entry in enumerate(entries)]
 
 
 def _kinds_by_orders(database: sqlite3.Connection) -> dict[int, TradeKind]:
@@ -104,7 +156,7 @@ def _entry(row: sqlite3.Row, kind: TradeKind) -> TradeEntry | None:
         strategy=strategy,
         closed_at=closed_at,
         pnl=pnl,
-        external_id=f"freqtrade/{strategy or ''}/{pair}/{opened_at:%Y%m%dT%H%M%S}/{row['id']}",
+        external_id=f"{BOT_ID_PREFIX}{strategy or ''}/{pair}/{opened_at:%Y%m%dT%H%M%S}/{row['id']}",
         kind=kind,
         asset=pair,
         gain=number_or_none(row["close_profit"]),

@@ -1,32 +1,31 @@
 """Our own trade format: rows with `strategy`, `closed_at` and `pnl`."""
 
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from itertools import pairwise
 
 from forven_tui.domain.labels import clean_label
-from forven_tui.domain.trades import LARGEST_PNL, TradeEntry, TradeFile, TradeKind, skill_names
+from forven_tui.domain.trades import LeftOut, TradeEntry, TradeFile, skill_names
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document
-from forven_tui.importers.reading.sheet import Record, Sheet, heading_key
+from forven_tui.importers.reading.sheet import Record, Sheet
+from forven_tui.importers.trades.profit import Profits, is_profit_heading
+from forven_tui.importers.trades.returns import Row, with_true_returns
+from forven_tui.importers.trades.row_kinds import ASSET, CLOSED_AT, RowKinds, kind_of
 
 _STRATEGY = ("strategy", "strategyid", "strategyname")
-_CLOSED_AT = ("closedat", "closedate", "closetime", "exittime", "exitdate")
-_PNL = ("pnl", "pnlusd", "pl", "netpnl", "realizedpnl", "profitabs", "profit")
 _ID = ("id", "tradeid")
-_ASSET = ("asset", "symbol", "pair")
 _SKILLS = ("skills", "skill", "citedskills")
-_KNOWN = frozenset((*_STRATEGY, *_CLOSED_AT, *_PNL, *_ID, *_ASSET, *_SKILLS, "return", "kind", "domain", "status"))
+_KNOWN = frozenset((*_STRATEGY, *CLOSED_AT, *_ID, *ASSET, *_SKILLS, "return", "kind", "domain", "status"))
 _ONLY_IN_OUR_LISTS = ("strategyid", "won", "source")
-_KINDS = {
-    **dict.fromkeys(("paper", "papertrading", "dryrun", "dry", "demo"), TradeKind.PAPER),
-    **dict.fromkeys(("live", "real"), TradeKind.LIVE),
-}
 _NEEDED = "A trade needs the columns strategy, closed_at and pnl."
 
 
 def is_trade_heading(key: str) -> bool:
     """Whether a heading is one of the format's."""
-    return key in _KNOWN
+    return key in _KNOWN or is_profit_heading(key)
 
 
 def read_trade_table(document: Document) -> TradeFile:
@@ -36,32 +35,34 @@ def read_trade_table(document: Document) -> TradeFile:
     sheet = document.sheet
     if sheet is None:
         raise UnreadableError(f"No trades were found. {_NEEDED}")
-    money = _money_columns(sheet)
-    entries = _oldest_first([_entry(record, money) for record in sheet if not _is_open(record, money)])
-    if all(map(sheet.has, _ONLY_IN_OUR_LISTS)):
-        entries = [*map(_as_first_imported, entries)]
+    profits, kinds = Profits(sheet), RowKinds(sheet)
+    _require_columns(sheet, profits)
+    rows: list[Row] = []
+    left_out: Counter[LeftOut] = Counter()
+    left_out_at: set[datetime | None] = set()
+    for record in sheet:
+        why = kinds.why_left_out(record)
+        if why is None and record.raw(*CLOSED_AT, *profits.columns) is not None:
+            rows.append((record, _entry(record, profits)))
+            continue
+        left_out[why or LeftOut.OPEN] += 1
+        with suppress(UnreadableError):
+            left_out_at.add(record.time(*CLOSED_AT))
     notes = []
     if document.guessed_encoding:
         notes.append("The file is not UTF-8, so it was read as Windows-1252. Check its names.")
-    if any(entry.equity_return and entry.equity_return > 1 for entry in entries):
-        notes.append("Some returns are above 100% of equity. If they are percentages, add a %.")
-    if opposed := sum(entry.pnl * (entry.equity_return or 0) < 0 for entry in entries):
-        notes.append(f"Trades whose return and pnl have opposite signs: {opposed:,}. Drawdown is read from the return.")
-    return TradeFile(
-        entries,
-        still_open=len(sheet) - len(entries),
-        names_skills=sheet.has(*_SKILLS),
-        notes=tuple(notes),
-    )
+    entries = with_true_returns(_oldest_first(rows), notes)
+    if all(map(sheet.has, _ONLY_IN_OUR_LISTS)):
+        entries = [*map(_as_first_imported, entries)]
+    moments = frozenset(moment.replace(microsecond=0) for moment in left_out_at if moment)
+    return TradeFile(entries, left_out, moments, names_skills=sheet.has(*_SKILLS), notes=tuple(notes))
 
 
-def _oldest_first(entries: list[TradeEntry]) -> list[TradeEntry]:
+def _oldest_first(rows: list[Row]) -> list[Row]:
     """Trades that close at one moment count in the order given, and many exports list the newest first."""
-    if not entries or entries[0].closed_at <= entries[-1].closed_at:
-        return entries
-    return (
-        entries[::-1] if all(one.closed_at >= following.closed_at for one, following in pairwise(entries)) else entries
-    )
+    times = [entry.closed_at for _, entry in rows]
+    newest_first = times and times[0] > times[-1] and all(one >= following for one, following in pairwise(times))
+    return rows[::-1] if newest_first else rows
 
 
 def _as_first_imported(entry: TradeEntry) -> TradeEntry:
@@ -69,45 +70,27 @@ def _as_first_imported(entry: TradeEntry) -> TradeEntry:
     return replace(entry, external_id=None, domain=None if entry.domain == entry.kind else entry.domain)
 
 
-def _money_columns(sheet: Sheet) -> list[int]:
-    """Where the profit is. `pnl_pct` has the same key as `pnl`, but is not money."""
-    money = [column for column in sheet.columns(*_PNL) if not sheet.percent[column]]
-    present = {"closed_at": sheet.has(*_CLOSED_AT), "pnl (in money)": bool(money)}
+def _require_columns(sheet: Sheet, profits: Profits) -> None:
+    present = {"closed_at": sheet.has(*CLOSED_AT), "pnl (in money)": bool(profits.columns)}
     if absent := [name for name, found in present.items() if not found]:
         hint = " Backtest results go to `forven-tui ingest`." if sheet.has("sharpe") else ""
         raise UnreadableError(f"There is no column {' or '.join(absent)}. {_NEEDED}{hint}")
-    if len(money) > 1 and sheet.keys[money[0]] == sheet.keys[money[1]]:
-        first, second = (sheet.headings[column] for column in money[:2])
-        if first == second:
-            raise UnreadableError(f"Two columns are headed {first}. Remove or rename one.")
-    return money
 
 
-def _is_open(record: Record, money: list[int]) -> bool:
-    if str(record.raw("status")).strip().lower() == "open":
-        return True
-    return record.raw(*_CLOSED_AT) is None and record.raw(*money) is None
-
-
-def _entry(record: Record, money: list[int]) -> TradeEntry:
-    closed_at, pnl = record.time(*_CLOSED_AT), record.number(*money)
-    if closed_at is None:
-        raise record.fault("is no closing time; only closed trades can be imported", *_CLOSED_AT)
-    if pnl is None or record.is_percent(*money) or abs(pnl) > LARGEST_PNL:
-        raise record.fault("is not an amount of money", *money)
-    equity_return = record.fraction("return")
-    if equity_return is not None and not -1 <= equity_return <= LARGEST_PNL:
-        raise record.fault("is not a fraction of equity; write -2% or -0.02", "return")
+def _entry(record: Record, profits: Profits) -> TradeEntry:
+    if (closed_at := record.time(*CLOSED_AT)) is None:
+        raise record.fault("is no closing time; only closed trades can be imported", *CLOSED_AT)
     return TradeEntry(
         strategy=record.text(*_STRATEGY),
         closed_at=closed_at,
-        pnl=pnl,
+        pnl=profits.of(record),
         external_id=record.read(_identifier, *_ID),
-        equity_return=equity_return,
-        kind=record.read(_kind, "kind"),
+        equity_return=record.fraction("return"),
+        kind=kind_of(record),
         domain=record.text("domain"),
-        asset=record.text(*_ASSET),
+        asset=record.text(*ASSET),
         skills=record.read(_skills, *_SKILLS) or (),
+        gain=record.fraction("returnonstake"),
     )
 
 
@@ -115,13 +98,6 @@ def _identifier(value: object) -> str | None:
     """An id that has been through a table of floats is still the same id."""
     text = clean_label(value)
     return text and (text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text)
-
-
-def _kind(value: object) -> TradeKind:
-    kind = _KINDS.get(heading_key(value)) if isinstance(value, str) else None
-    if kind is None:
-        raise ValueError("is neither paper nor live")
-    return kind
 
 
 def _skills(value: object) -> tuple[str, ...]:

@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from forven_tui.domain.errors import InvalidInputError, NotFoundError
+from forven_tui.domain.actions import Actor
+from forven_tui.domain.errors import ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.domain.trade_matching import match_trades
 from forven_tui.domain.trades import TradeFile, TradeKind, TradeLabels, is_outside, outside_id
 from forven_tui.store.pipeline.strategies import StrategyStore
@@ -26,10 +27,10 @@ class Owner(NamedTuple):
 
 
 def find_owners(
-    transaction: Transaction, file: TradeFile, labels: TradeLabels, notes: list[str]
+    transaction: Transaction, writer: TradeWriter, file: TradeFile, labels: TradeLabels, actor: Actor, notes: list[str]
 ) -> dict[str | None, Owner]:
     """By the name in the file. A name that is absent belongs to trades that are to be left out."""
-    strategies, writer = StrategyStore(transaction.store), TradeWriter(transaction)
+    strategies = StrategyStore(transaction.store)
     spellings: dict[str, str] = {}
 
     def look_up(name: str) -> Owner:
@@ -58,7 +59,7 @@ def find_owners(
     others = [*{owner.id: owner for owner in named.values() if owner.id != target.id}.values()]
     own = {name: target for name in names if name is None or named[name].id == target.id}
     if not others:
-        return own
+        return own or {None: target}
     if own:
         notes.append(f"Left out the trades of {_listed(others)}, since only {target.name} was asked for.")
         return own
@@ -66,9 +67,15 @@ def find_owners(
     if len(others) > 1 or not (others[0].outside or file.ids_are_global):
         raise InvalidInputError(f"These trades were made by {_listed(others)}, not {target.name}. Leave out --for.")
     if others[0].outside and others[0].known:
+        require_operator_to_move(actor)
         _merge(writer, others[0], target)
     notes.append(f"The trades of '{others[0].name}' now count for {target.name}.")
     return dict.fromkeys(names, target)
+
+
+def require_operator_to_move(actor: Actor) -> None:
+    if not actor.is_operator:
+        raise ForbiddenError("Another strategy has these trades, and only an operator can hand them over.")
 
 
 def _merge(writer: TradeWriter, former: Owner, target: Owner) -> None:
@@ -79,7 +86,7 @@ def _merge(writer: TradeWriter, former: Owner, target: Owner) -> None:
         writer.correct(matches.changed)
         # By identity, since two equal trades may be one that is known and one that is new.
         new = set(map(id, matches.new))
-        writer.remove(key for key, trade in theirs.items() if id(trade) not in new)
+        writer.remove([key for key, trade in theirs.items() if id(trade) not in new])
     writer.hand_over(former.id, target.id, target.name)
 
 

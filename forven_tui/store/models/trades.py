@@ -1,4 +1,4 @@
-"""Trades under Forven's names, and our cache of the skill records computed from them."""
+"""Trades under Forven's names, their balances and history, and our cache of the skill records computed from them."""
 
 from peewee import AutoField, CompositeKey, FloatField, IntegerField, TextField
 
@@ -31,6 +31,44 @@ class TradeRow(Table):
 
     class Meta:
         table_name = "trades"
+
+
+class TradeBalanceRow(Table):
+    strategy_id = TextField()
+    kind = TextField()
+    amount = FloatField()
+
+    class Meta:
+        table_name = "trade_balances"
+        primary_key = CompositeKey("strategy_id", "kind")
+
+
+class TradeChangeRow(Table):
+    id = AutoField()
+    trade_id = IntegerField(null=True)
+    strategy_id = TextField()
+    strategy = TextField()
+    change = TextField()
+    was = TextField()
+    now = TextField(null=True)
+    source = TextField(null=True)
+    changed_by = TextField()
+    changed_at = TextField()
+
+    class Meta:
+        table_name = "trade_changes"
+
+
+class TradeReadingRow(Table):
+    strategy_id = TextField()
+    kind = TextField()
+    source = TextField()
+    named = TextField()
+    trade_ids = TextField()
+
+    class Meta:
+        table_name = "trade_readings"
+        primary_key = CompositeKey("strategy_id", "kind", "source")
 
 
 class SkillRecordRow(Table):

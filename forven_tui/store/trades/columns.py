@@ -11,6 +11,8 @@ from forven_tui.store.models.trades import TradeRow
 
 ROW_NUMBER = SQL("rowid")
 ESSENTIAL_COLUMNS = ("id", "strategy", "closed_at", "execution_type", "pnl_usd")
+#: Ours only. False of the trades that were stored with a placeholder date, or ahead of their time.
+WELL_DATED = SQL("id NOT IN misdated_trades")
 
 _UNIX_EPOCH = SQL(str(UNIX_EPOCH_AS_JULIAN_DAY))
 
@@ -42,7 +44,7 @@ class TradeColumns:
 
 def our_columns() -> TradeColumns:
     return TradeColumns(
-        closed=SQL("1"),
+        closed=WELL_DATED,
         strategy_id=TradeRow.strategy_id,
         kind=TradeRow.execution_type,
         domain=fn.coalesce(TradeRow.domain, TradeRow.execution_type),

@@ -14,9 +14,16 @@ from forven_tui.domain.values import as_float, as_text, load_object
 from forven_tui.store.conditions import Field, Node, among, equals
 from forven_tui.store.database import Tuple
 from forven_tui.store.listing import Order, SqlListing, known_first
-from forven_tui.store.models.trades import TradeRow
+from forven_tui.store.models.trades import TradeBalanceRow, TradeRow
 from forven_tui.store.store import Store
-from forven_tui.store.trades.columns import ESSENTIAL_COLUMNS, ROW_NUMBER, TradeColumns, forven_columns, our_columns
+from forven_tui.store.trades.columns import (
+    ESSENTIAL_COLUMNS,
+    ROW_NUMBER,
+    WELL_DATED,
+    TradeColumns,
+    forven_columns,
+    our_columns,
+)
 
 
 class TradeStore:
@@ -44,6 +51,12 @@ class TradeStore:
     def closed(self, strategy_id: str, kind: TradeKind | None = None) -> list[Trade]:
         """One strategy's trades in closing order."""
         return [trade for trade in self._in_closing_order([strategy_id]) if kind in (None, trade.kind)]
+
+    def balances(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], float]:
+        """Each account's size at its first trade, where that was given."""
+        row = TradeBalanceRow
+        select = row.select(row.strategy_id, row.kind, row.amount).where(among(row.strategy_id, strategy_ids))
+        return {(key, TradeKind(kind)): amount for key, kind, amount in self._store.own.rows(select)}
 
     def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:
         """By strategy. One without a closed trade of that kind is absent."""
@@ -93,7 +106,7 @@ class TradeStore:
     def listing(self) -> SqlListing[Trade]:
         """Newest first."""
         self.require()
-        sql, optional = self._sql, self._db.optional
+        sql, optional, attached = self._sql, self._db.optional, self._store.attached
 
         def is_strategy(text: str) -> Node:
             return equals(sql.strategy_id, text) | equals(TradeRow.strategy, text)
@@ -101,7 +114,8 @@ class TradeStore:
         return SqlListing(
             self._db,
             self._store.clock,
-            self._select,
+            # Our misdated trades are listed, so that they can be found and removed.
+            (lambda: self._select().where(sql.closed)) if attached else self._select,
             self._trades,
             key=TradeRow.id,
             orders={
@@ -116,10 +130,15 @@ class TradeStore:
                 "domain": Field(Kind.WORD, sql.domain),
                 "asset": Field(Kind.TEXT, optional(TradeRow.asset)),
                 "source": Field(Kind.TEXT, optional(TradeRow.imported_from)),
+                "by": Field(Kind.WORD, optional(TradeRow.imported_by)),
                 "pnl": Field(Kind.NUMBER, TradeRow.pnl_usd),
                 "age": Field(Kind.AGE, TradeRow.closed_at),
             },
-            flags={"won": lambda: sql.won, "lost": lambda: ~sql.won},
+            flags={
+                "won": lambda: sql.won,
+                "lost": lambda: ~sql.won,
+                "misdated": lambda: SQL("0") if attached else ~WELL_DATED,
+            },
         )
 
     @property
@@ -129,8 +148,8 @@ class TradeStore:
     def _in_closing_order(self, strategy_ids: Iterable[str]) -> list[Trade]:
         if not self.readable:
             return []
-        select = self._select().where(self._made_by(strategy_ids)).order_by(self._sql.closing_order, ROW_NUMBER)
-        return self._trades(self._db.rows(select))
+        select = self._select().where(self._sql.closed, self._made_by(strategy_ids))
+        return self._trades(self._db.rows(select.order_by(self._sql.closing_order, ROW_NUMBER)))
 
     def _made_by(self, strategy_ids: Iterable[str]) -> Node:
         wanted = [*strategy_ids]
@@ -156,7 +175,7 @@ class TradeStore:
             optional(TradeRow.asset),
             optional(TradeRow.imported_from),
             optional(TradeRow.imported_by),
-        ).where(sql.closed)
+        )
 
     def _trades(self, rows: list[Tuple]) -> list[Trade]:
         ours = not self._store.attached

@@ -14,6 +14,7 @@ from forven_tui.store import kv
 from forven_tui.store.files import digest
 from forven_tui.store.pipeline.citations import cited_skills
 from forven_tui.store.store import Store
+from forven_tui.store.trades.past_citations import lasting_citations
 from forven_tui.store.trades.reading import TradeStore
 from forven_tui.store.trades.records import RecordStore
 
@@ -61,7 +62,7 @@ class Recount:
         with store.source.snapshot():
             histories = self._trades.histories()
             traders = {strategy for each in histories.values() for strategy in each}
-            citations = cited_skills(store, traders)
+            citations = lasting_citations(store) if store.attached else cited_skills(store, traders)
             facts = _fingerprint(histories, citations) if store.attached else self._trades.revision()
         basis = Basis(facts, self._rules_mark if facts else "", files)
         if basis[:2] != stored[:2]:

@@ -137,7 +137,8 @@ def trading_background(detail: StrategyDetail) -> list[Block]:
     """The equity curve that matters most, and the gates that a trading strategy has left behind."""
     blocks: list[Block] = []
     for kind, record in trading_records(detail)[:1]:
-        blocks += [BLANK, Heading(f"{kind} equity"), equity_curve(record, 6)]
+        if record.equity:
+            blocks += [BLANK, Heading(f"{kind} equity"), equity_curve(record, 6)]
     if detail.earlier_gates:
         blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
     return blocks
@@ -145,5 +146,7 @@ def trading_background(detail: StrategyDetail) -> list[Block]:
 
 def equity_curve(record: PaperRecord, height: int) -> Block:
     """One step for each closed trade, in `height` lines and one more for the dates."""
+    if not record.equity:
+        return ("No curve: the account's balance is unknown.", "muted")
     steps = (*record.equity, record.equity[-1])  # Repeated, so that the last step is as wide as the others.
     return Curve(RunSeries(equity=steps), height + 1, (record.first_closed_at, record.last_closed_at))

@@ -36,7 +36,7 @@ def test_a_limit_of_a_third_is_spelt_out_only_where_it_matters():
 def test_whole_days_are_not_shown_as_fewer_than_a_limit_that_they_pass():
     start = datetime(2026, 1, 1, tzinfo=UTC)
     paper = paper_record([(start, 1, None), (start + timedelta(days=14.5), 1, None)], 1000)
-    gates = live_gates(paper, GatesSettings(min_paper_days=14.5))
+    gates = live_gates(paper, GatesSettings(min_paper_days=14.5, min_paper_trading_days=2))
     assert "Time on paper: 14.5 days (at least 14.5 days): pass" in [gate.line for gate in gates]
 
 

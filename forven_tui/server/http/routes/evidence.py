@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query
 from forven_tui.domain.pipeline.strategies import Role
 from forven_tui.domain.trades import TradeKind, TradeLabels
 from forven_tui.runs.records import RunLabels
-from forven_tui.server.http.parameters import Caller, Content, Id, Page, Reporter, TheLab, Word, exactly
+from forven_tui.server.http.parameters import Caller, Content, Id, IsOwner, Page, Reporter, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.submissions import ingest_options
 
@@ -44,6 +44,7 @@ _TRADES = _file_body("closed_at pnl", string="strategy closed_at id kind domain 
 def post_backtest(
     lab: TheLab,
     caller: Caller,
+    is_owner: IsOwner,
     content: Content,
     attach_to: _For = None,
     role: Annotated[Role, Query(alias="as")] = Role.BACKTEST,
@@ -64,8 +65,8 @@ def post_backtest(
     labels = RunLabels(
         strategy=strategy, family=family, asset=asset, timeframe=timeframe, regime=regime, start=start, end=end
     )
-    options = ingest_options(lab, labels, attach_to, role)._replace(dry_run=dry_run)
-    report = lab.ingest.content(content, f"http:{name}", caller, options)
+    options = ingest_options(lab, labels, attach_to, role, is_owner=is_owner)._replace(dry_run=dry_run)
+    report = lab.ingest.content(content, f"{'http' if is_owner else 'agent'}:{name}", caller, options)
     return Json(report, 201 if report.new_runs and not dry_run else 200)
 
 
@@ -104,11 +105,16 @@ def post_trades(
     strategy: _For = None,
     kind: TradeKind | None = None,
     domain: Word = None,
-    name: _Name = "trades",
+    name: _Name = "",
+    balance: Annotated[float | None, Query(gt=0, description="The account's size at the first trade.")] = None,
 ) -> Json:
-    """Store closed trades from any file that `forven-tui trades import` reads: all that are new, or none."""
-    labels = TradeLabels(strategy=strategy, kind=kind, domain=domain)
-    report = lab.trades.import_data(content, f"http:{name}", labels, actor=reporter)
+    """Store closed trades from any file that `forven-tui trades import` reads: all that are new, or none.
+
+    A post with the `name` of an earlier one is taken for a later version of that file, and may correct it.
+    """
+    labels = TradeLabels(strategy=strategy, kind=kind, domain=domain, balance=balance)
+    source = f"http:{name or 'trades'}"
+    report = lab.trades.import_data(content, source, labels, actor=reporter, is_one_file=bool(name))
     return Json(report, 201 if report.imported else 200)
 
 

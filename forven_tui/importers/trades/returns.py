@@ -1,0 +1,85 @@
+"""Checking a file's returns against its other columns, since drawdown is read from them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from forven_tui.domain.trades import LARGEST_PNL, TradeEntry
+from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.reading.sheet import Record
+
+_STAKE = ("stake", "stakeamount", "notional", "positionvalue", "positionsize", "margin", "cost", "size", "amount")
+_QUANTITY = ("quantity", "qty", "size", "amount", "units", "shares")
+_ENTRY_PRICE = ("entryprice", "openprice", "openrate")
+_EXIT_PRICE = ("exitprice", "closeprice", "closerate")
+_BALANCE = ("balance", "equity", "accountbalance", "accountequity", "balanceafter", "balancebefore", "walletbalance")
+
+Row = tuple[Record, TradeEntry]
+
+
+def with_true_returns(rows: Sequence[Row], notes: list[str]) -> list[TradeEntry]:
+    """The rows' trades, oldest first as given, each with a return only if that is one on the account."""
+    entries = [entry for _, entry in rows]
+    if not rows:
+        return entries
+    sheet = rows[0][0].sheet
+    if sheet.has("return") and sheet.has(*_STAKE, *_ENTRY_PRICE) and _are_on_the_stake(rows):
+        notes.append("Its returns are on each trade's stake, not on the account, so no drawdown is read from them.")
+        entries = [replace(entry, equity_return=None, gain=entry.equity_return) for entry in entries]
+    if sheet.has(*_BALANCE):
+        entries = _on_balances(entries, [_figure(record, *_BALANCE) for record, _ in rows])
+    for (record, _), entry in zip(rows, entries, strict=True):
+        if entry.equity_return is not None and not -1 <= entry.equity_return <= LARGEST_PNL:
+            raise record.fault("is not a fraction of equity; write -2% or -0.02", "return")
+    if any(entry.equity_return and entry.equity_return > 1 for entry in entries):
+        notes.append("Some returns are above 100% of equity. If they are percentages, add a %.")
+    if opposed := sum(entry.pnl * (entry.equity_return or 0) < 0 for entry in entries):
+        notes.append(f"Trades whose return and pnl have opposite signs: {opposed:,}. Drawdown takes them as losses.")
+    return entries
+
+
+def _are_on_the_stake(rows: Sequence[Row]) -> bool:
+    alike = [
+        any(math.isclose(abs(entry.equity_return), each, rel_tol=0.03) for each in _stake_returns(record, entry.pnl))
+        for record, entry in rows
+        if entry.equity_return
+    ]
+    return 2 * sum(alike) > len(alike)
+
+
+def _stake_returns(record: Record, pnl: float) -> list[float]:
+    """What the trade's return on its stake could be, without a sign."""
+    entry, closing = _figure(record, *_ENTRY_PRICE), _figure(record, *_EXIT_PRICE)
+    stakes = [_figure(record, column) for column in record.sheet.columns(*_STAKE)]
+    stakes.append(entry * _figure(record, *_QUANTITY))
+    moves = [abs(closing / entry - 1)] if entry and closing else []
+    return [*moves, *(abs(pnl / stake) for stake in stakes if stake)]
+
+
+def _on_balances(entries: list[TradeEntry], balances: list[float]) -> list[TradeEntry]:
+    """A running balance gives every return. Any other only corrects those that are far too small for it."""
+    steps = [(now - then, *pair) for (then, now), pair in zip(pairwise(balances), pairwise(entries), strict=True)]
+    after = sum(math.isclose(step, entry.pnl, rel_tol=0.01) for step, _, entry in steps)
+    before = sum(math.isclose(step, entry.pnl, rel_tol=0.01) for step, entry, _ in steps)
+    sizes = [balance - entry.pnl * (after >= before) for entry, balance in zip(entries, balances, strict=True)]
+    # A sum of profits starts from nothing, and is no account.
+    if sizes[0] <= abs(balances[0]) * 0.01:
+        return entries
+    running = 2 * max(after, before) > len(steps)
+
+    def measured(entry: TradeEntry, balance: float, size: float) -> TradeEntry:
+        if not balance or size <= 0:
+            return entry
+        too_small = entry.equity_return is not None and abs(entry.equity_return) * 2 < abs(entry.pnl / size)
+        return replace(entry, equity_return=max(-1, entry.pnl / size)) if running or too_small else entry
+
+    return [*map(measured, entries, balances, sizes)]
+
+
+def _figure(record: Record, *names: str | int) -> float:
+    """0 unless readable: these columns are no part of the format, and may hold anything."""
+    try:
+        return record.number(*names) or 0.0
+    except UnreadableError:
+        return 0.0
