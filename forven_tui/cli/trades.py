@@ -36,7 +36,9 @@ def trades() -> None:
 @click.option("--domain", metavar="TEXT", help="For trades that name none, such as spot or perps.")
 @click.option("--cite", "skills", metavar="SKILL", multiple=True, help="A skill that their strategies cite.")
 @click.option("--outside", is_flag=True, help="Record strategies that the lab does not know, outside the pipeline.")
-@click.option("--balance", metavar="AMOUNT", help="The account's size at the strategy's first trade of this kind.")
+@click.option(
+    "--balance", type=float, metavar="AMOUNT", help="The account's size at the strategy's first trade of this kind."
+)
 @lab_command
 def import_(
     invocation: Invocation,
@@ -46,19 +48,18 @@ def import_(
     domain: str | None,
     skills: tuple[str, ...],
     outside: bool,
-    balance: str | None,
+    balance: float | None,
 ) -> None:
     """Import closed trades from CSV, JSON Lines or a freqtrade bot's database.
 
     A trade counts once, however often it is imported. FILE can be - for standard input.
     With --for and --balance it can be left out, to give only the balance.
     """
-    amount = None if balance is None else _amount(balance)
-    labels = TradeLabels(strategy, TradeKind(kind) if kind else None, domain, skills, outside, balance=amount)
+    labels = TradeLabels(strategy, TradeKind(kind) if kind else None, domain, skills, outside, balance=balance)
     if file is None:
-        if strategy is None or amount is None:
+        if strategy is None or balance is None:
             raise click.UsageError("Name a FILE, or give a balance alone with --for and --balance.")
-        report = invocation.lab.trades.set_balance(strategy, labels.kind or TradeKind.PAPER, amount, Actor.USER)
+        report = invocation.lab.trades.set_balance(strategy, labels.kind or TradeKind.PAPER, balance, Actor.USER)
     elif str(file) == "-":
         report = invocation.lab.trades.import_stream(sys.stdin.buffer, "standard input", labels, actor=Actor.USER)
     else:
@@ -114,17 +115,6 @@ def _sentence(report: TradeImport) -> str:
     balance = f" Balance: {report.balance:,.12g}." if report.balance else ""
     changes = " See forven-tui trades history." if report.updated or report.removed else ""
     return f"{report.summary}.{whose}{balance}{changes}"
-
-
-def _amount(text: str) -> float:
-    from forven_tui.importers.reading.numbers import PLAIN_NUMBERS
-
-    try:
-        if "%" in text or (amount := PLAIN_NUMBERS.read(text)) is None or amount <= 0:
-            raise ValueError("is not an amount above 0")
-    except ValueError as error:
-        raise click.BadParameter(f"{text[:40]!r} {error}.", param_hint="--balance") from None
-    return amount
 
 
 def _change_row(change: TradeChange) -> tuple[object, ...]:

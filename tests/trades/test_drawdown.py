@@ -56,7 +56,7 @@ def test_without_a_balance_the_gate_and_the_watch_are_missing_and_say_how_to_giv
 def test_a_balance_is_kept_for_its_kind_and_can_be_corrected_with_or_without_the_file(lab, cli, load):
     load("--balance", "10000")
     assert gate(lab).result == "pass"
-    assert "12 already known" in load("--balance", "1,000.00").stdout
+    assert "12 already known" in load("--balance", "1000.00").stdout
     load()
     assert (gate(lab).result, gate(lab).value) == ("fail", 0.5)
     cli("trades", "import", "--for", "Alpha", "--kind", "live", "--balance", "5")
