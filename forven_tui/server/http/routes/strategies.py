@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from forven_tui.domain.pipeline.stages import parse_stage
-from forven_tui.server.http.parameters import Caller, Operator, Page, StrictBody, TheLab
+from forven_tui.server.http.parameters import Caller, IsOwner, Operator, Page, StrictBody, TheLab
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.strategy_replies import registered, standing_of
 
@@ -42,9 +42,9 @@ def list_strategies(lab: TheLab, page: Page) -> Json:
 
 
 @router.post("", status_code=201)
-def register_strategy(lab: TheLab, caller: Caller, new: NewStrategy) -> Json:
+def register_strategy(lab: TheLab, caller: Caller, is_owner: IsOwner, new: NewStrategy) -> Json:
     """It starts in `quick_screen`. `warnings` names a cited skill that the lab lacks."""
-    return Json(registered(lab, lab.strategies.add(actor=caller, **new.model_dump())), 201)
+    return Json(registered(lab, lab.strategies.add(actor=caller, may_adopt=is_owner, **new.model_dump())), 201)
 
 
 @router.get("/{strategy:path}")
