@@ -123,3 +123,10 @@ def test_a_missing_table_is_named(small):
     assert (briefs(small), small.trades.closed("S00001")) == ([], [])
     with pytest.raises(StoreError, match="no table trades"):
         small.trades.require_readable()
+
+
+def test_returns_on_margin_give_no_drawdown(small):
+    assert small.strategies.detail("S00001").paper.max_drawdown > 0
+    as_forven(small, "UPDATE trades SET signal_data = '{}'")
+    paper = small.strategies.detail("S00001").paper
+    assert (paper.closed, paper.total_return, paper.max_drawdown, paper.equity) == (12, None, None, ())

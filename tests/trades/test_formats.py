@@ -211,6 +211,11 @@ def test_only_closed_trades_are_read(heading, closed, other, why):
     assert ([each.pnl for each in file.entries], file.left_out) == ([1], {why: 1})
 
 
+def test_a_gross_profit_never_stands_in_for_a_blank_net_one():
+    with pytest.raises(UnreadableError, match="Line 3, net_pnl"):
+        read("pnl,net_pnl", "1,-2", "1,")
+
+
 def test_an_opening_price_of_one_is_no_flag():
     assert len(read("pnl,open", "1,1", "2,1.05").entries) == 2
 

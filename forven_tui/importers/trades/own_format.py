@@ -7,13 +7,13 @@ from datetime import datetime
 from itertools import pairwise
 
 from forven_tui.domain.labels import clean_label
-from forven_tui.domain.trades import LeftOut, TradeEntry, TradeFile, skill_names
+from forven_tui.domain.trades import LeftOut, TradeEntry, TradeFile, is_placeholder, skill_names
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.trades.profit import Profits, is_profit_heading
 from forven_tui.importers.trades.returns import Row, with_true_returns
-from forven_tui.importers.trades.row_kinds import ASSET, CLOSED_AT, RowKinds, kind_of
+from forven_tui.importers.trades.row_kinds import ASSET, CLOSED_AT, RowKinds
 
 _STRATEGY = ("strategy", "strategyid", "strategyname")
 _ID = ("id", "tradeid")
@@ -43,8 +43,12 @@ def read_trade_table(document: Document) -> TradeFile:
     for record in sheet:
         why = kinds.why_left_out(record)
         if why is None and record.raw(*CLOSED_AT, *profits.columns) is not None:
-            rows.append((record, _entry(record, profits)))
-            continue
+            if (closed_at := record.time(*CLOSED_AT)) is None:
+                raise record.fault("is no closing time; only closed trades can be imported", *CLOSED_AT)
+            if not is_placeholder(closed_at):
+                rows.append((record, _entry(record, closed_at, profits, kinds)))
+                continue
+            why = LeftOut.UNDATED
         left_out[why or LeftOut.OPEN] += 1
         with suppress(UnreadableError):
             left_out_at.add(record.time(*CLOSED_AT))
@@ -77,16 +81,14 @@ def _require_columns(sheet: Sheet, profits: Profits) -> None:
         raise UnreadableError(f"There is no column {' or '.join(absent)}. {_NEEDED}{hint}")
 
 
-def _entry(record: Record, profits: Profits) -> TradeEntry:
-    if (closed_at := record.time(*CLOSED_AT)) is None:
-        raise record.fault("is no closing time; only closed trades can be imported", *CLOSED_AT)
+def _entry(record: Record, closed_at: datetime, profits: Profits, kinds: RowKinds) -> TradeEntry:
     return TradeEntry(
         strategy=record.text(*_STRATEGY),
         closed_at=closed_at,
         pnl=profits.of(record),
         external_id=record.read(_identifier, *_ID),
         equity_return=record.fraction("return"),
-        kind=kind_of(record),
+        kind=kinds.kind_of(record),
         domain=record.text("domain"),
         asset=record.text(*ASSET),
         skills=record.read(_skills, *_SKILLS) or (),

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cached_property
 
 from forven_tui.domain.trades import LARGEST_PNL
 from forven_tui.importers.errors import UnreadableError
@@ -47,7 +48,7 @@ class Profits:
             raise UnreadableError(f"Two columns are headed {twice}. Remove or rename one.")
 
     def of(self, record: Record) -> float:
-        if record.raw(*self._net) is not None:
+        if self._net and (record.raw(*self._net) is not None or self._plain_is_gross):
             return _money(record, *self._net)
         if record.raw(*self._gross) is None:
             pnl = _money(record, *self.columns)
@@ -64,6 +65,12 @@ class Profits:
         paid = sum(self._sign(each) * _money(record, each) for each in self._fees if record.raw(each) is not None)
         swap = sum(_money(record, each) for each in self._swaps if record.raw(each) is not None)
         return round(_money(record, *self._gross) - paid + swap, 10)
+
+    @cached_property
+    def _plain_is_gross(self) -> bool:
+        """Then it cannot stand in where the net figure is blank."""
+        pairs = ((record.number(*self._net), record.number(*self._plain)) for record in self._sheet)
+        return any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
     def _matching(self, pattern: re.Pattern[str]) -> list[int]:
         return [at for at, key in enumerate(self._sheet.keys) if pattern.fullmatch(key) and not self._sheet.percent[at]]

@@ -2,7 +2,7 @@
 
 import re
 
-from forven_tui.domain.trades import LeftOut, TradeKind, is_placeholder
+from forven_tui.domain.trades import LeftOut, TradeKind
 from forven_tui.importers.reading.sheet import Record, Sheet, heading_key
 
 CLOSED_AT = ("closedat", "closedate", "closetime", "exittime", "exitdate")
@@ -50,38 +50,44 @@ class RowKinds:
             if sheet.has(heading)
             and (heading in _OPEN_FLAGS or {_word(each.raw(heading)) for each in sheet} <= {"none", *_FLAGS})
         }
+        self._bookings = [
+            (column, pattern)
+            for headings, pattern in ((_TYPE, _BOOKING), (_REMARK, _CASH), (_STATUS, _NEVER_FILLED))
+            for column in sheet.columns(*headings)
+        ]
+        self._types, self._statuses = sheet.columns(*_TYPE), sheet.columns(*_STATUS)
+        self._modes, self._live_flags = sheet.columns(*_MODE), sheet.columns(*_LIVE_FLAGS)
 
     def why_left_out(self, record: Record) -> LeftOut | None:
-        """None for a closed trade."""
-        if _says(record, _TYPE, _BOOKING) or _says(record, _REMARK, _CASH) or _says(record, _STATUS, _NEVER_FILLED):
-            return LeftOut.NOT_A_TRADE
-        if _says(record, _TYPE, _COST):
-            raise record.fault("is a cost on a row of its own; give each trade its profit after costs", *_TYPE)
-        flags = (record.read(_flag, heading) is means for heading, means in self._open_flags.items())
-        if _says(record, _STATUS, _STILL_OPEN) or any(flags):
+        """None for a closed trade, whose date may yet turn out to be a placeholder."""
+        for column, pattern in self._bookings:
+            if _says(record, column, pattern):
+                return LeftOut.NOT_A_TRADE
+        for column in self._types:
+            if _says(record, column, _COST):
+                raise record.fault("is a cost on a row of its own; give each trade its profit after costs", column)
+        if any(record.read(_flag, heading) is means for heading, means in self._open_flags.items()):
             return LeftOut.OPEN
-        if _NO_DATE.fullmatch(_word(record.raw(*CLOSED_AT))):
-            return LeftOut.UNDATED
-        closed_at = record.time(*CLOSED_AT)
-        return LeftOut.UNDATED if closed_at and is_placeholder(closed_at) else None
+        if any(_says(record, column, _STILL_OPEN) for column in self._statuses):
+            return LeftOut.OPEN
+        return LeftOut.UNDATED if _NO_DATE.fullmatch(_word(record.raw(*CLOSED_AT))) else None
+
+    def kind_of(self, record: Record) -> TradeKind | None:
+        """Live if any column says so. A mode may also be something else, such as `spot`."""
+        kinds = {record.read(_kind, "kind")}
+        for column in self._modes:
+            if (mode := heading_key(_word(record.raw(column)))).startswith("backtest"):
+                raise record.fault("is neither paper nor live", column)
+            kinds.add(_KINDS.get(mode))
+        for column in self._live_flags:
+            if (flag := _FLAGS.get(_word(record.raw(column)))) is not None:
+                kinds.add(TradeKind.LIVE if flag is _LIVE_FLAGS[record.sheet.keys[column]] else TradeKind.PAPER)
+        return TradeKind.LIVE if TradeKind.LIVE in kinds else TradeKind.PAPER if TradeKind.PAPER in kinds else None
 
 
-def kind_of(record: Record) -> TradeKind | None:
-    """Live if any column says so. A mode may also be something else, such as `spot`."""
-    kinds = {record.read(_kind, "kind")}
-    for column in record.sheet.columns(*_MODE):
-        if (mode := heading_key(_word(record.raw(column)))).startswith("backtest"):
-            raise record.fault("is neither paper nor live", column)
-        kinds.add(_KINDS.get(mode))
-    for column in record.sheet.columns(*_LIVE_FLAGS):
-        if (flag := _FLAGS.get(_word(record.raw(column)))) is not None:
-            kinds.add(TradeKind.LIVE if flag is _LIVE_FLAGS[record.sheet.keys[column]] else TradeKind.PAPER)
-    return next((kind for kind in (TradeKind.LIVE, TradeKind.PAPER) if kind in kinds), None)
-
-
-def _says(record: Record, headings: tuple[str, ...], pattern: re.Pattern[str]) -> bool:
-    cells = (record.raw(column) for column in record.sheet.columns(*headings))
-    return any(isinstance(cell, str) and pattern.fullmatch(heading_key(cell)) for cell in cells)
+def _says(record: Record, column: int, pattern: re.Pattern[str]) -> bool:
+    cell = record.raw(column)
+    return isinstance(cell, str) and pattern.fullmatch(heading_key(cell)) is not None
 
 
 def _word(value: object) -> str:
