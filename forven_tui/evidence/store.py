@@ -38,15 +38,15 @@ _STRAYS = f"""
 """
 _TRADED = """
     SELECT owners.value, count(*), total(pnl_usd) FROM json_each(?) AS owners JOIN trades ON strategy_id = owners.key
-    GROUP BY 1
+    WHERE trades.id NOT IN misdated_trades GROUP BY 1
 """
 _BY_DAY = f"""
     SELECT substr(closed_at, 1, 10), count(*), total(pnl_usd), avg(gain), avg(pnl_pct)
-    FROM trades WHERE strategy_id IN {GIVEN} GROUP BY 1 ORDER BY 1
+    FROM trades WHERE strategy_id IN {GIVEN} AND id NOT IN misdated_trades GROUP BY 1 ORDER BY 1
 """
 _DAYS_BY_SOURCE = f"""
     SELECT julianday(max(closed_at)) - julianday(min(closed_at))
-    FROM trades WHERE strategy_id IN {GIVEN} GROUP BY imported_from
+    FROM trades WHERE strategy_id IN {GIVEN} AND id NOT IN misdated_trades GROUP BY imported_from
 """
 
 

@@ -51,13 +51,13 @@ class Risk:
             refusal = str(error)
         return RiskVerdict(not refusal, refusal or f"Nothing stands against a {side} entry.")
 
-    def set_regime(self, text: str, actor: Actor = Actor.USER) -> RiskState:
+    def set_regime(self, text: str, actor: Actor) -> RiskState:
         self._lab.require_reporter(actor, "the regime")
         regime = rules.parse_regime(text)
         event = RiskEvent(self._lab.clock(), actor, "regime", regime or "none")
         return self.switch.change(lambda state: state.after(event, regime=regime, regime_set_by=actor))
 
-    def report_equity(self, equity: float, actor: Actor = Actor.USER, *, account: str | None = None) -> RiskState:
+    def report_equity(self, equity: float, actor: Actor, *, account: str | None = None) -> RiskState:
         self._lab.require_reporter(actor, "equity")
         return self.switch.report_equity(equity, actor, account)
 

@@ -97,7 +97,7 @@ def test_underperformers_are_pointed_out_and_left_alone(lab):
     trades = [
         {"strategy": "X", "closed_at": f"2026-12-0{day}", "pnl": day - 4.5, "skills": "gap"} for day in range(1, 7)
     ]
-    lab.trades.import_value(trades, "test", TradeLabels())
+    lab.trades.import_value(trades, "test", TradeLabels(), actor=Actor.USER)
     plan = lab.consolidation.preview()
     assert [(each.name, each.text) for each in plan.underperformers] == [("gap", "won 2 of 6 trades in paper (33%)")]
     assert plan.is_empty

@@ -41,7 +41,7 @@ def test_its_deaths_are_taken_back_only_with_their_evidence(old):
     for name in ("Early", "Weak"):
         holdouts = [run(year, strategy=name) for year in (2019, 2020)]
         old.ingest.value(holdouts, "a test", Actor.USER, IngestOptions(attach_to=name, role=Role.OUT_OF_SAMPLE))
-    old.trades.remove(Query())
+    old.trades.remove(Query(), actor=Actor.USER)
     old.brain.tick()
     assert refunded(old) == ["Mended", "Dethroned", "Early"]
     assert old.skills.skills([SKILL])[SKILL].confidence == 0.55

@@ -175,7 +175,9 @@ class _Planner:
             self._ask_to_dethrone(breaches)
             return breaches[0], breaches[0].summary
         if (target := stage.following) is None:
-            return None, ""
+            watch, _ = self.case.evidence.watched(self.brain.dethrone_drawdown)
+            is_blind = self.case.evidence.live is not None and watch.result is Result.MISSING
+            return (watch, watch.summary) if is_blind else (None, "")
         gates = tuple(self.case.evidence.gates_into(target, self.rules))
         held = blocking(gates)
         if held and held.result is Result.FAIL and not stage.is_trading:

@@ -195,7 +195,7 @@ def test_of_many_lists_of_one_length_those_that_fell_furthest_are_resampled():
 
 
 def paper(days=14.0, **figures):
-    good = {"closed": 10, "wins": 6, "pnl": 50.0, "max_drawdown": 0.05, "profit_factor": 2.0}
+    good = {"closed": 10, "wins": 6, "pnl": 50.0, "max_drawdown": 0.05, "profit_factor": 2.0, "trading_days": 5}
     ends = {"first_closed_at": START, "last_closed_at": START + timedelta(days=days)}
     return PaperRecord(**good | ends | figures)
 

@@ -74,7 +74,7 @@ class Bench:
             }
             for pnl in profits
         ]
-        self.lab.trades.import_value(rows, "a test", TradeLabels(strategy=strategy), actor=Actor.USER)
+        self.lab.trades.import_value(rows, "a test", TradeLabels(strategy=strategy, balance=10_000), actor=Actor.USER)
 
     def in_gauntlet(self, **fields):
         strategy = self.register(**fields)

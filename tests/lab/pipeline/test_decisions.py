@@ -7,6 +7,7 @@ from forven_tui.domain.approvals import ApprovalRequest, ApprovalType, Decision,
 from forven_tui.domain.errors import InvalidInputError, StoreError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.domain.trades import TradeLabels
 from tests.builders import write_skill
 from tests.lab.pipeline.bench import GO_LIVE, SKILL
 
@@ -230,7 +231,7 @@ def test_a_refusal_covers_the_trades_that_came_while_it_waited_but_no_later_one(
     bench.trade(strategy, [7])
     bench.decide(strategy, Verdict.DENY)
     assert bench.cycle() == []
-    bench.lab.trades.remove(Query("pnl<8 pnl>0"))
+    bench.lab.trades.remove(Query("pnl<8 pnl>0"), actor=Actor.USER)
     assert bench.cycle() == []
     bench.trade(strategy, [9])
     assert bench.cycle() == ["request_promotion"]
@@ -244,5 +245,13 @@ def test_a_denied_dethroning_covers_the_drawdown_as_it_stood_and_any_shallower(b
     bench.decide(strategy, Verdict.DENY)
     bench.clock.advance(days=10)
     assert bench.cycle() == []
-    assert bench.lab.trades.remove(Query("pnl>-300")) == 1
+    assert bench.lab.trades.remove(Query("pnl>-300"), actor=Actor.USER) == 1
     assert bench.cycle() == []
+
+
+def test_the_list_says_when_the_watch_on_a_live_strategy_lacks_a_balance(bench):
+    strategy = bench.live()
+    trade = {"closed_at": "2025-01-06", "pnl": -500, "kind": "live"}
+    bench.lab.trades.import_value(trade, "a bot", TradeLabels(strategy=strategy), actor=Actor.BOT)
+    assert bench.strategy(strategy).blocking_gate == "live_drawdown"
+    assert "--kind live --balance AMOUNT" in bench.strategy(strategy).blocker

@@ -215,7 +215,7 @@ def dethroned(bench):
     strategy = bench.register()
     revive(bench, strategy, Stage.PAPER)
     rows = [{"closed_at": f"2026-12-0{day}", "pnl": pnl} for day, pnl in ((1, 10), (2, -300))]
-    bench.lab.trades.import_value(rows, "a test", TradeLabels(strategy=strategy))
+    bench.lab.trades.import_value(rows, "a test", TradeLabels(strategy=strategy), actor=Actor.USER)
     bench.cycle()
     bench.decide(strategy)
     revive(bench, strategy, Stage.PAPER)
@@ -225,7 +225,7 @@ def dethroned(bench):
 
 @pytest.mark.parametrize("wrong", ["pnl<0", ""])
 def test_wrong_trades_are_removed_after_a_dethroning(bench, dethroned, wrong):
-    bench.lab.trades.remove(Query(wrong))
+    bench.lab.trades.remove(Query(wrong), actor=Actor.USER)
     assert (changes(bench), lessons(bench)) == ([-0.05, 0.05], [])
 
 
