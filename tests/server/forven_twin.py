@@ -5,6 +5,8 @@ import sqlite3
 from contextlib import closing
 
 from forven_tui.domain.actions import Actor
+from forven_tui.store.approvals import set_evidence_key
+from forven_tui.store.pipeline.strategy_writes import update_strategy
 from tests.lab.pipeline.bench import SKILL, Bench
 
 _SAME_TABLES = (
@@ -55,10 +57,19 @@ def twin_of(forven_home, home, clock):
 
 def pass_our_gates(bench, *, for_paper):
     """Forven's waiting moves are judged again here, by our gates and on our kind of evidence."""
-    bench.lab.strategies.edit("S00014", Actor.USER, module=bench.module, cite=["regime-trend-up-donchian"])
-    bench.make_robust("S00014")
+    bench.lab.strategies.edit("S00014", Actor.USER, cite=["regime-trend-up-donchian"])
+    _make_promotable(bench, "S00014")
     bench.trade("S00014")
     bench.trade("S00015", (100, -9000))
     if for_paper:
-        bench.lab.strategies.edit("S00025", Actor.USER, module=bench.module)
-        bench.make_robust("S00025")
+        _make_promotable(bench, "S00025")
+
+
+def _make_promotable(bench, strategy):
+    """As if the waiting request had been about this module. Naming it now would withdraw that request."""
+    with bench.lab.store.write() as tx:
+        update_strategy(tx, strategy, module=str(bench.module))
+        bench.make_robust(strategy)
+        key = bench.lab.strategies.cases.one(bench.strategy(strategy)).evidence.key()
+        for approval in bench.waiting(strategy):
+            set_evidence_key(tx, approval.id, key)
