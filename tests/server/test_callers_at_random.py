@@ -26,6 +26,7 @@ from tests.server.clients import API_KEY, BOT_KEY, OPERATOR_KEY, serving_here
 NAMES = ["agent", "bot", "keyless", "wrong key", "agent with a guess", "bot beside the operator"]
 CALLERS = st.permutations(NAMES)
 REPORTERS = ("bot", "keyless", "bot beside the operator")
+AGENTS = ("agent", "keyless", "agent with a guess", "mcp")
 PLACES = st.integers(0, 5)
 PHRASE = {"confirm": "GO LIVE"}
 
@@ -96,6 +97,7 @@ class LabServed(RuleBasedStateMachine):
             "trades": {trade.id: trade for trade in self.lab.trades.listing.rows()},
             "reports": (risk.accounts, risk.regime),
             "risk events": self.lab.risk.history(10_000),
+            "runs": self.lab.runs.listing.count(),
             "timeline": rows("SELECT actor FROM strategy_events ORDER BY id"),
         }
 
@@ -107,6 +109,7 @@ class LabServed(RuleBasedStateMachine):
         assert authors <= {Actor.AGENT, Actor.BOT, Actor.BRAIN}
         assert changed <= {
             "timeline",
+            *(("runs",) * (caller in AGENTS)),
             *(("trades", "reports", "risk events", "tripped", "flattens") * (caller in REPORTERS)),
         }
         assert after["tripped"] >= before["tripped"]
