@@ -150,7 +150,8 @@ class LabServed(RuleBasedStateMachine):
     @rule(callers=CALLERS, place=PLACES, hours=st.sampled_from([0, 1]))
     def submit_backtests_and_cycle(self, callers, place, hours):
         self.call("submit_backtest", result=run(1.0, strategy=None), strategy=self.pick(place))
-        self.send(callers, "POST", "/api/backtests", run(1.0, strategy="SmaCross"))
+        for caller in callers:
+            self.send([caller], "POST", "/api/backtests", run(1.0, strategy="SmaCross"))
         self.bench.clock.advance(hours=hours)
         self.send(callers, "POST", "/api/brain/cycle")
 
