@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 
 from peewee import JOIN, fn
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.families import family_of_run
 from forven_tui.domain.pipeline.own_runs import Offered
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
 from forven_tui.runs.models import RunRow, SeriesRow
-from forven_tui.runs.records import TOOLS_THAT_OMIT_SETTINGS
+from forven_tui.runs.records import TOOLS_THAT_OMIT_SETTINGS, is_agents
 from forven_tui.runs.rows import BYTES_A_VALUE
 from forven_tui.store.conditions import among
 from forven_tui.store.database import Database
@@ -32,7 +33,7 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
             RunRow.revision,
             RunRow.tool,
             fn.length(SeriesRow.trade_returns),
-            StrategyRun.attached_by,
+            *(StrategyRun.attached_by, RunRow.source),
             *(
                 RunRow.family,
                 RunRow.name_hint,
@@ -51,7 +52,7 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
     runs = defaultdict(list)
     for row in database.rows(query):
         strategy_id, run_id, role, trades, sharpe, drawdown, gain, params, revision, tool, size = row[:11]
-        attached_by, family, hint, name, start, end = row[11:17]
+        attached_by, source, family, hint, name, start, end = row[11:18]
         runs[strategy_id].append(
             EvidenceRun(
                 run_id=run_id,
@@ -64,12 +65,12 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
                 omits_settings=tool in TOOLS_THAT_OMIT_SETTINGS,
                 name=name or "",
                 family=family_of_run(family, name or hint),
-                market=row[17:],
+                market=row[18:],
                 start=start,
                 end=end,
                 listed_trades=(size or 0) // BYTES_A_VALUE,
                 revision=revision,
-                attached_by=attached_by,
+                supplied_by=Actor.AGENT if is_agents(source) else attached_by,
             )
         )
     return dict(runs)

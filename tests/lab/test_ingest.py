@@ -218,11 +218,11 @@ def test_series_too_long_for_memory_reach_the_right_runs(lab, folder, monkeypatc
 
 
 def test_new_and_known_runs_are_attached_in_their_role(lab, folder):
-    strategy = lab.strategies.add("RsiDip", Actor.USER)
+    strategy = lab.strategies.add("Mine", Actor.USER)
     write(folder, a_json=freqtrade())
     ingest(lab, folder)
     write(folder, b_csv=STATS_CSV)
-    report = ingest(lab, folder, attach_to="rsidip", role=Role.OUT_OF_SAMPLE)
+    report = ingest(lab, folder, attach_to="mine", role=Role.OUT_OF_SAMPLE)
     assert report.attached_to == strategy.id
     assert [lab.runs.detail(run_id).strategies for run_id in (1, 2)] == [((strategy.id, "out-of-sample"),)] * 2
 

@@ -109,7 +109,8 @@ class EvidenceRun:
     #: How many trades' returns it lists, which can differ from the number that it states.
     listed_trades: int = 0
     revision: int = 0
-    attached_by: str | None = None
+    #: Who attached it, or the agent that stored it.
+    supplied_by: str | None = None
 
     @property
     def period(self) -> Period | None:

@@ -91,7 +91,7 @@ class Gathering:
         return Edge(**asked_on) if asked_on else None
 
     def _supplied(self, detail: StrategyDetail) -> tuple[Supply, ...]:
-        counts = Counter(("run", by) for _, by in {(run.run_id, run.attached_by): 0 for run in detail.runs})
+        counts = Counter(("run", by) for by in {run.run_id: run.supplied_by for run in detail.runs}.values())
         counts.update((f"{each.kind} trade", each.imported_by) for each in self._lab.trades.closed(detail.strategy.id))
         return tuple(Supply(*key, number) for key, number in counts.items())
 

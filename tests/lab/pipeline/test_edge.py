@@ -180,3 +180,10 @@ def test_every_approval_shows_the_verdict_and_who_supplied_the_evidence(bench, c
     assert facts(to_end)["Evidence"].endswith("2 paper trades from a bot")
     assert facts(to_end)["Verdict"].startswith("holds, 6 trials")
     assert facts(to_paper)["Verdict"] == as_asked["Verdict"]
+
+
+def test_a_run_that_an_agent_stored_is_the_agents_whoever_attaches_it(bench):
+    strategy, run = bench.register(), {"strategy": "RsiDip", "trades": 20, "sharpe": 1}
+    bench.lab.ingest.value(run, "mcp:backtest", Actor.AGENT)
+    bench.lab.ingest.value(run, "a file", Actor.USER, bench.options(strategy))
+    assert [each.supplied_by for each in bench.lab.strategies.detail(strategy).runs] == ["agent"]

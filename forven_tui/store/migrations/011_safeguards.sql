@@ -1,3 +1,68 @@
+-- Who stored a trade's present figures. NULL from before that was kept.
+ALTER TABLE trades ADD COLUMN imported_by TEXT;
+
+-- The account's size at a strategy's first trade of one kind.
+CREATE TABLE trade_balances (
+    strategy_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    amount REAL NOT NULL,
+    PRIMARY KEY (strategy_id, kind)
+) WITHOUT ROWID;
+CREATE TRIGGER trade_balance_given AFTER INSERT ON trade_balances
+BEGIN
+    UPDATE trade_edits SET count = count + 1;
+END;
+
+-- Every correction, move and removal of a trade, and every balance given.
+CREATE TABLE trade_changes (
+    id INTEGER PRIMARY KEY,
+    -- NULL for a balance.
+    trade_id INTEGER,
+    strategy_id TEXT NOT NULL,
+    strategy TEXT NOT NULL,
+    change TEXT NOT NULL,
+    -- JSON objects. `now` is NULL after a removal.
+    was TEXT NOT NULL,
+    now TEXT,
+    source TEXT,
+    changed_by TEXT NOT NULL,
+    changed_at TEXT NOT NULL
+);
+
+-- The trades that a source held when it was last read, so that its next version can be compared with them.
+CREATE TABLE trade_readings (
+    strategy_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    source TEXT NOT NULL,
+    -- What the file itself called the strategy, if anything.
+    named TEXT NOT NULL,
+    -- A JSON list.
+    trade_ids TEXT NOT NULL,
+    PRIMARY KEY (strategy_id, kind, source)
+);
+CREATE INDEX trade_readings_by_source ON trade_readings (source);
+INSERT INTO trade_readings
+SELECT strategy_id, execution_type, imported_from, '', json_group_array(id)
+FROM trades WHERE imported_from NOT NULL GROUP BY 1, 2, 3;
+
+-- Trades stored with a placeholder date, or one that was still to come. They are listed, but count toward nothing.
+CREATE TABLE misdated_trades (id INTEGER PRIMARY KEY);
+INSERT INTO misdated_trades
+SELECT id FROM trades
+WHERE closed_at < '1971' OR closed_at >= '9999' OR julianday(closed_at) > julianday(created_at) + 1;
+UPDATE trade_edits SET count = count + 1 WHERE EXISTS (SELECT 1 FROM misdated_trades);
+
+-- kill-switch.json names its database by this, and so notices when that is lost or replaced.
+INSERT OR IGNORE INTO kv (key, value) VALUES ('lab:database_id', '"' || hex(randomblob(8)) || '"');
+
+CREATE TABLE risk_events (
+    id INTEGER PRIMARY KEY,
+    created_at TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    detail TEXT NOT NULL
+);
+
 -- A placeholder is no date, and nor is one that lay in the future when its run was stored.
 CREATE TEMP TABLE false_dates AS
 WITH zero_days (day) AS (
@@ -72,3 +137,28 @@ JOIN agent_tasks AS task ON task.brain_decision_id = ends.id + 1 AND task.type =
 
 -- 1 for a penalty whose death was taken back.
 ALTER TABLE skill_outcome_events ADD COLUMN taken_back INTEGER NOT NULL DEFAULT 0;
+
+-- Who named a strategy's module and who attached each run. For those already stored, its timeline tells.
+ALTER TABLE strategies ADD COLUMN module_by TEXT;
+UPDATE strategies SET module_by = (
+    SELECT actor FROM strategy_events
+    WHERE strategy_id = strategies.id AND (from_state IS NULL OR reason LIKE 'Edited: module is now %')
+    ORDER BY id DESC LIMIT 1
+) WHERE module NOT NULL;
+ALTER TABLE strategy_runs ADD COLUMN attached_by TEXT;
+UPDATE strategy_runs SET attached_by = (
+    SELECT actor FROM strategy_events
+    WHERE strategy_id = strategy_runs.strategy_id AND reason LIKE 'Attached % ' || role || ' run%'
+    ORDER BY actor != 'agent', id DESC LIMIT 1
+);
+
+-- A run that was once a strategy's evidence stays one of its trials.
+CREATE TABLE detached_runs (
+    strategy_id TEXT NOT NULL REFERENCES strategies (id),
+    run_id INTEGER NOT NULL,
+    PRIMARY KEY (strategy_id, run_id)
+) WITHOUT ROWID;
+
+-- Result files are read again, and verdicts worked out again, by the corrected rules.
+DELETE FROM run_files;
+UPDATE learning_families SET changes = changes + 1;
