@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from forven_tui.domain.actions import actor_text
@@ -102,10 +103,11 @@ class ApprovalEvidence:
     def skills_label(self) -> str:
         return "Cites" if self.approval.target_type == "strategy" else "Skill"
 
-    def consequence(self, verdict: Verdict) -> str:
+    def consequence(self, verdict: Verdict, path_text: Callable[[Path], str] = str) -> str:
         effect = consequence_of(self.approval, verdict, attached=self.attached, cooldown=self.cooldown)
         if verdict is Verdict.APPROVE and (module := self.module):
-            return f"{effect} It runs {module.path}, named by {who(module.named_by)}, as you and with no sandbox."
+            path = path_text(Path(module.path))
+            return f"{effect} It runs {path} (named by {who(module.named_by)}) as you, with no sandbox."
         return effect
 
     def record_facts(self, now: datetime) -> list[Fact]:

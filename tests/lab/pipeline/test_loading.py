@@ -119,7 +119,7 @@ def test_an_agents_file_runs_only_on_an_approval_that_names_it(bench):
     bench.cycle()
     assert (bench.stage(strategy), has_run(bench.module)) == (Stage.GAUNTLET, False)
     shown = bench.lab.approvals.evidence(*bench.waiting()).consequence(Verdict.APPROVE)
-    assert f"It runs {bench.module}, named by an agent" in shown
+    assert f"It runs {bench.module} (named by an agent)" in shown
     bench.decide(strategy)
     assert (bench.stage(strategy), has_run(bench.module)) == (Stage.PAPER, True)
 

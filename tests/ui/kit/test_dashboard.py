@@ -27,7 +27,9 @@ def test_the_status_line_and_the_pending_count(dashboard, served):
 @pytest.mark.parametrize("width", [40, 60, 80, 120, 200])
 def test_the_mode_the_api_and_a_tripped_kill_switch_never_give_way(width):
     api, progress = ApiState(ApiWord.DOWN), Progress("Indexing skills", 4321, 10_000)
-    line = status_line(LabStatus(Mode.ATTACHED, "/long" * 30, api, True, 3, "RANGE_BOUND", "polling", progress), width)
+    line = status_line(
+        LabStatus(Mode.ATTACHED, "/long" * 30, api, True, False, 3, "RANGE_BOUND", "polling", progress), width
+    )
     assert line.width == width
     assert all(words in line.plain for words in ("attached", "API down", "KILL SWITCH ON"))
 

@@ -10,6 +10,7 @@ from forven_tui.domain.approval_wording import request_of, require_as_seen, subj
 from forven_tui.domain.approvals import Approval, Decision, DecisionResult, Verdict, parse_ceiling
 from forven_tui.domain.errors import ConflictError, LabError
 from forven_tui.domain.skill_proposals import only_changes
+from forven_tui.lab.places import short_path
 from forven_tui.ui.panes.approvals.detail import is_serious, record_lines
 from forven_tui.ui.panes.strategy_blocks import gate_tally
 from forven_tui.ui.text import BLANK, Block, Diff, Line, alert
@@ -74,7 +75,7 @@ class Deciding:
         seen = evidence.approval
         body: list[Block] = [
             Line((subject_of(seen), "bold"), "  ", (request_of(seen), "tag")),
-            evidence.consequence(verdict),
+            evidence.consequence(verdict, short_path),
         ]
         if verdict is not Verdict.APPROVE:
             return body

@@ -11,6 +11,7 @@ from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, st
 from forven_tui.domain.approvals import Approval, ApprovalStatus, Verdict
 from forven_tui.domain.skill_proposals import only_changes
 from forven_tui.domain.times import age_text, day_text
+from forven_tui.lab.places import short_path
 from forven_tui.ui.panes.strategy_blocks import (
     Link,
     cited_skills,
@@ -47,7 +48,10 @@ def status_cell(approval: Approval, now: datetime) -> Line:
 def evidence_section(evidence: ApprovalEvidence, now: datetime, link: Link, room: Room) -> list[Block]:
     approval = evidence.approval
     if approval.is_open:
-        opening = (evidence.consequence(Verdict.APPROVE), "warning bold" if is_serious(approval) else "bold")
+        opening = (
+            evidence.consequence(Verdict.APPROVE, short_path),
+            "warning bold" if is_serious(approval) else "bold",
+        )
     else:
         opening = (outcome_of(approval, now), "bold")
     facts = record_lines(evidence, now, link)
