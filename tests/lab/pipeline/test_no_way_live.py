@@ -155,6 +155,6 @@ class LabInUse(RuleBasedStateMachine):
 
 
 def test_no_sequence_of_actions_reaches_live_without_an_operator():
-    run_state_machine_as_test(LabInUse, settings=settings(max_examples=12, stateful_step_count=25))
-    assert LabInUse.asked > 10
+    run_state_machine_as_test(LabInUse, settings=settings(max_examples=20, stateful_step_count=25))
+    assert LabInUse.asked > 50
     assert LabInUse.went_live > 0
