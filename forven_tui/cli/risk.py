@@ -19,7 +19,6 @@ from forven_tui.domain.text import percent_beside
 from forven_tui.domain.times import age_text, iso
 
 if TYPE_CHECKING:
-    from forven_tui.domain.settings.risk import RiskSettings
     from forven_tui.lab.kill_switch import KillSwitch
 
 
@@ -95,7 +94,7 @@ def pause(invocation: Invocation) -> None:
 
     refuse_shared_home(_home(invocation))
     if switch := _switch(invocation):
-        _show(invocation, switch.set_paused(True, Actor.USER), switch.rules)
+        _show(invocation, switch.set_paused(True, Actor.USER), switch)
     else:
         _show(invocation, invocation.lab.risk.set_paused(True, Actor.USER))
 
@@ -142,10 +141,7 @@ def _home(invocation: Invocation) -> Path:
 def _switch(invocation: Invocation) -> KillSwitch | None:
     from forven_tui.lab.kill_switch import kill_switch_at
 
-    switch = kill_switch_at(_home(invocation), invocation.clock, invocation.environ)
-    if switch and switch.settings_fault:
-        output.warn(f"{switch.settings_fault} Going on with the [risk] settings that can be read, and defaults.")
-    return switch
+    return kill_switch_at(_home(invocation), invocation.clock, invocation.environ)
 
 
 def _see_through(invocation: Invocation, act: Callable[[KillSwitch], RiskState]) -> None:
@@ -154,7 +150,7 @@ def _see_through(invocation: Invocation, act: Callable[[KillSwitch], RiskState])
         switch = invocation.lab.risk.switch
     with _signals_held():
         state = act(switch)
-    _show(invocation, state, switch.rules)
+    _show(invocation, state, switch)
     if state.flatten_failed:
         raise click.exceptions.Exit(1)
 
@@ -168,8 +164,11 @@ def _signals_held() -> Iterator[None]:
         yield
 
 
-def _show(invocation: Invocation, state: RiskState, rules: RiskSettings | None = None) -> None:
-    now, rules = invocation.clock(), rules or invocation.lab.settings.risk
+def _show(invocation: Invocation, state: RiskState, switch: KillSwitch | None = None) -> None:
+    """Nothing is said before the deed, since a full disk under the log would stop it."""
+    now, rules = invocation.clock(), switch.rules if switch else invocation.lab.settings.risk
+    if switch and switch.settings_fault:
+        output.warn(f"{switch.settings_fault} It went on with the [risk] settings that can be read, and defaults.")
     tripped = f"TRIPPED {age_text(state.triggered_at, now)}".removesuffix(" -")
     facts = [
         ("Kill switch", tripped if state.kill_switch_active else state.word.replace("off", "not tripped")),

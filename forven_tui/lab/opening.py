@@ -69,10 +69,11 @@ def require_database(home: Path) -> None:
     """For a question about trading, which a database made on the spot must not answer."""
     refuse_shared_home(home)
     if mode_of(home) is Mode.STANDALONE and not os.path.lexists(home / OWN_DATABASE):
-        raise StoreError(
-            f"The database of {short_path(home)} is missing, so the kill switch cannot be trusted. "
-            "Restore it from a backup, or go on with an empty one by forven-tui risk reset."
-        )
+        with risk.locked(home / risk.STATE_LOCK):  # Its file keeps the refusal up once a database is made.
+            raise StoreError(
+                f"The database of {short_path(home)} is missing, so the kill switch cannot be trusted. "
+                "Restore it from a backup, or go on with an empty one by forven-tui risk reset."
+            )
 
 
 def settings_at(home: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
@@ -99,8 +100,11 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
         store.refusal = f"Read-only: {short_path(home)} cannot be written, so nothing can be saved."
         return Lab(store, settings, environ)
     forven = Database(home / FORVEN_DATABASE, read_only=True) if attached else None
-    if is_new and not attached and not risk.has_state(home) and _was_attached(home, environ):
-        risk.save(home, RiskState(doubt=_FORVEN_IS_GONE))
+    if is_new and not attached and not risk.has_state(home):
+        if _was_attached(home, environ):
+            risk.save(home, RiskState(doubt=_FORVEN_IS_GONE))
+        elif risk.was_in_use(home):
+            risk.save(home, RiskState(doubt=risk.ALL_LOST))
     store = Store(home, open_own_database(own_path), forven, clock)
     if is_new:
         with store.write() as transaction:

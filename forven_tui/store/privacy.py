@@ -15,6 +15,8 @@ _OF_A_LAB = (
     "kill-switch.*",
     SKILLS_FOLDER,
     "drafts",
+    "strategies",
+    "more-results",
     f"*{TEMPORARY_SUFFIX}",
     ".git*",
     "README*",

@@ -38,6 +38,7 @@ _LOCK_PATIENCE_SECONDS = 5
 _HASTE_SECONDS = 0.1
 _ADVICE = "so the kill switch cannot be trusted. Check your positions, then run forven-tui risk reset."
 _DATABASE_LOST = f"The database was lost or replaced, {_ADVICE}"
+ALL_LOST = f"The database was lost, and there is no {STATE_FILE}, {_ADVICE}"
 
 
 class _InDatabase(NamedTuple):
@@ -60,7 +61,7 @@ def load(database: Database) -> RiskState:
 def load_in_haste(database: Path) -> RiskState:
     """As `load`, but the database is not waited for, migrated or created."""
     if not os.path.lexists(database):
-        return _reconciled(database.parent, _InDatabase())
+        return _reconciled(database.parent, _InDatabase(old=RiskState(doubt=ALL_LOST)))
     patience = _HASTE_SECONDS if (database.parent / STATE_FILE).exists() else READ_PATIENCE_SECONDS
     # A full disk has no room for WAL's side files, but without a log the database is whole by itself.
     has_log = any(log.stat().st_size for log in database.parent.glob(f"{database.name}-wal") if log.exists())
@@ -92,6 +93,11 @@ def save(home: Path, state: RiskState) -> None:
 
 def has_state(home: Path) -> bool:
     return os.path.lexists(home / STATE_FILE) or os.path.lexists(home / _TRIP_MARK)
+
+
+def was_in_use(home: Path) -> bool:
+    """The lock is made at the first use and never removed, so it tells a lost lab from a folder of skills."""
+    return os.path.lexists(home / STATE_LOCK)
 
 
 def adopt_old_state(database: Database) -> None:
@@ -190,6 +196,11 @@ def _reconciled(home: Path, stored: _InDatabase | StoreError) -> RiskState:
     if marked_at and not state.kill_switch_active:
         event = RiskEvent(marked_at, "system", "trip", "A report fell too far, and could not be saved")
         state = state.after(event, kill_switch_active=True, triggered_at=marked_at, flatten_result=FLATTEN_STARTED)
+    old = None if isinstance(stored, StoreError) else stored.old
+    was_reset = any(event.action == "reset" for event in state.unrecorded)
+    if old and old.kill_switch_active and old.triggered_at and not (state.kill_switch_active or was_reset):
+        event = RiskEvent(old.triggered_at, "system", "trip", "A server that ran through the upgrade tripped it")
+        state = state.after(event, kill_switch_active=True, triggered_at=event.at, flatten_result=old.flatten_result)
     if state.flatten_result == FLATTEN_STARTED and not (was_flattening or _is_flattening(home)):
         state = replace(state, flatten_result="failed: it was cut off, or its result could not be saved")
     return replace(state, accounts=tuple(sorted(state.accounts, key=lambda each: (-(each.drawdown or 0), each.name))))

@@ -78,17 +78,19 @@ def _content(path: Path) -> bytes:
 
 
 def _risk_table(text: str) -> dict[str, Any]:
-    """Where the whole is not TOML, each statement of the section is read alone."""
+    """Where the whole is not TOML, each statement that may be of the section is read alone."""
     import tomllib
 
     with suppress(ValueError, RecursionError):
         return as_object(tomllib.loads(text).get("risk"))
     table: dict[str, Any] = {}
-    for section in re.findall(r"(?ms)^[ \t]*\[[ \t]*risk\b(.*?)(?=^[ \t]*\[+[ \t]*\w|\Z)", text):
-        for statement in re.split(r"(?m)^(?=[ \t]*[\w-]+[ \t]*=)", section)[1:]:
+    top, *sections = re.split(r"(?m)^(?=[ \t]*\[+[ \t]*\w)", text)
+    under_risk = (("[risk]\n", each) for each in sections if re.match(r"[ \t]*\[[ \t]*risk\b", each))
+    for heading, section in (("", top), *under_risk):
+        for statement in re.split(r"(?m)^(?=[ \t]*[\w.-]+[ \t]*=)", section)[1:]:
             for start in accumulate(statement.splitlines(keepends=True)[:_MOST_STATEMENT_LINES]):
                 with suppress(ValueError, RecursionError):
-                    table |= tomllib.loads(start)
+                    table |= as_object(tomllib.loads(heading + start).get("risk"))
                     break
     return table
 

@@ -101,6 +101,17 @@ def test_a_trip_outlasts_either_file_until_a_reset(cli, trading, name, put_back)
     assert "lost or replaced" in cli.json("risk", "status")["doubt"]
 
 
+@pytest.mark.parametrize("next_command", ["skills list", "doctor", "risk equity 840"])
+def test_losing_both_files_refuses_until_a_reset(cli, trading, next_command):
+    cli("risk", "equity", 850)
+    for name in (DATABASE, STATE):
+        (trading / name).unlink()
+    cli(*next_command.split())
+    assert "database was lost" in refusal(cli)
+    cli.json("risk", "reset")
+    assert is_allowed(cli)
+
+
 def test_another_labs_database_is_noticed_until_ours_is_back(cli, trading, tmp_path):
     for equity in (5, 6, 7):
         cli("--home", tmp_path / "other", "init")
@@ -170,8 +181,10 @@ def test_a_full_disk(home):
         FLATTEN + "stray words\nflatten_timeout_seconds = -1",
         FLATTEN + "kill_switch_drawdown = 20",
         FLATTEN + "#" * 1_000_000,
+        'risk.flatten_command = ["touch", "flattened"]\n[brain]\nautonomy = manual',
+        'risk = {flatten_command = ["touch", "flattened"]}\n[brain]\nautonomy = manual',
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_setting_stops_no_trip(cli, trading, text):
     configure(trading, text)
@@ -179,6 +192,13 @@ def test_a_bad_setting_stops_no_trip(cli, trading, text):
     result = cli("risk", "equity", 850)
     assert (result.exit_code, (trading / "flattened").exists()) == (0, True)
     assert "forven-tui.toml" in result.stderr
+
+
+def test_a_warning_that_cannot_be_written_stops_no_trip(cli, trading):
+    configure(trading, FLATTEN + "[gates]\nmin_trade = 3")
+    with open("/dev/full", "w") as full:
+        subprocess.run([PROGRAM, "risk", "equity", "850"], stdout=full, stderr=full, check=False)
+    assert (trading / "flattened").exists()
 
 
 def test_the_users_own_limit_holds_in_a_broken_file(cli, trading):

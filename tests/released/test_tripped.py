@@ -41,3 +41,19 @@ def test_a_state_that_was_damaged_refuses(cli, home):
 def test_it_stays_tripped_beside_forven(cli, home):
     (home / "forven.db").touch()
     assert cli.json("risk", "equity", 990)["kill_switch_active"]
+
+
+def test_the_refusal_for_its_lost_database_outlasts_the_next_report(cli, home):
+    (home / "forven-tui.db").unlink()
+    for _ in range(2):
+        assert "cannot be trusted" in cli.json("risk", "check", "--side", "long", exit_code=1)["reason"]
+        cli("risk", "equity", 840)
+
+
+def test_a_trip_that_its_server_stores_after_the_upgrade_stands(cli, home):
+    change_state(home, "replace(value, 'true', 'false')")
+    assert not cli.json("risk", "status")["kill_switch_active"]
+    change_state(home, "json_set(value, '$.kill_switch_active', json('true'))")
+    assert cli.json("risk", "equity", 1000)["kill_switch_active"]
+    assert cli.json("risk", "status")["kill_switch_active"]
+    assert not cli.json("risk", "reset")["kill_switch_active"]

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import httpx
 import pytest
+from anyio.to_thread import current_default_thread_limiter
 
 from tests.cli.test_risk import flatten_by, slow_flatten
 from tests.lab.pipeline.test_risk import go_live
@@ -37,6 +38,21 @@ def test_accounts_ceilings_and_pauses(bench, agent, operator):
 def test_a_lost_database_is_a_refusal_and_no_error(bench, agent):
     (bench.home / "forven-tui.db").unlink()
     assert not check(agent)["allowed"]
+
+
+def test_a_report_does_not_make_up_for_files_lost_under_the_server(bench, agent):
+    body(agent.post("/api/risk/equity", json={"equity": 1000}))
+    for name in ("forven-tui.db", "kill-switch.json"):
+        (bench.home / name).unlink()
+    assert "database was lost" in body(agent.post("/api/risk/equity", json={"equity": 500}))["doubt"]
+
+
+def test_a_trip_does_not_queue_behind_requests_that_hold_every_thread(agent):
+    body(agent.post("/api/risk/equity", json={"equity": 1000}))
+    threads = agent.portal.call(current_default_thread_limiter)
+    for holder in range(threads.total_tokens):
+        agent.portal.call(threads.acquire_on_behalf_of, holder + 1)
+    assert body(agent.post("/api/risk/equity", json={"equity": 500}))["kill_switch_active"]
 
 
 def test_health_tells_of_a_failed_flatten_and_nothing_of_its_output(bench):

@@ -42,7 +42,7 @@ def _issues(lab: Lab) -> list[str]:
     try:
         lab.approvals.pending_count()
         if len(lab.status.read().notices) > len(issues):
-            issues.append("the lab has a notice: see the dashboard")
+            issues.append("the lab has a notice: see the dashboard, or forven-tui doctor")
     except StoreError:
         issues.append("the database cannot be read: run forven-tui doctor")
     return issues

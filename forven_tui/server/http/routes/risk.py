@@ -1,5 +1,9 @@
-"""The kill switch and the downtrend rule, for trading bots."""
+"""The kill switch and the downtrend rule, for trading bots.
 
+What stops trading runs outside FastAPI's threads, which may all be waiting for a locked database.
+"""
+
+from asyncio import to_thread
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -50,9 +54,9 @@ def get_risk_history(lab: TheLab, limit: Limit = 50) -> Json:
 
 
 @router.post("/equity")
-def report_equity(lab: TheLab, reporter: Reporter, report: Equity) -> Json:
+async def report_equity(lab: TheLab, reporter: Reporter, report: Equity) -> Json:
     """The report that trips the kill switch is answered after the flatten command has run."""
-    return Json(lab.risk.report_equity(report.equity, reporter, account=report.account))
+    return Json(await to_thread(lab.risk.report_equity, report.equity, reporter, account=report.account))
 
 
 @router.put("/regime")
@@ -67,8 +71,8 @@ def reset_kill_switch(lab: TheLab, operator: Operator, account: Word = None) -> 
 
 
 @router.post("/pause")
-def pause_trading(lab: TheLab, operator: Operator) -> Json:
-    return Json(lab.risk.set_paused(True, operator))
+async def pause_trading(lab: TheLab, operator: Operator) -> Json:
+    return Json(await to_thread(lab.risk.set_paused, True, operator))
 
 
 @router.post("/resume")
@@ -77,9 +81,9 @@ def resume_trading(lab: TheLab, operator: Operator) -> Json:
 
 
 @router.post("/flatten")
-def flatten(lab: TheLab, operator: Operator) -> Json:
+async def flatten(lab: TheLab, operator: Operator) -> Json:
     """Run the flatten command and wait for it. The status is 503 if it fails."""
-    state = lab.risk.flatten(operator)
+    state = await to_thread(lab.risk.flatten, operator)
     if state.flatten_failed:
         raise UnavailableError(state.alarms[0])
     return Json(state)
