@@ -46,7 +46,8 @@ def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None
                 skipped.append(SkippedSkill(name, str(error)))
             else:
                 exported[portable_name(name)] = None
-        stale = [path.name for path in folder.iterdir() if path.name not in exported and _is_ours(path)]
+        wanted = set(map(portable_name, names))
+        stale = [path.name for path in folder.iterdir() if path.name not in wanted and _is_ours(path)]
     return ExportReport(str(folder), tuple(exported), tuple(skipped), tuple(sorted(stale)))
 
 

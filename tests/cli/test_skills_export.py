@@ -63,6 +63,14 @@ def test_exporting_again_refreshes_and_names_what_is_stale(lab, cli, out):
     assert read_properties(out / "kept").metadata["confidence"] == "0.85"
 
 
+def test_an_edited_export_is_not_offered_for_deletion(lab, cli, out):
+    write_skill(lab.home, "kept", 0.6)
+    cli.json("skills", "export", out)
+    with (out / "kept" / "SKILL.md").open("a") as file:
+        file.write("My own note.\n")
+    assert cli.json("skills", "export", out, exit_code=1)["stale"] == []
+
+
 @pytest.mark.parametrize("edited", ["SKILL.md", "references/evidence.json"])
 def test_an_export_that_was_edited_is_left_whole(lab, cli, out, edited):
     write_skill(lab.home, "mine", 0.6), write_skill(lab.home, "other", 0.5)
