@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -34,6 +34,11 @@ class Candidate(NamedTuple):
     def period(self) -> Period | None:
         return span_of(run.period for run in self.runs)
 
+    def fitted_run(self, holdouts: Collection[int]) -> Trial:
+        """Its lead, or if that is a holdout, the longest run that is not."""
+        fitted = [each for each in self.runs if each.run_id not in holdouts]
+        return self.lead if self.lead in fitted or not fitted else max(fitted, key=lambda each: each.days)
+
 
 def candidate_among(trials: Sequence[Trial], swings: Swings, rules: LearningSettings) -> Candidate:
     """All must be usable and dated. Where no setting covers half of the days, all are taken as one."""
@@ -43,19 +48,39 @@ def candidate_among(trials: Sequence[Trial], swings: Swings, rules: LearningSett
     return max(found, key=_merit) if found else picker.pick(trials)
 
 
+def attached_candidate(
+    trials: Sequence[Trial], swings: Swings, rules: LearningSettings, holdouts: Collection[int] = ()
+) -> Candidate:
+    """All are one strategy's evidence. So those on other dates count if they may be of its setting, or were worse."""
+    picked = candidate_among(trials, swings, rules)
+    lead, chosen = picked.fitted_run(holdouts), {each.run_id for each in picked.runs}
+    left = [each for each in trials if each.run_id not in chosen and each.reaches_beyond(lead)]
+    if alike := [each for each in left if each.may_be_setting_of(lead)]:
+        picked = joined_with(lead, [*picked.runs, *alike], swings, rules)
+    if others := [each for each in left if not each.may_be_setting_of(lead)]:
+        return min(picked, joined_with(lead, [*picked.runs, *others], swings, rules), key=lambda each: each.z)
+    return picked
+
+
 def joined_with(lead: Trial, others: Sequence[Trial], swings: Swings, rules: LearningSettings) -> Candidate:
     return _Picker(swings, rules).pick([lead], others)
 
 
 def with_paper(candidate: Candidate, paper: Trial, swings: Swings) -> Candidate:
-    """A paper day is one more day of the candidate, and replaces the same day of a backtest."""
+    """A paper day is one more day of the candidate. It replaces the same day of a backtest, unless that was worse.
+
+    Or one stray early trade would blank out a bad holdout.
+    """
     (lead, *rest), traded = candidate.runs, paper.period
     assert lead.period
     assert traded
     cuts = (*lead.period, *traded)
     beside = [each for each in pool(rest, swings, cuts) if not each.period.shared_days(lead.period)]
-    tested = [each for each in (*pool([lead], swings, cuts), *beside) if not each.period.shared_days(traded)]
-    return candidate._replace(pooled=total([*tested, _whole(paper)]))
+    tested = [*pool([lead], swings, cuts), *beside]
+    replaced = [*(each for each in tested if not each.period.shared_days(traded)), _whole(paper)]
+    untested = Period(traded.first + sum(each.period.shared_days(traded) for each in tested), traded.stop)
+    kept = [*tested, _whole(paper)._replace(period=untested)]
+    return min((candidate._replace(pooled=total(each)) for each in (replaced, kept)), key=lambda each: each.z)
 
 
 def varying_params(trial: Trial, trials: Sequence[Trial]) -> dict[str, ParamValue]:

@@ -14,7 +14,7 @@ from forven_tui.evidence.forward import ForwardDay, Traded, Trading
 from forven_tui.evidence.owners import registered_for, traders_of
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Swings, Trial
-from forven_tui.runs.records import FREQTRADE, ParamValue
+from forven_tui.runs.records import FREQTRADE, ParamValue, is_agents
 from forven_tui.runs.store import daily_returns_of
 from forven_tui.runs.wording import setting_text
 from forven_tui.store.conditions import GIVEN
@@ -82,6 +82,11 @@ def strays_of(
     """Its runs outside these families: those of its names, and any that it has ever had as evidence."""
     parameters = json.dumps([*names]), strategy_id, strategy_id, json.dumps([*searched])
     return frozenset(run_id for (run_id,) in database.rows(_STRAYS, parameters))
+
+
+def agents_runs(database: Database, run_ids: Collection[int]) -> set[int]:
+    rows = database.rows(f"SELECT id, source FROM runs WHERE id IN {GIVEN}", (json.dumps([*run_ids]),))
+    return {run_id for run_id, source in rows if is_agents(source)}
 
 
 def search_revision(database: Database) -> object:

@@ -58,6 +58,13 @@ class Trial(NamedTuple):
     def reaches_beyond(self, other: "Trial") -> bool:
         return bool(self.period and other.period and self.period.shared_days(other.period) < self.period.days)
 
+    def may_be_setting_of(self, run: "Trial") -> bool:
+        """Files differ in how much they state. What both state must agree."""
+        if self.timeframe and run.timeframe and self.timeframe != run.timeframe:
+            return False
+        shared = self.params.keys() & run.params.keys()
+        return all(self.params[name] == run.params[name] for name in shared) if shared else not self.params
+
     @property
     def credited(self) -> float:
         """Its Sharpe ratio less what smooth profits, the market and a lack of losses may explain. A loss stands."""

@@ -169,7 +169,7 @@ class Strategies:
             )
         if not strategy.stage.is_active:
             warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
-        elif not strategy.stage.is_trading:
+        else:
             warnings += doubts(strategy, self._runs(strategy), role, self._lab.settings.gates)
         return Attachment(strategy=self.get(strategy.id), role=role, added=added, run_ids=ids, warnings=warnings)
 

@@ -1,13 +1,13 @@
 """The verdict that the gate into live reads: a strategy's attached runs, its retried holdouts and its paper days."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date
 
 from forven_tui.domain.periods import DAYS_A_YEAR, Period, length_text
 from forven_tui.domain.pipeline.edge import Edge
 from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.evidence.candidates import Candidate, candidate_among, joined_with, with_paper
+from forven_tui.evidence.candidates import Candidate, attached_candidate, joined_with, with_paper
 from forven_tui.evidence.forward import Traded, Trading
 from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.evidence.trials import Family, Trial, usable_among
@@ -26,9 +26,9 @@ class EdgeJudge:
         self._reviewer = Reviewer(search, rules)
         self._trials = {trial.run_id: trial for trial in search.trials}
         self._suspects = {trial.name: trial for trial in search.trials if trial.is_too_good and trial.name}
-        self._by_setting: defaultdict[object, list[Trial]] = defaultdict(list)
+        self._by_name: defaultdict[str, dict[object, list[Trial]]] = defaultdict(dict)
         for trial in usable_among((each._replace(excluded=False) for each in search.trials), rules):
-            self._by_setting[_setting(trial)].append(self._trials[trial.run_id])
+            self._by_name[trial.name].setdefault(_setting(trial), []).append(self._trials[trial.run_id])
 
     def edge(self, run_ids: Collection[int], holdouts: Collection[int], trading: Trading, today: date) -> Edge:
         """`run_ids` are its attached runs, less its neighbours. Some of them are `holdouts`."""
@@ -37,7 +37,7 @@ class EdgeJudge:
             wanted = f"an attached run with dates, a Sharpe ratio and {self._rules.min_trades} trades"
             explained = f"Too little to judge: it lacks {wanted}."
             return Edge(verdict=Verdict.TOO_LITTLE, trials=len(attached), explanation=explained, wanted=wanted)
-        picked = candidate_among(usable, self._swings, self._rules)
+        picked = attached_candidate(usable, self._swings, self._rules, holdouts)
         candidate, forward = self._with_retries(picked, run_ids, holdouts), None
         if days := trading.days:
             traded = Traded(sum(day.trades for day in days), sum(day.pnl for day in days))
@@ -62,18 +62,23 @@ class EdgeJudge:
 
         An excluded try may be plain wrong, so it counts only as one more chance to be lucky.
         """
-        fitted = [each for each in picked.runs if each.run_id not in holdouts]
-        lead = picked.lead if picked.lead in fitted or not fitted else max(fitted, key=lambda each: each.days)
-        alike = (each for key in dict.fromkeys(map(_setting, picked.runs)) for each in self._by_setting[key])
-        tries = [each for each in alike if each.run_id not in run_ids and each.reaches_beyond(lead)]
+        lead = picked.fitted_run(holdouts)
+        tries = [each for each in self._alike(picked.runs) if each.run_id not in run_ids and each.reaches_beyond(lead)]
         if included := [each for each in tries if not each.excluded]:
             whole = joined_with(lead, [*picked.runs, *included], self._swings, self._rules)
             picked = min(picked, whole, key=lambda each: each.z)
         return picked._replace(attempts=1 + len(tries) - len(included))
 
+    def _alike(self, runs: Sequence[Trial]) -> Iterator[Trial]:
+        kinds = {(run.name, _setting(run)): run for run in runs}.values()
+        for name in dict.fromkeys(run.name for run in kinds):
+            for alike in self._by_name[name].values():
+                if any(run.name == name and alike[0].may_be_setting_of(run) for run in kinds):
+                    yield from alike
+
 
 def _setting(trial: Trial) -> object:
-    return trial.name, trial.timeframe, trial.setting
+    return trial.timeframe, trial.setting
 
 
 def _as_trial(trading: Trading, like: Trial) -> Trial:

@@ -1,6 +1,7 @@
 """Reads what `EdgeJudge` needs, and shares one reading of a family among its strategies until a run changes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from forven_tui.domain.errors import StoreError
@@ -11,7 +12,7 @@ from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import name_key
 from forven_tui.domain.trades import outside_id
 from forven_tui.evidence import families
-from forven_tui.evidence.store import read_search, search_revision, strays_of, trading_by
+from forven_tui.evidence.store import agents_runs, read_search, search_revision, strays_of, trading_by
 from forven_tui.review.edge import EdgeJudge
 from forven_tui.review.records import Verdict
 from forven_tui.runs.store import series_of_run
@@ -32,16 +33,17 @@ class Edges:
         except StoreError as error:
             wanted = f"its trials counted, which takes a write: {error}"
             return Edge(verdict=Verdict.TOO_LITTLE, explanation=f"It needs {wanted}", wanted=wanted)
-        own = [run for run in runs if run.role is not Role.PERTURBATION]
+        own = [run for run in runs if run.role is not Role.PERTURBATION and not run.is_stranger]
         names = {strategy.name, *(run.name for run in own if run.name)}
         # "ElliotV5_SMA" is of the family "sma", but came out of the search among the Elliots too.
         named = {family(name) for name in names for family in (family_of, without_variant)} - {""}
         searched = families.with_runs(self._db, {strategy.family, *named, *(run.family for run in own)})
         keys = set(map(name_key, names))
-        judge = self._judge(searched, strays_of(self._db, strategy.id, keys, searched))
+        judge, by_agents = self._judge(searched, strays_of(self._db, strategy.id, keys, searched))
         trading = trading_by(self._db, [strategy.id, *map(outside_id, keys)])
         holdouts = {run.run_id for run in in_role(own, Role.OUT_OF_SAMPLE)}
-        return judge.edge({run.run_id for run in own}, holdouts, trading, self._store.clock().date())
+        edge = judge.edge({run.run_id for run in own}, holdouts, trading, self._store.clock().date())
+        return replace(edge, agents_other_runs=len(by_agents.difference(run.run_id for run in runs)))
 
     def _keep_current(self) -> None:
         if families.has_unsorted(self._db):
@@ -51,5 +53,7 @@ class Edges:
             self._judge.cache_clear()
             self._revision = revision
 
-    def _new_judge(self, searched: frozenset[str], strays: frozenset[int]) -> EdgeJudge:
-        return EdgeJudge(read_search(self._db, searched, strays), self._rules, partial(series_of_run, self._db))
+    def _new_judge(self, searched: frozenset[str], strays: frozenset[int]) -> tuple[EdgeJudge, set[int]]:
+        search = read_search(self._db, searched, strays)
+        by_agents = agents_runs(self._db, [trial.run_id for trial in search.trials])
+        return EdgeJudge(search, self._rules, partial(series_of_run, self._db)), by_agents

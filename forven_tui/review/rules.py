@@ -9,7 +9,7 @@ from dataclasses import replace
 from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined, span_of
 from forven_tui.domain.settings.learning import LearningSettings
 from forven_tui.domain.text import listed
-from forven_tui.evidence.candidates import Candidate, candidate_among, varying_params
+from forven_tui.evidence.candidates import Candidate, attached_candidate, candidate_among, varying_params
 from forven_tui.evidence.forward import ForwardDay, Traded, Trading, can_compare, day_means, days_until_below
 from forven_tui.evidence.luck import MOST_LUCK, Searches, expected_sharpe
 from forven_tui.evidence.pooling import pool, total
@@ -47,7 +47,8 @@ class Reviewer:
             if own[-1].family == family.name:
                 usable_attached = usable_among(attached.get(name, ()), rules)
                 usable = usable_among(own, rules) or usable_attached
-                candidate = candidate_among(usable_attached or usable, family.swings, rules) if usable else None
+                pick = attached_candidate if usable_attached else candidate_among
+                candidate = pick(usable_attached or usable, family.swings, rules) if usable else None
                 traded = family.traded.get(name)
                 forward = traded and forward_of(traded, trading_of(name), candidate, series_of)
                 yield name, self.review(own, usable, candidate, forward or None, attached.get(name, ()))

@@ -87,6 +87,7 @@ def runs_to_resample(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[
 
     They are each main role's longest under each name, and failing those the walk-forward folds end to end.
     """
+    runs = [run for run in runs if not run.is_stranger]
     longest: list[tuple[EvidenceRun, ...]] = []
     for role in MAIN_ROLES:
         if listed := [run for run in runs if run.role is role and run.listed_trades >= rules.min_trades]:
@@ -133,7 +134,7 @@ def _median_sharpe(runs: Iterable[EvidenceRun]) -> float | None:
 
 def _trades(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
     limit = Limit("trades", "Trades in a stored run", "at least", rules.min_trades, COUNT)
-    most = max((run.trades for run in runs if run.trades is not None), default=None)
+    most = max((run.trades for run in runs if run.trades is not None and not run.is_stranger), default=None)
     if most is not None and limit.holds(most):
         return limit.judge(most)
     return limit.missing(f"a backtest with {rules.min_trades} or more trades", "backtest", value=most)
@@ -212,13 +213,14 @@ def _perturbation(neighbours: Sifted, rules: GatesSettings) -> Gate:
 
 
 def _by_setting(runs: Sequence[EvidenceRun]) -> Iterable[list[EvidenceRun]]:
-    """Where a tool leaves settings unsaid, different results on the same data are different settings."""
+    """Where a file leaves settings unsaid, different results on the same data are different settings."""
     groups: dict[object, list[EvidenceRun]] = defaultdict(list)
     on_same_data: Counter[object] = Counter()
     for run in sorted(runs, key=lambda run: (run.sharpe is None, run.sharpe or 0)):
-        data = (run.params, run.market, run.start, run.end)
-        on_same_data[data] += run.omits_settings
-        groups[run.params or run.run_id, run.omits_settings and on_same_data[data]].append(run)
+        setting, is_unsaid = run.params or run.name, run.omits_settings or not run.params
+        data = (setting, run.market, run.start, run.end)
+        on_same_data[data] += is_unsaid
+        groups[setting, is_unsaid and on_same_data[data]].append(run)
     return groups.values()
 
 

@@ -21,6 +21,8 @@ class Edge:
     expected_margin: float | None = None
     #: The verdict on its paper and live trades, if it has any.
     forward: str | None = None
+    #: Runs that an agent stored in its family and that are not attached. They count as trials and retries.
+    agents_other_runs: int = 0
     explanation: str = ""
     #: Completes the sentence "It needs ...". Empty if it holds and is not below its backtest.
     wanted: str = ""

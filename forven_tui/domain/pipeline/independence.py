@@ -1,17 +1,25 @@
 """Which attached runs are evidence: large enough, on dates of their own, and of the strategy's own family."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from forven_tui.domain.families import family_of
 from forven_tui.domain.periods import Period
 from forven_tui.domain.pipeline.strategies import MAIN_ROLES, EvidenceRun, Role, Strategy, in_role
 from forven_tui.domain.settings.gates import GatesSettings
+from forven_tui.domain.text import name_key
 
 #: Of the longer of two periods.
 _SAME_DATES = 0.9
 _NO_DATES = "has no dates: import it again with --start and --end"
+#: People name a run after its part in a test, which says nothing of its strategy.
+_PART_OF_A_TEST = re.compile(
+    r"(?:(?:back)?test|fold|forward|hold|in|is|of|oos|out|period|result|run|sample|split|strategy|train|validation"
+    r"|walk|wf[ao]?|window|year|ing|q|[\W\d_])*"
+)
 
 
 class Sifted(NamedTuple):
@@ -33,10 +41,12 @@ class Sifted(NamedTuple):
 
 
 def sizeable(runs: Iterable[EvidenceRun], rules: GatesSettings) -> Sifted:
-    """A figure from a handful of trades neither passes nor fails anything."""
+    """A figure from a handful of trades, or from another strategy, neither passes nor fails anything."""
 
     def objection(run: EvidenceRun) -> str | None:
         least = rules.min_fold_trades if run.role is Role.WALK_FORWARD else rules.min_trades
+        if run.is_stranger:
+            return f"is of another strategy, {run.name}: detach it, or correct its family with runs label"
         if run.trades is None and not run.listed_trades:
             return "does not state its number of trades"
         return f"has under {least} trades" if (run.trades or run.listed_trades) < least else None
@@ -88,22 +98,41 @@ def neighbours(runs: Sequence[EvidenceRun], families: Collection[str], rules: Ga
 def own_families(strategy: Strategy, runs: Iterable[EvidenceRun]) -> frozenset[str]:
     """Its own, and that of its backtests if it was registered under a name that they do not have."""
     named = frozenset({strategy.family, family_of(strategy.name)})
-    tested = Counter(run.family for run in in_role(runs, *MAIN_ROLES) if run.family)
+    tested = Counter(run.family for run in in_role(runs, *MAIN_ROLES) if _tells(run.family))
     return named if named & tested.keys() else named.union(family for family, _ in tested.most_common(1))
+
+
+def with_strangers_marked(strategy: Strategy, runs: Sequence[EvidenceRun]) -> list[EvidenceRun]:
+    """A stranger's family has no word in common with the strategy's. Neighbours have a stricter rule."""
+    own = {word for family in own_families(strategy, runs) for word in _words(family)}
+    kin = (run.name for run in runs if not _tells(run.family) or own.intersection(_words(run.family)))
+    names = set(map(name_key, ("", strategy.name, *kin)))
+    return [
+        run if run.role is Role.PERTURBATION or name_key(run.name) in names else replace(run, is_stranger=True)
+        for run in runs
+    ]
 
 
 def doubts(strategy: Strategy, runs: Sequence[EvidenceRun], role: Role, rules: GatesSettings) -> list[str]:
     """What to tell whoever has just attached runs in this role."""
-    found = []
+    found, runs = [], with_strangers_marked(strategy, runs)
     if role is Role.PERTURBATION:
         sifted = [neighbours(runs, own_families(strategy, runs), rules)]
     elif role is Role.WALK_FORWARD:
         sifted = [folds(runs, rules)[1]]
-        if not in_role(runs, Role.OUT_OF_SAMPLE):
+        if not (strategy.stage.is_trading or in_role(runs, Role.OUT_OF_SAMPLE)):
             found.append(f"{strategy.id} has no out-of-sample run. Without one, it fails.")
     else:
         sifted = [holdouts(runs, rules), sizeable(in_role(runs, Role.IN_SAMPLE, Role.BACKTEST), rules)]
     return [*found, *(f"Not counted: {each.remark}." for each in sifted if each.left_out)]
+
+
+def _tells(family: str) -> bool:
+    return not _PART_OF_A_TEST.fullmatch(family)
+
+
+def _words(family: str) -> list[str]:
+    return re.findall(r"[^\W\d]+", family)
 
 
 def _overlap(one: Period, other: Period) -> bool:

@@ -111,6 +111,8 @@ class EvidenceRun:
     revision: int = 0
     #: Who attached it, or the agent that stored it.
     supplied_by: str | None = None
+    #: Whether it names another strategy than the one that it is attached to.
+    is_stranger: bool = False
 
     @property
     def period(self) -> Period | None:

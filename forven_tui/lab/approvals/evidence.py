@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from forven_tui.domain.actions import Actor
 from forven_tui.domain.approval_evidence import ApprovalEvidence, LaterTrades, Supply, never_applied
 from forven_tui.domain.approvals import Approval, ApprovalType
 from forven_tui.domain.errors import LabError
 from forven_tui.domain.listing import Query
 from forven_tui.domain.pipeline.decisions import BrainDecision
 from forven_tui.domain.pipeline.edge import Edge
-from forven_tui.domain.pipeline.gates import Gate, Result
+from forven_tui.domain.pipeline.gates import Gate, Result, blocking
 from forven_tui.domain.pipeline.policy import ModuleToRun
 from forven_tui.domain.pipeline.stages import Stage
 from forven_tui.domain.pipeline.strategies import StrategyDetail
@@ -70,7 +71,8 @@ class Gathering:
         parts: dict[str, Any] = {"strategy": detail, "skills": lab.approvals.with_records(detail.skills)}
         parts["family"] = self._tried("Its family's record", lambda: self._families.describe(strategy.family))
         if not lab.attached:
-            parts |= {"edge": self._edge(detail), "supplied": self._supplied(detail)}
+            edge = self._edge(detail)
+            parts |= {"edge": edge, "supplied": self._supplied(detail, edge)}
         if not approval.is_open:
             if never_applied(approval, detail):
                 self._warn(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")
@@ -90,9 +92,11 @@ class Gathering:
         asked_on = as_object(self._approval.payload.get("edge"))
         return Edge(**asked_on) if asked_on else None
 
-    def _supplied(self, detail: StrategyDetail) -> tuple[Supply, ...]:
+    def _supplied(self, detail: StrategyDetail, edge: Edge | None) -> tuple[Supply, ...]:
         counts = Counter(("run", by) for by in {run.run_id: run.supplied_by for run in detail.runs}.values())
         counts.update((f"{each.kind} trade", each.imported_by) for each in self._lab.trades.closed(detail.strategy.id))
+        if edge and edge.agents_other_runs:
+            counts["unattached run", Actor.AGENT] = edge.agents_other_runs
         return tuple(Supply(*key, number) for key, number in counts.items())
 
     def _module(self, detail: StrategyDetail) -> ModuleToRun | None:
@@ -121,6 +125,8 @@ class Gathering:
             self._warn(f"Forven recorded a failure ({failed.label}). If its gates refuse, the approval is used up.")
         elif not self._lab.attached and not all(gate.passed for gate in detail.gates):
             self._warn("A gate no longer passes, so approving would be refused.")
+        if unmet := blocking(detail.earlier_gates):
+            self._warn(f"On today's evidence it would not reach paper ({unmet.summary}).")
 
     def _later_trades(self, detail: StrategyDetail) -> LaterTrades | None:
         approval, stage = self._approval, detail.strategy.stage

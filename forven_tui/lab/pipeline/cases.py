@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from forven_tui.domain.pipeline.assessment import Evidence
 from forven_tui.domain.pipeline.backtest_gates import runs_to_resample
 from forven_tui.domain.pipeline.edge import Edge
-from forven_tui.domain.pipeline.independence import own_families
+from forven_tui.domain.pipeline.independence import own_families, with_strangers_marked
 from forven_tui.domain.pipeline.monte_carlo import resampled_drawdown
 from forven_tui.domain.pipeline.policy import Case
 from forven_tui.domain.pipeline.strategies import EvidenceRun, Strategy
@@ -41,7 +41,8 @@ class Cases:
     def gather(self, strategies: Sequence[Strategy]) -> list[Case]:
         """Slow the first time that it meets a trade list or a module, so call it once before a write."""
         ids = [strategy.id for strategy in strategies]
-        runs = attached_runs(self._db, ids)
+        attached = attached_runs(self._db, ids)
+        runs = {each.id: with_strangers_marked(each, attached.get(each.id, ())) for each in strategies}
         drawdowns = self.resampled(runs)
         records = self._lab.trades.records(ids)
         tasks = TaskStore(self._lab.store).for_evidence(ids)
@@ -52,13 +53,13 @@ class Cases:
             Case(
                 strategy=strategy,
                 evidence=Evidence(
-                    runs=runs.get(strategy.id, ()),
-                    families=own_families(strategy, runs.get(strategy.id, ())),
+                    runs=runs[strategy.id],
+                    families=own_families(strategy, runs[strategy.id]),
                     resampled_drawdown=drawdowns.get(strategy.id),
                     module=modules[strategy.module],
                     paper=records.get((strategy.id, TradeKind.PAPER)),
                     live=records.get((strategy.id, TradeKind.LIVE)),
-                    edge=cache(partial(self.edge, strategy, runs.get(strategy.id, ()))),
+                    edge=cache(partial(self.edge, strategy, runs[strategy.id])),
                 ),
                 tasks=tasks.get(strategy.id, ()),
                 standing=standing.get(strategy.id, {}),

@@ -295,14 +295,14 @@ def test_another_strategys_runs_neither_pass_nor_end_a_strategy(bench, first, ot
     bench.lab.strategies.attach(strategy, foreign, Role.BACKTEST, Actor.USER)
     bench.cycle()
     assert bench.stage(strategy) is Stage.QUICK_SCREEN
-    assert "those attached name 3 (Macd, RsiDip, Sma)" in bench.strategy(strategy).blocker
+    assert "those attached name 3 (RsiDip, RsiFast, RsiSlow)" in bench.strategy(strategy).blocker
     bench.lab.strategies.detach(strategy, foreign, Actor.USER)
     assert "those attached" not in bench.strategy(strategy).blocker
 
 
 def named_runs(figures):
     good = {"trades": 20, "sharpe": 1.0, "max_drawdown": 0.1, "total_return": 0.1}
-    return [good | figures | {"strategy": name} for name in ("Macd", "Sma")]
+    return [good | figures | {"strategy": name} for name in ("RsiFast", "RsiSlow")]
 
 
 def test_runs_under_several_names_count_when_each_name_passes(bench):

@@ -103,6 +103,54 @@ def test_retrying_a_holdout_on_other_dates_gains_nothing(bench, excluded):
     assert edge(bench, strategy).verdict == "could_be_luck"
 
 
+@pytest.mark.parametrize("detached", [False, True])
+@pytest.mark.parametrize("params", [{}, {"n": 14, "fee": 0.001}])
+def test_a_bad_holdout_counts_however_much_of_its_setting_it_states(bench, params, detached):
+    strategy = on_paper(bench, "in-sample", sharpe=1, **years(2000, 2003))
+    assert gate(bench, strategy).passed
+    failed = bench.attach(strategy, "out-of-sample", sharpe=-2, params=params, **years(2004, 2005))
+    bench.lab.strategies.detach(strategy, failed * detached, Actor.USER)
+    assert not gate(bench, strategy).passed
+
+
+@pytest.mark.parametrize("role", ["out-of-sample", "walk-forward", "backtest"])
+def test_a_bad_attached_run_counts_though_it_states_another_setting(bench, cli, role):
+    strategy = on_paper(bench, "in-sample", sharpe=1, **years(2000, 2003))
+    assert cli.json("review", "RsiDip")["verdict"] == "holds"
+    bench.attach(strategy, role, sharpe=-2, params={"n": 15}, **years(2004, 2005))
+    assert not gate(bench, strategy).passed
+    assert cli.json("review", "RsiDip")["verdict"] != "holds"
+
+
+def test_a_good_holdout_counts_though_it_states_no_setting(bench):
+    strategy = on_paper(bench, "in-sample", sharpe=0.6, **years(2000, 2003))
+    bench.attach(strategy, "out-of-sample", sharpe=1.2, params={}, **years(2004, 2005))
+    assert gate(bench, strategy).passed
+
+
+def test_one_early_paper_trade_does_not_blank_out_a_bad_holdout(bench):
+    strategy = on_paper(bench, "in-sample", sharpe=1.2, **years(2014, 2019))
+    bench.attach(strategy, "out-of-sample", sharpe=-2, **ONE_SETTING | years(2020, 2021))
+    trade_daily(bench, strategy, date(2020, 1, 1), [0.001])
+    assert not gate(bench, strategy).passed
+
+
+def test_a_request_to_go_live_says_when_its_backtests_would_no_longer_reach_paper(bench):
+    strategy = bench.ready_for_live()
+    assert bench.lab.approvals.evidence(*bench.waiting()).warnings == ()
+    bench.attach(strategy, "perturbation", 4, sharpe=0.1)
+    (warning,) = bench.lab.approvals.evidence(*bench.waiting()).warnings
+    assert "would not reach paper (Neighbours with Sharpe above 0.3: 3 of 7" in warning
+
+
+def test_an_approval_says_when_an_agents_unattached_runs_bear_on_the_verdict(bench, clock):
+    bench.ready_for_paper()
+    runs = [{"strategy": "RsiDip", "trades": 20, "sharpe": 1, "params": {"m": m}} for m in range(3)]
+    bench.lab.ingest.value(runs, "mcp:backtest", Actor.AGENT)
+    facts = dict(bench.lab.approvals.evidence(*bench.waiting()).record_facts(clock()))
+    assert facts["Evidence"] == "6 runs from the operator; 3 unattached runs from an agent"
+
+
 def test_good_runs_that_nobody_attached_do_not_lift_it(bench):
     strategy = on_paper(bench, sharpe=0.5, **years(2018, 2021))
     luck = edge(bench, strategy).luck

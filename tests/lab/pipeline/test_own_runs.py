@@ -6,6 +6,8 @@ import pytest
 
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
+from forven_tui.domain.pipeline.stages import Stage
+from tests.lab.pipeline.bench import HELD_OUT
 
 
 def runs_of(*names):
@@ -68,3 +70,43 @@ def test_neighbours_are_of_the_family_of_its_name_or_else_of_its_backtests(bench
         report = bench.lab.ingest.value(run, "a test", Actor.USER, bench.options(strategy, "perturbation"))
     assert {gate.name: gate.result for gate in bench.lab.strategies.detail(strategy).gates}["perturbation"] == result
     assert any("is of another family (macd)" in each for each in report.warnings) == (result == "missing")
+
+
+@pytest.mark.parametrize("sharpe", [1, -1.5])
+@pytest.mark.parametrize("name", ["MacdTrend", "Zeus"])
+def test_another_strategys_holdout_neither_passes_nor_ends_it(bench, name, sharpe):
+    strategy = bench.register()
+    bench.attach(strategy, "in-sample")
+    holdout = {"strategy": name, "trades": 20, "sharpe": sharpe, "max_drawdown": 0.1} | HELD_OUT
+    report = bench.lab.ingest.value(holdout, "a test", Actor.USER, bench.options(strategy, "out-of-sample"))
+    assert f"is of another strategy, {name}" in report.warnings[0]
+    assert "is of another strategy" in held_by(bench, strategy, Stage.QUICK_SCREEN)
+
+
+def test_another_strategys_folds_do_not_count(bench):
+    strategy = bench.register()
+    bench.attach(strategy, "out-of-sample")
+    bench.attach(strategy, "walk-forward", 2, strategy="MacdTrend")
+    assert "2 walk-forward folds, has none" in held_by(bench, strategy, Stage.GAUNTLET)
+
+
+@pytest.mark.parametrize("name", ["RsiDip_oos", "BbandRsi", "Holdout 2021", "fold_1", "out-of-sample", "WF3", "2021"])
+def test_a_variant_or_a_run_named_after_its_part_in_a_test_is_its_own(bench, name):
+    strategy = bench.register()
+    bench.attach(strategy, "in-sample")
+    bench.attach(strategy, "out-of-sample", strategy=name)
+    assert held_by(bench, strategy, Stage.GAUNTLET)
+
+
+def test_runs_that_state_no_setting_on_different_dates_are_one_neighbour(bench):
+    strategy = bench.in_gauntlet()
+    for year in (2016, 2017, 2018):
+        bench.attach(strategy, "perturbation", params={}, start=f"{year}-01-01", end=f"{year}-12-31")
+    (gate,) = (each for each in bench.lab.strategies.detail(strategy).gates if each.name == "perturbation")
+    assert gate.value_text == "only 1"
+
+
+def held_by(bench, strategy, stage):
+    bench.cycle()
+    assert bench.stage(strategy) is stage
+    return bench.strategy(strategy).blocker

@@ -77,11 +77,11 @@ def test_a_run_has_one_main_role_and_may_also_be_a_neighbour(bench):
 
 def test_attaching_the_runs_of_several_strategies_says_so(bench):
     strategies, strategy = bench.lab.strategies, bench.register()
-    rows = [{"strategy": name, "trades": 20, "sharpe": n} for n, name in enumerate(("Mine", "mine", "Other"))]
+    rows = [{"strategy": name, "trades": 20, "sharpe": n} for n, name in enumerate(("RsiFast", "rsifast", "RsiSlow"))]
     runs = bench.lab.ingest.value(rows, "a test", Actor.USER).run_ids
     assert not strategies.attach(strategy, runs[:2], Role.BACKTEST, Actor.USER).warnings
     (warning,) = strategies.attach(strategy, runs, Role.BACKTEST, Actor.USER).warnings
-    assert "2 strategies (Mine and Other)" in warning
+    assert "2 strategies (RsiFast and RsiSlow)" in warning
 
 
 def test_the_list_shows_new_evidence_before_any_cycle(bench):
