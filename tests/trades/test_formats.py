@@ -168,6 +168,18 @@ def read(head, *rows):
         ("Profit,Commission,Swap", ["10,-3,-8", "10,-3,2"], [-1, 9]),
         ("pnl,fee", ["1,0", "2,"], [1, 2]),
         ("profit_abs,fee_open,funding_fees", ["1,0.001,0.2"], [1]),
+        ("Profit (BTC),Net Profit (BTC),Net Profit (USD)", ["1,-2,-9"], [-2]),
+        ("pnl_before_fees,taker_fee,makerFee,transaction_cost", ["10,1,2,3"], [4]),
+        ("gross_pnl,open_fee,close_fee", ["10,2,2"], [6]),
+        ("gross_pnl,open_fee,close_fee,fees_total", ["10,2,1,3"], [7]),
+        ("gross_pnl,entry_fee,exit_fee,fee", ["10,2,1,3"], [7]),
+        ("gross_pnl,commission_total,exchange_fee", ["10,2,1"], [7]),
+        ("gross_pnl_btc,fee_btc", ["10,2"], [8]),
+        ("gross_pnl,fee,fee_rate,fee_currency,cum_fees,cost", ["10,2,0.1,USDT,50,900"], [8]),
+        ("pnl,fee_bps,fee_tier,commissionAsset,cost_basis,coffee,balance_after_fees", ["1,5,2,BNB,900,3,99"], [1]),
+        ("pnl,cumulative_net_pnl,net_pnl_pct,net_position,unrealized_net_pnl,network", ["1,9,9,9,9,9"], [1]),
+        ("pnl,total_net_pnl", ["10,10", "20,30", "-5,25"], [10, 20, -5]),
+        ("pnl,total_net_pnl", ["10,9", "20,19", "-5,-6"], [9, 19, -6]),
     ],
 )
 def test_a_profit_is_after_costs(head, rows, profits):
@@ -180,6 +192,13 @@ def test_a_profit_is_after_costs(head, rows, profits):
         ("pnl,fees", "1,3", "before or after fees; head its column net_pnl, or gross_pnl"),
         ("gross_pnl", "1", "add a column net_pnl"),
         ("gross_pnl,funding", "1,2", "add a column net_pnl"),
+        ("gross_pnl,fee,slippage", "9,1,2", "add a column net_pnl"),
+        ("gross_pnl,fee_bnb", "9,0.01", "add a column net_pnl"),
+        ("gross_pnl,fee,fee_currency", "9,0.01,BNB", "add a column net_pnl"),
+        ("gross_pnl,fee_open,fee_close", "9,0.001,0.001", "add a column net_pnl"),
+        ("gross_pnl,fee,total_fees", "9,1,40", "add a column net_pnl"),
+        ("pnl_usd,net_pnl_btc", "90,0.001", "different currencies"),
+        ("pnl,mode", "1,paper (live data)", "may mean paper or live"),
         ("pnl,type", "-3,Funding Fee", "cost on a row of its own"),
         ("pnl,is_open", "1,maybe", "neither true nor false"),
         ("pnl,mode", "1,backtest", "neither paper nor live"),
@@ -204,11 +223,50 @@ def test_what_a_file_leaves_open_is_not_guessed(head, row, message):
         ("kind", "paper", "deposit", LeftOut.NOT_A_TRADE),
         ("symbol", "CREDIT", "DEPOSIT", LeftOut.NOT_A_TRADE),
         ("comment", "sold on deposit flight", "Initial deposit", LeftOut.NOT_A_TRADE),
+        ("Status", "Closed at open", "Open position", LeftOut.OPEN),
+        ("Status", "TradeStatus.CLOSED", "TradeStatus.OPEN", LeftOut.OPEN),
+        ("status", "filled", "partially_filled", LeftOut.OPEN),
+        ("positionState", "not open", "Partially closed", LeftOut.OPEN),
+        ("order_status", "closed", "open", LeftOut.OPEN),
+        ("exit_reason", "gap at open", "open", LeftOut.OPEN),
+        ("ORDERSTATUS", "FILLED", "OrderStatus.CANCELED", LeftOut.NOT_A_TRADE),
+        ("tx_type", "trade", "DEPOSIT", LeftOut.NOT_A_TRADE),
+        ("entry_type", "limit", "deposit", LeftOut.NOT_A_TRADE),
+        ("operation", "trade", "Top-up", LeftOut.NOT_A_TRADE),
+        ("dealType", "DealType.BUY", "DealType.BALANCE", LeftOut.NOT_A_TRADE),
+        ("spread_type", "credit", "deposit", LeftOut.NOT_A_TRADE),
+        ("comment", "tp", "Deposit from bank", LeftOut.NOT_A_TRADE),
+        ("memo,pair", "deposit hedge,BTC/USDT", "Deposit from bank,USDT", LeftOut.NOT_A_TRADE),
+        ("note,side", "Deposit news,buy", "my second monthly deposit,", LeftOut.NOT_A_TRADE),
+        ("status,stop_order_status,bot_state", "closed,cancelled,running", "open,,", LeftOut.OPEN),
     ],
 )
 def test_only_closed_trades_are_read(heading, closed, other, why):
     file = read(f"pnl,{heading}", f"1,{closed}", f"500,{other}")
     assert ([each.pnl for each in file.entries], file.left_out) == ([1], {why: 1})
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        *("net_pnl_btc", "Net Profit (BTC)", "net_pnl_quote", "pnl_after_commission", "profit_after_fee", "net_gain"),
+        *("netPnL", "NETPROFIT", "P&L net of fees", "Net profit (account currency)", "pnl_incl_fees", "net_pnl_doge"),
+    ],
+)
+def test_a_net_profit_is_known_by_its_words(heading):
+    assert read(f"profit,{heading}", "50,-10").entries[0].pnl == -10
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        *("fees_total", "commission_total", "open_fee", "fee_close", "taker_fee", "fee_btc", "fee_quote"),
+        *("transaction_cost", "cost_total", "slippage", "borrowFee", "TRADINGFEES", "fee_in_quote_currency"),
+    ],
+)
+def test_a_cost_is_known_by_its_words(heading):
+    with pytest.raises(UnreadableError, match=f"may be before or after {heading}"):
+        read(f"pnl,{heading}", "50,60")
 
 
 def test_a_gross_profit_never_stands_in_for_a_blank_net_one():
@@ -233,6 +291,13 @@ def test_a_placeholder_is_no_closing_date(date):
     ("head", "row", "kind"),
     [
         ("mode", "LIVE", "live"),
+        *(("mode", each, "live") for each in ("live_spot", "live-futures", "RunMode.LIVE", "Live (Binance)")),
+        ("botMode", "LIVETRADING", "live"),
+        ("kind", "TradeKind.LIVE", "live"),
+        ("mode", "RunMode.DRY_RUN", "paper"),
+        ("mode", "not live", "paper"),
+        ("mode", "delivery", None),
+        ("mode,data_mode", "real-time,live", None),
         ("mode", "dry_run", "paper"),
         ("kind,mode", "paper,live", "live"),
         ("trading_mode", "futures", None),

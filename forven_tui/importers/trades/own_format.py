@@ -55,7 +55,7 @@ def read_trade_table(document: Document) -> TradeFile:
     notes = []
     if document.guessed_encoding:
         notes.append("The file is not UTF-8, so it was read as Windows-1252. Check its names.")
-    entries = with_true_returns(_oldest_first(rows), notes)
+    entries = with_true_returns(_oldest_first(rows), profits, notes)
     if all(map(sheet.has, _ONLY_IN_OUR_LISTS)):
         entries = [*map(_as_first_imported, entries)]
     moments = frozenset(moment.replace(microsecond=0) for moment in left_out_at if moment)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from forven_tui.domain.trades import LARGEST_PNL, TradeEntry
-from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.sheet import Record
+from forven_tui.importers.trades.profit import Profits, figure
 
 _STAKE = ("stake", "stakeamount", "notional", "positionvalue", "positionsize", "margin", "cost", "size", "amount")
 _QUANTITY = ("quantity", "qty", "size", "amount", "units", "shares")
@@ -18,17 +18,19 @@ _BALANCE = ("balance", "equity", "accountbalance", "accountequity", "balanceafte
 Row = tuple[Record, TradeEntry]
 
 
-def with_true_returns(rows: Sequence[Row], notes: list[str]) -> list[TradeEntry]:
+def with_true_returns(rows: Sequence[Row], profits: Profits, notes: list[str]) -> list[TradeEntry]:
     """The rows' trades, oldest first as given, each with a return only if that is one on the account."""
     entries = [entry for _, entry in rows]
     if not rows:
         return entries
     sheet = rows[0][0].sheet
-    if sheet.has("return") and sheet.has(*_STAKE, *_ENTRY_PRICE) and _are_on_the_stake(rows):
+    if sheet.has("return") and sheet.has(*_STAKE, *_ENTRY_PRICE) and _are_on_the_stake(rows, profits):
         notes.append("Its returns are on each trade's stake, not on the account, so no drawdown is read from them.")
         entries = [replace(entry, equity_return=None, gain=entry.equity_return) for entry in entries]
+    elif sheet.has("return"):
+        entries = _after_costs(entries, [profits.before_costs(record) for record, _ in rows], notes)
     if sheet.has(*_BALANCE):
-        entries = _on_balances(entries, [_figure(record, *_BALANCE) for record, _ in rows])
+        entries = _on_balances(entries, [figure(record, *_BALANCE) for record, _ in rows])
     for (record, _), entry in zip(rows, entries, strict=True):
         if entry.equity_return is not None and not -1 <= entry.equity_return <= LARGEST_PNL:
             raise record.fault("is not a fraction of equity; write -2% or -0.02", "return")
@@ -39,9 +41,62 @@ def with_true_returns(rows: Sequence[Row], notes: list[str]) -> list[TradeEntry]
     return entries
 
 
-def _are_on_the_stake(rows: Sequence[Row]) -> bool:
+def _after_costs(entries: list[TradeEntry], gross: list[float | None], notes: list[str]) -> list[TradeEntry]:
+    """A return that was worked out from the gross profit hides what the costs did to the account."""
+    stated = [
+        (entry.equity_return, entry.pnl, entry.pnl if before is None else before)
+        for entry, before in zip(entries, gross, strict=True)
+        if entry.equity_return
+    ]
+    if all(net == before for _, net, before in stated):
+        return entries
+    of_net, of_gross = _votes(stated)
+    if of_net > 3 * of_gross:
+        return entries
+    is_sure = of_gross > 3 * of_net
+    notes.append(
+        "Its returns are before costs, so they were scaled to the net profit."
+        if is_sure
+        else "Its returns may be before or after costs, so the lower was taken. If after, leave out the gross profit."
+    )
+
+    def scaled(entry: TradeEntry, before: float | None) -> TradeEntry:
+        given = entry.equity_return
+        if not given or not before or given * before < 0 or given < -1:
+            return entry
+        net = max(-1, given * entry.pnl / before)
+        return replace(entry, equity_return=net if is_sure else min(net, given))
+
+    return [*map(scaled, entries, gross)]
+
+
+def _votes(stated: list[tuple[float, float, float]]) -> tuple[int, int]:
+    """How often the net profit fits the returns clearly better than the gross one, and the reverse.
+
+    A profit over its return is the account's size, which from one trade to the next stays or moves by the profit.
+    """
+
+    def misfit(size: float, following: float, *moves: float) -> float:
+        if min(size, following) <= 0:
+            return math.inf
+        return 1e-6 + min(abs(following - size - move) for move in (0, *moves)) / size
+
+    of_net = of_gross = 0
+    for (given, net, gross), (next_given, next_net, next_gross) in pairwise(stated):
+        as_net = misfit(net / given, next_net / next_given, net)
+        as_gross = misfit(gross / given, next_gross / next_given, net, gross)
+        of_net += 3 * as_net < as_gross
+        of_gross += 3 * as_gross < as_net
+    return of_net, of_gross
+
+
+def _are_on_the_stake(rows: Sequence[Row], profits: Profits) -> bool:
     alike = [
-        any(math.isclose(abs(entry.equity_return), each, rel_tol=0.03) for each in _stake_returns(record, entry.pnl))
+        any(
+            math.isclose(abs(entry.equity_return), each, rel_tol=0.03)
+            for pnl in {entry.pnl, profits.before_costs(record) or entry.pnl}
+            for each in _stake_returns(record, pnl)
+        )
         for record, entry in rows
         if entry.equity_return
     ]
@@ -50,9 +105,9 @@ def _are_on_the_stake(rows: Sequence[Row]) -> bool:
 
 def _stake_returns(record: Record, pnl: float) -> list[float]:
     """What the trade's return on its stake could be, without a sign."""
-    entry, closing = _figure(record, *_ENTRY_PRICE), _figure(record, *_EXIT_PRICE)
-    stakes = [_figure(record, column) for column in record.sheet.columns(*_STAKE)]
-    stakes.append(entry * _figure(record, *_QUANTITY))
+    entry, closing = figure(record, *_ENTRY_PRICE), figure(record, *_EXIT_PRICE)
+    stakes = [figure(record, column) for column in record.sheet.columns(*_STAKE)]
+    stakes.append(entry * figure(record, *_QUANTITY))
     moves = [abs(closing / entry - 1)] if entry and closing else []
     return [*moves, *(abs(pnl / stake) for stake in stakes if stake)]
 
@@ -75,11 +130,3 @@ def _on_balances(entries: list[TradeEntry], balances: list[float]) -> list[Trade
         return replace(entry, equity_return=max(-1, entry.pnl / size)) if running or too_small else entry
 
     return [*map(measured, entries, balances, sizes)]
-
-
-def _figure(record: Record, *names: str | int) -> float:
-    """0 unless readable: these columns are no part of the format, and may hold anything."""
-    try:
-        return record.number(*names) or 0.0
-    except UnreadableError:
-        return 0.0
