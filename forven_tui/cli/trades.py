@@ -39,6 +39,12 @@ def trades() -> None:
 @click.option(
     "--balance", type=float, metavar="AMOUNT", help="The account's size at the strategy's first trade of this kind."
 )
+@click.option(
+    "--same/--separate",
+    "same_trades",
+    default=None,
+    help="Whether trades that mirror stored ones correct them, or are another account's.",
+)
 @lab_command
 def import_(
     invocation: Invocation,
@@ -49,13 +55,15 @@ def import_(
     skills: tuple[str, ...],
     outside: bool,
     balance: float | None,
+    same_trades: bool | None,
 ) -> None:
     """Import closed trades from CSV, JSON Lines or a freqtrade bot's database.
 
     A trade counts once, however often it is imported. FILE can be - for standard input.
     With --for and --balance it can be left out, to give only the balance.
     """
-    labels = TradeLabels(strategy, TradeKind(kind) if kind else None, domain, skills, outside, balance=balance)
+    its_kind = TradeKind(kind) if kind else None
+    labels = TradeLabels(strategy, its_kind, domain, skills, outside, balance=balance, same_trades=same_trades)
     if file is None:
         if strategy is None or balance is None:
             raise click.UsageError("Name a FILE, or give a balance alone with --for and --balance.")
@@ -112,7 +120,7 @@ def remove(invocation: Invocation, text: str, yes: bool) -> None:
 def _sentence(report: TradeImport) -> str:
     names = report.strategies
     whose = f" Strategy: {names[0]}." if len(names) == 1 else f" Strategies: {len(names):,}." if names else ""
-    balance = f" Balance: {report.balance:,.12g}." if report.balance else ""
+    balance = f" Balance of the {report.balance_kind} account: {report.balance:,.12g}." if report.balance else ""
     changes = " See forven-tui trades history." if report.updated or report.removed else ""
     return f"{report.summary}.{whose}{balance}{changes}"
 

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from forven_tui.domain.trades import BOT_ID_PREFIX, TradeEntry
 
@@ -45,7 +46,7 @@ class Matches:
             stored,
             closed_at=second_of(arrived),
             pnl=stored.pnl if money_of(stored) == money_of(arrived) else arrived.pnl,
-            external_id=stored.external_id if _is_bots(stored) else arrived.external_id or stored.external_id,
+            external_id=stored.external_id if is_bots(stored) else arrived.external_id or stored.external_id,
             equity_return=_equity_return(stored, arrived),
             domain=arrived.domain or stored.domain,
             asset=arrived.asset or stored.asset,
@@ -120,17 +121,23 @@ def _same(stored: TradeEntry, arrived: TradeEntry) -> bool:
 
 def _fits(stored: TradeEntry, arrived: TradeEntry) -> bool:
     """Of two trades with the same time and profit. A bot's database and its export spell their ids differently."""
-    told_apart = stored.external_id and arrived.external_id and _is_bots(stored) == _is_bots(arrived)
+    told_apart = stored.external_id and arrived.external_id and is_bots(stored) == is_bots(arrived)
     return not told_apart and same_market(stored, arrived)
 
 
-def _is_bots(trade: TradeEntry) -> bool:
+def is_bots(trade: TradeEntry) -> bool:
     return (trade.external_id or "").startswith(BOT_ID_PREFIX)
 
 
 def same_market(one: TradeEntry, other: TradeEntry) -> bool:
-    pairs = ((one.domain, other.domain), (one.asset, other.asset))
+    pairs = ((one.domain, other.domain), (asset_key(one.asset), asset_key(other.asset)))
     return all(not a or not b or a.casefold() == b.casefold() for a, b in pairs)
+
+
+@lru_cache(maxsize=4096)
+def asset_key(asset: str | None) -> str:
+    """`BTC/USDT` and `btcusdt` are one market."""
+    return "".join(filter(str.isalnum, asset or "")).casefold()
 
 
 def second_of(trade: TradeEntry) -> datetime:

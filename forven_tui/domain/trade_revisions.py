@@ -1,7 +1,7 @@
 """Comparing a file with the version of it that was read before, to tell corrected rows from new trades.
 
 Ids cannot settle this: many files have none, and others number their rows afresh. A file that shares nothing with
-its earlier version is a rotated log or another export, and changes no stored trade.
+its earlier version is a rotated log or another export, unless `trade_mirrors` finds otherwise.
 """
 
 from collections import defaultdict, deque
@@ -27,7 +27,7 @@ class Revision:
     #: Gone from between rows that are still there.
     dropped: list[int] = field(default_factory=list)
     #: Gone from either end, as from a log that keeps only its latest trades.
-    beyond: int = 0
+    beyond: list[int] = field(default_factory=list)
 
 
 def revision_of(
@@ -60,7 +60,7 @@ def revision_of(
         if (gone[key].closed_at in left_out_at and gone[key].closed_at != first)
         or (start < (gone[key].closed_at, key) < end and any(same_market(gone[key], row) for row in markets))
     ]
-    return Revision(corrected, dropped, len(missing) - len(dropped))
+    return Revision(corrected, dropped, sorted({*missing} - {*dropped}))
 
 
 def revision_of_copy(earlier: Mapping[int, TradeEntry], matches: Matches) -> Revision:

@@ -197,6 +197,8 @@ class TradeLabels:
     keep_owners: bool = False
     #: The account's size at the strategy's first trade of this kind.
     balance: float | None = None
+    #: Whether trades that mirror stored ones are those, or another account's. None leaves it to their likeness.
+    same_trades: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,6 +226,8 @@ class TradeImport:
     balance: float | None
     strategies: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    #: Which account the balance is of.
+    balance_kind: TradeKind | None = None
 
     @property
     def summary(self) -> str:
@@ -245,6 +249,7 @@ class TradeImport:
             "not_trades": self.left_out[LeftOut.NOT_A_TRADE],
             "undated": self.left_out[LeftOut.UNDATED],
             "balance": self.balance,
+            "balance_kind": self.balance_kind and self.balance_kind.value,
             "strategies": list(self.strategies),
             "notes": list(self.notes),
         }

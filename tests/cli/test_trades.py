@@ -34,6 +34,15 @@ def test_remove_counts_first_and_needs_a_filter(cli, file):
     assert len(cli.json("trades", "list")) == 1
 
 
+def test_a_trade_that_a_file_lost_is_named_and_can_be_removed_by_its_id(cli, file):
+    cli("trades", "import", file)
+    file.write_text("".join(CSV.splitlines(keepends=True)[:-1]))
+    (note,) = cli.json("trades", "import", file)["notes"]
+    assert "trade 2 (-4 on 2026-03-02 00:00)" in note
+    assert cli(*note.rpartition("forven-tui ")[2].split(), "--yes").stdout == "Removed 1 trade.\n"
+    assert [each["pnl"] for each in cli.json("trades", "list", "--filter", "id:1,2")] == [12.5]
+
+
 @pytest.mark.parametrize(("name", "cause"), [("absent.csv", "No such file"), (".", "Is a directory")])
 def test_a_file_that_cannot_be_read_fails_with_the_cause(cli, file, name, cause):
     result = cli("trades", "import", file.parent / name, "--json")

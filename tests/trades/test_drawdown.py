@@ -66,6 +66,16 @@ def test_a_balance_is_kept_for_its_kind_and_can_be_corrected_with_or_without_the
     assert [(each["was"]["balance"], each["now"]["balance"]) for each in changes][::2] == [(1000, 2000), (10000, 1000)]
 
 
+def test_a_balance_names_its_kind_and_the_account_that_still_lacks_one(cli, load):
+    load("--kind", "live")
+    result = cli("trades", "import", "--for", "Alpha", "--balance", "1000")
+    assert "Balance of the paper account: 1,000." in result.stdout
+    assert "The live drawdown of Alpha is unknown" in result.stderr
+    assert "--kind live --balance AMOUNT" in result.stderr
+    report = cli.json("trades", "import", "--for", "Alpha", "--kind", "live", "--balance", "1000")
+    assert (report["balance_kind"], report["notes"]) == ("live", [])
+
+
 def test_a_balance_goes_with_the_last_of_its_trades(lab, cli, load):
     load("--balance", "10000")
     cli("trades", "remove", "--filter", "source:paper.csv", "--yes")
@@ -127,6 +137,32 @@ def test_returns_that_are_not_on_the_account_pass_nothing(lab, load, columns):
     assert gate(lab).result == "missing"
     load("--balance", "1000", **columns)
     assert gate(lab).value == 0.5
+
+
+GROSS = [pnl + 60 for pnl in PROFITS]
+GROSS_RETURNS = [round(pnl / size, 5) for pnl, size in zip(GROSS, SIZES, strict=False)]
+
+
+@pytest.mark.parametrize("returns", [GROSS_RETURNS, RETURNS])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"gross_pnl": GROSS},
+        {"pnl": GROSS, "net_pnl": PROFITS},
+        {"pnl": [""] * 12, "gross_pnl": GROSS, "fee": [60] * 12},
+    ],
+)
+def test_drawdown_is_after_costs_whichever_profit_the_returns_are_of(lab, load, columns, returns):
+    result = load(**columns, **{"return": returns})
+    assert gate(lab).value == pytest.approx(0.5, abs=0.001)
+    assert ("before costs" in result.stderr) == (returns is GROSS_RETURNS)
+
+
+@pytest.mark.parametrize(("gross", "net", "given", "taken"), [(-10, -20, -0.01, -0.02), (20, 10, 0.02, 0.01)])
+def test_a_return_that_may_be_of_either_profit_is_the_lower(cli, alpha, gross, net, given, taken):
+    text = f"closed_at,gross_pnl,net_pnl,return\n2026-03-01,{gross},{net},{given}"
+    assert "the lower was taken" in cli("trades", "import", "-", "--for", alpha, input=text).stderr
+    assert cli.json("trades", "list")[0]["return"] == pytest.approx(taken)
 
 
 def test_of_a_balance_and_returns_that_disagree_the_deeper_fall_stands(lab, load):

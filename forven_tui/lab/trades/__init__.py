@@ -175,14 +175,18 @@ class Trades:
                 names = {each.strategy for each in file.entries}
                 mark_names(transaction.db, {name_key(name) for name in names if name})
             self._reassess(importing.touched)
-        needed = self._balances_needed(importing.owners) if report.imported else ()
+        accounts = importing.owners if report.imported else []
+        if report.balance:
+            # It may have been meant for the other kind.
+            accounts = [*dict.fromkeys((owner, kind) for owner, _ in importing.owners for kind in TradeKind)]
+        needed = self._balances_needed(accounts)
         return replace(report, notes=(*report.notes, *needed))
 
     def _balances_needed(self, owners: Iterable[tuple[Owner, TradeKind]]) -> list[str]:
         gated = [(owner, kind) for owner, kind in owners if not owner.outside]
         records = self.records({owner.id for owner, _ in gated})
         return [
-            f"The drawdown of {owner.name} is unknown. It needs {how_to_give_balance(kind, owner.id)}"
+            f"The {kind} drawdown of {owner.name} is unknown. It needs {how_to_give_balance(kind, owner.id)}"
             for owner, kind in gated
             if (record := records.get((owner.id, kind))) and record.max_drawdown is None
         ]

@@ -10,7 +10,8 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.labels import clean_label
 from forven_tui.domain.text import name_key
-from forven_tui.domain.trade_matching import LARGEST_SHIFT, Matches, match_trades, money_of, second_of
+from forven_tui.domain.trade_matching import Matches, match_trades, money_of, second_of
+from forven_tui.domain.trade_mirrors import FEWEST, Likeness, mirror_of
 from forven_tui.domain.trade_revisions import Revision, revision_of, revision_of_copy
 from forven_tui.domain.trades import (
     LARGEST_PNL,
@@ -22,20 +23,21 @@ from forven_tui.domain.trades import (
     TradeSource,
     skill_names,
 )
-from forven_tui.lab.trades.owners import Owner, find_owners, require_operator_to_move
+from forven_tui.lab.trades.owners import ALL_TIME, Owner, find_owners, require_operator_to_move
 from forven_tui.store.pipeline.citations import add_citations, withdraw_citations
 from forven_tui.store.store import Transaction
 from forven_tui.store.trades.readings import Reading, readings_of_source, readings_of_strategy, save_readings
 from forven_tui.store.trades.writing import TradeWriter
 
 _SMALLEST_BALANCE = 1e-8
+_TRADES_NAMED = 5
 #: Worded for a count.
 _NOTES = {
     "reused": "New trades with the id of an earlier, different trade: {:,}. Both count.",
     "overruled": "Rows with the id and closing time of another, but not its profit: {:,}. "
     "Only the latest counts. If they are separate exits, give each its own id.",
-    "absent": "Trades that this file held before and no longer does: {:,}. They still count. "
-    "If they were wrong, take them out with forven-tui trades remove.",
+    "mirrored": "Rows that mirror stored trades, and were taken as their corrections: {:,}. "
+    "Another account's trades need --separate or a --domain of their own.",
     "shared": "Trades that another strategy has from this file too: {:,}. They count for both. "
     "If that is wrong, take one lot out with forven-tui trades remove.",
 }
@@ -58,6 +60,7 @@ class Import:
         self._notes = [*file.notes]
         self._counts: Counter[str] = Counter()
         self._moved_from: set[tuple[str, TradeKind]] = set()
+        self._absent: dict[int, TradeEntry] = {}
         self._names = {entry.strategy for entry in file.entries}
         self._groups: _Groups = {}
 
@@ -77,13 +80,16 @@ class Import:
             _refuse_future(entries, self._transaction.now)
         claim = self._claim_by_id if self._file.ids_are_global else self._claim_by_file
         moved = {place: claim(*place, entries) for place, entries in groups.items() if entries}
+        for place in moved:
+            moved[place] |= self._claim_from_other_kind(*place)
         for place, its_moved in moved.items():
             self._store(*place, groups[place], its_moved)
         self._writer.forget_balances_without_trades(self._moved_from)
         for strategy_id in self.touched - {owner.id for owner, _ in groups}:
             withdraw_citations(self._transaction.db, strategy_id, {self._source.name})
-        if self._labels.balance is not None:
-            self._set_balance(self._labels.balance)
+        balance_kind = None if self._labels.balance is None else self._set_balance(self._labels.balance)
+        if self._absent:
+            self._notes.append(_absent_note(self._absent))
         counts = self._counts
         return TradeImport(
             source=self._source.name,
@@ -95,6 +101,7 @@ class Import:
             balance=self._labels.balance if groups else None,
             strategies=tuple(dict.fromkeys(owner.name for owner, _ in groups)),
             notes=(*self._notes, *(note.format(counts[name]) for name, note in _NOTES.items() if counts[name])),
+            balance_kind=balance_kind,
         )
 
     def _grouped(self) -> _Groups:
@@ -103,7 +110,7 @@ class Import:
         spelled = _domain_speller(self._writer)
         stored = self._writer.owners_of(file.entries) if labels.keep_owners else {}
         kept = {external_id: (Owner(key, name), kind) for external_id, key, name, kind in stored.values()}
-        unstated = cache(self._unstated_kind)
+        unstated = cache(lambda owner: self._unstated_kind(owner, owners))
         groups: _Groups = defaultdict(list)
         for entry in file.entries:
             if entry.external_id in kept:
@@ -113,16 +120,21 @@ class Import:
                 # A row's own word stands. A bot's database only lets us infer the kind, so there the label wins.
                 kind = (labels.kind or entry.kind) if file.ids_are_global else (entry.kind or labels.kind)
                 labelled = entry if domain == entry.domain else replace(entry, domain=domain)
-                groups[owner, kind or unstated(owner.id)].append(labelled)
+                groups[owner, kind or unstated(owner)(entry)].append(labelled)
         if not file.entries and labels.balance is not None and None in owners:
             groups[owners[None], labels.kind or TradeKind.PAPER] = []
         return groups
 
-    def _unstated_kind(self, strategy_id: str) -> TradeKind:
-        """Paper, unless this file was imported as live before."""
-        unstated = (entry for entry in self._file.entries if not entry.kind)
-        live = [each for each in self._readings if (each.strategy_id, each.kind) == (strategy_id, TradeKind.LIVE)]
-        return TradeKind.LIVE if live and self._repeated(live[0], unstated) else TradeKind.PAPER
+    def _unstated_kind(self, owner: Owner, owners: dict[str | None, Owner]) -> Callable[[TradeEntry], TradeKind]:
+        """Paper, unless these trades were imported as live before. Then only those known as paper stay so."""
+        rows = [entry for entry in self._file.entries if not entry.kind and owners.get(entry.strategy) == owner]
+        live = self._writer.between(owner.id, TradeKind.LIVE, *_reach(rows))
+        own = [each for each in self._readings if (each.strategy_id, each.kind) == (owner.id, TradeKind.LIVE)]
+        if not (live and ((own and self._repeated(own[0], rows)) or self._twins(live, rows))):
+            return lambda _: TradeKind.PAPER
+        paper = self._writer.between(owner.id, TradeKind.PAPER, *_reach(rows))
+        on_paper = {*map(_result, paper.values())} - {*map(_result, live.values())}
+        return lambda entry: TradeKind.PAPER if _result(entry) in on_paper else TradeKind.LIVE
 
     def _store(self, owner: Owner, kind: TradeKind, entries: list[TradeEntry], moved: set[int]) -> None:
         writer, counts = self._writer, self._counts
@@ -131,7 +143,10 @@ class Import:
         earlier, revision = self._revision(owner, kind, matches, stored, moved)
         for key, at in revision.corrected.items():
             matches.found(at, key, earlier[key])
-        dropped = revision.dropped if self._actor.is_operator else []
+        mirrored = self._mirrored(owner, kind, matches)
+        dropped = [key for key in revision.dropped if key not in mirrored and self._actor.is_operator]
+        absent = {*revision.beyond, *revision.dropped}.difference(dropped, mirrored)
+        self._absent |= {key: earlier[key] for key in sorted(absent)}
         new = matches.new
         writer.correct(matches.changed)
         writer.remove(dropped)
@@ -146,7 +161,7 @@ class Import:
             known=len(entries) - len(new) - updated,
             updated=updated,
             removed=len(dropped),
-            absent=revision.beyond + len(revision.dropped) - len(dropped),
+            mirrored=len(mirrored),
             reused=sum(entry.external_id in ids for entry in new),
             overruled=matches.overruled,
         )
@@ -159,13 +174,54 @@ class Import:
         if ids := moved.union(*own) if self._follows_file else None:
             earlier = {key: trade for key, trade in stored.items() if key in ids}
             earlier |= self._writer.still_with(owner.id, kind, ids - earlier.keys())
-            return earlier, revision_of(earlier, matches, self._file.left_out_at, on_disk=self._source.on_disk)
-        if matches.unmatched and 0 < len(matches.keys) < len(stored):
+            revision = revision_of(earlier, matches, self._file.left_out_at, on_disk=self._source.on_disk)
+            # In another zone, evenly spaced rows land on the times of other trades.
+            if revision.corrected and not matches.keys:
+                mirrored = mirror_of(earlier, matches).sure
+                if len(mirrored) > len(revision.corrected):
+                    revision = Revision(mirrored, beyond=sorted(earlier.keys() - mirrored.keys()))
+            return earlier, revision
+        if self._labels.same_trades is not False and matches.unmatched and 0 < len(matches.keys) < len(stored):
             for reading in readings_of_strategy(self._transaction.db, owner.id, kind):
                 earlier = {key: stored[key] for key in reading.trade_ids if key in stored}
                 if earlier and (revision := revision_of_copy(earlier, matches)).corrected:
                     return earlier, revision
         return {}, Revision()
+
+    def _mirrored(self, owner: Owner, kind: TradeKind, matches: Matches) -> set[int]:
+        """Match the rows that are stored trades in another shape, and return those trades."""
+        same, new = self._labels.same_trades, matches.new
+        if same is False or not new:
+            return set()
+        stored = self._writer.between(owner.id, kind, *(ALL_TIME if len(new) >= FEWEST else _reach(matches.rows)))
+        mirror = mirror_of(stored, matches)
+        if mirror.doubtful and not same:
+            first = min(mirror.doubtful)
+            raise InvalidInputError(
+                f"{len(mirror.doubtful):,} of its trades mirror {kind} trades that {owner.name} has already, such as "
+                f"{_described(first, stored[first])}. They may be a correction, or a second account that took the "
+                "same signals. Say which with --same or --separate."
+            )
+        pairs = mirror.sure | mirror.doubtful
+        for key, at in pairs.items():
+            matches.found(at, key, stored[key])
+        return set(pairs)
+
+    def _claim_from_other_kind(self, owner: Owner, kind: TradeKind) -> set[int]:
+        """Move here the trades that another file gave as paper and this one gives as live, or the reverse."""
+        other, entries = next(each for each in TradeKind if each is not kind), self._groups[owner, kind]
+        if not (theirs := self._writer.between(owner.id, other, *_reach(entries))):
+            return set()
+        staying = set(match_trades(self._groups.get((owner, other), []), theirs).keys.values())
+        new = match_trades(entries, self._writer.between(owner.id, kind, *_reach(entries))).new
+        twins = self._twins({key: trade for key, trade in theirs.items() if key not in staying}, new)
+        return self._move(dict.fromkeys(twins, (owner.id, other)), owner, kind)
+
+    def _twins(self, stored: dict[int, TradeEntry], rows: list[TradeEntry]) -> set[int]:
+        """Paper and live accounts take the same signals, so only equal profits show the same trades."""
+        if self._labels.same_trades is False:
+            return set()
+        return set(mirror_of(stored, Matches(rows), Likeness.REPEATED).sure)
 
     def _claim_by_id(self, owner: Owner, kind: TradeKind, entries: list[TradeEntry]) -> set[int]:
         """Move a bot's trades here from whichever strategy or kind has them."""
@@ -192,9 +248,9 @@ class Import:
 
     def _repeated(self, reading: Reading, entries: Iterable[TradeEntry]) -> set[int]:
         """The trades of an earlier reading whose time and profit are among these."""
-        results = {(second_of(entry), money_of(entry)) for entry in entries}
+        results = {*map(_result, entries)}
         stored = self._writer.still_with(reading.strategy_id, reading.kind, reading.trade_ids)
-        return {key for key, trade in stored.items() if (trade.closed_at, money_of(trade)) in results}
+        return {key for key, trade in stored.items() if _result(trade) in results}
 
     def _move(self, places: dict[int, tuple[str, TradeKind]], owner: Owner, kind: TradeKind) -> set[int]:
         if any(strategy_id != owner.id for strategy_id, _ in places.values()):
@@ -204,15 +260,34 @@ class Import:
             self._moved_from.update(places.values())
         return set(places)
 
-    def _set_balance(self, amount: float) -> None:
+    def _set_balance(self, amount: float) -> TradeKind | None:
         kinds = {kind for _, kind in self.owners}
         if not kinds:
             self._notes.append("The balance was not kept: no closed trade or --for says whose it is.")
         if len(kinds) > 1 and self._labels.kind is None:
             raise InvalidInputError("It holds paper and live trades. Say with --kind which the balance is for.")
+        chosen = next(iter(kinds)) if len(kinds) == 1 else self._labels.kind
         for owner, kind in self.owners:
-            if len(kinds) == 1 or kind is self._labels.kind:
+            if kind is chosen:
                 self._writer.set_balance(owner.id, owner.name, kind, amount)
+        return chosen if kinds else None
+
+
+def _absent_note(trades: dict[int, TradeEntry]) -> str:
+    named = [*trades][:_TRADES_NAMED]
+    rest = f" and {len(trades) - len(named):,} more" if len(trades) > len(named) else ""
+    return (
+        f"This file no longer holds {', '.join(_described(key, trades[key]) for key in named)}{rest}. They still "
+        f"count. If they were wrong, take them out: forven-tui trades remove --filter id:{','.join(map(str, named))}"
+    )
+
+
+def _described(key: int, trade: TradeEntry) -> str:
+    return f"trade {key} ({trade.pnl:+.10g} on {trade.closed_at:%Y-%m-%d %H:%M})"
+
+
+def _result(trade: TradeEntry) -> tuple[datetime, float]:
+    return second_of(trade), money_of(trade)
 
 
 def _named(entries: list[TradeEntry]) -> str:
@@ -254,7 +329,7 @@ def _domain_speller(writer: TradeWriter) -> Callable[[str | None], str | None]:
 def _reach(entries: list[TradeEntry]) -> tuple[datetime, datetime]:
     """The span in which stored trades could be the same as these."""
     times = [entry.closed_at for entry in entries]
-    return min(times) - LARGEST_SHIFT, max(times) + LARGEST_SHIFT
+    return min(times) - timedelta(days=1), max(times) + timedelta(days=1)
 
 
 def _cited(entries: list[TradeEntry], labels: TradeLabels) -> Iterable[str]:

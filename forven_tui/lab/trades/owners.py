@@ -12,7 +12,7 @@ from forven_tui.store.store import Transaction
 from forven_tui.store.trades.writing import TradeWriter
 
 _NAMES_SHOWN = 5
-_ALL_TIME = (datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
+ALL_TIME = (datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC))
 
 
 class Owner(NamedTuple):
@@ -81,7 +81,7 @@ def require_operator_to_move(actor: Actor) -> None:
 def _merge(writer: TradeWriter, former: Owner, target: Owner) -> None:
     """Hand over a strategy's trades, less those that the target has already."""
     for kind in TradeKind:
-        theirs, own = (writer.between(owner.id, kind, *_ALL_TIME) for owner in (former, target))
+        theirs, own = (writer.between(owner.id, kind, *ALL_TIME) for owner in (former, target))
         matches = match_trades([*theirs.values()], own)
         writer.correct(matches.changed)
         # By identity, since two equal trades may be one that is known and one that is new.

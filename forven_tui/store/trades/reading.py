@@ -125,6 +125,8 @@ class TradeStore:
             },
             search=(sql.strategy_id, TradeRow.strategy, sql.domain, optional(TradeRow.asset)),
             fields={
+                # A word, since Forven's ids are text.
+                "id": Field(Kind.WORD, TradeRow.id),
                 "strategy": Field(Kind.WORD, match=is_strategy),
                 "kind": Field(Kind.WORD, sql.kind),
                 "domain": Field(Kind.WORD, sql.domain),
