@@ -8,6 +8,7 @@ from bisect import bisect
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import IntEnum
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -295,9 +296,19 @@ def _by_profits_alone(pairs: _Pairs) -> Likeness:
     profits = {now.pnl for _, now in pairs}
     if _variety(pairs) < FEWEST or sum(map(_digits, profits)) < 2 * FEWEST:
         return Likeness.NONE
+    # A bot with a few fixed targets repeats round profits for ever, so those need dates that look mistyped.
+    is_fine = _is_most(sum(len(f"{abs(pnl):g}".replace(".", "").strip("0")) > 2 for pnl in profits), len(profits))
+    if not (is_fine or _is_most(sum(_share_a_day(was, now) for was, now in pairs), len(pairs))):
+        return Likeness.NONE
     if _variety(pairs) > FEWEST + 1:
         return Likeness.REPEATED
     return Likeness.DOUBTFUL if len({f"{pnl:.2g}" for pnl in profits}) >= FEWEST else Likeness.NONE
+
+
+def _share_a_day(was: _Point, now: _Point) -> bool:
+    """In any year, and with day and month in either order."""
+    one, other = (datetime.fromtimestamp(each.time, UTC) for each in (was, now))
+    return {one.day, one.month} == {other.day, other.month}
 
 
 def _digits(pnl: float) -> int:

@@ -9,6 +9,7 @@ import pytest
 from tests.lab.pipeline.bench import SKILL
 from tests.learning.feeding import run, yearly
 from tests.server.clients import body, client_of
+from tests.trades import test_mirrors as mirrors
 
 LESSONS = "/api/brain/lessons"
 
@@ -115,6 +116,15 @@ def test_a_forced_move_to_live_still_needs_phrase_and_ceiling(bench, operator):
     body(operator.post(address, json={"stage": "live_graduated"}), 400)
     live = {"stage": "live_graduated", "confirm": "GO LIVE", "ceiling_usd": 10}
     assert body(operator.post(address, json=live))["stage"] == "live_graduated"
+
+
+@pytest.mark.parametrize(("same", "count"), [(True, 12), (False, 24)])
+def test_a_bot_says_whether_mirrored_trades_are_the_same(bench, agent, same, count):
+    address = f"/api/trades?for={bench.register()}"
+    body(agent.post(address, content=mirrors.file()), 201)
+    assert "--same or --separate" in agent.post(address, content=mirrors.file(pnl=mirrors.HALF)).json()["detail"]
+    assert agent.post(f"{address}&same={same}", content=mirrors.file(pnl=mirrors.HALF)).is_success
+    assert body(agent.get("/api/trades"))["total"] == count
 
 
 def test_trades_count_once_and_give_a_skill_its_record(bench, agent):

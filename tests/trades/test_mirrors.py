@@ -11,6 +11,7 @@ PROFITS = [51.237, 48.111, -200.456, -190.555, 101.5, 102.25, 103.333, -104.777,
 NET = [round(pnl - 1 - n % 3 / 10, 3) for n, pnl in enumerate(PROFITS)]
 OTHERS = [-7.5, 12.25, 30.1, -4.4, -18.0, 9.9, -2.75, 41.0, 6.5, -11.2, 3.3, -0.8]
 GRID = [1.5] * 12
+TARGETS = [30, -10, 25, -12, 40, 15] * 2
 START = datetime(2026, 1, 1, 12, 34, 56, tzinfo=UTC)
 TIMES = [START + timedelta(days=n) for n in range(12)]
 UNEVEN = [START + timedelta(days=n, minutes=7 * n * n) for n in range(12)]
@@ -50,6 +51,7 @@ MINUTES = moved(TIMES, seconds=-56)
 CORRECTIONS = {
     "year": (file(moved(TIMES, days=-365)), file(), PROFITS),
     "year of a grid bot": (file(moved(UNEVEN, days=-365), GRID), file(UNEVEN, GRID), GRID),
+    "year of round profits": (file(moved(TIMES, days=-365), TARGETS, id=IDS), file(pnl=TARGETS, id=IDS), TARGETS),
     "year and costs": (file(moved(UNEVEN, days=-365)), file(UNEVEN, NET), NET),
     "day and month": (file([each.replace(2025, each.day, 1) for each in TIMES]), file(), PROFITS),
     "zone": (file(), file(moved(TIMES, hours=-2)), PROFITS),
@@ -103,6 +105,7 @@ STEPS = [1.01, 0.99, 1.02] * 4
         pytest.param(file(CANDLES), file(CANDLES, OTHERS), "b.csv", id="two bots that name no pair"),
         pytest.param(file(domain="spot"), file(domain="perps"), "b.csv", id="two domains"),
         pytest.param(file(pnl=STEPS), file(LATER, STEPS), "paper.csv", id="grid bot with three steps"),
+        pytest.param(file(pnl=TARGETS, id=IDS), file(LATER, TARGETS, id=IDS), "b.csv", id="fixed targets"),
     ],
 )
 def test_trades_that_are_alike_by_chance_all_count(lab, load, first, second, name):

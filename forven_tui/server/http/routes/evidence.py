@@ -107,12 +107,13 @@ def post_trades(
     domain: Word = None,
     name: _Name = "",
     balance: Annotated[float | None, Query(gt=0, description="The account's size at the first trade.")] = None,
+    same: Annotated[bool | None, Query(description="True for `--same`, false for `--separate`.")] = None,
 ) -> Json:
     """Store closed trades from any file that `forven-tui trades import` reads: all that are new, or none.
 
     A post with the `name` of an earlier one is taken for a later version of that file, and may correct it.
     """
-    labels = TradeLabels(strategy=strategy, kind=kind, domain=domain, balance=balance)
+    labels = TradeLabels(strategy=strategy, kind=kind, domain=domain, balance=balance, same_trades=same)
     source = f"http:{name or 'trades'}"
     report = lab.trades.import_data(content, source, labels, actor=reporter, is_one_file=bool(name))
     return Json(report, 201 if report.imported else 200)
