@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 from benchmarks.evidence import FIRST_DAY, MANY_SETTINGS, NOW, RULES, VOLATILITY, YEAR, crossovers
 from benchmarks.report import Report
+from forven_tui.domain.curves import deepest_fall
 from forven_tui.domain.periods import Period
 from forven_tui.domain.pipeline.assessment import Evidence, ModuleCheck, ModuleState
 from forven_tui.domain.pipeline.backtest_gates import runs_to_resample
@@ -38,7 +39,7 @@ from forven_tui.evidence.forward import ForwardDay, Trading
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Trial
 from forven_tui.review.edge import EdgeJudge
-from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, deepest_fall, ratios_of, smoothing_of
+from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, ratios_of, smoothing_of
 from forven_tui.runs.wording import setting_text
 
 GATES, BRAIN = GatesSettings(), BrainSettings()

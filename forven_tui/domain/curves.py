@@ -1,7 +1,9 @@
-"""Thinning a long curve for drawing, without losing a peak or a trough."""
+"""Equity curves: their deepest fall, and thinning a long one for drawing without losing a peak or a trough."""
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
+from operator import truediv
 
 
 def points_to_keep(values: Sequence[float], most: int) -> Sequence[int]:
@@ -15,3 +17,10 @@ def points_to_keep(values: Sequence[float], most: int) -> Sequence[int]:
         kept.add(start + stretch.index(min(stretch)))
         kept.add(start + stretch.index(max(stretch)))
     return sorted(kept)
+
+
+def deepest_fall(equity: Sequence[float]) -> float | None:
+    if not equity or equity[0] <= 0:
+        return None
+    lowest: float = min(map(truediv, equity, accumulate(equity, max)))
+    return 1 - lowest

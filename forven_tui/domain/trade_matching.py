@@ -76,10 +76,10 @@ def match_trades(
     by_result: defaultdict[tuple[datetime, float], list[int]] = defaultdict(list)
     for key in reversed(stored):
         if key not in taken:
-            by_result[second_of(stored[key]), money_of(stored[key])].append(key)
+            by_result[result_of(stored[key])].append(key)
     for at in matches.unmatched:
         entry = matches.rows[at]
-        equals = by_result.get((second_of(entry), money_of(entry)), [])
+        equals = by_result.get(result_of(entry), [])
         fitting = next((i for i in reversed(range(len(equals))) if _fits(stored[equals[i]], entry)), None)
         if fitting is not None:
             key = equals.pop(fitting)
@@ -138,6 +138,10 @@ def same_market(one: TradeEntry, other: TradeEntry) -> bool:
 def asset_key(asset: str | None) -> str:
     """`BTC/USDT` and `btcusdt` are one market."""
     return "".join(filter(str.isalnum, asset or "")).casefold()
+
+
+def result_of(trade: TradeEntry) -> tuple[datetime, float]:
+    return second_of(trade), money_of(trade)
 
 
 def second_of(trade: TradeEntry) -> datetime:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import islice
 
-from forven_tui.domain.trade_matching import LARGEST_SHIFT, Matches, money_of, same_market, second_of
+from forven_tui.domain.trade_matching import LARGEST_SHIFT, Matches, money_of, result_of, same_market, second_of
 from forven_tui.domain.trades import TradeEntry
 
 _Clue = Callable[[TradeEntry], object]
@@ -39,7 +39,7 @@ def revision_of(
         return Revision()
     rows = matches.rows
     ids = {trade.external_id for trade in earlier.values()} - {None}
-    renumbered = _paired(gone, matches, [_result], lambda _, at: rows[at].external_id in ids)
+    renumbered = _paired(gone, matches, [result_of], lambda _, at: rows[at].external_id in ids)
     kept |= renumbered
     corrected = _corrected(earlier, gone, kept, matches)
     if not kept and not _is_rewritten(gone, rows, corrected, on_disk=on_disk):
@@ -97,9 +97,9 @@ def _corrected(
         scrolled_off = oldest_kept and (gone[key].closed_at, key) < oldest_kept
         if scrolled_off and newest_kept and (second_of(rows[at]), at) > newest_kept:
             return False
-        return _result(gone[key]) == _result(rows[at]) or same_market(gone[key], rows[at])
+        return result_of(gone[key]) == result_of(rows[at]) or same_market(gone[key], rows[at])
 
-    return _paired(gone, matches, (_result, _id_and_money, second_of, money_of, _id), may_be)
+    return _paired(gone, matches, (result_of, _id_and_money, second_of, money_of, _id), may_be)
 
 
 def _is_rewritten(
@@ -144,10 +144,6 @@ def _paired(
                 pairs[key] = row
                 candidates.remove(row)
     return pairs
-
-
-def _result(trade: TradeEntry) -> object:
-    return second_of(trade), money_of(trade)
 
 
 def _id(trade: TradeEntry) -> object:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import ConflictError, LabError, StoreError, UnavailableError
+from forven_tui.domain.pipeline.decisions import BrainDecision, Move
 from forven_tui.domain.pipeline.risk import DEFAULT_ACCOUNT, FLATTEN_STARTED, RiskEvent, RiskState
 from forven_tui.domain.settings.risk import RiskSettings
 from forven_tui.domain.times import Clock
@@ -21,9 +22,9 @@ from forven_tui.store.store import Store, Transaction
 
 _RECORDING_PATIENCE_SECONDS = 0.2
 _DECISIONS = {
-    "trip": ("trip_kill_switch", "Tripped the kill switch. {}."),
-    "reset": ("reset_kill_switch", "The operator reset the kill switch."),
-    "reset_peak": ("reset_kill_switch", "The operator lowered the peak to the current equity."),
+    "trip": (Move.TRIP_KILL_SWITCH, "Tripped the kill switch. {}."),
+    "reset": (Move.RESET_KILL_SWITCH, "The operator reset the kill switch."),
+    "reset_peak": (Move.RESET_KILL_SWITCH, "The operator lowered the peak to the current equity."),
 }
 
 
@@ -133,7 +134,6 @@ def kill_switch_at(home: Path, clock: Clock, environ: Mapping[str, str]) -> Kill
 
 
 def _record_decision(tx: Transaction, event: RiskEvent) -> None:
-    from forven_tui.domain.pipeline.decisions import BrainDecision
     from forven_tui.store.pipeline.decisions import record_decision
 
     action, summary = _DECISIONS[event.action]

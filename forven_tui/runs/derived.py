@@ -6,7 +6,7 @@ from itertools import accumulate
 from operator import mul, sub, truediv
 from typing import Any
 
-from forven_tui.domain.curves import points_to_keep
+from forven_tui.domain.curves import deepest_fall, points_to_keep
 from forven_tui.domain.periods import Period
 from forven_tui.domain.times import SECONDS_PER_DAY
 from forven_tui.runs.records import FREQTRADE, OWN_FORMAT, RunFigures
@@ -14,7 +14,6 @@ from forven_tui.runs.series import (
     RunSeries,
     TradeList,
     daily_closes,
-    deepest_fall,
     is_finite,
     is_solvent,
     ratios_of_closes,

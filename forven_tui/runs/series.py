@@ -72,13 +72,6 @@ def is_solvent(equity: Sequence[float]) -> bool:
     return bool(equity) and is_finite(equity) and min(equity) > 0
 
 
-def deepest_fall(equity: Sequence[float]) -> float | None:
-    if not equity or equity[0] <= 0:
-        return None
-    lowest: float = min(map(truediv, equity, accumulate(equity, max)))
-    return 1 - lowest
-
-
 def returns_by_day(period: Period, balance: float, days: Sequence[int], profits: Sequence[float]) -> list[float]:
     """From profits in money and their days. What was closed as the run ended belongs to its last day."""
     made = [0.0] * period.days

@@ -7,7 +7,8 @@ from itertools import accumulate
 import pytest
 
 from forven_tui.domain.actions import Actor
-from forven_tui.domain.pipeline.equity import deepest_fall, equity_curve
+from forven_tui.domain.curves import deepest_fall
+from forven_tui.domain.pipeline.equity import equity_curve
 from forven_tui.domain.pipeline.trading_gates import dethrone_gate, live_gates
 from forven_tui.domain.settings.gates import GatesSettings
 from forven_tui.domain.trades import TradeKind

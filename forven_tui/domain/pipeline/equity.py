@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from statistics import median
 
+from forven_tui.domain.curves import deepest_fall
+
 #: A profit in money, and as a fraction of equity if that was stated.
 Result = tuple[float, float | None]
 
@@ -17,11 +19,7 @@ def equity_curve(results: Sequence[Result], balance: float | None, fallback: flo
     curves = [curve] if (curve := _from_returns(results)) else []
     if size := balance or (None if curves else fallback):
         curves.append(_from_money(results, size))
-    return max(curves, key=deepest_fall, default=[])
-
-
-def deepest_fall(curve: Sequence[float]) -> float:
-    return max(1 - equity / peak for equity, peak in zip(curve, accumulate(curve, max), strict=True))
+    return max(curves, key=lambda each: deepest_fall(each) or 0, default=[])
 
 
 def _from_money(results: Sequence[Result], balance: float) -> list[float]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from forven_tui.domain.curves import points_to_keep
-from forven_tui.domain.pipeline.equity import deepest_fall, equity_curve
+from forven_tui.domain.curves import deepest_fall, points_to_keep
+from forven_tui.domain.pipeline.equity import equity_curve
 from forven_tui.domain.times import days_between
 from forven_tui.domain.trades import is_placeholder
 from forven_tui.domain.values import fields_of
@@ -73,7 +73,7 @@ def paper_record(
         pnl=round(gained - lost, 10),
         balance=starting_balance,
         total_return=curve[-1] - 1 if curve else None,
-        max_drawdown=deepest_fall(curve) if curve else None,
+        max_drawdown=deepest_fall(curve),
         profit_factor=gained / lost if lost else math.inf if gained else None,
         first_closed_at=min(dates, default=None),
         last_closed_at=max(dates, default=None),

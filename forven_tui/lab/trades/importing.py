@@ -10,7 +10,7 @@ from forven_tui.domain.actions import Actor
 from forven_tui.domain.errors import InvalidInputError
 from forven_tui.domain.labels import clean_label
 from forven_tui.domain.text import name_key
-from forven_tui.domain.trade_matching import Matches, match_trades, money_of, second_of
+from forven_tui.domain.trade_matching import Matches, match_trades, result_of
 from forven_tui.domain.trade_mirrors import FEWEST, Likeness, mirror_of
 from forven_tui.domain.trade_revisions import Revision, revision_of, revision_of_copy
 from forven_tui.domain.trades import (
@@ -133,8 +133,8 @@ class Import:
         if not (live and ((own and self._repeated(own[0], rows)) or self._twins(live, rows))):
             return lambda _: TradeKind.PAPER
         paper = self._writer.between(owner.id, TradeKind.PAPER, *_reach(rows))
-        on_paper = {*map(_result, paper.values())} - {*map(_result, live.values())}
-        return lambda entry: TradeKind.PAPER if _result(entry) in on_paper else TradeKind.LIVE
+        on_paper = {*map(result_of, paper.values())} - {*map(result_of, live.values())}
+        return lambda entry: TradeKind.PAPER if result_of(entry) in on_paper else TradeKind.LIVE
 
     def _store(self, owner: Owner, kind: TradeKind, entries: list[TradeEntry], moved: set[int]) -> None:
         writer, counts = self._writer, self._counts
@@ -248,9 +248,9 @@ class Import:
 
     def _repeated(self, reading: Reading, entries: Iterable[TradeEntry]) -> set[int]:
         """The trades of an earlier reading whose time and profit are among these."""
-        results = {*map(_result, entries)}
+        results = {*map(result_of, entries)}
         stored = self._writer.still_with(reading.strategy_id, reading.kind, reading.trade_ids)
-        return {key for key, trade in stored.items() if _result(trade) in results}
+        return {key for key, trade in stored.items() if result_of(trade) in results}
 
     def _move(self, places: dict[int, tuple[str, TradeKind]], owner: Owner, kind: TradeKind) -> set[int]:
         if any(strategy_id != owner.id for strategy_id, _ in places.values()):
@@ -284,10 +284,6 @@ def _absent_note(trades: dict[int, TradeEntry]) -> str:
 
 def _described(key: int, trade: TradeEntry) -> str:
     return f"trade {key} ({trade.pnl:+.10g} on {trade.closed_at:%Y-%m-%d %H:%M})"
-
-
-def _result(trade: TradeEntry) -> tuple[datetime, float]:
-    return second_of(trade), money_of(trade)
 
 
 def _named(entries: list[TradeEntry]) -> str:
