@@ -22,25 +22,25 @@ from typing import NamedTuple
 
 from benchmarks.evidence import FIRST_DAY, MANY_SETTINGS, NOW, RULES, VOLATILITY, YEAR, crossovers
 from benchmarks.report import Report
-from forven_tui.domain.curves import deepest_fall
-from forven_tui.domain.periods import Period
-from forven_tui.domain.pipeline.assessment import Evidence, ModuleCheck, ModuleState
-from forven_tui.domain.pipeline.backtest_gates import runs_to_resample
-from forven_tui.domain.pipeline.gates import blocking
-from forven_tui.domain.pipeline.monte_carlo import resampled_drawdown
-from forven_tui.domain.pipeline.paper import paper_record
-from forven_tui.domain.pipeline.policy import AskToPromote, Case, plan_for
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import EvidenceRun, Role, Strategy, in_role
-from forven_tui.domain.pipeline.trading_gates import live_gates
-from forven_tui.domain.settings.brain import BrainSettings
-from forven_tui.domain.settings.gates import GatesSettings
+from forven_tui.core.curves import deepest_fall
+from forven_tui.core.periods import Period
 from forven_tui.evidence.forward import ForwardDay, Trading
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Trial
+from forven_tui.gates.assessment import Evidence, ModuleCheck, ModuleState
+from forven_tui.gates.backtest import runs_to_resample
+from forven_tui.gates.monte_carlo import resampled_drawdown
+from forven_tui.gates.settings import GatesSettings
+from forven_tui.gates.trading import live_gates
+from forven_tui.pipeline.policy import AskToPromote, Case, plan_for
+from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.review.edge import EdgeJudge
 from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, ratios_of, smoothing_of
 from forven_tui.runs.wording import setting_text
+from forven_tui.strategies.gate_results import blocking
+from forven_tui.strategies.paper import paper_record
+from forven_tui.strategies.records import EvidenceRun, Role, Strategy, in_role
+from forven_tui.strategies.stages import Stage
 
 GATES, BRAIN = GatesSettings(), BrainSettings()
 ON_PAPER = Strategy(id="S00001", name="S", family="s", stage=Stage.PAPER)

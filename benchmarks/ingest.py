@@ -20,8 +20,8 @@ from statistics import median
 from typing import Any
 
 from benchmarks.report import Report
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.listing import Query
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab, open_or_create_lab
 
 FAMILIES = ("SmaCross", "RsiDip", "MacdTrend", "BollingerFade", "DonchianBreakout", "EmaRsi", "Supertrend", "Vwap")

@@ -18,7 +18,7 @@ from statistics import mean, median
 from typing import Any
 
 from benchmarks.report import Report
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.demo import open_demo_lab
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import create_lab

@@ -8,9 +8,9 @@ from datetime import timedelta
 from pathlib import Path
 from random import Random
 
-from forven_tui.domain.times import iso, utc_now
+from forven_tui.core.places import FORVEN_DATABASE, OWN_DATABASE
+from forven_tui.core.times import iso, utc_now
 from forven_tui.lab.opening import create_lab
-from forven_tui.lab.places import FORVEN_DATABASE, OWN_DATABASE
 from tests.builders import write_skill
 from tests.forven.small_home import build_forven_home
 

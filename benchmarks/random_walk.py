@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.report import Report
-from forven_tui.domain.times import utc_now
+from forven_tui.core.times import utc_now
 from forven_tui.lab.demo import create_sample_lab
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import open_lab

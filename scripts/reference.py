@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 from forven_tui.cli.main import program
-from forven_tui.domain.settings import Settings
-from forven_tui.domain.settings.models import Provider
+from forven_tui.lab.settings import Settings
+from forven_tui.llm.settings import Provider
 
 DOCS = Path(__file__).parents[1] / "docs"
 #: What is above this line of each page is written by hand.

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from forven_tui.store.skills.codec import read_skill
+from forven_tui.skills.codec import read_skill
 from tests.builders import write_skill
 from tests.terminal import PROGRAM, Terminal
 

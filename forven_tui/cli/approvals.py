@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 import click
 
+from forven_tui.approvals.rules import GO_LIVE_PHRASE, Approval, Decision, Verdict, parse_ceiling
+from forven_tui.approvals.wording import request_of, stakes_of, status_of, subject_of
 from forven_tui.cli import output
 from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.approval_wording import request_of, stakes_of, status_of, subject_of
-from forven_tui.domain.approvals import GO_LIVE_PHRASE, Approval, Decision, Verdict, parse_ceiling
-from forven_tui.domain.errors import StoreError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.times import age_text
-from forven_tui.domain.values import MAX_INTEGER, dump_json
+from forven_tui.core.errors import StoreError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import age_text
+from forven_tui.core.values import MAX_INTEGER, dump_json
 
 if TYPE_CHECKING:
-    from forven_tui.domain.approval_evidence import ApprovalEvidence
+    from forven_tui.pipeline.approval_evidence import ApprovalEvidence
 
 id_argument = click.argument("approval_id", metavar="ID", type=click.IntRange(0, MAX_INTEGER))
 
@@ -113,7 +113,7 @@ def _decide(invocation: Invocation, approval_id: int, decision: Decision, revisi
 
 def _print_evidence(evidence: ApprovalEvidence, now: datetime) -> None:
     from forven_tui.cli.strategies import print_gates
-    from forven_tui.domain.approval_evidence import outcome_of
+    from forven_tui.pipeline.approval_evidence import outcome_of
 
     approval = evidence.approval
     output.heading(f"Approval {approval.id}: {request_of(approval)}, {subject_of(approval)}")

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from forven_tui.cli.kit import Invocation, lab_command
+from forven_tui.core.places import short_path
 from forven_tui.lab.backup import back_up
-from forven_tui.lab.places import short_path
 
 
 @click.command()

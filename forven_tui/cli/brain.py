@@ -8,13 +8,13 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.domain.listing import Query
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Query
+from forven_tui.core.times import age_text
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from forven_tui.domain.pipeline.decisions import BrainDecision, BrainStatus, CycleReport
+    from forven_tui.pipeline.decisions import BrainDecision, BrainStatus, CycleReport
 
 _MOST_PRINTED = 50
 

@@ -8,11 +8,11 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.times import iso
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import iso
 
 if TYPE_CHECKING:
-    from forven_tui.domain.consolidation import ConsolidationPlan, ConsolidationRecord
+    from forven_tui.consolidation.rules import ConsolidationPlan, ConsolidationRecord
 
 
 @click.command()

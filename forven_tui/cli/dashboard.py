@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from forven_tui.cli.kit import Callback, Invocation, remember
-from forven_tui.domain.errors import NoLabError, UnavailableError
+from forven_tui.core.errors import NoLabError, UnavailableError
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

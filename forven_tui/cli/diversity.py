@@ -4,9 +4,9 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command
-from forven_tui.domain.diversity import DiversityReport
-from forven_tui.domain.settings.diversity import DiversitySettings
-from forven_tui.domain.text import counted, percent_beside
+from forven_tui.core.text import counted, percent_beside
+from forven_tui.diversity.rules import DiversityReport
+from forven_tui.diversity.settings import DiversitySettings
 
 
 @click.command("diversity")

@@ -6,10 +6,10 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command
-from forven_tui.domain.text import counted
+from forven_tui.core.places import find_home
+from forven_tui.core.text import counted
 from forven_tui.lab.doctor import examine
 from forven_tui.lab.opening import mode_of
-from forven_tui.lab.places import find_home
 
 
 @click.command()

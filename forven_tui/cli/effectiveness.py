@@ -8,17 +8,12 @@ from click.core import ParameterSource
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command, list_options
 from forven_tui.cli.simulation import run_simulation, simulation_options
-from forven_tui.domain.effectiveness.explanation import (
-    concentration,
-    disagreement,
-    explain_lift,
-    explain_proof,
-)
-from forven_tui.domain.effectiveness.lift import Verdict
-from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord
-from forven_tui.domain.listing import Query
-from forven_tui.domain.settings.effectiveness import EffectivenessSettings
-from forven_tui.domain.text import percent_beside
+from forven_tui.core.listing import Query
+from forven_tui.core.text import percent_beside
+from forven_tui.effectiveness.explanation import concentration, disagreement, explain_lift, explain_proof
+from forven_tui.effectiveness.lift import Verdict
+from forven_tui.effectiveness.records import RecordStatus, SkillRecord
+from forven_tui.effectiveness.settings import EffectivenessSettings
 
 _STYLES = {
     RecordStatus.PROVEN: output.GAIN,

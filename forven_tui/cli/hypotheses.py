@@ -4,9 +4,9 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.listing import Query
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.hypotheses.rules import Hypothesis
 
 
 @group("hypotheses")

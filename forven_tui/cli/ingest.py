@@ -13,13 +13,13 @@ from forven_tui.cli import output
 from forven_tui.cli.ingest_output import progress_bar, report_lines, review_line
 from forven_tui.cli.kit import Invocation, lab_command
 from forven_tui.cli.runs import label_options
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import InvalidInputError, LabError, NoLabError, StoreError
-from forven_tui.domain.pipeline.strategies import Role, parse_role
-from forven_tui.lab.ingest import IngestOptions
+from forven_tui.core.errors import InvalidInputError, LabError, NoLabError, StoreError
+from forven_tui.core.permissions import Action, Actor
+from forven_tui.ingest.report import FileStatus, IngestReport
+from forven_tui.ingest.service import IngestOptions
 from forven_tui.learning.report import LearningReport
-from forven_tui.runs.ingest_report import FileStatus, IngestReport
 from forven_tui.runs.records import RunLabels
+from forven_tui.strategies.records import Role, parse_role
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from forven_tui.cli import output
-from forven_tui.domain.status import Progress
-from forven_tui.domain.text import counted, one_line
+from forven_tui.core.status import Progress
+from forven_tui.core.text import counted, one_line
+from forven_tui.ingest.report import FileReport, FileStatus, IngestReport
 from forven_tui.review.records import Headline
 from forven_tui.review.wording import headline_text
-from forven_tui.runs.ingest_report import FileReport, FileStatus, IngestReport
 
 #: Past this many files, only those that need attention are named.
 _MOST_FILES_NAMED = 20

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from forven_tui.cli import output
 from forven_tui.cli.ingest_output import progress_bar, report_lines, review_line
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import LabError, StoreError
+from forven_tui.core.errors import LabError, StoreError
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest.report import FileReport, FileStatus, IngestReport
 from forven_tui.learning.report import LearningReport
-from forven_tui.runs.ingest_report import FileReport, FileStatus, IngestReport
 
 if TYPE_CHECKING:
-    from forven_tui.lab.ingest import IngestOptions
+    from forven_tui.ingest.service import IngestOptions
     from forven_tui.lab.lab import Lab
 
 _STEP_SECONDS = 0.25

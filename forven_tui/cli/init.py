@@ -3,9 +3,9 @@
 import click
 
 from forven_tui.cli.kit import Invocation, lab_command
+from forven_tui.core.places import short_path
 from forven_tui.lab.demo import create_sample_lab
 from forven_tui.lab.opening import create_lab
-from forven_tui.lab.places import short_path
 
 
 @click.command()

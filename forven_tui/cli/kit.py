@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from forven_tui.domain.errors import InvalidInputError, StoreError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.times import Clock, utc_now
+from forven_tui.core.errors import InvalidInputError, StoreError
+from forven_tui.core.listing import Query
+from forven_tui.core.times import Clock, utc_now
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -133,7 +133,7 @@ def text_or_stdin(argument: str) -> str:
     """`-` reads standard input, less the newline that ends it."""
     if argument != "-":
         return argument
-    from forven_tui.domain.decoding import decode_text
+    from forven_tui.core.decoding import decode_text
 
     content = sys.stdin.buffer.read(MAX_STDIN_BYTES + 1)
     if len(content) > MAX_STDIN_BYTES:

@@ -9,10 +9,10 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.free_text import FREE_TEXT, text_argument
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options, text_or_stdin
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.lessons import Lesson, LessonContent, parse_confidence, parse_decisions
-from forven_tui.domain.listing import Query
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import age_text
+from forven_tui.lessons.rules import Lesson, LessonContent, parse_confidence, parse_decisions
 
 _lesson_id = click.argument("lesson_id", metavar="ID", type=click.IntRange(min=1))
 _confidence = click.option("--confidence", metavar="C", help="From 0 to 1, such as 0.7 or 70%. A new lesson has 0.5.")

@@ -10,8 +10,8 @@ from forven_tui import __version__
 from forven_tui.cli.dashboard import dashboard_options, open_dashboard
 from forven_tui.cli.kit import Invocation, home_option, json_option
 from forven_tui.cli.streams import prepare_streams
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.text import printable
+from forven_tui.core.errors import LabError
+from forven_tui.core.text import printable
 
 #: Each is the Click object of that name in the module of that name, imported when it is used.
 COMMANDS = (

@@ -8,10 +8,10 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.free_text import FREE_TEXT, text_argument
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options, replacement_text, text_or_stdin
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.listing import Query
-from forven_tui.domain.memory import EXCERPT_LENGTH, MemoryChange, MemoryNote
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import age_text
+from forven_tui.memory.rules import EXCERPT_LENGTH, MemoryChange, MemoryNote
 
 _revision_option = click.option(
     "--revision", type=click.IntRange(min=0), metavar="N", help="Refuse if the note is no longer at this revision."

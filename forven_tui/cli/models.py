@@ -7,10 +7,10 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.domain.listing import Query
-from forven_tui.domain.model_calls import JobResult, LoggedCall, ModelsStatus
-from forven_tui.domain.text import counted
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Query
+from forven_tui.core.text import counted
+from forven_tui.core.times import age_text
+from forven_tui.llm.calls import JobResult, LoggedCall, ModelsStatus
 
 
 @group("models")

@@ -4,9 +4,9 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.domain.listing import Query
-from forven_tui.domain.outcomes import Outcome
-from forven_tui.domain.skills import skill_name
+from forven_tui.core.listing import Query
+from forven_tui.skills.outcomes import Outcome
+from forven_tui.skills.rules import skill_name
 
 
 @group("outcomes")

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from forven_tui.domain.text import one_line, printable
-from forven_tui.domain.values import dump_json
+from forven_tui.core.text import one_line, printable
+from forven_tui.core.values import dump_json
 
 if TYPE_CHECKING:
     from rich.console import Console

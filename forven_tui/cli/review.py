@@ -4,7 +4,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command, list_options
-from forven_tui.domain.listing import Query
+from forven_tui.core.listing import Query
 from forven_tui.review.records import Told, Verdict
 from forven_tui.review.wording import headline_text
 

@@ -12,14 +12,14 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command
-from forven_tui.domain.actions import Action, Actor, actor_text
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.pipeline.risk import DEFAULT_ACCOUNT, SIDES, RiskState, RiskVerdict
-from forven_tui.domain.text import percent_beside
-from forven_tui.domain.times import age_text, iso
+from forven_tui.core.errors import LabError
+from forven_tui.core.permissions import Action, Actor, actor_text
+from forven_tui.core.text import percent_beside
+from forven_tui.core.times import age_text, iso
+from forven_tui.risk.rules import DEFAULT_ACCOUNT, SIDES, RiskState, RiskVerdict
 
 if TYPE_CHECKING:
-    from forven_tui.lab.kill_switch import KillSwitch
+    from forven_tui.risk.kill_switch import KillSwitch
 
 
 @group("risk")
@@ -133,13 +133,13 @@ def history(invocation: Invocation, limit: int) -> None:
 
 
 def _home(invocation: Invocation) -> Path:
-    from forven_tui.lab.places import find_home
+    from forven_tui.core.places import find_home
 
     return find_home(invocation.home, invocation.environ)
 
 
 def _switch(invocation: Invocation) -> KillSwitch | None:
-    from forven_tui.lab.kill_switch import kill_switch_at
+    from forven_tui.risk.kill_switch import kill_switch_at
 
     return kill_switch_at(_home(invocation), invocation.clock, invocation.environ)
 

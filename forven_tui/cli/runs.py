@@ -11,15 +11,15 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.free_text import FREE_TEXT, text_argument
 from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options, replacement_text
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.csv_export import write_csv
-from forven_tui.domain.listing import Query
-from forven_tui.domain.skills import REGIMES
-from forven_tui.domain.text import counted
+from forven_tui.core.csv_export import write_csv
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.core.text import counted
 from forven_tui.runs import wording
 from forven_tui.runs.breakdown import TITLES, breakdown, trade_records
 from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
 from forven_tui.runs.series import TradeList
+from forven_tui.skills.rules import REGIMES
 
 if TYPE_CHECKING:
     from forven_tui.learning.report import LearningReport

@@ -8,7 +8,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Callback, Invocation
-from forven_tui.domain.effectiveness.simulation import Scenario, Simulation, simulate
+from forven_tui.effectiveness.simulation import Scenario, Simulation, simulate
 
 _DEFAULTS = Scenario()
 _HELP = {

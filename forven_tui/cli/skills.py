@@ -9,11 +9,11 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
 from forven_tui.cli.skills_export import export
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.errors import NotFoundError, StoreError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.skills import SkillDetail, SkillRow, SkillVersion
-from forven_tui.domain.times import iso_or_none
+from forven_tui.core.errors import NotFoundError, StoreError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import iso_or_none
+from forven_tui.skills.rules import SkillDetail, SkillRow, SkillVersion
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

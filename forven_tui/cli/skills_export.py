@@ -6,8 +6,8 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, lab_command, list_options
-from forven_tui.domain.listing import Query
-from forven_tui.domain.text import counted
+from forven_tui.core.listing import Query
+from forven_tui.core.text import counted
 
 
 @click.command()
@@ -20,7 +20,7 @@ def export(invocation: Invocation, folder: Path, query: Query, limit: int | None
     Run it again to refresh them. It replaces only an earlier export that nobody has edited, and exits 1 if it
     skipped a skill.
     """
-    from forven_tui.lab.export import export_skills
+    from forven_tui.skills.export import export_skills
 
     report = export_skills(invocation.lab, folder.expanduser(), query, limit)
     invocation.show(report, f"Exported {counted(len(report.exported), 'skill')} to {report.folder}.")

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 
 import click
 
+from forven_tui.approvals.rules import parse_ceiling
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.approvals import parse_ceiling
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.gates import Gate, Result
-from forven_tui.domain.pipeline.stages import parse_stage
-from forven_tui.domain.text import counted
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.text import counted
+from forven_tui.core.times import age_text
+from forven_tui.strategies.gate_results import Gate, Result
+from forven_tui.strategies.stages import parse_stage
 
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from forven_tui.domain.pipeline.strategies import Strategy, StrategyDetail
+    from forven_tui.strategies.records import Strategy, StrategyDetail
 
 _STYLES = {Result.PASS: output.GAIN, Result.FAIL: output.LOSS}
 

@@ -8,11 +8,11 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options, text_or_stdin
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.tasks import Task, TaskReport
-from forven_tui.domain.times import age_text
-from forven_tui.domain.values import dump_json
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import age_text
+from forven_tui.core.values import dump_json
+from forven_tui.tasks.rules import Task, TaskReport
 
 _task = click.argument("reference", metavar="ID")
 _claim = click.option(

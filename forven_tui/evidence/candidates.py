@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from forven_tui.domain.periods import Period, days_covered, span_of
-from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.core.periods import Period, days_covered, span_of
 from forven_tui.evidence.pooling import Pooled, Stretch, pool, total
 from forven_tui.evidence.trials import Swings, Trial
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.records import TOOLS_THAT_OMIT_SETTINGS, ParamValue
 
 

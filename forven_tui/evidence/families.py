@@ -6,14 +6,14 @@ from dataclasses import asdict
 from functools import cache, cached_property
 from typing import Literal
 
-from forven_tui.domain.families import family_of_run
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.text import name_key
+from forven_tui.core import kv
+from forven_tui.core.conditions import GIVEN
+from forven_tui.core.database import Database
+from forven_tui.core.families import family_of_run
+from forven_tui.core.store import Store, Transaction
+from forven_tui.core.text import name_key
 from forven_tui.evidence.owners import names_touched_by
-from forven_tui.store import kv
-from forven_tui.store.conditions import GIVEN
-from forven_tui.store.database import Database
-from forven_tui.store.store import Store, Transaction
+from forven_tui.hypotheses.settings import LearningSettings
 
 #: A family waits for each of these while its count of changes is ahead of the column of that name.
 Duty = Literal["judged", "reviewed"]

@@ -9,9 +9,9 @@ from itertools import accumulate
 from operator import add
 from typing import NamedTuple
 
-from forven_tui.domain.periods import Period, span_of
-from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.core.periods import Period, span_of
 from forven_tui.evidence.trials import Trial, names_too_good
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.identity import setting_values
 
 #: A result holds when its luck is at most this.

@@ -4,11 +4,11 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.text import name_key
-from forven_tui.domain.trades import bot_strategy, is_outside, outside_id, outside_name
-from forven_tui.store.conditions import GIVEN
-from forven_tui.store.database import Database
+from forven_tui.core.conditions import GIVEN
+from forven_tui.core.database import Database
+from forven_tui.core.text import name_key
+from forven_tui.strategies.records import Role
+from forven_tui.trades.rules import bot_strategy, is_outside, outside_id, outside_name
 
 #: Its own name and whether runs have it, the names of its attached runs, and the id of one of its trades.
 _CLUES = f"""

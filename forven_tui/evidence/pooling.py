@@ -13,7 +13,7 @@ from datetime import datetime
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from forven_tui.domain.periods import DAYS_A_YEAR, Period
+from forven_tui.core.periods import DAYS_A_YEAR, Period
 from forven_tui.evidence.trials import Swings, Trial
 from forven_tui.runs.series import deviation_of
 

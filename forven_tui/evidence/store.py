@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from functools import cache, lru_cache
 
-from forven_tui.domain.periods import Period, period_between
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.times import parse_time
+from forven_tui.core.conditions import GIVEN
+from forven_tui.core.database import Database
+from forven_tui.core.periods import Period, period_between
+from forven_tui.core.times import parse_time
 from forven_tui.evidence import families
 from forven_tui.evidence.forward import ForwardDay, Traded, Trading
 from forven_tui.evidence.owners import registered_for, traders_of
@@ -17,8 +18,7 @@ from forven_tui.evidence.trials import Family, Swings, Trial
 from forven_tui.runs.records import FREQTRADE, ParamValue, is_agents
 from forven_tui.runs.store import daily_returns_of
 from forven_tui.runs.wording import setting_text
-from forven_tui.store.conditions import GIVEN
-from forven_tui.store.database import Database
+from forven_tui.strategies.records import Role
 
 #: Sums of ratios within this keep their precision.
 _LARGEST_SHARPE = 1000

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from forven_tui.domain.periods import Period
-from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.core.periods import Period
 from forven_tui.evidence.forward import Traded
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.records import ParamValue
 
 #: By run id: see `pooling.swings_of`.

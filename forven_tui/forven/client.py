@@ -7,8 +7,8 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
 
-from forven_tui.domain.api_state import ApiWord
-from forven_tui.domain.approvals import GO_LIVE_PHRASE, Approval, Decision, Verdict
+from forven_tui.approvals.rules import GO_LIVE_PHRASE, Approval, Decision, Verdict
+from forven_tui.core.api_state import ApiWord
 from forven_tui.forven.errors import ApiUnusableError, RefusedError
 from forven_tui.forven.transport import Transport
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from forven_tui.domain.addresses import host_of, is_loopback, without_key
-from forven_tui.domain.api_state import ApiState, ApiWord
+from forven_tui.core.addresses import host_of, is_loopback, without_key
+from forven_tui.core.api_state import ApiState, ApiWord
 from forven_tui.forven.errors import ApiUnusableError
 
 DEFAULT_URL = "http://127.0.0.1:8003"

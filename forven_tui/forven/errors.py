@@ -1,7 +1,7 @@
 """The ways a request to Forven can fail, told apart by whether it may have taken effect."""
 
-from forven_tui.domain.api_state import ApiState, ApiWord
-from forven_tui.domain.errors import LabError, UnavailableError
+from forven_tui.core.api_state import ApiState, ApiWord
+from forven_tui.core.errors import LabError, UnavailableError
 
 
 class ApiUnusableError(UnavailableError):

@@ -8,10 +8,10 @@ from functools import cached_property
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
-from forven_tui.domain.api_state import ApiWord
-from forven_tui.domain.settings.forven import ForvenSettings
+from forven_tui.core.api_state import ApiWord
 from forven_tui.forven.connection import Connection
 from forven_tui.forven.errors import ApiUnusableError, OutcomeUnknownError, RefusedError, describe
+from forven_tui.forven.settings import ForvenSettings
 
 if TYPE_CHECKING:
     from urllib.request import OpenerDirector

@@ -1,6 +1,6 @@
 """The two ways in which a file can give nothing."""
 
-from forven_tui.domain.errors import InvalidInputError
+from forven_tui.core.errors import InvalidInputError
 
 
 class UnreadableError(InvalidInputError):

@@ -9,8 +9,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from forven_tui.domain.labels import LONGEST_LABEL, clean_label, clean_regime, clean_timeframe
-from forven_tui.domain.periods import is_placeholder
+from forven_tui.core.periods import is_placeholder
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.parameters import parameter_value, read_parameters
@@ -18,6 +17,7 @@ from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import has_percent_sign, is_missing, number_or_none
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.runs.records import ParamValue
+from forven_tui.skills.labels import LONGEST_LABEL, clean_label, clean_regime, clean_timeframe
 
 STRATEGY = ("strategy", "strategyname", "name")
 _FAMILY = ("family",)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from forven_tui.domain.periods import is_placeholder
+from forven_tui.core.periods import is_placeholder
 from forven_tui.importers.reading.sheet import Record
 from forven_tui.runs.records import RunResult
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags, is_finite

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from forven_tui.domain.actions import Action, Actor
-    from forven_tui.domain.api_state import ApiState
-    from forven_tui.domain.approvals import Approval, Decision, DecisionResult
-    from forven_tui.domain.consolidation import ConsolidationPlan
-    from forven_tui.domain.hypotheses import Hypothesis
-    from forven_tui.domain.memory import MemoryNote, Mutation
+    from forven_tui.approvals.rules import Approval, Decision, DecisionResult
+    from forven_tui.consolidation.rules import ConsolidationPlan
+    from forven_tui.core.api_state import ApiState
+    from forven_tui.core.permissions import Action, Actor
+    from forven_tui.hypotheses.rules import Hypothesis
+    from forven_tui.memory.rules import MemoryNote, Mutation
 
 
 class Actions(Protocol):

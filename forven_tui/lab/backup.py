@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from forven_tui.domain.errors import ConflictError, InvalidInputError
+from forven_tui.core.backup import copy_store
+from forven_tui.core.errors import ConflictError, InvalidInputError
+from forven_tui.core.files import explained
+from forven_tui.core.places import is_inside
 from forven_tui.lab.lab import Lab
-from forven_tui.lab.places import is_inside
-from forven_tui.store.backup import copy_store
-from forven_tui.store.files import explained
 
 
 def back_up(lab: Lab, folder: Path) -> Path:

@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from forven_tui.domain.errors import LabError, UnavailableError
-from forven_tui.domain.times import Clock, utc_now
+from forven_tui.core.errors import LabError, UnavailableError
+from forven_tui.core.files import explained
+from forven_tui.core.places import python_command
+from forven_tui.core.times import Clock, utc_now
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import create_lab, open_lab
-from forven_tui.lab.places import python_command
-from forven_tui.store.files import explained
 
 #: Said before the wait, which is a second or two.
 BUILDING = "Building the demo lab from sample backtests..."

@@ -6,23 +6,23 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
-from forven_tui.domain.api_state import ApiWord
-from forven_tui.domain.errors import InvalidInputError, LabError, StoreError
-from forven_tui.domain.status import Problem
-from forven_tui.domain.times import Clock
-from forven_tui.lab.kill_switch import kill_switch_at
+from forven_tui.core import health
+from forven_tui.core.api_state import ApiWord
+from forven_tui.core.errors import InvalidInputError, LabError, StoreError
+from forven_tui.core.journal import SET_ASIDE
+from forven_tui.core.own_database import open_own_database
+from forven_tui.core.places import OWN_DATABASE, SETTINGS_FILE
+from forven_tui.core.status import Problem
+from forven_tui.core.store import Store
+from forven_tui.core.times import Clock
+from forven_tui.hypotheses.files import SUFFIX
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import open_lab, shared_home_trouble
-from forven_tui.lab.places import OWN_DATABASE, SETTINGS_FILE
-from forven_tui.store import health
-from forven_tui.store.journal import SET_ASIDE
-from forven_tui.store.own_database import open_own_database
-from forven_tui.store.risk import STATE_FILE
-from forven_tui.store.settings_file import read_settings
-from forven_tui.store.skills.evidence import load_evidence
-from forven_tui.store.skills.folders import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, sight_skill
-from forven_tui.store.skills.hypothesis_files import SUFFIX
-from forven_tui.store.store import Store
+from forven_tui.lab.settings_file import read_settings
+from forven_tui.risk.kill_switch import kill_switch_at
+from forven_tui.risk.store import STATE_FILE
+from forven_tui.skills.evidence_file import load_evidence
+from forven_tui.skills.folders import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, sight_skill
 
 
 def problems_of(lab: Lab) -> list[Problem]:

@@ -8,41 +8,50 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import ForbiddenError, UnavailableError
-from forven_tui.domain.settings import Settings
-from forven_tui.domain.status import Mode
-from forven_tui.store.store import Store
+from forven_tui.core.errors import ForbiddenError, UnavailableError
+from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.status import Mode
+from forven_tui.core.store import Store
+from forven_tui.lab.settings import Settings
 
 if TYPE_CHECKING:
-    from forven_tui.domain.status import Progress
+    from forven_tui.approvals.service import Approvals
+    from forven_tui.consolidation.service import Consolidation
+    from forven_tui.context.service import Context
+    from forven_tui.core.status import Progress
+    from forven_tui.diversity.service import Diversity
+    from forven_tui.effectiveness.service import Effectiveness
+    from forven_tui.hypotheses.service import Hypotheses
+    from forven_tui.ingest.service import Ingest
     from forven_tui.lab.actions import Actions
-    from forven_tui.lab.approvals import Approvals
-    from forven_tui.lab.brain import Brain
-    from forven_tui.lab.consolidation import Consolidation
-    from forven_tui.lab.context import Context
-    from forven_tui.lab.diversity import Diversity
-    from forven_tui.lab.drafts import Drafts
-    from forven_tui.lab.effectiveness import Effectiveness
-    from forven_tui.lab.hypotheses import Hypotheses
-    from forven_tui.lab.ingest import Ingest
-    from forven_tui.lab.lessons import Lessons
     from forven_tui.lab.live import Live
-    from forven_tui.lab.memory import Memory
-    from forven_tui.lab.models import Models
-    from forven_tui.lab.outcomes import Outcomes
-    from forven_tui.lab.risk import Risk
-    from forven_tui.lab.runs import Runs
-    from forven_tui.lab.skills import Skills
     from forven_tui.lab.status import Status
-    from forven_tui.lab.strategies import Strategies
-    from forven_tui.lab.tasks import Tasks
-    from forven_tui.lab.trades import Trades
     from forven_tui.learning.report import LearningReport
     from forven_tui.learning.service import Learning
+    from forven_tui.lessons.service import Lessons
+    from forven_tui.llm.service import Models
+    from forven_tui.memory.drafts import Drafts
+    from forven_tui.memory.service import Memory
+    from forven_tui.pipeline.brain import Brain
+    from forven_tui.pipeline.service import Strategies
     from forven_tui.review.service import Reviews
+    from forven_tui.risk.service import Risk
+    from forven_tui.runs.service import Runs
+    from forven_tui.skills.outcome_service import Outcomes
+    from forven_tui.skills.service import Skills
+    from forven_tui.tasks.service import Tasks
+    from forven_tui.trades.service import Trades
 
 T = TypeVar("T")
+_MODULES = {
+    "outcomes": "skills.outcome_service",
+    "strategies": "pipeline.service",
+    "brain": "pipeline.brain",
+    "models": "llm.service",
+    "status": "lab.status",
+    "live": "lab.live",
+    "drafts": "memory.drafts",
+}
 
 
 class _Subject(Generic[T]):
@@ -52,7 +61,8 @@ class _Subject(Generic[T]):
         self._name = name
 
     def __get__(self, lab: Lab, owner: type) -> T:
-        build = getattr(import_module(f"forven_tui.lab.{self._name}"), self._name.title())
+        module = _MODULES.get(self._name, f"{self._name}.service")
+        build = getattr(import_module(f"forven_tui.{module}"), self._name.title())
         return cast("T", vars(lab).setdefault(self._name, build(lab)))
 
 
@@ -105,7 +115,7 @@ class Lab:
     @cached_property
     def actions(self) -> Actions:
         if self.attached:
-            from forven_tui.lab.forven_actions import ForvenActions
+            from forven_tui.forven.actions import ForvenActions
 
             return ForvenActions(self)
         from forven_tui.lab.local_actions import LocalActions

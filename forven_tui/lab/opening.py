@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
-from forven_tui.domain.errors import ConflictError, NoLabError, StoreError
-from forven_tui.domain.pipeline.risk import RiskState
-from forven_tui.domain.settings import Settings
-from forven_tui.domain.status import Mode
-from forven_tui.domain.times import Clock, iso, utc_now
-from forven_tui.lab.lab import Lab
-from forven_tui.lab.places import (
+from forven_tui.core import kv
+from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
+from forven_tui.core.errors import ConflictError, NoLabError, StoreError
+from forven_tui.core.files import explained
+from forven_tui.core.own_database import open_own_database
+from forven_tui.core.places import (
     FORVEN_DATABASE,
     OWN_DATABASE,
     SETTINGS_FILE,
@@ -19,13 +18,15 @@ from forven_tui.lab.places import (
     find_home,
     short_path,
 )
-from forven_tui.store import kv, risk
-from forven_tui.store.database import READ_PATIENCE_SECONDS, Database
-from forven_tui.store.files import explained
-from forven_tui.store.own_database import open_own_database
-from forven_tui.store.settings_file import read_settings
-from forven_tui.store.sqlite_library import require_sqlite
-from forven_tui.store.store import SKILLS_FOLDER, Store
+from forven_tui.core.sqlite_library import require_sqlite
+from forven_tui.core.status import Mode
+from forven_tui.core.store import SKILLS_FOLDER, Store
+from forven_tui.core.times import Clock, iso, utc_now
+from forven_tui.lab.lab import Lab
+from forven_tui.lab.settings import Settings
+from forven_tui.lab.settings_file import read_settings
+from forven_tui.risk import store as risk
+from forven_tui.risk.rules import RiskState
 
 #: The kv key that holds when the lab's database was made.
 CREATED_AT = "lab:created_at"

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-from forven_tui.domain.values import dump_json, load_object
-from forven_tui.lab.places import config_folder
-from forven_tui.store.files import explained, write_atomically
+from forven_tui.core.files import explained, write_atomically
+from forven_tui.core.places import config_folder
+from forven_tui.core.values import dump_json, load_object
 
 
 class Preferences:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.status import LabStatus, Problem
-from forven_tui.lab.partial_reads import unless_unreadable
-from forven_tui.lab.places import short_path
-from forven_tui.store.pipeline.state import current_regime, risk_state
+from forven_tui.core.partial_reads import unless_unreadable
+from forven_tui.core.places import short_path
+from forven_tui.core.status import LabStatus, Problem
+from forven_tui.pipeline.state import current_regime, risk_state
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 
-from forven_tui.domain.periods import days_covered
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.text import counted, listed
+from forven_tui.core.periods import days_covered
+from forven_tui.core.text import counted, listed
 from forven_tui.evidence.candidates import varying_params
 from forven_tui.evidence.pooling import pool, total
 from forven_tui.evidence.trials import Family, Trial
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.findings import Finding, Part, supports, weigh
 from forven_tui.learning.wording import condition, coverage, record, short, subject
 from forven_tui.runs.breakdown import breakdown, standing_out

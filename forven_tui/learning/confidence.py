@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from forven_tui.domain.periods import DAYS_A_YEAR
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.skills import DECIMALS, clamp_confidence
-from forven_tui.domain.times import days_between
+from forven_tui.core.periods import DAYS_A_YEAR
+from forven_tui.core.times import days_between
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.findings import Batch
+from forven_tui.skills.rules import DECIMALS, clamp_confidence
 
 #: Two confidences closer than this are the same one, rounded.
 SAME_CONFIDENCE = 1.5 * 10**-DECIMALS

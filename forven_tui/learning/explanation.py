@@ -2,15 +2,15 @@
 
 from datetime import datetime
 
-from forven_tui.domain.consolidation import has_drifted
-from forven_tui.domain.settings import Settings
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.skills import DECIMALS, Skill, WhyLine
-from forven_tui.domain.text import counted
+from forven_tui.consolidation.rules import has_drifted
+from forven_tui.core.text import counted
+from forven_tui.hypotheses.settings import LearningSettings
+from forven_tui.lab.settings import Settings
 from forven_tui.learning.confidence import NO_EVIDENCE, Score, score_days, stated_adjustment
 from forven_tui.learning.findings import Finding
 from forven_tui.learning.records import Followed
 from forven_tui.learning.wording import tally, why_contested
+from forven_tui.skills.rules import DECIMALS, Skill, WhyLine
 
 
 def explain(

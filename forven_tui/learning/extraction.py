@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
-from forven_tui.domain.families import members
-from forven_tui.domain.periods import span_of
-from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.core.families import members
+from forven_tui.core.periods import span_of
 from forven_tui.evidence.candidates import candidate_among, varying_params
 from forven_tui.evidence.forward import Traded
 from forven_tui.evidence.luck import Searches
 from forven_tui.evidence.trials import Family, Trial, names_too_good
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.findings import Finding, weigh
 from forven_tui.learning.patterns import Pattern, PatternType
 from forven_tui.runs.wording import setting_text

@@ -5,21 +5,21 @@ from dataclasses import replace
 from datetime import datetime
 from statistics import median
 
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.periods import Period, period_between
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.skills import Evidence, Skill
-from forven_tui.domain.text import listed
-from forven_tui.domain.times import iso, parse_time
-from forven_tui.domain.values import as_float, as_int
+from forven_tui.core.periods import Period, period_between
+from forven_tui.core.text import listed
+from forven_tui.core.times import iso, parse_time
+from forven_tui.core.values import as_float, as_int
 from forven_tui.evidence.pooling import Pooled
 from forven_tui.evidence.trials import Trial
+from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.advice import Advice
 from forven_tui.learning.confidence import Score, score_days, stated_adjustment
 from forven_tui.learning.findings import Batch, Finding, Part, margin
 from forven_tui.learning.records import Written
 from forven_tui.learning.rewording import relisted, reworded
 from forven_tui.learning.wording import describe, what_would_settle
+from forven_tui.skills.rules import Evidence, Skill
 
 #: The `source` of the entries of `evidence.json` that learning wrote, and so may replace.
 OWN_SOURCE = "vote"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
-from forven_tui.domain.periods import DAYS_A_YEAR, Period, days_covered
-from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.core.periods import DAYS_A_YEAR, Period, days_covered
 from forven_tui.evidence.forward import Traded
 from forven_tui.evidence.pooling import Pooled, Stretch, pool, total
 from forven_tui.evidence.trials import Swings, Trial
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.patterns import Pattern
 
 Side = Literal["for", "against"]

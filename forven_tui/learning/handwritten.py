@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.skills import Evidence, Skill, clamp_confidence, type_of_pattern
-from forven_tui.domain.text import counted, one_line
+from forven_tui.core.errors import ConflictError
+from forven_tui.core.permissions import Actor
+from forven_tui.core.store import Transaction
+from forven_tui.core.text import counted, one_line
+from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.hypotheses.writer import HypothesisWriter
 from forven_tui.learning.confidence import NO_EVIDENCE
-from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
-from forven_tui.store.skills.writer import SkillWriter
-from forven_tui.store.store import Transaction
+from forven_tui.skills.rules import Evidence, Skill, clamp_confidence, type_of_pattern
+from forven_tui.skills.writer import SkillWriter
 
 
 def promote_handwritten(transaction: Transaction, hypothesis: Hypothesis, actor: Actor) -> None:

@@ -4,14 +4,15 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, InvalidInputError
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.periods import days_covered
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.skills import Skill
+from forven_tui.core.errors import ConflictError, InvalidInputError
+from forven_tui.core.periods import days_covered
+from forven_tui.core.permissions import Actor
+from forven_tui.core.store import Transaction
 from forven_tui.evidence import families
 from forven_tui.evidence.trials import Family
+from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.hypotheses.settings import LearningSettings
+from forven_tui.hypotheses.writer import HypothesisWriter
 from forven_tui.learning import files, store
 from forven_tui.learning.advice import Advice
 from forven_tui.learning.confidence import NO_EVIDENCE
@@ -25,9 +26,8 @@ from forven_tui.learning.renaming import renamed
 from forven_tui.learning.report import Change, ChangeKind, LearningReport
 from forven_tui.learning.wording import tally
 from forven_tui.runs.store import trades_of
-from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
-from forven_tui.store.skills.writer import SkillWriter
-from forven_tui.store.store import Transaction
+from forven_tui.skills.rules import Skill
+from forven_tui.skills.writer import SkillWriter
 
 
 class Case(NamedTuple):

@@ -2,7 +2,7 @@
 
 from peewee import BooleanField, IntegerField, TextField
 
-from forven_tui.store.models.base import Table
+from forven_tui.core.models import Table
 
 
 class PatternRow(Table):

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
-from forven_tui.domain.skills import MAX_NAME_LENGTH, skill_name
+from forven_tui.skills.rules import MAX_NAME_LENGTH, skill_name
 
 PatternType = Literal["indicator", "combo", "failure", "regime", "params"]
 

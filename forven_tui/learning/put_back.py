@@ -7,11 +7,11 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from forven_tui.domain.skills import DECIMALS, Skill
+from forven_tui.core.database import Database
 from forven_tui.learning.records import Written
-from forven_tui.store.database import Database
-from forven_tui.store.skills import history
-from forven_tui.store.skills.codec import read_skill
+from forven_tui.skills import history
+from forven_tui.skills.codec import read_skill
+from forven_tui.skills.rules import DECIMALS, Skill
 
 #: How the summary begins of each version that scored a skill from its runs.
 _COUNTS = ("Promoted", "Counted runs", "Recounted", "Scored again", "Re-aged")

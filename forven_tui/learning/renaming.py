@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from forven_tui.core.store import Transaction
 from forven_tui.evidence import families
+from forven_tui.hypotheses.writer import HypothesisWriter
 from forven_tui.learning import store
 from forven_tui.learning.records import Followed
-from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
-from forven_tui.store.store import Transaction
 
 
 def follow_displaced_runs(transaction: Transaction) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from forven_tui.domain.text import counted
+from forven_tui.core.text import counted
 from forven_tui.learning.decisions import Decision
 
 ChangeKind = Literal["promoted", "updated", "opened", "recounted", "withdrawn", "replaced", "held"]

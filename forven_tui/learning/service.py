@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, NotFoundError
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.settings import Settings
-from forven_tui.domain.skills import DECIMALS, Skill, WhyLine
-from forven_tui.domain.status import Progress
+from forven_tui.core.errors import ConflictError, NotFoundError
+from forven_tui.core.permissions import Actor
+from forven_tui.core.status import Progress
+from forven_tui.core.store import Store, Transaction
 from forven_tui.evidence import families
 from forven_tui.evidence.store import in_groups, read_family
 from forven_tui.evidence.trials import Family
+from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.lab.settings import Settings
 from forven_tui.learning import store
 from forven_tui.learning.decisions import RunDecision
 from forven_tui.learning.explanation import explain
@@ -21,9 +22,8 @@ from forven_tui.learning.judge import Case, Judge
 from forven_tui.learning.put_back import as_last_counted
 from forven_tui.learning.renaming import follow_displaced_runs
 from forven_tui.learning.report import LearningReport
-from forven_tui.store.outcomes import outcome_totals
-from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
-from forven_tui.store.store import Store, Transaction
+from forven_tui.skills.outcome_store import outcome_totals
+from forven_tui.skills.rules import DECIMALS, Skill, WhyLine
 
 
 class Learning:

@@ -8,7 +8,10 @@ from typing import Any
 
 from peewee import SQL, fn
 
-from forven_tui.domain.periods import Period
+from forven_tui.core.conditions import Node, among
+from forven_tui.core.database import Database, Tuple
+from forven_tui.core.periods import Period
+from forven_tui.core.store import Store
 from forven_tui.evidence.forward import Traded
 from forven_tui.evidence.pooling import Pooled
 from forven_tui.learning.confidence import Score
@@ -18,10 +21,7 @@ from forven_tui.learning.models import PatternRow
 from forven_tui.learning.patterns import pattern_from_key
 from forven_tui.learning.records import Followed, Written
 from forven_tui.runs.models import PatternRun, RunDecisionRow
-from forven_tui.store.conditions import Node, among
-from forven_tui.store.database import Database, Tuple
-from forven_tui.store.skills.folders import HYPOTHESES, sight, sight_skill
-from forven_tui.store.store import Store
+from forven_tui.skills.folders import HYPOTHESES, sight, sight_skill
 
 _FIELDS = (
     PatternRow.name,

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from forven_tui.domain.families import INDICATORS, members, spelled_in
-from forven_tui.domain.periods import Period, joined, length_text
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.text import counted, listed, one_line
+from forven_tui.core.families import INDICATORS, members, spelled_in
+from forven_tui.core.periods import Period, joined, length_text
+from forven_tui.core.text import counted, listed, one_line
 from forven_tui.evidence.forward import Traded
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.findings import Finding, supports
 from forven_tui.runs.wording import money
 

@@ -3,8 +3,7 @@
 import anthropic
 from anthropic.types import Message
 
-from forven_tui.domain.model_calls import Prompt
-from forven_tui.domain.settings.models import ModelsSettings, Provider
+from forven_tui.llm.calls import Prompt
 from forven_tui.llm.clients import headers_for, http_client
 from forven_tui.llm.keys import Key
 from forven_tui.llm.replies import (
@@ -17,6 +16,7 @@ from forven_tui.llm.replies import (
     timed_out,
     token_count,
 )
+from forven_tui.llm.settings import ModelsSettings, Provider
 
 
 def call(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply | Failure:

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from forven_tui.domain.addresses import host_of, is_loopback
-from forven_tui.domain.model_calls import CallResult
-from forven_tui.domain.settings.models import Provider
+from forven_tui.core.addresses import host_of, is_loopback
+from forven_tui.llm.calls import CallResult
 from forven_tui.llm.keys import Key
 from forven_tui.llm.replies import Failure
+from forven_tui.llm.settings import Provider
 
 Client = TypeVar("Client")
 

@@ -3,8 +3,8 @@
 import os
 import re
 
-from forven_tui.domain.addresses import without_key
-from forven_tui.domain.settings.models import Provider
+from forven_tui.core.addresses import without_key
+from forven_tui.llm.settings import Provider
 
 
 class Key:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
-from forven_tui.domain.model_calls import CallResult
+from forven_tui.llm.calls import CallResult
 
 _LONGEST_WAIT = timedelta(days=1)
 _MOST_TOKENS = 10**9

@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from importlib.util import find_spec
 
-from forven_tui.domain.extras import install_advice
-from forven_tui.domain.model_calls import Answer, CallResult, ModelCall, Prompt, UnusableAnswerError
-from forven_tui.domain.settings.models import ModelsSettings, Provider
+from forven_tui.core.extras import install_advice
+from forven_tui.llm.calls import Answer, CallResult, ModelCall, Prompt, UnusableAnswerError
 from forven_tui.llm.keys import Key
 from forven_tui.llm.replies import TIMED_OUT, Failure, Reply
+from forven_tui.llm.settings import ModelsSettings, Provider
 
 _CHARACTERS_PER_TOKEN = 4
 _LONGEST_MESSAGE = 200

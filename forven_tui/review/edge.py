@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date
 
-from forven_tui.domain.periods import DAYS_A_YEAR, Period, length_text
-from forven_tui.domain.pipeline.edge import Edge
-from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.core.periods import DAYS_A_YEAR, Period, length_text
 from forven_tui.evidence.candidates import Candidate, attached_candidate, joined_with, with_paper
 from forven_tui.evidence.forward import Traded, Trading
 from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.evidence.trials import Family, Trial, usable_among
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review.next_test import unseen_dates
 from forven_tui.review.records import Review, Verdict
 from forven_tui.review.rules import Reviewer, forward_of
 from forven_tui.review.wording import LONGEST_WAIT_DAYS, explanation
 from forven_tui.runs.series import RunSeries, ratios_of, smoothing_of
+from forven_tui.strategies.edge import Edge
 
 
 class EdgeJudge:

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from forven_tui.domain.errors import StoreError
-from forven_tui.domain.families import family_of, without_variant
-from forven_tui.domain.pipeline.edge import Edge
-from forven_tui.domain.pipeline.strategies import EvidenceRun, Role, Strategy, in_role
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.text import name_key
-from forven_tui.domain.trades import outside_id
+from forven_tui.core.errors import StoreError
+from forven_tui.core.families import family_of, without_variant
+from forven_tui.core.store import Store
+from forven_tui.core.text import name_key
 from forven_tui.evidence import families
 from forven_tui.evidence.store import agents_runs, read_search, search_revision, strays_of, trading_by
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review.edge import EdgeJudge
 from forven_tui.review.records import Verdict
 from forven_tui.runs.store import series_of_run
-from forven_tui.store.store import Store
+from forven_tui.strategies.edge import Edge
+from forven_tui.strategies.records import EvidenceRun, Role, Strategy, in_role
+from forven_tui.trades.rules import outside_id
 
 _SEARCHES_KEPT = 128
 

@@ -4,7 +4,7 @@ import re
 import shlex
 from datetime import date
 
-from forven_tui.domain.periods import DAYS_A_YEAR, Period
+from forven_tui.core.periods import DAYS_A_YEAR, Period
 from forven_tui.review.records import ALL_EXCLUDED, Next, Review, Verdict
 from forven_tui.runs.records import FREQTRADE
 

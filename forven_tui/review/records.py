@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
-from forven_tui.domain.periods import Period
+from forven_tui.core.periods import Period
 
 #: What a strategy lacks when the operator has excluded all of its runs.
 ALL_EXCLUDED = "an included run"

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from forven_tui.domain.periods import DAYS_A_YEAR, Period, joined, span_of
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.text import listed
+from forven_tui.core.periods import DAYS_A_YEAR, Period, joined, span_of
+from forven_tui.core.text import listed
 from forven_tui.evidence.candidates import Candidate, attached_candidate, candidate_among, varying_params
 from forven_tui.evidence.forward import ForwardDay, Traded, Trading, can_compare, day_means, days_until_below
 from forven_tui.evidence.luck import MOST_LUCK, Searches, expected_sharpe
 from forven_tui.evidence.pooling import pool, total
 from forven_tui.evidence.trials import Family, Trial, usable_among
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Review, Suspect, Verdict
 from forven_tui.runs.series import RunSeries, day_of
 from forven_tui.runs.wording import brief_asset, setting_text

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
-from forven_tui.domain.errors import NotFoundError
-from forven_tui.domain.listing import Listing
-from forven_tui.domain.settings.learning import LearningSettings
-from forven_tui.domain.status import Progress
-from forven_tui.domain.text import name_key
+from forven_tui.core.errors import NotFoundError
+from forven_tui.core.listing import Listing
+from forven_tui.core.status import Progress
+from forven_tui.core.store import Store
+from forven_tui.core.text import name_key
 from forven_tui.evidence import families
 from forven_tui.evidence.owners import name_behind
 from forven_tui.evidence.store import attached_trials, in_groups, read_family, trading_of
 from forven_tui.evidence.trials import Family
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review import store
 from forven_tui.review.next_test import next_test
 from forven_tui.review.records import Headline, Review, Told
@@ -19,7 +20,6 @@ from forven_tui.review.rules import Reviewer
 from forven_tui.review.wording import explanation, reasons
 from forven_tui.runs.breakdown import Group, breakdown
 from forven_tui.runs.store import series_of_run, trades_of
-from forven_tui.store.store import Store
 
 
 class Reviews:

@@ -6,17 +6,17 @@ from typing import Any
 
 from peewee import SQL, fn
 
-from forven_tui.domain.filters import Kind
-from forven_tui.domain.periods import Period
-from forven_tui.domain.times import Clock
-from forven_tui.domain.values import fields_of
+from forven_tui.core.conditions import Field
+from forven_tui.core.database import Database
+from forven_tui.core.filters import Kind
+from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.periods import Period
+from forven_tui.core.times import Clock
+from forven_tui.core.values import fields_of
 from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.review.models import ReviewRow
 from forven_tui.review.records import Best, Forward, Headline, Review, Suspect, Told, Verdict
 from forven_tui.runs.models import RunDecisionRow
-from forven_tui.store.conditions import Field
-from forven_tui.store.database import Database
-from forven_tui.store.listing import Order, SqlListing, known_first
 
 _LISTED = (
     "strategy",

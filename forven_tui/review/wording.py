@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from forven_tui.domain.periods import DAYS_A_YEAR, length_text
-from forven_tui.domain.text import counted, listed
+from forven_tui.core.periods import DAYS_A_YEAR, length_text
+from forven_tui.core.text import counted, listed
 from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Headline, Reason, Review, Verdict
 from forven_tui.runs.breakdown import Group, standing_out

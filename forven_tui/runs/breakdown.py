@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from forven_tui.domain.times import parse_time
+from forven_tui.core.times import parse_time
 from forven_tui.runs.series import TradeList, TradeTags, day_of
 
 #: An exit reason is a result and not a cause, so it is never tested. Nor is a month.

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.periods import is_placeholder
-from forven_tui.domain.times import parse_time
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.periods import is_placeholder
+from forven_tui.core.times import parse_time
 from forven_tui.runs.records import RunResult
 
 #: Allows for time zones, and for an end that names the day after the last.

@@ -6,9 +6,9 @@ from itertools import accumulate
 from operator import mul, sub, truediv
 from typing import Any
 
-from forven_tui.domain.curves import deepest_fall, points_to_keep
-from forven_tui.domain.periods import Period
-from forven_tui.domain.times import SECONDS_PER_DAY
+from forven_tui.core.curves import deepest_fall, points_to_keep
+from forven_tui.core.periods import Period
+from forven_tui.core.times import SECONDS_PER_DAY
 from forven_tui.runs.records import FREQTRADE, OWN_FORMAT, RunFigures
 from forven_tui.runs.series import (
     RunSeries,

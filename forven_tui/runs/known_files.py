@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from forven_tui import __version__
+from forven_tui.core.database import Database
+from forven_tui.core.store import Transaction
 from forven_tui.runs.records import RunFigures
 from forven_tui.runs.rows import figure_values, figures_of
-from forven_tui.store.database import Database
-from forven_tui.store.store import Transaction
 
 
 class ReadFile(NamedTuple):

@@ -12,12 +12,12 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.labels import clean_date, clean_label, clean_regime, clean_timeframe
-from forven_tui.domain.periods import Period, period_between
-from forven_tui.domain.times import iso_or_none
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.periods import Period, period_between
+from forven_tui.core.times import iso_or_none
 from forven_tui.runs.breakdown import Group, breakdown, trade_records
 from forven_tui.runs.series import RunSeries
+from forven_tui.skills.labels import clean_date, clean_label, clean_regime, clean_timeframe
 
 ParamValue = str | int | float | bool | None
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from forven_tui.domain.times import iso
+from forven_tui.core.times import iso
 from forven_tui.runs.models import RunRow
 from forven_tui.runs.records import FIGURE_NAMES, RunFigures, figure_tuple
 from forven_tui.runs.series import RunSeries, TradeList

@@ -11,8 +11,8 @@ from itertools import accumulate
 from operator import mul, sub, truediv
 from typing import NamedTuple
 
-from forven_tui.domain.periods import DAYS_A_YEAR, Period
-from forven_tui.domain.times import SECONDS_PER_DAY
+from forven_tui.core.periods import DAYS_A_YEAR, Period
+from forven_tui.core.times import SECONDS_PER_DAY
 
 EPOCH_DAY = date(1970, 1, 1).toordinal()
 _TRADING_DAYS = 252

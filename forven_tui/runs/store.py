@@ -8,16 +8,16 @@ from functools import partial
 
 from peewee import SQL, fn
 
-from forven_tui.domain.filters import Kind, parse_filter
-from forven_tui.domain.listing import Query
-from forven_tui.domain.times import Clock
+from forven_tui.core.conditions import GIVEN, Field, Node, any_of, bound, contains, equals
+from forven_tui.core.database import Database, Tuple
+from forven_tui.core.filters import Kind, parse_filter
+from forven_tui.core.listing import Query
+from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.times import Clock
 from forven_tui.runs.models import PatternRun, RunDecisionRow, RunRow
 from forven_tui.runs.records import Run, RunDetail
 from forven_tui.runs.rows import FIGURE_COLUMNS, PackedSeries, figures_of, unpack_days, unpack_series, unpack_trades
 from forven_tui.runs.series import RunSeries, TradeList
-from forven_tui.store.conditions import GIVEN, Field, Node, any_of, bound, contains, equals
-from forven_tui.store.database import Database, Tuple
-from forven_tui.store.listing import Order, SqlListing, known_first
 
 _BY_IDS = f"""
     SELECT {", ".join(f"runs.{column}" for column in FIGURE_COLUMNS)},

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
+from forven_tui.core.conditions import GIVEN
+from forven_tui.core.database import Database
 from forven_tui.runs.identity import setting_values
 from forven_tui.runs.records import is_agents
 from forven_tui.runs.writer import RunWriter
-from forven_tui.store.conditions import GIVEN
-from forven_tui.store.database import Database
 
 #: A source alone does not tell one import from another: it may be standard input, or a file written anew.
 _Sweep = tuple[str, str]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-from forven_tui.domain.text import counted
+from forven_tui.core.text import counted
 from forven_tui.runs.breakdown import Group, TradeRecord
 from forven_tui.runs.records import ParamValue, Run
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from forven_tui.domain.times import iso, parse_time
-from forven_tui.domain.values import dump_json
+from forven_tui.core.store import Transaction
+from forven_tui.core.times import iso, parse_time
+from forven_tui.core.values import dump_json
 from forven_tui.runs.derived import completed, merged
 from forven_tui.runs.identity import (
     additions,
@@ -21,7 +22,6 @@ from forven_tui.runs.identity import (
 from forven_tui.runs.records import FREQTRADE, RunFigures, gaps_filled, is_agents
 from forven_tui.runs.rows import FIGURE_COLUMNS, PackedSeries, figure_values, figures_of, pack_series, unpack_series
 from forven_tui.runs.store import packed_series_of
-from forven_tui.store.store import Transaction
 
 _SELECT = f"SELECT {', '.join(FIGURE_COLUMNS)}, outdated, id, file_labels FROM runs"
 # Limited, since a sweep can hold thousands of runs that never traded. The last two lines only spare

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from forven_tui.domain.errors import NotFoundError
-from forven_tui.domain.skills import Skill, SkillVersion
+from forven_tui.core.errors import NotFoundError
 from forven_tui.lab.lab import Lab
+from forven_tui.skills.rules import Skill, SkillVersion
 
 MOST_SKILLS = 50
 

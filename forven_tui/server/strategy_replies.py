@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from forven_tui.domain.pipeline.strategies import Strategy
 from forven_tui.lab.lab import Lab
+from forven_tui.strategies.records import Strategy
 
 
 def registered(lab: Lab, strategy: Strategy) -> dict[str, Any]:

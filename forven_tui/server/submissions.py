@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from forven_tui.domain.errors import ForbiddenError, InvalidInputError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.lab.ingest import IngestOptions
+from forven_tui.core.errors import ForbiddenError, InvalidInputError
+from forven_tui.core.listing import Query
+from forven_tui.ingest.service import IngestOptions
 from forven_tui.lab.lab import Lab
 from forven_tui.runs.records import RunLabels
+from forven_tui.strategies.records import Role
 
 
 def ingest_options(

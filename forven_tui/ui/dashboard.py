@@ -14,9 +14,9 @@ from textual.geometry import Region, Size
 from textual.screen import Screen
 from textual.strip import Strip
 
-from forven_tui.domain.keymap import KEYS, PANES, Keymap
-from forven_tui.domain.status import LabStatus, Topic
-from forven_tui.lab.places import short_path
+from forven_tui.core.keymap import KEYS, PANES, Keymap
+from forven_tui.core.places import short_path
+from forven_tui.core.status import LabStatus, Topic
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.footer import FOOTER_HEIGHT, Footer
 from forven_tui.ui.pane import Pane

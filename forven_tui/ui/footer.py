@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from forven_tui.domain.api_state import ApiWord
-from forven_tui.domain.status import LabStatus
+from forven_tui.core.api_state import ApiWord
+from forven_tui.core.status import LabStatus
 from forven_tui.ui.commands import Command
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.shell import Shell

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from forven_tui import __version__
-from forven_tui.domain.keymap import KEYS, PANES, Keymap
+from forven_tui.core.keymap import KEYS, PANES, Keymap
 from forven_tui.ui.commands import Command
 from forven_tui.ui.dialogs import Notice
 from forven_tui.ui.text import BLANK, Block, Flow, Heading, Labelled, Line

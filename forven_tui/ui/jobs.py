@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from forven_tui.domain.errors import LabError
+from forven_tui.core.errors import LabError
 
 T = TypeVar("T")
 

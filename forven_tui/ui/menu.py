@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, cast
 
 from textual.theme import Theme
 
-from forven_tui.domain.keymap import PANES
-from forven_tui.lab.places import theme_folders
+from forven_tui.core.keymap import PANES
+from forven_tui.core.places import theme_folders
 from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.commands import Command
 from forven_tui.ui.dialogs import Choice, Option

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from textual.screen import Screen
 
-from forven_tui.domain.errors import LabError
-from forven_tui.lab.places import find_home, short_path, theme_folders
+from forven_tui.core.errors import LabError
+from forven_tui.core.places import find_home, short_path, theme_folders
 from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.dashboard import Dashboard

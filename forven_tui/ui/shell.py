@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from textual.app import App, SuspendNotSupported
 
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.keymap import Keymap
-from forven_tui.domain.status import LabStatus, Mode
+from forven_tui.core.errors import LabError
+from forven_tui.core.keymap import Keymap
+from forven_tui.core.status import LabStatus, Mode
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.jobs import Jobs, Lane
 from forven_tui.ui.text import Line
@@ -189,7 +189,7 @@ class Shell:
 
     def copy(self, text: str, what: str) -> None:
         """Whether the terminal took it cannot be known, so the word is "sent"."""
-        from forven_tui.domain.text import printable
+        from forven_tui.core.text import printable
         from forven_tui.ui.terminal.clipboard import load_into_tmux
 
         text = printable(text)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice, pairwise
 
-from forven_tui.domain.keymap import PANES
+from forven_tui.core.keymap import PANES
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import Bullet, Line
 from forven_tui.ui.widgets.canvas import Canvas

@@ -10,7 +10,7 @@ from pathlib import Path
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
-from forven_tui.domain.errors import InvalidInputError, LabError
+from forven_tui.core.errors import InvalidInputError, LabError
 from forven_tui.ui.palette import Palette
 
 DEFAULT = "dark"

@@ -1,6 +1,6 @@
 import threading
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_skill
 from tests.forven.small_home import build_forven_home

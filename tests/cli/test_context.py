@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from markdown_it import MarkdownIt
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from tests.builders import write_skill
 from tests.forven.small_home import MEMORY, SKILLS, build_forven_home
 from tests.lab.test_diversity import add_strategy

@@ -67,7 +67,7 @@ def test_a_database_that_cannot_be_used_is_explained_and_left_untouched(cli, hom
 
 
 def test_a_locked_database_is_said_to_be_busy(cli, home, monkeypatch):
-    monkeypatch.setattr("forven_tui.store.database.READ_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("forven_tui.core.database.READ_PATIENCE_SECONDS", 0)
     cli("init")
     with closing(sqlite3.connect(home / "forven-tui.db", isolation_level=None)) as other:
         other.execute("PRAGMA locking_mode = EXCLUSIVE")

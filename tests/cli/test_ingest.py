@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from forven_tui.cli import ingest_output
-from forven_tui.domain.status import Progress
+from forven_tui.core.status import Progress
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import OWN_CSV, STATS_PRINTED, VECTORBT_GRID, freqtrade
 from tests.lab.sweeps import SKILL, run

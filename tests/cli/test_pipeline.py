@@ -5,8 +5,8 @@ from unittest.mock import Mock
 import pytest
 
 from forven_tui.cli import ingest_watch
-from forven_tui.domain.errors import BusyError
-from forven_tui.lab.skills import Skills
+from forven_tui.core.errors import BusyError
+from forven_tui.skills.service import Skills
 from tests.lab.pipeline.bench import SKILL, Bench
 
 

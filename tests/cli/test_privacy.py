@@ -6,8 +6,8 @@ import tarfile
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.lab.csv_file import save_csv
+from forven_tui.core.csv_file import save_csv
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import create_lab, open_lab
 from tests.builders import write_skill
 from tests.forven.small_home import build_forven_home

@@ -8,7 +8,7 @@ import anyio
 import pytest
 from mcp import Client
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.live.duties import _due
 from forven_tui.server.mcp.serving import build_server
 from tests.builders import write_hypothesis, write_skill

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from forven_tui.domain.times import utc_now
+from forven_tui.core.times import utc_now
 from tests.forven.fixtures import fingerprint
 from tests.forven.small_home import build_forven_home
 from tests.survival.test_troubles import PRIVATELY, require

@@ -3,8 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, status_of, subject_of
-from forven_tui.domain.approvals import (
+from forven_tui.approvals.rules import (
     Approval,
     ApprovalType,
     approval_from,
@@ -12,8 +11,9 @@ from forven_tui.domain.approvals import (
     muted_until,
     parse_ceiling,
 )
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.skill_proposals import SkillProposal, Wording, only_changes
+from forven_tui.approvals.wording import Stakes, request_of, stakes_of, status_of, subject_of
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.skills.proposals import SkillProposal, Wording, only_changes
 from tests.conftest import NOW
 
 

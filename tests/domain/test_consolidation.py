@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from forven_tui.domain.consolidation import is_worthless, next_weekly
-from forven_tui.domain.settings.consolidation import ConsolidationSettings
+from forven_tui.consolidation.rules import is_worthless, next_weekly
+from forven_tui.consolidation.settings import ConsolidationSettings
 
 RULES = ConsolidationSettings()
 WEDNESDAY = datetime(2026, 3, 4, 12, tzinfo=UTC)

@@ -1,7 +1,7 @@
 import pytest
 
-from forven_tui.domain.diversity import assess
-from forven_tui.domain.settings.diversity import DiversitySettings
+from forven_tui.diversity.rules import assess
+from forven_tui.diversity.settings import DiversitySettings
 
 RULES = DiversitySettings()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from forven_tui.domain.families import family_of, main_family, members, stated_family
+from forven_tui.core.families import family_of, main_family, members, stated_family
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.lessons import LessonContent, parse_confidence, parse_decisions
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.lessons.rules import LessonContent, parse_confidence, parse_decisions
 
 
 def test_content_is_tidied() -> None:

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from forven_tui.domain import memory
-from forven_tui.domain.errors import InvalidInputError, NotFoundError
-from forven_tui.domain.memory import BrainMemoryTooLargeError, MemoryChange, MemoryNote
+from forven_tui.core.errors import InvalidInputError, NotFoundError
+from forven_tui.memory import rules as memory
+from forven_tui.memory.rules import BrainMemoryTooLargeError, MemoryChange, MemoryNote
 
 
 def test_the_cap_counts_code_points() -> None:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forven_tui.domain.merge import merge_lines
+from forven_tui.memory.merge import merge_lines
 
 
 @pytest.mark.parametrize(

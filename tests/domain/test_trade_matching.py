@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from forven_tui.domain.trade_matching import match_trades
-from forven_tui.domain.trades import TradeEntry
+from forven_tui.trades.matching import match_trades
+from forven_tui.trades.rules import TradeEntry
 
 TRADE = TradeEntry(None, datetime(2026, 3, 1, tzinfo=UTC), 10, "7", asset="BTC")
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forven_tui.domain.periods import period_between
+from forven_tui.core.periods import period_between
 from forven_tui.evidence.pooling import pool, total
 from tests.evidence.trials import NOW, days, swings, trial
 

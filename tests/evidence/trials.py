@@ -3,10 +3,10 @@
 from datetime import UTC, date, datetime
 from itertools import count
 
-from forven_tui.domain.periods import Period
-from forven_tui.domain.settings.learning import LearningSettings
+from forven_tui.core.periods import Period
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Trial
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.wording import setting_text
 
 RULES = LearningSettings()

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.api_state import ApiWord
-from forven_tui.domain.approvals import Decision, Verdict
-from forven_tui.domain.errors import ConflictError, InvalidInputError, LabError, UnavailableError
+from forven_tui.approvals.rules import Decision, Verdict
+from forven_tui.core.api_state import ApiWord
+from forven_tui.core.errors import ConflictError, InvalidInputError, LabError, UnavailableError
+from forven_tui.core.permissions import Action, Actor
 from forven_tui.forven.errors import OutcomeUnknownError, RefusedError
 from forven_tui.lab.opening import open_lab
 from tests.forven.fake_forven import FakeForven, Fault

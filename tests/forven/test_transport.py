@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from forven_tui.domain.api_state import ApiWord
-from forven_tui.domain.settings.forven import ForvenSettings
+from forven_tui.core.api_state import ApiWord
 from forven_tui.forven.connection import Connection
 from forven_tui.forven.errors import ApiUnusableError, OutcomeUnknownError
+from forven_tui.forven.settings import ForvenSettings
 from forven_tui.forven.transport import Transport
 
 ANSWER = b'HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\n{"body": "\xc3\xa9!"}'

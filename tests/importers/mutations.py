@@ -6,9 +6,9 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.values import dump_json
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.permissions import Actor
+from forven_tui.core.values import dump_json
 from forven_tui.lab.lab import Lab
 from forven_tui.runs import wording
 from forven_tui.ui.panes.curve import Curve

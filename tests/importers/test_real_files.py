@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.runs.ingest_report import FileStatus
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest.report import FileStatus
 
 FIGURES = ("strategy", "trades", "sharpe", "max_drawdown", "win_rate", "total_return")
 

@@ -1,6 +1,6 @@
 """A small sweep from which the real loop learns one skill and one hypothesis."""
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 
 SKILL = "indicator-rsi-1d"
 

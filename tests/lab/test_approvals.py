@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import ApprovalRequest, ApprovalType, Decision, NotAppliedError, Verdict
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
-from forven_tui.domain.listing import Query
+from forven_tui.approvals.rules import ApprovalRequest, ApprovalType, Decision, NotAppliedError, Verdict
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_skill
 

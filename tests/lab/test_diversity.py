@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from forven_tui.domain.errors import StoreError
-from forven_tui.domain.times import iso
+from forven_tui.core.errors import StoreError
+from forven_tui.core.times import iso
 from forven_tui.lab.opening import open_lab
 from tests.forven.small_home import build_forven_home
 

@@ -1,4 +1,4 @@
-from forven_tui.lab.draft_slot import DraftSlot
+from forven_tui.memory.draft_slot import DraftSlot
 
 
 def typed(lab, text, slot=None):

@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import UnavailableError
+from forven_tui.core.errors import UnavailableError
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_skill
 

@@ -5,12 +5,13 @@ from itertools import permutations
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError, NotFoundError, UnavailableError
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.lab.ingest import IngestOptions, batch
+from forven_tui.core.errors import InvalidInputError, NotFoundError, UnavailableError
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest import batch
+from forven_tui.ingest.service import IngestOptions
 from forven_tui.lab.opening import create_lab, open_lab
 from forven_tui.runs.records import RunLabels
+from forven_tui.strategies.records import Role
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import (
     OWN_CSV,

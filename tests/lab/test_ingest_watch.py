@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.settings.ingest import IngestSettings
-from forven_tui.lab.ingest import batch
-from forven_tui.lab.ingest.watch import Watch
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest import batch
+from forven_tui.ingest.settings import IngestSettings
+from forven_tui.ingest.watch import Watch
 from forven_tui.lab.opening import create_lab, open_lab
 from tests.importers.samples import OWN_CSV, freqtrade
 from tests.terminal import until
@@ -32,8 +32,8 @@ class Watched:
 @pytest.fixture(autouse=True)
 def no_rest_between_looks(monkeypatch):
     """The rest is a multiple of the processor time that a look took, which no test can set."""
-    monkeypatch.setattr("forven_tui.lab.ingest.watch._REST", 0)
-    monkeypatch.setattr("forven_tui.lab.ingest.watch._REST_WHILE_FILES_WAIT", 0)
+    monkeypatch.setattr("forven_tui.ingest.watch._REST", 0)
+    monkeypatch.setattr("forven_tui.ingest.watch._REST_WHILE_FILES_WAIT", 0)
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, NotFoundError
-from forven_tui.domain.lessons import LessonContent
-from forven_tui.domain.listing import Query
+from forven_tui.core.errors import ConflictError, NotFoundError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.lessons.rules import LessonContent
 
 TEXTS = {
     "reversion": ("mean-reversion on BTC/USDT", "It doesn't pay above 1.5 ATR; the strategy loses AND churns.", 0.9),

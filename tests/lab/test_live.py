@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from forven_tui.domain.status import Progress, Topic
+from forven_tui.core import watcher
+from forven_tui.core.status import Progress, Topic
 from forven_tui.lab.live import files, first_index, watch
-from forven_tui.store import watcher
 from tests.builders import skill_text, write_hypothesis, write_skill
 from tests.terminal import PATIENCE_SECONDS, PROGRAM, until
 
@@ -79,7 +79,7 @@ def test_hypotheses_and_commits_of_other_processes_are_told(live, lab, home):
 
 
 def test_a_half_written_file_shows_no_error_until_it_stays_so(live, lab, home, monkeypatch):
-    monkeypatch.setattr("forven_tui.store.skills.sweep._WRITING_SECONDS", 1000)
+    monkeypatch.setattr("forven_tui.skills.sweep._WRITING_SECONDS", 1000)
     path, text = home / "quant-skills/a/SKILL.md", skill_text("a", 0.6)
     path.write_text(text[:40])
     write_skill(home, "later", 0.1)
@@ -87,7 +87,7 @@ def test_a_half_written_file_shows_no_error_until_it_stays_so(live, lab, home, m
     path.write_text(text)
     live.wait_for_skills(a=0.6, later=0.1)
     assert {each["a"] for each in live.seen if each} == {0.5, 0.6}
-    monkeypatch.setattr("forven_tui.store.skills.sweep._WRITING_SECONDS", 0.1)
+    monkeypatch.setattr("forven_tui.skills.sweep._WRITING_SECONDS", 0.1)
     path.write_text(text[:40])
     live.wait(lambda: "cut off" in str(live.seen[-1]["a"]))
 

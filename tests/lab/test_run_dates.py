@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.permissions import Actor
 from tests.importers.samples import STATS_TRADES, freqtrade_stats, read_one
 from tests.lab.pipeline.accidents import run
 from tests.server.clients import client_of

@@ -2,11 +2,11 @@ import io
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.csv_export import write_csv
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
-from forven_tui.domain.listing import Query
-from forven_tui.lab.ingest import IngestOptions
+from forven_tui.core.csv_export import write_csv
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest.service import IngestOptions
 from forven_tui.lab.opening import create_lab
 from forven_tui.runs.records import LONGEST_NOTE, RunLabels
 from tests.importers.samples import every_sample

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError
-from forven_tui.domain.listing import Query
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
 from tests.builders import write_hypothesis, write_skill
 
 

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 
 WORKS = "indicator-rsi-1d"
 FAILS = "failure-rsi-1d"

@@ -2,10 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, UnavailableError
-from forven_tui.domain.trades import TradeLabels
+from forven_tui.core.errors import ConflictError, UnavailableError
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
+from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_hypothesis, write_skill
 from tests.forven.small_home import build_forven_home
 from tests.learning.feeding import WORKS, edit, feed, files, hypotheses, outcome, run, skill, skill_names, yearly

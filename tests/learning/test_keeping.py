@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, NotFoundError
+from forven_tui.core.errors import ConflictError, NotFoundError
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import create_lab
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import FrozenClock

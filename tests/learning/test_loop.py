@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.skills import SKILL_TYPES
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import create_lab, open_lab
 from forven_tui.runs.records import RunLabels
+from forven_tui.skills.rules import SKILL_TYPES
 from tests.learning.feeding import (
     FAILS,
     WORKS,

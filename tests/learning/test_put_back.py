@@ -2,8 +2,8 @@
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Decision, Verdict
+from forven_tui.approvals.rules import Decision, Verdict
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import create_lab, open_lab
 from tests.learning.feeding import WORKS, edit, feed, files, outcome, set_confidence, skill, skill_path, yearly
 

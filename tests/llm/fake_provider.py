@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from forven_tui.domain.settings.models import Provider
+from forven_tui.llm.settings import Provider
 
 KEY_VARIABLE = "FAKE_PROVIDER_KEY"
 KEY = "sk-made-up-0123456789abcdef"

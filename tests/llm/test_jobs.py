@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Verdict
-from forven_tui.domain.errors import UnavailableError
+from forven_tui.approvals.rules import Verdict
+from forven_tui.core.errors import UnavailableError
+from forven_tui.core.permissions import Actor
 from forven_tui.llm import router
 from tests.lab.pipeline.bench import SKILL
 from tests.learning.feeding import FAILS, WORKS, feed, skill, yearly

@@ -1,9 +1,9 @@
 import pytest
 
-from forven_tui.domain.model_calls import UnusableAnswerError
-from forven_tui.domain.model_prompts import takeaway_prompt, task_prompt
-from forven_tui.domain.pipeline.tasks import Task
-from forven_tui.domain.skills import Skill
+from forven_tui.llm.calls import UnusableAnswerError
+from forven_tui.llm.prompts import takeaway_prompt, task_prompt
+from forven_tui.skills.rules import Skill
+from forven_tui.tasks.rules import Task
 
 SKILL = Skill("indicator-rsi-4h", "RSI worked on 4h in 3 of 3 periods.")
 

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from forven_tui.domain.model_calls import Answer, CallResult, Prompt, UnusableAnswerError
-from forven_tui.domain.settings.models import ModelsSettings, Provider
+from forven_tui.llm.calls import Answer, CallResult, Prompt, UnusableAnswerError
 from forven_tui.llm.router import Router
+from forven_tui.llm.settings import ModelsSettings, Provider
 from tests.llm.fake_provider import KEY, KEY_VARIABLE, FakeProvider, Response, fails, running_provider, says
 
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)

@@ -4,12 +4,12 @@ import tarfile
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.lab.ingest import IngestOptions
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest.service import IngestOptions
 from forven_tui.lab.opening import open_lab
+from forven_tui.strategies.records import Role
+from forven_tui.strategies.stages import Stage
 from tests.lab.pipeline.accidents import run
 from tests.released.accidents import ARCHIVE, FALSE_DATES, SKILL
 

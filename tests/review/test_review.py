@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ForbiddenError
-from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.core.errors import ForbiddenError
+from forven_tui.core.permissions import Actor
 from forven_tui.importers.folders import find_files
+from forven_tui.strategies.records import Role
 from tests.learning.feeding import files, run, store, yearly
 from tests.review.folders import backtest, dry_run, gains, researchers_folder
 from tests.trades.files import add_bot_trade

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.runs import wording
 from forven_tui.runs.rows import pack_series, unpack_series
 from tests.importers import samples

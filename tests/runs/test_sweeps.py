@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.lab.opening import create_lab
 from tests.importers.samples import STATS_CSV, read, zipped

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
 
-from forven_tui.lab.places import python_command
+from forven_tui.core.places import python_command
 from forven_tui.server.http.access import Access
 from forven_tui.server.http.app import build_app
 from forven_tui.server.http.serving import build_server

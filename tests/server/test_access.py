@@ -4,8 +4,8 @@ from itertools import combinations
 
 import pytest
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.settings.server import ServerSettings
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.lab.server_settings import ServerSettings
 from forven_tui.server.http import access
 from forven_tui.server.http.access import Access
 from tests.builders import write_hypothesis

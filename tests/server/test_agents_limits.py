@@ -2,8 +2,8 @@
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.lessons import LessonContent
+from forven_tui.core.permissions import Actor
+from forven_tui.lessons.rules import LessonContent
 from tests.importers.samples import STATS_CSV, STATS_TRADES
 from tests.lab.pipeline.bench import SKILL
 from tests.learning.feeding import run

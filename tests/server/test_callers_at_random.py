@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from mcp import Client
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.core.errors import LabError
+from forven_tui.core.permissions import Actor
 from forven_tui.server.mcp.serving import build_server
+from forven_tui.strategies.stages import Stage
 from tests.conftest import FrozenClock
 from tests.lab.pipeline.bench import GO_LIVE, SKILL, Bench
 from tests.learning.feeding import run

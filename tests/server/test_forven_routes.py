@@ -2,8 +2,8 @@
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import BusyError
+from forven_tui.core.errors import BusyError
+from forven_tui.core.permissions import Actor
 from tests.builders import write_hypothesis, write_skill
 from tests.lab.pipeline.bench import SKILL
 from tests.server.clients import body

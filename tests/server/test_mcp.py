@@ -7,10 +7,10 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.lessons import LessonContent
+from forven_tui.core.permissions import Actor
+from forven_tui.core.places import python_command
 from forven_tui.lab.opening import open_lab
-from forven_tui.lab.places import python_command
+from forven_tui.lessons.rules import LessonContent
 from forven_tui.server.mcp.serving import build_server
 from tests.forven.small_home import build_forven_home
 from tests.lab.pipeline.bench import SKILL, STEADY

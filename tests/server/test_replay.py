@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from forven_tui.domain.times import parse_time
+from forven_tui.core.times import parse_time
 from tests.server.clients import OPERATOR_KEY, client_of
 from tests.server.forven_twin import pass_our_gates, twin_of
 

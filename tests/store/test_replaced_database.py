@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import StoreError
+from forven_tui.core.errors import StoreError
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
 
 

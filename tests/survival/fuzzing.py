@@ -3,11 +3,11 @@
 import random
 from dataclasses import replace
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.values import dump_json
-from forven_tui.store.skills.codec import write_skill
-from forven_tui.store.skills.index import parse, parse_quickly
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.listing import Query
+from forven_tui.core.values import dump_json
+from forven_tui.skills.codec import write_skill
+from forven_tui.skills.index import parse, parse_quickly
 from tests.builders import skill_text
 
 _SKILLS = [

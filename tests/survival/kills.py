@@ -14,9 +14,9 @@ import time
 from datetime import timedelta
 from functools import partial
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
-from forven_tui.store.skills.folders import Sighting
+from forven_tui.skills.folders import Sighting
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import NOW, FrozenClock
 from tests.lab.pipeline.bench import GO_LIVE, SKILL, Bench

@@ -6,8 +6,8 @@ import pkgutil
 from datetime import timedelta
 
 import forven_tui
-from forven_tui.store.files import TEMPORARY_SUFFIX
-from forven_tui.store.skills.codec import read_skill
+from forven_tui.core.files import TEMPORARY_SUFFIX
+from forven_tui.skills.codec import read_skill
 
 # Forked from a server that has imported the engine and opened no database.
 PROCESSES = multiprocessing.get_context("forkserver")

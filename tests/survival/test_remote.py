@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from forven_tui.domain.keymap import KEYS
+from forven_tui.core.keymap import KEYS
 from tests.builders import write_hypothesis, write_skill
 from tests.survival.remote import inside_tmux, processes_on, through_ssh
 from tests.terminal import (

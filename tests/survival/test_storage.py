@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from tests.builders import write_skill
 from tests.survival.kills import JOBS, Trial, build_lab
 from tests.survival.processes import PROCESSES, out_of_step

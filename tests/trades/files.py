@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from tests.conftest import NOW
 
 # The columns that freqtrade's documentation lists, less those about prices and fees.

@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import StoreError, UnavailableError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.trades import TradeKind
+from forven_tui.core.errors import StoreError, UnavailableError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.effectiveness import recount
 from forven_tui.lab.opening import open_lab
-from forven_tui.store.trades import recount
+from forven_tui.trades.rules import TradeKind
 from tests.forven.small_home import build_forven_home
 from tests.trades.files import trade
 from tests.trades.test_records import briefs, tick_until, writes

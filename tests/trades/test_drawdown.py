@@ -6,13 +6,13 @@ from itertools import accumulate
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.curves import deepest_fall
-from forven_tui.domain.pipeline.equity import equity_curve
-from forven_tui.domain.pipeline.trading_gates import dethrone_gate, live_gates
-from forven_tui.domain.settings.gates import GatesSettings
-from forven_tui.domain.trades import TradeKind
+from forven_tui.core.curves import deepest_fall
+from forven_tui.core.permissions import Actor
+from forven_tui.gates.settings import GatesSettings
+from forven_tui.gates.trading import dethrone_gate, live_gates
 from forven_tui.lab.opening import open_lab
+from forven_tui.strategies.equity import equity_curve
+from forven_tui.trades.rules import TradeKind
 from tests.trades.files import bot_database
 
 #: Half of 1,000 is lost, and then more than regained.

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.trades import LeftOut, TradeEntry, TradeKind
+from forven_tui.core.errors import InvalidInputError
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.trades import read_data, read_file
+from forven_tui.trades.rules import LeftOut, TradeEntry, TradeKind
 from tests.trades.files import add_bot_trade, bot_database
 
 CLEAN = """id,strategy,closed_at,pnl,return,kind,domain,skills

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError, NotFoundError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.trades import TradeKind, TradeLabels
-from forven_tui.store.trades import TradeStore
+from forven_tui.core.errors import InvalidInputError, NotFoundError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.trades.rules import TradeKind, TradeLabels
+from forven_tui.trades.store import TradeStore
 from tests.conftest import NOW
 from tests.trades.files import add_bot_trade, bot_database, trade
 

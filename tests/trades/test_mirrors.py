@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.trades import TradeKind
+from forven_tui.core.permissions import Actor
+from forven_tui.trades.rules import TradeKind
 
 PROFITS = [51.237, 48.111, -200.456, -190.555, 101.5, 102.25, 103.333, -104.777, 105.1, 101.5, 107.3, 108.4]
 NET = [round(pnl - 1 - n % 3 / 10, 3) for n, pnl in enumerate(PROFITS)]

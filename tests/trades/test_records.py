@@ -5,11 +5,11 @@ from math import exp
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import StoreError
-from forven_tui.domain.listing import Query
+from forven_tui.core.errors import StoreError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.effectiveness import recount
 from forven_tui.lab.lab import Lab
-from forven_tui.store.trades import recount
 from tests.builders import write_skill
 from tests.terminal import until
 from tests.trades.files import trade

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ForbiddenError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.trades import TradeKind, TradeLabels
+from forven_tui.core.errors import ForbiddenError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.trades.rules import TradeKind, TradeLabels
 from tests.trades.files import bot_database
 
 HEAD = "closed_at,pnl"

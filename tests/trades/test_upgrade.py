@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from forven_tui.domain.listing import Query
-from forven_tui.domain.trades import TradeKind
+from forven_tui.core.listing import Query
 from forven_tui.lab.opening import open_lab
+from forven_tui.trades.rules import TradeKind
 from tests.released.format_9 import ARCHIVE
 
 

@@ -27,7 +27,7 @@ def open_app(snapshot, tmp_path, monkeypatch):
     monkeypatch.setattr("forven_tui.ui.dashboard._RETRY_SECONDS", 3600)
     monkeypatch.setattr(pane, "SETTLING_SECONDS", PATIENCE_SECONDS)
     monkeypatch.setattr(Shell.until, "__defaults__", (PATIENCE_SECONDS,))
-    monkeypatch.setattr("forven_tui.lab.approvals.families._KEPT_SECONDS", 0)
+    monkeypatch.setattr("forven_tui.pipeline.family_records._KEPT_SECONDS", 0)
     with contextlib.ExitStack() as stack:
         yield lambda screen, **options: stack.enter_context(Harness(screen, snapshot, tmp_path, **options))
 

@@ -11,7 +11,7 @@ from textual import events
 from textual._context import visible_screen_stack
 from textual.geometry import Size
 
-from forven_tui.lab.places import theme_folders
+from forven_tui.core.places import theme_folders
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.key_queue import drained
 from forven_tui.ui.themes import Themes

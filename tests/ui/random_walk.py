@@ -9,9 +9,9 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from unittest import mock
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.keymap import PANES
+from forven_tui.core.errors import LabError
+from forven_tui.core.keymap import PANES
+from forven_tui.core.permissions import Actor
 from forven_tui.ui.dialogs import Choice, Confirm, Form
 from forven_tui.ui.lists import ListPane
 from tests.builders import skill_text, write_hypothesis, write_skill

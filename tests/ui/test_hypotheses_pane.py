@@ -1,6 +1,6 @@
 import pytest
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
 from tests.builders import write_hypothesis, write_skill
 from tests.learning.feeding import feed, hypotheses, skill_names, yearly

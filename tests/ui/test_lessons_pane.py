@@ -1,8 +1,8 @@
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.lessons import LessonContent
-from forven_tui.domain.listing import Query
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.lessons.rules import LessonContent
 from tests.lab.pipeline.bench import Bench
 
 REVERSION = LessonContent("mean-reversion on BTC/USDT", "It doesn't pay above ratio:2. Stand aside.", 0.9)

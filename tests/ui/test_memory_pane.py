@@ -1,7 +1,7 @@
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import StoreError
+from forven_tui.core.errors import StoreError
+from forven_tui.core.permissions import Actor
 from tests.forven.small_home import MEMORY
 
 NOTE = "Prefer slow trend systems.\nNo more 5m EMA crosses."

@@ -1,7 +1,7 @@
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.times import iso
+from forven_tui.core.permissions import Actor
+from forven_tui.core.times import iso
 from tests.builders import write_skill
 
 

@@ -2,10 +2,10 @@ import csv
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Verdict
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.tasks import TaskReport
+from forven_tui.approvals.rules import Verdict
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.stages import Stage
+from forven_tui.tasks.rules import TaskReport
 from forven_tui.ui.commands import Jump
 from tests.forven.fixtures import fingerprint
 from tests.ui.pipeline_scene import DEAD, FOR_LIVE, FOR_PAPER, HELD, LIVE, LOSING, NEW

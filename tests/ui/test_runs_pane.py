@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from forven_tui.domain.actions import Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import open_lab
 from forven_tui.runs.series import RunSeries
 from forven_tui.ui.commands import Jump

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from forven_tui.domain.actions import Action, Actor
+from forven_tui.core.permissions import Action, Actor
 from tests.builders import write_hypothesis, write_skill
 
 SECTIONS = ("Summary", "Evidence", "History", "Outcomes")

@@ -4,10 +4,10 @@ from functools import partial
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.keymap import PANES
-from forven_tui.domain.lessons import LessonContent
-from forven_tui.lab.places import theme_folders
+from forven_tui.core.keymap import PANES
+from forven_tui.core.permissions import Actor
+from forven_tui.core.places import theme_folders
+from forven_tui.lessons.rules import LessonContent
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.dashboard import Dashboard
 from forven_tui.ui.themes import Themes

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from forven_tui.domain.text import without_colours
+from forven_tui.core.text import without_colours
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.sheet import Sheet, Wanted, heading_key

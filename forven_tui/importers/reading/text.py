@@ -2,7 +2,7 @@
 
 import re
 
-from forven_tui.domain.decoding import marked_encoding
+from forven_tui.core.decoding import marked_encoding
 
 SNIFF_BYTES = 4096
 

@@ -6,7 +6,6 @@ import math
 import re
 from typing import Any
 
-from forven_tui.domain.labels import clean_label, cut_label
 from forven_tui.importers.errors import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
@@ -34,6 +33,7 @@ from forven_tui.importers.trade_lists import (
 )
 from forven_tui.runs.records import RunResult
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags
+from forven_tui.skills.labels import clean_label, cut_label
 
 TOOL = "backtesting.py"
 

@@ -8,8 +8,7 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from forven_tui.domain.labels import clean_label, clean_timeframe
-from forven_tui.domain.periods import Period, period_between
+from forven_tui.core.periods import Period, period_between
 from forven_tui.importers.errors import NotAResultError
 from forven_tui.importers.freqtrade_trades import read_trades
 from forven_tui.importers.parameters import read_parameters
@@ -21,6 +20,7 @@ from forven_tui.importers.summaries import asset_of
 from forven_tui.importers.trade_lists import ListedTrade, run_of_trades
 from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags, day_of, ratios_of, returns_by_day
+from forven_tui.skills.labels import clean_label, clean_timeframe
 
 HEADINGS: frozenset[str] = frozenset()
 

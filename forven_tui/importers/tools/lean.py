@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import PurePath
 from statistics import median
 
-from forven_tui.domain.labels import clean_label, cut_label
 from forven_tui.importers.errors import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
@@ -18,6 +17,7 @@ from forven_tui.importers.summaries import asset_of
 from forven_tui.importers.trade_lists import ListedTrade, trade_list
 from forven_tui.runs.records import RunResult
 from forven_tui.runs.series import RunSeries, TradeTags
+from forven_tui.skills.labels import clean_label, cut_label
 
 TOOL = "lean"
 HEADINGS: frozenset[str] = frozenset()

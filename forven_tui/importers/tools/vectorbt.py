@@ -6,8 +6,8 @@ import math
 import re
 from datetime import datetime
 
-from forven_tui.domain.periods import DAYS_A_YEAR
-from forven_tui.domain.times import SECONDS_PER_DAY, days_between
+from forven_tui.core.periods import DAYS_A_YEAR
+from forven_tui.core.times import SECONDS_PER_DAY, days_between
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.reading.sheet import Record, Sheet

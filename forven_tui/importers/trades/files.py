@@ -4,13 +4,13 @@ import tempfile
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from forven_tui.domain.trades import TradeFile
 from forven_tui.importers import limits
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.text import is_binary
 from forven_tui.importers.trades.freqtrade_bot import SQLITE_MARK, read_bot_database
 from forven_tui.importers.trades.own_format import is_trade_heading, read_trade_table
+from forven_tui.trades.rules import TradeFile
 
 
 def read_file(path: Path) -> TradeFile:

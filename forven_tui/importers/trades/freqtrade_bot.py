@@ -9,8 +9,11 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
 
-from forven_tui.domain.labels import clean_label
-from forven_tui.domain.trades import (
+from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.reading.dates import date_or_none
+from forven_tui.importers.reading.numbers import number_or_none
+from forven_tui.skills.labels import clean_label
+from forven_tui.trades.rules import (
     BOT_ID_PREFIX,
     LARGEST_PNL,
     LeftOut,
@@ -19,9 +22,6 @@ from forven_tui.domain.trades import (
     TradeKind,
     is_placeholder,
 )
-from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.reading.dates import date_or_none
-from forven_tui.importers.reading.numbers import number_or_none
 
 SQLITE_MARK = b"SQLite format 3\0"
 #: A wallet record is dated midnight, but taken some minutes later.

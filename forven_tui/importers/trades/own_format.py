@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 
-from forven_tui.domain.labels import clean_label
-from forven_tui.domain.trades import LeftOut, TradeEntry, TradeFile, is_placeholder, skill_names
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.trades.profit import Profits, is_profit_heading
 from forven_tui.importers.trades.returns import Row, with_true_returns
 from forven_tui.importers.trades.row_kinds import ASSET, CLOSED_AT, RowKinds
+from forven_tui.skills.labels import clean_label
+from forven_tui.trades.rules import LeftOut, TradeEntry, TradeFile, is_placeholder, skill_names
 
 _STRATEGY = ("strategy", "strategyid", "strategyname")
 _ID = ("id", "tradeid")

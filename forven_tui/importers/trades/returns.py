@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from forven_tui.domain.trades import LARGEST_PNL, TradeEntry
 from forven_tui.importers.reading.sheet import Record
 from forven_tui.importers.trades.profit import Profits, figure
+from forven_tui.trades.rules import LARGEST_PNL, TradeEntry
 
 _STAKE = ("stake", "stakeamount", "notional", "positionvalue", "positionsize", "margin", "cost", "size", "amount")
 _QUANTITY = ("quantity", "qty", "size", "amount", "units", "shares")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from forven_tui.domain.trades import LeftOut, TradeKind
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.trades.words import CURRENCIES, vocabulary, words_of
+from forven_tui.trades.rules import LeftOut, TradeKind
 
 CLOSED_AT = ("closedat", "closedate", "closetime", "exittime", "exitdate")
 ASSET = ("asset", "symbol", "pair")

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.status import Progress, Topic
+from forven_tui.core.status import Progress, Topic
 from forven_tui.lab.live.state import LiveState
 
 if TYPE_CHECKING:

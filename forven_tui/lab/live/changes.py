@@ -3,14 +3,14 @@
 import os
 import time
 
-from forven_tui.domain.status import Topic
+from forven_tui.core.database import Database
+from forven_tui.core.health import writing_trouble
+from forven_tui.core.status import Topic
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.live.files import FileFollower
 from forven_tui.lab.live.state import LiveState
 from forven_tui.lab.opening import return_home
-from forven_tui.store import risk
-from forven_tui.store.database import Database
-from forven_tui.store.health import writing_trouble
+from forven_tui.risk import store as risk
 
 _TURN_SECONDS = 0.2
 _CHECK_SECONDS = 1

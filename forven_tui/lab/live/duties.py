@@ -1,6 +1,6 @@
 """What any long-running process does for its lab: learn, consolidate, run the brain, and ask after Forven's API."""
 
-from forven_tui.domain.status import Topic
+from forven_tui.core.status import Topic
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.live.state import LiveState
 

@@ -3,16 +3,16 @@
 import time
 from collections.abc import Iterable
 
-from forven_tui.domain.status import Progress, Topic
+from forven_tui.core.status import Progress, Topic
+from forven_tui.core.store import Store
+from forven_tui.hypotheses.files import SUFFIX, HypothesisFiles, is_hypothesis_id
 from forven_tui.lab.live.first_index import READING
 from forven_tui.lab.live.state import LiveState
 from forven_tui.lab.live.watch import Watch
-from forven_tui.store.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
-from forven_tui.store.skills.hypothesis_files import SUFFIX, HypothesisFiles, is_hypothesis_id
-from forven_tui.store.skills.index import SkillFiles
-from forven_tui.store.skills.reading import indexed_count
-from forven_tui.store.skills.sweep import sweep
-from forven_tui.store.store import Store
+from forven_tui.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
+from forven_tui.skills.index import SkillFiles
+from forven_tui.skills.store import indexed_count
+from forven_tui.skills.sweep import sweep
 
 #: The pause between sweeps, as a multiple of the CPU time that one takes.
 _PAUSE_WITH_EVENTS, _PAUSE_WITHOUT = 400, 60

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.errors import StoreError
-from forven_tui.domain.status import Progress
-from forven_tui.lab.places import python_command
-from forven_tui.store.skills.folders import is_skill_folder, names_in
-from forven_tui.store.skills.reading import indexed_count, is_empty
+from forven_tui.core.errors import StoreError
+from forven_tui.core.places import python_command
+from forven_tui.core.status import Progress
+from forven_tui.skills.folders import is_skill_folder, names_in
+from forven_tui.skills.store import indexed_count, is_empty
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

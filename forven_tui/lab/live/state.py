@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.status import Progress, Topic
+from forven_tui.core.errors import LabError
+from forven_tui.core.status import Progress, Topic
 
 if TYPE_CHECKING:
     from forven_tui.lab.live.first_index import FirstIndex

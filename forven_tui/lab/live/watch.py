@@ -5,8 +5,8 @@ import threading
 import time
 from pathlib import Path
 
+from forven_tui.core import watcher
 from forven_tui.lab.live.state import LiveState
-from forven_tui.store import watcher
 
 #: From this many skills, the watch runs in a process of its own.
 _LARGE = 500

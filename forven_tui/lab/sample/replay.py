@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import GO_LIVE_PHRASE, Decision, Verdict
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.pipeline.tasks import POST_MORTEM, AgentRole, TaskReport
-from forven_tui.domain.times import SECONDS_PER_DAY, iso
-from forven_tui.domain.trades import TradeKind, TradeLabels
+from forven_tui.approvals.rules import GO_LIVE_PHRASE, Decision, Verdict
+from forven_tui.core.permissions import Actor
+from forven_tui.core.places import bundled
+from forven_tui.core.times import SECONDS_PER_DAY, iso
+from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import open_lab
-from forven_tui.lab.places import bundled
+from forven_tui.strategies.records import Role
+from forven_tui.tasks.rules import POST_MORTEM, AgentRole, TaskReport
+from forven_tui.trades.rules import TradeKind, TradeLabels
 
 _ACCOUNT_USD = 10_000
 _POST_MORTEM_COST_USD = 0.04

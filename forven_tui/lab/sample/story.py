@@ -4,13 +4,13 @@ The backtests and trades were really run, and so is all that learning and the br
 the citations and whatever the operator and the agents do or write are invented.
 """
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Decision, Verdict
-from forven_tui.domain.lessons import LessonContent
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.pipeline.tasks import AgentRole
-from forven_tui.domain.trades import TradeKind
+from forven_tui.approvals.rules import Decision, Verdict
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.sample.replay import Replay
+from forven_tui.lessons.rules import LessonContent
+from forven_tui.strategies.records import Role
+from forven_tui.tasks.rules import AgentRole
+from forven_tui.trades.rules import TradeKind
 
 PAPER, LIVE = TradeKind.PAPER, TradeKind.LIVE
 FIRST_TESTS = (Role.IN_SAMPLE, Role.OUT_OF_SAMPLE)

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from fastapi import HTTPException
 from starlette.datastructures import Headers
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.addresses import is_loopback
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.settings.server import ServerSettings
+from forven_tui.core.addresses import is_loopback
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.permissions import Actor
+from forven_tui.lab.server_settings import ServerSettings
 
 _KEY_NAMES = ("FORVEN_API_KEY", "FORVEN_OPERATOR_KEY", "FORVEN_BOT_KEY")
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")

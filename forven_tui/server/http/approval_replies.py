@@ -3,11 +3,11 @@
 from contextlib import suppress
 from typing import Any
 
-from forven_tui.domain.approvals import Approval, ApprovalStatus, ApprovalType, dethrone_denials, muted_until
-from forven_tui.domain.errors import InvalidInputError, NotFoundError
-from forven_tui.domain.pipeline.tasks import Task
+from forven_tui.approvals.rules import Approval, ApprovalStatus, ApprovalType, dethrone_denials, muted_until
+from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.lab.lab import Lab
 from forven_tui.server.http.task_replies import task_detail, task_summary
+from forven_tui.tasks.rules import Task
 
 #: Forven's keys for what a standalone lab does not have.
 _ABSENT = dict.fromkeys(("classifier_at", "escalated_at", "escalated_to", "troubleshoot_task"))

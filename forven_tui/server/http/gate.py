@@ -5,8 +5,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.values import as_float
+from forven_tui.core.permissions import Actor
+from forven_tui.core.values import as_float
 from forven_tui.server.http.access import Access
 
 MEGABYTE = 1_000_000

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
-from forven_tui.domain.errors import UnavailableError
+from forven_tui.core.errors import UnavailableError
 from forven_tui.server.http.gate import OPEN_PATHS
 
 Address = tuple[str, int]

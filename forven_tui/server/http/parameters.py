@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from forven_tui.domain import listing
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ForbiddenError, InvalidInputError
-from forven_tui.domain.filters import MAX_FILTER_LENGTH
+from forven_tui.core import listing
+from forven_tui.core.errors import ForbiddenError, InvalidInputError
+from forven_tui.core.filters import MAX_FILTER_LENGTH
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import Lab
 
 #: The largest whole number that every JSON reader keeps exact.

@@ -7,12 +7,12 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from forven_tui.domain.approvals import NotAppliedError
-from forven_tui.domain.errors import ConflictError, ForbiddenError, LabError, NotFoundError, UnavailableError
-from forven_tui.domain.listing import Listing, Query
-from forven_tui.domain.memory import BrainMemoryTooLargeError
-from forven_tui.domain.pipeline.tasks import CapReachedError
-from forven_tui.domain.values import dump_json
+from forven_tui.approvals.rules import NotAppliedError
+from forven_tui.core.errors import ConflictError, ForbiddenError, LabError, NotFoundError, UnavailableError
+from forven_tui.core.listing import Listing, Query
+from forven_tui.core.values import dump_json
+from forven_tui.memory.rules import BrainMemoryTooLargeError
+from forven_tui.tasks.rules import CapReachedError
 
 Row = TypeVar("Row")
 

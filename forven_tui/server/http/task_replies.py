@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from forven_tui.domain.pipeline.tasks import Task
+from forven_tui.tasks.rules import Task
 
 _SHARED = (
     *("id", "display_id", "type", "title", "description", "status", "strategy_id"),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from forven_tui.domain.listing import Query
+from forven_tui.core.listing import Query
 from forven_tui.lab.lab import Lab
 from forven_tui.review.wording import headline_text
 from forven_tui.server.mcp.tools import Reply

@@ -10,8 +10,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
 
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.values import jsonable
+from forven_tui.core.errors import LabError
+from forven_tui.core.values import jsonable
 
 Reply = dict[str, Any]
 Tool = Callable[..., Any]

@@ -4,15 +4,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.pipeline.tasks import AgentRole, TaskReport
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import Lab
 from forven_tui.runs.records import RunLabels
 from forven_tui.server.mcp.tools import Reply
 from forven_tui.server.strategy_replies import registered
 from forven_tui.server.submissions import ingest_options
+from forven_tui.strategies.records import Role
+from forven_tui.tasks.rules import AgentRole, TaskReport
 
 _SOURCE = "mcp:backtest"
 _Strategy = Annotated[str, Field(description="A registered strategy's id or name.")]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from forven_tui.domain.errors import InvalidInputError, LabError
+from forven_tui.core.errors import InvalidInputError, LabError
 from forven_tui.ui.commands import Command
 from forven_tui.ui.dialogs.dialog import Staleness
 from forven_tui.ui.dialogs.fields import Field, FieldDialog

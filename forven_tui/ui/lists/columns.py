@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from forven_tui.domain.listing import Row
+from forven_tui.core.listing import Row
 from forven_tui.ui.text import Line, Text
 from forven_tui.ui.text.tables import GAP, total_width
 

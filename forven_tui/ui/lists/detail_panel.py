@@ -8,7 +8,7 @@ from typing import Any
 
 from textual.geometry import Size
 
-from forven_tui.domain.errors import LabError
+from forven_tui.core.errors import LabError
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.view import Room
 from forven_tui.ui.lists.window import Absence

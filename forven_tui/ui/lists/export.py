@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from forven_tui.domain.listing import Query
-from forven_tui.domain.text import counted
-from forven_tui.lab.csv_file import save_csv
-from forven_tui.lab.places import short_path
+from forven_tui.core.csv_file import save_csv
+from forven_tui.core.listing import Query
+from forven_tui.core.places import short_path
+from forven_tui.core.text import counted
 from forven_tui.ui.dialogs import Field, Form
 from forven_tui.ui.lists.view import View
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from textual.widgets import Input
 
-from forven_tui.domain.filters import MAX_FILTER_LENGTH, FilterError, parse_filter
+from forven_tui.core.filters import MAX_FILTER_LENGTH, FilterError, parse_filter
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.text import Line, Text
 from forven_tui.ui.widgets.line_field import LineField

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from forven_tui.domain.filters import Kind
+from forven_tui.core.filters import Kind
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.view import Room, View

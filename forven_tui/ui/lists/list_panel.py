@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from forven_tui.domain.text import counted
+from forven_tui.core.text import counted
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.table import RowTable
 from forven_tui.ui.text import DOT, Line, Text, join, tab_row

@@ -11,8 +11,8 @@ from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Size
 
-from forven_tui.domain.errors import UnavailableError
-from forven_tui.domain.listing import Key
+from forven_tui.core.errors import UnavailableError
+from forven_tui.core.listing import Key
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists.arrangement import Arrangement, arrange
 from forven_tui.ui.lists.detail_panel import DetailPanel, ReadPanel

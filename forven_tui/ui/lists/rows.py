@@ -7,8 +7,8 @@ from datetime import datetime
 from functools import partial
 from typing import Generic
 
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.listing import Entry, Key, Place, Query, Row
+from forven_tui.core.errors import LabError
+from forven_tui.core.listing import Entry, Key, Place, Query, Row
 from forven_tui.ui.lists.view import View
 from forven_tui.ui.lists.window import Absence, Window, read_again, read_around, read_end
 from forven_tui.ui.text import Block, Text

@@ -8,7 +8,7 @@ from typing import Generic
 
 from textual import events
 
-from forven_tui.domain.listing import Entry, Key, Row
+from forven_tui.core.listing import Entry, Key, Row
 from forven_tui.ui.lists.columns import Column, row_line, share_width
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.window import Absence

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
-from forven_tui.domain.listing import Key, Listing, Row
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Key, Listing, Row
+from forven_tui.core.times import age_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists.columns import Column
 from forven_tui.ui.shell import Shell

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic
 
-from forven_tui.domain.listing import Entry, Listing, Query, Row
+from forven_tui.core.listing import Entry, Listing, Query, Row
 
 
 class Absence(StrEnum):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action, Actor, actor_text
-from forven_tui.domain.consolidation import CONFIRMATION, ConsolidationPlan
-from forven_tui.domain.times import age_text
+from forven_tui.consolidation.rules import CONFIRMATION, ConsolidationPlan
+from forven_tui.core.permissions import Action, Actor, actor_text
+from forven_tui.core.times import age_text
 from forven_tui.ui.commands import Command
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, Block, Heading, Line, Text, alert

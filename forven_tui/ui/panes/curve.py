@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from forven_tui.domain.times import parse_time
+from forven_tui.core.times import parse_time
 from forven_tui.runs.series import RunSeries
 from forven_tui.ui.text import Line, chart, number, signed
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from forven_tui.domain.approvals import GO_LIVE_PHRASE, parse_ceiling
+from forven_tui.approvals.rules import GO_LIVE_PHRASE, parse_ceiling
 from forven_tui.ui.dialogs import Field, Form
 from forven_tui.ui.dialogs.dialog import Staleness
 from forven_tui.ui.text import Block

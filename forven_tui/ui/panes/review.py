@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.listing import Key, Listing
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.listing import Key, Listing
+from forven_tui.core.permissions import Action, Actor
 from forven_tui.review.records import Forward, Told, Verdict
 from forven_tui.review.wording import by_luck, headline_text
 from forven_tui.ui.commands import Command, Jump

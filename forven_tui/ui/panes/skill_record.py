@@ -6,20 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.effectiveness.explanation import (
-    concentration,
-    disagreement,
-    explain_lift,
-    explain_proof,
-)
-from forven_tui.domain.effectiveness.lift import Lift, Verdict
-from forven_tui.domain.effectiveness.records import RecordStatus, SkillRecord, standing_status
-from forven_tui.domain.text import counted, percent_as_set, percent_beside
+from forven_tui.core.text import counted, percent_as_set, percent_beside
+from forven_tui.effectiveness.explanation import concentration, disagreement, explain_lift, explain_proof
+from forven_tui.effectiveness.lift import Lift, Verdict
+from forven_tui.effectiveness.records import RecordStatus, SkillRecord, standing_status
 from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Flow, Heading, Labelled, Line
 
 if TYPE_CHECKING:
-    from forven_tui.domain.settings.effectiveness import EffectivenessSettings
-    from forven_tui.domain.skills import Standing
+    from forven_tui.effectiveness.settings import EffectivenessSettings
+    from forven_tui.skills.rules import Standing
 
 STATUS_STYLES = {
     RecordStatus.PROVEN: "gain",

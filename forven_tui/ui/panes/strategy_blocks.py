@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.approval_evidence import UNKNOWN
-from forven_tui.domain.pipeline.decisions import FAILURE, SUCCESS
-from forven_tui.domain.pipeline.gates import Gate, Result
-from forven_tui.domain.times import age_text
-from forven_tui.domain.values import jsonable
+from forven_tui.core.times import age_text
+from forven_tui.core.values import jsonable
+from forven_tui.pipeline.approval_evidence import UNKNOWN
+from forven_tui.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.runs.series import RunSeries
+from forven_tui.strategies.gate_results import Gate, Result
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.curve import Curve
 from forven_tui.ui.panes.skill_record import record_summary
@@ -35,10 +35,10 @@ from forven_tui.ui.text import (
 )
 
 if TYPE_CHECKING:
-    from forven_tui.domain.approval_evidence import SkillStanding
-    from forven_tui.domain.pipeline.decisions import BrainDecision
-    from forven_tui.domain.pipeline.paper import PaperRecord
-    from forven_tui.domain.pipeline.strategies import StrategyDetail
+    from forven_tui.pipeline.approval_evidence import SkillStanding
+    from forven_tui.pipeline.decisions import BrainDecision
+    from forven_tui.strategies.paper import PaperRecord
+    from forven_tui.strategies.records import StrategyDetail
 
 #: `Shell.link`.
 Link = Callable[[str, Jump], Line]

@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 
-from forven_tui.domain.text import printable
+from forven_tui.core.text import printable
 
 
 def load_into_tmux(text: str) -> None:

@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from forven_tui.domain.errors import LabError
+from forven_tui.core.errors import LabError
 
 _POLL_SECONDS = 0.25
 

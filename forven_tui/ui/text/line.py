@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len, set_cell_size
 
-from forven_tui.domain.text import printable
+from forven_tui.core.text import printable
 
 _MORE_DIGITS = re.compile(r"[.,]?[0-9]")
 _WORD = re.compile(r"\S+\s*|\s+")

@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from forven_tui.domain.effectiveness.ledger import compute_records
-from forven_tui.domain.effectiveness.proof import stamp
-from forven_tui.domain.settings.effectiveness import EffectivenessSettings
+from forven_tui.effectiveness.ledger import compute_records
+from forven_tui.effectiveness.proof import stamp
+from forven_tui.effectiveness.settings import EffectivenessSettings
 
 RULES = EffectivenessSettings()
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -4,9 +4,9 @@ from statistics import NormalDist
 
 import pytest
 
-from forven_tui.domain.effectiveness.lift import Verdict, WinRates, measure_lift
-from forven_tui.domain.effectiveness.simulation import Scenario, simulate
-from forven_tui.domain.errors import InvalidInputError
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.effectiveness.lift import Verdict, WinRates, measure_lift
+from forven_tui.effectiveness.simulation import Scenario, simulate
 from tests.domain.effectiveness.histories import RULES, record, won
 
 CO_CITED = Scenario(

@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.pipeline.decisions import CacheRecord
-from forven_tui.domain.pipeline.monte_carlo import resampled_drawdown
-from forven_tui.domain.pipeline.paper import paper_record
-from forven_tui.domain.pipeline.risk import RiskState
-from forven_tui.domain.pipeline.stages import Stage, outcome_of_move, parse_stage, stored_stage
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.permissions import Actor
+from forven_tui.gates.monte_carlo import resampled_drawdown
+from forven_tui.pipeline.decisions import CacheRecord
+from forven_tui.risk.rules import RiskState
+from forven_tui.strategies.paper import paper_record
+from forven_tui.strategies.stages import Stage, outcome_of_move, parse_stage, stored_stage
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -6,19 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from forven_tui.domain.pipeline.assessment import Evidence, ModuleCheck, ModuleState
-from forven_tui.domain.pipeline.backtest_gates import (
-    robustness_gates,
-    robustness_score,
-    runs_to_resample,
-    screen_gates,
-)
-from forven_tui.domain.pipeline.gates import blocking
-from forven_tui.domain.pipeline.paper import PaperRecord
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import EvidenceRun, Role
-from forven_tui.domain.pipeline.trading_gates import dethrone_gate, live_gates
-from forven_tui.domain.settings.gates import GatesSettings
+from forven_tui.gates.assessment import Evidence, ModuleCheck, ModuleState
+from forven_tui.gates.backtest import robustness_gates, robustness_score, runs_to_resample, screen_gates
+from forven_tui.gates.settings import GatesSettings
+from forven_tui.gates.trading import dethrone_gate, live_gates
+from forven_tui.strategies.gate_results import blocking
+from forven_tui.strategies.paper import PaperRecord
+from forven_tui.strategies.records import EvidenceRun, Role
+from forven_tui.strategies.stages import Stage
 
 RULES = GatesSettings()
 START = datetime(2026, 1, 1, tzinfo=UTC)

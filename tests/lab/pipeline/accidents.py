@@ -1,9 +1,9 @@
 """Evidence for one strategy, a piece at a time, on dates that do not overlap."""
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.lab.ingest import IngestOptions
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest.service import IngestOptions
+from forven_tui.strategies.records import Role
+from forven_tui.strategies.stages import Stage
 
 
 def run(year, **figures):

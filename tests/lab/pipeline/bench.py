@@ -3,13 +3,13 @@
 import itertools
 from datetime import timedelta
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Decision, Verdict
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.trades import TradeLabels
-from forven_tui.lab.ingest import IngestOptions
+from forven_tui.approvals.rules import Decision, Verdict
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest.service import IngestOptions
 from forven_tui.lab.opening import open_lab, open_or_create_lab
+from forven_tui.strategies.records import Role
+from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill
 
 SKILL = "indicator-rsi-1h"

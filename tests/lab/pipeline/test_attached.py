@@ -6,14 +6,14 @@ from contextlib import closing
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import StoreError, UnavailableError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.pipeline.tasks import TaskReport
-from forven_tui.domain.values import dump_json
+from forven_tui.core.errors import StoreError, UnavailableError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.core.values import dump_json
 from forven_tui.lab.opening import open_lab
+from forven_tui.strategies.records import Role
+from forven_tui.strategies.stages import Stage
+from forven_tui.tasks.rules import TaskReport
 from tests.forven.small_home import build_forven_home
 
 

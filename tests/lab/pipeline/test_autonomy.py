@@ -2,9 +2,9 @@
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Verdict
-from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.approvals.rules import Verdict
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.stages import Stage
 
 
 def settle(bench):

@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Verdict
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.lab.ingest import IngestOptions
-from forven_tui.lab.pipeline import cycle
+from forven_tui.approvals.rules import Verdict
+from forven_tui.core.permissions import Actor
+from forven_tui.ingest.service import IngestOptions
+from forven_tui.pipeline import cycle
+from forven_tui.strategies.records import Role
+from forven_tui.strategies.stages import Stage
 from tests.importers.samples import freqtrade
 from tests.lab.pipeline.bench import SKILL
 

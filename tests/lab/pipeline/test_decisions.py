@@ -2,12 +2,12 @@
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import ApprovalRequest, ApprovalType, Decision, NotAppliedError, Verdict
-from forven_tui.domain.errors import InvalidInputError, StoreError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.trades import TradeLabels
+from forven_tui.approvals.rules import ApprovalRequest, ApprovalType, Decision, NotAppliedError, Verdict
+from forven_tui.core.errors import InvalidInputError, StoreError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.stages import Stage
+from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill
 from tests.lab.pipeline.bench import GO_LIVE, SKILL
 

@@ -5,10 +5,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import NotAppliedError
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.trades import TradeLabels
+from forven_tui.approvals.rules import NotAppliedError
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.stages import Stage
+from forven_tui.trades.rules import TradeLabels
 from tests.lab.pipeline.bench import GO_LIVE, HELD_OUT
 
 ONE_SETTING = {"params": {"n": 14}}

@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import NotAppliedError, Verdict
-from forven_tui.domain.pipeline.assessment import ModuleState
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.settings import Settings
-from forven_tui.domain.settings.gates import GatesSettings
-from forven_tui.lab.pipeline.modules import ModuleChecks
+from forven_tui.approvals.rules import NotAppliedError, Verdict
+from forven_tui.core.permissions import Actor
+from forven_tui.gates.assessment import ModuleState
+from forven_tui.gates.settings import GatesSettings
+from forven_tui.lab.settings import Settings
+from forven_tui.pipeline.modules import ModuleChecks
+from forven_tui.strategies.stages import Stage
 
 
 def test_no_code_runs_before_the_promotion_is_applied(bench):

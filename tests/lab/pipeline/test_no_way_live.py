@@ -11,12 +11,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import ApprovalRequest, ApprovalType, Decision, Verdict
-from forven_tui.domain.errors import ForbiddenError, LabError
-from forven_tui.domain.pipeline.stages import OWN_STAGES, Stage
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.pipeline.tasks import AgentRole, TaskReport
+from forven_tui.approvals.rules import ApprovalRequest, ApprovalType, Decision, Verdict
+from forven_tui.core.errors import ForbiddenError, LabError
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.records import Role
+from forven_tui.strategies.stages import OWN_STAGES, Stage
+from forven_tui.tasks.rules import AgentRole, TaskReport
 from tests.conftest import FrozenClock
 from tests.lab.pipeline.bench import GO_LIVE, SKILL, WINNING, Bench
 

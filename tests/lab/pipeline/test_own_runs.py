@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.stages import Stage
 from tests.lab.pipeline.bench import HELD_OUT
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.lessons import LessonContent
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.pipeline.tasks import TaskStatus
-from forven_tui.domain.trades import TradeLabels
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.lessons.rules import LessonContent
+from forven_tui.strategies.records import Role
+from forven_tui.strategies.stages import Stage
+from forven_tui.tasks.rules import TaskStatus
+from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill
 from tests.lab.pipeline.accidents import died, folds, give, holdout, in_gauntlet, revive
 from tests.lab.pipeline.bench import SKILL

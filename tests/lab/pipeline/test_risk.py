@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError
-from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.stages import Stage
 
 
 def flatten_with(bench, *command, seconds=30):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
-from forven_tui.domain.listing import Query
-from forven_tui.domain.pipeline.stages import Stage
-from forven_tui.domain.pipeline.strategies import Role
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.records import Role
+from forven_tui.strategies.stages import Stage
 from tests.lab.pipeline.bench import SKILL
 
 

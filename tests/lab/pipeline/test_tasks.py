@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import Verdict
-from forven_tui.domain.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
-from forven_tui.domain.pipeline.tasks import CapReachedError, TaskReport
+from forven_tui.approvals.rules import Verdict
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.core.permissions import Actor
+from forven_tui.tasks.rules import CapReachedError, TaskReport
 
 DEVELOPER = "strategy-developer"
 RESEARCHER = "quant-researcher"

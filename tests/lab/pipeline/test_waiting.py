@@ -2,10 +2,10 @@
 
 import pytest
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.pipeline.stages import Stage
+from forven_tui.core.errors import LabError
+from forven_tui.core.permissions import Actor
 from forven_tui.runs.records import RunLabels
+from forven_tui.strategies.stages import Stage
 from tests.lab.pipeline.accidents import folds, give, holdout, in_gauntlet, revive
 from tests.lab.pipeline.test_autonomy import statements_of_a_tick
 

@@ -7,11 +7,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.skills import REGIMES, SKILL_TYPES, Skill
-from forven_tui.store.skills.codec import MAX_SKILL_BYTES, normalised, read_skill, write_skill
-from forven_tui.store.skills.generated import read_generated
-from forven_tui.store.skills.index import parse
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.skills.codec import MAX_SKILL_BYTES, normalised, read_skill, write_skill
+from forven_tui.skills.generated import read_generated
+from forven_tui.skills.index import parse
+from forven_tui.skills.rules import REGIMES, SKILL_TYPES, Skill
 from tests.builders import skill_text
 
 PLAIN = skill_text("a-skill", 0.72, regime="TREND_UP", description="Café crossovers – on 4h bars")

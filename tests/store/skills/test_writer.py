@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from forven_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.skills import Skill
-from forven_tui.store import journal
-from forven_tui.store.skills.hypothesis_writer import HypothesisWriter
-from forven_tui.store.skills.writer import SkillWriter
+from forven_tui.core import journal
+from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
+from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.skills.rules import Skill
+from forven_tui.skills.writer import SkillWriter
 from tests.builders import write_hypothesis, write_skill
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from forven_tui.domain.errors import ConflictError
+from forven_tui.core.errors import ConflictError
 from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Option
 
 

@@ -4,8 +4,8 @@ import csv
 import shutil
 import threading
 
-from forven_tui.domain.errors import BusyError
-from forven_tui.store.listing import SqlListing
+from forven_tui.core.errors import BusyError
+from forven_tui.core.paging import SqlListing
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import pane
 from tests.builders import write_skill

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import ApprovalStatus, ApprovalType, Decision, Verdict
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.listing import Query as ListQuery
+from forven_tui.approvals.rules import ApprovalStatus, ApprovalType, Decision, Verdict
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.listing import Query as ListQuery
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import Lab
 from forven_tui.server.http.approval_replies import approval_context, approval_row
 from forven_tui.server.http.parameters import Body, Id, Offset, Operator, RecordId, TheLab, Word, exactly

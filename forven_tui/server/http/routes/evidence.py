@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query
 
-from forven_tui.domain.pipeline.strategies import Role
-from forven_tui.domain.trades import TradeKind, TradeLabels
 from forven_tui.runs.records import RunLabels
 from forven_tui.server.http.parameters import Caller, Content, Id, IsOwner, Page, Reporter, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.submissions import ingest_options
+from forven_tui.strategies.records import Role
+from forven_tui.trades.rules import TradeKind, TradeLabels
 
 router = APIRouter(prefix="/api", tags=["evidence"])
 

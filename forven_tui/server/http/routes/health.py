@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from fastapi import APIRouter
 
-from forven_tui.domain.errors import StoreError
+from forven_tui.core.errors import StoreError
 from forven_tui.lab.lab import Lab
 from forven_tui.server.http.parameters import TheLab
 from forven_tui.server.http.replies import Json

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import ForbiddenError
-from forven_tui.domain.lessons import DEFAULT_CONFIDENCE, Lesson, LessonContent
+from forven_tui.core.errors import ForbiddenError
+from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import Lab
+from forven_tui.lessons.rules import DEFAULT_CONFIDENCE, Lesson, LessonContent
 from forven_tui.server.http.parameters import Caller, Id, IsOwner, Limit, Page, RecordId, StrictBody, TheLab
 from forven_tui.server.http.replies import Json, page_of
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from forven_tui.domain.errors import UnavailableError
+from forven_tui.core.errors import UnavailableError
 from forven_tui.server.http.parameters import Limit, Operator, Reporter, StrictBody, TheLab, Word
 from forven_tui.server.http.replies import Json
 

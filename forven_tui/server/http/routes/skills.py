@@ -5,12 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from forven_tui.domain.errors import InvalidInputError
-from forven_tui.domain.listing import Query as ListQuery
-from forven_tui.domain.skills import SkillRow, skill_name
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.listing import Query as ListQuery
 from forven_tui.server.http.parameters import Caller, Limit, Offset, Page, RecordId, StrictBody, TheLab, Word
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.skill_replies import history_row, whole_skill
+from forven_tui.skills.rules import SkillRow, skill_name
 
 router = APIRouter(prefix="/api", tags=["skills"])
 

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from forven_tui.domain.pipeline.tasks import AgentRole, TaskReport
 from forven_tui.server.http.parameters import Caller, Operator, Page, RecordId, StrictBody, TheLab
 from forven_tui.server.http.replies import Json, page_of
+from forven_tui.tasks.rules import AgentRole, TaskReport
 
 router = APIRouter(prefix="/api/tasks", tags=["tasks"])
 

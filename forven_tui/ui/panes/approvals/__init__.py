@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from functools import cached_property, partial
 
-from forven_tui.domain.actions import Action, actor_text
-from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, subject_of
-from forven_tui.domain.approvals import Approval, ApprovalType, Verdict
-from forven_tui.domain.listing import Listing
-from forven_tui.domain.times import age_text, span_text
+from forven_tui.approvals.rules import Approval, ApprovalType, Verdict
+from forven_tui.approvals.wording import Stakes, request_of, stakes_of, subject_of
+from forven_tui.core.listing import Listing
+from forven_tui.core.permissions import Action, actor_text
+from forven_tui.core.times import age_text, span_text
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.approvals import detail

@@ -5,19 +5,19 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approval_wording import request_of, require_as_seen, subject_of
-from forven_tui.domain.approvals import Approval, Decision, DecisionResult, Verdict, parse_ceiling
-from forven_tui.domain.errors import ConflictError, LabError
-from forven_tui.domain.skill_proposals import only_changes
-from forven_tui.lab.places import short_path
+from forven_tui.approvals.rules import Approval, Decision, DecisionResult, Verdict, parse_ceiling
+from forven_tui.approvals.wording import request_of, require_as_seen, subject_of
+from forven_tui.core.errors import ConflictError, LabError
+from forven_tui.core.permissions import Actor
+from forven_tui.core.places import short_path
+from forven_tui.skills.proposals import only_changes
 from forven_tui.ui.panes.approvals.detail import is_serious, record_lines
 from forven_tui.ui.panes.strategy_blocks import gate_tally
 from forven_tui.ui.text import BLANK, Block, Diff, Line, alert
 
 if TYPE_CHECKING:
-    from forven_tui.domain.approval_evidence import ApprovalEvidence
     from forven_tui.lab.lab import Lab
+    from forven_tui.pipeline.approval_evidence import ApprovalEvidence
     from forven_tui.ui.shell import Shell
 
 #: For each verdict: the answer, and the label of its note.

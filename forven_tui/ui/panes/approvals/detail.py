@@ -5,13 +5,13 @@ from __future__ import annotations
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import actor_text
-from forven_tui.domain.approval_evidence import outcome_of, reason_of
-from forven_tui.domain.approval_wording import Stakes, request_of, stakes_of, status_of
-from forven_tui.domain.approvals import Approval, ApprovalStatus, Verdict
-from forven_tui.domain.skill_proposals import only_changes
-from forven_tui.domain.times import age_text, day_text
-from forven_tui.lab.places import short_path
+from forven_tui.approvals.rules import Approval, ApprovalStatus, Verdict
+from forven_tui.approvals.wording import Stakes, request_of, stakes_of, status_of
+from forven_tui.core.permissions import actor_text
+from forven_tui.core.places import short_path
+from forven_tui.core.times import age_text, day_text
+from forven_tui.pipeline.approval_evidence import outcome_of, reason_of
+from forven_tui.skills.proposals import only_changes
 from forven_tui.ui.panes.strategy_blocks import (
     Link,
     cited_skills,
@@ -24,7 +24,7 @@ from forven_tui.ui.panes.strategy_blocks import (
 from forven_tui.ui.text import BLANK, Block, Diff, Heading, Labelled, Line, Paragraph, alert
 
 if TYPE_CHECKING:
-    from forven_tui.domain.approval_evidence import ApprovalEvidence
+    from forven_tui.pipeline.approval_evidence import ApprovalEvidence
     from forven_tui.ui.lists import Room
 
 _LINES_BESIDE_GATES = 9

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action
-from forven_tui.domain.filters import MAX_TERMS
-from forven_tui.domain.hypotheses import Hypothesis
-from forven_tui.domain.listing import Listing
+from forven_tui.core.filters import MAX_TERMS
+from forven_tui.core.listing import Listing
+from forven_tui.core.permissions import Action
+from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command

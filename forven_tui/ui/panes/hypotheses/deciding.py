@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import NotFoundError
-from forven_tui.domain.hypotheses import Hypothesis
+from forven_tui.core.errors import NotFoundError
+from forven_tui.core.permissions import Actor
+from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.ui.dialogs import Confirm
 from forven_tui.ui.panes.hypotheses.detail import support
 from forven_tui.ui.shell import Shell

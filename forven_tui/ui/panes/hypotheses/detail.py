@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.hypotheses import Hypothesis, SupportingBacktest
-from forven_tui.domain.text import counted
-from forven_tui.domain.times import age_text
+from forven_tui.core.text import counted
+from forven_tui.core.times import age_text
+from forven_tui.hypotheses.rules import Hypothesis, SupportingBacktest
 from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text, alert, bar, number, percent, pips
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.errors import ConflictError
-from forven_tui.domain.lessons import DEFAULT_CONFIDENCE, Lesson, LessonContent, parse_confidence, parse_decisions
-from forven_tui.domain.values import as_text
-from forven_tui.lab.draft_slot import Draft, DraftSlot
+from forven_tui.core.errors import ConflictError
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.values import as_text
+from forven_tui.lessons.rules import DEFAULT_CONFIDENCE, Lesson, LessonContent, parse_confidence, parse_decisions
+from forven_tui.memory.draft_slot import Draft, DraftSlot
 from forven_tui.ui.dialogs import Field, Form
 
 if TYPE_CHECKING:

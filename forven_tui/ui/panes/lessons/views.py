@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.errors import StoreError
-from forven_tui.domain.filters import MAX_TERMS
-from forven_tui.domain.lessons import Lesson
-from forven_tui.domain.listing import Listing, Query
-from forven_tui.domain.times import age_text
+from forven_tui.core.errors import StoreError
+from forven_tui.core.filters import MAX_TERMS
+from forven_tui.core.listing import Listing, Query
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import age_text
+from forven_tui.lessons.rules import Lesson
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text, gauge, join

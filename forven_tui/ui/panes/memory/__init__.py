@@ -11,9 +11,9 @@ from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Size
 
-from forven_tui.domain.actions import Action, actor_text
-from forven_tui.domain.memory_draft import MemoryDraft
-from forven_tui.domain.times import age_text
+from forven_tui.core.permissions import Action, actor_text
+from forven_tui.core.times import age_text
+from forven_tui.memory.draft import MemoryDraft
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.panes.memory.editing import Editing

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.memory import MemoryNote
-from forven_tui.domain.memory_draft import MemoryDraft
-from forven_tui.lab.draft_slot import Draft, DraftSlot
+from forven_tui.core.errors import LabError
+from forven_tui.memory.draft import MemoryDraft
+from forven_tui.memory.draft_slot import Draft, DraftSlot
+from forven_tui.memory.rules import MemoryNote
 from forven_tui.ui.shell import Shell
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Action, actor_text
-from forven_tui.domain.listing import Listing
-from forven_tui.domain.memory import EXCERPT_LENGTH, NOT_KEPT, MemoryChange
+from forven_tui.core.listing import Listing
+from forven_tui.core.permissions import Action, actor_text
+from forven_tui.memory.rules import EXCERPT_LENGTH, NOT_KEPT, MemoryChange
 from forven_tui.ui.commands import Command
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.text import BLANK, MISSING, Block, Diff, Line, Text, signed

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import actor_text
-from forven_tui.domain.memory_draft import MemoryDraft
-from forven_tui.domain.times import age_text
+from forven_tui.core.permissions import actor_text
+from forven_tui.core.times import age_text
+from forven_tui.memory.draft import MemoryDraft
 from forven_tui.ui.panes.memory.editing import Editing
 from forven_tui.ui.text import BLANK, Block, Line, Text, bar
 from forven_tui.ui.widgets.panel import Panel

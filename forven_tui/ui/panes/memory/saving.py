@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.memory import MemoryClashError, MemoryNote
-from forven_tui.domain.memory_draft import MemoryDraft
-from forven_tui.domain.text import counted
+from forven_tui.core.errors import LabError
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.text import counted
+from forven_tui.memory.draft import MemoryDraft
+from forven_tui.memory.rules import MemoryClashError, MemoryNote
 from forven_tui.ui.dialogs import Choice, Confirm, Option
 from forven_tui.ui.panes.memory.editing import Editing
 from forven_tui.ui.shell import Shell

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.listing import Listing
-from forven_tui.domain.outcomes import Decline
-from forven_tui.domain.skills import TREND_DAYS
-from forven_tui.domain.text import counted
+from forven_tui.core.listing import Listing
+from forven_tui.core.text import counted
+from forven_tui.skills.outcomes import Decline
+from forven_tui.skills.rules import TREND_DAYS
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.lists.short_listing import ShortListing

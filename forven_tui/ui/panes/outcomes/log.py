@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from forven_tui.domain.errors import StoreError
-from forven_tui.domain.listing import Key, Listing, Query
-from forven_tui.domain.outcomes import Outcome
-from forven_tui.domain.skills import TREND_DAYS
+from forven_tui.core.errors import StoreError
+from forven_tui.core.listing import Key, Listing, Query
+from forven_tui.skills.outcomes import Outcome
+from forven_tui.skills.rules import TREND_DAYS
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.panes.outcomes.parts import before_and_after, outcome_table, result, to_skill

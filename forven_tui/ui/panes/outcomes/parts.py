@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 
-from forven_tui.domain.outcomes import NEGATIVE, POSITIVE, Outcome
-from forven_tui.domain.times import age_text
+from forven_tui.core.times import age_text
+from forven_tui.skills.outcomes import NEGATIVE, POSITIVE, Outcome
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.text import Line, Table, Text, movement, signed
 

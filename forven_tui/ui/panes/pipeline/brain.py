@@ -6,18 +6,18 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from forven_tui.domain.listing import Listing
-from forven_tui.domain.pipeline.risk import DOWNTREND
-from forven_tui.domain.text import counted, percent_as_set
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Listing
+from forven_tui.core.text import counted, percent_as_set
+from forven_tui.core.times import age_text
+from forven_tui.risk.rules import DOWNTREND
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.pipeline.controls import PipelineView, risk_lines
 from forven_tui.ui.text import BLANK, Block, Text
 
 if TYPE_CHECKING:
-    from forven_tui.domain.pipeline.decisions import BrainStatus
     from forven_tui.lab.lab import Lab
+    from forven_tui.pipeline.decisions import BrainStatus
 
 _KILL_SWITCH = "Kill switch"
 

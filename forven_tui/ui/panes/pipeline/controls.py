@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action, Actor
-from forven_tui.domain.listing import Row
-from forven_tui.domain.text import listed, percent_beside
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Row
+from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.text import listed, percent_beside
+from forven_tui.core.times import age_text
 from forven_tui.ui.commands import Command
 from forven_tui.ui.lists import View
 from forven_tui.ui.text import BLANK, Block, Labelled
 
 if TYPE_CHECKING:
-    from forven_tui.domain.pipeline.risk import RiskState
     from forven_tui.lab.lab import Lab
+    from forven_tui.risk.rules import RiskState
 
 
 class PipelineView(View[Row]):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from forven_tui.domain.listing import Listing, Query
-from forven_tui.domain.pipeline.decisions import BrainDecision
-from forven_tui.domain.times import age_text
-from forven_tui.domain.values import load_json
+from forven_tui.core.listing import Listing, Query
+from forven_tui.core.times import age_text
+from forven_tui.core.values import load_json
+from forven_tui.pipeline.decisions import BrainDecision
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline.controls import PipelineView

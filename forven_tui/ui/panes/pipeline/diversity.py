@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from forven_tui.domain.diversity import FamilyTally
-from forven_tui.domain.listing import Listing, Query
-from forven_tui.domain.text import counted, percent_as_set, percent_beside
+from forven_tui.core.listing import Listing, Query
+from forven_tui.core.text import counted, percent_as_set, percent_beside
+from forven_tui.diversity.rules import FamilyTally
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.lists.short_listing import ShortListing

@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.approvals import parse_ceiling
-from forven_tui.domain.pipeline.stages import OWN_STAGES, Stage
+from forven_tui.approvals.rules import parse_ceiling
+from forven_tui.core.permissions import Actor
+from forven_tui.strategies.stages import OWN_STAGES, Stage
 from forven_tui.ui.panes.strategy_blocks import gate_tally
 from forven_tui.ui.text import BLANK, Block, Labelled, Line
 
 if TYPE_CHECKING:
-    from forven_tui.domain.pipeline.strategies import Strategy, StrategyDetail
     from forven_tui.lab.lab import Lab
+    from forven_tui.strategies.records import Strategy, StrategyDetail
     from forven_tui.ui.shell import Shell
 
 _EFFECTS = {

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from forven_tui.domain.listing import Listing
-from forven_tui.domain.pipeline.stages import ENDS_AFTER, PATH, Stage
-from forven_tui.domain.pipeline.strategies import Strategy
-from forven_tui.domain.times import span_text
+from forven_tui.core.listing import Listing
+from forven_tui.core.times import span_text
+from forven_tui.strategies.records import Strategy
+from forven_tui.strategies.stages import ENDS_AFTER, PATH, Stage
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline import strategy_detail

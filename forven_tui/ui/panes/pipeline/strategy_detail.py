@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import actor_text
-from forven_tui.domain.pipeline.stages import UNTESTABLE, Stage
-from forven_tui.domain.times import day_text
+from forven_tui.core.permissions import actor_text
+from forven_tui.core.times import day_text
+from forven_tui.strategies.stages import UNTESTABLE, Stage
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.strategy_blocks import (
     Link,
@@ -36,8 +36,8 @@ from forven_tui.ui.text import (
 )
 
 if TYPE_CHECKING:
-    from forven_tui.domain.approval_evidence import SkillStanding
-    from forven_tui.domain.pipeline.strategies import Strategy, StrategyDetail, TimelineEvent
+    from forven_tui.pipeline.approval_evidence import SkillStanding
+    from forven_tui.strategies.records import Strategy, StrategyDetail, TimelineEvent
     from forven_tui.ui.lists import Room
 
 _STAGE_STYLES = {Stage.LIVE: "gain bold", Stage.PAPER: "gain", Stage.GAUNTLET: "tag", Stage.QUICK_SCREEN: ""}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Actor, actor_text
-from forven_tui.domain.listing import Key, Listing
-from forven_tui.domain.pipeline.tasks import Clearance, Task, TaskStatus
-from forven_tui.domain.times import age_text
+from forven_tui.core.listing import Key, Listing
+from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.times import age_text
+from forven_tui.tasks.rules import Clearance, Task, TaskStatus
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline.controls import PipelineView

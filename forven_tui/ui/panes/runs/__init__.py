@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Action
-from forven_tui.domain.listing import Listing
+from forven_tui.core.listing import Listing
+from forven_tui.core.permissions import Action
 from forven_tui.runs import wording
 from forven_tui.runs.records import Run
 from forven_tui.ui.commands import Command, Jump

@@ -9,8 +9,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.times import age_text
-from forven_tui.lab.places import short_path
+from forven_tui.core.places import short_path
+from forven_tui.core.times import age_text
 from forven_tui.learning.wording import tally
 from forven_tui.runs import wording
 from forven_tui.runs.breakdown import trade_records

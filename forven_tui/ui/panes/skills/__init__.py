@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from forven_tui.domain.actions import Action
-from forven_tui.domain.listing import Listing, Query
-from forven_tui.domain.skills import SkillRow
-from forven_tui.domain.text import counted
+from forven_tui.core.listing import Listing, Query
+from forven_tui.core.permissions import Action
+from forven_tui.core.text import counted
+from forven_tui.skills.rules import SkillRow
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.skills import actions, sections

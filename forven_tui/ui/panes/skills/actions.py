@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.listing import Query
-from forven_tui.domain.skills import SkillRow
+from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
+from forven_tui.skills.rules import SkillRow
 from forven_tui.ui.lists import View
 
 

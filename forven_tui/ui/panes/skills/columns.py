@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.skills import SkillRow
+from forven_tui.skills.rules import SkillRow
 from forven_tui.ui.lists import Column
 from forven_tui.ui.text import MISSING, Line, Text, gauge, number, percent, signed, sparkline
 
 if TYPE_CHECKING:
-    from forven_tui.domain.settings import Settings
+    from forven_tui.lab.settings import Settings
 
 #: A sparkline covers at least this much confidence, so that a wobble looks like one.
 _TREND_SPAN = 0.2

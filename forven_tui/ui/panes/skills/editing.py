@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import Actor
-from forven_tui.domain.errors import LabError
-from forven_tui.domain.merge import merge_lines
+from forven_tui.core.errors import LabError
+from forven_tui.core.permissions import Actor
+from forven_tui.memory.merge import merge_lines
 from forven_tui.ui.dialogs import Choice, Confirm, Option
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import BLANK, Block, Bullet, Diff

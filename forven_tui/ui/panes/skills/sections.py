@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.domain.actions import actor_text
-from forven_tui.domain.outcomes import Outcome
-from forven_tui.domain.skills import Evidence, SkillDetail, SkillRow, SkillVersion, sharpe_of
-from forven_tui.domain.text import counted
-from forven_tui.domain.times import age_text, day_text, parse_time
-from forven_tui.domain.values import as_float, as_text
-from forven_tui.lab import skill_evidence
+from forven_tui.core.permissions import actor_text
+from forven_tui.core.text import counted
+from forven_tui.core.times import age_text, day_text, parse_time
+from forven_tui.core.values import as_float, as_text
+from forven_tui.skills import evidence_weights as skill_evidence
+from forven_tui.skills.outcomes import Outcome
+from forven_tui.skills.rules import Evidence, SkillDetail, SkillRow, SkillVersion, sharpe_of
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Room, View
 from forven_tui.ui.text import (

@@ -7,10 +7,10 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from forven_tui.domain.skills import DECIMALS, Skill, SkillDetail, SkillRow, WhyLine
-from forven_tui.domain.text import counted
-from forven_tui.domain.times import day_text
-from forven_tui.lab.places import short_path
+from forven_tui.core.places import short_path
+from forven_tui.core.text import counted
+from forven_tui.core.times import day_text
+from forven_tui.skills.rules import DECIMALS, Skill, SkillDetail, SkillRow, WhyLine
 from forven_tui.ui.lists import Room, View
 from forven_tui.ui.panes.skills import sections
 from forven_tui.ui.panes.skills.actions import draft_name

@@ -1,0 +1,178 @@
+"""Reading the approvals queue in either database, and changing ours."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from datetime import datetime
+from typing import Any
+
+from peewee import SQL, Case, fn
+
+from forven_tui.approvals.models import ApprovalRow as Row
+from forven_tui.approvals.rules import (
+    OPEN_STATUSES,
+    WITHDRAWN,
+    Approval,
+    ApprovalRequest,
+    ApprovalStatus,
+    ApprovalType,
+    PastRequest,
+    approval_from,
+)
+from forven_tui.core.conditions import Field, Node, contains, equals
+from forven_tui.core.database import Tuple
+from forven_tui.core.filters import Kind
+from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.store import Store, Transaction
+from forven_tui.core.times import iso, parse_time
+from forven_tui.core.values import dump_json
+from forven_tui.strategies.stages import STAGE_SPELLINGS, Stage
+
+_NAMES = [field.name for field in fields(Approval)]
+_COLUMNS = [getattr(Row, name) for name in _NAMES]
+_OPEN: Node = Row.status.in_(OPEN_STATUSES)
+_LIVE = [name for name, stage in STAGE_SPELLINGS.items() if stage is Stage.LIVE]
+_GOES_LIVE: Node = (Row.approval_type == ApprovalType.PROMOTION) & fn.lower(Row.requested_status).in_(_LIVE)
+_MOVES: Node = Row.approval_type.in_([ApprovalType.PROMOTION, ApprovalType.DETHRONE])
+_LEAVES_LIVE: Node = _MOVES & Case(
+    None, [(fn.json_valid(Row.payload), fn.lower(fn.json_extract(Row.payload, "$.current_stage")))]
+).in_(_LIVE)
+#: Highest first, as `approval_wording.stakes_of` names them. Any other type comes last.
+_STAKES: list[Node] = [
+    _GOES_LIVE | _LEAVES_LIVE,
+    _MOVES,
+    Row.approval_type.in_([ApprovalType.TASK, ApprovalType.ROUTINE]),
+    Row.approval_type == ApprovalType.SKILL_UPDATE,
+]
+_STATUS_WORDS = {"pending": _OPEN, "sent-back": Row.status == ApprovalStatus.REVISED}
+_NEWEST = [Order(Row.id, descending=True)]
+
+
+class ApprovalStore:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._db = store.source
+
+    def listing(self, *, is_open: bool | None = None) -> SqlListing[Approval]:
+        """Open approvals put real money first; the others come newest first."""
+        orders: dict[str, Sequence[Order]] = {}
+        if is_open:
+            ranks = [(test, SQL(str(rank))) for rank, test in enumerate(_STAKES)]
+            orders["stakes"] = [Order(Case(None, ranks, SQL(str(len(ranks)))))]
+            orders["oldest"] = [Order(Row.id)]
+        elif is_open is False:
+            orders["decided"] = [known_first(fn.julianday(Row.decided_at), descending=True)]
+        orders |= {"newest": _NEWEST, "type": [known_first(Row.approval_type)]}
+        orders["subject"] = [known_first(Row.target_id)]
+        scope = {None: SQL("1"), True: _OPEN, False: ~_OPEN}[is_open]
+        return SqlListing(
+            self._db,
+            self._store.clock,
+            lambda: self._db.select(*_COLUMNS).where(scope),
+            _approvals,
+            Row.id,
+            orders,
+            search=(Row.target_id, Row.reason, Row.approval_type, Row.requested_status, Row.feedback, Row.payload),
+            fields={
+                "id": Field(Kind.NUMBER, Row.id),
+                "type": Field(Kind.TEXT, Row.approval_type),
+                "status": Field(Kind.WORD, match=lambda word: _STATUS_WORDS.get(word, equals(Row.status, word))),
+                "target": Field(Kind.TEXT, Row.target_id),
+                "target_type": Field(Kind.WORD, Row.target_type),
+                "to": Field(Kind.WORD, match=lambda word: contains(Row.requested_status, word)),
+                "actor": Field(Kind.WORD, Row.actor),
+                "owner": Field(Kind.WORD, Row.owner),
+                "age": Field(Kind.AGE, Row.created_at),
+            },
+            flags={"open": _OPEN, "live": _GOES_LIVE, "overdue": lambda: self._overdue(self._store.clock())},
+        )
+
+    def get(self, approval_id: int) -> Approval | None:
+        return next(iter(self._read(Row.id == approval_id, 1)), None)
+
+    def about(self, target_type: str, target_id: str | None, limit: int = 200) -> list[Approval]:
+        """Newest first."""
+        return self._read((Row.target_type == target_type) & (Row.target_id == target_id), limit)
+
+    def open_count(self) -> int:
+        self._db.require(Row)
+        return int(self._db.scalar(Row.select(fn.count(SQL("*"))).where(_OPEN)))
+
+    def last_decided_at(self) -> datetime | None:
+        self._db.require(Row)
+        decided = Row.select(Row.decided_at).where(~_OPEN & (Row.status != ApprovalStatus.EXPIRED))
+        return parse_time(self._db.scalar(decided.order_by(fn.julianday(Row.decided_at).desc()).limit(1)))
+
+    def overdue(self, now: datetime) -> list[int]:
+        return [number for (number,) in self._db.rows(Row.select(Row.id).where(self._overdue(now)))]
+
+    def standings(self, like: ApprovalRequest) -> list[PastRequest]:
+        """Our own requests that asked the same, oldest first."""
+        select = Row.select(Row.id, Row.status, Row.evidence_key).where(
+            Row.target_type == like.target_type,
+            Row.target_id == like.target_id,
+            Row.approval_type == like.approval_type,
+            Row.requested_status == like.requested_status,
+        )
+        return [PastRequest(*row) for row in self._db.rows(select.order_by(Row.id))]
+
+    def _overdue(self, now: datetime) -> Node:
+        return _OPEN & (fn.julianday(self._db.optional(Row.expires_at)) <= fn.julianday(iso(now)))
+
+    def _read(self, condition: Node, limit: int) -> list[Approval]:
+        newest = self._db.select(*_COLUMNS).where(condition).order_by(Row.id.desc())
+        return _approvals(self._db.rows(newest.limit(limit)))
+
+
+def add_approval(transaction: Transaction, request: ApprovalRequest, actor: str, expires_at: datetime | None) -> int:
+    now = iso(transaction.now)
+    row = Row.insert(
+        approval_type=request.approval_type,
+        target_type=request.target_type,
+        target_id=request.target_id,
+        requested_status=request.requested_status,
+        status=ApprovalStatus.PENDING,
+        actor=actor,
+        requested_by=actor,
+        reason=request.reason,
+        payload=dump_json(request.payload),
+        evidence_key=request.evidence_key,
+        created_at=now,
+        updated_at=now,
+        expires_at=expires_at and iso(expires_at),
+    )
+    return transaction.db.insert(row)
+
+
+def close_approval(transaction: Transaction, approval_id: int, status: ApprovalStatus, **columns: Any) -> None:
+    now = iso(transaction.now)
+    closed = Row.update(status=status, updated_at=now, decided_at=now, **columns)
+    transaction.db.run(closed.where(Row.id == approval_id))
+
+
+def withdraw_approvals(transaction: Transaction, target_id: str, why: str, approval_type: str | None) -> int:
+    # Naming the target types lets the index on (target_type, target_id) serve.
+    about = Row.target_type.in_(("strategy", "task", "quant_skill")) & (Row.target_id == target_id)
+    if approval_type is not None:
+        about &= Row.approval_type == approval_type
+    numbers = transaction.db.rows(Row.select(Row.id, Row.status).where(about))
+    still_open = [number for number, status in numbers if status in OPEN_STATUSES]
+    for number in still_open:
+        close_approval(transaction, number, ApprovalStatus.EXPIRED, decision=WITHDRAWN, feedback=why)
+    return len(still_open)
+
+
+def amend_payload(transaction: Transaction, approval_id: int, payload: object) -> None:
+    amended = Row.update(payload=dump_json(payload), updated_at=iso(transaction.now))
+    transaction.db.run(amended.where(Row.id == approval_id))
+
+
+def set_evidence_key(transaction: Transaction, approval_id: int, key: str) -> None:
+    transaction.db.run(Row.update(evidence_key=key).where(Row.id == approval_id))
+
+
+def record_error(transaction: Transaction, approval_id: int, error: str) -> None:
+    transaction.db.run(Row.update(error=error, updated_at=iso(transaction.now)).where(Row.id == approval_id))
+
+
+def _approvals(rows: list[Tuple]) -> list[Approval]:
+    return [approval_from(dict(zip(_NAMES, row, strict=True))) for row in rows]

@@ -1,0 +1,1 @@
+"""Archiving failed skills and pruning stalled hypotheses."""

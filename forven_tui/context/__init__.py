@@ -1,0 +1,1 @@
+"""What agents are given to read before a task."""

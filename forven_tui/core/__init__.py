@@ -1,0 +1,1 @@
+"""What every subject builds on: the database, the file journal, lists, filters, errors and times."""

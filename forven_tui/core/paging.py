@@ -1,0 +1,142 @@
+"""Any query as a list that is filtered, sorted and paged by keyset."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple
+
+from peewee import SQL, Expression, NodeList, fn
+
+from forven_tui.core.conditions import Field, Node, all_of, any_of, bound, condition, contains
+from forven_tui.core.database import Database, Tuple
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.filters import Vocabulary, parse_filter
+from forven_tui.core.listing import Entry, Key, Page, Place, Query, Row
+from forven_tui.core.times import Clock
+
+_EVERYTHING = Query()
+_BATCH = 2000
+
+
+class Order(NamedTuple):
+    """One step of a sort. Its value is never NULL: see `known_first`."""
+
+    value: Node
+    descending: bool = False
+
+
+def known_first(column: Node, *, descending: bool = False) -> Order:
+    """Sort a column that may be NULL, with unknown values last. An index must repeat the `coalesce` to the letter."""
+    return Order(fn.coalesce(column, SQL("-9e999" if descending else "x'ff'")), descending)
+
+
+@dataclass(frozen=True)
+class SqlListing(Generic[Row]):
+    """Implements `domain.listing.Listing`. Building one does no I/O."""
+
+    database: Database
+    clock: Clock
+    #: Gives the select, with its joins and fixed conditions. It is called for each read, so it may probe the schema.
+    select: Callable[[], Node]
+    #: Turns a batch of its tuples into rows, one for one.
+    build: Callable[[list[Tuple]], Sequence[Row]]
+    #: A unique column. It ends every sort, in the direction of the last step, unless the sort names it.
+    key: Node
+    #: By name, the default first.
+    orders: Mapping[str, Sequence[Order]]
+    #: The columns that free text is looked for in, or a function from that text to a condition.
+    search: Sequence[Node] | Callable[[str], Node] = ()
+    fields: Mapping[str, Field] = field(default_factory=dict)
+    #: The conditions behind `is:`, or functions that give them.
+    flags: Mapping[str, Node] = field(default_factory=dict)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary({name: spec.kind for name, spec in self.fields.items()}, tuple(self.flags))
+
+    @property
+    def sorts(self) -> tuple[str, ...]:
+        return tuple(self.orders)
+
+    def page(
+        self,
+        query: Query = _EVERYTHING,
+        *,
+        start: Place | None = None,
+        backwards: bool = False,
+        inclusive: bool = False,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> Page[Row]:
+        steps = self._steps(query, backwards)
+        select = self._matching(query)
+        if start is not None:
+            select = select.where(_beyond(steps, start, inclusive))
+        ordered = select.order_by(*(step.value.desc() if step.descending else step.value.asc() for step in steps))
+        found = self._read(ordered.limit(limit + 1).offset(offset or None), steps)
+        entries = self._entries(found[:limit], len(steps))
+        return Page(entries[::-1] if backwards else entries, len(found) > limit)
+
+    def locate(self, query: Query, key: Key) -> Entry[Row] | None:
+        steps = self._steps(query)
+        found = self._read(self._matching(query).where(Expression(self.key, "=", bound(key))).limit(1), steps)
+        return self._entries(found, len(steps))[0] if found else None
+
+    def count(self, query: Query = _EVERYTHING) -> int:
+        return self._count(self._matching(query))
+
+    def position(self, query: Query, place: Place) -> int:
+        return self._count(self._matching(query).where(_beyond(self._steps(query, backwards=True), place, False)))
+
+    def rows(self, query: Query = _EVERYTHING, limit: int | None = None) -> Iterator[Row]:
+        start = None
+        while limit is None or limit > 0:
+            page = self.page(query, start=start, limit=min(limit or _BATCH, _BATCH))
+            yield from page.rows
+            if not page.more:
+                return
+            start = page.entries[-1].place
+            limit = limit and limit - len(page.entries)
+
+    def _steps(self, query: Query, backwards: bool = False) -> list[Order]:
+        name = query.sort or self.sorts[0]
+        if name not in self.orders:
+            raise InvalidInputError(f"No sort '{name}'. Sorts: {', '.join(self.orders)}.")
+        steps = list(self.orders[name])
+        if not any(step.value is self.key for step in steps):
+            steps.append(Order(self.key, steps[-1].descending))
+        return [Order(step.value, step.descending ^ query.reverse ^ backwards) for step in steps]
+
+    def _matching(self, query: Query) -> Node:
+        select = self.select()
+        if terms := parse_filter(query.filter, self.vocabulary):
+            now = self.clock()
+            return select.where(all_of([condition(t, self.fields, self.flags, self._search, now) for t in terms]))
+        return select
+
+    def _search(self, text: str) -> Node:
+        if callable(self.search):
+            return self.search(text)
+        return any_of([contains(column, text) for column in self.search])
+
+    def _read(self, select: Node, steps: Sequence[Order]) -> list[Tuple]:
+        return self.database.rows(select.select_extend(*(step.value for step in steps), self.key))
+
+    def _entries(self, found: list[Tuple], steps: int) -> tuple[Entry[Row], ...]:
+        width = -steps - 1
+        rows = self.build([values[:width] for values in found]) if found else ()
+        return tuple(Entry(values[-1], values[width:-1], row) for values, row in zip(found, rows, strict=True))
+
+    def _count(self, select: Node) -> int:
+        return int(self.database.scalar(select.select(fn.count(SQL("*"))).order_by()))
+
+
+def _beyond(steps: Sequence[Order], place: Place, inclusive: bool) -> Node:
+    """Rows past a place, written so that an index on the steps can seek to it."""
+    step, value = steps[0], bound(place[0])
+    left = NodeList((step.value,), parens=True)
+    past = "<" if step.descending else ">"
+    if len(steps) == 1:
+        return Expression(left, past + "=" * inclusive, value)
+    either = Expression(left, past, value) | _beyond(steps[1:], place[1:], inclusive)
+    # The plus sign keeps SQLite from seeking each side of the OR, for which it would hold every row's id in memory.
+    return Expression(left, past + "=", value) & NodeList((SQL("+"), either))

@@ -1,0 +1,51 @@
+"""The state of the lab as a whole."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from forven_tui.core.api_state import ApiState
+
+
+class Mode(StrEnum):
+    ATTACHED = "attached"
+    STANDALONE = "standalone"
+
+
+class Topic(StrEnum):
+    """What changed."""
+
+    SKILLS = "skills"
+    HYPOTHESES = "hypotheses"
+    #: Any commit, by any process.
+    DATABASE = "database"
+    #: Only what `LabStatus` holds.
+    STATUS = "status"
+
+
+class Progress(NamedTuple):
+    label: str
+    done: int
+    total: int
+
+
+class LabStatus(NamedTuple):
+    """What is always on screen. None stands for unknown, never for no."""
+
+    mode: Mode
+    home: str
+    #: None in a standalone lab.
+    api: ApiState | None = None
+    kill_switch: bool | None = None
+    paused: bool = False
+    pending_approvals: int | None = None
+    regime: str | None = None
+    #: `live`, `polling` where file events are not to be had, or `starting`.
+    watching: str = "starting"
+    progress: Progress | None = None
+    #: Troubles that last, each in a sentence. They go by themselves when the cause does.
+    notices: tuple[str, ...] = ()
+
+
+class Problem(NamedTuple):
+    path: str
+    message: str

@@ -1,0 +1,127 @@
+"""A lab's two databases and its one way to write."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from forven_tui.core import journal
+from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
+from forven_tui.core.errors import StoreError
+from forven_tui.core.journal import FileChanges
+from forven_tui.core.times import Clock
+from forven_tui.core.turnstile import next_in_line
+
+SKILLS_FOLDER = "quant-skills"
+
+
+class Transaction:
+    """Rows and files that change together or not at all."""
+
+    def __init__(self, store: "Store") -> None:
+        self.store = store
+        self.db = store.own
+        self.files = FileChanges(store.home)
+        self.now = store.clock()
+        self.callbacks: list[Callable[[], None]] = []
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Run something once all is committed and the lock is free; never, if it is rolled back."""
+        self.callbacks.append(callback)
+
+
+class Store:
+    def __init__(self, home: Path, own: Database, forven: Database | None, clock: Clock) -> None:
+        self.home = home
+        self.skills_folder = home / SKILLS_FOLDER
+        #: Ours, in both modes.
+        self.own = own
+        #: Where the lab's records are: Forven's database, read-only, or ours.
+        self.source = forven or own
+        self.attached = forven is not None
+        self.clock = clock
+        #: Why nothing but the index may be written, while `own` only stands in for a home that is read-only.
+        self.refusal: str | None = None
+        self._local = threading.local()
+        # Threads queue here, since SQLite's own waiting is a sleep loop that starves some of them.
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def write(self, patience: float = WRITE_PATIENCE_SECONDS, *, index_only: bool = False) -> Iterator[Transaction]:
+        """Hold the lock between processes, and commit at the end. Nested, it is a savepoint."""
+        if self.refusal and not index_only:
+            raise StoreError(self.refusal)
+        if outer := getattr(self._local, "transaction", None):
+            with self._savepoint(outer):
+                yield outer
+            return
+        with self._locked(patience):
+            if journal.has_pending(self.own):
+                journal.carry_out(self.own, self.home)
+            transaction = self._local.transaction = Transaction(self)
+            try:
+                yield transaction
+            finally:
+                self._local.transaction = None
+            if transaction.files:
+                assert not self.attached, "nothing is ever written in a Forven home"
+                transaction.files.record(self.own)
+        if transaction.files:
+            self.finish_files()
+        for callback in transaction.callbacks:
+            callback()
+
+    @property
+    def writing(self) -> bool:
+        """Whether this thread is inside `write`."""
+        return getattr(self._local, "transaction", None) is not None
+
+    def finish_files(self, patience: float = WRITE_PATIENCE_SECONDS) -> None:
+        """Carry out committed file changes: ours just now, or those that a crash interrupted."""
+        if not self.writing and journal.has_pending(self.own):
+            with self._locked(patience):
+                journal.carry_out(self.own, self.home)
+
+    def close(self) -> None:
+        self.own.close()
+        self.source.close()
+
+    @contextmanager
+    def _locked(self, patience: float) -> Iterator[None]:
+        self.own.follow_file()
+        # Past its patience a thread goes on without its turn, and SQLite reports the database as busy.
+        has_turn = self._turn.acquire(timeout=patience)
+        try:
+            with next_in_line(self.own.path.parent, patience if has_turn else 0) as patience_left:
+                self._begin(patience_left)
+            try:
+                yield
+                self.own.run("COMMIT")
+            finally:
+                self.own.connection.rollback()
+        finally:
+            if has_turn:
+                self._turn.release()
+
+    def _begin(self, patience: float) -> None:
+        self.own.run(f"PRAGMA busy_timeout = {int(patience * 1000)}")
+        try:
+            self.own.run("PRAGMA cache_size = -1024")
+            self.own.run("BEGIN IMMEDIATE")
+        finally:
+            self.own.run(f"PRAGMA busy_timeout = {READ_PATIENCE_SECONDS * 1000}")
+
+    @contextmanager
+    def _savepoint(self, transaction: Transaction) -> Iterator[None]:
+        files, callbacks = transaction.files.copy(), len(transaction.callbacks)
+        self.own.run("SAVEPOINT nested")
+        try:
+            yield
+        except BaseException:
+            transaction.files = files
+            del transaction.callbacks[callbacks:]
+            if self.own.connection.in_transaction:
+                self.own.run("ROLLBACK TO nested")
+                self.own.run("RELEASE nested")
+            raise
+        self.own.run("RELEASE nested")

@@ -1,0 +1,1 @@
+"""The diversity guard: crowded and dead families."""

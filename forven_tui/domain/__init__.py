@@ -1,1 +1,0 @@
-"""Records and pure rules. No I/O."""

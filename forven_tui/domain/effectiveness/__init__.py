@@ -1,1 +1,0 @@
-"""Whether the strategies that cite a skill win more: helpful, or lucky?"""

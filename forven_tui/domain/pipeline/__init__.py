@@ -1,1 +1,0 @@
-"""The gated pipeline: strategies, their gates, and what the brain decides about them."""

@@ -1,0 +1,1 @@
+"""Whether the strategies that cite a skill win more."""

@@ -1,0 +1,68 @@
+"""Each skill's record in the trades of the strategies that cite it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from forven_tui.core.listing import Listing, Query
+from forven_tui.effectiveness.store import RecordStore
+
+if TYPE_CHECKING:
+    from forven_tui.effectiveness.records import SkillRecord
+    from forven_tui.effectiveness.scheduler import Upkeep
+    from forven_tui.lab.lab import Lab
+
+
+class Effectiveness:
+    """Reading never computes. Commands call `refresh` first, and long-running processes `tick`."""
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self.rules = lab.settings.effectiveness
+        self._records = RecordStore(lab.store, self.rules)
+
+    @property
+    def listing(self) -> Listing[SkillRecord]:
+        """One row for each skill and domain."""
+        return self._records.listing
+
+    def records(
+        self, query: Query | None = None, *, domain: str | None = None, proven: bool = False, failing: bool = False
+    ) -> list[SkillRecord]:
+        return [
+            record
+            for record in self.listing.rows(query or Query())
+            if (domain is None or record.domain.casefold() == domain.strip().casefold())
+            and (record.proven or not proven)
+            and (record.underperforming or not failing)
+        ]
+
+    def for_skill(self, name: str) -> list[SkillRecord]:
+        """The busiest domain first."""
+        return self.for_skills([name]).get(name, [])
+
+    def for_skills(self, names: Iterable[str]) -> dict[str, list[SkillRecord]]:
+        """A skill that has never been applied is absent."""
+        return self._records.of_skills(names)
+
+    def underperformers(self) -> list[SkillRecord]:
+        """The lowest rate first."""
+        return list(self.listing.rows(Query("is:failing", "rate", reverse=True)))
+
+    def domains(self) -> list[str]:
+        return self._records.domains()
+
+    def refresh(self) -> None:
+        """Make the records current. Where `tick` is being called, a long recount is left to it."""
+        self._upkeep.refresh()
+
+    def tick(self) -> None:
+        self._upkeep.tick()
+
+    @cached_property
+    def _upkeep(self) -> Upkeep:
+        from forven_tui.effectiveness.scheduler import Upkeep
+
+        return Upkeep(self._lab)

@@ -1,0 +1,95 @@
+"""Forven marks an approval first and applies it second, so `approved` proves nothing by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from forven_tui.approvals.rules import Approval, ApprovalType, Decision, DecisionResult, Verdict
+from forven_tui.core.errors import ConflictError, LabError, NotFoundError
+from forven_tui.core.times import parse_time
+from forven_tui.forven.errors import RefusedError
+from forven_tui.skills.proposals import SkillProposal
+from forven_tui.skills.rules import skill_name
+from forven_tui.strategies.stages import Stage
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+#: A strategy's stage, a skill's version or a task's status. None if there is no such record.
+SubjectState = Stage | int | str | None
+
+
+def refuse_if_doomed(lab: Lab, approval: Approval, decision: Decision) -> SubjectState:
+    """Keep Forven from using up an approval that it cannot apply, and return the subject's state."""
+    if decision.verdict is not Verdict.APPROVE:
+        return None
+    state = _subject_state(lab, approval)
+    target, kept = approval.target_id, f"Nothing was sent, and approval {approval.id} is still pending: deny it."
+    if state is None and (approval.moves_strategy or approval.approval_type == ApprovalType.SKILL_UPDATE):
+        raise ConflictError(f"{target} is gone or cannot be read. {kept}")
+    if isinstance(state, Stage) and approval.from_stage not in (None, state):
+        raise ConflictError(f"{target} has moved to {state.label} since this was requested. {kept}")
+    return state
+
+
+def what_happened(
+    lab: Lab,
+    approval: Approval,
+    decision: Decision,
+    before: SubjectState,
+    reply: Mapping[str, Any],
+    error: LabError | None,
+) -> DecisionResult:
+    """Report on an approval that Forven has marked, from its subject as it now stands."""
+    details = {key: value for key, value in reply.items() if key not in ("ok", "approval_id", "status")}
+    opening = f"Approval {approval.id} {decision.verdict.past}"
+    if decision.verdict is not Verdict.APPROVE:
+        until = parse_time(reply.get("cooldown_until"))
+        muted = f" Forven will not ask again before {until:%Y-%m-%d %H:%M} UTC." if until else ""
+        trouble = f" {error}" if error else ""
+        return DecisionResult(approval, True, f"{opening}.{muted}{trouble}", details)
+    try:
+        applied, effect = _effect(approval, before, _subject_state(lab, approval), error is None)
+    except LabError as unreadable:
+        applied, effect, error = False, "its effect could not be checked", error or unreadable
+    if applied:
+        return DecisionResult(approval, True, f"{opening}. {effect}".strip(), details)
+    if isinstance(error, RefusedError):
+        cause = f": {error.cause}. The approval is used up; put it right in Forven."
+    else:
+        cause = f" so far. {error} Look again shortly." if error else ". Forven gave no cause."
+    return DecisionResult(approval, False, f"{opening}, but {effect}{cause}", details)
+
+
+def _effect(approval: Approval, before: SubjectState, after: SubjectState, accepted: bool) -> tuple[bool, str]:
+    target = approval.target_id
+    if approval.moves_strategy:
+        if isinstance(after, Stage) and after is approval.target_stage:
+            return True, f"{target} moved to {after.label}."
+        if isinstance(after, Stage) and after is not before:
+            return False, f"the strategy went to {after.label} instead"
+        return False, "the strategy did not move"
+    if approval.approval_type == ApprovalType.SKILL_UPDATE:
+        reworded = isinstance(after, int) and after != before
+        return (True, f"{target} is now at version {after}.") if reworded else (False, "the skill was not reworded")
+    if approval.approval_type == ApprovalType.TASK:
+        released = after not in (None, "blocked")
+        return (True, f"{target} is {after}.") if released else (False, "the task was not released")
+    return (True, "") if accepted else (False, "Forven has not confirmed applying it")
+
+
+def _subject_state(lab: Lab, approval: Approval) -> SubjectState:
+    try:
+        if approval.moves_strategy:
+            return lab.strategies.get(approval.target_id or "").stage
+        if approval.approval_type == ApprovalType.TASK:
+            return lab.tasks.get(approval.target_id or "").status
+        if approval.approval_type == ApprovalType.SKILL_UPDATE:
+            name = skill_name(SkillProposal.from_payload(approval.payload, approval.target_id).skill_name)
+            lab.skills.refresh()
+            skill = lab.skills.skills([name]).get(name)
+            return skill.version if skill else None
+    except NotFoundError:
+        pass
+    return None

@@ -1,0 +1,1 @@
+"""The rules that a strategy must pass to enter each stage."""

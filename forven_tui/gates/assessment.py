@@ -1,0 +1,148 @@
+"""Everything known about one strategy, and what its gates make of it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from forven_tui.core.values import load_json
+from forven_tui.gates.backtest import robustness_gates, robustness_score, screen_gates
+from forven_tui.gates.settings import GatesSettings
+from forven_tui.gates.trading import dethrone_gate, live_gates
+from forven_tui.strategies.edge import Edge, edge_gate
+from forven_tui.strategies.gate_results import Gate, Result
+from forven_tui.strategies.paper import PaperRecord
+from forven_tui.strategies.records import EvidenceRun
+from forven_tui.strategies.stages import Stage
+from forven_tui.tasks.rules import CODE_FIX
+
+LOADS = "loads"
+
+
+class ModuleState(Enum):
+    COMPILES = auto()
+    BROKEN = auto()
+    #: Named, but not there or not readable, which may pass by itself.
+    UNREADABLE = auto()
+    #: None was named, or it is not a `.py` file.
+    NOT_PYTHON = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleCheck:
+    state: ModuleState
+    problem: str = ""
+    #: Of the file's bytes, so that changed code counts as new evidence.
+    digest: str = ""
+    path: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    runs: Sequence[EvidenceRun] = ()
+    #: Those of which a neighbour may be.
+    families: Collection[str] = ()
+    resampled_drawdown: float | None = None
+    module: ModuleCheck = ModuleCheck(ModuleState.NOT_PYTHON)
+    paper: PaperRecord | None = None
+    live: PaperRecord | None = None
+    #: It takes every run of the family to work out, so it is asked for only when needed.
+    edge: Callable[[], Edge] = lambda: Edge(verdict="too_little")
+
+    def gates_into(self, stage: Stage, rules: GatesSettings) -> list[Gate]:
+        if stage is Stage.GAUNTLET:
+            return screen_gates(self.runs, rules)
+        if stage is Stage.PAPER:
+            return [*self.backtest_gates(rules), *_loads(self.module, rules)]
+        return [*live_gates(self.paper, rules), edge_gate(self.edge()), *_loads(self.module, rules)]
+
+    def backtest_gates(self, rules: GatesSettings) -> list[Gate]:
+        return [
+            *screen_gates(self.runs, rules),
+            *robustness_gates(self.runs, self.families, self.resampled_drawdown, rules),
+        ]
+
+    def watched(self, limit: float) -> list[Gate]:
+        """The watch on a trading strategy's drawdown: live, then on paper."""
+        return [dethrone_gate("live", self.live, limit), dethrone_gate("paper", self.paper, limit)]
+
+    def breaches(self, limit: float) -> tuple[Gate, ...]:
+        """The drawdowns that call for dethroning, real money first."""
+        return tuple(gate for gate in self.watched(limit) if gate.result is Result.FAIL)
+
+    def breach(self, limit: float) -> Gate | None:
+        return next(iter(self.breaches(limit)), None)
+
+    def key(self) -> str:
+        """What there is now, for `adds_to` to compare with later."""
+        return json.dumps([sorted(self._attachments()), *self._paper_marks(), self.module.digest])
+
+    def adds_to(self, key: str) -> bool:
+        """Whether there is a new run, trade, corrected profit or code. Taking evidence away adds nothing."""
+        if not isinstance(earlier := load_json(key), list):
+            return True
+        attachments, closed_then, last_then, pnl_then, digest = earlier
+        closed, last, pnl = self._paper_marks()
+        traded = closed > closed_then or last > last_then or (closed == closed_then and pnl != pnl_then)
+        return bool(traded or self.module.digest != digest or self._attachments().difference(attachments))
+
+    def has_code_of(self, key: str) -> bool:
+        """Whether its module is still what it was."""
+        return isinstance(earlier := load_json(key), list) and earlier[-1] == self.module.digest
+
+    def _attachments(self) -> set[str]:
+        return {f"{run.run_id} {run.role}" for run in self.runs}
+
+    def _paper_marks(self) -> tuple[int, float, float]:
+        paper = self.paper or PaperRecord()
+        return paper.closed, paper.last_closed_at.timestamp() if paper.last_closed_at else 0.0, paper.pnl
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figures:
+    """The few numbers that lists show for a strategy."""
+
+    sharpe: float | None = None
+    max_drawdown: float | None = None
+    trades: int | None = None
+    robustness: float | None = None
+
+
+def figures_of(backtest_gates: Sequence[Gate]) -> Figures:
+    values = {gate.name: gate.value for gate in backtest_gates}
+    trades = values.get("trades")
+    return Figures(
+        sharpe=values.get("sharpe"),
+        max_drawdown=values.get("max_drawdown"),
+        trades=None if trades is None else int(trades),
+        robustness=robustness_score(backtest_gates),
+    )
+
+
+def _loads(module: ModuleCheck, rules: GatesSettings) -> list[Gate]:
+    """Nothing, where the settings waive the gate."""
+    if module.state is ModuleState.NOT_PYTHON and not rules.require_python_module:
+        return []
+    result, text, note = {
+        ModuleState.COMPILES: (Result.PASS, "compiles", "imported when the promotion is applied"),
+        ModuleState.BROKEN: (Result.FAIL, "does not compile", module.problem),
+        ModuleState.UNREADABLE: (Result.MISSING, "unknown", f"its module: {module.problem}"),
+        ModuleState.NOT_PYTHON: (
+            Result.MISSING,
+            "unknown",
+            "a Python module, unless gates.require_python_module is false",
+        ),
+    }[module.state]
+    return [
+        Gate(
+            name=LOADS,
+            label="Module loads",
+            result=result,
+            value_text=text,
+            limit_text="required",
+            note=note,
+            needs={Result.MISSING: "provide_module", Result.FAIL: CODE_FIX}.get(result),
+        )
+    ]

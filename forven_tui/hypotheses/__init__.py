@@ -1,0 +1,1 @@
+"""Hypotheses: patterns that are gathering support."""

@@ -1,0 +1,1 @@
+"""Importing result files and watching their folders."""

@@ -1,0 +1,1 @@
+"""The brain's memory, and unsaved drafts of it."""

@@ -1,0 +1,1 @@
+"""The brain, which moves strategies through their gates."""

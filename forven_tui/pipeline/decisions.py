@@ -1,0 +1,135 @@
+"""The brain's ledger: what it decided and why, and how a cycle went."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from forven_tui.core.values import fields_of
+from forven_tui.risk.rules import RiskState
+from forven_tui.strategies.stages import Stage
+
+
+class Move(StrEnum):
+    """The kinds of thing that the brain decides."""
+
+    PROMOTE = "promote"
+    REJECT = "reject"
+    ARCHIVE = "archive"
+    ASSIGN_TASK = "assign_task"
+    CLOSE_TASK = "close_task"
+    REQUEST_PROMOTION = "request_promotion"
+    REQUEST_DETHRONE = "request_dethrone"
+    REQUEST_TASK_APPROVAL = "request_task_approval"
+    PROPOSE_SKILL_UPDATE = "propose_skill_update"
+    TRIP_KILL_SWITCH = "trip_kill_switch"
+    RESET_KILL_SWITCH = "reset_kill_switch"
+
+
+SUCCESS = "success"
+FAILURE = "failure"
+
+_COUNTED_AS = {
+    Move.PROMOTE: ("promotion", "promotions"),
+    Move.REJECT: ("rejected", "rejected"),
+    Move.ARCHIVE: ("archived", "archived"),
+    Move.ASSIGN_TASK: ("task assigned", "tasks assigned"),
+    Move.CLOSE_TASK: ("task closed", "tasks closed"),
+    Move.REQUEST_PROMOTION: ("promotion to approve", "promotions to approve"),
+    Move.REQUEST_DETHRONE: ("dethroning to approve", "dethronings to approve"),
+    Move.REQUEST_TASK_APPROVAL: ("task to approve", "tasks to approve"),
+    Move.PROPOSE_SKILL_UPDATE: ("skill proposal", "skill proposals"),
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BrainDecision:
+    id: int
+    cycle_id: str
+    #: What the brain saw.
+    situation: str
+    #: A `Move`, or in a Forven home the first action or tool that Forven recorded.
+    action: str
+    #: What it did, in a sentence.
+    summary: str
+    reasons: tuple[str, ...] = ()
+    strategy_id: str | None = None
+    approval_id: int | None = None
+    #: `SUCCESS`, `FAILURE`, or None while unknown. The first one sticks.
+    outcome: str | None = None
+    outcome_at: datetime | None = None
+    prompt_hash: str | None = None
+    created_at: datetime | None = None
+    #: The two JSON columns as stored, which in a Forven home may be cut short.
+    decision_json: str = ""
+    action_taken: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CycleReport:
+    cycle_id: str
+    examined: int
+    decisions: tuple[BrainDecision, ...] = ()
+    #: Promotions were held back because the kill switch is tripped.
+    halted: bool = False
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(decision.action for decision in self.decisions)
+        done = [f"{counts[move]} {words[counts[move] != 1]}" for move, words in _COUNTED_AS.items() if counts[move]]
+        looked = f"Looked at {self.examined} {'strategy' if self.examined == 1 else 'strategies'}"
+        halted = " The kill switch holds back every promotion." if self.halted else ""
+        return f"{looked}: {', '.join(done) or 'nothing to change'}.{halted}"
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self, "summary")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CacheRecord:
+    """How often the memory fence was the same as in the cycle before."""
+
+    hits: int = 0
+    misses: int = 0
+    total_cycles: int = 0
+    last_hash: str | None = None
+
+    @property
+    def rate(self) -> float | None:
+        return self.hits / (self.hits + self.misses) if self.hits + self.misses else None
+
+    def after(self, fence_hash: str) -> CacheRecord:
+        """The first cycle has nothing to compare with, so it is neither a hit nor a miss."""
+        return CacheRecord(
+            hits=self.hits + (fence_hash == self.last_hash),
+            misses=self.misses + (self.last_hash not in (None, fence_hash)),
+            total_cycles=self.total_cycles + 1,
+            last_hash=fence_hash,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self, "rate")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BrainStatus:
+    #: "auto" or "manual"; Forven also has "semi_auto".
+    autonomy: str
+    auto_approve_promotions: bool
+    cache: CacheRecord
+    risk: RiskState
+    stages: Mapping[Stage, int] = field(default_factory=dict)
+    #: How many tasks have each status.
+    tasks: Mapping[str, int] = field(default_factory=dict)
+    pending_approvals: int = 0
+    spent_today_usd: float = 0.0
+    #: None when there is no cap, or it is Forven's business.
+    daily_cap_usd: float | None = None
+    last_cycle_at: datetime | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self) | {"cache_hit_rate": self.cache.rate}

@@ -1,0 +1,114 @@
+"""Gathering what the gates need to know, for many strategies at once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
+
+from forven_tui.gates.assessment import Evidence
+from forven_tui.gates.backtest import runs_to_resample
+from forven_tui.gates.independence import own_families, with_strangers_marked
+from forven_tui.gates.monte_carlo import resampled_drawdown
+from forven_tui.pipeline import state
+from forven_tui.pipeline.attachments import attached_runs, store_resamplings, stored_resamplings
+from forven_tui.pipeline.modules import ModuleChecks
+from forven_tui.pipeline.policy import Case
+from forven_tui.pipeline.request_store import latest_requests
+from forven_tui.strategies.edge import Edge
+from forven_tui.strategies.records import EvidenceRun, Strategy
+from forven_tui.tasks.store import TaskStore
+from forven_tui.trades.rules import TradeKind
+
+if TYPE_CHECKING:
+    from forven_tui.core.store import Transaction
+    from forven_tui.lab.lab import Lab
+    from forven_tui.review.edges import Edges
+
+
+class Cases:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._db = lab.store.own
+        self._rules = lab.settings.gates
+        self.modules = ModuleChecks(lab.home, lab.settings)
+        #: Monte Carlo results that no write has stored yet. Reading never writes.
+        self._unsaved: dict[str, float | None] = {}
+
+    def one(self, strategy: Strategy) -> Case:
+        return self.gather([strategy])[0]
+
+    def gather(self, strategies: Sequence[Strategy]) -> list[Case]:
+        """Slow the first time that it meets a trade list or a module, so call it once before a write."""
+        ids = [strategy.id for strategy in strategies]
+        attached = attached_runs(self._db, ids)
+        runs = {each.id: with_strangers_marked(each, attached.get(each.id, ())) for each in strategies}
+        drawdowns = self.resampled(runs)
+        records = self._lab.trades.records(ids)
+        tasks = TaskStore(self._lab.store).for_evidence(ids)
+        standing = latest_requests(self._db, ids)
+        halted = state.kill_switch_active(self._db)
+        modules = {module: self.modules.check(module) for module in {each.module for each in strategies}}
+        return [
+            Case(
+                strategy=strategy,
+                evidence=Evidence(
+                    runs=runs[strategy.id],
+                    families=own_families(strategy, runs[strategy.id]),
+                    resampled_drawdown=drawdowns.get(strategy.id),
+                    module=modules[strategy.module],
+                    paper=records.get((strategy.id, TradeKind.PAPER)),
+                    live=records.get((strategy.id, TradeKind.LIVE)),
+                    edge=cache(partial(self.edge, strategy, runs[strategy.id])),
+                ),
+                tasks=tasks.get(strategy.id, ()),
+                standing=standing.get(strategy.id, {}),
+                halted=halted,
+            )
+            for strategy in strategies
+        ]
+
+    def edge(self, strategy: Strategy, runs: Sequence[EvidenceRun]) -> Edge:
+        return self._edges.of(strategy, runs)
+
+    @cached_property
+    def _edges(self) -> Edges:
+        from forven_tui.review.edges import Edges
+
+        return Edges(self._lab.store, self._lab.settings.learning)
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
+
+    def save(self, tx: Transaction) -> None:
+        """Keep the Monte Carlo results computed so far, so that no process computes them again."""
+        results, self._unsaved = self._unsaved, {}
+        store_resamplings(tx, results.copy())
+
+    def resampled(self, runs: Mapping[str, Sequence[EvidenceRun]]) -> dict[str, float | None]:
+        """Each strategy's worst Monte Carlo drawdown."""
+        lists = {
+            owner: {self._key(each): each for each in runs_to_resample(its, self._rules)} for owner, its in runs.items()
+        }
+        known = stored_resamplings(self._db, (key for keyed in lists.values() for key in keyed))
+        worst = {}
+        for owner, keyed in lists.items():
+            results = (known[key] if key in known else self._resample(key, each) for key, each in keyed.items())
+            worst[owner] = max((each for each in results if each is not None), default=None)
+        return worst
+
+    def _key(self, runs: Sequence[EvidenceRun]) -> str:
+        rules = self._rules
+        named = ",".join(f"{run.run_id}.{run.revision}" for run in runs)
+        return f"{named}/{rules.monte_carlo_samples}/{rules.monte_carlo_seed}/{rules.min_trades}"
+
+    def _resample(self, key: str, runs: Sequence[EvidenceRun]) -> float | None:
+        unsaved, rules = self._unsaved, self._rules
+        if key not in unsaved:
+            returns = [each for run in runs for each in self._lab.runs.series(run.run_id).trade_returns]
+            enough = len(returns) >= rules.min_trades
+            unsaved[key] = (
+                resampled_drawdown(returns, rules.monte_carlo_samples, rules.monte_carlo_seed) if enough else None
+            )
+        return unsaved[key]

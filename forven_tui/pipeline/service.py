@@ -1,0 +1,268 @@
+"""Strategies: registering them, giving them evidence and moving them by hand. In a Forven home, reading them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from forven_tui.approvals.rules import MAX_NOTE_LENGTH, ApprovalType, check_go_live
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
+from forven_tui.core.listing import Listing
+from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.text import counted, listed, name_key, one_line
+from forven_tui.evidence.families import mark_strategies
+from forven_tui.gates.assessment import ModuleState
+from forven_tui.gates.independence import doubts
+from forven_tui.gates.own_runs import Offered, own_runs
+from forven_tui.pipeline import attachments
+from forven_tui.strategies import registration
+from forven_tui.strategies import writer as writes
+from forven_tui.strategies.citations import add_citations
+from forven_tui.strategies.records import MAIN_ROLES, Attachment, EvidenceRun, Role, Strategy, StrategyDetail
+from forven_tui.strategies.stages import OWN_STAGES, UNTESTABLE, Stage
+from forven_tui.strategies.store import StrategyStore
+from forven_tui.strategies.timeline import add_event
+
+if TYPE_CHECKING:
+    from forven_tui.core.store import Transaction
+    from forven_tui.lab.lab import Lab
+    from forven_tui.pipeline.gate_inputs import Cases
+
+
+class Strategies:
+    """A strategy is named by its id or its name, in any letter case."""
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._rows = StrategyStore(lab.store)
+
+    @property
+    def listing(self) -> Listing[Strategy]:
+        """Nearest to real money first."""
+        return self._rows.listing
+
+    @cached_property
+    def cases(self) -> Cases:
+        from forven_tui.pipeline.gate_inputs import Cases
+
+        return Cases(self._lab)
+
+    def find(self, reference: str) -> Strategy | None:
+        return self._rows.find(reference)
+
+    def get(self, reference: str) -> Strategy:
+        if (found := self.find(reference)) is None:
+            raise NotFoundError(f"There is no strategy {reference[:80]!r}. See forven-tui strategies list.")
+        return found
+
+    def counts(self) -> dict[Stage, int]:
+        return self._rows.count_by_stage()
+
+    def detail(self, reference: str) -> StrategyDetail:
+        from forven_tui.pipeline.details import detail_of
+
+        return detail_of(self._lab, self.get(reference))
+
+    def warnings(self, strategy: Strategy) -> list[str]:
+        """What may be a slip in how it was registered."""
+        from forven_tui.pipeline.details import cited
+
+        unknown = (skill.name for skill in cited(self._lab, strategy) if skill.confidence is None)
+        found = [f"It cites {name}, but the lab has no readable skill of that name." for name in unknown]
+        check = self.cases.modules.check(strategy.module)
+        if check.state in (ModuleState.BROKEN, ModuleState.UNREADABLE):
+            found.append(f"Its module does not load: {check.problem}.")
+        return found
+
+    def add(
+        self,
+        name: str,
+        actor: Actor,
+        *,
+        family: str | None = None,
+        module: str | PurePath | None = None,
+        cited_skills: Iterable[str] = (),
+        symbol: str | None = None,
+        timeframe: str | None = None,
+        may_adopt: bool = False,
+    ) -> Strategy:
+        """Register a strategy in the quick screen.
+
+        Trades already recorded under its name become its own, which an agent can bring about only if it `may_adopt`.
+        """
+        self._lab.require(Action.CHANGE)
+        name, cited = registration.strategy_name(name), registration.citations(cited_skills)
+        columns = {
+            "family": registration.family_for(name, family),
+            "symbol": registration.label("symbol", symbol),
+            "timeframe": registration.label("timeframe", timeframe),
+        }
+        if module is not None:
+            columns |= {"module": registration.module_path(module, self._lab.home), "module_by": actor.value}
+        with self._lab.store.write() as tx:
+            if namesake := self.find(name):
+                raise ConflictError(f"{namesake.id} is already named {namesake.name}. Choose another name.")
+            strategy_id = writes.insert_strategy(tx, name, **columns)
+            add_citations(tx.store, strategy_id, cited)
+            self._lab.trades.adopt(tx, name, strategy_id, Actor.BOT if may_adopt and not actor.is_operator else actor)
+            add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
+            self.reassess([strategy_id])
+        return self.get(strategy_id)
+
+    def edit(
+        self,
+        reference: str,
+        actor: Actor,
+        *,
+        module: str | PurePath | None = None,
+        family: str | None = None,
+        cite: Iterable[str] = (),
+    ) -> Strategy:
+        """Set its module or family, or add citations. An agent may only set the module, and only before paper."""
+        self._lab.require(Action.CHANGE)
+        cited = registration.citations(cite)
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            if not actor.is_operator and (family is not None or cited or strategy.stage.is_trading):
+                raise ForbiddenError("An agent can only set a strategy's module, and only before it trades on paper.")
+            columns = {}
+            if module is not None:
+                columns["module"] = registration.module_path(module, self._lab.home)
+            if family is not None:
+                columns["family"] = registration.family_for(strategy.name, family)
+            changes = [f"{name} is now {value}" for name, value in columns.items() if value != getattr(strategy, name)]
+            if module is not None and columns["module"] != strategy.module:
+                columns["module_by"] = actor.value
+                self._lab.approvals.withdraw(strategy.id, "Its module is now another file.", ApprovalType.PROMOTION)
+            if new := [name for name in cited if name not in strategy.cited_skills]:
+                registration.citations([*strategy.cited_skills, *new])  # refuses too many
+                changes.append(f"also cites {', '.join(new)}")
+            add_citations(tx.store, strategy.id, cited)
+            if changes:
+                self._note(tx, strategy, actor, f"Edited: {'; '.join(changes)}", **columns)
+        return self.get(strategy.id)
+
+    def attach(self, reference: str, run_ids: Iterable[int], role: Role, actor: Actor) -> Attachment:
+        """Make stored runs its evidence. Only an operator can move a run from one main role to another."""
+        self._lab.require(Action.CHANGE)
+        ids = list(dict.fromkeys(run_ids))
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            offered = attachments.offered(tx.db, ids)
+            if unknown := [each for each in ids if each not in offered]:
+                raise NotFoundError(f"There is no run {unknown[0]}. See forven-tui runs list.")
+            others = [each for each in MAIN_ROLES if each is not role and role in MAIN_ROLES]
+            recast = attachments.count_in_roles(tx.db, strategy.id, ids, others)
+            if recast and not actor.is_operator:
+                raise ConflictError(f"That run is already evidence for {strategy.id} in another role.")
+            if added := writes.attach_runs(tx, strategy.id, ids, role, actor.value):
+                mark_strategies(tx.db, [strategy.id])
+                self._note(tx, strategy, actor, f"Attached {counted(added, f'{role} run')}")
+        warnings = [f"{counted(recast, 'run')} had another role for {strategy.id}, and now this one."] if recast else []
+        if role in MAIN_ROLES and len(names := _names(offered.values())) > 1:
+            warnings.append(
+                f"These runs name {len(names):,} strategies ({listed(sorted(names))}). Where they disagree, it is "
+                f"held. Take away any that are not its own: forven-tui strategies detach {strategy.id} RUN..."
+            )
+        if not strategy.stage.is_active:
+            warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
+        else:
+            warnings += doubts(strategy, self._runs(strategy), role, self._lab.settings.gates)
+        return Attachment(strategy=self.get(strategy.id), role=role, added=added, run_ids=ids, warnings=warnings)
+
+    def attach_own(self, reference: str, files: Sequence[Sequence[int]], role: Role, actor: Actor) -> Attachment:
+        """The same for the runs of some files, which may hold other strategies too."""
+        strategy = self.get(reference)
+        offered = attachments.offered(self._lab.store.own, (each for file in files for each in file))
+        own = own_runs(strategy, self._runs(strategy), ([offered[each] for each in file] for file in files), role)
+        others = _names(offered.values()).difference(_names(own))
+        if not own and role is not Role.PERTURBATION:
+            raise InvalidInputError(
+                f"These runs are of {listed(sorted(others))}, and none is clearly {strategy.title}'s. Nothing was "
+                "imported. Give a file that holds it alone, or register it under its name in the file."
+            )
+        attachment = self.attach(strategy.id, [each.run_id for each in own], role, actor)
+        left = [f"The runs of {listed(sorted(others))} were not attached to {strategy.id}."] if others else []
+        return replace(attachment, warnings=[*left, *attachment.warnings])
+
+    def detach(self, reference: str, run_ids: Iterable[int], actor: Actor) -> int:
+        """Returns how many attachments that undid. The runs stay in the lab."""
+        self._lab.require_operator(actor, "take evidence away")
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            mark_strategies(tx.db, [strategy.id])
+            if removed := writes.detach_runs(tx, strategy.id, run_ids):
+                self._note(tx, strategy, actor, f"Detached {counted(removed, 'run')}")
+        return removed
+
+    def move(
+        self,
+        reference: str,
+        stage: Stage,
+        actor: Actor,
+        *,
+        reason: str = "",
+        untestable: str | None = None,
+        confirm: str | None = None,
+        ceiling_usd: float | None = None,
+        revision: int | None = None,
+    ) -> Strategy:
+        """Force a move, whatever the gates say. It never counts for or against a skill.
+
+        Moving a live strategy to live sets a new ceiling.
+        """
+        from forven_tui.pipeline.moves import Transition, move
+
+        self._lab.require_operator(actor, "force a stage")
+        why = _reason_for(stage, reason, untestable)
+        with self._lab.store.write() as tx:
+            strategy = self.get(reference)
+            if revision not in (None, strategy.revision):
+                raise ConflictError(f"{strategy.id} has changed since you looked at it. Nothing was moved.")
+            ceiling = check_go_live(confirm, ceiling_usd) if stage is Stage.LIVE else None
+            if stage is not strategy.stage or untestable is not None:
+                forced = Transition(to=stage, actor=actor, reason=why, forced=True, ceiling_usd=ceiling)
+                move(self._lab, tx, strategy, forced)
+                self.reassess([strategy.id])
+            elif ceiling != strategy.ceiling_usd:
+                self._note(tx, strategy, actor, f"The ceiling is now {ceiling:,.2f} USD", ceiling_usd=ceiling)
+            else:
+                raise ConflictError(f"The stage of {strategy.id} is {stage.label} already.")
+        return self.get(strategy.id)
+
+    def reassess(self, ids: Iterable[str]) -> None:
+        """Refresh the figures and the blocker that lists show. It moves nothing and asks for nothing."""
+        from forven_tui.pipeline.assessments import reassess_when_free
+
+        reassess_when_free(self._lab, list(ids))
+
+    def reassess_runs(self, run_ids: Iterable[int]) -> None:
+        self.reassess(attachments.strategies_with(self._lab.store.own, run_ids))
+
+    def _runs(self, strategy: Strategy) -> list[EvidenceRun]:
+        return attachments.attached_runs(self._lab.store.own, [strategy.id]).get(strategy.id, [])
+
+    def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:
+        writes.update_strategy(tx, strategy.id, **columns)
+        add_event(tx, strategy.id, strategy.stage, strategy.stage, actor, what, {})
+        self.reassess([strategy.id])
+
+
+def _names(runs: Iterable[Offered]) -> set[str]:
+    """Each once, however it is spelled."""
+    return {*{name_key(name): name for name in sorted({run.name for run in runs} - {""}, reverse=True)}.values()}
+
+
+def _reason_for(stage: Stage, reason: str, untestable: str | None) -> str:
+    if stage not in OWN_STAGES:
+        raise InvalidInputError(f"{stage} is one of Forven's stages. Use one of: {', '.join(OWN_STAGES)}.")
+    if len(reason) + len(untestable or "") > MAX_NOTE_LENGTH:
+        raise InvalidInputError(f"A reason takes at most {MAX_NOTE_LENGTH:,} characters.")
+    if untestable is None:
+        return ": ".join(filter(None, ("Moved by hand", one_line(reason))))
+    if stage is not Stage.ARCHIVED or not untestable.strip():
+        raise InvalidInputError("Untestable is a kind of archive: move it to archived, and say why, such as no_data.")
+    return UNTESTABLE + ": ".join(filter(None, (one_line(untestable).removeprefix(UNTESTABLE), one_line(reason))))

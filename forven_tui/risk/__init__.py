@@ -1,0 +1,1 @@
+"""The kill switch, and what else stands against an entry."""

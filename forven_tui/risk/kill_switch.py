@@ -1,0 +1,141 @@
+"""Changes to a standalone lab's risk state. They need no open lab, so its database and other settings stop none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from forven_tui.core.errors import ConflictError, LabError, StoreError, UnavailableError
+from forven_tui.core.own_database import open_own_database
+from forven_tui.core.permissions import Actor
+from forven_tui.core.places import OWN_DATABASE, SETTINGS_FILE
+from forven_tui.core.store import Store, Transaction
+from forven_tui.core.times import Clock
+from forven_tui.lab.opening import holds_our_lab
+from forven_tui.lab.settings_file import salvage_risk_settings
+from forven_tui.pipeline.decisions import BrainDecision, Move
+from forven_tui.risk import store as risk
+from forven_tui.risk.rules import DEFAULT_ACCOUNT, FLATTEN_STARTED, RiskEvent, RiskState
+from forven_tui.risk.settings import RiskSettings
+
+_RECORDING_PATIENCE_SECONDS = 0.2
+_DECISIONS = {
+    "trip": (Move.TRIP_KILL_SWITCH, "Tripped the kill switch. {}."),
+    "reset": (Move.RESET_KILL_SWITCH, "The operator reset the kill switch."),
+    "reset_peak": (Move.RESET_KILL_SWITCH, "The operator lowered the peak to the current equity."),
+}
+
+
+@dataclass(frozen=True)
+class KillSwitch:
+    """The caller has checked that the actor may do what it asks."""
+
+    home: Path
+    rules: RiskSettings
+    clock: Clock
+    environ: Mapping[str, str]
+    #: Where the lab is open.
+    store: Store | None = None
+    #: What is wrong with the settings file, and whether that may hide a flatten command.
+    settings_fault: str | None = None
+    command_is_lost: bool = False
+
+    def state(self) -> RiskState:
+        return risk.load_in_haste(self.home / OWN_DATABASE)
+
+    def change(self, change: Callable[[RiskState], RiskState]) -> RiskState:
+        with risk.locked(self.home / risk.STATE_LOCK):
+            before = self.state()
+            if (after := change(before)) is not before:
+                risk.save(self.home, after)
+        self._record(after)
+        return after
+
+    def set_paused(self, paused: bool, actor: Actor) -> RiskState:
+        event = RiskEvent(self.clock(), actor, "pause" if paused else "resume", "")
+        return self.change(lambda state: state if state.paused == paused else state.after(event, paused=paused))
+
+    def report_equity(self, equity: float, actor: Actor, account: str | None = None) -> RiskState:
+        """The report that trips the switch also runs the flatten command, and waits for it."""
+        name, unsaved = DEFAULT_ACCOUNT if account is None else account, None
+        with ExitStack() as lock:
+            lock.enter_context(risk.locked(self.home / risk.STATE_LOCK))
+            before = self.state()
+            after = before.with_equity(equity, self.clock(), self.rules.kill_switch_drawdown, actor, name)
+            trips = after.kill_switch_active and not before.kill_switch_active
+            if trips and self.command_is_lost:
+                after = after.with_flatten(f"failed: it cannot be read. {self.settings_fault}", self.clock(), actor)
+            elif trips and self.rules.flatten_command and before.flatten_result != FLATTEN_STARTED:
+                return self._flatten(after, actor, lock)
+            if trips:
+                unsaved = self._try_saving(after)
+            else:
+                risk.save(self.home, after)
+        self._record(after)
+        return replace(after, doubt=after.doubt or unsaved)
+
+    def flatten(self, actor: Actor) -> RiskState:
+        if not self.rules.flatten_command:
+            cause = self.settings_fault if self.command_is_lost else f"Set risk.flatten_command in {SETTINGS_FILE}."
+            raise UnavailableError(f"There is no flatten command to run. {cause}")
+        with ExitStack() as lock:
+            lock.enter_context(risk.locked(self.home / risk.STATE_LOCK))
+            try:
+                state = self.state()
+            except StoreError:  # No state can be read, and one made up here would replace the real one.
+                return self._flatten(RiskState(), actor, lock, keep=False)
+            if state.flatten_result == FLATTEN_STARTED:
+                raise ConflictError("The flatten command is running already. forven-tui risk status shows its result.")
+            return self._flatten(state, actor, lock)
+
+    def _flatten(self, state: RiskState, actor: Actor, state_lock: ExitStack, *, keep: bool = True) -> RiskState:
+        """It runs whether or not anything can be saved."""
+        from forven_tui.risk.flatten import start_flatten
+
+        started = state.with_flatten(FLATTEN_STARTED, self.clock(), actor)
+        with risk.locked(self.home / risk.FLATTEN_LOCK) as flatten_lock:
+            unsaved = self._try_saving(started) if keep else None
+            wait = start_flatten(self.home, self.rules, self.environ, flatten_lock)
+        state_lock.close()
+        result = wait()
+        with suppress(StoreError):
+            self._record(started.with_flatten(result, self.clock(), Actor.SYSTEM) if unsaved else self.state())
+        return replace(started, flatten_result=result, doubt=started.doubt or unsaved)
+
+    def _try_saving(self, state: RiskState) -> str | None:
+        try:
+            risk.save(self.home, state)
+        except StoreError as error:
+            return str(error)
+        return None
+
+    def _record(self, state: RiskState) -> None:
+        """What the database cannot take now stays in the state's file, and goes with the next change."""
+        with suppress(LabError), ExitStack() as stack:
+            if not (path := self.home / OWN_DATABASE).exists():
+                return
+            store = self.store or stack.enter_context(
+                closing(Store(self.home, open_own_database(path), None, self.clock))
+            )
+            with store.write(_RECORDING_PATIENCE_SECONDS) as tx:
+                for event in risk.record(tx, state):
+                    if event.action in _DECISIONS:
+                        _record_decision(tx, event)
+
+
+def kill_switch_at(home: Path, clock: Clock, environ: Mapping[str, str]) -> KillSwitch | None:
+    """None unless the home holds a standalone lab that has been opened before."""
+    if not holds_our_lab(home):
+        return None
+    rules, fault, command_is_lost = salvage_risk_settings(home / SETTINGS_FILE)
+    return KillSwitch(home, rules, clock, environ, settings_fault=fault, command_is_lost=command_is_lost)
+
+
+def _record_decision(tx: Transaction, event: RiskEvent) -> None:
+    from forven_tui.pipeline.decision_store import record_decision
+
+    action, summary = _DECISIONS[event.action]
+    said = summary.format(event.detail)
+    record_decision(tx, BrainDecision(id=0, cycle_id="risk", situation=event.detail, action=action, summary=said))

@@ -1,0 +1,235 @@
+"""The kill switch, and what else stands against an entry."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from forven_tui.core.errors import InvalidInputError, NotFoundError
+from forven_tui.core.permissions import Actor
+from forven_tui.core.text import listed, name_key, percent_beside
+from forven_tui.core.times import age_text
+from forven_tui.core.values import fields_of
+from forven_tui.skills.rules import REGIMES
+
+if TYPE_CHECKING:
+    from forven_tui.risk.settings import RiskSettings
+
+DOWNTREND = "TREND_DOWN"
+SIDES = ("long", "short")
+DEFAULT_ACCOUNT = "default"
+FLATTEN_STARTED = "started; no result yet"
+FLATTEN_DONE = "done"
+
+_LARGEST_AMOUNT = 1e15
+_LONGEST_NAME = 64
+_MOST_UNRECORDED = 1000
+_CLOCK_TOLERANCE = timedelta(minutes=5)
+
+
+class RiskEvent(NamedTuple):
+    at: datetime
+    actor: str
+    #: equity, trip, flatten, regime, pause, resume, retire, reset or reset_peak.
+    action: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Account:
+    name: str = DEFAULT_ACCOUNT
+    #: The last equity reported, and the highest since the last reset.
+    equity: float | None = None
+    peak: float | None = None
+    reported_at: datetime | None = None
+    reported_by: str | None = None
+
+    @property
+    def drawdown(self) -> float | None:
+        if self.equity is None or self.peak is None or self.peak <= 0:
+            return None
+        return max(0.0, 1 - self.equity / self.peak)
+
+    def has_fallen(self, limit: float) -> bool:
+        return round(self.drawdown or 0.0, 12) >= limit
+
+    def fall(self, limit: float | None = None) -> str:
+        how_far = "was" if limit is None else f"is {percent_beside(self.drawdown or 0, limit, places=1)}"
+        return f"Equity {self.equity:,.2f}{self.suffix} {how_far} below its peak of {self.peak:,.2f}"
+
+    @property
+    def suffix(self) -> str:
+        return "" if self.name == DEFAULT_ACCOUNT else f" of account {self.name}"
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self, "drawdown")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RiskState:
+    kill_switch_active: bool = False
+    triggered_at: datetime | None = None
+    paused: bool = False
+    #: The one that has just reported comes first, or else the one furthest below its peak.
+    accounts: tuple[Account, ...] = ()
+    regime: str | None = None
+    regime_set_by: str | None = None
+    #: How the last flatten since the last reset went.
+    flatten_result: str = ""
+    #: Why this state may not be the latest, in a sentence.
+    doubt: str | None = None
+    #: Forven's second brake, which a standalone lab does not have.
+    daily_loss_halt: bool = False
+    #: The database that this state belongs with.
+    database_id: str | None = None
+    #: How many events there have been, and the latest of them, which the database may lack.
+    revision: int = 0
+    unrecorded: tuple[RiskEvent, ...] = ()
+
+    @property
+    def account(self) -> Account:
+        return self.accounts[0] if self.accounts else Account()
+
+    @property
+    def flatten_failed(self) -> bool:
+        return self.flatten_result.startswith("failed")
+
+    @property
+    def word(self) -> str:
+        return "TRIPPED" if self.kill_switch_active else "IN DOUBT" if self.doubt else "off"
+
+    @property
+    def alarms(self) -> list[str]:
+        """What the operator must see to. Each goes on standing until then."""
+        failure = (
+            "Positions may still be open: run forven-tui risk flatten. "
+            f"The flatten command {self.flatten_result.rstrip('.')}."
+        )
+        return [text for text in (self.flatten_failed and failure, self.doubt) if text]
+
+    def after(self, event: RiskEvent, **changes: Any) -> RiskState:
+        unrecorded = (*self.unrecorded, event)[-_MOST_UNRECORDED:]
+        return replace(self, revision=self.revision + 1, unrecorded=unrecorded, **changes)
+
+    def with_equity(
+        self, equity: float, now: datetime, limit: float, actor: Actor, name: str = DEFAULT_ACCOUNT
+    ) -> RiskState:
+        """The state after a report. A recovery never releases the switch: only a reset does."""
+        if not abs(equity) <= _LARGEST_AMOUNT:  # also true of NaN
+            raise InvalidInputError(f"Equity must be an amount of money, such as 10250.50: not {equity}.")
+        if not (name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
+            raise InvalidInputError(f"An account's name must be 1 to {_LONGEST_NAME} printable characters.")
+        old = self._find(name) or Account(name=name.strip())
+        new = replace(old, equity=equity, peak=max(equity, old.peak or 0.0), reported_at=now, reported_by=actor)
+        accounts = (new, *(each for each in self.accounts if each is not old))
+        state = self.after(RiskEvent(now, actor, "equity", f"Equity {equity:,.2f}{new.suffix}"), accounts=accounts)
+        if self.kill_switch_active or not new.has_fallen(limit):
+            return state
+        return state.after(RiskEvent(now, actor, "trip", new.fall(limit)), kill_switch_active=True, triggered_at=now)
+
+    def with_flatten(self, result: str, now: datetime, actor: Actor) -> RiskState:
+        return self.after(RiskEvent(now, actor, "flatten", result), flatten_result=result)
+
+    def without_account(self, name: str, now: datetime, actor: Actor) -> RiskState:
+        gone = self._get(name)
+        event = RiskEvent(now, actor, "retire", f"Account {gone.name}, with a peak of {gone.peak or 0:,.2f}")
+        return self.after(event, accounts=tuple(each for each in self.accounts if each is not gone))
+
+    def after_reset(self, now: datetime, actor: Actor, name: str | None = None) -> RiskState:
+        """Released, with the current equity as the peak of every account, or of the one named."""
+        chosen = self.accounts if name is None else (self._get(name),)
+        if self.kill_switch_active:
+            action, detail = "reset", f"The kill switch was tripped, with equity at {self.account.equity or 0:,.2f}"
+        elif fallen := [each.fall() for each in chosen if each.drawdown]:
+            action, detail = "reset_peak", ". ".join(fallen)
+        elif self.alarms:
+            action, detail = "reset", " ".join(self.alarms)
+        else:
+            return self
+        return self.after(
+            RiskEvent(now, actor, action, detail),
+            kill_switch_active=False,
+            triggered_at=None,
+            accounts=tuple(replace(each, peak=each.equity) if each in chosen else each for each in self.accounts),
+            flatten_result=FLATTEN_STARTED if self.flatten_result == FLATTEN_STARTED else "",
+            doubt=None,
+            database_id=None,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        figures = {name: getattr(self.account, name) for name in ("equity", "peak", "drawdown", "reported_at")}
+        shown = fields_of(self, "flatten_failed") | figures
+        return {name: value for name, value in shown.items() if name not in ("database_id", "revision", "unrecorded")}
+
+    def _find(self, name: str) -> Account | None:
+        return next((each for each in self.accounts if name_key(each.name) == name_key(name)), None)
+
+    def _get(self, name: str) -> Account:
+        if (found := self._find(name)) is None:
+            known = listed(each.name for each in self.accounts) or "none"
+            raise NotFoundError(f"There is no account {name[:_LONGEST_NAME]!r}. Accounts that have reported: {known}.")
+        return found
+
+
+@dataclass(frozen=True, slots=True)
+class RiskVerdict:
+    allowed: bool
+    reason: str
+
+
+def check_question(side: str, strategy: str | None, notional: float | None) -> None:
+    if side not in SIDES:
+        raise InvalidInputError(f"{side!r} is not a side. Use long or short.")
+    if notional is not None and strategy is None:
+        raise InvalidInputError("An amount is checked against a strategy's ceiling, so name the strategy too.")
+    if notional is not None and not 0 < notional <= _LARGEST_AMOUNT:
+        raise InvalidInputError(f"The notional must be an amount in USD above 0, for a short too: not {notional}.")
+
+
+def state_refusal(state: RiskState, side: str, rules: RiskSettings) -> str | None:
+    if state.kill_switch_active:
+        return "The kill switch is tripped. Only the operator can reset it."
+    if state.doubt:
+        return state.doubt
+    if state.paused:
+        return "Trading is paused. The operator resumes it with forven-tui risk resume."
+    if state.daily_loss_halt:
+        return "Forven has halted trading for the day after its loss limit."
+    if state.flatten_result == FLATTEN_STARTED:
+        return "The flatten command is running."
+    if state.flatten_failed:
+        return state.alarms[0]
+    if side == "long" and state.regime == DOWNTREND and not rules.allow_longs_in_downtrend:
+        return f"Longs are refused while the regime is {DOWNTREND}."
+    return None
+
+
+def account_refusal(account: Account, now: datetime, rules: RiskSettings) -> str | None:
+    """Why the kill switch cannot vouch for an account."""
+    report = f"The last equity report{account.suffix}"
+    if account.drawdown is None:
+        return (
+            f"The peak{account.suffix} is {account.peak or 0:,.2f}, so no drawdown can be measured. "
+            "Report an equity above 0."
+        )
+    if account.has_fallen(rules.kill_switch_drawdown):
+        return f"{account.fall(rules.kill_switch_drawdown)}."
+    if account.reported_at and account.reported_at > now + _CLOCK_TOLERANCE:
+        return (
+            f"{report} is dated in the future ({age_text(account.reported_at, now)}). Set the clock and report again."
+        )
+    if not account.reported_at or (now - account.reported_at).total_seconds() > rules.stale_after_hours * 3600:
+        return (
+            f"{report} is stale: it came {age_text(account.reported_at, now)}, and risk.stale_after_hours is "
+            f"{rules.stale_after_hours:g}. Report again, or if {account.name} is closed, use forven-tui risk retire."
+        )
+    return None
+
+
+def parse_regime(text: str) -> str | None:
+    """One of `REGIMES` in any case, or None for "none"."""
+    regime = text.strip().upper().replace("-", "_").replace(" ", "_")
+    if regime not in (*REGIMES, "NONE"):
+        raise InvalidInputError(f"{text!r} is not a regime. Use {', '.join(REGIMES)} or none.")
+    return None if regime == "NONE" else regime

@@ -1,0 +1,1 @@
+"""Skills: their SKILL.md files, index, history and outcomes."""

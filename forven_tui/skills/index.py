@@ -1,0 +1,167 @@
+"""The index of SKILL.md files. In a standalone lab, recording a person's edit also makes it a version."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from forven_tui.core.database import Tuple
+from forven_tui.core.errors import InvalidInputError, NotFoundError
+from forven_tui.core.files import digest, explained
+from forven_tui.core.store import Store, Transaction
+from forven_tui.core.times import iso
+from forven_tui.skills import history
+from forven_tui.skills.codec import MAX_SKILL_BYTES, SkillFile, read_skill, skill_text
+from forven_tui.skills.folders import (
+    ARCHIVE,
+    SKILL_FILE,
+    Sighting,
+    read_up_to,
+    sight_skill,
+    skill_folders,
+    was_touched_within,
+)
+from forven_tui.skills.forven_reader import ForvenView, forven_view
+from forven_tui.skills.generated import read_generated
+from forven_tui.skills.history import EDITOR, PUT_BACK
+from forven_tui.skills.models import IndexedSkill as Indexed
+from forven_tui.skills.rules import Skill, skill_name
+from forven_tui.skills.stale import version_put_back
+
+_UNREADABLE_RANK = 1.0
+_SEEN, _UNSEEN = ForvenView(True, None), ForvenView(False, None)
+#: Some editors move the old file away before they write the new one.
+_REPLACING_SECONDS = 0.25
+_FIELDS = (
+    *(Indexed.folder, Indexed.name, Indexed.archived, Indexed.signature, Indexed.digest, Indexed.problem),
+    *(Indexed.forven_sees, Indexed.warning, Indexed.rank, Indexed.type, Indexed.regime, Indexed.confidence),
+    *(Indexed.sample_size, Indexed.version, Indexed.last_validated, Indexed.periods, Indexed.contested),
+    *(Indexed.description, Indexed.words, Indexed.rest),
+)
+
+
+@dataclass(slots=True)
+class SkillReading:
+    folder: str
+    digest: str
+    skill: Skill | None = None
+    text: str = ""
+    problem: str | None = None
+    view: ForvenView = _UNSEEN
+
+    @property
+    def name(self) -> str:
+        return self.folder.rpartition("/")[2]
+
+    @property
+    def archived(self) -> bool:
+        return self.folder.startswith(f"{ARCHIVE}/")
+
+
+def revision_of(file_name: str, content: bytes) -> str:
+    """The name is part of it, since renaming the file changes what Forven sees."""
+    return digest(content + file_name.encode())
+
+
+def parse(folder: str, file_name: str, content: bytes) -> tuple[SkillReading, SkillFile | None]:
+    reading = SkillReading(folder, revision_of(file_name, content))
+    try:
+        file = read_skill(reading.name, skill_text(content))
+    except InvalidInputError as error:
+        reading.problem = str(error)
+        return reading, None
+    reading.skill, reading.text, reading.view = file.skill, file.text, forven_view(file, file_name, content)
+    return reading, file
+
+
+def parse_quickly(folder: str, file_name: str, content: bytes) -> SkillReading | None:
+    name = folder.rpartition("/")[2]
+    if file_name != SKILL_FILE or name != skill_name(name) or len(content) > MAX_SKILL_BYTES or b"\r" in content:
+        return None
+    try:
+        text = content.decode()
+    except UnicodeDecodeError:
+        return None
+    skill = read_generated(name, text)
+    return SkillReading(folder, revision_of(file_name, content), skill, text, None, _SEEN) if skill else None
+
+
+def text_and_revision(store: Store, name: str) -> tuple[str, str]:
+    found = sight_skill(f"{store.skills_folder}/{name}")
+    if found is None:
+        raise NotFoundError(f"No skill '{name}'.")
+    with explained(Path(found.path), "read"):
+        content = read_up_to(found.path, MAX_SKILL_BYTES)
+    try:
+        return skill_text(content), revision_of(os.path.basename(found.path), content)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{found.path} cannot be opened as text: {error}.") from error
+
+
+class SkillFiles:
+    """Implements `sweep.Files`, keyed by folder."""
+
+    table, key = "skill_index", "folder"
+
+    def __init__(self, store: Store) -> None:
+        self._root = store.skills_folder
+        self._prefix = f"{store.skills_folder}/"
+
+    def keys(self) -> Iterator[str]:
+        return skill_folders(self._root)
+
+    def sight(self, key: str) -> Sighting | None:
+        return sight_skill(self._prefix + key)
+
+    def may_return(self, key: str) -> bool:
+        return was_touched_within(self._prefix + key, _REPLACING_SECONDS)
+
+    def read(self, key: str, sighting: Sighting) -> SkillReading:
+        try:
+            content = read_up_to(sighting.path, MAX_SKILL_BYTES)
+        except OSError as error:
+            return SkillReading(key, f"errno {error.errno}", problem=f"the file cannot be read: {error.strerror}")
+        file_name = sighting.path.rpartition("/")[2]
+        return parse_quickly(key, file_name, content) or parse(key, file_name, content)[0]
+
+    def record(self, tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
+        if not tx.store.attached:
+            adopt(tx, [reading for reading, _ in readings if not reading.archived])
+        put(tx, readings)
+
+
+def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> None:
+    """Make each text that history lacks a version, leaving the file alone, and give each skill its true version."""
+    rows, now = [], iso(tx.now)
+    with_history = history.those_with_versions(tx.db, [reading.name for reading in readings])
+    for reading in readings:
+        if (skill := reading.skill) is None:
+            continue
+        parent = history.latest(tx.db, skill.name) if skill.name in with_history else None
+        if parent is None:
+            summary = skill.change_summary or "Found in the skills folder."
+            rows.append(history.version_row(skill, reading.text, None, summary, EDITOR, now))
+        elif parent.text == reading.text:
+            reading.skill = replace(skill, version=parent.version)
+        else:
+            reading.skill = replace(skill, version=max(skill.version, parent.version + 1))
+            earlier = version_put_back(tx.db, skill, reading.text)
+            summary = f"{PUT_BACK} {earlier}." if earlier else "Edited by hand."
+            rows.append(history.version_row(reading.skill, reading.text, parent, summary, EDITOR, now))
+    history.add_rows(tx.db, rows)
+
+
+def put(tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
+    tx.db.insert_many(_FIELDS, [_row(reading, signature) for reading, signature in readings], on_conflict="REPLACE")
+
+
+def _row(reading: SkillReading, signature: str) -> Tuple:
+    skill, name = reading.skill, reading.name
+    file = (reading.folder, name, reading.archived, signature, reading.digest, reading.problem, *reading.view)
+    if skill is None:
+        return (*file, _UNREADABLE_RANK, *[None] * 7, False, "", name.casefold(), "")
+    figures = (skill.type, skill.regime, skill.confidence, skill.sample_size, skill.version, skill.last_validated)
+    words = "\n".join((name, skill.description, *skill.what_works, *skill.what_doesnt_work)).casefold()
+    rest = json.dumps([skill.change_summary, skill.what_works, skill.what_doesnt_work, skill.extra])
+    return (*file, -skill.confidence, *figures, skill.periods, skill.contested, skill.description, words, rest)

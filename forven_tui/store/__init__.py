@@ -1,1 +1,0 @@
-"""Everything kept on disk: the databases, the skill files and the watcher."""

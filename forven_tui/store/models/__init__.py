@@ -1,1 +1,0 @@
-"""Peewee models. They are bound to no database: `Database` runs their queries."""

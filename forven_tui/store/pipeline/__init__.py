@@ -1,1 +1,0 @@
-"""Strategies, their evidence, tasks, decisions and the risk state. Every read serves both modes."""

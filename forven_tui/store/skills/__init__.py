@@ -1,1 +1,0 @@
-"""Skill and hypothesis files, and their index."""

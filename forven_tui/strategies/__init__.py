@@ -1,0 +1,1 @@
+"""Strategies: their stages, records, citations and timeline."""

@@ -1,0 +1,82 @@
+"""A strategy's record over its closed trades, on paper or live."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from forven_tui.core.curves import deepest_fall, points_to_keep
+from forven_tui.core.times import days_between
+from forven_tui.core.values import fields_of
+from forven_tui.strategies.equity import equity_curve
+from forven_tui.trades.rules import is_placeholder
+
+#: When it closed, its profit in money, and that profit as a fraction of equity if stated.
+ClosedTrade = tuple[datetime | None, float | None, float | None]
+
+_CURVE_POINTS = 400
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PaperRecord:
+    closed: int = 0
+    wins: int = 0
+    pnl: float = 0.0
+    #: The account's size at the first trade, if that was given for this strategy.
+    balance: float | None = None
+    #: Both None while nothing gives the account's size.
+    total_return: float | None = None
+    max_drawdown: float | None = None
+    #: Infinite with gains and no loss; None with neither.
+    profit_factor: float | None = None
+    first_closed_at: datetime | None = None
+    last_closed_at: datetime | None = None
+    #: The different days, in UTC, on which a trade closed.
+    trading_days: int = 0
+    #: Equity as a multiple of the start, from 1.0, thinned for drawing. Empty when the return is unknown.
+    equity: tuple[float, ...] = ()
+
+    @property
+    def days(self) -> float:
+        if self.first_closed_at is None or self.last_closed_at is None:
+            return 0.0
+        return days_between(self.first_closed_at, self.last_closed_at)
+
+    @property
+    def summary(self) -> str:
+        counts = f"{int(self.days)} days, {self.closed} closed, {self.wins} won"
+        if self.total_return is None or self.max_drawdown is None:
+            return f"{counts}, return and drawdown unknown"
+        return f"{counts}, {self.total_return:+.1%}, drawdown {self.max_drawdown:.1%}"
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self, "days")
+
+
+def paper_record(
+    trades: Sequence[ClosedTrade], starting_balance: float | None, fallback: float | None = None
+) -> PaperRecord:
+    """Sum up trades given in closing order. See `equity_curve` for the two balances."""
+    results = [(pnl or 0.0, fraction) for _, pnl, fraction in trades]
+    measurable = trades and all(pnl is not None or fraction is not None for _, pnl, fraction in trades)
+    curve = equity_curve(results, starting_balance, fallback) if measurable else []
+    gains = [pnl for pnl, _ in results if pnl > 0]
+    gained, lost = math.fsum(gains), -math.fsum(pnl for pnl, _ in results if pnl < 0)
+    dates = [closed_at for closed_at, _, _ in trades if closed_at and not is_placeholder(closed_at)]
+    return PaperRecord(
+        closed=len(trades),
+        wins=len(gains),
+        # Rounded, or 0.1 + 0.2 - 0.3 would count as a profit.
+        pnl=round(gained - lost, 10),
+        balance=starting_balance,
+        total_return=curve[-1] - 1 if curve else None,
+        max_drawdown=deepest_fall(curve),
+        profit_factor=gained / lost if lost else math.inf if gained else None,
+        first_closed_at=min(dates, default=None),
+        last_closed_at=max(dates, default=None),
+        trading_days=len({moment.date() for moment in dates}),
+        equity=tuple(curve[at] for at in points_to_keep(curve, _CURVE_POINTS)) if curve else (),
+    )

@@ -1,0 +1,94 @@
+"""The stages of the pipeline, and what a move between two of them means for cited skills."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from itertools import pairwise
+
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.skills.outcomes import NEGATIVE, POSITIVE
+
+
+class Stage(StrEnum):
+    """Listed nearest to real money first, which is how the pipeline is shown."""
+
+    LIVE = "live_graduated"
+    PAPER = "paper"
+    GAUNTLET = "gauntlet"
+    QUICK_SCREEN = "quick_screen"
+    RESEARCH_ONLY = "research_only"
+    BACKTEST_FAILED = "backtest_failed"
+    REJECTED = "rejected"
+    ARCHIVED = "archived"
+
+    @property
+    def label(self) -> str:
+        return "live" if self is Stage.LIVE else self.value.replace("_", " ")
+
+    @property
+    def is_active(self) -> bool:
+        return self in PATH
+
+    @property
+    def is_trading(self) -> bool:
+        return self in (Stage.PAPER, Stage.LIVE)
+
+    @property
+    def following(self) -> Stage | None:
+        """The stage that this one's gates lead to."""
+        return _FOLLOWING.get(self)
+
+    def is_beyond(self, other: Stage) -> bool:
+        """Whether moving here from `other` is a promotion."""
+        return self.is_active and PATH.index(self) > (PATH.index(other) if other.is_active else 0)
+
+
+PATH = (Stage.QUICK_SCREEN, Stage.GAUNTLET, Stage.PAPER, Stage.LIVE)
+#: The stages of a standalone lab. The other two are only ever read from Forven.
+OWN_STAGES = (*PATH, Stage.REJECTED, Stage.ARCHIVED)
+UNTESTABLE = "untestable:"
+#: In a blocker, between the failure and the time when a cycle may end the strategy for it.
+ENDS_AFTER = "; ends after "
+
+_FOLLOWING = dict(pairwise(PATH))
+_OLD_NAMES = {
+    Stage.QUICK_SCREEN: "quick-screen researching developing ideation candidate generated",
+    Stage.RESEARCH_ONLY: "research-only researchonly",
+    Stage.GAUNTLET: "backtesting testing validation ranked",
+    Stage.PAPER: "paper_trading papertrading paper-trading paper_queued paper_running paper_evaluated paper_staging",
+    Stage.LIVE: "live-graduated deployed live execution review ceo_review ceoreview ceo-review promoted",
+    Stage.ARCHIVED: "retired trash killed deprecated",
+    Stage.REJECTED: "failed",
+    Stage.BACKTEST_FAILED: "backtest-failed backtestfailed",
+}
+#: Every spelling that a Forven database may hold.
+STAGE_SPELLINGS = {spelling: stage for stage, names in _OLD_NAMES.items() for spelling in (stage.value, *names.split())}
+
+
+def stored_stage(text: object) -> Stage:
+    """Read a stage from a database, where anything unknown counts as the first."""
+    return STAGE_SPELLINGS.get(str(text or "").strip().lower(), Stage.QUICK_SCREEN)
+
+
+def parse_stage(text: str) -> Stage:
+    """Read a stage that a person typed. No loose synonyms: "review" must not mean live."""
+    typed = text.strip().lower().replace("-", " ").replace("_", " ")
+    for stage in OWN_STAGES:
+        if typed in (stage.label, stage.value.replace("_", " ")):
+            return stage
+    raise InvalidInputError(f"{text!r} is not a stage. Use one of: {', '.join(OWN_STAGES)}.")
+
+
+def is_untestable(stage: Stage, status_reason: str | None) -> bool:
+    return stage is Stage.ARCHIVED and (status_reason or "").strip().lower().startswith(UNTESTABLE)
+
+
+def outcome_of_move(old: Stage, new: Stage, *, forced: bool, untestable: bool) -> str | None:
+    """The outcome that cited skills get from a move, or None if the move does not count."""
+    if forced or untestable:
+        return None
+    if new is Stage.LIVE:
+        return POSITIVE
+    if not new.is_active and old in (Stage.GAUNTLET, Stage.PAPER, Stage.LIVE):
+        return NEGATIVE
+    return None

@@ -1,0 +1,1 @@
+"""Work that the brain or the operator hands to agents."""

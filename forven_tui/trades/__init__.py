@@ -1,0 +1,1 @@
+"""Closed paper and live trades."""

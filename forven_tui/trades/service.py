@@ -1,0 +1,197 @@
+"""Closed paper and live trades."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from forven_tui.core.errors import ForbiddenError, InvalidInputError
+from forven_tui.core.listing import Listing, Query
+from forven_tui.core.permissions import Actor
+from forven_tui.core.store import Transaction
+from forven_tui.core.text import name_key, storable
+from forven_tui.evidence.families import mark_names, mark_strategies
+from forven_tui.gates.trading import how_to_give_balance
+from forven_tui.strategies.citations import withdraw_citations
+from forven_tui.strategies.paper import PaperRecord, paper_record
+from forven_tui.trades.history import history_listing
+from forven_tui.trades.rules import (
+    Trade,
+    TradeChange,
+    TradeFile,
+    TradeImport,
+    TradeKind,
+    TradeLabels,
+    TradeSource,
+    TradeTotals,
+    is_outside,
+    outside_id,
+)
+from forven_tui.trades.store import TradeStore
+from forven_tui.trades.writer import TradeWriter
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+    from forven_tui.trades.owners import Owner
+
+_NO_LABELS = TradeLabels()
+
+
+class Trades:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._trades = TradeStore(lab.store)
+
+    @property
+    def listing(self) -> Listing[Trade]:
+        """Newest first. Attached, getting it probes Forven's schema."""
+        return self._trades.listing()
+
+    def require_readable(self) -> None:
+        """Say why, if Forven's schema has drifted so far that everything here reads as empty."""
+        self._trades.require()
+
+    def closed(self, strategy_id: str, kind: TradeKind | None = None) -> list[Trade]:
+        """In closing order."""
+        return self._trades.closed(strategy_id, kind)
+
+    def closed_by_strategy(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], list[Trade]]:
+        return self._trades.closed_by_strategy(strategy_ids)
+
+    @property
+    def history(self) -> Listing[TradeChange]:
+        """Corrections, moves, removals and balances, newest first."""
+        return history_listing(self._lab.store)
+
+    def records(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], PaperRecord]:
+        """What the gates read."""
+        ids = [*strategy_ids]
+        balances, fallback = self._trades.balances(ids), self._lab.settings.gates.starting_balance
+        return {
+            key: paper_record(
+                [(trade.closed_at, trade.pnl, trade.equity_return) for trade in trades], balances.get(key), fallback
+            )
+            for key, trades in self.closed_by_strategy(ids).items()
+        }
+
+    def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:
+        """By strategy id. One without a closed trade of that kind is absent."""
+        return self._trades.totals(kind, strategy_ids)
+
+    def import_file(self, path: Path, labels: TradeLabels = _NO_LABELS, *, actor: Actor) -> TradeImport:
+        """Store all of a file's trades that are new, or none."""
+        from forven_tui.importers.trades import read_file
+
+        name = os.path.abspath(path)
+        # A pipe has the same path whatever comes through it.
+        is_file = os.path.isfile(name) and not name.startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
+        return self._import(lambda: read_file(path), TradeSource(name, is_file, on_disk=is_file), labels, actor)
+
+    def import_data(
+        self,
+        data: bytes,
+        name: str,
+        labels: TradeLabels = _NO_LABELS,
+        *,
+        actor: Actor,
+        is_one_file: bool = False,
+    ) -> TradeImport:
+        from forven_tui.importers.trades import read_data
+
+        return self._import(lambda: read_data(data, name), TradeSource(name, is_one_file), labels, actor)
+
+    def import_stream(
+        self, stream: BinaryIO, name: str, labels: TradeLabels = _NO_LABELS, *, actor: Actor
+    ) -> TradeImport:
+        from forven_tui.importers.trades import read_stream
+
+        return self._import(lambda: read_stream(stream, name), TradeSource(name), labels, actor)
+
+    def import_value(
+        self, value: object, source: str, labels: TradeLabels = _NO_LABELS, *, actor: Actor
+    ) -> TradeImport:
+        """Store parsed JSON: one trade or a list of them."""
+        from forven_tui.importers.trades import read_value
+
+        return self._import(lambda: read_value(value), TradeSource(source), labels, actor)
+
+    def import_bot(self, file: TradeFile, source: str, *, actor: Actor) -> TradeImport:
+        """Store a bot's trades under their own strategy's name, whether or not the lab knows it."""
+        self._lab.require_reporter(actor, "trades")
+        return self._store(file, TradeSource(source), TradeLabels(allow_unknown=True, keep_owners=True), actor)
+
+    def set_balance(self, strategy: str, kind: TradeKind, amount: float, actor: Actor) -> TradeImport:
+        """Give the account's size at a strategy's first trade, without a file."""
+        self._lab.require_reporter(actor, "trades")
+        return self._store(TradeFile([]), TradeSource("--balance"), TradeLabels(strategy, kind, balance=amount), actor)
+
+    def remove(self, query: Query, *, actor: Actor) -> int:
+        """Remove the matching trades, to undo a wrong import. Returns how many."""
+        self._lab.require_operator(actor, "remove trades")
+        with self._lab.store.write() as transaction:
+            found: dict[int, tuple[str, TradeKind]] = {}
+            sources: defaultdict[str, set[str | None]] = defaultdict(set)
+            for trade in self.listing.rows(query):
+                found[int(trade.id)] = trade.strategy_id, trade.kind
+                sources[trade.strategy_id].add(trade.source)
+            mark_strategies(transaction.db, sources)
+            writer = TradeWriter(transaction, actor)
+            writer.remove(found)
+            writer.forget_balances_without_trades(set(found.values()))
+            writer.forget_if_without_trades(filter(is_outside, sources))
+            for strategy_id, its_sources in sources.items():
+                withdraw_citations(transaction.db, strategy_id, its_sources)
+            self._reassess(sources)
+        return len(found)
+
+    def adopt(self, transaction: Transaction, name: str, strategy_id: str, actor: Actor) -> None:
+        """Give a strategy that is being registered the trades already recorded under its name."""
+        if TradeWriter(transaction, actor).hand_over(outside_id(name), strategy_id, name) and not actor.may_report:
+            raise ForbiddenError(f"Trades are recorded under the name {name}, so only an operator can register it.")
+
+    def _import(
+        self, read: Callable[[], TradeFile], source: TradeSource, labels: TradeLabels, actor: Actor
+    ) -> TradeImport:
+        self._lab.require_reporter(actor, "trades")
+        try:
+            return self._store(read(), source, labels, actor)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{storable(source.name)}: {error} Nothing was imported from it.") from error
+
+    def _store(self, file: TradeFile, source: TradeSource, labels: TradeLabels, actor: Actor) -> TradeImport:
+        from forven_tui.trades.importing import Import
+
+        with self._lab.store.write() as transaction:
+            before = self._trades.revision()
+            importing = Import(transaction, file, replace(source, name=storable(source.name)), labels, actor)
+            report = importing.run()
+            if self._trades.revision() != before:
+                mark_strategies(transaction.db, importing.touched)
+                # They may have been moved away from the name in the file.
+                names = {each.strategy for each in file.entries}
+                mark_names(transaction.db, {name_key(name) for name in names if name})
+            self._reassess(importing.touched)
+        accounts = importing.owners if report.imported else []
+        if report.balance:
+            # It may have been meant for the other kind.
+            accounts = [*dict.fromkeys((owner, kind) for owner, _ in importing.owners for kind in TradeKind)]
+        needed = self._balances_needed(accounts)
+        return replace(report, notes=(*report.notes, *needed))
+
+    def _balances_needed(self, owners: Iterable[tuple[Owner, TradeKind]]) -> list[str]:
+        gated = [(owner, kind) for owner, kind in owners if not owner.outside]
+        records = self.records({owner.id for owner, _ in gated})
+        return [
+            f"The {kind} drawdown of {owner.name} is unknown. It needs {how_to_give_balance(kind, owner.id)}"
+            for owner, kind in gated
+            if (record := records.get((owner.id, kind))) and record.max_drawdown is None
+        ]
+
+    def _reassess(self, strategy_ids: Iterable[str]) -> None:
+        """The pipeline's list shows what blocks each strategy, and trades change that."""
+        if in_pipeline := sorted({each for each in strategy_ids if not is_outside(each)}):
+            self._lab.strategies.reassess(in_pipeline)
