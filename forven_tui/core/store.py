@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from forven_tui.core import journal
 from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.journal import FileChanges
-from forven_tui.core.times import Clock
+from forven_tui.core.times import Clock, utc_now
 from forven_tui.core.turnstile import next_in_line
 
 SKILLS_FOLDER = "quant-skills"
@@ -45,6 +46,10 @@ class Store:
         self._local = threading.local()
         # Threads queue here, since SQLite's own waiting is a sleep loop that starves some of them.
         self._turn = threading.Lock()
+
+    def opener(self) -> Callable[[], "Store"]:
+        """Opens the same databases again. It can be pickled, for a child process."""
+        return partial(_reopen, self.home, self.own.path, self.source.path if self.attached else None, self.refusal)
 
     @contextmanager
     def write(self, patience: float = WRITE_PATIENCE_SECONDS, *, index_only: bool = False) -> Iterator[Transaction]:
@@ -125,3 +130,9 @@ class Store:
                 self.own.run("RELEASE nested")
             raise
         self.own.run("RELEASE nested")
+
+
+def _reopen(home: Path, own: Path, forven: Path | None, refusal: str | None) -> Store:
+    store = Store(home, Database(own), Database(forven, read_only=True) if forven else None, utc_now)
+    store.refusal = refusal
+    return store

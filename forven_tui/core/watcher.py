@@ -1,68 +1,138 @@
-"""File events under a folder, in batches of changed paths. The first is empty, and shows that the watch is in place."""
+"""File events under a folder, from `watchfiles.watch`. A child process may run this, so it imports little."""
 
-import marshal
-import sys
+import os
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from importlib.util import find_spec
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import TYPE_CHECKING
 
-from forven_tui.core import watch_loop
+from forven_tui.core.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from forven_tui.store.child import Child
+
+#: Starting a watch holds the interpreter for 50 ms per 1,000 skills, so from this many it runs in a child process.
+_LARGE = 500
+_RETRY_SECONDS = 3
+#: Past this many paths in one burst, everything is looked at.
+_MOST_PATHS = 2000
+#: In place of a path: anything may have changed.
+ANYTHING = ""
 
 
-class WatchError(Exception):
-    """Events are not to be had; the message says why."""
+def watch_folder(root: Path, tell: Callable[[list[str]], None], stop: threading.Event | None = None) -> None:
+    """Tell the paths that change under `root`, until it is removed. The first batch shows that the watch works."""
+    from watchfiles import Change, watch
 
-
-def events(root: Path, stop: threading.Event) -> Iterator[list[str]]:
-    # The backend of `watchfiles.watch`, which could not say when it has started.
-    from watchfiles._rust_notify import RustNotify
-
-    yield from _batches(watch_loop.messages(RustNotify, str(root), stop))
-
-
-def events_from_child(root: Path, stop: threading.Event) -> Iterator[list[str]]:
-    """From another process, since starting a large watch holds the interpreter for most of a second."""
-    import subprocess
-
-    package = find_spec("watchfiles")
-    if package is None or package.origin is None:
-        raise WatchError("watchfiles is not installed")
+    batches = watch(
+        root,
+        watch_filter=None,
+        debounce=60,
+        step=25,
+        stop_event=stop,
+        rust_timeout=100,
+        yield_on_timeout=True,
+        # Its polling misses a second edit within a second, and ignoring one unreadable folder hides its siblings.
+        force_polling=False,
+        ignore_permission_denied=False,
+        debug=False,
+    )
     try:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-S", watch_loop.__file__, Path(package.origin).parent, root],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise WatchError(str(error)) from error
-
-    def end_when_stopped() -> None:
-        stop.wait()
-        child.kill()
-
-    threading.Thread(target=end_when_stopped, daemon=True).start()
-    with child:
-        yield from _batches(_relayed(child.stdout))
-    if not stop.is_set():
-        raise WatchError("the watcher ended")
+        for number, changes in enumerate(batches):
+            if not number or len(changes) > _MOST_PATHS:
+                tell([ANYTHING])
+            elif changes:
+                tell([path.removeprefix(str(root)).lstrip("/") for _, path in changes])
+            # A folder made anew can get the old one's inode, so its removal is what tells.
+            if (Change.deleted, str(root)) in changes:
+                return
+    except (OSError, RuntimeError) as error:
+        raise UnavailableError(_cause(str(error))) from error
 
 
-def _relayed(pipe: IO[bytes] | None) -> Iterator[watch_loop.Message]:
-    with suppress(EOFError):
-        while pipe:
-            yield marshal.load(pipe)
+class Watch:
+    """Collects the changed paths under a folder, and is started again after any failure."""
+
+    def __init__(self, root: Path, wake: threading.Event) -> None:
+        self._root = root
+        self._wake = wake
+        self._lock = threading.Lock()
+        self._paths: set[str] = set()
+        self._stop = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._child: Child[None] | None = None
+        self._identity: tuple[int, int] | None = None
+        self._retry_at = 0.0
+        #: Whether events are arriving, as far as can be known.
+        self.in_place = False
+        #: Why they are not.
+        self.failure: str | None = None
+
+    def take(self) -> set[str]:
+        """The paths that changed since the last call."""
+        with self._lock:
+            paths, self._paths = self._paths, set()
+        return paths
+
+    def keep(self, skills: int) -> None:
+        """Start, or start again if the watch has failed or its folder was replaced."""
+        identity = _identity(self._root)
+        if identity != self._identity:
+            self.stop()
+            self._identity, self._retry_at, self.failure = identity, 0, None
+            self._add([ANYTHING])
+        running = self._thread is not None and self._thread.is_alive()
+        if identity and not running and time.monotonic() >= self._retry_at:
+            self._retry_at = time.monotonic() + _RETRY_SECONDS * max(1, skills / 1000)
+            self._start(partial(watch_folder, self._root.resolve()), in_child=skills >= _LARGE)
+
+    def stop(self) -> None:
+        self._stop.set()
+        if self._child:
+            self._child.stop()
+        if self._thread:
+            self._thread.join(1)
+        self._thread, self._child, self.in_place = None, None, False
+
+    def _start(self, job: Callable[..., None], *, in_child: bool) -> None:
+        self._stop = threading.Event()
+        run: Callable[[], None] = partial(job, self._receive, self._stop)
+        if in_child:
+            from forven_tui.store.child import Child
+
+            self._child = Child(job, self._receive)
+            run = self._child.result
+        self._thread = threading.Thread(target=self._follow, args=(run,), name="watch", daemon=True)
+        self._thread.start()
+
+    def _follow(self, run: Callable[[], None]) -> None:
+        try:
+            run()
+            self._retry_at = 0
+        except UnavailableError as error:
+            self.failure = str(error).rstrip(".")
+        finally:
+            self.in_place = False
+            self._wake.set()
+
+    def _receive(self, paths: list[str]) -> None:
+        self._add(paths)
+        self.in_place, self.failure = True, None
+
+    def _add(self, paths: list[str]) -> None:
+        with self._lock:
+            self._paths.update(paths)
+        self._wake.set()
 
 
-def _batches(messages: Iterable[watch_loop.Message]) -> Iterator[list[str]]:
-    for message in messages:
-        if isinstance(message, str):
-            raise WatchError(_cause(message))
-        yield message
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        found = os.stat(folder)
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
 
 
 def _cause(message: str) -> str:

@@ -1,25 +1,24 @@
-"""Keeping the records current without anyone feeling it.
-
-A long recount runs in a child process. On a thread it would compete with every key for the
-interpreter, and its memory would stay with the dashboard.
-"""
+"""Schedules recounts of the skills' records. Long ones run in a child process, where they delay no key."""
 
 from __future__ import annotations
-
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import asdict
+from forven_tui.core.errors import StoreError
+from forven_tui.core.errors import UnavailableError
+from forven_tui.core.places import python_command
+from forven_tui.core.store import Store
+from forven_tui.core.values import as_float
+from forven_tui.core.values import load_object
+from forven_tui.effectiveness.recount import Recount
+from forven_tui.effectiveness.settings import EffectivenessSettings
+from forven_tui.store.child import Child
+from functools import partial
+from typing import TYPE_CHECKING
 import json
 import subprocess
 import threading
 import time
-from dataclasses import asdict
-from typing import TYPE_CHECKING
-
-from forven_tui.core.errors import StoreError
-from forven_tui.core.places import python_command
-from forven_tui.core.values import as_float, load_object
-from forven_tui.effectiveness.recount import Recount
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
 
 #: Any commit of Forven's may have closed a trade, and only a scan can tell. Resting this many
 #: times as long as the last one took keeps a busy Forven from keeping us busy.
@@ -31,17 +30,16 @@ _RETRY_SECONDS = 15
 
 
 class Upkeep:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._recount = Recount(lab.store, lab.settings.effectiveness)
+    def __init__(self, store: Store, rules: EffectivenessSettings) -> None:
+        self._store, self._rules = store, rules
+        self._recount = Recount(store, rules)
         self._lock = threading.Lock()
         self._ticking = False
         # Our rules are imposed once, or two dashboards with different settings would take turns for ever.
         self._rules_applied = False
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Child[float] | None = None
         self._failure: str | None = None
         self._rest_until = 0.0
-        lab.on_close.append(self._stop)
 
     def refresh(self) -> None:
         if self._recount.is_due() and not (self._ticking and self._recount.is_large()):
@@ -51,7 +49,7 @@ class Upkeep:
         """Start what is due and return. A recount that failed is reported until it is tried again."""
         with self._lock:
             self._ticking = True
-            if self._child and self._child.poll() is not None:
+            if self._child and not self._child.running:
                 self._collect(self._child)
             if not self._child and time.monotonic() >= self._rest_until:
                 self._failure = None
@@ -63,49 +61,35 @@ class Upkeep:
         if not self._recount.is_due(any_rules=self._rules_applied):
             self._rules_applied = True
         elif self._recount.is_large():
-            self._spawn()
+            self._child = Child(partial(_recount, self._store.opener(), self._rules), niceness=5)
         else:
             began = time.thread_time()
             self._recount.run()
             self._finished(time.thread_time() - began)
 
-    def _spawn(self) -> None:
-        store, rules = self._lab.store, json.dumps(asdict(self._lab.settings.effectiveness))
-        databases = [store.own.path, store.source.path] if store.attached else [store.own.path]
-        try:
-            self._child = subprocess.Popen(
-                [*python_command("forven_tui.effectiveness.child"), rules, store.home, *databases],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-        except OSError as error:
-            self._failed(f"no process could be started to compute them ({error.strerror}).")
-
-    def _collect(self, child: subprocess.Popen[bytes]) -> None:
+    def _collect(self, child: Child[float]) -> None:
         self._child = None
-        report = load_object(child.communicate()[0])
-        if (seconds := as_float(report.get("seconds"))) is not None:
-            self._finished(seconds)
-        else:
-            self._failed(report.get("error") or f"computing them ended with status {child.returncode}.")
+        try:
+            self._finished(child.result())
+        except UnavailableError as error:
+            self._failure = str(error)
+            self._rest_until = time.monotonic() + _RETRY_SECONDS
 
     def _finished(self, seconds: float) -> None:
         self._rules_applied = True
         rest = seconds * _REST_PER_SCAN_SECOND
-        if self._lab.attached and rest > _SHORTEST_REST_SECONDS:
+        if self._store.attached and rest > _SHORTEST_REST_SECONDS:
             self._rest_until = time.monotonic() + min(rest, _LONGEST_REST_SECONDS)
 
-    def _failed(self, reason: str) -> None:
-        self._failure = reason
-        self._rest_until = time.monotonic() + _RETRY_SECONDS
-
-    def _stop(self) -> None:
+    def stop(self) -> None:
         """Closing never waits for a tick. A child that is missed here ends with this process."""
         self._rest_until = float("inf")
-        if self._lock.acquire(blocking=False):
-            child, self._child = self._child, None
-            self._lock.release()
-            if child:
-                child.kill()
-                child.communicate()
+        if child := self._child:
+            child.stop()
+
+
+def _recount(open_store: Callable[[], Store], rules: EffectivenessSettings, _tell: object) -> float:
+    """Returns the CPU seconds that it took."""
+    with closing(open_store()) as store:
+        Recount(store, rules).run()
+    return time.process_time()

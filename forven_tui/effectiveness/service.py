@@ -65,4 +65,6 @@ class Effectiveness:
     def _upkeep(self) -> Upkeep:
         from forven_tui.effectiveness.scheduler import Upkeep
 
-        return Upkeep(self._lab)
+        upkeep = Upkeep(self._lab.store, self.rules)
+        self._lab.on_close.append(upkeep.stop)
+        return upkeep

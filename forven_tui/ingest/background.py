@@ -1,82 +1,56 @@
-"""Importing from the folders that the settings name, while the dashboard or the server runs."""
+"""Imports from the watched folders in a child process, since parsing holds the interpreter and would delay keys."""
 
 from __future__ import annotations
-
+from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
+from forven_tui.core.database import Database
+from forven_tui.core.errors import StoreError
+from forven_tui.core.errors import UnavailableError
+from forven_tui.core.places import python_command
+from forven_tui.core.status import Progress
+from forven_tui.core.text import counted
+from forven_tui.core.text import storable
+from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.folders import Found
+from forven_tui.ingest.watch import Watch
+from forven_tui.runs.known_files import is_unchanged
+from forven_tui.store.child import Child
+from forven_tui.store.child import Tell
+from functools import partial
+from typing import Any
+from typing import TYPE_CHECKING
 import json
 import os
 import subprocess
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
 
-from forven_tui.core.errors import StoreError
-from forven_tui.core.places import python_command
-from forven_tui.core.status import Progress
-from forven_tui.core.text import counted, storable
-from forven_tui.importers.errors import UnreadableError
-from forven_tui.importers.folders import Found
-from forven_tui.runs.known_files import is_unchanged
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
-
-
-class _Import:
-    """One batch in a child process."""
-
-    def __init__(self, lab: Lab, files: Sequence[Found]) -> None:
-        self.files = files
-        #: The last thing of each kind that the child told.
-        self.told: dict[str, Any] = {"progress": ("Reading files", 0, len(files))}
-        self._child = subprocess.Popen(
-            [*python_command("forven_tui.ingest.worker"), lab.home],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
-        self.listener = threading.Thread(target=self._listen, name="ingest", daemon=True)
-        self.listener.start()
-
-    def stop(self) -> None:
-        """Safe at any moment: an import is one transaction."""
-        self._child.kill()
-        self.listener.join()
-
-    def _listen(self) -> None:
-        child = self._child
-        assert child.stdin
-        assert child.stdout
-        with suppress(OSError, ValueError), child:
-            child.stdin.write(json.dumps([found.path for found in self.files]).encode() + b"\n")
-            child.stdin.flush()
-            for line in child.stdout:
-                self.told |= json.loads(line)
+#: Imports paths, tells its progress and returns why each file that failed did. It must survive pickling.
+ImportJob = Callable[[Sequence[str], Tell], dict[str, str]]
 
 
 class Background:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._watch = lab.ingest.watch(lab.home / os.path.expanduser(each) for each in lab.settings.ingest.watch)
-        self._running: _Import | None = None
+    def __init__(self, database: Database, watch: Watch, job: ImportJob) -> None:
+        self._database, self._watch, self._job = database, watch, job
+        self._child: Child[dict[str, str]] | None = None
+        self._files: Sequence[Found] = ()
         self._failed: dict[str, str] = {}
         self._trouble = ""
+        self.progress: Progress | None = None
         self.notices: tuple[str, ...] = ()
-        lab.on_close.append(self._stop)
-
-    @property
-    def progress(self) -> Progress | None:
-        running = self._running
-        return Progress(*running.told["progress"]) if running else None
 
     def tick(self) -> None:
-        if self._running is None:
+        if self._child is None:
             self._start(self._watch.ready())
-        elif not self._running.listener.is_alive():
-            ended, self._running = self._running, None
-            self._finish(ended.files, ended.told)
+        elif not self._child.running:
+            self._finish(self._child)
         self._failed = {path: why for path, why in self._failed.items() if path in self._watch.present}
         self.notices = tuple(storable(notice) for notice in (self._trouble, self._failures()) if notice)
+
+    def stop(self) -> None:
+        """Safe at any moment: an import is one transaction."""
+        if child := self._child:
+            child.stop()
 
     def _start(self, ready: Sequence[Found]) -> None:
         for found in ready:
@@ -84,21 +58,31 @@ class Background:
             if isinstance(found.obstacle, UnreadableError):
                 self._failed[found.path] = str(found.obstacle)
         try:
-            if unread := [*filter(self._is_unread, ready)]:
-                self._running = _Import(self._lab, unread)
+            self._files = [*filter(self._is_unread, ready)]
         except (OSError, StoreError) as error:
-            self._finish(ready, {"error": str(error)})
+            self._postpone(ready, error)
+            return
+        if self._files:
+            self.progress = Progress("Reading files", 0, len(self._files))
+            job = partial(self._job, [found.path for found in self._files])
+            self._child = Child(job, self._show_progress, niceness=10)
 
     def _is_unread(self, found: Found) -> bool:
-        return found.is_ordinary and not is_unchanged(self._lab.store.own, os.path.abspath(found.path), found.signature)
+        return found.is_ordinary and not is_unchanged(self._database, os.path.abspath(found.path), found.signature)
 
-    def _finish(self, files: Sequence[Found], told: dict[str, Any]) -> None:
-        if "failed" in told:
-            self._failed |= told["failed"]
-            self._trouble = ""
-        else:
-            self._trouble = f"Watched files wait to be imported: {told.get('error', 'the import was interrupted.')}"
-            self._watch.retry(files)
+    def _show_progress(self, progress: Progress) -> None:
+        self.progress = progress
+
+    def _finish(self, child: Child[dict[str, str]]) -> None:
+        self._child, self.progress, self._trouble = None, None, ""
+        try:
+            self._failed |= child.result()
+        except UnavailableError as error:
+            self._postpone(self._files, error)
+
+    def _postpone(self, files: Sequence[Found], cause: Exception) -> None:
+        self._trouble = f"Watched files wait to be imported: {cause}"
+        self._watch.retry(files)
 
     def _failures(self) -> str:
         if not self._failed:
@@ -106,7 +90,3 @@ class Background:
         path, why = next(reversed(self._failed.items()))
         others = f" ({counted(len(self._failed) - 1, 'more file')} failed too.)" if len(self._failed) > 1 else ""
         return f"{os.path.basename(path)} was not imported: {why}{others}"
-
-    def _stop(self) -> None:
-        if running := self._running:
-            running.stop()

@@ -125,8 +125,13 @@ class Ingest:
     @cached_property
     def _background(self) -> Background:
         from forven_tui.ingest.background import Background
+        from forven_tui.ingest.worker import import_and_judge
 
-        return Background(self._lab)
+        lab = self._lab
+        watch = self.watch(lab.home / os.path.expanduser(each) for each in lab.settings.ingest.watch)
+        background = Background(lab.store.own, watch, partial(import_and_judge, lab.home))
+        lab.on_close.append(background.stop)
+        return background
 
     def _batch(self, options: IngestOptions, actor: Actor) -> Batch:
         from forven_tui.ingest.batch import Batch

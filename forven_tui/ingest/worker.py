@@ -1,15 +1,8 @@
-"""An import in a process of its own, since parsing holds the interpreter and would delay keys.
+"""The job of the child process that imports watched files. It opens a whole lab, so a service is handed it."""
 
-It reads the paths from one line of its input, and writes a line of JSON for each thing to tell.
-"""
-
-import json
-import os
-import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from forven_tui.core.errors import LabError
-from forven_tui.core.parent import end_with_parent
 from forven_tui.core.permissions import Actor
 from forven_tui.core.status import Progress
 from forven_tui.ingest.report import FileStatus
@@ -18,28 +11,14 @@ from forven_tui.lab.opening import open_lab
 _STEPS_TOLD = 100
 
 
-def main(home: str) -> None:
-    os.nice(10)
-    paths = json.loads(sys.stdin.readline())
-    end_with_parent()
-    try:
-        with open_lab(Path(home)) as lab:
-            report = lab.ingest.paths(paths, Actor.SYSTEM, progress=_tell_progress)
-            lab.judge_runs(_tell_progress)
-    except LabError as error:
-        _tell(error=str(error))
-    else:
-        _tell(failed={file.path: file.message for file in report.files if file.status is FileStatus.FAILED})
+def import_and_judge(home: Path, paths: Sequence[str], tell: Callable[[Progress], None]) -> dict[str, str]:
+    """Returns why each file that failed did."""
 
+    def tell_some(progress: Progress) -> None:
+        if progress.done == progress.total or not progress.done % (progress.total // _STEPS_TOLD + 1):
+            tell(progress)
 
-def _tell_progress(progress: Progress) -> None:
-    if progress.done == progress.total or not progress.done % (progress.total // _STEPS_TOLD + 1):
-        _tell(progress=progress)
-
-
-def _tell(**message: object) -> None:
-    print(json.dumps(message), flush=True)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with open_lab(home) as lab:
+        report = lab.ingest.paths(paths, Actor.SYSTEM, progress=tell_some)
+        lab.judge_runs(tell_some)
+    return {file.path: file.message for file in report.files if file.status is FileStatus.FAILED}

@@ -1,14 +1,13 @@
 """A scratch lab built from the sample data."""
 
 import os
-import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
-from forven_tui.core.errors import LabError, UnavailableError
+from forven_tui.core.errors import UnavailableError
 from forven_tui.core.files import explained
-from forven_tui.core.places import python_command
 from forven_tui.core.times import Clock, utc_now
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.opening import create_lab, open_lab
@@ -31,13 +30,17 @@ def open_demo_lab(*, clock: Clock = utc_now, environ: Mapping[str, str] = os.env
 
 def _create_in_child(home: Path, *, clock: Clock, environ: Mapping[str, str]) -> Lab:
     """Building it loads most of the program, which the dashboard would otherwise hold on to."""
-    import subprocess
+    from forven_tui.store.child import Child
 
-    built = subprocess.run([*python_command(__name__), home], env=environ, capture_output=True, check=False)
-    if built.returncode:
-        cause = built.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise UnavailableError(f"The demo lab could not be built: {cause}")
+    try:
+        Child(partial(_create_sample, home), environ=environ).result()
+    except UnavailableError as error:
+        raise UnavailableError(f"The demo lab could not be built: {error}") from error
     return open_lab(home, clock=clock, environ=environ)
+
+
+def _create_sample(home: Path, _tell: object) -> None:
+    create_sample_lab(home).close()
 
 
 def open_scratch_lab(create: Callable[..., Lab] = create_lab, *, clock: Clock, environ: Mapping[str, str]) -> Lab:
@@ -47,10 +50,3 @@ def open_scratch_lab(create: Callable[..., Lab] = create_lab, *, clock: Clock, e
     lab = create(Path(scratch.name), clock=clock, environ=environ)
     lab.on_close.append(scratch.cleanup)
     return lab
-
-
-if __name__ == "__main__":
-    try:
-        create_sample_lab(Path(sys.argv[1])).close()
-    except LabError as error:
-        sys.exit(str(error))

@@ -149,6 +149,6 @@ def test_an_import_that_is_stopped_is_tried_again(watching_lab, home):
         watching_lab.ingest.tick()
         watching_lab.on_close[-1]()
     watching_lab.ingest.tick()
-    assert watching_lab.ingest.notices == ("Watched files wait to be imported: the import was interrupted.",)
+    assert watching_lab.ingest.notices == ("Watched files wait to be imported: the process was interrupted.",)
     tick_until(watching_lab, lambda: not watching_lab.ingest.notices)
     assert watching_lab.runs.listing.count() == 2

@@ -1,14 +1,13 @@
-import os
 import shutil
 import subprocess
-import sys
 import threading
 
 import pytest
+import watchfiles
 
 from forven_tui.core import watcher
 from forven_tui.core.status import Progress, Topic
-from forven_tui.lab.live import files, first_index, watch
+from forven_tui.lab.live import files, first_index
 from tests.builders import skill_text, write_hypothesis, write_skill
 from tests.terminal import PATIENCE_SECONDS, PROGRAM, until
 
@@ -47,7 +46,7 @@ def steady_sweeps(monkeypatch):
 
 @pytest.fixture(params=["in a thread", "in a process"])
 def live(request, lab, home, monkeypatch):
-    monkeypatch.setattr(watch, "_LARGE", 0 if request.param == "in a process" else 500)
+    monkeypatch.setattr(watcher, "_LARGE", 0 if request.param == "in a process" else 500)
     write_skill(home, "a", 0.5)
     follower = Follower(lab)
     follower.wait_until("live")
@@ -104,10 +103,11 @@ def test_a_deleted_skills_folder_is_said_and_recovers(live, lab, home):
 def test_without_inotify_watches_it_polls_and_recovers(lab, home, monkeypatch):
     def exhausted(*_, **__):
         raise OSError('OS file watch limit reached. about ["quant-skills"]')
+        yield
 
-    monkeypatch.setattr(watch, "_RETRY_SECONDS", 0.1)
+    monkeypatch.setattr(watcher, "_RETRY_SECONDS", 0.1)
     with monkeypatch.context() as limit:
-        limit.setattr("watchfiles._rust_notify.RustNotify", exhausted)
+        limit.setattr("watchfiles.watch", exhausted)
         live = Follower(lab)
         live.wait_until("polling")
         assert "inotify limit" in lab.live.notices[0]
@@ -117,8 +117,10 @@ def test_without_inotify_watches_it_polls_and_recovers(lab, home, monkeypatch):
 
 
 def test_on_a_filesystem_without_events_it_polls_and_recovers(lab, home, monkeypatch):
-    real, silent = watcher.events, threading.Event()
-    monkeypatch.setattr(watcher, "events", lambda *given: (each for each in real(*given) if not silent.is_set()))
+    real, silent = watchfiles.watch, threading.Event()
+    monkeypatch.setattr(
+        watchfiles, "watch", lambda *given, **named: (each for each in real(*given, **named) if not silent.is_set())
+    )
     live = Follower(lab)
     live.wait_until("live")
     silent.set()
@@ -147,12 +149,11 @@ def test_a_large_lab_is_first_indexed_in_another_process(unindexed):
     assert unindexed.skills.count() == 2
 
 
-def test_its_progress_shows_at_once_and_a_sweep_finishes_what_it_leaves(unindexed, monkeypatch, tmp_path):
-    os.mkfifo(gate := tmp_path / "gate")
-    monkeypatch.setattr(first_index, "python_command", lambda _: [sys.executable, "-c", f"open({str(gate)!r})"])
-    unindexed.live.prepare()
-    assert unindexed.status.read().progress == Progress("Reading skills", 0, 2)
+def test_its_progress_shows_at_once_and_a_sweep_finishes_what_it_leaves(unindexed):
+    with unindexed.store.write():  # Without the lock, the child cannot index anything.
+        unindexed.live.prepare()
+        assert unindexed.status.read().progress == Progress("Reading skills", 0, 2)
+        unindexed.on_close[-1]()
     live = Follower(unindexed)
-    gate.write_text("")
     live.wait_for_skills(a=0.5, b=0.5)
     live.wait(lambda: unindexed.live.progress is None)

@@ -39,7 +39,7 @@ class Live:
         """Begin what can run while the front end is still loading."""
         from forven_tui.lab.live.first_index import FirstIndex
 
-        if first_index := FirstIndex.start_if_worthwhile(self._lab):
+        if first_index := FirstIndex.start_if_worthwhile(self._lab.store):
             self._state.first_index = first_index
             self._lab.on_close.append(first_index.stop)
 

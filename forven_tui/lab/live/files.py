@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from forven_tui.core.status import Progress, Topic
 from forven_tui.core.store import Store
+from forven_tui.core.watcher import ANYTHING, Watch
 from forven_tui.hypotheses.files import SUFFIX, HypothesisFiles, is_hypothesis_id
 from forven_tui.lab.live.first_index import READING
 from forven_tui.lab.live.state import LiveState
-from forven_tui.lab.live.watch import Watch
 from forven_tui.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
 from forven_tui.skills.index import SkillFiles
 from forven_tui.skills.store import indexed_count
@@ -26,7 +26,7 @@ class FileFollower:
     def __init__(self, store: Store, state: LiveState) -> None:
         self._store, self._state = store, state
         self._skills, self._hypotheses = SkillFiles(store), HypothesisFiles(store)
-        self._watch = Watch(store.skills_folder, state)
+        self._watch = Watch(store.skills_folder, state.wake)
         self._unsettled: set[str] = set()
         self._swept_at = self._cost = self._event_at = self._retry_at = 0.0
         self._sweep_wanted = True
@@ -39,9 +39,9 @@ class FileFollower:
         if self._is_indexed_elsewhere():
             return
         now, paths = time.monotonic(), self._watch.take()
-        if paths - {""}:
+        if paths - {ANYTHING}:
             self._event_at, self._unannounced_at = now, None
-        self._sweep_wanted |= not paths.isdisjoint(("", ARCHIVE, HYPOTHESES))
+        self._sweep_wanted |= not paths.isdisjoint((ANYTHING, ARCHIVE, HYPOTHESES))
         self._unsettled |= paths
         pause = self._cost * (_PAUSE_WITH_EVENTS if self._state.watching == "live" else _PAUSE_WITHOUT)
         due = now - self._swept_at >= max(_SHORTEST_PAUSE_SECONDS, pause)

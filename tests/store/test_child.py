@@ -1,0 +1,54 @@
+import os
+import threading
+from pathlib import Path
+
+import pytest
+
+from forven_tui.core.errors import StoreError, UnavailableError
+from forven_tui.store.child import Child
+
+ENVIRON = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+
+
+def count(tell):
+    print("never shown", flush=True)
+    for number in range(3):
+        tell(number)
+    return "done"
+
+
+def refuse(_):
+    raise StoreError("The disk is full.")
+
+
+def crash(_):
+    return {}["key"]
+
+
+def hang(tell):
+    tell("started")
+    threading.Event().wait()
+
+
+def test_messages_and_the_result_arrive_and_nothing_is_taken_from_the_working_folder(tmp_path, monkeypatch, capfd):
+    (tmp_path / "signal.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    told = []
+    assert Child(count, told.append, environ=ENVIRON).result() == "done"
+    assert (told, capfd.readouterr()) == ([0, 1, 2], ("", ""))
+
+
+@pytest.mark.parametrize(("job", "cause"), [(refuse, "^The disk is full.$"), (crash, "^KeyError: 'key'$")])
+def test_a_failure_gives_its_cause(job, cause):
+    with pytest.raises(UnavailableError, match=cause):
+        Child(job, environ=ENVIRON).result()
+
+
+def test_a_child_can_be_stopped():
+    started = threading.Event()
+    child = Child(hang, lambda _: started.set(), environ=ENVIRON)
+    assert started.wait(60)
+    assert child.running
+    child.stop()
+    with pytest.raises(UnavailableError, match="interrupted"):
+        child.result()
