@@ -126,7 +126,7 @@ class ModuleChecks:
 
     def _run(self, script: str, *arguments: str) -> tuple[bool, str]:
         """Whether the interpreter gave an answer at all, and what went wrong."""
-        from forven_tui.core.child_process import run_child
+        from forven_tui.core.programs import run_child
 
         script = _PROLOGUE.format(seconds=int(self._rules.import_timeout_seconds) + 2) + script
         result = run_child(

@@ -12,10 +12,10 @@ from contextlib import suppress
 from os import environ
 from pathlib import Path
 
-from forven_tui.core.child_process import run_child
 from forven_tui.core.errors import StoreError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.places import OWN_DATABASE, python_command
+from forven_tui.core.programs import run_child
 from forven_tui.core.times import utc_now
 from forven_tui.risk import store as risk
 from forven_tui.risk.rules import FLATTEN_DONE
