@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from forven_tui.core.errors import UnavailableError
 
 if TYPE_CHECKING:
-    from forven_tui.store.child import Child
+    from forven_tui.core.child import Child
 
 #: Starting a watch holds the interpreter for 50 ms per 1,000 skills, so from this many it runs in a child process.
 _LARGE = 500
@@ -100,7 +100,7 @@ class Watch:
         self._stop = threading.Event()
         run: Callable[[], None] = partial(job, self._receive, self._stop)
         if in_child:
-            from forven_tui.store.child import Child
+            from forven_tui.core.child import Child
 
             self._child = Child(job, self._receive)
             run = self._child.result

@@ -1,24 +1,18 @@
 """Schedules recounts of the skills' records. Long ones run in a child process, where they delay no key."""
 
 from __future__ import annotations
-from collections.abc import Callable
-from contextlib import closing
-from dataclasses import asdict
-from forven_tui.core.errors import StoreError
-from forven_tui.core.errors import UnavailableError
-from forven_tui.core.places import python_command
-from forven_tui.core.store import Store
-from forven_tui.core.values import as_float
-from forven_tui.core.values import load_object
-from forven_tui.effectiveness.recount import Recount
-from forven_tui.effectiveness.settings import EffectivenessSettings
-from forven_tui.store.child import Child
-from functools import partial
-from typing import TYPE_CHECKING
-import json
-import subprocess
+
 import threading
 import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from forven_tui.core.child import Child
+from forven_tui.core.errors import StoreError, UnavailableError
+from forven_tui.core.store import Store
+from forven_tui.effectiveness.recount import Recount
+from forven_tui.effectiveness.settings import EffectivenessSettings
 
 #: Any commit of Forven's may have closed a trade, and only a scan can tell. Resting this many
 #: times as long as the last one took keeps a busy Forven from keeping us busy.

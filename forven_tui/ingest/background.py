@@ -1,29 +1,20 @@
 """Imports from the watched folders in a child process, since parsing holds the interpreter and would delay keys."""
 
 from __future__ import annotations
-from collections.abc import Callable
-from collections.abc import Sequence
-from contextlib import suppress
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from forven_tui.core.child import Child, Tell
 from forven_tui.core.database import Database
-from forven_tui.core.errors import StoreError
-from forven_tui.core.errors import UnavailableError
-from forven_tui.core.places import python_command
+from forven_tui.core.errors import StoreError, UnavailableError
 from forven_tui.core.status import Progress
-from forven_tui.core.text import counted
-from forven_tui.core.text import storable
+from forven_tui.core.text import counted, storable
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.folders import Found
 from forven_tui.ingest.watch import Watch
 from forven_tui.runs.known_files import is_unchanged
-from forven_tui.store.child import Child
-from forven_tui.store.child import Tell
-from functools import partial
-from typing import Any
-from typing import TYPE_CHECKING
-import json
-import os
-import subprocess
-import threading
 
 #: Imports paths, tells its progress and returns why each file that failed did. It must survive pickling.
 ImportJob = Callable[[Sequence[str], Tell], dict[str, str]]

@@ -30,7 +30,7 @@ def open_demo_lab(*, clock: Clock = utc_now, environ: Mapping[str, str] = os.env
 
 def _create_in_child(home: Path, *, clock: Clock, environ: Mapping[str, str]) -> Lab:
     """Building it loads most of the program, which the dashboard would otherwise hold on to."""
-    from forven_tui.store.child import Child
+    from forven_tui.core.child import Child
 
     try:
         Child(partial(_create_sample, home), environ=environ).result()

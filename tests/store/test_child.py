@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from forven_tui.core.child import Child
 from forven_tui.core.errors import StoreError, UnavailableError
-from forven_tui.store.child import Child
 
 ENVIRON = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
 

@@ -21,7 +21,7 @@ class FirstIndex:
     """Whatever the child leaves undone, for any reason, the next sweep does."""
 
     def __init__(self, store: Store, skills: int) -> None:
-        from forven_tui.store.child import Child
+        from forven_tui.core.child import Child
 
         self._database, self._skills = store.own, skills
         self._child = Child(partial(_index, store.opener()))
