@@ -24,6 +24,7 @@ from benchmarks.evidence import FIRST_DAY, MANY_SETTINGS, NOW, RULES, VOLATILITY
 from benchmarks.report import Report
 from forven_tui.core.curves import deepest_fall
 from forven_tui.core.periods import Period
+from forven_tui.core.stages import Stage
 from forven_tui.evidence.forward import ForwardDay, Trading
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, Trial
@@ -40,7 +41,6 @@ from forven_tui.runs.wording import setting_text
 from forven_tui.strategies.gate_results import blocking
 from forven_tui.strategies.paper import paper_record
 from forven_tui.strategies.records import EvidenceRun, Role, Strategy, in_role
-from forven_tui.strategies.stages import Stage
 
 GATES, BRAIN = GatesSettings(), BrainSettings()
 ON_PAPER = Strategy(id="S00001", name="S", family="s", stage=Stage.PAPER)

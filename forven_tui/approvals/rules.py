@@ -10,9 +10,9 @@ from itertools import takewhile
 from typing import Any
 
 from forven_tui.core.errors import ConflictError, InvalidInputError
+from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_int, as_text, fields_of, load_json
-from forven_tui.strategies.stages import Stage, stored_stage
 
 GO_LIVE_PHRASE = "GO LIVE"
 MAX_NOTE_LENGTH = 4000

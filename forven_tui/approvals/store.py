@@ -22,10 +22,10 @@ from forven_tui.core.conditions import Field, Node, contains, equals
 from forven_tui.core.database import Tuple
 from forven_tui.core.filters import Kind
 from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.stages import STAGE_SPELLINGS, Stage
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso, parse_time
 from forven_tui.core.values import dump_json
-from forven_tui.strategies.stages import STAGE_SPELLINGS, Stage
 
 _NAMES = [field.name for field in fields(Approval)]
 _COLUMNS = [getattr(Row, name) for name in _NAMES]

@@ -6,8 +6,8 @@ from enum import StrEnum
 from forven_tui.approvals.rules import DONE_BY_HAND, WITHDRAWN, Approval, ApprovalStatus, ApprovalType, Verdict
 from forven_tui.core.errors import ConflictError
 from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.stages import Stage
 from forven_tui.core.text import counted
-from forven_tui.strategies.stages import Stage
 
 
 class Stakes(StrEnum):

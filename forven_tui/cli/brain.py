@@ -14,7 +14,8 @@ from forven_tui.core.times import age_text
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from forven_tui.pipeline.decisions import BrainDecision, BrainStatus, CycleReport
+    from forven_tui.decisions.records import BrainDecision, CycleReport
+    from forven_tui.pipeline.state import BrainStatus
 
 _MOST_PRINTED = 50
 

@@ -139,7 +139,7 @@ def _home(invocation: Invocation) -> Path:
 
 
 def _switch(invocation: Invocation) -> KillSwitch | None:
-    from forven_tui.risk.kill_switch import kill_switch_at
+    from forven_tui.lab.opening import kill_switch_at
 
     return kill_switch_at(_home(invocation), invocation.clock, invocation.environ)
 

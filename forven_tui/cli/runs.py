@@ -14,12 +14,12 @@ from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_op
 from forven_tui.core.csv_export import write_csv
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import counted
 from forven_tui.runs import wording
 from forven_tui.runs.breakdown import TITLES, breakdown, trade_records
 from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
 from forven_tui.runs.series import TradeList
-from forven_tui.skills.rules import REGIMES
 
 if TYPE_CHECKING:
     from forven_tui.learning.report import LearningReport

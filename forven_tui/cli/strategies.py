@@ -13,10 +13,10 @@ from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.stages import parse_stage
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text
 from forven_tui.strategies.gate_results import Gate, Result
-from forven_tui.strategies.stages import parse_stage
 
 if TYPE_CHECKING:
     from datetime import datetime

@@ -6,7 +6,7 @@ from forven_tui.core.core_models import KeyValue
 from forven_tui.core.database import Database
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
-from forven_tui.core.values import dump_json, load_json
+from forven_tui.core.values import as_object, dump_json, load_json
 
 
 def read_value(database: Database, key: str) -> Any:
@@ -22,3 +22,7 @@ def write_value(transaction: Transaction, key: str, value: object) -> None:
 
 def remove_value(transaction: Transaction, key: str) -> None:
     transaction.db.run(KeyValue.delete().where(KeyValue.key == key))
+
+
+def read_object(database: Database, key: str) -> dict[str, Any]:
+    return as_object(read_value(database, key))

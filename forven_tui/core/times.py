@@ -63,3 +63,8 @@ def age_text(moment: datetime | None, now: datetime) -> str:
 def day_text(moment: datetime, now: datetime) -> str:
     """`5 Aug`, with the year when it is not this one."""
     return f"{moment.day} {moment:%b}" + ("" if moment.year == now.year else f" {moment.year}")
+
+
+def means_no_date(moment: datetime) -> bool:
+    """Programs write 1970, 1900, the year 1 or the year 9999 where they have no date."""
+    return not 1970 < moment.year < 9999

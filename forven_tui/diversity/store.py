@@ -6,11 +6,11 @@ from peewee import SQL, fn
 
 from forven_tui.core.conditions import Node
 from forven_tui.core.families import OTHER_FAMILY
+from forven_tui.core.stages import is_untestable, stored_stage
 from forven_tui.core.store import Store
 from forven_tui.core.times import iso
 from forven_tui.core.values import as_text
 from forven_tui.strategies.models import StrategyRow as Row
-from forven_tui.strategies.stages import is_untestable, stored_stage
 from forven_tui.strategies.store import family_from
 from forven_tui.trades.rules import TradeKind
 from forven_tui.trades.store import TradeStore

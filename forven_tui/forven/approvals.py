@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from forven_tui.approvals.rules import Approval, ApprovalType, Decision, DecisionResult, Verdict
 from forven_tui.core.errors import ConflictError, LabError, NotFoundError
+from forven_tui.core.stages import Stage
 from forven_tui.core.times import parse_time
 from forven_tui.forven.errors import RefusedError
 from forven_tui.skills.proposals import SkillProposal
 from forven_tui.skills.rules import skill_name
-from forven_tui.strategies.stages import Stage
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

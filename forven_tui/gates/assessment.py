@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from forven_tui.core.stages import Stage
 from forven_tui.core.values import load_json
 from forven_tui.gates.backtest import robustness_gates, robustness_score, screen_gates
 from forven_tui.gates.settings import GatesSettings
@@ -14,8 +15,7 @@ from forven_tui.gates.trading import dethrone_gate, live_gates
 from forven_tui.strategies.edge import Edge, edge_gate
 from forven_tui.strategies.gate_results import Gate, Result
 from forven_tui.strategies.paper import PaperRecord
-from forven_tui.strategies.records import EvidenceRun
-from forven_tui.strategies.stages import Stage
+from forven_tui.strategies.records import EvidenceRun, Figures
 from forven_tui.tasks.rules import CODE_FIX
 
 LOADS = "loads"
@@ -98,16 +98,6 @@ class Evidence:
     def _paper_marks(self) -> tuple[int, float, float]:
         paper = self.paper or PaperRecord()
         return paper.closed, paper.last_closed_at.timestamp() if paper.last_closed_at else 0.0, paper.pnl
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Figures:
-    """The few numbers that lists show for a strategy."""
-
-    sharpe: float | None = None
-    max_drawdown: float | None = None
-    trades: int | None = None
-    robustness: float | None = None
 
 
 def figures_of(backtest_gates: Sequence[Gate]) -> Figures:

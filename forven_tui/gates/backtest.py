@@ -13,10 +13,19 @@ from statistics import median
 
 from forven_tui.gates import independence
 from forven_tui.gates.independence import Sifted, sizeable
-from forven_tui.gates.limits import COUNT, FINE_PERCENT, MULTIPLE, PERCENT, PLACES, RATIO, Limit
 from forven_tui.gates.mixed_runs import by_name, unless_disputed
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.strategies.gate_results import Gate, Result
+from forven_tui.strategies.gate_results import (
+    COUNT,
+    FINE_PERCENT,
+    MULTIPLE,
+    PERCENT,
+    PLACES,
+    RATIO,
+    Gate,
+    Limit,
+    Result,
+)
 from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, in_role
 
 _SHARPE_LABELS = {

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from forven_tui.gates.limits import COUNT, DAYS, FINE_PERCENT, MONEY, RATIO, Limit
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.strategies.gate_results import Gate
+from forven_tui.strategies.gate_results import COUNT, DAYS, FINE_PERCENT, MONEY, RATIO, Gate, Limit
 from forven_tui.strategies.paper import PaperRecord
 
 _NEEDS = "paper_review"

@@ -17,10 +17,9 @@ from forven_tui.core.store import Store
 from forven_tui.core.times import Clock
 from forven_tui.hypotheses.files import SUFFIX
 from forven_tui.lab.lab import Lab
-from forven_tui.lab.opening import open_lab, shared_home_trouble
+from forven_tui.lab.opening import kill_switch_at, open_lab
 from forven_tui.lab.settings_file import read_settings
-from forven_tui.risk.kill_switch import kill_switch_at
-from forven_tui.risk.store import STATE_FILE
+from forven_tui.risk.store import STATE_FILE, shared_home_trouble
 from forven_tui.skills.evidence_file import load_evidence
 from forven_tui.skills.folders import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, sight_skill
 

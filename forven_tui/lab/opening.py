@@ -1,5 +1,7 @@
 """Finding out what a home is, and opening or creating the lab in it."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -24,9 +26,11 @@ from forven_tui.core.store import SKILLS_FOLDER, Store
 from forven_tui.core.times import Clock, iso, utc_now
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.settings import Settings
-from forven_tui.lab.settings_file import read_settings
+from forven_tui.lab.settings_file import read_settings, salvage_risk_settings
 from forven_tui.risk import store as risk
+from forven_tui.risk.kill_switch import KillSwitch
 from forven_tui.risk.rules import RiskState
+from forven_tui.risk.store import holds_our_lab, shared_home_trouble
 
 #: The kv key that holds when the lab's database was made.
 CREATED_AT = "lab:created_at"
@@ -43,22 +47,6 @@ def mode_of(home: Path) -> Mode | None:
     if os.path.lexists(home / FORVEN_DATABASE):
         return Mode.ATTACHED
     return Mode.STANDALONE if os.path.isdir(home / SKILLS_FOLDER) else None
-
-
-def holds_our_lab(home: Path) -> bool:
-    return os.path.lexists(home / OWN_DATABASE) or risk.has_state(home)
-
-
-def shared_home_trouble(home: Path) -> str | None:
-    """Either database alone could say that trading may go on while the other forbids it."""
-    if not (os.path.lexists(home / FORVEN_DATABASE) and holds_our_lab(home)):
-        return None
-    return (
-        f"{short_path(home)} holds both Forven's {FORVEN_DATABASE} and a standalone lab's {OWN_DATABASE}, so it is "
-        f"not clear which counts. To part them, stop what uses the lab, move {OWN_DATABASE}* and any kill-switch.* "
-        f"to a new folder, copy {SKILLS_FOLDER}/ and any {SETTINGS_FILE} there, and open that with --home. "
-        f"Or, if Forven does not run here, move {FORVEN_DATABASE}* away."
-    )
 
 
 def refuse_shared_home(home: Path) -> None:
@@ -161,3 +149,11 @@ def open_or_create_lab(
         with explained(home, "created"):
             (home / SKILLS_FOLDER).mkdir(parents=True, exist_ok=True)
     return open_lab(home, clock=clock, environ=environ)
+
+
+def kill_switch_at(home: Path, clock: Clock, environ: Mapping[str, str]) -> KillSwitch | None:
+    """None unless the home holds a standalone lab that has been opened before."""
+    if not holds_our_lab(home):
+        return None
+    rules, fault, command_is_lost = salvage_risk_settings(home / SETTINGS_FILE)
+    return KillSwitch(home, rules, clock, environ, settings_fault=fault, command_is_lost=command_is_lost)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from forven_tui.core.partial_reads import unless_unreadable
 from forven_tui.core.places import short_path
 from forven_tui.core.status import LabStatus, Problem
-from forven_tui.pipeline.state import current_regime, risk_state
+from forven_tui.risk.store import current_regime, risk_state
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

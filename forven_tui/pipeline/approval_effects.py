@@ -8,16 +8,16 @@ from forven_tui.approvals.rules import Approval, ApprovalType, Decision, Verdict
 from forven_tui.approvals.store import set_evidence_key
 from forven_tui.core.errors import ConflictError
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
+from forven_tui.decisions.records import FAILURE, SUCCESS
+from forven_tui.decisions.store import settle_decision, settle_request
 from forven_tui.gates.assessment import ModuleState
 from forven_tui.pipeline.briefs import revision_task
-from forven_tui.pipeline.decision_store import settle_decision, settle_request
-from forven_tui.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.pipeline.ledger import Ledger
 from forven_tui.pipeline.modules import ImportResult
 from forven_tui.pipeline.moves import HALTED, Transition, move
 from forven_tui.pipeline.policy import AskToDethrone, Case, End
 from forven_tui.strategies.gate_results import Gate, blocking
-from forven_tui.strategies.stages import Stage
 from forven_tui.strategies.timeline import add_event
 from forven_tui.strategies.writer import update_strategy
 from forven_tui.tasks.assignments import close_task, queue_task

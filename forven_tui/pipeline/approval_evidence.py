@@ -21,8 +21,8 @@ from forven_tui.core.permissions import actor_text
 from forven_tui.core.text import counted, listed
 from forven_tui.core.times import age_text, day_text
 from forven_tui.core.values import as_float, as_int, as_object, as_text
+from forven_tui.decisions.records import BrainDecision
 from forven_tui.effectiveness.records import SkillRecord, brief_of
-from forven_tui.pipeline.decisions import BrainDecision
 from forven_tui.pipeline.policy import ModuleToRun
 from forven_tui.strategies.edge import Edge
 from forven_tui.strategies.gate_results import Gate

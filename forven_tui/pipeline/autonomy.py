@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from forven_tui.core.status import Progress
-from forven_tui.pipeline import facts, state
+from forven_tui.decisions.records import CycleReport
+from forven_tui.pipeline import facts
 from forven_tui.pipeline.assessments import reassess
-from forven_tui.pipeline.decisions import CycleReport
 from forven_tui.pipeline.facts import Facts
 from forven_tui.pipeline.moves import pay_owed_outcomes
+from forven_tui.risk.store import kill_switch_active
 from forven_tui.strategies.store import StrategyStore
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class Autonomy:
         cycle_id, _ = cycle.name()
         cycle.run(ids, progress)
         self._keep(now, [moment.timestamp() for moment in cycle.muted_until])
-        halted = state.kill_switch_active(self._db)
+        halted = kill_switch_active(self._db)
         return CycleReport(cycle_id=cycle_id, examined=len(ids), decisions=tuple(cycle.decisions), halted=halted)
 
     def catch_up(self) -> None:
@@ -77,7 +78,7 @@ class Autonomy:
         return Cycle(self._lab, patient=patient)
 
     def _facts(self) -> Facts:
-        rules = f"{self._settings}/{state.kill_switch_active(self._db):d}"
+        rules = f"{self._settings}/{kill_switch_active(self._db):d}"
         quiet_since = self._lab.clock() - self._lab.settings.brain.wait_before_ending
         return facts.current_facts(self._db, rules, self._modules, quiet_since)
 

@@ -11,9 +11,10 @@ from forven_tui.core.errors import NotFoundError
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.times import parse_time
+from forven_tui.decisions.records import BrainDecision, CycleReport
+from forven_tui.decisions.store import DecisionStore
 from forven_tui.pipeline import state
-from forven_tui.pipeline.decision_store import DecisionStore
-from forven_tui.pipeline.decisions import BrainDecision, BrainStatus, CycleReport
+from forven_tui.pipeline.state import BrainStatus
 
 if TYPE_CHECKING:
     from forven_tui.core.status import Progress

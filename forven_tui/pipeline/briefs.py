@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from forven_tui.approvals.rules import Approval, ApprovalType
+from forven_tui.core.stages import Stage
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.stages import Stage
 from forven_tui.tasks.rules import CODE_FIX, POST_MORTEM, REVISION, AgentRole, NewTask, role_for
 
 #: For each type of task that brings evidence: its title, and the command that hands the evidence in.

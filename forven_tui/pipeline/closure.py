@@ -1,11 +1,13 @@
 """What a strategy's fate does to the skills that it cites."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
+from forven_tui.core.stages import Stage
 from forven_tui.pipeline.settings import BrainSettings
-from forven_tui.skills.outcomes import NEUTRAL, POSITIVE, TAKEN_BACK, Outcome
+from forven_tui.skills.outcomes import NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome
 from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.stages import Stage
 
 _LONGEST_NOTE = 200
 
@@ -36,3 +38,14 @@ def refund(penalty: Outcome, failure: str) -> Closure:
     trigger = TAKEN_BACK + "".join(penalty.triggered_by.partition("#")[1:])
     notes = f"No longer holds: {failure}"[:_LONGEST_NOTE]
     return Closure(penalty.skill_name, penalty.strategy_id, NEUTRAL, -penalty.confidence_delta, trigger, notes)
+
+
+def outcome_of_move(old: Stage, new: Stage, *, forced: bool, untestable: bool) -> str | None:
+    """The outcome that cited skills get from a move, or None if the move does not count."""
+    if forced or untestable:
+        return None
+    if new is Stage.LIVE:
+        return POSITIVE
+    if not new.is_active and old in (Stage.GAUNTLET, Stage.PAPER, Stage.LIVE):
+        return NEGATIVE
+    return None

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.status import Progress
+from forven_tui.decisions.records import BrainDecision, Move
 from forven_tui.pipeline import state
-from forven_tui.pipeline.death_store import deaths_of
-from forven_tui.pipeline.decisions import BrainDecision, Move
+from forven_tui.pipeline.death_store import deaths_of, shared_deaths
 from forven_tui.pipeline.ledger import Ledger
 from forven_tui.pipeline.modules import ImportResult
 from forven_tui.pipeline.moves import pay_owed_outcomes
@@ -26,7 +26,6 @@ from forven_tui.pipeline.post_mortems import SharedDeath
 from forven_tui.pipeline.request_store import own_proposals
 from forven_tui.pipeline.revivals import take_back_deaths
 from forven_tui.pipeline.waiting import Planned, plans_for
-from forven_tui.strategies.citations import shared_deaths
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.tasks.assignments import ask_for_clearance
 from forven_tui.tasks.store import TaskStore

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from forven_tui.core.stages import Stage
 from forven_tui.gates.assessment import LOADS, Evidence
 from forven_tui.strategies.gate_results import Gate, Result
 from forven_tui.strategies.records import EvidenceRun, Role
-from forven_tui.strategies.stages import Stage
 
 
 class Death(NamedTuple):

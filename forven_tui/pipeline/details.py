@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from forven_tui.core.stages import Stage
 from forven_tui.strategies.forven_records import forven_gates
 from forven_tui.strategies.gate_results import gates_from
 from forven_tui.strategies.records import CitedSkill, Strategy, StrategyDetail
-from forven_tui.strategies.stages import Stage
 from forven_tui.strategies.timeline import timeline
 from forven_tui.trades.rules import TradeKind
 

@@ -10,17 +10,17 @@ from forven_tui.approvals.rules import Approval, ApprovalType
 from forven_tui.core.errors import LabError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.core.values import as_int, as_object
+from forven_tui.decisions.records import BrainDecision
 from forven_tui.gates.trading import dethrone_gate
 from forven_tui.pipeline.approval_effects import is_code_as_asked
 from forven_tui.pipeline.approval_evidence import ApprovalEvidence, LaterTrades, Supply, never_applied
-from forven_tui.pipeline.decisions import BrainDecision
 from forven_tui.pipeline.policy import ModuleToRun
 from forven_tui.skills.proposals import SkillProposal, Wording, only_changes
 from forven_tui.strategies.edge import Edge
 from forven_tui.strategies.gate_results import Gate, Result, blocking
 from forven_tui.strategies.records import StrategyDetail
-from forven_tui.strategies.stages import Stage
 from forven_tui.trades.rules import TradeKind
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from forven_tui.core.database import Database
 from forven_tui.core.kv import read_value, write_value
+from forven_tui.core.stages import PATH, Stage
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
-from forven_tui.strategies.stages import PATH, Stage
 
 _KEY = "brain:facts"
 _ACTIVE = "stage IN ({})".format(", ".join(f"'{stage}'" for stage in PATH))

@@ -10,11 +10,11 @@ from forven_tui.gates.assessment import Evidence
 from forven_tui.gates.backtest import runs_to_resample
 from forven_tui.gates.independence import own_families, with_strangers_marked
 from forven_tui.gates.monte_carlo import resampled_drawdown
-from forven_tui.pipeline import state
 from forven_tui.pipeline.attachments import attached_runs, store_resamplings, stored_resamplings
 from forven_tui.pipeline.modules import ModuleChecks
 from forven_tui.pipeline.policy import Case
 from forven_tui.pipeline.request_store import latest_requests
+from forven_tui.risk.store import kill_switch_active
 from forven_tui.strategies.edge import Edge
 from forven_tui.strategies.records import EvidenceRun, Strategy
 from forven_tui.tasks.store import TaskStore
@@ -47,7 +47,7 @@ class Cases:
         records = self._lab.trades.records(ids)
         tasks = TaskStore(self._lab.store).for_evidence(ids)
         standing = latest_requests(self._db, ids)
-        halted = state.kill_switch_active(self._db)
+        halted = kill_switch_active(self._db)
         modules = {module: self.modules.check(module) for module in {each.module for each in strategies}}
         return [
             Case(

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 
 from forven_tui.approvals.rules import dethrone_denials, muted_until
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import UNTESTABLE, Stage
+from forven_tui.decisions.records import BrainDecision, Move
+from forven_tui.decisions.store import record_decision
 from forven_tui.lessons.rules import LessonContent, situation_key
 from forven_tui.pipeline import briefs, policy
 from forven_tui.pipeline.attachments import attached_runs
 from forven_tui.pipeline.death_store import add_death
 from forven_tui.pipeline.deaths import Death
-from forven_tui.pipeline.decision_store import record_decision
-from forven_tui.pipeline.decisions import BrainDecision, Move
 from forven_tui.pipeline.moves import Transition, move
 from forven_tui.pipeline.policy import Case, Plan
 from forven_tui.pipeline.post_mortems import lesson_from
@@ -24,7 +25,6 @@ from forven_tui.pipeline.requests import dethrone_request, promotion_request
 from forven_tui.pipeline.waiting import Planned
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.stages import UNTESTABLE, Stage
 from forven_tui.tasks.assignments import close_task, queue_task
 from forven_tui.tasks.rules import NewTask, TaskStatus, display_id
 from forven_tui.tasks.writer import next_task_id, update_task

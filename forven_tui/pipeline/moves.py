@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage, is_untestable
 from forven_tui.core.times import iso
-from forven_tui.pipeline import decision_store as decisions
-from forven_tui.pipeline import owed_outcomes, state
-from forven_tui.pipeline.closure import Closure, closures
-from forven_tui.pipeline.decisions import FAILURE, SUCCESS
+from forven_tui.decisions import store as decisions
+from forven_tui.decisions.records import FAILURE, SUCCESS
+from forven_tui.pipeline import owed_outcomes
+from forven_tui.pipeline.closure import Closure, closures, outcome_of_move
 from forven_tui.pipeline.pending_ends import save_pending_end
+from forven_tui.risk.store import kill_switch_active
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills.outcomes import numbered
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.stages import Stage, is_untestable, outcome_of_move
 from forven_tui.strategies.timeline import add_event
 from forven_tui.strategies.writer import update_strategy
 from forven_tui.tasks.assignments import close_task
@@ -52,7 +53,7 @@ def move(lab: Lab, tx: Transaction, strategy: Strategy, transition: Transition) 
         raise ForbiddenError("Only an operator can take a strategy live, with a ceiling.")
     if old.is_trading and not transition.actor.is_operator:
         raise ForbiddenError(f"Only an operator can take a strategy out of {old.label}.")
-    if new.is_beyond(old) and state.kill_switch_active(tx.db):
+    if new.is_beyond(old) and kill_switch_active(tx.db):
         raise ConflictError(HALTED)
     untestable = is_untestable(new, reason)
     failed = transition.failed and transition.failed.name

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from forven_tui.approvals.rules import ApprovalType, PastRequest
 from forven_tui.core.permissions import Actor
-from forven_tui.gates.assessment import LOADS, Evidence, Figures, ModuleState, figures_of
+from forven_tui.core.stages import Stage
+from forven_tui.gates.assessment import LOADS, Evidence, ModuleState, figures_of
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.strategies.gate_results import Gate, Result, blocking
-from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.stages import Stage
-from forven_tui.tasks.rules import TaskStatus
+from forven_tui.strategies.records import Figures, Strategy
+from forven_tui.tasks.rules import EvidenceTask, TaskStatus
 
 #: The type of a request about a strategy, and the stage that it asks for.
 RequestKind = tuple[str, str | None]
@@ -91,13 +91,6 @@ class ModuleToRun(NamedTuple):
     path: str
     sha256: str
     named_by: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class EvidenceTask:
-    id: int
-    type: str
-    status: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

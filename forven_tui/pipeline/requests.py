@@ -5,11 +5,10 @@ from typing import Any
 
 from forven_tui.approvals.rules import ApprovalRequest, ApprovalType
 from forven_tui.core.permissions import Actor
-from forven_tui.gates.assessment import Figures
+from forven_tui.core.stages import Stage
 from forven_tui.pipeline.policy import AskToDethrone, AskToPromote, Case
 from forven_tui.strategies.gate_results import Gate
-from forven_tui.strategies.stages import Stage
-from forven_tui.tasks.rules import Task, TaskStatus
+from forven_tui.strategies.records import Figures
 
 
 def promotion_request(case: Case, figures: Figures, step: AskToPromote) -> ApprovalRequest:
@@ -30,19 +29,6 @@ def dethrone_request(case: Case, figures: Figures, step: AskToDethrone) -> Appro
     reason = " ".join(f"{gate.summary}." for gate in step.breaches)
     payload = _move_payload(case, figures, "dethrone", Stage.ARCHIVED, reason, step.breaches)
     return ApprovalRequest(ApprovalType.DETHRONE, case.strategy.id, Stage.ARCHIVED, reason, payload, step.evidence_key)
-
-
-def task_request(task: Task, last_approval_id: int) -> ApprovalRequest:
-    """Each submission is a question of its own, so a denial never answers the next."""
-    payload = {
-        "task_id": task.id,
-        "task_display_id": task.display_id,
-        "agent_id": task.role,
-        "task_type": task.type,
-        "strategy_id": task.strategy_id,
-    }
-    key = f"after:{last_approval_id}"
-    return ApprovalRequest(ApprovalType.TASK, task.display_id, TaskStatus.PENDING, task.title, payload, key)
 
 
 def _move_payload(

@@ -10,9 +10,10 @@ from forven_tui.approvals.rules import WITHDRAWN, ApprovalStatus, ApprovalType
 from forven_tui.approvals.store import close_approval
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.core.text import listed
+from forven_tui.decisions import store as decisions
 from forven_tui.pipeline import death_store as deaths
-from forven_tui.pipeline import decision_store as decisions
 from forven_tui.pipeline import owed_outcomes
 from forven_tui.pipeline.closure import refund
 from forven_tui.pipeline.deaths import Death, runs_withdrawn, trades_withdrawn
@@ -22,7 +23,6 @@ from forven_tui.pipeline.post_mortems import cause_of, lesson_from
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import EvidenceRun, Strategy
-from forven_tui.strategies.stages import Stage
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.strategies.timeline import add_event
 from forven_tui.tasks.assignments import close_task

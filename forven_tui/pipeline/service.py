@@ -12,6 +12,7 @@ from forven_tui.approvals.rules import MAX_NOTE_LENGTH, ApprovalType, check_go_l
 from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.stages import OWN_STAGES, UNTESTABLE, Stage
 from forven_tui.core.text import counted, listed, name_key, one_line
 from forven_tui.evidence.families import mark_strategies
 from forven_tui.gates.assessment import ModuleState
@@ -22,7 +23,6 @@ from forven_tui.strategies import registration
 from forven_tui.strategies import writer as writes
 from forven_tui.strategies.citations import add_citations
 from forven_tui.strategies.records import MAIN_ROLES, Attachment, EvidenceRun, Role, Strategy, StrategyDetail
-from forven_tui.strategies.stages import OWN_STAGES, UNTESTABLE, Stage
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.strategies.timeline import add_event
 

@@ -1,62 +1,27 @@
-"""The kill switch, the regime and the brain's own counters, under the keys that Forven uses."""
+"""The brain's status and counters, under the keys that Forven uses."""
 
-from dataclasses import asdict, replace
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any
 
 from forven_tui.core.database import Database
-from forven_tui.core.kv import read_value, write_value
-from forven_tui.core.store import Store, Transaction
+from forven_tui.core.kv import read_object, read_value, write_value
+from forven_tui.core.stages import Stage
+from forven_tui.core.store import Transaction
 from forven_tui.core.times import parse_time
-from forven_tui.core.values import as_int, as_object, as_text, load_json
-from forven_tui.pipeline.decisions import CacheRecord
-from forven_tui.risk import store as risk
+from forven_tui.core.values import as_int, as_text, fields_of
 from forven_tui.risk.rules import RiskState
+from forven_tui.risk.store import FORVEN_SYSTEM_STATE
 
-_RISK = "risk_state"
-_SYSTEM = "system_state"
 _CACHE = "brain:cache_observation"
 _LAST_CYCLE = "brain:last_cycle"
-_FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
-_FORVEN_REGIME_LIFE_SECONDS = 300
-
-
-def risk_state(store: Store) -> RiskState:
-    if not store.attached:
-        return risk.load(store.own)
-    forven = store.source
-    state = risk.from_forvens_shape(_object(forven, _RISK))
-    stored = forven.rows("SELECT value FROM kv WHERE key IN (?, ?)", (_RISK, _SYSTEM))
-    is_whole = all(isinstance(load_json(value), dict) for (value,) in stored)
-    return replace(
-        state,
-        paused=bool(_object(forven, _SYSTEM).get("paused")),
-        regime=current_regime(store),
-        doubt=None if is_whole else "Forven's risk state is damaged, so its kill switch cannot be read.",
-    )
-
-
-def kill_switch_active(database: Database) -> bool:
-    """Of a standalone lab. A switch that cannot be trusted counts as tripped."""
-    state = risk.load(database)
-    return state.kill_switch_active or state.doubt is not None
-
-
-def current_regime(store: Store) -> str | None:
-    """Forven's is that of the first of its three assets whose reading is still fresh."""
-    if not store.attached:
-        return risk.load(store.own).regime
-    now = store.clock()
-    for key in _FORVEN_REGIMES:
-        reading = _object(store.source, key)
-        at = parse_time(reading.get("cached_at"))
-        if at and (now - at).total_seconds() < _FORVEN_REGIME_LIFE_SECONDS and reading.get("regime"):
-            return as_text(reading["regime"]).upper()
-    return None
 
 
 def cache_record(database: Database) -> CacheRecord:
-    stored = _object(database, _CACHE)
+    stored = read_object(database, _CACHE)
     hits, misses, total = (max(0, as_int(stored.get(key)) or 0) for key in ("hits", "misses", "total_cycles"))
     return CacheRecord(hits=hits, misses=misses, total_cycles=total, last_hash=as_text(stored.get("last_hash")) or None)
 
@@ -74,7 +39,7 @@ def last_cycle_at(database: Database) -> datetime | None:
 
 
 def forven_autonomy(database: Database) -> str:
-    state = _object(database, _SYSTEM)
+    state = read_object(database, FORVEN_SYSTEM_STATE)
     if mode := as_text(state.get("system_mode")):
         return mode
     if "paused" not in state and "generation_paused" not in state:
@@ -83,10 +48,52 @@ def forven_autonomy(database: Database) -> str:
 
 
 def forven_approves_promotions(database: Database) -> bool:
-    switch = _object(database, "forven:settings").get("auto_approve_promotions")
-    mode = _object(database, "forven:pipeline:settings").get("promotion_mode")
+    switch = read_object(database, "forven:settings").get("auto_approve_promotions")
+    mode = read_object(database, "forven:pipeline:settings").get("promotion_mode")
     return str(switch).strip().lower() == "true" or mode == "auto"
 
 
-def _object(database: Database, key: str) -> dict[str, Any]:
-    return as_object(read_value(database, key))
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CacheRecord:
+    """How often the memory fence was the same as in the cycle before."""
+
+    hits: int = 0
+    misses: int = 0
+    total_cycles: int = 0
+    last_hash: str | None = None
+
+    @property
+    def rate(self) -> float | None:
+        return self.hits / (self.hits + self.misses) if self.hits + self.misses else None
+
+    def after(self, fence_hash: str) -> CacheRecord:
+        """The first cycle has nothing to compare with, so it is neither a hit nor a miss."""
+        return CacheRecord(
+            hits=self.hits + (fence_hash == self.last_hash),
+            misses=self.misses + (self.last_hash not in (None, fence_hash)),
+            total_cycles=self.total_cycles + 1,
+            last_hash=fence_hash,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self, "rate")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BrainStatus:
+    #: "auto" or "manual"; Forven also has "semi_auto".
+    autonomy: str
+    auto_approve_promotions: bool
+    cache: CacheRecord
+    risk: RiskState
+    stages: Mapping[Stage, int] = field(default_factory=dict)
+    #: How many tasks have each status.
+    tasks: Mapping[str, int] = field(default_factory=dict)
+    pending_approvals: int = 0
+    spent_today_usd: float = 0.0
+    #: None when there is no cap, or it is Forven's business.
+    daily_cap_usd: float | None = None
+    last_cycle_at: datetime | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return fields_of(self) | {"cache_hit_rate": self.cache.rate}

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from forven_tui.core.stages import ENDS_AFTER
 from forven_tui.core.times import day_text
 from forven_tui.pipeline.pending_ends import PendingEnd, pending_ends, save_pending_end
 from forven_tui.pipeline.policy import Case, End, Plan, as_it_stands, plan_for
-from forven_tui.strategies.stages import ENDS_AFTER
 from forven_tui.strategies.writer import save_assessment
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Planned(NamedTuple):
 
     def save(self, tx: Transaction) -> None:
         """What lists show, and the wait."""
-        save_assessment(tx, self.case.strategy.id, self.plan)
+        save_assessment(tx, self.case.strategy.id, self.plan.figures, self.plan.blocking_gate, self.plan.blocker)
         if self.wait_changed:
             save_pending_end(tx, self.case.strategy.id, self.pending)
 

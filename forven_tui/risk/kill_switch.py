@@ -13,9 +13,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.places import OWN_DATABASE, SETTINGS_FILE
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock
-from forven_tui.lab.opening import holds_our_lab
-from forven_tui.lab.settings_file import salvage_risk_settings
-from forven_tui.pipeline.decisions import BrainDecision, Move
+from forven_tui.decisions.records import BrainDecision, Move
 from forven_tui.risk import store as risk
 from forven_tui.risk.rules import DEFAULT_ACCOUNT, FLATTEN_STARTED, RiskEvent, RiskState
 from forven_tui.risk.settings import RiskSettings
@@ -125,16 +123,8 @@ class KillSwitch:
                         _record_decision(tx, event)
 
 
-def kill_switch_at(home: Path, clock: Clock, environ: Mapping[str, str]) -> KillSwitch | None:
-    """None unless the home holds a standalone lab that has been opened before."""
-    if not holds_our_lab(home):
-        return None
-    rules, fault, command_is_lost = salvage_risk_settings(home / SETTINGS_FILE)
-    return KillSwitch(home, rules, clock, environ, settings_fault=fault, command_is_lost=command_is_lost)
-
-
 def _record_decision(tx: Transaction, event: RiskEvent) -> None:
-    from forven_tui.pipeline.decision_store import record_decision
+    from forven_tui.decisions.store import record_decision
 
     action, summary = _DECISIONS[event.action]
     said = summary.format(event.detail)

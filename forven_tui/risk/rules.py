@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import listed, name_key, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.core.values import fields_of
-from forven_tui.skills.rules import REGIMES
 
 if TYPE_CHECKING:
     from forven_tui.risk.settings import RiskSettings

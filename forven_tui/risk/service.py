@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 from forven_tui.core.errors import StoreError
 from forven_tui.core.health import writing_trouble
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.lab.opening import shared_home_trouble
-from forven_tui.pipeline.state import risk_state
 from forven_tui.risk import rules
 from forven_tui.risk import store as risk
 from forven_tui.risk.rules import RiskEvent, RiskState, RiskVerdict
+from forven_tui.risk.store import risk_state, shared_home_trouble
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -94,7 +93,7 @@ class Risk:
         )
 
     def _strategy_refusal(self, reference: str, notional: float | None) -> str | None:
-        from forven_tui.strategies.stages import Stage
+        from forven_tui.core.stages import Stage
         from forven_tui.strategies.store import StrategyStore
 
         if (strategy := StrategyStore(self._lab.store).find(reference)) is None:

@@ -1,8 +1,10 @@
-"""A standalone lab's risk state.
+"""The risk state: a standalone lab's, or Forven's as its database has it.
 
-It has a file of its own, so that a trip neither waits for the database nor is lost with it. The database keeps a
+Ours has a file of its own, so that a trip neither waits for the database nor is lost with it. The database keeps a
 copy and the history, which catch up when it can be written. Each of the two shows when the other has gone.
 """
+
+from __future__ import annotations
 
 import fcntl
 import json
@@ -19,8 +21,14 @@ from typing import Any, NamedTuple
 from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.files import digest, explained, sync_folder, write_atomically
-from forven_tui.core.kv import write_value
-from forven_tui.core.store import Transaction
+from forven_tui.core.kv import read_object, write_value
+from forven_tui.core.places import (
+    FORVEN_DATABASE,
+    OWN_DATABASE,
+    SETTINGS_FILE,
+    short_path,
+)
+from forven_tui.core.store import SKILLS_FOLDER, Store, Transaction
 from forven_tui.core.times import iso, parse_time
 from forven_tui.core.values import as_float, as_object, as_text, dump_json, fields_of, load_json
 from forven_tui.risk.rules import FLATTEN_STARTED, Account, RiskEvent, RiskState
@@ -32,8 +40,11 @@ STATE_LOCK = "kill-switch.lock"
 _TRIP_MARK = "kill-switch.tripped"
 
 _COPY, _DATABASE_ID = "risk:copy", "lab:database_id"
-#: Where formats up to 10 kept the state.
+#: Where Forven keeps the state, as our formats up to 10 did.
 _OLD_STATE, _OLD_REGIME = "risk_state", "lab:regime"
+FORVEN_SYSTEM_STATE = "system_state"
+_FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
+_FORVEN_REGIME_LIFE_SECONDS = 300
 _LOCK_PATIENCE_SECONDS = 5
 _HASTE_SECONDS = 0.1
 _ADVICE = "so the kill switch cannot be trusted. Check your positions, then run forven-tui risk reset."
@@ -271,3 +282,53 @@ def _decode(content: object) -> RiskState | None:
 
 def _event(row: Any) -> RiskEvent:
     return RiskEvent(datetime.fromisoformat(row[0]), *row[1:])
+
+
+def risk_state(store: Store) -> RiskState:
+    if not store.attached:
+        return load(store.own)
+    forven = store.source
+    state = from_forvens_shape(read_object(forven, _OLD_STATE))
+    stored = forven.rows("SELECT value FROM kv WHERE key IN (?, ?)", (_OLD_STATE, FORVEN_SYSTEM_STATE))
+    is_whole = all(isinstance(load_json(value), dict) for (value,) in stored)
+    return replace(
+        state,
+        paused=bool(read_object(forven, FORVEN_SYSTEM_STATE).get("paused")),
+        regime=current_regime(store),
+        doubt=None if is_whole else "Forven's risk state is damaged, so its kill switch cannot be read.",
+    )
+
+
+def kill_switch_active(database: Database) -> bool:
+    """Of a standalone lab. A switch that cannot be trusted counts as tripped."""
+    state = load(database)
+    return state.kill_switch_active or state.doubt is not None
+
+
+def current_regime(store: Store) -> str | None:
+    """Forven's is that of the first of its three assets whose reading is still fresh."""
+    if not store.attached:
+        return load(store.own).regime
+    now = store.clock()
+    for key in _FORVEN_REGIMES:
+        reading = read_object(store.source, key)
+        at = parse_time(reading.get("cached_at"))
+        if at and (now - at).total_seconds() < _FORVEN_REGIME_LIFE_SECONDS and reading.get("regime"):
+            return as_text(reading["regime"]).upper()
+    return None
+
+
+def holds_our_lab(home: Path) -> bool:
+    return os.path.lexists(home / OWN_DATABASE) or has_state(home)
+
+
+def shared_home_trouble(home: Path) -> str | None:
+    """Either database alone could say that trading may go on while the other forbids it."""
+    if not (os.path.lexists(home / FORVEN_DATABASE) and holds_our_lab(home)):
+        return None
+    return (
+        f"{short_path(home)} holds both Forven's {FORVEN_DATABASE} and a standalone lab's {OWN_DATABASE}, so it is "
+        f"not clear which counts. To part them, stop what uses the lab, move {OWN_DATABASE}* and any kill-switch.* "
+        f"to a new folder, copy {SKILLS_FOLDER}/ and any {SETTINGS_FILE} there, and open that with --home. "
+        f"Or, if Forven does not run here, move {FORVEN_DATABASE}* away."
+    )

@@ -7,9 +7,9 @@ import unicodedata
 from datetime import datetime
 
 from forven_tui.core.periods import is_placeholder
+from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import storable, without_colours
 from forven_tui.core.times import parse_time
-from forven_tui.skills.rules import REGIMES
 
 LONGEST_LABEL = 300
 

@@ -11,7 +11,6 @@ from forven_tui.skills.outcomes import Outcome
 
 SKILL_TYPES = ("regime", "failure", "indicator", "combo", "params")
 DEFAULT_TYPE = "regime"
-REGIMES = ("TREND_UP", "TREND_DOWN", "RANGE_BOUND", "HIGH_VOL")
 MAX_NAME_LENGTH = 64
 #: Confidence is stored to this many decimals.
 DECIMALS = 4

@@ -1,18 +1,16 @@
 """Which skills each strategy cites."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
-from peewee import JOIN, Case, fn
+from peewee import Case, fn
 
 from forven_tui.core.conditions import Node, among
 from forven_tui.core.database import Database
 from forven_tui.core.store import Store
 from forven_tui.core.values import as_text, load_object
-from forven_tui.pipeline.post_mortems import SharedDeath
 from forven_tui.skills.rules import skill_name
-from forven_tui.strategies.models import Citation, StrategyRow, TaskRow
-from forven_tui.trades.models import TradeRow
+from forven_tui.strategies.models import Citation, TaskRow
 
 
 def cited_skills(store: Store, ids: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
@@ -35,12 +33,13 @@ def add_citations(store: Store, strategy_id: str, names: Iterable[str], source: 
     store.own.insert_many(columns, [(strategy_id, name, origin) for name in cited], on_conflict="IGNORE")
 
 
-def withdraw_citations(database: Database, strategy_id: str, sources: Collection[str | None]) -> None:
-    """Trades from these sources were taken from a strategy. Drop what only the sources with none left cited."""
+def forget_sources(
+    database: Database, strategy_id: str, sources: Collection[str | None], remaining: Callable[[], set[str]]
+) -> None:
+    """Drop the citations that came only from `sources`, unless they are among those with trades `remaining`."""
     if not (imported := _imported(database, strategy_id)):
         return
-    its_sources = TradeRow.select(TradeRow.imported_from).where(TradeRow.strategy_id == strategy_id).distinct()
-    left = {each for (each,) in database.rows(its_sources)}
+    left = remaining()
     for number, _, cited_by in imported:
         if kept := [each for each in cited_by if left and (each in left or each not in sources)]:
             _set_sources(database, number, kept)
@@ -65,20 +64,6 @@ def cites(store: Store, strategy_id: Node, skill: str) -> Node:
     if store.attached:
         return among(strategy_id, (each for each, names in cited_skills(store).items() if name in names))
     return strategy_id.in_(Citation.select(Citation.strategy_id).where(Citation.skill_name == name))
-
-
-def shared_deaths(database: Database, at_least: int) -> list[SharedDeath]:
-    """Each skill and gate at which that many of the strategies citing the skill have died."""
-    cause = (Citation.skill_name, StrategyRow.failed_gate)
-    deaths = (
-        StrategyRow.select(*cause, fn.group_concat(StrategyRow.id))
-        .join(Citation, JOIN.CROSS)  # makes SQLite start from the dead, who have an index
-        .where(StrategyRow.failed_gate.is_null(False), Citation.strategy_id == StrategyRow.id)
-        .group_by(*cause)
-        .having(fn.count(StrategyRow.id) >= at_least)
-        .order_by(*cause)
-    )
-    return [SharedDeath(skill, gate, sorted(ids.split(","))) for skill, gate, ids in database.rows(deaths)]
 
 
 def _stated(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:

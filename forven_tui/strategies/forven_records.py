@@ -13,11 +13,11 @@ from forven_tui.core.conditions import among
 from forven_tui.core.core_models import KeyValue
 from forven_tui.core.database import Database
 from forven_tui.core.kv import read_value
+from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.values import as_float, as_object, load_object
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.models import ForvenBacktest, ForvenTrashedBacktest, StrategyRow
 from forven_tui.strategies.recorded import TEST_TYPES, is_refusal, recorded_figures, recorded_gates
-from forven_tui.strategies.stages import Stage, stored_stage
 from forven_tui.strategies.timeline import last_events
 
 _CEILINGS = "forven:live:asset_ceilings"

@@ -9,10 +9,9 @@ from datetime import datetime
 from typing import Any
 
 from forven_tui.core.curves import deepest_fall, points_to_keep
-from forven_tui.core.times import days_between
+from forven_tui.core.times import days_between, means_no_date
 from forven_tui.core.values import fields_of
 from forven_tui.strategies.equity import equity_curve
-from forven_tui.trades.rules import is_placeholder
 
 #: When it closed, its profit in money, and that profit as a fraction of equity if stated.
 ClosedTrade = tuple[datetime | None, float | None, float | None]
@@ -65,7 +64,7 @@ def paper_record(
     curve = equity_curve(results, starting_balance, fallback) if measurable else []
     gains = [pnl for pnl, _ in results if pnl > 0]
     gained, lost = math.fsum(gains), -math.fsum(pnl for pnl, _ in results if pnl < 0)
-    dates = [closed_at for closed_at, _, _ in trades if closed_at and not is_placeholder(closed_at)]
+    dates = [closed_at for closed_at, _, _ in trades if closed_at and not means_no_date(closed_at)]
     return PaperRecord(
         closed=len(trades),
         wins=len(gains),

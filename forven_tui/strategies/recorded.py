@@ -9,10 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from forven_tui.core.values import as_float, as_int, as_object
-from forven_tui.gates.assessment import Figures
-from forven_tui.gates.limits import COUNT, FINE_PERCENT, PERCENT, RATIO, Unit
-from forven_tui.strategies.gate_results import Gate, Result
-from forven_tui.strategies.records import TimelineEvent
+from forven_tui.strategies.gate_results import COUNT, FINE_PERCENT, PERCENT, RATIO, Gate, Result, Unit
+from forven_tui.strategies.records import Figures, TimelineEvent
 
 #: For each of Forven's robustness tests: our name for it, its label, its main figure and unit.
 _TESTS = {

@@ -11,12 +11,12 @@ from typing import Any
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.periods import Period, period_between
+from forven_tui.core.stages import Stage, is_untestable
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import fields_of
 from forven_tui.strategies.edge import Edge
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.paper import PaperRecord
-from forven_tui.strategies.stages import Stage, is_untestable
 
 
 class Role(StrEnum):
@@ -188,3 +188,13 @@ class Attachment:
     added: int
     run_ids: Sequence[int]
     warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Figures:
+    """The few numbers that lists show for a strategy."""
+
+    sharpe: float | None = None
+    max_drawdown: float | None = None
+    trades: int | None = None
+    robustness: float | None = None

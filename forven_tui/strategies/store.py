@@ -12,6 +12,7 @@ from forven_tui.core.database import Tuple
 from forven_tui.core.families import OTHER_FAMILY, main_family
 from forven_tui.core.filters import Kind
 from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.stages import PATH, STAGE_SPELLINGS, UNTESTABLE, Stage
 from forven_tui.core.store import Store
 from forven_tui.core.text import name_key
 from forven_tui.core.times import parse_time
@@ -20,7 +21,6 @@ from forven_tui.strategies.citations import cited_skills, cites
 from forven_tui.strategies.forven_records import ForvenRecords
 from forven_tui.strategies.models import StrategyRow as Row
 from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.stages import PATH, STAGE_SPELLINGS, UNTESTABLE, Stage
 
 _STAGES = list(Stage)
 _ASSESSED = (

@@ -6,12 +6,12 @@ from peewee import fn
 
 from forven_tui.core.conditions import Node, among
 from forven_tui.core.database import Database
+from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso, parse_time
 from forven_tui.core.values import as_text, dump_json, load_object
 from forven_tui.strategies.models import StrategyEvent as Event
 from forven_tui.strategies.records import TimelineEvent
-from forven_tui.strategies.stages import Stage, stored_stage
 
 _LONGEST_TIMELINE = 500
 

@@ -6,14 +6,13 @@ from dataclasses import asdict
 from peewee import SQL
 
 from forven_tui.core.conditions import among
+from forven_tui.core.stages import Stage
 from forven_tui.core.store import Transaction
 from forven_tui.core.text import name_key
 from forven_tui.core.times import iso
-from forven_tui.pipeline.policy import Plan
 from forven_tui.strategies.models import DetachedRun, StrategyRun
 from forven_tui.strategies.models import StrategyRow as Row
-from forven_tui.strategies.records import MAIN_ROLES, Role
-from forven_tui.strategies.stages import Stage
+from forven_tui.strategies.records import MAIN_ROLES, Figures, Role
 
 # One counter for all rows, so that its highest value tells whether any strategy has changed.
 _NEXT_REVISION = SQL("(SELECT coalesce(max(revision), 0) + 1 FROM strategies)")
@@ -44,9 +43,11 @@ def update_strategy(tx: Transaction, strategy_id: str, **columns: object) -> Non
     tx.db.run(Row.update(revision=_NEXT_REVISION, updated_at=iso(tx.now), **columns).where(Row.id == strategy_id))
 
 
-def save_assessment(tx: Transaction, strategy_id: str, plan: Plan) -> None:
+def save_assessment(
+    tx: Transaction, strategy_id: str, figures: Figures, blocking_gate: str | None, blocker: str
+) -> None:
     """It follows from the evidence, so it is no new revision."""
-    shown = Row.update(blocking_gate=plan.blocking_gate, blocker=plan.blocker, **asdict(plan.figures))
+    shown = Row.update(blocking_gate=blocking_gate, blocker=blocker, **asdict(figures))
     tx.db.run(shown.where(Row.id == strategy_id))
 
 

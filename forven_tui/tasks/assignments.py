@@ -8,10 +8,9 @@ from forven_tui.approvals.rules import Approval, ApprovalType
 from forven_tui.core.permissions import Actor
 from forven_tui.core.times import iso
 from forven_tui.core.values import dump_json, load_object
-from forven_tui.pipeline.decision_store import settle_decision
-from forven_tui.pipeline.decisions import FAILURE, SUCCESS
-from forven_tui.pipeline.requests import task_request
-from forven_tui.tasks.rules import Clearance, NewTask, Task, TaskStatus, task_type
+from forven_tui.decisions.records import FAILURE, SUCCESS
+from forven_tui.decisions.store import settle_decision
+from forven_tui.tasks.rules import Clearance, NewTask, Task, TaskStatus, task_request, task_type
 from forven_tui.tasks.writer import insert_task, update_task
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from forven_tui.approvals.rules import ApprovalRequest, ApprovalType
 from forven_tui.core.errors import InvalidInputError, UnavailableError
 from forven_tui.core.values import dump_json
 
@@ -185,3 +186,23 @@ class TaskReport:
             raise InvalidInputError("A count of tokens must be 0 or more, and under a trillion.")
         if len(self.output) + len(self.error) > LONGEST_OUTPUT:
             raise InvalidInputError(f"A task's output takes at most {LONGEST_OUTPUT:,} characters.")
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceTask:
+    id: int
+    type: str
+    status: str
+
+
+def task_request(task: Task, last_approval_id: int) -> ApprovalRequest:
+    """Each submission is a question of its own, so a denial never answers the next."""
+    payload = {
+        "task_id": task.id,
+        "task_display_id": task.display_id,
+        "agent_id": task.role,
+        "task_type": task.type,
+        "strategy_id": task.strategy_id,
+    }
+    key = f"after:{last_approval_id}"
+    return ApprovalRequest(ApprovalType.TASK, task.display_id, TaskStatus.PENDING, task.title, payload, key)

@@ -16,10 +16,9 @@ from forven_tui.core.paging import Order, SqlListing, known_first
 from forven_tui.core.store import Store
 from forven_tui.core.times import iso, parse_time
 from forven_tui.core.values import as_float, as_int, as_text, load_json
-from forven_tui.pipeline.policy import EvidenceTask
 from forven_tui.strategies.models import TaskCost
 from forven_tui.strategies.models import TaskRow as Row
-from forven_tui.tasks.rules import CLEARED, OPEN_STATUSES, Clearance, Task, TaskStatus, display_id
+from forven_tui.tasks.rules import CLEARED, OPEN_STATUSES, Clearance, EvidenceTask, Task, TaskStatus, display_id
 
 _COLUMNS = (
     *(Row.id, Row.display_id, Row.type, Row.status, Row.agent_id, Row.title, Row.description, Row.strategy_id),

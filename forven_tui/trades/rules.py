@@ -40,11 +40,6 @@ def is_outside(strategy_id: str) -> bool:
     return strategy_id.startswith(_OUTSIDE)
 
 
-def is_placeholder(moment: datetime) -> bool:
-    """Programs write 1970, 1900, the year 1 or the year 9999 where they have no date."""
-    return not 1970 < moment.year < 9999
-
-
 @lru_cache(maxsize=1024)
 def skill_names(text: str) -> tuple[str, ...]:
     """The skills in `a|b`. No name holds a comma or a semicolon, so those separate too."""

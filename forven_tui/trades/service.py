@@ -16,7 +16,6 @@ from forven_tui.core.store import Transaction
 from forven_tui.core.text import name_key, storable
 from forven_tui.evidence.families import mark_names, mark_strategies
 from forven_tui.gates.trading import how_to_give_balance
-from forven_tui.strategies.citations import withdraw_citations
 from forven_tui.strategies.paper import PaperRecord, paper_record
 from forven_tui.trades.history import history_listing
 from forven_tui.trades.rules import (
@@ -32,7 +31,7 @@ from forven_tui.trades.rules import (
     outside_id,
 )
 from forven_tui.trades.store import TradeStore
-from forven_tui.trades.writer import TradeWriter
+from forven_tui.trades.writer import TradeWriter, withdraw_citations
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab

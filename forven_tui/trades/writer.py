@@ -9,9 +9,13 @@ from typing import Any
 from peewee import SQL, fn
 
 from forven_tui.core.conditions import Node, among
+from forven_tui.core.database import Database
 from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
+from forven_tui.strategies.citations import (
+    forget_sources,
+)
 from forven_tui.strategies.models import Citation
 from forven_tui.trades.columns import WELL_DATED
 from forven_tui.trades.models import TradeBalanceRow, TradeChangeRow, TradeRow
@@ -174,3 +178,9 @@ def _details(trade: TradeEntry) -> tuple[object, ...]:
         trade.asset,
         trade.gain,
     )
+
+
+def withdraw_citations(database: Database, strategy_id: str, sources: Collection[str | None]) -> None:
+    """Trades from these sources were taken from a strategy. Drop what only the sources with none left cited."""
+    its_sources = TradeRow.select(TradeRow.imported_from).where(TradeRow.strategy_id == strategy_id).distinct()
+    forget_sources(database, strategy_id, sources, lambda: {each for (each,) in database.rows(its_sources)})

@@ -3,11 +3,11 @@ import pytest
 from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import OWN_STAGES, Stage
 from forven_tui.lab.demo import create_sample_lab
 from forven_tui.lab.opening import open_lab
 from forven_tui.review import records
 from forven_tui.skills.rules import SKILL_TYPES
-from forven_tui.strategies.stages import OWN_STAGES, Stage
 from tests.conftest import NOW, FrozenClock, writable_copy
 
 

@@ -16,8 +16,8 @@ from mcp import Client
 
 from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.server.mcp.serving import build_server
-from forven_tui.strategies.stages import Stage
 from tests.conftest import FrozenClock
 from tests.lab.pipeline.bench import GO_LIVE, SKILL, Bench
 from tests.learning.feeding import run

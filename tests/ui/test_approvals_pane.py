@@ -6,7 +6,7 @@ import pytest
 from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.approvals.wording import stakes_of
 from forven_tui.core.permissions import Actor
-from forven_tui.strategies.stages import Stage
+from forven_tui.core.stages import Stage
 from tests.builders import write_skill
 from tests.forven.fake_forven import Fault
 from tests.forven.fixtures import fingerprint

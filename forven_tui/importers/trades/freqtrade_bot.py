@@ -9,19 +9,12 @@ from datetime import datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
 
+from forven_tui.core.times import means_no_date
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.skills.labels import clean_label
-from forven_tui.trades.rules import (
-    BOT_ID_PREFIX,
-    LARGEST_PNL,
-    LeftOut,
-    TradeEntry,
-    TradeFile,
-    TradeKind,
-    is_placeholder,
-)
+from forven_tui.trades.rules import BOT_ID_PREFIX, LARGEST_PNL, LeftOut, TradeEntry, TradeFile, TradeKind
 
 SQLITE_MARK = b"SQLite format 3\0"
 #: A wallet record is dated midnight, but taken some minutes later.
@@ -81,7 +74,7 @@ def _read(database: sqlite3.Connection, name: str) -> TradeFile:
     usual, notes = _usual_kind(name, by_orders)
     closed = [row for row in rows if not row["is_open"]]
     entries = [entry for row in closed if (entry := _entry(row, by_orders.get(row["id"], usual)))]
-    dated = [entry for entry in entries if not is_placeholder(entry.closed_at)]
+    dated = [entry for entry in entries if not means_no_date(entry.closed_at)]
     if len(entries) < len(closed):
         lacking = len(closed) - len(entries)
         notes.append(f"Left out {lacking:,} closed without a profit or a closing date.")
@@ -101,7 +94,7 @@ def _wallet(database: sqlite3.Connection, trades: list[sqlite3.Row]) -> list[tup
         "SELECT timestamp, total(total_quote) FROM wallet_history WHERE bot_managed GROUP BY 1"
         " HAVING count(total_quote) = count(*) AND total(total_quote) > 0"
     )
-    records = sorted((day, worth) for stamp, worth in rows if (day := date_or_none(stamp)) and not is_placeholder(day))
+    records = sorted((day, worth) for stamp, worth in rows if (day := date_or_none(stamp)) and not means_no_date(day))
     opened = sorted(filter(None, (date_or_none(row["open_date"]) for row in trades)))
     closed = sorted(filter(None, (date_or_none(row["close_date"]) for row in trades if not row["is_open"])))
     flat = [(day, worth) for day, worth in records if bisect(opened, day + _RECORDED_WITHIN) == bisect(closed, day)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 
+from forven_tui.core.times import means_no_date
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, Sheet
@@ -13,7 +14,7 @@ from forven_tui.importers.trades.profit import Profits, is_profit_heading
 from forven_tui.importers.trades.returns import Row, with_true_returns
 from forven_tui.importers.trades.row_kinds import ASSET, CLOSED_AT, RowKinds
 from forven_tui.skills.labels import clean_label
-from forven_tui.trades.rules import LeftOut, TradeEntry, TradeFile, is_placeholder, skill_names
+from forven_tui.trades.rules import LeftOut, TradeEntry, TradeFile, skill_names
 
 _STRATEGY = ("strategy", "strategyid", "strategyname")
 _ID = ("id", "tradeid")
@@ -45,7 +46,7 @@ def read_trade_table(document: Document) -> TradeFile:
         if why is None and record.raw(*CLOSED_AT, *profits.columns) is not None:
             if (closed_at := record.time(*CLOSED_AT)) is None:
                 raise record.fault("is no closing time; only closed trades can be imported", *CLOSED_AT)
-            if not is_placeholder(closed_at):
+            if not means_no_date(closed_at):
                 rows.append((record, _entry(record, closed_at, profits, kinds)))
                 continue
             why = LeftOut.UNDATED

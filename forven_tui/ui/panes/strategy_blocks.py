@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from forven_tui.core.times import age_text
 from forven_tui.core.values import jsonable
+from forven_tui.decisions.records import FAILURE, SUCCESS
 from forven_tui.pipeline.approval_evidence import UNKNOWN
-from forven_tui.pipeline.decisions import FAILURE, SUCCESS
 from forven_tui.runs.series import RunSeries
 from forven_tui.strategies.gate_results import Gate, Result
 from forven_tui.ui.commands import Jump
@@ -35,8 +35,8 @@ from forven_tui.ui.text import (
 )
 
 if TYPE_CHECKING:
+    from forven_tui.decisions.records import BrainDecision
     from forven_tui.pipeline.approval_evidence import SkillStanding
-    from forven_tui.pipeline.decisions import BrainDecision
     from forven_tui.strategies.paper import PaperRecord
     from forven_tui.strategies.records import StrategyDetail
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from forven_tui.core.stages import Stage
 from forven_tui.gates.assessment import Evidence, ModuleCheck, ModuleState
 from forven_tui.gates.backtest import robustness_gates, robustness_score, runs_to_resample, screen_gates
 from forven_tui.gates.settings import GatesSettings
@@ -13,7 +14,6 @@ from forven_tui.gates.trading import dethrone_gate, live_gates
 from forven_tui.strategies.gate_results import blocking
 from forven_tui.strategies.paper import PaperRecord
 from forven_tui.strategies.records import EvidenceRun, Role
-from forven_tui.strategies.stages import Stage
 
 RULES = GatesSettings()
 START = datetime(2026, 1, 1, tzinfo=UTC)

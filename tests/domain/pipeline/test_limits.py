@@ -7,9 +7,9 @@ from itertools import product
 import pytest
 
 from forven_tui.core.text import percent_beside
-from forven_tui.gates.limits import FINE_PERCENT, PERCENT, RATIO, Limit
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.gates.trading import live_gates
+from forven_tui.strategies.gate_results import FINE_PERCENT, PERCENT, RATIO, Limit
 from forven_tui.strategies.paper import paper_record
 
 COMPARISONS = {"at least": operator.ge, "at most": operator.le, "above": operator.gt, "under": operator.lt}

@@ -1,9 +1,9 @@
 """Evidence for one strategy, a piece at a time, on dates that do not overlap."""
 
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.ingest.service import IngestOptions
 from forven_tui.strategies.records import Role
-from forven_tui.strategies.stages import Stage
 
 
 def run(year, **figures):

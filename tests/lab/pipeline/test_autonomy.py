@@ -4,7 +4,7 @@ import pytest
 
 from forven_tui.approvals.rules import Verdict
 from forven_tui.core.permissions import Actor
-from forven_tui.strategies.stages import Stage
+from forven_tui.core.stages import Stage
 
 
 def settle(bench):

@@ -6,10 +6,10 @@ import pytest
 
 from forven_tui.approvals.rules import Verdict
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.ingest.service import IngestOptions
 from forven_tui.pipeline import cycle
 from forven_tui.strategies.records import Role
-from forven_tui.strategies.stages import Stage
 from tests.importers.samples import freqtrade
 from tests.lab.pipeline.bench import SKILL
 

@@ -6,7 +6,7 @@ from forven_tui.approvals.rules import ApprovalRequest, ApprovalType, Decision, 
 from forven_tui.core.errors import InvalidInputError, StoreError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
-from forven_tui.strategies.stages import Stage
+from forven_tui.core.stages import Stage
 from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill
 from tests.lab.pipeline.bench import GO_LIVE, SKILL

@@ -6,11 +6,11 @@ import pytest
 
 from forven_tui.approvals.rules import NotAppliedError, Verdict
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.gates.assessment import ModuleState
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.lab.settings import Settings
 from forven_tui.pipeline.modules import ModuleChecks
-from forven_tui.strategies.stages import Stage
 
 
 def test_no_code_runs_before_the_promotion_is_applied(bench):

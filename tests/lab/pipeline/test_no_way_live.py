@@ -14,8 +14,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from forven_tui.approvals.rules import ApprovalRequest, ApprovalType, Decision, Verdict
 from forven_tui.core.errors import ForbiddenError, LabError
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import OWN_STAGES, Stage
 from forven_tui.strategies.records import Role
-from forven_tui.strategies.stages import OWN_STAGES, Stage
 from forven_tui.tasks.rules import AgentRole, TaskReport
 from tests.conftest import FrozenClock
 from tests.lab.pipeline.bench import GO_LIVE, SKILL, WINNING, Bench

@@ -6,7 +6,7 @@ import pytest
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
-from forven_tui.strategies.stages import Stage
+from forven_tui.core.stages import Stage
 from tests.lab.pipeline.bench import HELD_OUT
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.lessons.rules import LessonContent
 from forven_tui.strategies.records import Role
-from forven_tui.strategies.stages import Stage
 from forven_tui.tasks.rules import TaskStatus
 from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill

@@ -8,7 +8,7 @@ import pytest
 
 from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError
 from forven_tui.core.permissions import Actor
-from forven_tui.strategies.stages import Stage
+from forven_tui.core.stages import Stage
 
 
 def flatten_with(bench, *command, seconds=30):

@@ -5,8 +5,8 @@ import pytest
 from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.strategies.records import Role
-from forven_tui.strategies.stages import Stage
 from tests.lab.pipeline.bench import SKILL
 
 

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.stages import REGIMES
 from forven_tui.skills.codec import MAX_SKILL_BYTES, normalised, read_skill, write_skill
 from forven_tui.skills.generated import read_generated
 from forven_tui.skills.index import parse
-from forven_tui.skills.rules import REGIMES, SKILL_TYPES, Skill
+from forven_tui.skills.rules import SKILL_TYPES, Skill
 from tests.builders import skill_text
 
 PLAIN = skill_text("a-skill", 0.72, regime="TREND_UP", description="Café crossovers – on 4h bars")

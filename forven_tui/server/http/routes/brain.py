@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from forven_tui.core.listing import Query
 from forven_tui.core.text import counted
 from forven_tui.core.values import load_json
-from forven_tui.pipeline.decisions import BrainDecision
+from forven_tui.decisions.records import BrainDecision
 from forven_tui.server.http.parameters import Caller, Id, Limit, Offset, TheLab, Word, exactly
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.http.task_replies import task_summary

@@ -3,10 +3,10 @@
 from fastapi import APIRouter
 from pydantic import Field
 
+from forven_tui.core.stages import parse_stage
 from forven_tui.server.http.parameters import Caller, IsOwner, Operator, Page, StrictBody, TheLab
 from forven_tui.server.http.replies import Json, page_of
 from forven_tui.server.strategy_replies import registered, standing_of
-from forven_tui.strategies.stages import parse_stage
 
 router = APIRouter(prefix="/api/strategies", tags=["strategies"])
 

@@ -17,7 +17,7 @@ from forven_tui.ui.text import BLANK, Block, Text
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-    from forven_tui.pipeline.decisions import BrainStatus
+    from forven_tui.pipeline.state import BrainStatus
 
 _KILL_SWITCH = "Kill switch"
 

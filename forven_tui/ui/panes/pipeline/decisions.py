@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.times import age_text
 from forven_tui.core.values import load_json
-from forven_tui.pipeline.decisions import BrainDecision
+from forven_tui.decisions.records import BrainDecision
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline.controls import PipelineView

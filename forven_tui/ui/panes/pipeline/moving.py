@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from forven_tui.approvals.rules import parse_ceiling
 from forven_tui.core.permissions import Actor
-from forven_tui.strategies.stages import OWN_STAGES, Stage
+from forven_tui.core.stages import OWN_STAGES, Stage
 from forven_tui.ui.panes.strategy_blocks import gate_tally
 from forven_tui.ui.text import BLANK, Block, Labelled, Line
 

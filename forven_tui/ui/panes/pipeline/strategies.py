@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from forven_tui.core.listing import Listing
+from forven_tui.core.stages import ENDS_AFTER, PATH, Stage
 from forven_tui.core.times import span_text
 from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.stages import ENDS_AFTER, PATH, Stage
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline import strategy_detail

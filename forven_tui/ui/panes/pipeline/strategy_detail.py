@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from forven_tui.core.permissions import actor_text
+from forven_tui.core.stages import UNTESTABLE, Stage
 from forven_tui.core.times import day_text
-from forven_tui.strategies.stages import UNTESTABLE, Stage
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.strategy_blocks import (
     Link,

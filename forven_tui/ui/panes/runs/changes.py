@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import REGIMES
 from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
-from forven_tui.skills.rules import REGIMES
 from forven_tui.ui.lists import View
 from forven_tui.ui.text import BLANK, Block, Bullet
 

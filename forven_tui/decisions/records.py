@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from forven_tui.core.values import fields_of
-from forven_tui.risk.rules import RiskState
-from forven_tui.strategies.stages import Stage
 
 
 class Move(StrEnum):
@@ -87,49 +84,3 @@ class CycleReport:
 
     def as_json(self) -> dict[str, Any]:
         return fields_of(self, "summary")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class CacheRecord:
-    """How often the memory fence was the same as in the cycle before."""
-
-    hits: int = 0
-    misses: int = 0
-    total_cycles: int = 0
-    last_hash: str | None = None
-
-    @property
-    def rate(self) -> float | None:
-        return self.hits / (self.hits + self.misses) if self.hits + self.misses else None
-
-    def after(self, fence_hash: str) -> CacheRecord:
-        """The first cycle has nothing to compare with, so it is neither a hit nor a miss."""
-        return CacheRecord(
-            hits=self.hits + (fence_hash == self.last_hash),
-            misses=self.misses + (self.last_hash not in (None, fence_hash)),
-            total_cycles=self.total_cycles + 1,
-            last_hash=fence_hash,
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        return fields_of(self, "rate")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class BrainStatus:
-    #: "auto" or "manual"; Forven also has "semi_auto".
-    autonomy: str
-    auto_approve_promotions: bool
-    cache: CacheRecord
-    risk: RiskState
-    stages: Mapping[Stage, int] = field(default_factory=dict)
-    #: How many tasks have each status.
-    tasks: Mapping[str, int] = field(default_factory=dict)
-    pending_approvals: int = 0
-    spent_today_usd: float = 0.0
-    #: None when there is no cap, or it is Forven's business.
-    daily_cap_usd: float | None = None
-    last_cycle_at: datetime | None = None
-
-    def as_json(self) -> dict[str, Any]:
-        return fields_of(self) | {"cache_hit_rate": self.cache.rate}

@@ -1,4 +1,4 @@
-"""The stages of the pipeline, and what a move between two of them means for cited skills."""
+"""The stages of the pipeline and the regimes of the market, as Forven spells them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from enum import StrEnum
 from itertools import pairwise
 
 from forven_tui.core.errors import InvalidInputError
-from forven_tui.skills.outcomes import NEGATIVE, POSITIVE
 
 
 class Stage(StrEnum):
@@ -83,12 +82,4 @@ def is_untestable(stage: Stage, status_reason: str | None) -> bool:
     return stage is Stage.ARCHIVED and (status_reason or "").strip().lower().startswith(UNTESTABLE)
 
 
-def outcome_of_move(old: Stage, new: Stage, *, forced: bool, untestable: bool) -> str | None:
-    """The outcome that cited skills get from a move, or None if the move does not count."""
-    if forced or untestable:
-        return None
-    if new is Stage.LIVE:
-        return POSITIVE
-    if not new.is_active and old in (Stage.GAUNTLET, Stage.PAPER, Stage.LIVE):
-        return NEGATIVE
-    return None
+REGIMES = ("TREND_UP", "TREND_DOWN", "RANGE_BOUND", "HIGH_VOL")

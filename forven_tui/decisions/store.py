@@ -14,7 +14,7 @@ from forven_tui.core.paging import Order, SqlListing
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso, parse_time
 from forven_tui.core.values import as_object, as_text, dump_json, load_json, load_object
-from forven_tui.pipeline.decisions import FAILURE, BrainDecision, Move
+from forven_tui.decisions.records import FAILURE, BrainDecision, Move
 from forven_tui.strategies.models import DecisionRow as Row
 from forven_tui.strategies.models import TaskRow
 

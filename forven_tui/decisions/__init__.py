@@ -1,0 +1,1 @@
+"""The ledger of what the brain decided, and why."""
