@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -28,6 +29,9 @@ for name in list(os.environ):
         del os.environ[name]
 # No test may reach a real Forven: those that need an API start one.
 os.environ["FORVEN_API_URL"] = "off"
+# Hundreds of tests start the program, which would compile itself every time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 class FrozenClock:
