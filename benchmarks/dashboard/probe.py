@@ -16,11 +16,11 @@ _AGE = re.compile(r" *(\d+[mhd] ago|just now)")
 
 
 class Reply(NamedTuple):
-    """Seconds from a key to the first change on the screen and to the last, and the bytes that it took."""
+    """Seconds from a key to the first change on the screen and to the last, and what was written."""
 
     first: float
     last: float
-    size: int
+    chunks: list[bytes]
 
 
 def seconds_until(terminal: Terminal, holds: Callable[[str], bool], since: float) -> float:
@@ -39,14 +39,14 @@ def seconds_until(terminal: Terminal, holds: Callable[[str], bool], since: float
 def press(terminal: Terminal, keys: str, quiet: float = 0.5) -> Reply:
     before, sent = terminal.text, time.perf_counter()
     terminal.send(keys)
-    changes, size = [], 0
+    changes, chunks = [], []
     for at, data in _burst(terminal, quiet, PATIENCE_SECONDS):
         terminal.draw(data)
-        size += len(data)
+        chunks.append(data)
         if (text := terminal.text) != before:
             before = text
             changes.append(at - sent)
-    return Reply(changes[0], changes[-1], size) if changes else Reply(float("inf"), float("inf"), size)
+    return Reply(changes[0], changes[-1], chunks) if changes else Reply(float("inf"), float("inf"), chunks)
 
 
 def settle(terminal: Terminal, quiet: float) -> int:

@@ -1,4 +1,4 @@
-"""First paint, the first open ever, and a listing from the command line."""
+"""First paint, the first open ever, and commands."""
 
 import os
 import shutil
@@ -65,6 +65,20 @@ def listing(report: Report, mode: str, program: Program, home: Path, rounds: int
         times.append(time.perf_counter() - start)
         assert printed.count(b'"confidence"') >= SKILLS
     report.at_least(f"{mode}: parse / skills list --json", median(parses) / median(times), 10, detail=ms(median(times)))
+
+
+def risk_check(report: Report, mode: str, program: Program, python: Path, rounds: int) -> None:
+    """In turns with an interpreter that does nothing."""
+    commands = ([*program.command, "risk", "check", "--side", "short"], [python, "-c", "pass"])
+    ours, bare = [], []
+    for _ in range(rounds):
+        for command, times in zip(commands, (ours, bare), strict=True):
+            start = time.perf_counter()
+            done = subprocess.run(command, env=os.environ | program.environment, capture_output=True, check=False)
+            times.append(time.perf_counter() - start)
+            assert not done.stderr, done.stderr
+    detail = f"{ms(median(ours))} against {ms(median(bare))}"
+    report.at_most(f"{mode}: risk check / bare interpreter", median(ours) / median(bare), 8, detail=detail)
 
 
 def ms(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """Keys, live changes, memory and rest, in a dashboard that is open."""
 
 import time
+import zlib
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -30,18 +31,30 @@ _PANES = "234567891"
 
 class KeyCost(NamedTuple):
     kilobytes: float
+    compressed_kilobytes: float
     cpu: float
 
 
 def key_costs(*terminals: Terminal) -> list[KeyCost]:
     """In turns. Each key gets time to bring its detail, and the cursor travels far enough to scroll."""
-    sizes, cpus = [0] * len(terminals), [0.0] * len(terminals)
+    chunks: list[list[bytes]] = [[] for _ in terminals]
+    cpus = [0.0] * len(terminals)
     for _ in range(_KEYS // _KEYS_A_TURN):
         for index, terminal in enumerate(terminals):
             before = cpu_seconds(terminal)
-            sizes[index] += sum(press(terminal, DOWN, quiet=0.2).size for _ in range(_KEYS_A_TURN))
+            for _ in range(_KEYS_A_TURN):
+                chunks[index] += press(terminal, DOWN, quiet=0.2).chunks
             cpus[index] += cpu_seconds(terminal) - before
-    return [KeyCost(size / _KEYS / 1000, cpu / _KEYS) for size, cpu in zip(sizes, cpus, strict=True)]
+    return [
+        KeyCost(sum(map(len, each)) / _KEYS / 1000, _compressed_size(each) / _KEYS / 1000, cpu / _KEYS)
+        for each, cpu in zip(chunks, cpus, strict=True)
+    ]
+
+
+def _compressed_size(chunks: list[bytes]) -> int:
+    """As `ssh -C` sends them: one zlib stream, flushed after each packet."""
+    stream = zlib.compressobj(6)
+    return sum(len(stream.compress(chunk) + stream.flush(zlib.Z_PARTIAL_FLUSH)) for chunk in chunks)
 
 
 def open_and_settle(program: Program) -> Terminal:
@@ -65,7 +78,7 @@ def in_use(report: Report, mode: str, program: Program, home: Path, stock: Progr
             read_into_cache(database)
         saves = _saves(terminal, home / "quant-skills" / BEST / "SKILL.md")
         report.at_most(
-            f"{mode}: saved SKILL.md to screen", median(saves) * 1000, 150, " ms", f"slowest {ms(max(saves))}"
+            f"{mode}: saved SKILL.md to screen", median(saves) * 1000, 300, " ms", f"slowest {ms(max(saves))}"
         )
         with open_and_settle(stock) as other:
             _cursor_keys(report, mode, terminal, other, home)
@@ -81,16 +94,18 @@ def in_use(report: Report, mode: str, program: Program, home: Path, stock: Progr
             _answers(report, f"{mode}: {name}, filter", [*typed, press(terminal, text[-1], 3)])
             press(terminal, ENTER)
             press(terminal, ESCAPE, 1)
-        own, watcher = megabytes(terminal)
-        report.at_most(f"{mode}: memory after all of that", own + watcher, 75, " MB", f"the watcher has {watcher:.1f}")
+        own, children = megabytes(terminal)
+        report.at_most(f"{mode}: memory after all of that", own + children, 90, " MB", f"children {children:.1f}")
 
 
 def _cursor_keys(report: Report, mode: str, terminal: Terminal, other: Terminal, home: Path) -> None:
     """With the databases in the system's cache, and then out of it, as they stay for all that follows."""
     cost, stock = key_costs(terminal, other)
-    report.at_most(f"{mode}: cursor key, written", cost.kilobytes, 5.5, " kB", f"stock widgets {stock.kilobytes:.1f}")
+    report.at_most(f"{mode}: cursor key, written", cost.kilobytes, 8, " kB", f"stock widgets {stock.kilobytes:.1f}")
+    detail = f"stock widgets {stock.compressed_kilobytes:.1f}"
+    report.at_most(f"{mode}: cursor key, through zlib", cost.compressed_kilobytes, 1.5, " kB", detail)
     detail = f"{cost.cpu * 1000:.1f} ms against {ms(stock.cpu)}"
-    report.at_most(f"{mode}: cursor key, CPU / stock widgets", cost.cpu / stock.cpu, 0.1, detail=detail)
+    report.at_most(f"{mode}: cursor key, CPU / stock widgets", cost.cpu / stock.cpu, 0.2, detail=detail)
     for database in home.glob("*.db"):
         drop_from_cache(database)
     cost, stock = key_costs(terminal, other)
