@@ -29,7 +29,9 @@ class Palette:
         return segments
 
     def _combine(self, names: str) -> Style:
-        chosen = names.split()
+        renamed = {"$primary": "accent", "$accent": "key", "$secondary": "tag", "$success": "good"}
+        renamed |= {"$gain-word": "added-word", "$loss-word": "removed-word"}
+        chosen = [renamed.get(name, name.lstrip("$")) for name in names.split()]
         if "cursor" in chosen and self._named["cursor"].reverse:
             chosen = ["cursor"]  # Reversed colours would turn the row into patches.
         return Style.chain(self._named["text"], *(self._named[name] for name in chosen))

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Generic, NamedTuple
 from forven_tui.core.listing import Key, Listing, Row
 from forven_tui.core.times import age_text
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import Part
+from forven_tui.ui.layout import Block
 from forven_tui.ui.lists.columns import Column
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import Block, Text
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -58,8 +59,8 @@ class View(Generic[Row]):
     def plural(self) -> str:
         return self.nouns or f"{self.noun}s"
 
-    def age(self, moment: datetime | None) -> Text:
-        return age_text(moment, self.lab.clock()), "muted"
+    def age(self, moment: datetime | None) -> Part:
+        return age_text(moment, self.lab.clock()), "$muted"
 
     def listing(self) -> Listing[Row]:
         raise NotImplementedError
@@ -68,7 +69,7 @@ class View(Generic[Row]):
         """Asked for once."""
         raise NotImplementedError
 
-    def heading(self, row: Row) -> Text:
+    def heading(self, row: Row) -> Part:
         """The detail's title."""
         raise NotImplementedError
 
@@ -83,7 +84,7 @@ class View(Generic[Row]):
         """Reads. Why there are no rows at all, and the next step."""
         return [f"No {self.plural} yet."]
 
-    def beside_count(self) -> Text:
+    def beside_count(self) -> Part:
         """Reads. A few words in the list's title, such as "2 unreadable"."""
         return ""
 
@@ -103,7 +104,7 @@ class View(Generic[Row]):
         """What can be done whatever is selected."""
         return ()
 
-    def mark(self, row: Row) -> Text:
+    def mark(self, row: Row) -> Part:
         """One cell before the first column."""
         return ""
 

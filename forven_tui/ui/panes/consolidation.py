@@ -10,8 +10,9 @@ from forven_tui.consolidation.rules import CONFIRMATION, ConsolidationPlan
 from forven_tui.core.permissions import Action, Actor, actor_text
 from forven_tui.core.times import age_text
 from forven_tui.ui.commands import Command
+from forven_tui.ui.content import BLANK, Part, assemble, fit
+from forven_tui.ui.layout import Block, alert, heading
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Heading, Line, Text, alert
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -47,7 +48,7 @@ def _ask(lab: Lab, shell: Shell, plan: ConsolidationPlan, schedule: str) -> None
         shell.write(partial(lab.consolidation.apply, plan, Actor.UI), report, doing="Consolidating")
 
     refusal = None if plan.is_empty else lab.why_not(Action.CONSOLIDATE)
-    body = [*_preview(plan, refusal), *((BLANK, (schedule, "muted")) if schedule else ())]
+    body = [*_preview(plan, refusal), *((BLANK, (schedule, "$muted")) if schedule else ())]
     if plan.is_empty or refusal:
         shell.ask(Notice(_TITLE, body, width=_WIDTH))
     else:
@@ -67,14 +68,14 @@ def _preview(plan: ConsolidationPlan, refusal: str | None) -> Iterator[Block]:
 
 def _part(title: str, rows: Sequence[tuple[str, str]]) -> Iterator[Block]:
     if rows:
-        yield Heading(title)
+        yield heading(title)
         shown = rows[:_MOST_LISTED]
-        column = min(max(Line(name).width for name, _ in shown), _WIDEST_NAME)
+        column = min(max(assemble(name).cell_length for name, _ in shown), _WIDEST_NAME)
         for name, why in shown:
-            subject: Text = Line(name) if Line(name).width > column else Line(name).fit(column)
-            yield Line(subject, (f"  {why}", "muted"))
+            subject: Part = assemble(name) if assemble(name).cell_length > column else fit(assemble(name), column)
+            yield assemble(subject, (f"  {why}", "$muted"))
         if len(rows) > len(shown):
-            yield (f"and {len(rows) - len(shown):,} more: forven-tui consolidate lists them all", "muted")
+            yield (f"and {len(rows) - len(shown):,} more: forven-tui consolidate lists them all", "$muted")
 
 
 def _schedule(lab: Lab) -> str:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+
+from textual.content import Content
 
 from forven_tui.core.times import parse_time
 from forven_tui.runs.series import RunSeries
-from forven_tui.ui.text import Line, chart, number, signed
+from forven_tui.ui.content import BLANK, assemble, cut, fit, spread
+from forven_tui.ui.figures import chart, number, signed
+from forven_tui.ui.layout import Layout
 
 _DATES_WIDTH = 21
 
@@ -31,44 +34,39 @@ def resampled(series: RunSeries, width: int) -> list[float]:
 
 
 def colour_of(series: RunSeries) -> str:
-    return "gain" if series.equity[-1] >= series.equity[0] else "loss"
+    return "$gain" if series.equity[-1] >= series.equity[0] else "$loss"
 
 
-@dataclass(frozen=True)
-class Curve:
-    """An area chart of `height` lines in all, with its high and low as returns since the start."""
+def curve(series: RunSeries, height: int, ends: tuple[datetime | None, datetime | None] = (None, None)) -> Layout:
+    """An area chart of `height` lines in all, with its high and low as returns since the start.
 
-    series: RunSeries
-    height: int
-    #: The dates of the two ends, for a series without times.
-    ends: tuple[datetime | None, datetime | None] = (None, None)
+    `ends` are the first and last dates, for a series without times.
+    """
+    rows = max(2, height - 1)
+    ticks = [_tick(series, max(series.equity)), *[BLANK] * (rows - 2), _tick(series, min(series.equity))]
+    margin = max(tick.cell_length for tick in ticks)
 
-    def lines(self, width: int) -> list[Line]:
-        ticks = [self._tick(max(self.series.equity)), self._tick(min(self.series.equity))]
-        margin = max(tick.width for tick in ticks)
-        plot_width, height = max(2, width - margin - 2), max(2, self.height - 1)
-        plot = chart(resampled(self.series, plot_width), plot_width, height, colour_of(self.series))
-        ticks[1:1] = [Line()] * (height - 2)
-        lines = [
-            Line(tick.fit(margin, right=True), (" │", "faint"), row) for tick, row in zip(ticks, plot, strict=False)
-        ]
-        return [
-            line.cut(width) for line in (*lines, Line(" " * (margin + 2), self._caption(plot_width), style="muted"))
-        ]
+    def lines(width: int) -> list[Content]:
+        room = max(2, width - margin - 2)
+        plot = zip(ticks, chart(resampled(series, room), room, rows, colour_of(series)), strict=False)
+        drawn = [assemble(fit(tick, margin, right=True), (" │", "$faint"), row) for tick, row in plot]
+        caption = _caption(series, ends, room).stylize("$muted").pad_left(margin + 2)
+        return [cut(line, width) for line in (*drawn, caption)]
 
-    def _tick(self, value: float) -> Line:
-        opening = self.series.equity[0]
-        return signed(value / opening - 1, 1, as_percent=True) if opening > 0 else number(value)
+    return lines
 
-    def _caption(self, width: int) -> Line:
-        times = self.series.equity_times
-        first, last = map(parse_time, (times[0], times[-1]) if _is_dated(self.series) else self.ends)
-        if not (first and last):
-            compounded = self.series.equity[0] == 1 and self.series.trade_returns
-            return Line("trades, compounded" if compounded else "without dates")
-        return (
-            Line(first.date().isoformat()).beside(last.date().isoformat(), width) if width >= _DATES_WIDTH else Line()
-        )
+
+def _tick(series: RunSeries, value: float) -> Content:
+    opening = series.equity[0]
+    return signed(value / opening - 1, 1, as_percent=True) if opening > 0 else number(value)
+
+
+def _caption(series: RunSeries, ends: tuple[datetime | None, datetime | None], width: int) -> Content:
+    times = series.equity_times
+    first, last = map(parse_time, (times[0], times[-1]) if _is_dated(series) else ends)
+    if not (first and last):
+        return Content("trades, compounded" if series.equity[0] == 1 and series.trade_returns else "without dates")
+    return spread(first.date().isoformat(), last.date().isoformat(), width) if width >= _DATES_WIDTH else BLANK
 
 
 def _is_dated(series: RunSeries) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from forven_tui.approvals.rules import GO_LIVE_PHRASE, parse_ceiling
 from forven_tui.ui.dialogs import Field, Form
 from forven_tui.ui.dialogs.dialog import Staleness
-from forven_tui.ui.text import Block
+from forven_tui.ui.layout import Block
 
 
 def go_live_form(

@@ -11,18 +11,20 @@ from forven_tui.core.permissions import Action, Actor
 from forven_tui.review.records import Forward, Told, Verdict
 from forven_tui.review.wording import by_luck, headline_text
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.ui.figures import MISSING, number
+from forven_tui.ui.layout import Block, labelled, paragraph
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Paragraph, Text, number
 
 _STYLES = {
-    Verdict.HOLDS: "gain bold",
+    Verdict.HOLDS: "bold $gain",
     Verdict.COULD_BE_LUCK: "",
-    Verdict.TOO_GOOD: "warning",
-    Verdict.LOSES: "loss",
-    Verdict.TOO_LITTLE: "muted",
+    Verdict.TOO_GOOD: "$warning",
+    Verdict.LOSES: "$loss",
+    Verdict.TOO_LITTLE: "$muted",
 }
-_FORWARD_STYLES = {"below": "loss bold", "losing": "loss", "on_track": "gain"}
+_FORWARD_STYLES = {"below": "bold $loss", "losing": "$loss", "on_track": "$gain"}
 _LABEL_WIDTH = 9
 _ROOMY = 20
 
@@ -45,18 +47,18 @@ class ReviewView(View[Told]):
             Column("forward", lambda row: _forward(row.review.forward), 9),
         ]
 
-    def beside_count(self) -> Text:
+    def beside_count(self) -> Part:
         headline = self.lab.review.headline()
         holding = headline.verdicts.get(Verdict.HOLDS, 0)
         if not holding:
-            return ("none holds", "muted") if headline.strategies else ""
-        return Line((f"{holding:,} hold{'s' * (holding == 1)}", "gain"), (f" ({by_luck(headline)})", "muted"))
+            return ("none holds", "$muted") if headline.strategies else ""
+        return assemble((f"{holding:,} hold{'s' * (holding == 1)}", "$gain"), (f" ({by_luck(headline)})", "$muted"))
 
     def aside(self, room: Room) -> Iterable[Block]:
         caution = "A backtest cannot show look-ahead that is subtle, fills that are unreal, or a market that changes."
-        return [headline_text(self.lab.review.headline()), BLANK, (f"{caution} Paper trades can.", "muted")]
+        return [headline_text(self.lab.review.headline()), BLANK, (f"{caution} Paper trades can.", "$muted")]
 
-    def heading(self, row: Told) -> Text:
+    def heading(self, row: Told) -> Part:
         return row.review.strategy
 
     def sections(self, row: Told) -> Sequence[str]:
@@ -66,7 +68,7 @@ class ReviewView(View[Told]):
         review = row.review
         if section != "Breakdown" or review.best is None:
             return _verdict(self.lab.review.with_reasons(review), room)
-        whose = (f"Run {review.best.run_id}, of its strongest setting.", "muted")
+        whose = (f"Run {review.best.run_id}, of its strongest setting.", "$muted")
         groups = self.lab.review.breakdown(review)
         return [whose, BLANK, *(breakdown_blocks(groups, room) if groups else [NO_TRADES])]
 
@@ -88,7 +90,7 @@ class ReviewView(View[Told]):
                 ("Forven's own backtests are not reviewed here.", "bold"),
                 "Results of other tools need a lab of their own:",
                 BLANK,
-                ("forven-tui --home DIR ingest FOLDER", "key"),
+                ("forven-tui --home DIR ingest FOLDER", "bold $accent"),
             ]
         if self.lab.review.is_behind and self.lab.runs.listing.count():
             return [("Reviewing the runs.", "bold")]
@@ -96,18 +98,18 @@ class ReviewView(View[Told]):
             (headline_text(self.lab.review.headline()), "bold"),
             "Import your backtests to see which strategies hold, and which could be luck:",
             BLANK,
-            ("forven-tui ingest FOLDER", "key"),
+            ("forven-tui ingest FOLDER", "bold $accent"),
         ]
 
     def help(self) -> Sequence[Block]:
         return [
-            Labelled("Holds", "A search like this one, with no edge, finds as good a result at most 1 time in 20."),
-            Labelled("Sharpe", "Of all its runs, pooled by calendar day."),
-            Labelled("Expect", "The Sharpe ratio to expect next year, with the optimism taken out."),
-            Labelled("Trials", "Its family's runs on the same dates, and any that you declare."),
-            Labelled("Forward", "Its paper and live trades. BELOW: short of its backtest by more than chance."),
-            Labelled("Copy", "The copy key sends the command for the next test, where there is one."),
-            Labelled("Examples", ("verdict:holds forward:below,losing trials>=50 is:traded", "tag")),
+            labelled("Holds", "A search like this one, with no edge, finds as good a result at most 1 time in 20."),
+            labelled("Sharpe", "Of all its runs, pooled by calendar day."),
+            labelled("Expect", "The Sharpe ratio to expect next year, with the optimism taken out."),
+            labelled("Trials", "Its family's runs on the same dates, and any that you declare."),
+            labelled("Forward", "Its paper and live trades. BELOW: short of its backtest by more than chance."),
+            labelled("Copy", "The copy key sends the command for the next test, where there is one."),
+            labelled("Examples", ("verdict:holds forward:below,losing trials>=50 is:traded", "$secondary")),
         ]
 
     def _ask_for_trials(self, row: Told) -> None:
@@ -121,7 +123,7 @@ class ReviewView(View[Told]):
             self.lab.runs.declare_trials(name, int(text), Actor.UI)
             return f"Declared {int(text):,} for {name}. Its verdict: {self.lab.review.get(name).verdict.label}."
 
-        body = [("How many did you run and never import? This replaces any earlier number.", "muted")]
+        body = [("How many did you run and never import? This replaces any earlier number.", "$muted")]
         self.shell.ask(Form(f"Trials of {name}", [Field("trials", "Trials", "", "such as 200")], body, save=save))
 
 
@@ -129,7 +131,7 @@ class ReviewPane(ListPane):
     VIEWS = (ReviewView,)
 
 
-def _forward(forward: Forward | None) -> Text:
+def _forward(forward: Forward | None) -> Part:
     if forward is None:
         return MISSING
     return forward.label.upper() if forward.verdict == "below" else forward.label, _FORWARD_STYLES[forward.verdict]
@@ -138,10 +140,12 @@ def _forward(forward: Forward | None) -> Text:
 def _verdict(told: Told, room: Room) -> Iterator[Block]:
     review = told.review
     _, forward, *others = told.reasons
-    yield Paragraph(told.explanation, _STYLES[review.verdict].replace("muted", ""))
+    yield paragraph(told.explanation, _STYLES[review.verdict].replace("$muted", ""))
     yield BLANK if room.height >= _ROOMY else None
-    style = _FORWARD_STYLES[review.forward.verdict].split()[0] if review.forward else "muted"
-    yield Labelled(forward.label, (forward.text, style), indent=_LABEL_WIDTH)
-    yield Labelled("Next", told.next.text, told.next.command and (told.next.command, "key"), indent=_LABEL_WIDTH)
+    style = _FORWARD_STYLES[review.forward.verdict].split()[-1] if review.forward else "$muted"
+    yield labelled(forward.label, (forward.text, style), indent=_LABEL_WIDTH)
+    yield labelled(
+        "Next", told.next.text, told.next.command and (told.next.command, "bold $accent"), indent=_LABEL_WIDTH
+    )
     yield BLANK
-    yield from (Labelled(label, text, indent=_LABEL_WIDTH) for label, text in others)
+    yield from (labelled(label, text, indent=_LABEL_WIDTH) for label, text in others)

@@ -6,25 +6,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from textual.content import Content
+
 from forven_tui.core.text import counted, percent_as_set, percent_beside
 from forven_tui.effectiveness.explanation import concentration, disagreement, explain_lift, explain_proof
 from forven_tui.effectiveness.lift import Lift, Verdict
 from forven_tui.effectiveness.records import RecordStatus, SkillRecord, standing_status
-from forven_tui.ui.text import BLANK, MISSING, Block, Bullet, Flow, Heading, Labelled, Line
+from forven_tui.ui.content import BLANK, assemble, cut, fit
+from forven_tui.ui.figures import MISSING
+from forven_tui.ui.layout import Block, bullet, flow, heading, labelled
 
 if TYPE_CHECKING:
     from forven_tui.effectiveness.settings import EffectivenessSettings
     from forven_tui.skills.rules import Standing
 
 STATUS_STYLES = {
-    RecordStatus.PROVEN: "gain",
-    RecordStatus.FAILING: "loss",
-    RecordStatus.DEMOTED: "warning",
-    RecordStatus.MIXED: "warning",
+    RecordStatus.PROVEN: "$gain",
+    RecordStatus.FAILING: "$loss",
+    RecordStatus.DEMOTED: "$warning",
+    RecordStatus.MIXED: "$warning",
     RecordStatus.UNPROVEN: "",
-    RecordStatus.TOO_FEW: "muted",
+    RecordStatus.TOO_FEW: "$muted",
 }
-VERDICT_STYLES = {Verdict.HELPS: "gain", Verdict.HURTS: "loss", Verdict.UNKNOWN: "muted"}
+VERDICT_STYLES = {Verdict.HELPS: "$gain", Verdict.HURTS: "$loss", Verdict.UNKNOWN: "$muted"}
 
 _FIGURES_WIDTH = 22
 _SHORTEST_AXIS = 31
@@ -43,32 +47,32 @@ def record_section(records: Sequence[SkillRecord], rules: EffectivenessSettings)
                 f"{percent_as_set(rules.min_bound)}. Lift "
                 f"compares {rules.lift_min_strategies} or more strategies that cite it with as "
                 "many that do not.",
-                "muted",
+                "$muted",
             ),
         ]
     return [block for record in records for block in (BLANK, *_domain_part(record, rules))][1:]
 
 
-def record_summary(records: Sequence[SkillRecord]) -> Flow:
+def record_summary(records: Sequence[SkillRecord]) -> Block:
     """Every domain's record, on one line if they fit."""
-    return Flow(("  ·  ", "faint"), map(_title, records) if records else [("no closed trades yet", "muted")])
+    return flow(("  ·  ", "$faint"), map(_title, records) if records else [("no closed trades yet", "$muted")])
 
 
-def record_cell(standing: Standing | None, rules: EffectivenessSettings) -> Line:
+def record_cell(standing: Standing | None, rules: EffectivenessSettings) -> Content:
     """A skill's record in a list: "8/9 proven", or "62% proven" where the counts would not fit."""
     if standing is None:
         return MISSING
     wins, trades, status = standing.successes, standing.applied, standing_status(standing, rules)
     figure = f"{wins}/{trades}" if trades < 100 else percent_beside(wins / trades, rules.min_rate)
-    return Line(figure, " ", (status.value, STATUS_STYLES[status]))
+    return assemble(figure, " ", (status.value, STATUS_STYLES[status]))
 
 
-def _title(record: SkillRecord) -> Line:
+def _title(record: SkillRecord) -> Content:
     verdict = record.verdict
-    return Line(
+    return assemble(
         f"{record.domain} {record.successes:,}/{record.applied:,} ",
         (record.status.value, STATUS_STYLES[record.status]),
-        "" if verdict is Verdict.UNKNOWN else Line(", ", (verdict.value, VERDICT_STYLES[verdict])),
+        "" if verdict is Verdict.UNKNOWN else assemble(", ", (verdict.value, VERDICT_STYLES[verdict])),
     )
 
 
@@ -79,11 +83,11 @@ def _domain_part(record: SkillRecord, rules: EffectivenessSettings) -> list[Bloc
         f"last {record.last_applied_at:%Y-%m-%d}"
     )
     return [
-        Heading(_title(record)),
-        Labelled("Win rate", _rate_plot(record, rules), explain_proof(record, rules)),
-        Labelled("Recent", recent),
-        Labelled("Lift", _lift_plot(record.lift) if record.lift else None, explain_lift(record, rules)),
-        *(Bullet(("!", "warning"), warning) for warning in warnings),
+        heading(_title(record)),
+        labelled("Win rate", _rate_plot(record, rules).lines, explain_proof(record, rules)),
+        labelled("Recent", recent),
+        labelled("Lift", _lift_plot(record.lift).lines if record.lift else None, explain_lift(record, rules)),
+        *(bullet(("!", "$warning"), warning) for warning in warnings),
     ]
 
 
@@ -104,37 +108,37 @@ class _IntervalPlot:
     estimate: float
     high: float
     style: str
-    figures: Line
+    figures: Content
     marks: tuple[_Mark, ...]
 
-    def lines(self, width: int) -> list[Line]:
+    def lines(self, width: int) -> list[Content]:
         beside = width - _FIGURES_WIDTH - 2 >= _SHORTEST_AXIS
         size = max(3, min(width - _FIGURES_WIDTH - 2 if beside else width, _LONGEST_AXIS))
         size -= 1 - size % 2  # An odd size gives the middle a cell of its own.
         axis = self._axis(size)
-        rows = [Line(axis, "  ", self.figures)] if beside else [self.figures, axis]
-        return [row.cut(width) for row in (*rows, *self._labels(size, width))]
+        rows = [assemble(axis, "  ", self.figures)] if beside else [self.figures, axis]
+        return [cut(row, width) for row in (*rows, *self._labels(size, width))]
 
-    def _axis(self, size: int) -> Line:
-        cells = [("┄", "faint")] * size
+    def _axis(self, size: int) -> Content:
+        cells = [("┄", "$faint")] * size
         for column in range(_column(self.low, size), _column(self.high, size) + 1):
             cells[column] = ("━", self.style)
         for mark in reversed(self.marks):
             cells[_column(mark.at, size)] = (mark.on_axis, mark.style)
         cells[_column(self.estimate, size)] = ("◆", self.style)
-        return Line(*cells)
+        return assemble(*cells)
 
-    def _labels(self, size: int, width: int) -> list[Line]:
+    def _labels(self, size: int, width: int) -> list[Content]:
         """Each label hangs from its mark, on the side away from the other one if there is room."""
-        rows: list[Line] = []
+        rows: list[Content] = []
         marks = sorted(self.marks, key=lambda mark: mark.at)
         for mark in marks:
             column, text = _column(mark.at, size), len(mark.label) + 1
             to_left = (mark is not marks[-1] and column >= text) or column + text >= width
             start = max(0, column - text) if to_left else column
             words = f"{mark.label} {mark.beneath}" if to_left else f"{mark.beneath} {mark.label}"
-            before = rows.pop() if rows and rows[-1].width <= start else BLANK
-            rows.append(Line(before.fit(start), (words, mark.style)))
+            before = rows.pop() if rows and rows[-1].cell_length <= start else BLANK
+            rows.append(assemble(fit(before, start), (words, mark.style)))
         return rows
 
 
@@ -143,15 +147,15 @@ def _column(position: float, size: int) -> int:
 
 
 def _rate_plot(record: SkillRecord, rules: EffectivenessSettings) -> _IntervalPlot:
-    style = STATUS_STYLES[record.status] or "accent"
+    style = STATUS_STYLES[record.status] or "$primary"
     bound = percent_beside(record.wilson, rules.min_bound)
-    figures = Line(
+    figures = assemble(
         (percent_beside(record.rate, rules.min_rate), "bold"),
-        (f"  {bound} to {record.wilson_high:.0%}", "muted"),
+        (f"  {bound} to {record.wilson_high:.0%}", "$muted"),
     )
     marks = (
         _Mark(rules.min_bound, "┼", "│", f"{rules.min_bound * 100:g}% line", ""),
-        _Mark(record.domain_rate, "◇", "◇", f"lab {record.domain_rate:.0%}", "tag"),
+        _Mark(record.domain_rate, "◇", "◇", f"lab {record.domain_rate:.0%}", "$secondary"),
     )
     return _IntervalPlot(record.wilson, record.rate, record.wilson_high, style, figures, marks)
 
@@ -159,9 +163,9 @@ def _rate_plot(record: SkillRecord, rules: EffectivenessSettings) -> _IntervalPl
 def _lift_plot(lift: Lift) -> _IntervalPlot:
     reach = 0.5 if max(-lift.low, lift.high) <= 0.5 else 1.0
     low, estimate, high = (0.5 + each / reach / 2 for each in (lift.low, lift.value, lift.high))
-    figures = Line(
+    figures = assemble(
         (f"{lift.value * 100:+z.0f} pts", "bold"),
-        (f"  {lift.low * 100:+.0f} to {lift.high * 100:+.0f}", "muted"),
+        (f"  {lift.low * 100:+.0f} to {lift.high * 100:+.0f}", "$muted"),
     )
     zero = _Mark(0.5, "┼", "│", "no difference", "")
     return _IntervalPlot(low, estimate, high, VERDICT_STYLES[lift.verdict], figures, (zero,))

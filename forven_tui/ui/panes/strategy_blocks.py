@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
+
+from textual.content import Content
 
 from forven_tui.core.times import age_text
 from forven_tui.core.values import jsonable
@@ -16,23 +18,11 @@ from forven_tui.pipeline.approval_evidence import UNKNOWN
 from forven_tui.runs.series import RunSeries
 from forven_tui.strategies.gate_results import Gate, Result
 from forven_tui.ui.commands import Jump
-from forven_tui.ui.panes.curve import Curve
+from forven_tui.ui.content import BLANK, Part, assemble, join, link
+from forven_tui.ui.figures import MISSING, number
+from forven_tui.ui.layout import Block, bullet, heading, labelled, lay_out, paragraph, table
+from forven_tui.ui.panes.curve import curve
 from forven_tui.ui.panes.skill_record import record_summary
-from forven_tui.ui.text import (
-    BLANK,
-    MISSING,
-    Block,
-    Bullet,
-    Heading,
-    Labelled,
-    Line,
-    Paragraph,
-    Table,
-    Text,
-    join,
-    lay_out,
-    number,
-)
 
 if TYPE_CHECKING:
     from forven_tui.decisions.records import BrainDecision
@@ -40,22 +30,19 @@ if TYPE_CHECKING:
     from forven_tui.strategies.paper import PaperRecord
     from forven_tui.strategies.records import StrategyDetail
 
-#: `Shell.link`.
-Link = Callable[[str, Jump], Line]
-
 _MOST_JSON_LINES = 2000
-_RESULTS: dict[Result, Text] = {
-    Result.PASS: ("pass", "gain"),
-    Result.FAIL: ("FAIL", "loss bold"),
-    Result.MISSING: (UNKNOWN, "warning"),
-    Result.UNJUDGED: ("no verdict", "muted"),
+_RESULTS: dict[Result, Part] = {
+    Result.PASS: ("pass", "$gain"),
+    Result.FAIL: ("FAIL", "bold $loss"),
+    Result.MISSING: (UNKNOWN, "$warning"),
+    Result.UNJUDGED: ("no verdict", "$muted"),
 }
-_NOT_YET = ("not yet", "warning")
-_OUTCOMES: dict[str | None, Text] = {SUCCESS: (SUCCESS, "gain"), FAILURE: (FAILURE, "loss"), None: MISSING}
+_NOT_YET = ("not yet", "$warning")
+_OUTCOMES: dict[str | None, Part] = {SUCCESS: (SUCCESS, "$gain"), FAILURE: (FAILURE, "$loss"), None: MISSING}
 
 
 def stored_json(value: object) -> Block:
-    return Paragraph(json.dumps(jsonable(value), indent=2, ensure_ascii=False), limit=_MOST_JSON_LINES)
+    return paragraph(json.dumps(jsonable(value), indent=2, ensure_ascii=False), limit=_MOST_JSON_LINES)
 
 
 def gate_table(title: str, gates: Sequence[Gate]) -> list[Block]:
@@ -63,24 +50,24 @@ def gate_table(title: str, gates: Sequence[Gate]) -> list[Block]:
     limited = any(gate.limit_text for gate in gates)
     rows = []
     for gate in gates:
-        result = Line(_result(gate), (", close", "warning") if gate.close else "")
-        limit: list[Text] = [(gate.limit_text, "muted")] if limited else []
+        result = assemble(_result(gate), (", close", "$warning") if gate.close else "")
+        limit: list[Part] = [(gate.limit_text, "$muted")] if limited else []
         rows.append([gate.label, gate.value_text, *limit, result])
     notes = dict.fromkeys(_note(gate) for gate in gates if gate.note and not gate.passed)
     return [
-        Table([title, ">value", *[">limit"] * limited, "result"], rows),
-        *(Bullet(("·", "muted"), (note, "muted")) for note in notes),
+        table([title, ">value", *[">limit"] * limited, "result"], rows),
+        *(bullet(("·", "$muted"), (note, "$muted")) for note in notes),
     ]
 
 
 def gate_tally(gates: Sequence[Gate]) -> Block:
     """`5 pass, 1 UNKNOWN`."""
     counts = Counter(map(_result, gates))
-    parts = [Line(f"{counts[word]} ", word) for word in (*_RESULTS.values(), _NOT_YET) if counts[word]]
-    return Labelled("Gates", join(", ", parts)) if gates else None
+    parts = [assemble(f"{counts[word]} ", word) for word in (*_RESULTS.values(), _NOT_YET) if counts[word]]
+    return labelled("Gates", join(", ", parts)) if gates else None
 
 
-def _result(gate: Gate) -> Text:
+def _result(gate: Gate) -> Part:
     too_little = gate.result is Result.MISSING and gate.value is not None
     return _NOT_YET if too_little else _RESULTS[gate.result]
 
@@ -89,40 +76,35 @@ def _note(gate: Gate) -> str:
     return f"Needs {gate.note}" if gate.result is Result.MISSING else gate.note
 
 
-def cited_skills(label: str, skills: Sequence[SkillStanding], link: Link) -> Block:
+def cited_skills(label: str, skills: Sequence[SkillStanding]) -> Block:
     def entry(skill: SkillStanding) -> Block:
         if skill.confidence is None:
-            return Line(skill.name, ("  not in the lab", "warning"))
-        record = (f"record {UNKNOWN}", "warning") if skill.records is None else record_summary(skill.records)
+            return assemble(skill.name, ("  not in the lab", "$warning"))
+        record = (f"record {UNKNOWN}", "$warning") if skill.records is None else record_summary(skill.records)
         name = link(skill.name, Jump("skills", skill.name, section="Record"))
-        return _BesideOrBelow(Line(name, " ", number(skill.confidence, 2, "bold")), record)
+        return partial(_beside_or_below, assemble(name, " ", number(skill.confidence, 2, "bold")), record)
 
-    return Labelled(label, *map(entry, skills) if skills else [("no skills", "muted")])
-
-
-@dataclass(frozen=True)
-class _BesideOrBelow:
-    first: Line
-    second: Block
-
-    def lines(self, width: int) -> list[Line]:
-        second, *rest = lay_out([self.second], width)
-        if not rest and (both := Line(self.first, "  ", second)).width <= width:
-            return [both]
-        return [*self.first.wrap(width), *Bullet(" ", self.second).lines(width)]
+    return labelled(label, *map(entry, skills) if skills else [("no skills", "$muted")])
 
 
-def decision_outcome(decision: BrainDecision) -> Text:
+def _beside_or_below(first: Content, second: Block, width: int) -> list[Content]:
+    start, *rest = lay_out([second], width)
+    if not rest and (both := assemble(first, "  ", start)).cell_length <= width:
+        return [both]
+    return lay_out([first, bullet(" ", second)], width)
+
+
+def decision_outcome(decision: BrainDecision) -> Part:
     return _OUTCOMES.get(decision.outcome, decision.outcome or "")
 
 
-def decision_lines(decisions: Iterable[BrainDecision], now: datetime, link: Link) -> list[Block]:
+def decision_lines(decisions: Iterable[BrainDecision], now: datetime) -> list[Block]:
     return [
-        Labelled(
+        labelled(
             link(f"#{each.id}", Jump("pipeline", each.id, view="decisions")),
             each.summary,
-            *(Bullet(("·", "muted"), (reason, "muted")) for reason in each.reasons),
-            join(("  ", ""), [(age_text(each.created_at, now), "muted"), each.outcome and decision_outcome(each)]),
+            *(bullet(("·", "$muted"), (reason, "$muted")) for reason in each.reasons),
+            join(("  ", ""), [(age_text(each.created_at, now), "$muted"), each.outcome and decision_outcome(each)]),
         )
         for each in decisions
     ]
@@ -138,7 +120,7 @@ def trading_background(detail: StrategyDetail) -> list[Block]:
     blocks: list[Block] = []
     for kind, record in trading_records(detail)[:1]:
         if record.equity:
-            blocks += [BLANK, Heading(f"{kind} equity"), equity_curve(record, 6)]
+            blocks += [BLANK, heading(f"{kind} equity"), equity_curve(record, 6)]
     if detail.earlier_gates:
         blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
     return blocks
@@ -147,6 +129,6 @@ def trading_background(detail: StrategyDetail) -> list[Block]:
 def equity_curve(record: PaperRecord, height: int) -> Block:
     """One step for each closed trade, in `height` lines and one more for the dates."""
     if not record.equity:
-        return ("No curve: the account's balance is unknown.", "muted")
+        return ("No curve: the account's balance is unknown.", "$muted")
     steps = (*record.equity, record.equity[-1])  # Repeated, so that the last step is as wide as the others.
-    return Curve(RunSeries(equity=steps), height + 1, (record.first_closed_at, record.last_closed_at))
+    return curve(RunSeries(equity=steps), height + 1, (record.first_closed_at, record.last_closed_at))

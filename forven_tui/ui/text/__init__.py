@@ -14,19 +14,7 @@ from forven_tui.ui.text.blocks import (
     centred,
     lay_out,
 )
-from forven_tui.ui.text.diffs import Diff
-from forven_tui.ui.text.figures import (
-    MISSING,
-    bar,
-    chart,
-    gauge,
-    movement,
-    number,
-    percent,
-    pips,
-    signed,
-    sparkline,
-)
+from forven_tui.ui.text.figures import MISSING, bar, chart, gauge, movement, number, percent, pips, signed, sparkline
 from forven_tui.ui.text.line import DOT, Line, Text, join, tab_row
 from forven_tui.ui.text.tables import Table
 
@@ -36,7 +24,6 @@ __all__ = [
     "MISSING",
     "Block",
     "Bullet",
-    "Diff",
     "Fitted",
     "Flow",
     "Heading",

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol, TypeAlias
 
+from textual.content import Content
+
+from forven_tui.ui import layout
 from forven_tui.ui.text.line import Line, Text
 
 
@@ -13,7 +16,7 @@ class Layout(Protocol):
 
 
 #: Text wraps; a plain string also keeps its line breaks. `None` is skipped.
-Block: TypeAlias = Text | Layout | None
+Block: TypeAlias = Text | Layout | Callable[[int], list[Content]] | None
 
 BLANK = Line()
 
@@ -27,6 +30,10 @@ def lay_out(blocks: Iterable[Block], width: int) -> list[Line]:
             lines += Paragraph(*block).lines(width)
         elif isinstance(block, Line):
             lines += block.wrap(width)
+        elif isinstance(block, Content):
+            lines += map(Line, layout.lay_out([block], width))
+        elif callable(block):
+            lines += map(Line, block(width))
         elif block is not None:
             lines += block.lines(width)
     return lines

@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len, set_cell_size
+from textual.content import Content
+from textual.style import Style
 
 from forven_tui.core.text import printable
 
@@ -37,7 +40,8 @@ class Line:
     def __init__(self, *parts: Text, style: str = "", click: Callable[[], object] | None = None) -> None:
         spans: list[Span] = []
         width = 0
-        for part in parts:
+        for given in parts:
+            part = _from_content(given) if isinstance(given, Content) else given
             if isinstance(part, Line):
                 spans += part.spans
                 width += part.width
@@ -145,7 +149,7 @@ class Line:
 
 
 #: Plain text, `(text, style)`, or a line.
-Text: TypeAlias = str | tuple[str, str] | Line
+Text: TypeAlias = str | tuple[str, str] | Line | Content
 
 #: What stands between short facts on one line.
 DOT = (" · ", "faint")
@@ -169,6 +173,24 @@ def tab_row(tabs: Iterable[tuple[str, Callable[[], object]]], current: int) -> L
             for index, (name, click) in enumerate(tabs)
         ),
     )
+
+
+def _from_content(content: Content) -> Line:
+    edges = sorted({0, len(content), *(edge for span in content.spans for edge in span[:2] if edge < len(content))})
+    spans = []
+    for start, end in pairwise(edges):
+        styles = [style for low, high, style in content.spans if low <= start < high]
+        action = next((style.meta["@click"] for style in styles if isinstance(style, Style)), None)
+        names = " ".join(style for style in styles if isinstance(style, str))
+        spans.append(Span(content.plain[start:end], names, action and partial(_run, action)))
+    return Line._from_spans(spans)
+
+
+def _run(action: str) -> None:
+    from textual.app import active_app  # type: ignore[attr-defined]
+
+    app = active_app.get()
+    app.call_later(app.run_action, action)
 
 
 def _one_line(text: str) -> str:

@@ -12,12 +12,14 @@ from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, actor_text
 from forven_tui.core.times import age_text, span_text
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble, link
+from forven_tui.ui.figures import MISSING
+from forven_tui.ui.layout import Block, labelled, table
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.approvals import detail
 from forven_tui.ui.panes.approvals.deciding import Deciding
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text
 
-_STAKES_STYLES = {Stakes.CAPITAL: "warning bold", Stakes.UNKNOWN: "warning"}
+_STAKES_STYLES = {Stakes.CAPITAL: "bold $warning", Stakes.UNKNOWN: "$warning"}
 _SOON = timedelta(hours=12)
 
 
@@ -26,9 +28,9 @@ class _ApprovalsView(View[Approval]):
     share_above, share_beside = 0.36, 0.5
     beside_from = 140  # Any sooner would cost the list its deadlines.
 
-    def heading(self, row: Approval) -> Text:
+    def heading(self, row: Approval) -> Part:
         origin = f" from {actor_text(row.requester)}" if row.requester else ""
-        return Line((f"#{row.id} {row.target_id or ''}", "bold"), (origin, "muted"))
+        return assemble((f"#{row.id} {row.target_id or ''}", "bold"), (origin, "$muted"))
 
     def sections(self, row: Approval) -> Sequence[str]:
         return ("Evidence", "Reasoning", "Earlier", "Raw")
@@ -41,8 +43,8 @@ class _ApprovalsView(View[Approval]):
         if section == "Earlier":
             return detail.earlier_section(evidence, now)
         if section == "Reasoning":
-            return detail.reasoning_section(evidence, now, self.shell.link)
-        return detail.evidence_section(evidence, now, self.shell.link, room)
+            return detail.reasoning_section(evidence, now)
+        return detail.evidence_section(evidence, now, room)
 
     def links(self, row: Approval) -> Sequence[Jump]:
         if row.approval_type == ApprovalType.TASK:
@@ -83,19 +85,19 @@ class PendingView(_ApprovalsView):
 
     def aside(self, room: Room) -> Iterable[Block]:
         now = self.lab.clock()
-        rows: list[list[Text]] = [
+        rows: list[list[Part]] = [
             [
-                (age_text(each.decided_at, now), "muted"),
+                (age_text(each.decided_at, now), "$muted"),
                 detail.status_cell(each, now),
                 request_of(each),
-                self.shell.link(subject_of(each), Jump("approvals", each.id, view="decided")),
+                link(subject_of(each), Jump("approvals", each.id, view="decided")),
             ]
             for each in self.lab.approvals.decided.rows(limit=room.height)
         ]
-        return [Table([">", "", "", ""], rows) if rows else ("None yet.", "muted")]
+        return [table([">", "", "", ""], rows) if rows else ("None yet.", "$muted")]
 
-    def mark(self, row: Approval) -> Text:
-        return ("!", "warning bold") if row.error or row.is_overdue(self.lab.clock()) else ""
+    def mark(self, row: Approval) -> Part:
+        return ("!", "bold $warning") if row.error or row.is_overdue(self.lab.clock()) else ""
 
     def row_commands(self, row: Approval) -> Sequence[Command]:
         def command(key: str, label: str, verdict: Verdict) -> Command:
@@ -115,26 +117,26 @@ class PendingView(_ApprovalsView):
         if last is not None:
             return [f"Nothing to decide. Last decision {age_text(last, self.lab.clock())}: {view_key} shows it."]
         asks = "The brain asks here before a strategy trades on paper or live, and before a skill is reworded."
-        return ["Nothing to decide.", BLANK, (asks, "muted")]
+        return ["Nothing to decide.", BLANK, (asks, "$muted")]
 
     def help(self) -> Sequence[Block]:
         return [
-            Labelled("Stakes", "What a decision puts at risk. CAPITAL is real money; going live is listed first."),
-            Labelled("!", "It is overdue, or the last attempt to decide it failed. The detail says which."),
-            Labelled("UNKNOWN", "Evidence that is missing. It never counts as a pass."),
-            Labelled("Going live", "Takes the typed phrase GO LIVE and a ceiling in USD."),
+            labelled("Stakes", "What a decision puts at risk. CAPITAL is real money; going live is listed first."),
+            labelled("!", "It is overdue, or the last attempt to decide it failed. The detail says which."),
+            labelled("UNKNOWN", "Evidence that is missing. It never counts as a pass."),
+            labelled("Going live", "Takes the typed phrase GO LIVE and a ceiling in USD."),
         ]
 
-    def _waiting(self, row: Approval) -> Text:
+    def _waiting(self, row: Approval) -> Part:
         return span_text((self.lab.clock() - row.created_at).total_seconds()) if row.created_at else MISSING
 
-    def _expires(self, row: Approval) -> Text:
+    def _expires(self, row: Approval) -> Part:
         if row.expires_at is None:
             return MISSING
         left = row.expires_at - self.lab.clock()
         if left <= timedelta():
-            return ("overdue", "loss")
-        return (span_text(left.total_seconds()), "warning" if left < _SOON else "")
+            return ("overdue", "$loss")
+        return (span_text(left.total_seconds()), "$warning" if left < _SOON else "")
 
 
 class DecidedView(_ApprovalsView):
@@ -148,7 +150,7 @@ class DecidedView(_ApprovalsView):
             *self._first_columns(),
             Column("result", lambda row: detail.status_cell(row, self.lab.clock()), 13),
             Column(">when", lambda row: age_text(row.decided_at, self.lab.clock()), 8, drop=1, sort="decided"),
-            Column("note", lambda row: (row.feedback or "", "muted"), 14, up_to=60, drop=2),
+            Column("note", lambda row: (row.feedback or "", "$muted"), 14, up_to=60, drop=2),
         ]
 
     def empty(self) -> Iterable[Block]:
@@ -159,5 +161,5 @@ class ApprovalsPane(ListPane):
     VIEWS = (PendingView, DecidedView)
 
 
-def _stakes(row: Approval) -> Text:
-    return (stakes_of(row).value, _STAKES_STYLES.get(stakes_of(row), "muted"))
+def _stakes(row: Approval) -> Part:
+    return (stakes_of(row).value, _STAKES_STYLES.get(stakes_of(row), "$muted"))

@@ -11,9 +11,11 @@ from forven_tui.core.errors import ConflictError, LabError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.places import short_path
 from forven_tui.skills.proposals import only_changes
+from forven_tui.ui.content import BLANK, assemble
+from forven_tui.ui.diffs import diff
+from forven_tui.ui.layout import Block, alert
 from forven_tui.ui.panes.approvals.detail import is_serious, record_lines
 from forven_tui.ui.panes.strategy_blocks import gate_tally
-from forven_tui.ui.text import BLANK, Block, Diff, Line, alert
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -74,15 +76,15 @@ class Deciding:
     def _body(self, evidence: ApprovalEvidence, verdict: Verdict) -> list[Block]:
         seen = evidence.approval
         body: list[Block] = [
-            Line((subject_of(seen), "bold"), "  ", (request_of(seen), "tag")),
+            assemble((subject_of(seen), "bold"), "  ", (request_of(seen), "$secondary")),
             evidence.consequence(verdict, short_path),
         ]
         if verdict is not Verdict.APPROVE:
             return body
         body += [*map(alert, evidence.warnings), BLANK]
         if evidence.diff is not None:
-            return [*body, Diff(only_changes(evidence.diff))]
-        facts = record_lines(evidence, self._lab.clock(), lambda text, _: Line(text))
+            return [*body, diff(only_changes(evidence.diff))]
+        facts = record_lines(evidence, self._lab.clock())
         return [*body, gate_tally(evidence.gates), *facts] if facts else body[:-1]
 
     def _staleness(self, shown: ApprovalEvidence, verdict: Verdict) -> str | None:

@@ -11,11 +11,13 @@ from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.ui.figures import MISSING, number
+from forven_tui.ui.layout import Block, labelled
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate_command
 from forven_tui.ui.panes.hypotheses.detail import SOON_DAYS, backtest_table, strength, summary, support
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text, number
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -48,13 +50,13 @@ class HypothesesView(View[Hypothesis]):
             Column(">pruned in", self._days_left, 9, drop=0 if self.lab.attached else 3),
         ]
 
-    def mark(self, row: Hypothesis) -> Text:
+    def mark(self, row: Hypothesis) -> Part:
         if row.problem:
-            return ("!", "error bold")
-        return ("≈", "warning") if row.is_blocked(self.lab.settings.learning) else ""
+            return ("!", "bold $error")
+        return ("≈", "$warning") if row.is_blocked(self.lab.settings.learning) else ""
 
-    def heading(self, row: Hypothesis) -> Text:
-        return row.id if row.problem else Line((f"{row.id} ", "muted"), row.pattern)
+    def heading(self, row: Hypothesis) -> Part:
+        return row.id if row.problem else assemble((f"{row.id} ", "$muted"), row.pattern)
 
     def sections(self, row: Hypothesis) -> Sequence[str]:
         return ("Summary",) if row.problem else ("Summary", "Backtests")
@@ -62,20 +64,20 @@ class HypothesesView(View[Hypothesis]):
     def detail(self, row: Hypothesis, section: str, room: Room) -> Iterable[Block]:
         if row.problem:
             mend = f"Mend quant-skills/_hypotheses/{row.id}.json in the home, and it comes back by itself."
-            return [("This file cannot be read.", "error bold"), row.problem, BLANK, (mend, "muted")]
+            return [("This file cannot be read.", "bold $error"), row.problem, BLANK, (mend, "$muted")]
         if section == "Backtests":
             return backtest_table(self.lab, row, self.lab.hypotheses.backtests(row))
         return summary(self.lab, row)
 
     def empty(self) -> list[Block]:
-        source: Text = (
+        source: Part = (
             "Forven opens one when a backtest shows a new pattern."
             if self.lab.attached
-            else Line("Backtests open them: ", ("forven-tui ingest FOLDER", "accent"))
+            else assemble("Backtests open them: ", ("forven-tui ingest FOLDER", "$primary"))
         )
         firmly = "" if self.lab.attached else ", firmly enough,"
         goal = f"One that is supported {self.lab.hypotheses.promote_at} times{firmly} becomes a skill."
-        return [("No hypotheses are gathering support.", "bold"), (goal, "muted"), BLANK, source]
+        return [("No hypotheses are gathering support.", "bold"), (goal, "$muted"), BLANK, source]
 
     def links(self, row: Hypothesis) -> Sequence[Jump]:
         if self.lab.learning.finding(row.pattern) is not None:
@@ -105,10 +107,10 @@ class HypothesesView(View[Hypothesis]):
         return [
             f"A hypothesis becomes a skill at {goal} supporting backtests, {rules.min_days} days covered and a "
             f"strength of {rules.min_strength:g}. Consolidation prunes those that have stalled.",
-            Labelled("Support", "Its supporting backtests, or the years that they cover if that is more."),
-            Labelled("Strength", "How far its pooled runs are from chance. More dates raise it; a sweep does not."),
-            Labelled("Credited", "The Sharpe ratio less what the market, streaks and a lack of losses may explain."),
-            Labelled(("≈", "warning"), "Blocked: it has all three, but its pooled Sharpe ratio is on the wrong side."),
+            labelled("Support", "Its supporting backtests, or the years that they cover if that is more."),
+            labelled("Strength", "How far its pooled runs are from chance. More dates raise it; a sweep does not."),
+            labelled("Credited", "The Sharpe ratio less what the market, streaks and a lack of losses may explain."),
+            labelled(("≈", "$warning"), "Blocked: it has all three, but its pooled Sharpe ratio is on the wrong side."),
         ]
 
     def _promote(self, row: Hypothesis) -> None:
@@ -121,27 +123,27 @@ class HypothesesView(View[Hypothesis]):
 
         ask_to_dismiss(self.lab, self.shell, row)
 
-    def _support(self, row: Hypothesis) -> Text:
-        return ("unreadable", "error") if row.problem else support(row, self.lab.hypotheses.promote_at)
+    def _support(self, row: Hypothesis) -> Part:
+        return ("unreadable", "$error") if row.problem else support(row, self.lab.hypotheses.promote_at)
 
-    def _days(self, row: Hypothesis) -> Text:
+    def _days(self, row: Hypothesis) -> Part:
         if row.years is None:
             return MISSING
-        return number(row.days, 0, "warning" if row.days < self.lab.settings.learning.min_days else "")
+        return number(row.days, 0, "$warning" if row.days < self.lab.settings.learning.min_days else "")
 
-    def _last_seen(self, row: Hypothesis) -> Text:
+    def _last_seen(self, row: Hypothesis) -> Part:
         return self.age(row.last_seen) if row.last_seen else MISSING
 
-    def _days_left(self, row: Hypothesis) -> Text:
+    def _days_left(self, row: Hypothesis) -> Part:
         days = self.lab.hypotheses.days_left(row)
         if days is None:
             return MISSING
-        return f"{days:,}d" if days > SOON_DAYS else (f"! {days}d" if days else "! due", "warning")
+        return f"{days:,}d" if days > SOON_DAYS else (f"! {days}d" if days else "! due", "$warning")
 
 
 class HypothesesPane(ListPane):
     VIEWS = (HypothesesView,)
 
 
-def _against(row: Hypothesis) -> Text:
-    return (f"{row.against:,}", "loss") if row.against else ""
+def _against(row: Hypothesis) -> Part:
+    return (f"{row.against:,}", "$loss") if row.against else ""

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from forven_tui.core.errors import NotFoundError
 from forven_tui.core.permissions import Actor
 from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.ui.content import BLANK, assemble
 from forven_tui.ui.dialogs import Confirm
+from forven_tui.ui.layout import Block, paragraph
 from forven_tui.ui.panes.hypotheses.detail import support
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Line, Paragraph
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -55,11 +56,11 @@ def ask_to_dismiss(lab: Lab, shell: Shell, seen: Hypothesis) -> None:
 
 def _subject(lab: Lab, hypothesis: Hypothesis) -> list[Block]:
     if hypothesis.problem:
-        return [(f"It cannot be read: {hypothesis.problem}", "error"), BLANK]
-    against = (f", {hypothesis.against:,} against", "loss") if hypothesis.against else ""
+        return [(f"It cannot be read: {hypothesis.problem}", "$error"), BLANK]
+    against = (f", {hypothesis.against:,} against", "$loss") if hypothesis.against else ""
     return [
-        Line((hypothesis.pattern, "bold"), "  ", support(hypothesis, lab.hypotheses.promote_at), against),
-        Paragraph(hypothesis.observation, "muted", limit=4),
+        assemble((hypothesis.pattern, "bold"), "  ", support(hypothesis, lab.hypotheses.promote_at), against),
+        paragraph(hypothesis.observation, "$muted", limit=4),
         BLANK,
     ]
 

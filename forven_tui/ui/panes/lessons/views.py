@@ -12,8 +12,10 @@ from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text
 from forven_tui.lessons.rules import Lesson
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble, join, link
+from forven_tui.ui.figures import MISSING, gauge
+from forven_tui.ui.layout import Block, labelled, table
 from forven_tui.ui.lists import Column, Room, View
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Table, Text, gauge, join
 
 _LABELS = 12
 
@@ -27,34 +29,36 @@ class LessonsView(View[Lesson]):
 
     def columns(self) -> Sequence[Column[Lesson]]:
         return [
-            Column(">id", lambda lesson: (str(lesson.id), "muted"), 2),
+            Column(">id", lambda lesson: (str(lesson.id), "$muted"), 2),
             Column("situation", lambda lesson: lesson.situation_pattern, 26, up_to=60, sort="situation"),
             Column("confidence", lambda lesson: gauge(lesson.confidence), 13, sort="confidence"),
             Column(">seen", lambda lesson: _count(lesson.evidence_decisions), 4, drop=1, sort="evidence"),
             Column("changed", lambda lesson: self.age(lesson.updated_at), 8, drop=2, sort="newest"),
         ]
 
-    def heading(self, row: Lesson) -> Text:
+    def heading(self, row: Lesson) -> Part:
         return f"Lesson {row.id}"
 
     def detail(self, row: Lesson, section: str, room: Room) -> Iterator[Block]:
         now = self.lab.clock()
         yield from ((row.situation_pattern, "bold"), row.lesson_text, BLANK)
-        yield Labelled("Confidence", Line(gauge(row.confidence), (f"  {self._standing(row)}", "muted")), indent=_LABELS)
+        yield labelled(
+            "Confidence", assemble(gauge(row.confidence), (f"  {self._standing(row)}", "$muted")), indent=_LABELS
+        )
         deed = "deleted" if row.deleted_at else "changed"
         changed = f"{deed} {age_text(row.updated_at, now)} by {actor_text(row.updated_by)}"
         written = f"{age_text(row.created_at, now)} by {actor_text(row.created_by)}"
-        yield Labelled("Written", join("; ", (written, changed if row.revision > 1 else None)), indent=_LABELS)
+        yield labelled("Written", join("; ", (written, changed if row.revision > 1 else None)), indent=_LABELS)
         older = len(row.evidence_decisions) - len(_latest(row))
-        yield Labelled("Decisions", self._decisions(row), more=older, indent=_LABELS)
+        yield labelled("Decisions", self._decisions(row), more=older, indent=_LABELS)
 
     def empty(self) -> list[Block]:
         source = "Forven keeps none, so these are your own." if self.lab.attached else "Each post-mortem writes one."
         return [
             ("No lessons yet.", "bold"),
-            (f"{source} The most confident go into the agents' context.", "muted"),
+            (f"{source} The most confident go into the agents' context.", "$muted"),
             BLANK,
-            Line("Press ", (self.shell.keymap.label("new"), "key"), " to add one."),
+            assemble("Press ", (self.shell.keymap.label("new"), "bold $accent"), " to add one."),
         ]
 
     def links(self, row: Lesson) -> Sequence[Jump]:
@@ -92,19 +96,19 @@ class LessonsView(View[Lesson]):
 
     def _decisions(self, lesson: Lesson) -> Block:
         if not (ids := _latest(lesson)):
-            return ("none recorded", "muted")
+            return ("none recorded", "$muted")
         try:
             known = {each.id: each for each in self.lab.brain.decisions.rows(Query(_jump_to(ids).filter or ""))}
         except StoreError as error:
-            return Line(", ".join(map(str, ids)), (f"  {error}", "warning"))
-        rows: list[Sequence[Text]] = []
+            return assemble(", ".join(map(str, ids)), (f"  {error}", "$warning"))
+        rows: list[Sequence[Part]] = []
         for each in reversed(ids):
             if (decision := known.get(each)) is None:
-                rows.append((str(each), "", ("not in the brain's ledger", "muted")))
+                rows.append((str(each), "", ("not in the brain's ledger", "$muted")))
             else:
-                link = self.shell.link(str(each), _jump_to([each]), "accent")
-                rows.append((link, self.age(decision.created_at), decision.summary))
-        return Table((">", "", ""), rows)
+                name = link(str(each), _jump_to([each]), "$primary")
+                rows.append((name, self.age(decision.created_at), decision.summary))
+        return table((">", "", ""), rows)
 
 
 class DeletedView(LessonsView):
@@ -114,13 +118,13 @@ class DeletedView(LessonsView):
         return self.lab.lessons.deleted
 
     def empty(self) -> list[Block]:
-        return [("No deleted lessons.", "bold"), ("A lesson that you delete waits here, to be brought back.", "muted")]
+        return [("No deleted lessons.", "bold"), ("A lesson that you delete waits here, to be brought back.", "$muted")]
 
     def row_commands(self, row: Lesson) -> Sequence[Command]:
         return [Command("undo", "restore", partial(self.undo, row))]
 
 
-def _count(decisions: Sequence[int]) -> Text:
+def _count(decisions: Sequence[int]) -> Part:
     return f"{len(decisions):,}" if decisions else MISSING
 
 

@@ -15,12 +15,13 @@ from forven_tui.core.permissions import Action, actor_text
 from forven_tui.core.times import age_text
 from forven_tui.memory.draft import MemoryDraft
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.diffs import diff_between
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.panes.memory.editing import Editing
 from forven_tui.ui.panes.memory.history import History
 from forven_tui.ui.panes.memory.note_panel import NotePanel
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Diff, Line, Text, lay_out
+from forven_tui.ui.text import BLANK, Block, Line, Text, lay_out
 from forven_tui.ui.widgets.panel import Panel
 from forven_tui.ui.widgets.text_view import TextView
 
@@ -202,7 +203,7 @@ class MemoryPane(Pane):
         author = actor_text(note.updated_by) or "someone else"
         self._clash.label((f"! Changed by {author} {when}, after you began", "warning"))
         self._clash.label_below(("Your draft is safe. Saving offers: merge, keep mine, keep theirs", "muted"))
-        lines = lay_out([Diff.between(editing.base, note.body, context=0)], max(2, self.room.width - 4))
+        lines = lay_out([diff_between(editing.base, note.body, context=0)], max(2, self.room.width - 4))
         if len(lines) > _CLASH_LINES:
             lines[_CLASH_LINES - 1 :] = [Line((f"and {len(lines) - _CLASH_LINES + 1} more lines", "muted"))]
         self._their_change.show(lines)

@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from textual.content import Content
+
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, actor_text
 from forven_tui.memory.rules import EXCERPT_LENGTH, NOT_KEPT, MemoryChange
 from forven_tui.ui.commands import Command
+from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.ui.diffs import diff_between
+from forven_tui.ui.figures import MISSING, signed
+from forven_tui.ui.layout import Block
 from forven_tui.ui.lists import Column, ListPane, Room, View
-from forven_tui.ui.text import BLANK, MISSING, Block, Diff, Line, Text, signed
 
 _EXCERPT = f"Forven kept only the first {EXCERPT_LENGTH} characters of this version, and only those are shown."
 
@@ -26,38 +31,38 @@ class ChangesView(View[MemoryChange]):
         return [
             Column("when", lambda change: self.age(change.mutated_at), 8),
             Column("by", lambda change: actor_text(change.mutated_by) or MISSING, 10),
-            Column("kind", lambda change: (change.mutation_type, "tag"), 7, drop=1),
+            Column("kind", lambda change: (change.mutation_type, "$secondary"), 7, drop=1),
             Column(">chars", _growth, 5, drop=2),
             Column("text", _gist, 22, up_to=200),
         ]
 
-    def heading(self, row: MemoryChange) -> Text:
-        return Line(f"Change {row.id}", (f" by {actor_text(row.mutated_by)}" if row.mutated_by else "", "muted"))
+    def heading(self, row: MemoryChange) -> Part:
+        return assemble(f"Change {row.id}", (f" by {actor_text(row.mutated_by)}" if row.mutated_by else "", "$muted"))
 
     def sections(self, row: MemoryChange) -> Sequence[str]:
         return ("Diff", "Text", "Since")
 
     def detail(self, row: MemoryChange, section: str, room: Room) -> Iterator[Block]:
         if not (row.is_whole if section == "Diff" else row.after_is_whole):
-            yield from ((_EXCERPT, "warning"), BLANK)
+            yield from ((_EXCERPT, "$warning"), BLANK)
         if section == "Diff":
             before, after = row.comparable()
             if before != after or row.is_whole:
-                yield Diff.between(before, after, side_by_side=room.zoomed)
+                yield diff_between(before, after, side_by_side=room.zoomed)
             elif row.gist:
-                yield from (("This change lies beyond them. It left the note ending in:", "muted"), row.gist)
+                yield from (("This change lies beyond them. It left the note ending in:", "$muted"), row.gist)
             else:
-                yield ("This change lies beyond them.", "muted")
+                yield ("This change lies beyond them.", "$muted")
         elif section == "Text":
-            yield row.after or ("The note was left empty.", "muted")
+            yield row.after or ("The note was left empty.", "$muted")
         elif row.after_is_whole:
-            yield ("From the text as this change left it, to the note as it is now:", "muted")
-            yield Diff.between(row.after, self.lab.memory.note().body, side_by_side=room.zoomed)
+            yield ("From the text as this change left it, to the note as it is now:", "$muted")
+            yield diff_between(row.after, self.lab.memory.note().body, side_by_side=room.zoomed)
         else:
-            yield ("So it cannot be compared with the note as it is now.", "muted")
+            yield ("So it cannot be compared with the note as it is now.", "$muted")
 
     def empty(self) -> list[Block]:
-        return [("No changes yet. Each one will be kept here, to compare or restore.", "muted")]
+        return [("No changes yet. Each one will be kept here, to compare or restore.", "$muted")]
 
     def row_commands(self, row: MemoryChange) -> Sequence[Command]:
         unavailable = self.lab.why_not(Action.SAVE_MEMORY)
@@ -80,9 +85,9 @@ class History(ListPane):
     VIEWS = (ChangesView,)
 
 
-def _growth(change: MemoryChange) -> Line:
+def _growth(change: MemoryChange) -> Content:
     return signed(len(change.after) - len(change.before), 0) if change.is_whole else MISSING
 
 
-def _gist(change: MemoryChange) -> Text:
-    return change.gist or ("blank lines or order only" if change.is_whole else "beyond what Forven kept", "muted")
+def _gist(change: MemoryChange) -> Part:
+    return change.gist or ("blank lines or order only" if change.is_whole else "beyond what Forven kept", "$muted")

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from textual.content import Content
+
 from forven_tui.core.permissions import actor_text
 from forven_tui.core.times import age_text
 from forven_tui.memory.draft import MemoryDraft
+from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.ui.figures import bar
+from forven_tui.ui.layout import Block
 from forven_tui.ui.panes.memory.editing import Editing
-from forven_tui.ui.text import BLANK, Block, Line, Text, bar
 from forven_tui.ui.widgets.panel import Panel
 from forven_tui.ui.widgets.text_view import TextView
 
@@ -67,7 +71,7 @@ class NotePanel(Panel):
         if not self.is_typing:
             self.body.show(self._blocks(), keep_place=True)
         state = ", ".join(filter(None, ("editing" * self.is_typing, "unsaved draft" * (editing.draft is not None))))
-        title = Line("Brain memory", (f"  {state}" if state else "", "warning" if editing.draft else "accent"))
+        title = assemble("Brain memory", (f"  {state}" if state else "", "$warning" if editing.draft else "$primary"))
         self.label(title, self._meter() if editing.loaded else "")
         self.label_below(self._provenance())
 
@@ -91,35 +95,41 @@ class NotePanel(Panel):
     def _blocks(self) -> list[Block]:
         editing = self._editing
         if not editing.loaded:
-            return [("The memory cannot be read.", "error bold"), str(editing.read_error)] if editing.read_error else []
+            return (
+                [("The memory cannot be read.", "bold $error"), str(editing.read_error)] if editing.read_error else []
+            )
         if editing.over:
             fits, _, torn = editing.text[: editing.note.cap].rpartition("\n")
             excess, *rest = editing.text[editing.note.cap :].split("\n")
-            return [f"{fits}\n" if fits else None, Line(torn, (excess, "error")), *((line, "error") for line in rest)]
+            return [
+                f"{fits}\n" if fits else None,
+                assemble(torn, (excess, "$error")),
+                *((line, "$error") for line in rest),
+            ]
         if editing.text or editing.draft:
             return [editing.text]
         return [
             ("The memory is empty.", "bold"),
-            ("Agents read this note before anything else: the current focus, dead ends, standing orders.", "muted"),
+            ("Agents read this note before anything else: the current focus, dead ends, standing orders.", "$muted"),
             BLANK,
-            Line("Press ", (editing.shell.keymap.label("edit"), "key"), " to write it."),
+            assemble("Press ", (editing.shell.keymap.label("edit"), "bold $accent"), " to write it."),
         ]
 
-    def _meter(self) -> Line:
+    def _meter(self) -> Content:
         used, cap, over = len(self._editing.text), self._editing.note.cap, self._editing.over
-        style = "error" if over else "warning" if used >= cap * _NEARLY_FULL else "accent"
-        excess = (f"  {over} over", "error bold") if over else ""
-        return Line(bar(used / cap, 10, style), f" {used}", (f" / {cap}", "muted"), excess)
+        style = "$error" if over else "$warning" if used >= cap * _NEARLY_FULL else "$primary"
+        excess = (f"  {over} over", "bold $error") if over else ""
+        return assemble(bar(used / cap, 10, style), f" {used}", (f" / {cap}", "$muted"), excess)
 
-    def _provenance(self) -> Text:
+    def _provenance(self) -> Part:
         editing, note = self._editing, self._editing.note
         if editing.disk_error:
-            return (f"Draft not on disk: {editing.disk_error}", "error")
+            return (f"Draft not on disk: {editing.disk_error}", "$error")
         if editing.read_error and editing.loaded:
-            return (f"May be out of date: {editing.read_error}", "error")
+            return (f"May be out of date: {editing.read_error}", "$error")
         if note.updated_by is None:
             return ""
         return (
             f"last saved by {actor_text(note.updated_by)}, {age_text(note.updated_at, editing.lab.clock())}",
-            "muted",
+            "$muted",
         )

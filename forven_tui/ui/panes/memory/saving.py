@@ -11,10 +11,12 @@ from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.text import counted
 from forven_tui.memory.draft import MemoryDraft
 from forven_tui.memory.rules import MemoryClashError, MemoryNote
+from forven_tui.ui.content import BLANK, assemble
 from forven_tui.ui.dialogs import Choice, Confirm, Option
+from forven_tui.ui.diffs import diff_between
+from forven_tui.ui.layout import Block, heading
 from forven_tui.ui.panes.memory.editing import Editing
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Diff, Heading, Line
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -77,10 +79,10 @@ def _ask_about_clash(editing: Editing, draft: MemoryDraft, theirs: MemoryNote) -
         Option("keep theirs", partial(editing.replace, None, "Discarded your draft."), "your draft is discarded"),
     ]
     body: list[Block] = [
-        Heading("Theirs"),
-        Diff.between(draft.base, theirs.body, context=0),
-        Heading("Mine"),
-        Diff.between(draft.base, draft.text, context=0),
+        heading("Theirs"),
+        diff_between(draft.base, theirs.body, context=0),
+        heading("Mine"),
+        diff_between(draft.base, draft.text, context=0),
     ]
     title = f"Changed by {author} after you began"
     stale = partial(_changed_since, editing.lab, theirs)
@@ -102,10 +104,10 @@ def _merge(editing: Editing, draft: MemoryDraft, theirs: MemoryNote) -> None:
 def _confirmation(lab: Lab, title: str, seen: MemoryNote, text: str, yes: str, warning: str = "") -> Confirm:
     size = f"{seen.char_count} → {len(text)} of {seen.cap} characters."
     body: list[Block] = [
-        Line((warning, "warning")) if warning else None,
-        Line((f"{size} Agents read it from their next task.", "muted")),
+        assemble((warning, "$warning")) if warning else None,
+        assemble((f"{size} Agents read it from their next task.", "$muted")),
         BLANK,
-        Diff.between(seen.body, text, context=1),
+        diff_between(seen.body, text, context=1),
     ]
     return Confirm(title, body, yes=yes, width=_WIDTH, stale=partial(_changed_since, lab, seen))
 

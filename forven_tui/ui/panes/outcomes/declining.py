@@ -11,11 +11,13 @@ from forven_tui.core.text import counted
 from forven_tui.skills.outcomes import Decline
 from forven_tui.skills.rules import TREND_DAYS
 from forven_tui.ui.commands import Jump
+from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.ui.figures import gauge, number, signed
+from forven_tui.ui.layout import Block
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.outcomes.parts import outcome_table, to_skill
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Line, Text, gauge, number, signed
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -49,23 +51,23 @@ class DecliningView(View[Decline]):
             Column("latest", lambda row: self.age(row.last_event_at), 8, drop=2),
         ]
 
-    def heading(self, row: Decline) -> Text:
+    def heading(self, row: Decline) -> Part:
         return row.skill_name
 
     def detail(self, row: Decline, section: str, room: Room) -> Iterator[Block]:
-        yield Line(
+        yield assemble(
             signed(row.total_delta), f" from {counted(row.event_count, 'outcome')} in the last {TREND_DAYS} days:"
         )
         yield BLANK
         recent = self.lab.outcomes.for_skill(row.skill_name, min(row.event_count, _MOST_OUTCOMES))
         yield outcome_table(recent, self.lab.clock())
         if row.event_count > len(recent):
-            yield (f"and {row.event_count - len(recent):,} more", "muted")
+            yield (f"and {row.event_count - len(recent):,} more", "$muted")
 
     def empty(self) -> list[Block]:
         return [
             ("No skill is declining.", "bold"),
-            (f"None has lost on balance in the last {TREND_DAYS} days.", "muted"),
+            (f"None has lost on balance in the last {TREND_DAYS} days.", "$muted"),
         ]
 
     def links(self, row: Decline) -> Sequence[Jump]:
@@ -79,7 +81,7 @@ def _name(decline: Decline) -> str:
     return decline.skill_name
 
 
-def _confidence(decline: Decline) -> Text:
+def _confidence(decline: Decline) -> Part:
     if decline.confidence is None:
-        return ("not in use", "muted")
+        return ("not in use", "$muted")
     return gauge(decline.confidence)

@@ -5,21 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 
+from textual.content import Content
+
 from forven_tui.core.times import age_text
 from forven_tui.skills.outcomes import NEGATIVE, POSITIVE, Outcome
 from forven_tui.ui.commands import Jump
-from forven_tui.ui.text import Line, Table, Text, movement, signed
+from forven_tui.ui.content import Part, assemble
+from forven_tui.ui.figures import movement, signed
+from forven_tui.ui.layout import Layout, table
 
-_STYLES = {POSITIVE: "gain", NEGATIVE: "loss"}
+_STYLES = {POSITIVE: "$gain", NEGATIVE: "$loss"}
 
 
-def result(outcome: Outcome) -> Text:
+def result(outcome: Outcome) -> Part:
     if outcome.taken_back:
-        return ("undone", "muted")
-    return (outcome.outcome, _STYLES.get(outcome.outcome, "muted"))
+        return ("undone", "$muted")
+    return (outcome.outcome, _STYLES.get(outcome.outcome, "$muted"))
 
 
-def before_and_after(outcome: Outcome) -> Line:
+def before_and_after(outcome: Outcome) -> Content:
     return movement(outcome.confidence_before, outcome.confidence_after)
 
 
@@ -27,13 +31,13 @@ def to_skill(name: str) -> Jump:
     return Jump("skills", key=name, section="Outcomes", label=name)
 
 
-def outcome_table(outcomes: Sequence[Outcome], now: datetime, current: int | None = None) -> Table:
+def outcome_table(outcomes: Sequence[Outcome], now: datetime, current: int | None = None) -> Layout:
     """One skill's outcomes, with the `current` one in bold."""
-    rows: list[Sequence[Text]] = [
+    rows: list[Sequence[Part]] = [
         [
-            Line(cell, style="bold" * (each.id == current))
+            assemble(cell).stylize_before("bold" * (each.id == current))
             for cell in (
-                (age_text(each.created_at, now), "muted"),
+                (age_text(each.created_at, now), "$muted"),
                 signed(each.confidence_delta),
                 before_and_after(each),
                 each.story,
@@ -41,4 +45,4 @@ def outcome_table(outcomes: Sequence[Outcome], now: datetime, current: int | Non
         ]
         for each in outcomes
     ]
-    return Table((">", ">", ">", ""), rows)
+    return table((">", ">", ">", ""), rows)

@@ -10,10 +10,11 @@ from forven_tui.core.listing import Listing
 from forven_tui.core.text import counted, percent_as_set
 from forven_tui.core.times import age_text
 from forven_tui.risk.rules import DOWNTREND
+from forven_tui.ui.content import BLANK, Part
+from forven_tui.ui.layout import Block
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.pipeline.controls import PipelineView, risk_lines
-from forven_tui.ui.text import BLANK, Block, Text
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -39,11 +40,11 @@ def readings(lab: Lab) -> list[Reading]:
     capped = status.daily_cap_usd is not None and status.spent_today_usd >= status.daily_cap_usd
     meanings = _forvens_meanings() if lab.attached else _our_meanings(lab, status)
     values = {
-        _KILL_SWITCH: (risk.word, "" if risk.word == "off" else "loss bold"),
-        "Regime": (risk.regime or "not known", "warning" if risk.regime == DOWNTREND else ""),
+        _KILL_SWITCH: (risk.word, "" if risk.word == "off" else "bold $loss"),
+        "Regime": (risk.regime or "not known", "$warning" if risk.regime == DOWNTREND else ""),
         "Autonomy": (f"{status.autonomy.replace('_', '-')}, {last if status.last_cycle_at else 'no cycle yet'}", ""),
-        "To paper": ("without approval", "warning") if status.auto_approve_promotions else ("needs approval", ""),
-        "Cost today": (f"{status.spent_today_usd:,.2f}{cap} USD", "warning" if capped else ""),
+        "To paper": ("without approval", "$warning") if status.auto_approve_promotions else ("needs approval", ""),
+        "Cost today": (f"{status.spent_today_usd:,.2f}{cap} USD", "$warning" if capped else ""),
         "Prompt cache": (rate or "nothing to compare yet", ""),
     }
     return [Reading(name, value, meanings[name], style) for name, (value, style) in values.items()]
@@ -96,7 +97,7 @@ class BrainView(PipelineView[Reading]):
             Column("now", lambda row: (row.value, row.style), 24, up_to=60),
         ]
 
-    def heading(self, row: Reading) -> Text:
+    def heading(self, row: Reading) -> Part:
         return (row.name, "bold")
 
     def detail(self, row: Reading, section: str, room: Room) -> Iterable[Block]:

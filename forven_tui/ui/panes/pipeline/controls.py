@@ -10,8 +10,9 @@ from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.text import listed, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.ui.commands import Command
+from forven_tui.ui.content import BLANK
+from forven_tui.ui.layout import Block, labelled
 from forven_tui.ui.lists import View
-from forven_tui.ui.text import BLANK, Block, Labelled
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -85,7 +86,7 @@ def risk_lines(risk: RiskState, lab: Lab) -> list[Block]:
         ("Paused", risk.paused and "until forven-tui risk resume"),
         ("Today", risk.daily_loss_halt and "halted after Forven's daily loss limit"),
     ]
-    return [Labelled(label, text) for label, text in facts if isinstance(text, str) and text]
+    return [labelled(label, text) for label, text in facts if isinstance(text, str) and text]
 
 
 def money(amount: float | None) -> str:

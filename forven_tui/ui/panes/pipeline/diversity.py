@@ -9,11 +9,13 @@ from forven_tui.core.listing import Listing, Query
 from forven_tui.core.text import counted, percent_as_set, percent_beside
 from forven_tui.diversity.rules import FamilyTally
 from forven_tui.ui.commands import Jump
+from forven_tui.ui.content import BLANK, Part, assemble, link
+from forven_tui.ui.figures import bar, number
+from forven_tui.ui.layout import Block, alert, labelled, table
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.pipeline.controls import PipelineView
 from forven_tui.ui.panes.pipeline.strategy_detail import stage_cell
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, Table, Text, alert, bar, number
 
 _MOST_STRATEGIES = 30
 
@@ -37,36 +39,35 @@ class DiversityView(PipelineView[FamilyTally]):
     def columns(self) -> Sequence[Column[FamilyTally]]:
         return [
             Column("family", lambda row: row.family, 12, up_to=18),
-            Column("", lambda row: bar(row.share, 10, "warning" if row.saturation else "accent"), 10, drop=1),
+            Column("", lambda row: bar(row.share, 10, "$warning" if row.saturation else "$primary"), 10, drop=1),
             Column(">share", self._share, 5),
             Column(">tried", lambda row: number(row.attempts, 0), 5),
-            Column(">survived", lambda row: number(row.survivors, 0, "gain" if row.survivors else "muted"), 8),
-            Column("guard", lambda row: (row.verdict, "loss" if row.dead else "warning"), 15, up_to=24),
+            Column(">survived", lambda row: number(row.survivors, 0, "$gain" if row.survivors else "$muted"), 8),
+            Column("guard", lambda row: (row.verdict, "$loss" if row.dead else "$warning"), 15, up_to=24),
         ]
 
-    def heading(self, row: FamilyTally) -> Text:
+    def heading(self, row: FamilyTally) -> Part:
         return (row.family, "bold")
 
     def detail(self, row: FamilyTally, section: str, room: Room) -> Iterable[Block]:
         rules = self.lab.settings.diversity
         found = self.lab.strategies.listing.page(Query(_of_family(row)), limit=_MOST_STRATEGIES)
         members = [
-            [self.shell.link(each.title, Jump("pipeline", each.id)), stage_cell(each), number(each.sharpe)]
-            for each in found.rows
+            [link(each.title, Jump("pipeline", each.id)), stage_cell(each), number(each.sharpe)] for each in found.rows
         ]
         crowded = f"Saturated: {percent_as_set(rules.soft_share)} or more of the latest strategies are of this family."
         dead = f"A dead region: {rules.dead_after_attempts} or more attempts and no survivor. Agents are told so."
         return [
             alert(dead) if row.dead else None,
             alert(crowded) if row.saturation else None,
-            Labelled("Share", Line(self._share(row), f" of the latest strategies: {row.recent:,} of them")),
-            Labelled(
+            labelled("Share", assemble(self._share(row), f" of the latest strategies: {row.recent:,} of them")),
+            labelled(
                 "Record",
                 f"{counted(row.attempts, 'attempt')} in {rules.window_days} days, {row.survivors:,} in profit on paper",
             ),
             BLANK,
-            Table(["strategy", "stage", ">sharpe"], members) if members else None,
-            (f"There are more: {self.shell.keymap.label('open')} lists them all.", "muted") if found.more else None,
+            table(["strategy", "stage", ">sharpe"], members) if members else None,
+            (f"There are more: {self.shell.keymap.label('open')} lists them all.", "$muted") if found.more else None,
         ]
 
     def links(self, row: FamilyTally) -> Sequence[Jump]:
@@ -78,12 +79,12 @@ class DiversityView(PipelineView[FamilyTally]):
     def help(self) -> Sequence[Block]:
         rules = self.lab.settings.diversity
         return [
-            Labelled(
+            labelled(
                 "Share",
                 f"Of the latest strategies. A family is saturated from {percent_as_set(rules.soft_share)}.",
             ),
-            Labelled("Tried", f"Created in the last {rules.window_days} days, and not archived as untestable."),
-            Labelled("Survived", "Those of them with a net profit on paper."),
+            labelled("Tried", f"Created in the last {rules.window_days} days, and not archived as untestable."),
+            labelled("Survived", "Those of them with a net profit on paper."),
         ]
 
     def _share(self, row: FamilyTally) -> str:

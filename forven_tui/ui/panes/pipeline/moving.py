@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from forven_tui.approvals.rules import parse_ceiling
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import OWN_STAGES, Stage
+from forven_tui.ui.content import BLANK, assemble
+from forven_tui.ui.layout import Block, labelled
 from forven_tui.ui.panes.strategy_blocks import gate_tally
-from forven_tui.ui.text import BLANK, Block, Labelled, Line
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -79,17 +80,19 @@ class Moving:
 
     def _body(self, stage: Stage, detail: StrategyDetail) -> list[Block]:
         seen = self._seen
-        body: list[Block] = [Line((seen.title, "bold"), "  ", (f"{seen.stage.label} → {stage.label}", "tag"))]
+        body: list[Block] = [
+            assemble((seen.title, "bold"), "  ", (f"{seen.stage.label} → {stage.label}", "$secondary"))
+        ]
         if stage is Stage.LIVE:
-            body.append((f"This lets {seen.id} trade real money, whatever its gates say.", "warning bold"))
+            body.append((f"This lets {seen.id} trade real money, whatever its gates say.", "bold $warning"))
         elif seen.stage is Stage.LIVE:
-            body.append((f"This takes {seen.id} out of live trading. It closes no position.", "warning bold"))
+            body.append((f"This takes {seen.id} out of live trading. It closes no position.", "bold $warning"))
         if stage.is_active and not seen.stage.is_active and seen.blocking_gate:
             body.append("Its death's penalty and lesson are taken back once the evidence behind it is withdrawn.")
         else:
             body.append("A move by hand changes no skill's confidence, and withdraws any open request about it.")
         if stage.is_beyond(seen.stage) and seen.stage.is_active:
-            body += [BLANK, gate_tally(detail.gates), Labelled("Held by", seen.blocker) if seen.blocker else None]
+            body += [BLANK, gate_tally(detail.gates), labelled("Held by", seen.blocker) if seen.blocker else None]
         return body
 
     def _staleness(self) -> str | None:

@@ -10,13 +10,15 @@ from forven_tui.core.stages import ENDS_AFTER, PATH, Stage
 from forven_tui.core.times import span_text
 from forven_tui.strategies.records import Strategy
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble, join
+from forven_tui.ui.figures import MISSING, number, percent, pips
+from forven_tui.ui.layout import Block, labelled
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline import strategy_detail
 from forven_tui.ui.panes.pipeline.brain import readings
 from forven_tui.ui.panes.pipeline.controls import PipelineView
 from forven_tui.ui.panes.pipeline.moving import Moving
 from forven_tui.ui.panes.pipeline.strategy_detail import holdup, stage_cell
-from forven_tui.ui.text import BLANK, MISSING, Block, Labelled, Line, Text, join, number, percent, pips
 
 
 class StrategiesView(PipelineView[Strategy]):
@@ -33,7 +35,7 @@ class StrategiesView(PipelineView[Strategy]):
             return name if name in self.listing().sorts else None
 
         return [
-            Column("id", lambda row: (row.id, "muted"), 6),
+            Column("id", lambda row: (row.id, "$muted"), 6),
             Column("strategy", lambda row: row.name.removesuffix(f"-{row.id}"), 16, up_to=20, sort="name"),
             Column("", _progress, 4, drop=3),
             Column("stage", stage_cell, 12, sort="stage"),
@@ -43,7 +45,7 @@ class StrategiesView(PipelineView[Strategy]):
             Column("held by", _blocker, 24, up_to=90),
         ]
 
-    def heading(self, row: Strategy) -> Text:
+    def heading(self, row: Strategy) -> Part:
         return (row.title, "bold")
 
     def sections(self, row: Strategy) -> Sequence[str]:
@@ -56,11 +58,11 @@ class StrategiesView(PipelineView[Strategy]):
         if section == "Timeline":
             return strategy_detail.timeline_section(detail, self.lab.clock())
         if section == "Runs":
-            return strategy_detail.runs_section(detail, self.shell.link)
+            return strategy_detail.runs_section(detail)
         skills = self.lab.approvals.with_records(detail.skills)
-        return strategy_detail.gates_section(detail, skills, self.lab.clock(), self.shell.link)
+        return strategy_detail.gates_section(detail, skills, self.lab.clock())
 
-    def beside_count(self) -> Text:
+    def beside_count(self) -> Part:
         counts = self.lab.strategies.counts()
         return join(
             ", ", [f"{counts[stage]:,} {stage.label}" for stage in (Stage.LIVE, Stage.PAPER) if stage in counts]
@@ -68,11 +70,13 @@ class StrategiesView(PipelineView[Strategy]):
 
     def aside(self, room: Room) -> Iterable[Block]:
         counts = self.lab.strategies.counts()
-        funnel = join((" → ", "faint"), [Line((f"{counts.get(each, 0):,}", "bold"), f" {each.label}") for each in PATH])
+        funnel = join(
+            (" → ", "$faint"), [assemble((f"{counts.get(each, 0):,}", "bold"), f" {each.label}") for each in PATH]
+        )
         ended = sum(count for stage, count in counts.items() if not stage.is_active)
         return [
-            Labelled("Stages", Line(funnel, (f"   {ended:,} ended", "muted")), indent=14),
-            *(Labelled(each.name, (each.value, each.style), indent=14) for each in readings(self.lab)),
+            labelled("Stages", assemble(funnel, (f"   {ended:,} ended", "$muted")), indent=14),
+            *(labelled(each.name, (each.value, each.style), indent=14) for each in readings(self.lab)),
         ]
 
     def links(self, row: Strategy) -> Sequence[Jump]:
@@ -99,8 +103,8 @@ class StrategiesView(PipelineView[Strategy]):
         return [
             "No strategies yet. Register one, then give it a backtest:",
             BLANK,
-            ("forven-tui strategies add NAME --module FILE --cite SKILL", "tag"),
-            ("forven-tui ingest RESULT --for NAME", "tag"),
+            ("forven-tui strategies add NAME --module FILE --cite SKILL", "$secondary"),
+            ("forven-tui ingest RESULT --for NAME", "$secondary"),
         ]
 
     def help(self) -> Sequence[Block]:
@@ -110,24 +114,24 @@ class StrategiesView(PipelineView[Strategy]):
             "not yet (too little) only hold it."
         )
         return [
-            Labelled("Stages", "quick screen → gauntlet → paper → live, nearest to real money first."),
-            Labelled("Figures", "Sharpe and maximum drawdown, out of sample where there is such a result."),
-            Labelled("Held by", "What keeps it from the next stage, or what ended it."),
-            Labelled("Gates", theirs if self.lab.attached else ours),
+            labelled("Stages", "quick screen → gauntlet → paper → live, nearest to real money first."),
+            labelled("Figures", "Sharpe and maximum drawdown, out of sample where there is such a result."),
+            labelled("Held by", "What keeps it from the next stage, or what ended it."),
+            labelled("Gates", theirs if self.lab.attached else ours),
         ]
 
-    def _time_in_stage(self, row: Strategy) -> Text:
+    def _time_in_stage(self, row: Strategy) -> Part:
         since = row.stage_changed_at or row.created_at
-        return (span_text((self.lab.clock() - since).total_seconds()), "muted") if since else MISSING
+        return (span_text((self.lab.clock() - since).total_seconds()), "$muted") if since else MISSING
 
 
-def _progress(row: Strategy) -> Text:
+def _progress(row: Strategy) -> Part:
     return pips(PATH.index(row.stage) + 1, len(PATH)) if row.stage.is_active else ""
 
 
-def _blocker(row: Strategy) -> Text:
+def _blocker(row: Strategy) -> Part:
     failure, _, moment = row.blocker.partition(ENDS_AFTER)
     if moment and row.stage.is_active:
         # The time goes first, where a narrow column does not cut it off.
-        return Line((f"ends {moment.partition(' on ')[0]} ", "warning"), failure)
-    return (holdup(row), "" if row.stage.is_active else "muted")
+        return assemble((f"ends {moment.partition(' on ')[0]} ", "$warning"), failure)
+    return (holdup(row), "" if row.stage.is_active else "$muted")

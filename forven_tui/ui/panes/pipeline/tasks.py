@@ -10,16 +10,18 @@ from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text
 from forven_tui.tasks.rules import Clearance, Task, TaskStatus
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble, join, link
+from forven_tui.ui.figures import number
+from forven_tui.ui.layout import Block, alert, heading, labelled, paragraph
 from forven_tui.ui.lists import Column, Room
 from forven_tui.ui.panes.pipeline.controls import PipelineView
 from forven_tui.ui.panes.strategy_blocks import stored_json
-from forven_tui.ui.text import BLANK, Block, Heading, Labelled, Line, Paragraph, Text, alert, join, number
 
 _STYLES = {
-    "running": "gain",
-    "failed": "loss",
-    **dict.fromkeys(("needs approval", "blocked", "denied", "abandoned"), "warning"),
-    **dict.fromkeys(("done", "reviewed", "cancelled"), "muted"),
+    "running": "$gain",
+    "failed": "$loss",
+    **dict.fromkeys(("needs approval", "blocked", "denied", "abandoned"), "$warning"),
+    **dict.fromkeys(("done", "reviewed", "cancelled"), "$muted"),
 }
 _RESUBMITTABLE = (Clearance.DENIED, TaskStatus.FAILED, TaskStatus.CANCELLED)
 _MOST_LINES = 1000
@@ -33,16 +35,16 @@ class TasksView(PipelineView[Task]):
 
     def columns(self) -> Sequence[Column[Task]]:
         return [
-            Column("id", lambda row: (row.display_id, "muted"), 6, sort="newest"),
+            Column("id", lambda row: (row.display_id, "$muted"), 6, sort="newest"),
             Column("status", self._state, 14, sort="status"),
             Column("task", lambda row: row.title, 24, up_to=70),
-            Column("agent", lambda row: (row.role, "muted"), 19, drop=3),
+            Column("agent", lambda row: (row.role, "$muted"), 19, drop=3),
             Column(">usd", lambda row: number(row.cost_usd) if row.cost_usd else "", 4, drop=2, sort="cost"),
             Column(">added", lambda row: self.age(row.created_at), 8, drop=1),
         ]
 
-    def heading(self, row: Task) -> Text:
-        return Line((row.display_id, "bold"), f" {row.type.replace('_', ' ')}")
+    def heading(self, row: Task) -> Part:
+        return assemble((row.display_id, "bold"), f" {row.type.replace('_', ' ')}")
 
     def sections(self, row: Task) -> Sequence[str]:
         return ("Brief", "Result")
@@ -51,17 +53,17 @@ class TasksView(PipelineView[Task]):
         task = self.lab.tasks.get(row.id)
         if section == "Result":
             result = [alert(task.error) if task.error else None, *_data(task.output)]
-            return result if any(result) else [("Nothing has been reported yet.", "muted")]
+            return result if any(result) else [("Nothing has been reported yet.", "$muted")]
         return [
             (task.title, "bold"),
             alert(task.error) if task.error else None,
-            Paragraph(task.description, limit=_MOST_LINES) if task.description else None,
+            paragraph(task.description, limit=_MOST_LINES) if task.description else None,
             BLANK,
             *self._facts(task),
-            *([BLANK, Heading("Input"), *_data(task.input)] if task.input else ()),
+            *([BLANK, heading("Input"), *_data(task.input)] if task.input else ()),
         ]
 
-    def beside_count(self) -> Text:
+    def beside_count(self) -> Part:
         spent = self.lab.tasks.spent_today()
         return f"{spent:,.2f} USD today" if spent else ""
 
@@ -91,7 +93,7 @@ class TasksView(PipelineView[Task]):
             return ["Forven has no tasks on record."]
         return ["No tasks yet. The brain assigns one when a strategy lacks evidence or dies; forven-tui tasks add too."]
 
-    def _state(self, task: Task) -> Text:
+    def _state(self, task: Task) -> Part:
         state = task.state(self.lab.clock())
         return (state, _STYLES.get(state, ""))
 
@@ -99,14 +101,14 @@ class TasksView(PipelineView[Task]):
         now = self.lab.clock()
         times = (("added", task.created_at), ("started", task.started_at), ("ended", task.completed_at))
         model = " ".join(filter(None, (task.provider, task.model_id)))
-        facts: dict[str, Text | None] = {
+        facts: dict[str, Part | None] = {
             "Status": join(", ", [self._state(task), *(f"{what} {age_text(at, now)}" for what, at in times if at)]),
             "Agent": join(", ", [task.role, task.claimed_by and f"claimed by {task.claimed_by}"]),
             "From": actor_text(task.assigned_by),
-            "Strategy": task.strategy_id and self.shell.link(task.strategy_id, Jump("pipeline", task.strategy_id)),
+            "Strategy": task.strategy_id and link(task.strategy_id, Jump("pipeline", task.strategy_id)),
             "Cost": join(", ", [f"{task.cost_usd:,.4f} USD" if task.cost_usd else None, model]),
         }
-        return [Labelled(label, text) for label, text in facts.items() if text]
+        return [labelled(label, text) for label, text in facts.items() if text]
 
     def _cancel(self, task: Task) -> None:
         def cancel() -> str:
@@ -139,5 +141,5 @@ def _data(data: Mapping[str, object]) -> list[Block]:
     """Prose as prose, and the rest as JSON."""
     prose = {key: text for key, text in data.items() if isinstance(text, str)}
     rest = {key: value for key, value in data.items() if key not in prose}
-    blocks: list[Block] = [Labelled(key, Paragraph(text, limit=_MOST_LINES)) for key, text in prose.items()]
+    blocks: list[Block] = [labelled(key, paragraph(text, limit=_MOST_LINES)) for key, text in prose.items()]
     return [*blocks, stored_json(rest)] if rest else blocks

@@ -6,23 +6,27 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from textual.content import Content
+
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action
 from forven_tui.runs import wording
 from forven_tui.runs.records import Run
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble, join, link
+from forven_tui.ui.figures import MISSING, number, percent, signed
+from forven_tui.ui.layout import Block, heading, labelled
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
 from forven_tui.ui.panes.runs import changes, sections
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, MISSING, Block, Heading, Labelled, Line, Text, join, number, percent, signed
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
 _COMPARE = "Compare"
 _ROOM_FOR_PATTERNS = 30
-_STANDING_STYLES = {"for": "gain", "against": "loss", "yes": "good", "excluded": "warning"}
+_STANDING_STYLES = {"for": "$gain", "against": "$loss", "yes": "$success", "excluded": "$warning"}
 
 
 class RunsView(View[Run]):
@@ -39,7 +43,7 @@ class RunsView(View[Run]):
 
     def columns(self) -> Sequence[Column[Run]]:
         return [
-            Column(">id", lambda run: (str(run.id), "muted"), 2, sort="newest"),
+            Column(">id", lambda run: (str(run.id), "$muted"), 2, sort="newest"),
             Column("strategy", _name, 15, up_to=44, sort="strategy"),
             Column("market", lambda run: _or_missing(wording.brief_market(run)), 13, drop=2, sort="asset"),
             Column(
@@ -53,11 +57,11 @@ class RunsView(View[Run]):
             Column("counted", _standing, 8),
         ]
 
-    def mark(self, row: Run) -> Text:
-        return ("●", "key") if row.id in self._marked else ("*", "tag") if row.note else ""
+    def mark(self, row: Run) -> Part:
+        return ("●", "bold $accent") if row.id in self._marked else ("*", "$secondary") if row.note else ""
 
-    def heading(self, row: Run) -> Text:
-        return Line(row.name or "Unnamed", (f" run {row.id}", "muted"))
+    def heading(self, row: Run) -> Part:
+        return assemble(row.name or "Unnamed", (f" run {row.id}", "$muted"))
 
     def sections(self, row: Run) -> Sequence[str]:
         return ("Summary", "Patterns", "Equity", "Breakdown", "Trades", *([_COMPARE] if self._marked else []))
@@ -77,9 +81,9 @@ class RunsView(View[Run]):
         patterns = sections.patterns(detail, self.lab.learning.finding, self._link)
         if section == "Patterns":
             return patterns
-        summary = sections.summary(detail, room, self.lab.clock(), self._link, self.shell.link)
+        summary = sections.summary(detail, room, self.lab.clock(), self._link)
         return (
-            [*summary, BLANK, Heading("Patterns"), *patterns]
+            [*summary, BLANK, heading("Patterns"), *patterns]
             if detail.run.counted and room.height >= _ROOM_FOR_PATTERNS
             else summary
         )
@@ -106,35 +110,37 @@ class RunsView(View[Run]):
 
     def empty(self) -> Iterable[Block]:
         if self.lab.attached:
-            skills, pipeline = ((self.shell.keymap.label(name), "key") for name in ("skills", "pipeline"))
+            skills, pipeline = ((self.shell.keymap.label(name), "bold $accent") for name in ("skills", "pipeline"))
             return [
                 ("Forven's own backtests are not listed here.", "bold"),
-                Line("For their figures, see Skills (", skills, ") and Pipeline (", pipeline, ")."),
+                assemble("For their figures, see Skills (", skills, ") and Pipeline (", pipeline, ")."),
                 BLANK,
                 "This pane lists results imported from other tools, which need a lab of their own:",
                 BLANK,
-                ("forven-tui --home DIR ingest FOLDER", "key"),
+                ("forven-tui --home DIR ingest FOLDER", "bold $accent"),
             ]
         watched = ", ".join(self.lab.settings.ingest.watch)
         return [
             ("No runs yet.", "bold"),
             "Import results of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats:",
             BLANK,
-            ("forven-tui ingest FOLDER --watch", "key"),
+            ("forven-tui ingest FOLDER --watch", "bold $accent"),
             BLANK,
             (
                 f"Watching {watched}." if watched else "Or name folders under [ingest] watch in forven-tui.toml.",
-                "muted",
+                "$muted",
             ),
         ]
 
     def help(self) -> Sequence[Block]:
         return [
-            Labelled("Sharpe", "On the usual scale where the file allows that; else as the tool states it."),
-            Labelled("DD", "The deepest fall in percent that its file shows."),
-            Labelled("Counted", "Whether it bears on a skill or hypothesis. Under a pattern: filter, which way."),
-            Labelled("Marks", "● marked to compare   * has a note"),
-            Labelled("Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "tag")),
+            labelled("Sharpe", "On the usual scale where the file allows that; else as the tool states it."),
+            labelled("DD", "The deepest fall in percent that its file shows."),
+            labelled("Counted", "Whether it bears on a skill or hypothesis. Under a pattern: filter, which way."),
+            labelled("Marks", "● marked to compare   * has a note"),
+            labelled(
+                "Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "$secondary")
+            ),
         ]
 
     def _toggle_mark(self, run: Run) -> None:
@@ -148,8 +154,8 @@ class RunsView(View[Run]):
         self._marked = marked
         self.shell.reload()
 
-    def _link(self, pattern: str) -> Line:
-        return self.shell.link(pattern, self._jump(pattern))
+    def _link(self, pattern: str) -> Content:
+        return link(pattern, self._jump(pattern))
 
     def _jump(self, pattern: str, label: str = "") -> Jump:
         """Reads."""
@@ -166,19 +172,19 @@ class RunsPane(ListPane):
         self.rows.view.turn_to = self.detail.choose
 
 
-def _name(run: Run) -> Text:
-    name = (run.name or "unnamed", "muted" if run.excluded or not run.name else "")
-    return join(" ", [name, (wording.brief_setting(run), "muted")])
+def _name(run: Run) -> Part:
+    name = (run.name or "unnamed", "$muted" if run.excluded or not run.name else "")
+    return join(" ", [name, (wording.brief_setting(run), "$muted")])
 
 
-def _return(run: Run) -> Text:
+def _return(run: Run) -> Part:
     return signed(run.total_return, 1 if abs(run.total_return or 0) < 0.9995 else 0, as_percent=True)
 
 
-def _standing(run: Run) -> Text:
+def _standing(run: Run) -> Part:
     word = wording.standing(run)
-    return (word, _STANDING_STYLES.get(word, "muted"))
+    return (word, _STANDING_STYLES.get(word, "$muted"))
 
 
-def _or_missing(text: str) -> Text:
+def _or_missing(text: str) -> Part:
     return MISSING if text == wording.UNKNOWN else text

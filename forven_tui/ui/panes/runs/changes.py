@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import REGIMES
 from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
+from forven_tui.ui.content import BLANK
+from forven_tui.ui.layout import Block, bullet
 from forven_tui.ui.lists import View
-from forven_tui.ui.text import BLANK, Block, Bullet
 
 if TYPE_CHECKING:
     from forven_tui.learning.report import LearningReport
@@ -51,7 +52,7 @@ def ask_for_labels(view: View[Run], run: Run, *, dates: bool = False) -> None:
         return _told(f"Labelled run {run.id}.", view.lab.runs.label([run.id], labels, Actor.UI))
 
     fields = [Field(name, name.capitalize(), before[name], _PLACEHOLDERS.get(name, "")) for name in names]
-    body = [("The run is judged again. An emptied field goes back to what the file says.", "muted")]
+    body = [("The run is judged again. An emptied field goes back to what the file says.", "$muted")]
     view.shell.ask(Form(f"{'Dates' if dates else 'Labels'} of run {run.id}", fields, body, save=save, width=80))
 
 
@@ -76,7 +77,7 @@ def _confirm(view: View[Run], exclude: bool, detail: RunDetail) -> None:
     bears_on = [name for name, _ in detail.patterns]
     bears_on += [f"the gates of {strategy_id}" for strategy_id, _ in detail.strategies]
     if bears_on:
-        body += [BLANK, ("Judged again:", "label"), *(Bullet(("·", "muted"), name) for name in bears_on)]
+        body += [BLANK, ("Judged again:", "$muted"), *(bullet(("·", "$muted"), name) for name in bears_on)]
     title = f"{verb} run {run.id}{f' ({run.name})' if run.name else ''}?"
     view.shell.ask(Confirm(title, body, yes=verb.lower()), lambda _: view.shell.write(write))
 

@@ -10,11 +10,12 @@ from forven_tui.core.permissions import Action
 from forven_tui.core.text import counted
 from forven_tui.skills.rules import SkillRow
 from forven_tui.ui.commands import Command, Jump
+from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.ui.layout import Block, labelled
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.skills import actions, sections
 from forven_tui.ui.panes.skills.columns import skill_columns
 from forven_tui.ui.panes.skills.summary import MOST_LATEST, summary
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, Text
 
 _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
 
@@ -30,13 +31,13 @@ class SkillsView(View[SkillRow]):
     def columns(self) -> Sequence[Column[SkillRow]]:
         return skill_columns(self.lab.settings)
 
-    def mark(self, row: SkillRow) -> Text:
+    def mark(self, row: SkillRow) -> Part:
         if row.problem or row.warning:
-            return "!", "error bold" if row.problem else "warning bold"
-        return ("★", "warning") if row.read_by_agents else ""
+            return "!", "bold $error" if row.problem else "bold $warning"
+        return ("★", "$warning") if row.read_by_agents else ""
 
-    def heading(self, row: SkillRow) -> Text:
-        return Line(row.name, ("" if row.version is None else f" v{row.version}", "muted"))
+    def heading(self, row: SkillRow) -> Part:
+        return assemble(row.name, ("" if row.version is None else f" v{row.version}", "$muted"))
 
     def sections(self, row: SkillRow) -> Sequence[str]:
         return _SECTIONS
@@ -53,24 +54,24 @@ class SkillsView(View[SkillRow]):
 
     def empty(self) -> Iterable[Block]:
         if self.lab.live.watching == "starting":
-            return [("Reading the skills…", "muted")]
+            return [("Reading the skills…", "$muted")]
         title, key = ("No skills yet.", "bold"), self.shell.keymap.label("hypotheses")
         if waiting := self.lab.hypotheses.listing.count():
             gathering = counted(waiting, "hypothesis is", "hypotheses are")
-            return [title, Line(f"{gathering} gathering support: press ", (key, "key"), ".")]
+            return [title, assemble(f"{gathering} gathering support: press ", (key, "bold $accent"), ".")]
         if self.lab.attached:
             return [title, "Forven writes one when three backtests support a hypothesis. It will appear here."]
         return [
             title,
             "A pattern becomes a skill once it has held in enough backtests.",
             BLANK,
-            Labelled("Yours", ("forven-tui ingest FOLDER", "tag"), indent=9),
-            Labelled("Samples", ("forven-tui demo", "tag"), indent=9),
+            labelled("Yours", ("forven-tui ingest FOLDER", "$secondary"), indent=9),
+            labelled("Samples", ("forven-tui demo", "$secondary"), indent=9),
         ]
 
-    def beside_count(self) -> Text:
+    def beside_count(self) -> Part:
         unreadable = self.listing().count(Query("is:unreadable"))
-        return (f"{unreadable:,} unreadable", "error") if unreadable else ""
+        return (f"{unreadable:,} unreadable", "$error") if unreadable else ""
 
     def aside(self, room: Room) -> Iterable[Block]:
         return sections.recent_outcomes(self, room)
@@ -99,15 +100,15 @@ class SkillsView(View[SkillRow]):
 
     def help(self) -> Sequence[Block]:
         return [
-            Labelled(("★", "warning"), "Agents are given this skill now."),
-            Labelled(("!", "error bold"), "The file cannot be read, or Forven would read it differently."),
-            Labelled(("≈", "warning"), "Contested: its runs fall short of promotion, or its trades disagree."),
-            Labelled(("•", "warning"), "It has just changed."),
-            Labelled("TREND", "The course of its confidence, coloured by where it ends against where it began."),
-            Labelled("30D", "The change in confidence over 30 days."),
-            Labelled("N", "Samples: the backtests behind it."),
-            Labelled("RECORD", "Wins among the closed trades of strategies that cite it."),
-            Labelled("BOUND", "The least win rate which that record supports (Wilson)."),
+            labelled(("★", "$warning"), "Agents are given this skill now."),
+            labelled(("!", "bold $error"), "The file cannot be read, or Forven would read it differently."),
+            labelled(("≈", "$warning"), "Contested: its runs fall short of promotion, or its trades disagree."),
+            labelled(("•", "$warning"), "It has just changed."),
+            labelled("TREND", "The course of its confidence, coloured by where it ends against where it began."),
+            labelled("30D", "The change in confidence over 30 days."),
+            labelled("N", "Samples: the backtests behind it."),
+            labelled("RECORD", "Wins among the closed trades of strategies that cite it."),
+            labelled("BOUND", "The least win rate which that record supports (Wilson)."),
         ]
 
 
@@ -126,12 +127,14 @@ class ArchivedView(SkillsView):
         back = self.shell.keymap.label("view")
         return [
             ("Nothing is archived.", "bold"),
-            Line(
-                "Consolidation moves skills here once many samples speak against them. ", (back, "key"), " goes back."
+            assemble(
+                "Consolidation moves skills here once many samples speak against them. ",
+                (back, "bold $accent"),
+                " goes back.",
             ),
         ]
 
-    def beside_count(self) -> Text:
+    def beside_count(self) -> Part:
         return ""
 
     def row_commands(self, row: SkillRow) -> Sequence[Command]:

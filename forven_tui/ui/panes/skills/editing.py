@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Actor
 from forven_tui.memory.merge import merge_lines
+from forven_tui.ui.content import BLANK
 from forven_tui.ui.dialogs import Choice, Confirm, Option
+from forven_tui.ui.diffs import diff_between
+from forven_tui.ui.layout import Block, bullet
 from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Bullet, Diff
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -82,7 +84,9 @@ class SkillEdit:
             warnings.append("The file changed meanwhile, on lines that you changed too. Saving replaces that change.")
         elif current != draft.base:
             warnings.append("The file changed meanwhile. That change is kept, and yours is added to it.")
-        body: list[Block] = [part for each in warnings if each for part in (Bullet(("!", "warning bold"), each), BLANK)]
+        body: list[Block] = [
+            part for each in warnings if each for part in (bullet(("!", "bold $warning"), each), BLANK)
+        ]
 
         def stale() -> str | None:
             same = self._lab.skills.text(self._name)[1] == revision
@@ -90,7 +94,7 @@ class SkillEdit:
 
         dialog = Confirm(
             f"Save {self._name} as a new version?",
-            [*body, Diff.between(current, text, context=2)],
+            [*body, diff_between(current, text, context=2)],
             yes="save",
             no="keep as a draft",
             danger=bool(merged.overlaps),

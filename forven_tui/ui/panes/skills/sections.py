@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from textual.content import Content
+
 from forven_tui.core.permissions import actor_text
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text, day_text, parse_time
@@ -14,26 +16,11 @@ from forven_tui.skills import evidence_weights as skill_evidence
 from forven_tui.skills.outcomes import Outcome
 from forven_tui.skills.rules import Evidence, SkillDetail, SkillRow, SkillVersion, sharpe_of
 from forven_tui.ui.commands import Jump
+from forven_tui.ui.content import BLANK, Part, assemble, fit, join, link
+from forven_tui.ui.diffs import changed_lines, diff
+from forven_tui.ui.figures import MISSING, movement, number, percent, signed
+from forven_tui.ui.layout import Block, alert, bullet, heading, labelled, paragraph, table
 from forven_tui.ui.lists import Room, View
-from forven_tui.ui.text import (
-    BLANK,
-    MISSING,
-    Block,
-    Bullet,
-    Diff,
-    Heading,
-    Labelled,
-    Line,
-    Paragraph,
-    Table,
-    Text,
-    alert,
-    join,
-    movement,
-    number,
-    percent,
-    signed,
-)
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -47,7 +34,7 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
     if detail.evidence_problem:
         return [alert(detail.evidence_problem)]
     if not detail.evidence:
-        return [("No evidence is recorded beside this skill.", "muted")]
+        return [("No evidence is recorded beside this skill.", "$muted")]
     lab, now = view.lab, view.lab.clock()
     entries = detail.evidence[::-1][: None if room.zoomed else _UNZOOMED_ROWS]
     by_period = any("period" in entry for entry in entries)
@@ -61,7 +48,7 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
             percent(as_float(entry.get("max_drawdown_pct"))),
             as_text(entry.get("asset")) or MISSING,
             day_text(when, now) if (when := parse_time(entry.get("recorded_at"))) else MISSING,
-            (as_text(entry.get("reason") or entry.get("regime")), "muted"),
+            (as_text(entry.get("reason") or entry.get("regime")), "$muted"),
         )
         for entry in entries
     ]
@@ -76,67 +63,66 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
         "added",
         "",
     )
-    return [Table(headings, rows, whole=1), _left_out(view, len(detail.evidence) - len(entries), room)]
+    return [table(headings, rows, whole=1), _left_out(view, len(detail.evidence) - len(entries), room)]
 
 
-def evidence_lines(entries: Sequence[Evidence], lab: Lab) -> list[Line]:
+def evidence_lines(entries: Sequence[Evidence], lab: Lab) -> list[Content]:
     """One line each, with sides and figures aligned."""
-    sides = [Line.of(_side(entry, lab)) for entry in entries]
+    sides = [assemble(_side(entry, lab)) for entry in entries]
     sharpes = [number(sharpe_of(entry)) for entry in entries]
-    side_width, sharpe_width = (max(cell.width for cell in cells) for cells in (sides, sharpes))
+    side_width, sharpe_width = (max(cell.cell_length for cell in cells) for cells in (sides, sharpes))
     lines = []
     for entry, side, sharpe in zip(entries, sides, sharpes, strict=True):
         if sharpe_of(entry) is None:
-            lines.append(Line(_subject(entry), ("  no figures recorded", "muted")))
+            lines.append(assemble(_subject(entry), ("  no figures recorded", "$muted")))
         else:
-            figure = Line(("Sharpe ", "muted"), sharpe.fit(sharpe_width, right=True))
+            figure = assemble(("Sharpe ", "$muted"), fit(sharpe, sharpe_width, right=True))
             lines.append(
-                join("  ", (side.fit(side_width), figure, _subject(entry), (as_text(entry.get("asset")), "muted")))
+                join("  ", (fit(side, side_width), figure, _subject(entry), (as_text(entry.get("asset")), "$muted")))
             )
     return lines
 
 
 def history(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
     if not detail.history:
-        return [(detail.database_problem or "No version is recorded for this skill.", "muted")]
+        return [(detail.database_problem or "No version is recorded for this skill.", "$muted")]
     now, versions = view.lab.clock(), detail.history[: None if room.zoomed else _UNZOOMED_VERSIONS]
     blocks: list[Block] = []
     for version in versions:
-        author = (f"{actor_text(version.created_by)}, {_day(version.created_at, now)}", "muted")
-        blocks += [BLANK, Heading(join("  ", (f"v{version.version}", author))), version.change_summary or None]
-        changes = Diff(version.diff, changes_only=True, limit=12)
-        if not changes.is_empty:
-            blocks.append(Diff(version.diff, side_by_side=True) if room.zoomed else changes)
+        author = (f"{actor_text(version.created_by)}, {_day(version.created_at, now)}", "$muted")
+        blocks += [BLANK, heading(join("  ", (f"v{version.version}", author))), version.change_summary or None]
+        if changes := changed_lines(version.diff):
+            blocks.append(diff(version.diff, side_by_side=True) if room.zoomed else changes)
     return [*blocks[1:], _left_out(view, detail.history_count - len(versions), room)]
 
 
-def version_line(version: SkillVersion, now: datetime) -> Line:
-    return join("  ", (f"v{version.version}", (_day(version.created_at, now), "muted"), version.change_summary))
+def version_line(version: SkillVersion, now: datetime) -> Content:
+    return join("  ", (f"v{version.version}", (_day(version.created_at, now), "$muted"), version.change_summary))
 
 
 def outcomes(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
     if not detail.outcomes:
         none = "No strategy that cites this skill has gone live or died yet."
-        return [(detail.database_problem or none, "muted")]
+        return [(detail.database_problem or none, "$muted")]
     now, shown = view.lab.clock(), detail.outcomes[: None if room.zoomed else _UNZOOMED_ROWS]
     blocks: list[Block] = []
     for outcome in shown:
         change = join("  ", (_change(outcome), _before_and_after(outcome)))
-        story = Line(
-            view.shell.link(outcome.story, Jump("pipeline", outcome.strategy_id)),
-            (f", {_day(outcome.created_at, now)}", "muted"),
+        story = assemble(
+            link(outcome.story, Jump("pipeline", outcome.strategy_id)),
+            (f", {_day(outcome.created_at, now)}", "$muted"),
         )
-        note = Paragraph(outcome.notes, "muted", limit=None if room.zoomed else 1) if outcome.notes else None
+        note = paragraph(outcome.notes, "$muted", limit=None if room.zoomed else 1) if outcome.notes else None
         blocks += (
-            [Bullet(Line(change, " "), story, note)]
+            [bullet(assemble(change, " "), story, note)]
             if room.width >= 60
-            else [change, Labelled("", story, note, indent=7)]
+            else [change, labelled("", story, note, indent=7)]
         )
     return [*blocks, _left_out(view, detail.outcome_count - len(shown), room)]
 
 
-def outcome_line(outcome: Outcome, now: datetime) -> Line:
-    when = (_day(outcome.created_at, now), "muted")
+def outcome_line(outcome: Outcome, now: datetime) -> Content:
+    when = (_day(outcome.created_at, now), "$muted")
     return join("  ", (_change(outcome), _before_and_after(outcome), outcome.story, when))
 
 
@@ -150,31 +136,31 @@ def recent_outcomes(view: View[SkillRow], room: Room) -> list[Block]:
     now = view.lab.clock()
     rows = [
         (
-            (age_text(outcome.created_at, now), "muted"),
+            (age_text(outcome.created_at, now), "$muted"),
             _change(outcome),
-            view.shell.link(outcome.skill_name, Jump("skills", outcome.skill_name)),
+            link(outcome.skill_name, Jump("skills", outcome.skill_name)),
             _before_and_after(outcome),
-            (outcome.story, "muted"),
+            (outcome.story, "$muted"),
         )
         for outcome in view.lab.outcomes.listing.page(limit=room.height).rows
     ]
-    return [Table((">", "", "", ">", ""), rows) if rows else ("None yet.", "muted")]
+    return [table((">", "", "", ">", ""), rows) if rows else ("None yet.", "$muted")]
 
 
-def _subject(entry: Evidence) -> Text:
+def _subject(entry: Evidence) -> Part:
     return as_text(entry.get("period") or entry.get("backtest_id") or entry.get("strategy_id")) or MISSING
 
 
-def _side(entry: Evidence, lab: Lab) -> Text:
+def _side(entry: Evidence, lab: Lab) -> Part:
     supports = skill_evidence.supports(lab, entry)
-    return MISSING if supports is None else ("for", "gain") if supports else ("against", "loss")
+    return MISSING if supports is None else ("for", "$gain") if supports else ("against", "$loss")
 
 
-def _change(outcome: Outcome) -> Line:
-    return signed(outcome.confidence_delta).fit(5, right=True)
+def _change(outcome: Outcome) -> Content:
+    return fit(signed(outcome.confidence_delta), 5, right=True)
 
 
-def _before_and_after(outcome: Outcome) -> Line:
+def _before_and_after(outcome: Outcome) -> Content:
     return movement(outcome.confidence_before, outcome.confidence_after)
 
 
@@ -186,4 +172,4 @@ def _left_out(view: View[SkillRow], count: int, room: Room) -> Block:
     if count <= 0:
         return None
     how = "" if room.zoomed else f": {view.shell.keymap.label('zoom')} shows more"
-    return (f"{counted(count, 'older one')} left out{how}.", "muted")
+    return (f"{counted(count, 'older one')} left out{how}.", "$muted")

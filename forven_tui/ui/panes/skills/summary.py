@@ -7,30 +7,20 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from textual.content import Content
+
 from forven_tui.core.places import short_path
 from forven_tui.core.text import counted
 from forven_tui.core.times import day_text
 from forven_tui.skills.rules import DECIMALS, Skill, SkillDetail, SkillRow, WhyLine
+from forven_tui.ui.content import BLANK, DOT, assemble, fit
+from forven_tui.ui.diffs import changed_lines
+from forven_tui.ui.figures import number, signed
+from forven_tui.ui.layout import Block, alert, bullet, fitted, flow, labelled, paragraph, unwrapped
 from forven_tui.ui.lists import Room, View
 from forven_tui.ui.panes.skills import sections
 from forven_tui.ui.panes.skills.actions import draft_name
 from forven_tui.ui.panes.skills.columns import trend_line
-from forven_tui.ui.text import (
-    BLANK,
-    DOT,
-    Block,
-    Bullet,
-    Diff,
-    Fitted,
-    Flow,
-    Labelled,
-    Line,
-    Paragraph,
-    Verbatim,
-    alert,
-    number,
-    signed,
-)
 
 MOST_LATEST = 3
 
@@ -38,35 +28,35 @@ MOST_LATEST = 3
 def summary(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Block]:
     skill, now = detail.skill, view.lab.clock()
     if skill is None:
-        return _unreadable(view, detail) if detail.row.problem else [("Its file has just changed.", "muted")]
+        return _unreadable(view, detail) if detail.row.problem else [("Its file has just changed.", "$muted")]
     warnings, facts, trend = _warnings(view, detail), _facts(detail.row), _trend(detail.row, room, now)
-    description = partial(Paragraph, skill.description or "No description.", "" if skill.description else "muted")
+    description = partial(paragraph, skill.description or "No description.", "" if skill.description else "$muted")
     record = _record(view, detail.row)
-    cut, reasons, remarked = ([trend, form] for form in _why(skill.confidence, detail.why))
+    amounts, reasons, remarked = ([trend, form] for form in _why(skill.confidence, detail.why))
     latest = list(_latest(view, detail))
     brief = [record, *(one for one, _ in latest)]
     parts: list[list[list[Block]]] = [
         [[*warnings, description(limit=2)], [*warnings, description(limit=6)], [*warnings, description(), facts]],
-        [cut, reasons, reasons, remarked],
+        [amounts, reasons, reasons, remarked],
         [_advice(skill, most, lines) for most, lines in ((1, 1), (1, 3), (2, 3), (None if room.zoomed else 4, None))],
         [brief, brief, [record, *(few for _, few in latest)]],
     ]
     if not room.zoomed:
-        return [Fitted(parts, room.height)]
-    path = Labelled("File", (short_path(Path(detail.path)), "muted"))
+        return [*fitted(parts, room.width, room.height)]
+    path = labelled("File", (short_path(Path(detail.path)), "$muted"))
     return [*(block for forms in parts if any(forms[-1]) for block in (*forms[-1], BLANK)), path]
 
 
 def _unreadable(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
     editable = not view.lab.attached and not detail.row.archived
-    mend = Line(" Press ", (view.shell.keymap.label("edit"), "key"), " to mend it.") if editable else ""
+    mend = assemble(" Press ", (view.shell.keymap.label("edit"), "bold $accent"), " to mend it.") if editable else ""
     return [
-        alert(f"This file cannot be read: {detail.row.problem}.", "error"),
+        alert(f"This file cannot be read: {detail.row.problem}.", "$error"),
         *_warnings(view, detail),
         BLANK,
-        Labelled("File", short_path(Path(detail.path)), indent=6),
+        labelled("File", short_path(Path(detail.path)), indent=6),
         BLANK,
-        Line(("No other skill is affected.", "muted"), mend),
+        assemble(("No other skill is affected.", "$muted"), mend),
     ]
 
 
@@ -84,14 +74,14 @@ def _warnings(view: View[SkillRow], detail: SkillDetail) -> list[Block]:
 
 def _facts(row: SkillRow) -> Block:
     facts = (
-        (row.type or "", "tag"),
-        (row.regime or "any regime", "tag" if row.regime else "muted"),
-        (counted(row.sample_size or 0, "sample"), "muted"),
-        ("" if row.periods is None else counted(row.periods, "period"), "muted"),
-        (f"validated {row.last_validated[:10]}" if row.last_validated else "", "muted"),
-        ("★ agents read it now" if row.read_by_agents else "", "warning"),
+        (row.type or "", "$secondary"),
+        (row.regime or "any regime", "$secondary" if row.regime else "$muted"),
+        (counted(row.sample_size or 0, "sample"), "$muted"),
+        ("" if row.periods is None else counted(row.periods, "period"), "$muted"),
+        (f"validated {row.last_validated[:10]}" if row.last_validated else "", "$muted"),
+        ("★ agents read it now" if row.read_by_agents else "", "$warning"),
     )
-    return Flow(DOT, facts)
+    return flow(DOT, facts)
 
 
 def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
@@ -103,29 +93,29 @@ def _trend(row: SkillRow, room: Room, now: datetime) -> Block:
     width = min(24, room.width - 22 - len(note))
     beside = width >= 12
     width = width if beside else max(4, min(24, room.width - 20))
-    line = Line(number(points[0]), " ", trend_line(points, width), " ", number(points[-1]))
-    return Labelled("Trend", *([Line(line, "  ", (note, "muted"))] if beside else [line, (note, "muted")]))
+    line = assemble(number(points[0]), " ", trend_line(points, width), " ", number(points[-1]))
+    return labelled("Trend", *([assemble(line, "  ", (note, "$muted"))] if beside else [line, (note, "$muted")]))
 
 
 def _why(confidence: float, why: Sequence[WhyLine]) -> tuple[Block, Block, Block]:
     """With one line for each amount; with their texts in full; and with the remarks too."""
     places = _places_that_add_up([line.amount for line in why if line.amount is not None], confidence)
-    cut: list[Line] = []
+    brief: list[Content] = []
     whole: list[Block] = []
     remarked: list[Block] = []
     for amount, text in why:
         if amount is None:
-            remarked.append(Bullet(" " * (places + 4), (text, "muted")))
+            remarked.append(bullet(" " * (places + 4), (text, "$muted")))
             continue
-        figure = (signed(amount, places) if cut else number(amount, places)).fit(places + 3, right=True)
-        cut.append(Line(figure, "  ", text))
-        whole.append(Bullet(Line(figure, " "), text))
+        figure = fit(signed(amount, places) if brief else number(amount, places), places + 3, right=True)
+        brief.append(assemble(figure, "  ", text))
+        whole.append(bullet(assemble(figure, " "), text))
         remarked.append(whole[-1])
-    if not cut:
+    if not brief:
         return None, None, None
-    labelled = partial(Labelled, Line("Why ", number(confidence, places, "bold")))
-    in_full = labelled(*whole)
-    return labelled(Verbatim(*cut)), in_full, labelled(*remarked) if len(remarked) > len(whole) else in_full
+    why_is = partial(labelled, assemble("Why ", number(confidence, places, "bold")))
+    in_full = why_is(*whole)
+    return why_is(unwrapped(*brief)), in_full, why_is(*remarked) if len(remarked) > len(whole) else in_full
 
 
 def _places_that_add_up(amounts: Sequence[float], total: float) -> int:
@@ -137,11 +127,11 @@ def _places_that_add_up(amounts: Sequence[float], total: float) -> int:
 
 
 def _advice(skill: Skill, most: int | None, lines: int | None) -> list[Block]:
-    lists = (("Do", ("+", "gain"), skill.what_works), ("Don't", ("×", "loss"), skill.what_doesnt_work))
+    lists = (("Do", ("+", "$gain"), skill.what_works), ("Don't", ("×", "$loss"), skill.what_doesnt_work))
     room = most if most is None or all(items for _, _, items in lists) else 2 * most
     return [
-        Labelled(
-            label, *(Bullet(sign, item, limit=lines) for item in items[:room]), more=len(items) - len(items[:room])
+        labelled(
+            label, *(bullet(sign, item, limit=lines) for item in items[:room]), more=len(items) - len(items[:room])
         )
         for label, sign, items in lists
         if items
@@ -153,19 +143,19 @@ def _record(view: View[SkillRow], row: SkillRow) -> Block:
         return None
     from forven_tui.ui.panes.skill_record import record_summary
 
-    return Labelled("Record", record_summary(view.lab.effectiveness.for_skill(row.name)))
+    return labelled("Record", record_summary(view.lab.effectiveness.for_skill(row.name)))
 
 
 def _latest(view: View[SkillRow], detail: SkillDetail) -> Iterator[tuple[Block, Block]]:
     """Each part with one line, and with a few."""
 
-    def both(label: str, lines: Sequence[Line], total: int, alone: Line | None = None) -> tuple[Block, Block]:
-        one = Labelled(label, Verbatim(alone or lines[0]), more=total - 1)
-        return one, Labelled(label, Verbatim(*lines), more=total - len(lines)) if len(lines) > 1 else one
+    def both(label: str, lines: Sequence[Content], total: int, alone: Content | None = None) -> tuple[Block, Block]:
+        one = labelled(label, unwrapped(alone or lines[0]), more=total - 1)
+        return one, labelled(label, unwrapped(*lines), more=total - len(lines)) if len(lines) > 1 else one
 
     now = view.lab.clock()
     if detail.evidence_problem:
-        problem = Labelled("Evidence", (detail.evidence_problem, "warning"))
+        problem = labelled("Evidence", (detail.evidence_problem, "$warning"))
         yield problem, problem
     elif entries := detail.evidence[-MOST_LATEST:][::-1]:
         (alone,) = sections.evidence_lines(entries[:1], view.lab)
@@ -177,5 +167,5 @@ def _latest(view: View[SkillRow], detail: SkillDetail) -> Iterator[tuple[Block, 
         yield both("History", [sections.version_line(version, now)], detail.history_count)
         moved = [row for row in version.diff.splitlines() if row[1:].lstrip().startswith("confidence:")]
         if moved and version.parent_version:
-            diff = Diff("\n".join(row[0] + row[1:].lstrip() for row in moved), changes_only=True)
-            yield None, None if diff.is_empty else Labelled("", diff)
+            change = changed_lines("\n".join(row[0] + row[1:].lstrip() for row in moved))
+            yield None, change and labelled("", change)
