@@ -25,6 +25,7 @@ from forven_tui.ui.terminal.colours import within_256
 from forven_tui.ui.terminal.driver import SturdyDriver
 from forven_tui.ui.terminal.filters import AsciiOnly, NoControls
 from forven_tui.ui.terminal.painter import ChangesOnly, Piece, pieces_of
+from forven_tui.ui.themes import with_variables
 
 
 class ForvenApp(App[Any], inherit_bindings=False):
@@ -54,9 +55,8 @@ class ForvenApp(App[Any], inherit_bindings=False):
 
     def use_theme(self, theme: Theme) -> None:
         limited = self.console.color_system == "256"
-        theme = within_256(theme) if limited else theme
-        self.palette = Palette(theme, limited=limited)
-        self.register_theme(theme)
+        self.palette = Palette(within_256(theme) if limited else theme, limited=limited)
+        self.register_theme(with_variables(theme, limited=limited))
         self.theme = theme.name
 
     def on_mount(self) -> None:

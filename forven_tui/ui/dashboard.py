@@ -109,6 +109,9 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self._switch(name)
         self.pane.reload()
 
+    def action_jump(self, pane: str, key: object, terms: str | None, view: str | None, section: str | None) -> None:
+        self.jump(Jump(pane, key, terms, view, section))
+
     def jump(self, target: Jump) -> None:
         origin, known = self._tabs.active, self.panes.get(target.pane)
         self._trail.append((origin, known.here() if known else Jump(target.pane)))

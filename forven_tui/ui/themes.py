@@ -5,19 +5,29 @@ from __future__ import annotations
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
 from forven_tui.core.errors import InvalidInputError, LabError
-from forven_tui.ui.palette import Palette
+from forven_tui.ui.terminal.colours import nearest_of_256, within_256
 
 DEFAULT = "dark"
 SIXTEEN_COLOURS = "16-colour"
 
-# Textual's own sheets need these in a 16-colour theme, and give them no default.
-_ANSI_VARIABLES = {"ansi-background": "ansi_default", "ansi-foreground": "ansi_default"}
+# The terminal's own colours cannot be blended, so these use its effects instead.
+_ANSI_VARIABLES = {
+    "ansi-background": "ansi_default",
+    "ansi-foreground": "ansi_default",
+    "muted": "dim",
+    "faint": "dim",
+    "block-cursor-background": "ansi_default",
+    "block-cursor-text-style": "reverse",
+    "block-cursor-blurred-background": "ansi_default",
+    "block-cursor-blurred-text-style": "bold",
+}
 
 
 class Themes:
@@ -53,6 +63,54 @@ class Themes:
         return {path.stem: path for folder in self._folders for path in folder.glob("*.toml")}
 
 
+def with_variables(theme: Theme, *, limited: bool = False) -> Theme:
+    """The theme with a value for each variable that the dashboard uses. `limited` is for a terminal of 256 colours."""
+    theme = within_256(theme) if limited else theme
+    given, primary = theme.variables, theme.primary
+    background = theme.background or ("#121212" if theme.dark else "#efefef")
+    foreground = theme.foreground or Color.parse(background).inverse.hex
+
+    def tint(colour: str, share: float) -> str:
+        blend = Color.parse(background).blend(Color.parse(colour), share)
+        return (nearest_of_256(blend) if limited else blend).hex
+
+    def word(colour: str) -> str:
+        return f"bold underline {colour}" if theme.ansi else f"bold {colour} on {tint(colour, 0.2)}"
+
+    def filled(colour: str) -> str:
+        return f"bold reverse {colour}" if theme.ansi else f"bold {background} on {colour}"
+
+    gain, loss = given.get("gain", theme.success or primary), given.get("loss", theme.error or primary)
+    muted = given.get("muted", "ansi_default" if theme.ansi else tint(foreground, 0.6))
+    faint = given.get("faint", "ansi_bright_black" if theme.ansi else tint(foreground, 0.25))
+    cursor = given.get("cursor", tint(primary, 0.25))
+    variables = {
+        "gain": gain,
+        "loss": loss,
+        "muted": muted,
+        "faint": faint,
+        "gain-word": word(gain),
+        "loss-word": word(loss),
+        "selected": filled(primary),
+        "alarm": filled(theme.error or primary),
+        # Textual's own, so that stock widgets match.
+        "text": foreground,
+        "text-muted": muted,
+        "border": primary,
+        "border-blurred": faint,
+        "block-cursor-background": cursor,
+        "block-cursor-text-style": "none",
+        "block-cursor-blurred-background": tint(cursor, 0.5),
+        "scrollbar": faint,
+        "scrollbar-hover": primary,
+        "scrollbar-active": primary,
+        **{f"scrollbar-background{state}": background for state in ("", "-hover", "-active")},
+        "footer-key-foreground": theme.accent or primary,
+        **(_ANSI_VARIABLES if theme.ansi else {}),
+    }
+    return replace(theme, variables=variables | given)
+
+
 def few_colours(environment: Mapping[str, str]) -> bool:
     term = environment.get("TERM", "")
     rich_terminal = any(word in term for word in ("256", "direct", "kitty", "alacritty", "ghostty"))
@@ -64,7 +122,6 @@ def _parse(path: Path) -> Theme:
     fields.pop("name", None)
     if fields.get("ansi"):
         fields = {"background": "ansi_default", "foreground": "ansi_default", **fields}
-        fields["variables"] = {**_ANSI_VARIABLES, **fields.get("variables", {})}
     # Textual makes a CSS class of the name, so it must be an identifier.
     return Theme(name=f"file-{path.stem.encode(errors='replace').hex()}", **fields)
 
@@ -79,6 +136,5 @@ def _checked(theme: Theme) -> Theme:
                 raise ValueError(f"{name} is not a text style: {value!r}")
         else:
             Color.parse(value)
-    theme.to_color_system().generate()
-    Palette(theme)
+    with_variables(theme).to_color_system().generate()
     return theme
