@@ -11,7 +11,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.values import dump_json
 from forven_tui.lab.lab import Lab
 from forven_tui.runs import wording
-from forven_tui.ui.panes.curve import Curve
+from forven_tui.ui.panes.curve import curve
 from tests.importers.samples import every_sample
 
 _PIECES = [*b',;"\n\r\t|%-.()[]{}:\0\xff 09e'.decode("latin-1"), "NaN", "1e999", "9" * 40, "\\ud800"]
@@ -63,5 +63,5 @@ def outcome(lab: Lab, data: bytes) -> str:
         for word in (*wording.FACTS.values(), wording.years, wording.brief_market, wording.brief_setting):
             word(detail.run)
         if detail.series.equity:
-            Curve(detail.series, 6).lines(40)
+            curve(detail.series, 6)(40)
     return "runs"
