@@ -1,14 +1,14 @@
 """Writes docs/commands.md and docs/settings.md from the code. Run it after changing a command or a setting."""
 
-import dataclasses
 import inspect
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from forven_tui.cli.main import program
 from forven_tui.lab.settings import Settings
@@ -57,23 +57,18 @@ def _command_rows(context: click.Context) -> Iterator[str]:
 
 
 def _settings() -> Iterator[str]:
-    defaults = Settings()
-    for section in dataclasses.fields(Settings):
-        yield from _section(f"[{section.name}]", type(getattr(defaults, section.name)))
+    for section in msgspec.structs.fields(Settings):
+        yield from _section(f"[{section.name}]", section.type)
     yield from _section("[[models.providers]]", Provider)
 
 
 def _section(title: str, kind: type[Any]) -> Iterator[str]:
     meanings = {name: text.replace("#:", "") for text, name in _COMMENTED_FIELD.findall(inspect.getsource(kind))}
     yield from ("", f"## `{title}`", "", "| Key | Default | Meaning |", "|---|---|---|")
-    for field in dataclasses.fields(kind):
-        default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-        shown = "required" if default is dataclasses.MISSING else f"`{_toml(default)}`"
+    for field in msgspec.structs.fields(kind):
+        default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+        shown = "required" if field.required else f"`{json.dumps(default)}`"
         yield _row(f"`{field.name}`", shown, meanings[field.name])
-
-
-def _toml(value: object) -> str:
-    return json.dumps(dict(value) if isinstance(value, Mapping) else value)
 
 
 def _row(*cells: str) -> str:

@@ -1,9 +1,9 @@
 """`forven-tui serve`."""
 
 import sys
-from dataclasses import replace
 
 import click
+from msgspec.structs import replace
 
 from forven_tui.cli.extras import needing_extra
 from forven_tui.cli.kit import Invocation, lab_command

@@ -3,9 +3,10 @@
 import time
 from array import array
 from contextlib import suppress
-from dataclasses import astuple
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import astuple
 
 from forven_tui.core import kv
 from forven_tui.core.files import digest

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 from functools import cache, cached_property
 from typing import Literal
+
+from msgspec import structs
 
 from forven_tui.core import kv
 from forven_tui.core.conditions import GIVEN
@@ -45,7 +46,7 @@ class Queue:
 
     def __init__(self, store: Store, rules: LearningSettings, duty: Duty) -> None:
         self._db = store.own
-        self._rules = asdict(rules)
+        self._rules = structs.asdict(rules)
         self._duty = duty
 
     def has_work(self) -> bool:

@@ -1,15 +1,14 @@
 """Reading `forven-tui.toml` into the typed settings."""
 
-import dataclasses
-import math
 import os
 import re
-import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any
+
+import msgspec
+from msgspec import inspect
 
 from forven_tui.core.decoding import decode_text
 from forven_tui.core.errors import InvalidInputError, LabError
@@ -18,12 +17,10 @@ from forven_tui.core.values import as_object
 from forven_tui.lab.settings import Settings
 from forven_tui.risk.settings import RiskSettings
 
-#: No setting needs more, and larger numbers overflow dates.
-MAX_NUMBER = 10**9
 MAX_BYTES = 1_000_000
 
 _MOST_STATEMENT_LINES = 200
-_WANTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
+_PLAIN_KINDS = {inspect.BoolType: "true or false", inspect.StrType: "text in quotes"}
 
 
 def read_settings(path: Path) -> Settings:
@@ -35,10 +32,11 @@ def read_settings(path: Path) -> Settings:
     import tomllib
 
     try:
-        settings: Settings = _record(Settings, tomllib.loads(decode_text(content)), "")
-    except (ValueError, RecursionError, LabError) as error:
+        return msgspec.convert(tomllib.loads(decode_text(content)), Settings)
+    except msgspec.ValidationError as error:
+        raise InvalidInputError(f"{path}: {_complaint(str(error))}.") from error
+    except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"{path}: {str(error).rstrip('.')}.") from error
-    return settings
 
 
 def salvage_risk_settings(path: Path) -> tuple[RiskSettings, str | None, bool]:
@@ -60,10 +58,25 @@ def salvage_risk_settings(path: Path) -> tuple[RiskSettings, str | None, bool]:
         text = content.decode(errors="replace")
     table, sound = _risk_table(text), {}
     for name, value in table.items():
-        with suppress(ValueError):
-            sound[name] = getattr(_record(RiskSettings, {name: value}, "risk"), name)
+        with suppress(msgspec.ValidationError):
+            sound[name] = getattr(msgspec.convert({name: value}, RiskSettings), name)
     may_hide = len(sound) < len(table) or len(content) > MAX_BYTES or re.search(r"(?m)^[^#\n]*flatten_c", text)
     return RiskSettings(**sound), fault, bool(may_hide) and "flatten_command" not in sound
+
+
+def _allowed(kind: inspect.Type, *, too_large: bool) -> str:
+    """What a setting may be, to follow "must be". The limit that every number has is named only when it was passed."""
+    match kind:
+        case inspect.IntType() | inspect.FloatType():
+            noun = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
+            bounds = (("at least", kind.ge), ("above", kind.gt), ("at most", kind.le))
+            shown = [f"{word} {at:,}" for word, at in bounds if at is not None and (too_large or abs(at) < LARGEST)]
+            return f"{noun}, {' and '.join(shown)}" if shown else noun
+        case inspect.LiteralType():
+            return " or ".join(f'"{value}"' for value in kind.values)
+        case inspect.VarTupleType():
+            return "a list, written [...]"
+    return _PLAIN_KINDS.get(type(kind), "a table")
 
 
 def _content(path: Path) -> bytes:
@@ -95,61 +108,35 @@ def _risk_table(text: str) -> dict[str, Any]:
     return table
 
 
-def _record(kind: Any, table: object, key: str) -> Any:
-    if not isinstance(table, dict):
-        raise ValueError(f"{key} must be a table, written [{key}]")
-    fields = {field.name: field for field in dataclasses.fields(kind)}
-    hints = get_type_hints(kind, vars(sys.modules[kind.__module__]))
-    prefix = f"{key}." if key else ""
-    for name in table:
-        if name not in fields:
-            raise ValueError(f"unknown key {prefix}{name}. {_advice(name, kind, prefix)}")
-    for name, field in fields.items():
-        if name not in table and field.default is field.default_factory is dataclasses.MISSING:
-            raise ValueError(f"{prefix}{name} is missing")
-    values = {name: _value(hints[name], value, prefix + name) for name, value in table.items()}
-    for name, value in values.items():
-        _check_sign(value, fields[name].default, prefix + name)
-    try:
-        return kind(**values)
-    except (ValueError, LabError) as error:
-        raise ValueError(str(error) if prefix in str(error) else f"[{key}] {error}") from error
+def _complaint(message: str) -> str:
+    """msgspec's message, such as "Expected `int` >= 1 - at `$.memory.cap`", in the file's own terms."""
+    cause, _, place = message.partition(" - at `$.")
+    key = re.sub(r"\[\d+\]", "", place.rstrip("`")).replace("[...]", ".*")
+    kind, prefix = _kind_at(place), f"{key}." if key else ""
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+        return f"unknown key {prefix}{unknown[1]}. {_advice(unknown[1], kind, prefix)}"
+    if missing := re.fullmatch(r"Object missing required field `(.*)`", cause):
+        return f"{prefix}{missing[1]} is missing"
+    if cause.startswith(("Expected", "Invalid enum", "Number out of range")):
+        return f"{key} must be {_allowed(kind, too_large=str(LARGEST) in cause or 'range' in cause)}"
+    return f"[{key}] {cause.rstrip('.')}"
 
 
-def _value(kind: Any, value: Any, key: str) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if dataclasses.is_dataclass(kind):
-        return _record(kind, value, key)
-    if origin is Literal:
-        if value not in arguments:
-            raise ValueError(f"{key} must be one of {', '.join(map(repr, arguments))}, not {value!r}")
-        return value
-    if origin is tuple:
-        if not isinstance(value, list):
-            raise ValueError(f"{key} must be a list, written [...]")
-        return tuple(_value(arguments[0], item, key) for item in value)
-    if origin is Mapping:
-        if not isinstance(value, dict):
-            raise ValueError(f"{key} must be a table, written [{key}]")
-        return {name: _value(arguments[1], item, f"{key}.{name}") for name, item in value.items()}
-    if type(value) is not kind and not (kind is float and type(value) is int):
-        raise ValueError(f"{key} must be {_WANTED[kind]}, not {value!r}")
-    if kind in (int, float) and not (abs(value) <= MAX_NUMBER and math.isfinite(value)):
-        raise ValueError(f"{key} must be a number up to {MAX_NUMBER:,}")
-    return kind(value)
+def _kind_at(place: str) -> Any:
+    kind: Any = inspect.type_info(Settings)
+    for step in re.findall(r"\[.*?\]|\w+", place):
+        inner = {field.name: field.type for field in getattr(kind, "fields", ())}
+        kind = inner.get(step) or getattr(kind, "item_type", None) or getattr(kind, "value_type", kind)
+    return kind
 
 
-def _check_sign(value: object, default: object, key: str) -> None:
-    if isinstance(value, int) and isinstance(default, int) and value < 0 <= default:
-        raise ValueError(f"{key} cannot be negative")
-
-
-def _advice(name: str, kind: Any, prefix: str) -> str:
+def _advice(name: str, section: inspect.Type, prefix: str) -> str:
     from difflib import get_close_matches
 
-    if homes := [section for section, values in vars(Settings()).items() if hasattr(values, name)]:
+    homes = [title for title, values in msgspec.structs.asdict(Settings()).items() if name in values.__struct_fields__]
+    if homes:
         return f"It belongs under [{homes[0]}]"
-    known = [field.name for field in dataclasses.fields(kind)]
+    known = [field.name for field in getattr(section, "fields", ())]
     if close := get_close_matches(name, known, n=1):
         return f"The nearest is {prefix}{close[0]}"
     return f"Known here: {', '.join(known)}"

@@ -1,8 +1,8 @@
 """The `[models]` section: which language models may be called, and for what."""
 
-import math
 import re
-from dataclasses import dataclass
+
+from forven_tui.core.settings import Amount, Count, Section, Timeout, Whole
 
 _OFFICIAL_KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 
@@ -13,8 +13,7 @@ def _has_host(url: str) -> bool:
     return host_of(url) is not None
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(Section, frozen=True):
     """One model at one address: a `[[models.providers]]` table."""
 
     #: What `auxiliary`, the call log and messages call this provider.
@@ -24,9 +23,9 @@ class Provider:
     #: The model's id, as the provider spells it.
     model: str
     #: USD per million input tokens; 0 for a local model.
-    input_price: float
+    input_price: Amount
     #: USD per million output tokens; 0 for a local model.
-    output_price: float
+    output_price: Amount
     #: The server's address. Empty means the official one.
     base_url: str = ""
     #: The environment variable that holds the key. Empty means the usual one, or no key if `base_url` is set.
@@ -38,8 +37,6 @@ class Provider:
             raise ValueError("name and model must not be empty")
         if self.api not in _OFFICIAL_KEY_VARIABLES:
             raise ValueError('api must be "openai" or "anthropic"')
-        if not all(math.isfinite(price) and price >= 0 for price in (self.input_price, self.output_price)):
-            raise ValueError("input_price and output_price must be 0 or more")
         if self.base_url and not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", self.base_url):
             raise ValueError("base_url must be an http:// or https:// address without a password or query")
         if self.base_url and not _has_host(self.base_url):
@@ -53,8 +50,7 @@ class Provider:
         return self.key_env or (None if self.base_url else _OFFICIAL_KEY_VARIABLES[self.api])
 
 
-@dataclass(frozen=True)
-class ModelsSettings:
+class ModelsSettings(Section, frozen=True):
     """Language models. With no providers, none is ever called."""
 
     #: The providers, in the order they are tried, each a `[[models.providers]]` table.
@@ -64,11 +60,11 @@ class ModelsSettings:
     #: The task types that a model may claim. They must need nothing but text.
     task_types: tuple[str, ...] = ("post_mortem", "research")
     #: No more skills are put in a model's words while this many of its proposals wait. 0 turns that off.
-    max_open_proposals: int = 3
+    max_open_proposals: Whole = 3
     #: Seconds of silence after which a provider is given up on.
-    timeout_seconds: float = 60.0
+    timeout_seconds: Timeout = 60.0
     #: The most tokens that one answer may use, reasoning included.
-    max_output_tokens: int = 2000
+    max_output_tokens: Count = 2000
 
     def __post_init__(self) -> None:
         names = [provider.name for provider in self.providers]
@@ -76,12 +72,6 @@ class ModelsSettings:
             raise ValueError("providers must each have a different name")
         if unknown := [name for name in self.auxiliary if name not in names]:
             raise ValueError(f"auxiliary names {unknown[0]!r}, which is not among the providers")
-        if not 0 < self.timeout_seconds <= 3600:
-            raise ValueError("timeout_seconds must be above 0 and at most 3600")
-        if self.max_output_tokens < 1:
-            raise ValueError("max_output_tokens must be 1 or more")
-        if self.max_open_proposals < 0:
-            raise ValueError("max_open_proposals must be 0 or more")
 
     def route(self, *, auxiliary: bool) -> tuple[Provider, ...]:
         """The providers to try, in order."""

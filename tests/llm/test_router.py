@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from dataclasses import replace
+from msgspec.structs import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -209,7 +209,7 @@ def test_a_missing_or_mangled_key_is_named_not_sent(
 @pytest.mark.parametrize("change", [{"key_env": KEY}, {"base_url": f"https://me:{KEY}@127.0.0.1/v1"}, {"api": KEY}])
 def test_a_key_pasted_into_the_settings_is_refused_without_being_shown(change: dict[str, str]) -> None:
     with pytest.raises(ValueError, match=next(iter(change))) as refused:
-        replace(Provider("name", "openai", "model", 0, 0), **change)
+        Provider(**{"name": "name", "api": "openai", "model": "model", "input_price": 0, "output_price": 0} | change)
     assert KEY not in str(refused.value)
 
 

@@ -1,5 +1,5 @@
 import socket
-from dataclasses import replace
+from msgspec.structs import replace
 from itertools import combinations
 
 import pytest

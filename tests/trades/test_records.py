@@ -1,6 +1,6 @@
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
+from msgspec.structs import replace
 from math import exp
 
 import pytest

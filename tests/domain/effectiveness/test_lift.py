@@ -3,6 +3,7 @@ from math import sqrt
 from statistics import NormalDist
 
 import pytest
+from msgspec import structs
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.effectiveness.lift import Verdict, WinRates, measure_lift
@@ -79,7 +80,7 @@ def test_the_simulation_follows_its_seed_and_the_rules():
     small = Scenario(labs=10)
     assert simulate(small, RULES).verdicts() == simulate(small, RULES).verdicts()
     assert simulate(small, RULES).verdicts() != simulate(replace(small, seed=1), RULES).verdicts()
-    assert simulate(small, replace(RULES, min_applications=500)).verdicts()["proven"]["found_rate"] == 0
+    assert simulate(small, structs.replace(RULES, min_applications=500)).verdicts()["proven"]["found_rate"] == 0
 
 
 @pytest.mark.parametrize(
