@@ -1,21 +1,52 @@
 """Every adjustable number, as one frozen object. Each field is a section of `forven-tui.toml`."""
 
+from collections.abc import Mapping
+from typing import Annotated
+
+from msgspec import Meta
+
 from forven_tui.approvals.settings import ApprovalsSettings
 from forven_tui.consolidation.settings import ConsolidationSettings
 from forven_tui.context.settings import ContextSettings
-from forven_tui.core.settings import Section
+from forven_tui.core.keymap import Keymap
+from forven_tui.core.settings import Count, Section
 from forven_tui.diversity.settings import DiversitySettings
 from forven_tui.effectiveness.settings import EffectivenessSettings
 from forven_tui.forven.settings import ForvenSettings
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.ingest.settings import IngestSettings
-from forven_tui.lab.interface_settings import InterfaceSettings
-from forven_tui.lab.server_settings import ServerSettings
 from forven_tui.llm.settings import ModelsSettings
 from forven_tui.memory.settings import MemorySettings
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.risk.settings import RiskSettings
+
+
+class InterfaceSettings(Section, frozen=True):
+    #: The theme for this lab. Empty means the one last chosen from the menu.
+    theme: str = ""
+    #: Draw with ASCII characters only, as `--ascii` does.
+    ascii: bool = False
+    #: Take clicks and the wheel. When false, the terminal's own text selection works.
+    mouse: bool = True
+    #: Keys by command name, such as `approve = "A"` or `down = "j down ctrl+n"`.
+    keys: Mapping[str, str] = {}
+
+    def __post_init__(self) -> None:
+        Keymap(self.keys)
+
+
+class ServerSettings(Section, frozen=True):
+    """The HTTP API."""
+
+    #: The address to listen on. Anything but loopback needs a key.
+    host: str = "127.0.0.1"
+    #: The port to listen on.
+    port: Annotated[int, Meta(ge=0, le=65535)] = 8003
+    #: Host names that clients may use besides loopback. `FORVEN_ALLOWED_HOSTS` adds to them.
+    allowed_hosts: tuple[str, ...] = ()
+    #: The largest posted backtest or trade file, in megabytes. Every other body may have 1.
+    max_upload_mb: Count = 64
 
 
 class Settings(Section, frozen=True):

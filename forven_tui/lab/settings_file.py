@@ -13,6 +13,7 @@ from msgspec import inspect
 from forven_tui.core.decoding import decode_text
 from forven_tui.core.errors import InvalidInputError, LabError
 from forven_tui.core.files import explained
+from forven_tui.core.settings import LARGEST
 from forven_tui.core.values import as_object
 from forven_tui.lab.settings import Settings
 from forven_tui.risk.settings import RiskSettings

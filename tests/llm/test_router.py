@@ -2,10 +2,10 @@
 
 import logging
 import sys
-from msgspec.structs import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from forven_tui.llm.calls import Answer, CallResult, Prompt, UnusableAnswerError
 from forven_tui.llm.router import Router

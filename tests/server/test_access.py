@@ -1,11 +1,11 @@
 import socket
-from msgspec.structs import replace
 from itertools import combinations
 
 import pytest
+from msgspec.structs import replace
 
 from forven_tui.core.errors import InvalidInputError
-from forven_tui.lab.server_settings import ServerSettings
+from forven_tui.lab.settings import ServerSettings
 from forven_tui.server.http import access
 from forven_tui.server.http.access import Access
 from tests.builders import write_hypothesis

@@ -1,9 +1,9 @@
 import sqlite3
 from contextlib import closing
-from msgspec.structs import replace
 from math import exp
 
 import pytest
+from msgspec.structs import replace
 
 from forven_tui.core.errors import StoreError
 from forven_tui.core.listing import Query

@@ -11,7 +11,7 @@ from starlette.datastructures import Headers
 from forven_tui.core.addresses import is_loopback
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.server_settings import ServerSettings
+from forven_tui.lab.settings import ServerSettings
 
 _KEY_NAMES = ("FORVEN_API_KEY", "FORVEN_OPERATOR_KEY", "FORVEN_BOT_KEY")
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")

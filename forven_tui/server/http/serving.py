@@ -11,7 +11,7 @@ import uvicorn
 
 from forven_tui.core.errors import UnavailableError
 from forven_tui.lab.lab import Lab
-from forven_tui.lab.server_settings import ServerSettings
+from forven_tui.lab.settings import ServerSettings
 from forven_tui.server.http.access import Access
 from forven_tui.server.http.app import build_app
 from forven_tui.server.http.own_user import OwnUserOnly, protocol_with_state, require_known_owners
