@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -27,14 +27,18 @@ def dashboard_options(callback: Callback) -> Callback:
 
 
 def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    if not (on_terminal or os.environ.get("TEXTUAL_DRIVER")):  # `textual serve` names its driver, and gives pipes.
         raise UnavailableError(
             "The dashboard needs a terminal. Over SSH, use ssh -t; in a script, use a command (see forven-tui --help)."
         )
-    lab = None
-    with suppress(NoLabError):
+    try:
         lab = open_lab()
         lab.live.prepare()
+    except NoLabError:
+        if not on_terminal:  # The first-run screen is an app of its own, and a browser's session holds only one.
+            raise
+        lab = None
     from forven_tui.ui.run import run_dashboard
 
     sys.exit(run_dashboard(lab, home=invocation.home, ascii_only=invocation.ascii, theme=invocation.theme))

@@ -88,6 +88,14 @@ class Keymap:
                         f"keys.{name} and keys.{self._names[key]} are both on {key}. Give one of them another key"
                     )
 
+    @property
+    def remapped(self) -> dict[str, str]:
+        """What differs from the defaults, by binding id, as Textual's `set_keymap` takes it."""
+        changed = {
+            key.name: self._keys[key.name] for key in KEYS if self._keys[key.name] != tuple(key.defaults.split())
+        }
+        return {name: ",".join(k.replace(",", "comma") for k in keys) or "no_key" for name, keys in changed.items()}
+
     def meaning(self, key: str) -> str | None:
         return self._names.get(key)
 

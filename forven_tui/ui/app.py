@@ -1,49 +1,84 @@
-"""The Textual app: a theme, a queue of keys and one screen."""
+"""The Textual app: the terminal, the order of keys, and workers' access to the lab. Screens are given to it."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
-from typing import Any, ClassVar, cast
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
 
-from rich.console import RenderableType
-from rich.segment import Segment
 from textual import events
-from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App
-from textual.errors import NoWidget
+from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.theme import Theme
-from textual.widget import Widget
+from textual.worker import get_current_worker
 
+from forven_tui.core.keymap import Keymap
 from forven_tui.ui.key_queue import KeyQueue
 from forven_tui.ui.palette import Palette
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.terminal.colours import within_256
 from forven_tui.ui.terminal.driver import SturdyDriver
 from forven_tui.ui.terminal.filters import AsciiOnly, NoControls
-from forven_tui.ui.terminal.painter import ChangesOnly, Piece, pieces_of
 from forven_tui.ui.themes import with_variables
+from forven_tui.ui.threads import Threads
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Timings:
+    """In seconds."""
+
+    #: How long a row that has just changed is marked.
+    fresh: float = 4.0
+    #: How long a key that acts on a row waits for the cursor to get there.
+    settling: float = 1.5
+    #: How long a key waits for the dialog that the one before it asked for.
+    opening: float = 3.0
+    #: How often ages such as "5m ago" are read again.
+    ages: float = 30.0
+    #: How soon a read that failed is tried again.
+    retry: float = 2.0
 
 
 class ForvenApp(App[Any], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    AUTO_FOCUS: ClassVar[str | None] = None
+    AUTO_FOCUS = None
 
-    def __init__(self, screen: Callable[[Shell], Screen[Any]], theme: Theme, *, ascii_only: bool = False) -> None:
-        super().__init__(driver_class=SturdyDriver)
+    def __init__(
+        self,
+        screen: Callable[[Shell], Screen[Any]],
+        theme: Theme,
+        *,
+        ascii_only: bool = False,
+        timings: Timings | None = None,
+    ) -> None:
+        super().__init__()
         self.animation_level = "none"
-        self.keys = KeyQueue(self, super().on_event)
-        self.shell = Shell(self, self.keys.hold)
+        self.timings = timings or Timings()
+        self.keys = KeyQueue(self, self._deliver, self.timings.opening)
+        self.shell = Shell(self, self.keys.hold, self.timings.opening)
+        self.threads = Threads(lambda thread: self.shell.jobs.interrupt(thread))  # noqa: PLW0108
         self._first_screen = screen
-        self._waiting: list[Piece] = []
         self._last_filters: list[LineFilter] = [NoControls(), *([AsciiOnly()] if ascii_only else [])]
         if self.no_color:
             self._last_filters.append(NoColor())
         self.use_theme(theme)
+
+    @property
+    def keymap(self) -> Keymap:
+        return self.shell.keymap
+
+    def get_driver_class(self) -> type[Driver]:
+        return super().get_driver_class() if os.environ.get("TEXTUAL_DRIVER") else SturdyDriver
 
     def get_default_screen(self) -> Screen[Any]:
         self.shell.start()
@@ -60,10 +95,8 @@ class ForvenApp(App[Any], inherit_bindings=False):
         self.theme = theme.name
 
     def on_mount(self) -> None:
-        self._key_task = asyncio.create_task(self.keys.run(self.shell.report))
-
-    def on_unmount(self) -> None:
-        self._key_task.cancel()
+        self.set_keymap(self.keymap.remapped)
+        self.run_worker(self.keys.run, group="keys")
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -71,53 +104,57 @@ class ForvenApp(App[Any], inherit_bindings=False):
         elif not isinstance(event, events.AppBlur | events.AppFocus):  # Blur would take the focus from a field.
             await super().on_event(event)
 
-    def on_resize(self) -> None:
-        self.repaint()
+    async def read(self, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """From a worker: run `call` on the thread of the worker's group. Cancelling the worker interrupts the query.
 
-    def repaint(self) -> None:
-        """Send every cell again, over whatever else has been written to the terminal."""
-        if isinstance(self._driver, SturdyDriver) and self.screen_stack:
-            self._driver.painter.forget()
-            self.screen.refresh()
-
-    def paint_directly(self, widget: Widget, lines: Mapping[int, Sequence[Segment]]) -> bool:
-        """Send whole lines of a widget without waiting for the compositor's timer, or paying for its work.
-
-        False, with nothing sent, unless they are in plain view.
+        The default group is for actions, and the next key waits for their reads. It raises only `LabError`.
         """
-        screen = widget.screen
-        if self.is_headless or self._batch_count or screen is not self.screen:
-            return False
+        group = get_current_worker().group
+        reading = self.threads.read(group, partial(call, *args, **kwargs))
+        answer = asyncio.wrap_future(reading)
+        if group == "default":
+            self.keys.hold(answer)
         try:
-            place = screen.find_widget(widget)
-            x, y, width, _ = place.region
-            # Only its own children can cover a widget, and the footer, which grows from below.
-            at_risk = list(lines) if widget.children else [max(lines)]
-            covered = any(screen.get_widget_at(x + width // 2, y + line)[0] is not widget for line in at_risk)
-        except NoWidget:
-            return False
-        if covered or place.visible_region != place.region:
-            return False
-        if not self._waiting:
-            asyncio.get_running_loop().call_soon(self._send, screen, ())
-        self._waiting += [(x, y + line, width, segments) for line, segments in lines.items()]
-        return True
+            return await answer
+        except asyncio.CancelledError:
+            self.threads.abandon(reading)
+            raise
+        except Exception as fault:
+            raise self.shell.jobs.explain(fault) from None
 
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        if isinstance(renderable, LayoutUpdate | ChopsUpdate):
-            self._send(screen, pieces_of(renderable))
-        else:
-            super()._display(screen, renderable)
+    async def write(self, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """From a worker: run `call` after every earlier write, then redraw. It raises only `LabError`."""
+        self.shell.undo = None
+        try:
+            return await asyncio.wrap_future(self.threads.write(partial(call, *args, **kwargs)))
+        except Exception as fault:
+            raise self.shell.jobs.explain(fault) from None
+        finally:
+            self.call_later(self.shell.reload)
 
-    def _send(self, screen: Screen[Any], pieces: Iterable[Piece]) -> None:
-        waiting, self._waiting = self._waiting, []
-        if self._batch_count and waiting:
-            screen.refresh()  # Textual displays nothing during a batch.
-        elif isinstance(self._driver, SturdyDriver) and self.screen_stack and self._running and not self._batch_count:
-            update = ChangesOnly(chain(waiting, pieces), self._driver.painter, screen._compositor.size)
-            # Even for an empty update, Textual would send the cursor's position.
-            if update.render_segments(self.console) or self.cursor_position != self._previous_cursor_position:
-                super()._display(screen, cast("RenderableType", update))
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Say it under the status line until the next key, never as markup. A toast would cover figures."""
+        self.shell.say(message, style="good" if severity == "information" else severity)
+
+    async def _deliver(self, event: events.Event) -> None:
+        press = getattr(self.screen, "press", None)
+        if press is not None and isinstance(event, events.Key):
+            try:
+                if await press(event.character if event.is_printable and event.key != "space" else event.key):
+                    return
+            except Exception as fault:
+                self.shell.report(fault)
+                return
+        if press is None or self.focused is not None:
+            await super().on_event(event)
 
     def _fatal_error(self) -> None:
         # Textual's report prints local variables, which may hold a key.

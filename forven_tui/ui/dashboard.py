@@ -7,8 +7,9 @@ import gc
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
+from textual import getters
 from textual.app import ComposeResult
 from textual.geometry import Region, Size
 from textual.screen import Screen
@@ -17,6 +18,7 @@ from textual.strip import Strip
 from forven_tui.core.keymap import KEYS, PANES, Keymap
 from forven_tui.core.places import short_path
 from forven_tui.core.status import LabStatus, Topic
+from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.footer import FOOTER_HEIGHT, Footer
 from forven_tui.ui.pane import Pane
@@ -27,16 +29,15 @@ from forven_tui.ui.widgets.canvas import backdrop
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-    from forven_tui.ui.app import ForvenApp
 
-_AGES_SECONDS = 30.0
 _USUAL_GC_THRESHOLD = 2000
-_RETRY_SECONDS = 2.0
 _FIRST_ROWS_SECONDS = 0.3
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
     DEFAULT_CSS = "Dashboard { layers: base above; overflow: hidden; }"
+
+    app = getters.app(ForvenApp)
 
     def __init__(
         self, lab: Lab, shell: Shell, *, first: str = PANES[0], watch: bool = True, greeting: str | None = None
@@ -138,7 +139,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
         if not self._retrying:
             self._retrying = True
-            self.set_timer(_RETRY_SECONDS, retry)
+            self.set_timer(self.app.timings.retry, retry)
 
     def _build(self, name: str) -> Pane:
         self.panes[name] = pane_class(name)(self.lab, self.shell)
@@ -181,7 +182,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def _go_live(self) -> None:
         self.shell.jobs.serve_only(None)
-        self.set_interval(_AGES_SECONDS, self.reload)
+        self.set_interval(self.app.timings.ages, self.reload)
         if self._watch:
             self._watcher = asyncio.create_task(self._start_watching())
 
@@ -216,7 +217,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             self.reload()
             self.shell.say("Read everything again.")
 
-        cast("ForvenApp", self.app).repaint()
+        self.refresh()  # Over whatever else has been written to the terminal.
         self.shell.read("refresh", self.lab.skills.refresh, done, lane="network")
 
     def _undo(self) -> None:
@@ -236,7 +237,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
 
     def _quit(self) -> None:
         unsaved = [sentence for pane in self.panes.values() if (sentence := pane.unsaved())]
-        if self.shell.jobs.writing:
+        if self.shell.jobs.writing or self.app.threads.writing:
             unsaved.append("A change is still being made. It is given a few more seconds, and is never half made here.")
         if not unsaved:
             self.app.exit()

@@ -1,4 +1,4 @@
-"""Keys, handled strictly one after another.
+"""Keys, delivered strictly one after another.
 
 Over a slow link several keys arrive in one packet. Textual would send them all to whatever had the
 focus before the first, so that `/rsi` would sort and reload instead of filtering.
@@ -8,24 +8,23 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, Protocol, cast
+from contextlib import suppress
+from typing import Any
 
 from textual import events
 from textual.app import App
+from textual.command import CommandPalette
 from textual.message_pump import MessagePump
+from textual.worker import WorkerError
 
-
-class TakesKeys(Protocol):
-    async def press(self, key: str) -> bool:
-        """Act on a key, or return false to let the focused text field have it."""
+_MOST_ROUNDS = 6
 
 
 class KeyQueue:
-    def __init__(self, app: App[Any], forward: Callable[[events.Event], Awaitable[None]]) -> None:
-        self._app = app
-        self._forward = forward
-        self._events: asyncio.Queue[events.Event | None] = asyncio.Queue()
-        self._held: list[Awaitable[object]] = []
+    def __init__(self, app: App[Any], deliver: Callable[[events.Event], Awaitable[None]], patience: float) -> None:
+        self._app, self._deliver, self._patience = app, deliver, patience
+        self._events: asyncio.Queue[events.Event] = asyncio.Queue()
+        self._held: list[asyncio.Future[Any]] = []
         self._busy = False
 
     @property
@@ -36,50 +35,50 @@ class KeyQueue:
         self._events.put_nowait(event)
 
     def hold(self, until: Awaitable[object]) -> None:
-        """Keep the next key waiting, while a pane or a dialog is being mounted."""
+        """Keep the next key waiting, though not for ever: it may be meant for a dialog that is about to open."""
         self._held.append(asyncio.ensure_future(until))
-        self._events.put_nowait(None)
 
-    async def run(self, report: Callable[[Exception], object]) -> None:
+    async def run(self) -> None:
         while True:
             event = await self._events.get()
             self._busy = True
-            try:
-                while self._held:
-                    await self._held.pop(0)
-                if event is not None:
-                    await self._handle(event)
-            except Exception as fault:
-                report(fault)
+            if self._held:
+                await self._settle()
+            if isinstance(self._app.screen, CommandPalette) and not getattr(event, "is_printable", True):
+                await self._search_ends()
+            await self._deliver(event)
+            await self._settle()
             self._busy = False
 
-    async def _handle(self, event: events.Event) -> None:
-        screen = self._app.screen
-        if isinstance(event, events.Key) and await cast("TakesKeys", screen).press(_name(event)):
-            return
-        focused = screen.focused
-        if focused is None:
-            return
-        await self._forward(event)
-        # A field's own bindings run when the key has bubbled to the app; its report of the
-        # change then bubbles the same way.
-        for node in focused.ancestors_with_self * 2:
-            await drained(node)
+    async def _settle(self) -> None:
+        """Wait until the key has bubbled to its binding, and whatever that opened or focused is ready."""
+        app = self._app
+        for _ in range(_MOST_ROUNDS):
+            if held := self._held:
+                self._held = []
+                await asyncio.wait(held, timeout=self._patience)
+            if not app.screen_stack:
+                return
+            target = app.focused or app.screen
+            path = target.ancestors_with_self
+            for node in path:
+                await _drained(node)
+            moved = not app.screen_stack or target is not (app.focused or app.screen)
+            if not (moved or self._held or any(node.message_queue_size for node in path)):
+                return
+
+    async def _search_ends(self) -> None:
+        """Or enter would run what the palette listed before the last letters."""
+        for worker in self._app.workers:
+            if worker.node is self._app.screen and not worker.is_cancelled:
+                with suppress(WorkerError):
+                    await worker.wait()
 
 
-async def drained(node: MessagePump) -> None:
+async def _drained(node: MessagePump) -> None:
     """Wait until `node` has handled the messages it holds now, or has gone."""
-    reached = asyncio.Event()
-    if node.is_running and node.call_later(reached.set):
-        waiter = asyncio.ensure_future(reached.wait())
+    reached = asyncio.get_running_loop().create_future()
+    if node.call_later(reached.set_result, None):
         # Outside tests the app has no task of its own, and it outlives the queue.
         gone = () if isinstance(node, App) else (node.task,)
-        await asyncio.wait((waiter, *gone), return_when=asyncio.FIRST_COMPLETED)
-        waiter.cancel()
-
-
-def _name(event: events.Key) -> str:
-    modified = any(prefix in event.key for prefix in ("ctrl+", "alt+", "super+", "meta+"))
-    if event.character and event.is_printable and not modified and event.character != " ":
-        return event.character
-    return event.key
+        await asyncio.wait((reached, *gone), return_when=asyncio.FIRST_COMPLETED)

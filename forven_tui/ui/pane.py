@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from textual import getters
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.text import Block, Text
@@ -23,6 +25,8 @@ class Pane(Widget):
     the dashboard looks each key up in the keymap, then in `commands`."""
 
     DEFAULT_CSS = "Pane { layout: vertical; overflow: hidden; }"
+
+    app = getters.app(ForvenApp)
 
     def __init__(self, lab: Lab, shell: Shell) -> None:
         super().__init__()

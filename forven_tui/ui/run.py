@@ -21,7 +21,7 @@ from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.dashboard import Dashboard
 from forven_tui.ui.shell import Shell
 from forven_tui.ui.terminal.hang_up import leaving_on_signals
-from forven_tui.ui.themes import Themes
+from forven_tui.ui.themes import DEFAULT, Themes
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -36,20 +36,24 @@ def run_dashboard(lab: Lab | None, *, home: Path | None, ascii_only: bool, theme
     themes = Themes(theme_folders())
     if theme:
         themes.load(theme)
-    ascii_only = _prepare_output() or ascii_only
+    served = not os.isatty(0)
+    ascii_only = (not served and _prepare_output()) or ascii_only
     sys.setswitchinterval(_TURN_SECONDS)
     lab = lab or _first_run(find_home(home), themes, theme, ascii_only)
     if lab is None:
         return 0
     with lab:
         settings = lab.settings.interface
-        look, problem = themes.first_usable(theme or settings.theme or Preferences().get("theme"))
+        look, problem = themes.first_usable(
+            theme or settings.theme or Preferences().get("theme") or (DEFAULT if served else None)
+        )
         app = ForvenApp(partial(Dashboard, lab, greeting=problem), look, ascii_only=ascii_only or settings.ascii)
         with leaving_on_signals(partial(_rescue, app.shell, lab)):
             try:
                 app.run(mouse=settings.mouse)
             finally:
                 _keep_work(app.shell, _WRITE_PATIENCE_SECONDS)
+                app.threads.close(_WRITE_PATIENCE_SECONDS)
     return app.return_code or 0
 
 

@@ -49,7 +49,8 @@ class Host(Protocol):
 
 
 class Shell:
-    def __init__(self, app: App[Any], hold: Callable[[Awaitable[object]], None]) -> None:
+    def __init__(self, app: App[Any], hold: Callable[[Awaitable[object]], None], patience: float) -> None:
+        self._patience = patience
         self.jobs = Jobs(self._deliver)
         self.status = LabStatus(Mode.STANDALONE, "")
         #: The pane that a jump came from, which the back key returns to.
@@ -91,10 +92,10 @@ class Shell:
         self.read("first", work, done, lane="first")
         self.hold(self.until(lambda: not self.jobs.pending("first")))
 
-    async def until(self, condition: Callable[[], bool], patience: float = 3.0) -> None:
+    async def until(self, condition: Callable[[], bool], patience: float | None = None) -> None:
         """Wait for a condition that some job's answer will bring about, but not for ever."""
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(patience or self._patience):
                 while not condition():
                     self._answered.clear()
                     await self._answered.wait()
@@ -241,4 +242,7 @@ class Shell:
             with self._app.suspend():
                 return guarded()
         except SuspendNotSupported:
-            return guarded()
+            if self._app.is_headless:
+                return guarded()
+            self.warn("That needs a terminal to hand over, and in a browser there is none.")
+            return None

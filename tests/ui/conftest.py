@@ -4,9 +4,7 @@ import contextlib
 
 import pytest
 
-from forven_tui.ui.lists import pane
-from forven_tui.ui.shell import Shell
-from tests.ui.harness import PATIENCE_SECONDS, Harness
+from tests.ui.harness import Harness
 from tests.ui.pipeline_scene import scene  # noqa: F401
 
 
@@ -21,12 +19,6 @@ def open_app(snapshot, tmp_path, monkeypatch):
     # With this as the user's folder, a lab's path is the same on every machine: ~/home.
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("COLORTERM", "truecolor")
-    # However slowly a test runs, no timer fires in it and no key gives up waiting for a read.
-    monkeypatch.setattr(pane, "FRESH_SECONDS", 3600)
-    monkeypatch.setattr("forven_tui.ui.dashboard._AGES_SECONDS", 3600)
-    monkeypatch.setattr("forven_tui.ui.dashboard._RETRY_SECONDS", 3600)
-    monkeypatch.setattr(pane, "SETTLING_SECONDS", PATIENCE_SECONDS)
-    monkeypatch.setattr(Shell.until, "__defaults__", (PATIENCE_SECONDS,))
     monkeypatch.setattr("forven_tui.pipeline.family_records._KEPT_SECONDS", 0)
     with contextlib.ExitStack() as stack:
         yield lambda screen, **options: stack.enter_context(Harness(screen, snapshot, tmp_path, **options))

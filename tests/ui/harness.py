@@ -2,22 +2,27 @@
 
 import asyncio
 import contextlib
+import contextvars
 import re
 import traceback
 
 from rich.cells import cell_len
+from rich.segment import Segment
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from textual import events
-from textual._context import visible_screen_stack
-from textual.geometry import Size
+from textual.binding import Binding
+from textual.color import TRANSPARENT
+from textual.keys import key_to_character
+from textual.renderables.background_screen import BackgroundScreen
+from textual.strip import Strip
 
 from forven_tui.core.places import theme_folders
-from forven_tui.ui.app import ForvenApp
-from forven_tui.ui.key_queue import drained
+from forven_tui.ui.app import ForvenApp, Timings
 from forven_tui.ui.themes import Themes
 
 PATIENCE_SECONDS = 60
-_CHARACTERS = {"space": " ", "enter": "\r", "tab": "\t"}
+#: However slowly a test runs, no timer fires in it and no key gives up waiting for a read.
+TIMELESS = Timings(fresh=3600, settling=PATIENCE_SECONDS, opening=PATIENCE_SECONDS, ages=3600, retry=3600)
 
 
 class TextSnapshot(SingleFileSnapshotExtension):
@@ -30,14 +35,14 @@ class PictureSnapshot(TextSnapshot):
 
 
 class Harness:
-    def __init__(self, screen, snapshot=None, private_folder=None, *, size=(80, 24), theme="dark", ascii_only=False):
-        self._runner = asyncio.Runner()
-        self.app = ForvenApp(screen, Themes(theme_folders()).load(theme), ascii_only=ascii_only)
+    def __init__(self, screen, snapshot=None, private_folder=None, *, size=(80, 24), **options):
+        self._runner, self._context = asyncio.Runner(), contextvars.copy_context()
+        self.app = make_app(screen, **options)
         self._running = self.app.run_test(size=size)
         self._snapshot, self._private_folder = snapshot, private_folder
 
     def __enter__(self):
-        self._runner.run(self._running.__aenter__())
+        self.pilot = self._run(self._running.__aenter__())
         with contextlib.ExitStack() as on_failure:
             on_failure.push(self)
             self.settle()
@@ -47,7 +52,8 @@ class Harness:
     def __exit__(self, *_):
         with self._runner:
             self.app.shell.jobs.close(PATIENCE_SECONDS)
-            self._runner.run(self._running.__aexit__(None, None, None))
+            self._run(self._running.__aexit__(None, None, None))
+            self.app.threads.close(PATIENCE_SECONDS)
 
     def press(self, *keys):
         """Keys by name or character, alone or with spaces between: `press("j j enter")`."""
@@ -83,12 +89,8 @@ class Harness:
         return self.press(":").type(words).press("enter")
 
     def resize(self, width, height):
-        async def resize():
-            self.app._driver._size = (width, height)
-            self.app.post_message(events.Resize(Size(width, height), Size(width, height)))
-            await self._until(lambda: self.app.screen.outer_size == (width, height))
-
-        self._runner.run(resize())
+        self._run(self.pilot.resize_terminal(width, height))
+        self._run(self._until(lambda: self.app.screen.outer_size == (width, height)))
         return self.settle()
 
     def call(self, function):
@@ -112,17 +114,16 @@ class Harness:
     def watch_for(self, wanted):
         """The same, while the app is still busy."""
         try:
-            self._runner.run(self._until(wanted if callable(wanted) else lambda: wanted in self.text))
+            self._run(self._until(wanted if callable(wanted) else lambda: wanted in self.text))
         except TimeoutError:
             raise AssertionError(f"{wanted!r} never came:\n{self.text}") from None
         return self
 
     def settle(self):
-        self._runner.run(asyncio.wait_for(come_to_rest(self.app), PATIENCE_SECONDS))
+        self._run(asyncio.wait_for(come_to_rest(self.pilot), PATIENCE_SECONDS))
         faults, self.shell.jobs.faults = self.shell.jobs.faults, []
         assert not faults, "".join(traceback.format_exception(faults[0]))
-        if self.app._exception:
-            raise self.app._exception
+        assert not self.app.return_code, "the app has crashed"
         return self
 
     @property
@@ -149,7 +150,7 @@ class Harness:
 
     @property
     def exited(self):
-        return self.app._exit
+        return self.app.return_code is not None
 
     @property
     def lines(self):
@@ -172,15 +173,18 @@ class Harness:
         return found
 
     def strips(self):
-        return _strips(self.app)
+        return self._context.copy().run(screen_strips, self.app)
 
     def snapshot(self, name=None, *, picture=False):
         """Compare the screen with the stored one, as text or in colour. Store it with `--snapshot-update`."""
+        if self.dialog:  # The screen behind it is drawn on a timer.
+            self._run(self.pilot.pause())
+            self.settle()
         assert str(self._private_folder) not in self.text, "a path of this machine is on screen"
         shown = f"{self.text}\n"
         if picture:
-            with self.app._context():
-                shown = re.sub(r"terminal-\d+", "terminal", self.app.export_screenshot(title="", simplify=True))
+            svg = self._context.copy().run(self.app.export_screenshot, title="", simplify=True)
+            shown = re.sub(r"terminal-\d+", "terminal", svg)
         assert shown == self._snapshot(name=name, extension_class=PictureSnapshot if picture else TextSnapshot)
         return self
 
@@ -188,6 +192,9 @@ class Harness:
         y = self.lines.index(line := self.line_with(text))
         x = cell_len(line[: line.index(text)])
         return kind(None, x, y, 0, 0, 1, False, False, False, x, y)
+
+    def _run(self, coroutine):
+        return self._runner.run(coroutine, context=self._context)
 
     def _send(self, inputs, *, settle=True):
         for event in inputs:
@@ -197,41 +204,51 @@ class Harness:
     async def _until(self, condition):
         async with asyncio.timeout(PATIENCE_SECONDS):
             while not condition():
-                await asyncio.sleep(0.01)
+                await self.pilot.pause(0.01)
 
 
-async def come_to_rest(app):
-    calm = 0
-    while calm < 2 and not app._exit and not app._exception:
-        await drained(app)
-        await app.shell.until(lambda: app.shell.jobs.idle, patience=0.05)
-        nodes = [app, *(node for screen in app.screen_stack for node in screen.walk_children(with_self=True))]
-        for node in nodes:
-            if node.message_queue_size:
-                await drained(node)
-        drawing = [screen for screen in app.screen_stack if screen.is_current and _has_drawing_to_do(screen)]
-        for screen in drawing:
-            await drained(screen)
-            screen._on_timer_update()
-        _strips(app)
-        busy = drawing or not app.keys.idle or not app.shell.jobs.idle or any(n.message_queue_size for n in nodes)
-        calm = 0 if busy else calm + 1
+def make_app(screen, *, theme="dark", timings=TIMELESS, **options):
+    app = ForvenApp(screen, Themes(theme_folders()).load(theme), timings=timings, **options)
+    app.delay_update = lambda *_: None  # The command palette asks for a few frames without drawing as it closes.
+    return app
 
 
-def _strips(app):
-    with app._context():
-        token = visible_screen_stack.set(app._background_screens)
-        try:
-            return app.screen._compositor.render_strips()
-        finally:
-            visible_screen_stack.reset(token)
+async def come_to_rest(pilot):
+    """Wait until no key, worker or message is left. `Pilot.press` would wait for an idle CPU, 40 ms a key."""
+    app, drawn = pilot.app, False
+    while app.return_code is None:
+        await asyncio.sleep(0)
+        working = [worker for worker in app.workers if worker.group != "keys" and not worker.is_finished]
+        if not app.shell.jobs.idle or app.threads.writing or app.threads.reading:
+            drawn = False
+            await asyncio.sleep(0.001)
+        elif not app.keys.idle or any(map(_will_go_on, working)) or any(n.message_queue_size for n in _nodes(app)):
+            drawn = False
+        elif drawn:
+            return
+        else:
+            await pilot.pause(0)
+            drawn = True
 
 
-def _has_drawing_to_do(screen):
-    # A screen behind a dialog always says that it needs a repaint, for when the dialog closes.
-    repaint = screen._repaint_required and screen.is_active
-    return screen._layout_required or repaint or screen._dirty_widgets or screen._callbacks
+def screen_strips(app):
+    options = app.console.options.update_dimensions(*app.size)
+    segments = app.console.render(BackgroundScreen(app.screen, TRANSPARENT), options)
+    return [Strip(line) for line in Segment.split_lines(segments)]
+
+
+def _will_go_on(worker):
+    """An action with its dialog open waits for the test."""
+    return worker.group != "default" or len(worker.node.app.screen_stack) == 1
+
+
+def _nodes(app):
+    return [app, *(node for screen in app.screen_stack for node in screen.walk_children(with_self=True))]
 
 
 def _key(name):
-    return events.Key(name, name if len(name) == 1 else _CHARACTERS.get(name))
+    """As the terminal's driver names it."""
+    if len(name) > 1:
+        return events.Key(name, {"enter": "\r", "tab": "\t"}.get(name) or key_to_character(name))
+    (binding,) = Binding.make_bindings([("comma" if name == "," else name.strip() or "space", "")])
+    return events.Key(binding.key, name)

@@ -28,9 +28,9 @@ def test_pane(snap_compare, scene, home, monkeypatch, pane):
     app = ForvenApp(partial(Dashboard, lab, watch=False), Themes(theme_folders()).load("dark"), ascii_only=False)
 
     async def go_there(pilot):
-        await come_to_rest(app)
+        await come_to_rest(pilot)
         await pilot.press(str(PANES.index(pane) + 1))
-        await come_to_rest(app)
+        await come_to_rest(pilot)
         assert type(app.screen.pane).__name__ == f"{pane.title()}Pane"
         assert app.shell.jobs.faults == []
 

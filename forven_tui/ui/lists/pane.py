@@ -29,11 +29,6 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.ui.lists.filtering import FilterField
 
-#: How long a row that has just changed is marked.
-FRESH_SECONDS = 4.0
-#: How long a key that acts on a row waits for the cursor to get there.
-SETTLING_SECONDS = 1.5
-
 _NEED_ANY_ROW = frozenset({"next_section", "zoom", "menu"})
 _NEED_NO_ROW = frozenset({"filter", "sort", "reverse", "reload", "view", "back", "help", "quit", "follow"})
 
@@ -112,7 +107,7 @@ class ListPane(Pane):
     async def prepare(self, meaning: str) -> None:
         if meaning in _NEED_NO_ROW or (meaning in _NEED_ANY_ROW and self.rows.entries):
             return
-        await self.shell.until(lambda: self.rows.settled, SETTLING_SECONDS)
+        await self.shell.until(lambda: self.rows.settled, self.app.timings.settling)
         if not self.rows.settled and meaning not in _NEED_ANY_ROW:
             raise UnavailableError("The list is still being read, so nothing was done. Try again when it is there.")
 
@@ -236,7 +231,7 @@ class ListPane(Pane):
         if rows.settled:
             self.detail.update()
         if unmarked := rows.fresh - self._fading:
-            self.set_timer(FRESH_SECONDS, partial(rows.forget_changes, unmarked))
+            self.set_timer(self.app.timings.fresh, partial(rows.forget_changes, unmarked))
         self._fading = rows.fresh
         self.shell.restate()
 

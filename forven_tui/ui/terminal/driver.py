@@ -13,8 +13,6 @@ from functools import cached_property
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
-from forven_tui.ui.terminal.painter import Painter
-
 # Nothing is bound to Alt, so ESC before anything but a sequence's second byte is a key of its own.
 _ESCAPE_THEN_KEY = re.compile(r"\x1b(?=[^\[O])")
 _PASTE_MARK = re.compile(r"(\x1b\[20[01]~)")
@@ -57,10 +55,6 @@ class SturdyDriver(LinuxDriver):
     """Reads any byte without crashing, and treats a dead terminal as a hang-up."""
 
     @cached_property
-    def painter(self) -> Painter:
-        return Painter()
-
-    @cached_property
     def _alarm(self) -> tuple[int, int]:
         """A pipe that wakes the reader when it is to stop."""
         return os.pipe()
@@ -73,10 +67,6 @@ class SturdyDriver(LinuxDriver):
                 self._key_thread.join()
             self.exit_event.clear()
         super().disable_input()
-
-    def start_application_mode(self) -> None:
-        self.painter.forget()
-        super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def run_input_thread(self) -> None:
         parser = XTermParser(self._debug)

@@ -22,9 +22,11 @@ def leaving_on_signals(rescue: Callable[[], object]) -> Iterator[None]:
 
     A graceful exit would write to a terminal that may be gone, and can then wait for ever.
     """
-    modes = termios.tcgetattr(0)
+    modes = termios.tcgetattr(0) if os.isatty(0) else None
 
     def restore() -> None:
+        if modes is None:
+            return
         with contextlib.suppress(OSError, termios.error):
             termios.tcsetattr(0, termios.TCSANOW, modes)
             # Frames may still be queued on the drawing thread, and must not land on the shell's screen.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Protocol, cast
 
 from rich.segment import Segment
@@ -22,8 +22,6 @@ from forven_tui.ui.text import BLANK, Line
 class _Painted(Protocol):
     palette: Palette
     shell: Shell
-
-    def paint_directly(self, widget: Widget, lines: Mapping[int, Sequence[Segment]]) -> bool: ...
 
 
 def backdrop(widget: Widget, crop: Region) -> list[Strip]:
@@ -109,8 +107,8 @@ class Canvas(Widget):
             return
         before = self._segments
         self._paint()
-        changed = {y: segments for y, segments in enumerate(self._segments) if segments is not before[y]}
-        if changed and not self._painted.paint_directly(self, changed):
+        changed = [y for y, segments in enumerate(self._segments) if segments is not before[y]]
+        if changed:
             # `refresh` counts from inside the padding, which a canvas draws over.
             left, top = self.content_offset
             self.refresh(*(Region(-left, y - top, self.outer_size.width, 1) for y in changed))

@@ -3,12 +3,13 @@
 import csv
 import shutil
 import threading
+from dataclasses import replace
 
 from forven_tui.core.errors import BusyError
 from forven_tui.core.paging import SqlListing
 from forven_tui.ui.commands import Jump
-from forven_tui.ui.lists import pane
 from tests.builders import write_skill
+from tests.ui.harness import TIMELESS
 
 
 def cursor_line(ui):
@@ -65,9 +66,8 @@ def test_a_new_first_row_is_shown_and_marked(dashboard, few, home):
     assert "•" not in ui.line_with("gamma")
 
 
-def test_the_mark_of_a_change_fades(dashboard, few, home, monkeypatch):
-    monkeypatch.setattr(pane, "FRESH_SECONDS", 0.01)
-    ui = dashboard(few)
+def test_the_mark_of_a_change_fades(dashboard, few, home):
+    ui = dashboard(few, timings=replace(TIMELESS, fresh=0.01))
     write_skill(home, "newcomer", 0.99)
     assert ui.changed().wait_for(lambda: "•" not in ui.text).line_with("newcomer")
 
@@ -191,8 +191,7 @@ def test_a_failed_read_keeps_the_rows_says_why_and_recovers(dashboard, few, monk
 
 def test_a_slow_list_blocks_no_key_and_takes_no_action(dashboard, few, monkeypatch):
     released, page = threading.Event(), SqlListing.page
-    ui = dashboard(few)
-    monkeypatch.setattr(pane, "SETTLING_SECONDS", 0.01)
+    ui = dashboard(few, timings=replace(TIMELESS, settling=0.01))
     monkeypatch.setattr(SqlListing, "page", lambda *a, **k: released.wait() and page(*a, **k))
     ui.send("S x")
     ui.watch_for(lambda: "still being read" in ui.remark)

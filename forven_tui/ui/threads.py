@@ -1,0 +1,77 @@
+"""The threads that workers hand the lab's blocking calls to.
+
+Textual's own thread workers would do, but the interpreter waits for those at exit, and one may be stuck on a network.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_WRITES = "writes"
+
+
+class Threads:
+    """A daemon thread for each group of reads, so that a slow count never holds up a row, and one for all writes."""
+
+    def __init__(self, interrupt: Callable[[int], object]) -> None:
+        """`interrupt` aborts the query that a thread is running, given its id."""
+        self._interrupt = interrupt
+        self._queues: dict[str, SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]] = {}
+        self._lock = threading.Lock()
+        self._running: dict[Future[Any], int] = {}
+        self._last_write: Future[Any] | None = None
+
+    @property
+    def writing(self) -> bool:
+        return self._last_write is not None and not self._last_write.done()
+
+    @property
+    def reading(self) -> bool:
+        return bool(self._running) or not all(queue.empty() for queue in self._queues.values())
+
+    def read(self, group: str, call: Callable[[], T]) -> Future[T]:
+        return self._submit(group, Future(), call)
+
+    def write(self, call: Callable[[], T]) -> Future[T]:
+        """It runs after every earlier write, and cannot be cancelled."""
+        self._last_write = Future()
+        self._last_write.set_running_or_notify_cancel()
+        return self._submit(_WRITES, self._last_write, call)
+
+    def abandon(self, read: Future[Any]) -> None:
+        with self._lock:
+            if not read.cancel() and read in self._running:
+                self._interrupt(self._running[read])
+
+    def close(self, patience: float) -> None:
+        """Give the writes `patience` seconds, and the reads that were abandoned a moment."""
+        for queue in list(self._queues.values()):
+            queue.put(None)
+        wait(filter(None, [self._last_write]), patience)
+        wait(list(self._running), 0.2)
+
+    def _submit(self, group: str, future: Future[T], call: Callable[[], T]) -> Future[T]:
+        if group not in self._queues:
+            self._queues[group] = SimpleQueue()
+            threading.Thread(target=self._serve, args=(group,), name=group, daemon=True).start()
+        self._queues[group].put((future, call))
+        return future
+
+    def _serve(self, group: str) -> None:
+        for future, call in iter(self._queues[group].get, None):
+            with self._lock:
+                if not (future.running() or future.set_running_or_notify_cancel()):
+                    continue
+                self._running[future] = threading.get_ident()
+            try:
+                future.set_result(call())
+            except Exception as error:
+                future.set_exception(error)
+            with self._lock:
+                del self._running[future]
