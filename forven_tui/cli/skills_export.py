@@ -20,9 +20,7 @@ def export(invocation: Invocation, folder: Path, query: Query, limit: int | None
     Run it again to refresh them. It replaces only an earlier export that nobody has edited, and exits 1 if it
     skipped a skill.
     """
-    from forven_tui.skills.export import export_skills
-
-    report = export_skills(invocation.lab, folder.expanduser(), query, limit)
+    report = invocation.lab.export_skills(folder.expanduser(), query, limit)
     invocation.show(report, f"Exported {counted(len(report.exported), 'skill')} to {report.folder}.")
     for name, reason in report.skipped:
         output.warn(f"Skipped {name}. {reason}")

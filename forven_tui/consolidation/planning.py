@@ -1,11 +1,9 @@
-"""What a consolidation would do, worked out from the indexes."""
-
-from __future__ import annotations
+"""Works out a consolidation from the indexes, and carries one out in a standalone lab."""
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from forven_tui.consolidation.rules import (
     FORVEN_RULES,
@@ -18,49 +16,129 @@ from forven_tui.consolidation.rules import (
     has_drifted,
     is_worthless,
 )
+from forven_tui.consolidation.settings import ConsolidationSettings
+from forven_tui.consolidation.store import record_consolidation
+from forven_tui.core.errors import ConflictError, InvalidInputError
+from forven_tui.core.permissions import Actor
+from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import parse_time
+from forven_tui.hypotheses.service import Hypotheses
+from forven_tui.hypotheses.settings import LearningSettings
+from forven_tui.hypotheses.writer import HypothesisWriter
 from forven_tui.learning.files import scored_skill
 from forven_tui.learning.put_back import as_last_counted
-from forven_tui.learning.store import followed_skills
+from forven_tui.learning.service import Learning
+from forven_tui.learning.store import followed_named, followed_skills, save_score
 from forven_tui.skills.figures import SkillFigures, readable_skills
 from forven_tui.skills.folders import archived_folder
 from forven_tui.skills.outcome_store import outcome_totals
-from forven_tui.skills.rules import Skill
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
-
+from forven_tui.skills.rules import Skill, skill_name
+from forven_tui.skills.service import Skills
+from forven_tui.skills.writer import SkillWriter
 
 #: How the index's warnings begin when a file would stop Forven's consolidation.
 _FATAL = ("Forven fails", "Forven's consolidation fails")
 
 
-def own_plan(lab: Lab) -> ConsolidationPlan:
-    rules, now = lab.settings.consolidation, lab.clock()
-    skills = {skill.name: skill for skill in readable_skills(lab.store.own)}
-    reaged = {each.name: each for each in _reageings(lab, skills)}
-    archive: dict[str, Archival] = {}
-    for name, skill in skills.items():
-        # Both what the operator sees in the list and what re-ageing would leave there count.
-        lowest = min(skill.confidence, reaged[name].after) if name in reaged else skill.confidence
-        if is_worthless(lowest, skill.sample_size, rules):
-            archive[name] = Archival(name, lowest, skill.sample_size)
-    return ConsolidationPlan(
-        archive=tuple(archive.values()),
-        prune=tuple(
-            Pruning(each.id, each.pattern, idle)
-            for each in lab.hypotheses.all()
-            if each.last_seen and (idle := (now - each.last_seen).days) >= rules.prune_after_days
-        ),
-        reage=tuple(each for each in reaged.values() if each.name not in archive),
-        stale=_stale((skill for skill in skills.values() if skill.name not in archive), now),
-    )
+@dataclass(frozen=True)
+class Consolidator:
+    """By our own rules, in a standalone lab. A plan is carried out in one transaction."""
+
+    _store: Store
+    _rules: ConsolidationSettings
+    _learning_rules: LearningSettings
+    _skills: Skills
+    _hypotheses: Hypotheses
+    _learning: Learning
+
+    def plan(self) -> ConsolidationPlan:
+        rules, now = self._rules, self._store.clock()
+        skills = {skill.name: skill for skill in readable_skills(self._store.own)}
+        reaged = {each.name: each for each in self._reageings(skills)}
+        archive: dict[str, Archival] = {}
+        for name, skill in skills.items():
+            # Both what the operator sees in the list and what re-ageing would leave there count.
+            lowest = min(skill.confidence, reaged[name].after) if name in reaged else skill.confidence
+            if is_worthless(lowest, skill.sample_size, rules):
+                archive[name] = Archival(name, lowest, skill.sample_size)
+        return ConsolidationPlan(
+            archive=tuple(archive.values()),
+            prune=tuple(
+                Pruning(each.id, each.pattern, idle)
+                for each in self._hypotheses.all()
+                if each.last_seen and (idle := (now - each.last_seen).days) >= rules.prune_after_days
+            ),
+            reage=tuple(each for each in reaged.values() if each.name not in archive),
+            stale=_stale((skill for skill in skills.values() if skill.name not in archive), now),
+        )
+
+    def apply(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
+        """The standalone writer behind `Actions.consolidate`."""
+        self._skills.refresh()
+        with self._store.write() as transaction:
+            plan = self.plan()
+            if plan.removals != seen.removals:
+                raise ConflictError(
+                    "What would be archived or pruned is no longer what you saw, so nothing was changed. Preview again."
+                )
+            return replace(self._carry_out(transaction, plan, actor), underperformers=seen.underperformers)
+
+    def apply_unasked(self, transaction: Transaction) -> None:
+        self._carry_out(transaction, self.plan(), Actor.SYSTEM)
+
+    def _reageings(self, skills: dict[str, SkillFigures]) -> Iterator[Reageing]:
+        now = self._store.clock()
+        for followed in followed_skills(self._store.own):
+            if (figures := skills.get(followed.name)) and followed.score and followed.score.years is not None:
+                skill = Skill(figures.name, confidence=figures.confidence)
+                outcomes, _ = outcome_totals(self._store.own, skill.name)
+                aged, _ = scored_skill(skill, followed.finding, followed.score, outcomes, now, self._learning_rules)
+                drifted = has_drifted(aged.confidence - skill.confidence, self._rules)
+                # A score that was put back is that of other runs, so it waits for the next count.
+                if (
+                    drifted
+                    and as_last_counted(self._store.own, skill, followed.written)[0].confidence == skill.confidence
+                ):
+                    yield Reageing(skill.name, skill.confidence, aged.confidence)
+
+    def _carry_out(self, transaction: Transaction, plan: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
+        skills, hypotheses = SkillWriter(transaction), HypothesisWriter(transaction)
+        reaged: list[Reageing] = []
+        warnings: list[str] = []
+        for drifted in plan.reage:
+            try:
+                reaged += self._reage(transaction, drifted.name, actor)
+            except InvalidInputError as error:
+                warnings.append(str(error))
+        for worthless in plan.archive:
+            skills.archive(worthless.name, worthless.reason, actor)
+        for idle in plan.prune:
+            hypotheses.prune(idle.id)
+        self._learning.revisit(
+            *(each.name for each in plan.archive), *(skill_name(each.pattern) for each in plan.prune)
+        )
+        done = replace(plan, reage=tuple(reaged), warnings=tuple(warnings))
+        record_consolidation(transaction, done, actor)
+        return done
+
+    def _reage(self, transaction: Transaction, name: str, actor: Actor) -> list[Reageing]:
+        skills = SkillWriter(transaction)
+        skill, followed = skills.read(name), followed_named(transaction.db, name)
+        if skill is None or followed is None:
+            return []
+        outcomes = skills.outcome_sum(name)
+        aged, score = scored_skill(
+            skill, followed.finding, followed.score, outcomes, transaction.now, self._learning_rules
+        )
+        skills.save(aged, f"Re-aged: older runs weigh less ({aged.confidence - skill.confidence:+.3f}).", actor)
+        save_score(transaction.db, name, score)
+        return [Reageing(name, skill.confidence, aged.confidence)]
 
 
-def forven_plan(lab: Lab) -> ConsolidationPlan:
+def forven_plan(store: Store, hypotheses: Hypotheses) -> ConsolidationPlan:
     """Forven acts only on the skills that it can read, and counts a hypothesis's age from its creation."""
-    now = lab.clock()
-    skills = [skill for skill in readable_skills(lab.store.own) if skill.forven_sees]
+    now = store.clock()
+    skills = [skill for skill in readable_skills(store.own) if skill.forven_sees]
     archive = {
         skill.name: Archival(skill.name, skill.confidence, skill.sample_size)
         for skill in skills
@@ -68,13 +146,13 @@ def forven_plan(lab: Lab) -> ConsolidationPlan:
     }
     prune = tuple(
         Pruning(each.id, each.pattern, age)
-        for each in lab.hypotheses.all()
+        for each in hypotheses.all()
         if each.created_at and (age := (now - each.created_at).days) > FORVEN_RULES.prune_after_days
     )
     warnings = [
         f"Forven will erase the archived {name} to make room for this one."
         for name in archive
-        if os.path.lexists(lab.store.skills_folder / archived_folder(name))
+        if os.path.lexists(store.skills_folder / archived_folder(name))
     ]
     warnings += [f"{skill.name}: {skill.warning}" for skill in skills if (skill.warning or "").startswith(_FATAL)]
     if archive:
@@ -85,19 +163,6 @@ def forven_plan(lab: Lab) -> ConsolidationPlan:
         stale=_stale((skill for skill in skills if skill.name not in archive), now),
         warnings=tuple(warnings),
     )
-
-
-def _reageings(lab: Lab, skills: dict[str, SkillFigures]) -> Iterator[Reageing]:
-    now = lab.clock()
-    for followed in followed_skills(lab.store.own):
-        if (figures := skills.get(followed.name)) and followed.score and followed.score.years is not None:
-            skill = Skill(figures.name, confidence=figures.confidence)
-            outcomes, _ = outcome_totals(lab.store.own, skill.name)
-            aged, _ = scored_skill(skill, followed.finding, followed.score, outcomes, now, lab.settings.learning)
-            drifted = has_drifted(aged.confidence - skill.confidence, lab.settings.consolidation)
-            # A score that was put back is that of other runs, so it waits for the next count.
-            if drifted and as_last_counted(lab.store.own, skill, followed.written)[0].confidence == skill.confidence:
-                yield Reageing(skill.name, skill.confidence, aged.confidence)
 
 
 def _stale(skills: Iterable[SkillFigures], now: datetime) -> tuple[Remark, ...]:

@@ -8,6 +8,9 @@ from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
 from forven_tui.core.values import as_object, dump_json, load_json
 
+#: The key that holds when the lab's database was made.
+CREATED_AT = "lab:created_at"
+
 
 def read_value(database: Database, key: str) -> Any:
     """The value, or None if the key is missing or its JSON is broken."""

@@ -1,6 +1,9 @@
 """What can be done to a lab, and by whom."""
 
+from collections.abc import Callable
 from enum import StrEnum
+
+from forven_tui.core.errors import ForbiddenError, UnavailableError
 
 
 class Action(StrEnum):
@@ -37,6 +40,31 @@ class Actor(StrEnum):
     def may_report(self) -> bool:
         """Trades, equity and the regime."""
         return self.is_operator or self is Actor.BOT
+
+
+class Permissions:
+    """Refuses a write that the actor may not make, or that this lab cannot take."""
+
+    def __init__(self, why_not: Callable[[Action], str | None]) -> None:
+        self._why_not = why_not
+
+    def allows(self, action: Action) -> bool:
+        return not self._why_not(action)
+
+    def require(self, action: Action) -> None:
+        if reason := self._why_not(action):
+            raise UnavailableError(reason)
+
+    def require_operator(self, actor: Actor, deed: str, action: Action = Action.CHANGE) -> None:
+        """`deed` completes the sentence "Only an operator can ..."."""
+        if not actor.is_operator:
+            raise ForbiddenError(f"Only an operator can {deed}.")
+        self.require(action)
+
+    def require_reporter(self, actor: Actor, what: str) -> None:
+        if not actor.may_report:
+            raise ForbiddenError(f"Only an operator or a bot can report {what}.")
+        self.require(Action.CHANGE)
 
 
 def actor_text(stored: str | None) -> str:

@@ -23,7 +23,7 @@ _SHORTEST_REST_SECONDS = 1
 _RETRY_SECONDS = 15
 
 
-class Upkeep:
+class Scheduler:
     def __init__(self, store: Store, rules: EffectivenessSettings) -> None:
         self._store, self._rules = store, rules
         self._recount = Recount(store, rules)

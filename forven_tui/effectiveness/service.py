@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from forven_tui.core.listing import Listing, Query
+from forven_tui.core.store import Store
+from forven_tui.effectiveness.settings import EffectivenessSettings
 from forven_tui.effectiveness.store import RecordStore
 
 if TYPE_CHECKING:
     from forven_tui.effectiveness.records import SkillRecord
-    from forven_tui.effectiveness.scheduler import Upkeep
-    from forven_tui.lab.lab import Lab
+    from forven_tui.effectiveness.scheduler import Scheduler
 
 
 class Effectiveness:
     """Reading never computes. Commands call `refresh` first, and long-running processes `tick`."""
 
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self.rules = lab.settings.effectiveness
-        self._records = RecordStore(lab.store, self.rules)
+    def __init__(
+        self, store: Store, rules: EffectivenessSettings, on_close: Callable[[Callable[[], None]], None]
+    ) -> None:
+        self._store = store
+        self.rules = rules
+        self._on_close = on_close
+        self._records = RecordStore(store, rules)
 
     @property
     def listing(self) -> Listing[SkillRecord]:
@@ -56,15 +60,15 @@ class Effectiveness:
 
     def refresh(self) -> None:
         """Make the records current. Where `tick` is being called, a long recount is left to it."""
-        self._upkeep.refresh()
+        self._scheduler.refresh()
 
     def tick(self) -> None:
-        self._upkeep.tick()
+        self._scheduler.tick()
 
     @cached_property
-    def _upkeep(self) -> Upkeep:
-        from forven_tui.effectiveness.scheduler import Upkeep
+    def _scheduler(self) -> Scheduler:
+        from forven_tui.effectiveness.scheduler import Scheduler
 
-        upkeep = Upkeep(self._lab.store, self.rules)
-        self._lab.on_close.append(upkeep.stop)
-        return upkeep
+        scheduler = Scheduler(self._store, self.rules)
+        self._on_close(scheduler.stop)
+        return scheduler

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.strategies.gate_results import COUNT, DAYS, FINE_PERCENT, MONEY, RATIO, Gate, Limit
-from forven_tui.strategies.paper import PaperRecord
+from forven_tui.strategies.paper import PaperRecord, how_to_give_balance
 
 _NEEDS = "paper_review"
 
@@ -64,12 +64,6 @@ def _time_on_paper(limit: Limit, paper: PaperRecord, trading_days: int) -> Gate:
 
 def _without_balance(limit: Limit, kind: str) -> Gate:
     return limit.missing(how_to_give_balance(kind), None)
-
-
-def how_to_give_balance(kind: str, strategy: str = "STRATEGY") -> str:
-    """Completes the sentence "It needs ..."."""
-    command = f"forven-tui trades import --for {strategy} --kind {kind} --balance AMOUNT"
-    return f"the account's balance at the first {kind} trade: {command}"
 
 
 def _never_lost(paper: PaperRecord) -> bool:

@@ -1,4 +1,4 @@
-"""Importing backtest results. Storing is all that happens here: `lab.learning` finds the new runs by itself."""
+"""Importing backtest results. Storing is all that happens here: learning finds the new runs by itself."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forven_tui.core.errors import InvalidInputError
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.status import Progress
+from forven_tui.core.store import Store
 from forven_tui.ingest.report import FileReport, IngestReport
+from forven_tui.ingest.settings import IngestSettings
 from forven_tui.runs.dates import check_dates
 from forven_tui.runs.records import RunLabels
 from forven_tui.strategies.records import Role
@@ -20,10 +22,11 @@ from forven_tui.strategies.records import Role
 if TYPE_CHECKING:
     from forven_tui.importers.folders import Found
     from forven_tui.importers.results import Reading
-    from forven_tui.ingest.background import Background
+    from forven_tui.ingest.background import Background, ImportJob
     from forven_tui.ingest.batch import Batch
     from forven_tui.ingest.watch import Watch
-    from forven_tui.lab.lab import Lab
+    from forven_tui.pipeline.service import Strategies
+    from forven_tui.trades.service import Trades
 
 
 class IngestOptions(NamedTuple):
@@ -45,8 +48,25 @@ class _RehearsalEndedError(Exception):
 class Ingest:
     """Each import is one transaction: all its readable files are stored and attached, or none."""
 
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        settings: IngestSettings,
+        *,
+        trades: Callable[[], Trades],
+        strategies: Callable[[], Strategies],
+        import_apart: ImportJob,
+        on_close: Callable[[Callable[[], None]], None],
+    ) -> None:
+        """`import_apart` is the job of the child process that imports watched files."""
+        self._store = store
+        self._permissions = permissions
+        self._settings = settings
+        self._trades = trades
+        self._strategies = strategies
+        self._import_apart = import_apart
+        self._on_close = on_close
 
     def paths(
         self,
@@ -59,7 +79,7 @@ class Ingest:
         from forven_tui.importers.folders import find_files
 
         self.check(options)
-        found = find_files([os.fspath(path) for path in paths], avoiding=self._lab.store.skills_folder)
+        found = find_files([os.fspath(path) for path in paths], avoiding=self._store.skills_folder)
         return self.found(found, actor, options, progress)
 
     def found(
@@ -77,7 +97,7 @@ class Ingest:
                 batch.read_found(file)
             if progress:
                 progress(Progress("Storing runs", len(files), len(files)))
-            return self._store(batch, actor, options)
+            return self._save(batch, actor, options)
 
     def content(self, content: bytes, source: str, actor: Actor, options: IngestOptions = _PLAIN) -> IngestReport:
         """One file's bytes. `source` says where they came from. Raises `InvalidInputError` unless they hold runs."""
@@ -93,15 +113,15 @@ class Ingest:
 
     def check(self, options: IngestOptions) -> None:
         """Raise now what would refuse the import after its files were read."""
-        self._lab.require(Action.CHANGE)
-        check_dates(options.labels.given(), self._lab.clock())
+        self._permissions.require(Action.CHANGE)
+        check_dates(options.labels.given(), self._store.clock())
         if options.attach_to is not None:
-            self._lab.strategies.get(options.attach_to)
+            self._strategies().get(options.attach_to)
 
     def watch(self, paths: Iterable[str | os.PathLike[str]]) -> Watch:
         from forven_tui.ingest.watch import Watch
 
-        return Watch([os.fspath(path) for path in paths], self._lab.settings.ingest, self._lab.store.skills_folder)
+        return Watch([os.fspath(path) for path in paths], self._settings, self._store.skills_folder)
 
     def tick(self) -> None:
         """Import from the folders that the settings name. It never waits for the import."""
@@ -120,39 +140,37 @@ class Ingest:
 
     @property
     def _is_watching(self) -> bool:
-        return bool(self._lab.settings.ingest.watch) and not self._lab.attached
+        return bool(self._settings.watch) and self._permissions.allows(Action.CHANGE)
 
     @cached_property
     def _background(self) -> Background:
         from forven_tui.ingest.background import Background
-        from forven_tui.ingest.worker import import_and_judge
 
-        lab = self._lab
-        watch = self.watch(lab.home / os.path.expanduser(each) for each in lab.settings.ingest.watch)
-        background = Background(lab.store.own, watch, partial(import_and_judge, lab.home))
-        lab.on_close.append(background.stop)
+        watch = self.watch(self._store.home / os.path.expanduser(each) for each in self._settings.watch)
+        background = Background(self._store.own, watch, self._import_apart)
+        self._on_close(background.stop)
         return background
 
     def _batch(self, options: IngestOptions, actor: Actor) -> Batch:
         from forven_tui.ingest.batch import Batch
 
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         # The operator chose the watched folders, so a database in one is a bot's own report.
-        store_bot = partial(self._lab.trades.import_bot, actor=Actor.BOT if actor is Actor.SYSTEM else actor)
-        return Batch(self._lab.store, options.labels.given(), store_bot)
+        store_bot = partial(self._trades().import_bot, actor=Actor.BOT if actor is Actor.SYSTEM else actor)
+        return Batch(self._store, options.labels.given(), store_bot)
 
     def _sent(self, source: str, read: Callable[[], Reading], actor: Actor, options: IngestOptions) -> IngestReport:
         with self._batch(options, actor) as batch:
             batch.read_sent(source, read)
             if not batch.has_writes:
                 raise InvalidInputError(batch.store(None)[0].message)
-            return self._store(batch, actor, options)
+            return self._save(batch, actor, options)
 
-    def _store(self, batch: Batch, actor: Actor, options: IngestOptions) -> IngestReport:
+    def _save(self, batch: Batch, actor: Actor, options: IngestOptions) -> IngestReport:
         if not batch.has_writes and options.attach_to is None:
             return IngestReport(batch.store(None), options.dry_run)
         try:
-            with self._lab.store.write() as transaction:
+            with self._store.write() as transaction:
                 report = self._attached(IngestReport(batch.store(transaction), options.dry_run), actor, options)
                 if options.dry_run:
                     raise _RehearsalEndedError
@@ -164,7 +182,7 @@ class Ingest:
         if options.attach_to is None or not report.run_ids:
             return report
         files = [[each for each in file.run_ids if each is not None] for file in report.files]
-        done = self._lab.strategies.attach_own(options.attach_to, files, options.role, actor)
+        done = self._strategies().attach_own(options.attach_to, files, options.role, actor)
         return replace(
             report, attached_to=done.strategy.id, attached=len(done.run_ids), role=done.role, warnings=done.warnings
         )

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
-from forven_tui.core.errors import ForbiddenError, UnavailableError
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.context.settings import ContextSettings
+from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.places import attached_data_folder
 from forven_tui.core.status import Mode
-from forven_tui.core.store import Store
+from forven_tui.core.store import Store, Transaction
 from forven_tui.lab.settings import Settings
 
 if TYPE_CHECKING:
     from forven_tui.approvals.service import Approvals
+    from forven_tui.consolidation.planning import Consolidator
+    from forven_tui.consolidation.rules import ConsolidationPlan
     from forven_tui.consolidation.service import Consolidation
     from forven_tui.context.service import Context
+    from forven_tui.core.listing import Query
     from forven_tui.core.status import Progress
     from forven_tui.diversity.service import Diversity
     from forven_tui.effectiveness.service import Effectiveness
@@ -37,10 +41,11 @@ if TYPE_CHECKING:
     from forven_tui.review.service import Reviews
     from forven_tui.risk.service import Risk
     from forven_tui.runs.service import Runs
+    from forven_tui.skills.agent_skills import ExportReport
     from forven_tui.skills.outcome_service import Outcomes
-    from forven_tui.skills.service import Skills
+    from forven_tui.skills.service import Scoring, Skills
     from forven_tui.tasks.service import Tasks
-    from forven_tui.trades.service import Trades
+    from forven_tui.trades.service import TradeReaders, Trades
 
 T = TypeVar("T")
 _MODULES = {
@@ -69,27 +74,13 @@ class _Subject(Generic[T]):
 class Lab:
     """Safe to use from several threads, and beside other processes on the same home."""
 
-    skills: _Subject[Skills] = _Subject()
-    hypotheses: _Subject[Hypotheses] = _Subject()
-    outcomes: _Subject[Outcomes] = _Subject()
-    memory: _Subject[Memory] = _Subject()
-    lessons: _Subject[Lessons] = _Subject()
-    context: _Subject[Context] = _Subject()
-    diversity: _Subject[Diversity] = _Subject()
     approvals: _Subject[Approvals] = _Subject()
-    ingest: _Subject[Ingest] = _Subject()
-    runs: _Subject[Runs] = _Subject()
-    consolidation: _Subject[Consolidation] = _Subject()
     strategies: _Subject[Strategies] = _Subject()
     brain: _Subject[Brain] = _Subject()
     tasks: _Subject[Tasks] = _Subject()
-    risk: _Subject[Risk] = _Subject()
-    trades: _Subject[Trades] = _Subject()
-    effectiveness: _Subject[Effectiveness] = _Subject()
     models: _Subject[Models] = _Subject()
     status: _Subject[Status] = _Subject()
     live: _Subject[Live] = _Subject()
-    drafts: _Subject[Drafts] = _Subject()
 
     def __init__(self, store: Store, settings: Settings, environ: Mapping[str, str]) -> None:
         self.store = store
@@ -99,6 +90,7 @@ class Lab:
         self.home = store.home
         self.attached = store.attached
         self.mode = Mode.ATTACHED if store.attached else Mode.STANDALONE
+        self.permissions = Permissions(self.why_not)
         self.on_close: list[Callable[[], None]] = []
 
     def __enter__(self) -> Self:
@@ -123,16 +115,220 @@ class Lab:
         return LocalActions(self)
 
     @cached_property
+    def skills(self) -> Skills:
+        from forven_tui.skills.service import Skills
+
+        return Skills(
+            self.store,
+            self.permissions,
+            top_count=self._context_rules.skills,
+            proven_only=self._context_rules.proven_only,
+            regime=self._regime,
+            scoring=lambda: self._scoring,
+            refresh_hypotheses=self._refresh_hypotheses,
+            revisit=lambda name: self.learning.revisit(name),
+            pay_owed_outcomes=self._pay_owed_outcomes,
+        )
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        if self.attached:
+            from forven_tui.skills.detail import ForvenScoring
+
+            return ForvenScoring(self.store)
+        from forven_tui.learning.service import LearnedScoring
+
+        return LearnedScoring(self.learning, self.settings.learning, self.clock)
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        from forven_tui.skills.outcome_service import Outcomes
+
+        return Outcomes(self.store)
+
+    @cached_property
+    def hypotheses(self) -> Hypotheses:
+        from forven_tui.forven.hypotheses import ForvenHypotheses
+        from forven_tui.hypotheses.service import Hypotheses
+
+        return (ForvenHypotheses if self.attached else Hypotheses)(
+            self.store,
+            self.permissions,
+            self.actions,
+            self.settings.learning,
+            self.settings.consolidation.prune_after_days,
+            find_runs=lambda ids: self.runs.as_support(ids),
+        )
+
+    @cached_property
+    def memory(self) -> Memory:
+        from forven_tui.memory.rules import DEFAULT_CAP
+        from forven_tui.memory.service import Memory
+
+        return Memory(self.store, DEFAULT_CAP if self.attached else self.settings.memory.cap, self.actions.save_memory)
+
+    @cached_property
+    def drafts(self) -> Drafts:
+        from forven_tui.memory.drafts import Drafts
+
+        return Drafts(self.data_folder, attached_data_folder(self.home, self.environ))
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        from forven_tui.lessons.service import Lessons
+
+        return Lessons(self.store, self.settings.memory.lesson_step)
+
+    @cached_property
+    def runs(self) -> Runs[LearningReport]:
+        from forven_tui.runs.service import Runs
+
+        return Runs(
+            self.store,
+            self.permissions,
+            reassess_strategies=lambda ids: self.strategies.reassess_runs(ids),
+            record_trials=lambda strategy, count: self.review.record_trials(strategy, count),
+            judge=self.judge_runs,
+        )
+
+    @cached_property
+    def trades(self) -> Trades:
+        from forven_tui.trades.service import Trades
+
+        return Trades(
+            self.store,
+            self.permissions,
+            self.settings.gates.starting_balance,
+            readers=_trade_readers,
+            mark_for_review=_mark_for_review,
+            reassess=lambda ids: self.strategies.reassess(ids),
+        )
+
+    @cached_property
     def learning(self) -> Learning:
+        from forven_tui.consolidation.rules import has_drifted
         from forven_tui.learning.service import Learning
 
-        return Learning(self.store, self.settings)
+        drifted = partial(has_drifted, rules=self.settings.consolidation)
+        return Learning(self.store, self.permissions, self.settings.learning, drifted)
 
     @cached_property
     def review(self) -> Reviews:
         from forven_tui.review.service import Reviews
 
-        return Reviews(self.store, self.settings.learning)
+        return Reviews(self.store, self.permissions, self.settings.learning)
+
+    @cached_property
+    def effectiveness(self) -> Effectiveness:
+        from forven_tui.effectiveness.service import Effectiveness
+
+        return self._only("effectiveness", Effectiveness(self.store, self.settings.effectiveness, self.on_close.append))
+
+    @cached_property
+    def consolidation(self) -> Consolidation:
+        from forven_tui.consolidation.service import Consolidation
+
+        return Consolidation(
+            self.store,
+            self.permissions,
+            self.settings.consolidation,
+            self.skills,
+            self.effectiveness,
+            automatic=self.settings.brain.is_automatic and not self.attached,
+            plan=self._consolidation_plan,
+            apply=self.actions.consolidate,
+            apply_unasked=lambda transaction: self._consolidator.apply_unasked(transaction),
+        )
+
+    @cached_property
+    def _consolidator(self) -> Consolidator:
+        from forven_tui.consolidation.planning import Consolidator
+
+        rules = self.settings.consolidation, self.settings.learning
+        return Consolidator(self.store, *rules, self.skills, self.hypotheses, self.learning)
+
+    def _consolidation_plan(self) -> ConsolidationPlan:
+        from forven_tui.consolidation.planning import forven_plan
+
+        return forven_plan(self.store, self.hypotheses) if self.attached else self._consolidator.plan()
+
+    @cached_property
+    def diversity(self) -> Diversity:
+        from forven_tui.diversity.service import Diversity
+
+        return Diversity(self.store, self.settings.diversity)
+
+    @cached_property
+    def risk(self) -> Risk:
+        from forven_tui.risk.service import Risk
+
+        return Risk(
+            self.store,
+            self.permissions,
+            self.settings.risk,
+            self.environ,
+            set_paused=lambda paused, actor: self.actions.set_paused(paused, actor),
+        )
+
+    @cached_property
+    def context(self) -> Context:
+        from forven_tui.context.service import Context
+
+        parts = self.memory, self.skills, self.lessons, self.trades, self.effectiveness, self.diversity
+        return Context(self._context_rules, *parts, self._regime)
+
+    @cached_property
+    def ingest(self) -> Ingest:
+        from forven_tui.ingest.service import Ingest
+        from forven_tui.ingest.worker import import_and_judge
+
+        ingest = Ingest(
+            self.store,
+            self.permissions,
+            self.settings.ingest,
+            trades=lambda: self.trades,
+            strategies=lambda: self.strategies,
+            import_apart=partial(import_and_judge, self.home),
+            on_close=self.on_close.append,
+        )
+        return self._only("ingest", ingest)
+
+    def _only(self, name: str, service: T) -> T:
+        """For a service that holds state: threads that race to build it all get the first one's."""
+        return cast("T", vars(self).setdefault(name, service))
+
+    @property
+    def _context_rules(self) -> ContextSettings:
+        """What Forven's agents read is not ours to set."""
+        rules = self.settings.context
+        return ContextSettings(skills=5, proven_only=False, lessons=rules.lessons) if self.attached else rules
+
+    def _regime(self) -> str | None:
+        from forven_tui.risk.store import current_regime
+
+        return current_regime(self.store)
+
+    def _refresh_hypotheses(self) -> bool:
+        from forven_tui.hypotheses.files import HypothesisFiles
+        from forven_tui.skills.sweep import sweep
+
+        return sweep(self.store, HypothesisFiles(self.store)).changed
+
+    def _pay_owed_outcomes(self) -> None:
+        from forven_tui.pipeline.moves import pay_owed_outcomes
+
+        pay_owed_outcomes(self)
+
+    def export_skills(self, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
+        from forven_tui.skills.export import export_skills
+
+        guarded = self.home if self.attached else self.store.skills_folder
+        return export_skills(self.skills, guarded, folder, query, limit)
+
+    def save_csv(self, records: Iterable[object], typed: str) -> tuple[int, Path]:
+        from forven_tui.core.csv_export import save_csv
+
+        return save_csv(records, typed, self.home if self.attached else None)
 
     def judge_runs(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Bring skills, hypotheses and verdicts up to date with the runs and trades."""
@@ -145,19 +341,13 @@ class Lab:
         return self.actions.why_not(action)
 
     def require(self, action: Action) -> None:
-        if reason := self.why_not(action):
-            raise UnavailableError(reason)
+        self.permissions.require(action)
 
     def require_operator(self, actor: Actor, deed: str, action: Action = Action.CHANGE) -> None:
-        """`deed` completes the sentence "Only an operator can ..."."""
-        if not actor.is_operator:
-            raise ForbiddenError(f"Only an operator can {deed}.")
-        self.require(action)
+        self.permissions.require_operator(actor, deed, action)
 
     def require_reporter(self, actor: Actor, what: str) -> None:
-        if not actor.may_report:
-            raise ForbiddenError(f"Only an operator or a bot can report {what}.")
-        self.require(Action.CHANGE)
+        self.permissions.require_reporter(actor, what)
 
     def interrupt(self, thread_id: int) -> None:
         """Stop a slow read on another thread, which then raises a `StoreError`."""
@@ -168,3 +358,16 @@ class Lab:
         while self.on_close:
             self.on_close.pop()()
         self.store.close()
+
+
+def _trade_readers() -> TradeReaders:
+    from forven_tui.importers import trades
+
+    return trades
+
+
+def _mark_for_review(transaction: Transaction, strategy_ids: Iterable[str], names: Iterable[str]) -> None:
+    from forven_tui.evidence.families import mark_names, mark_strategies
+
+    mark_strategies(transaction.db, strategy_ids)
+    mark_names(transaction.db, names)

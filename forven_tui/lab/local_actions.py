@@ -35,7 +35,7 @@ class LocalActions:
         self._lab.learning.dismiss(seen)
 
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
-        return self._lab.consolidation.apply_here(seen, actor)
+        return self._lab._consolidator.apply(seen, actor)
 
     def set_paused(self, paused: bool, actor: Actor) -> None:
         self._lab.risk.switch.set_paused(paused, actor)

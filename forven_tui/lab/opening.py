@@ -32,8 +32,6 @@ from forven_tui.risk.kill_switch import KillSwitch
 from forven_tui.risk.rules import RiskState
 from forven_tui.risk.store import holds_our_lab, shared_home_trouble
 
-#: The kv key that holds when the lab's database was made.
-CREATED_AT = "lab:created_at"
 _FORVEN_IS_GONE = (
     f"This was a Forven home, and its {FORVEN_DATABASE} is gone, so the kill switch cannot be trusted. "
     "To go on as a standalone lab, run forven-tui risk reset."
@@ -97,7 +95,7 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
     store = Store(home, open_own_database(own_path), forven, clock)
     if is_new:
         with store.write() as transaction:
-            kv.write_value(transaction, CREATED_AT, iso(transaction.now))
+            kv.write_value(transaction, kv.CREATED_AT, iso(transaction.now))
     # Reading goes on if this fails; the next write, or the watcher, tries again and says why.
     with suppress(StoreError):
         if not attached:
@@ -110,7 +108,7 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
 def _was_attached(home: Path, environ: Mapping[str, str]) -> bool:
     """A database that only stood in for a read-only home has no date."""
     with suppress(StoreError), closing(Database(attached_data_folder(home, environ) / OWN_DATABASE)) as database:
-        return kv.read_value(database, CREATED_AT) is not None
+        return kv.read_value(database, kv.CREATED_AT) is not None
     return False
 
 

@@ -1,11 +1,10 @@
 """A confidence as lines that add up to it."""
 
+from collections.abc import Callable
 from datetime import datetime
 
-from forven_tui.consolidation.rules import has_drifted
 from forven_tui.core.text import counted
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.lab.settings import Settings
 from forven_tui.learning.confidence import NO_EVIDENCE, Score, score_days, stated_adjustment
 from forven_tui.learning.findings import Finding
 from forven_tui.learning.records import Followed
@@ -14,9 +13,14 @@ from forven_tui.skills.rules import DECIMALS, Skill, WhyLine
 
 
 def explain(
-    skill: Skill, followed: Followed | None, outcomes: float, outcome_count: int, now: datetime, settings: Settings
+    skill: Skill,
+    followed: Followed | None,
+    outcomes: float,
+    outcome_count: int,
+    now: datetime,
+    rules: LearningSettings,
+    has_drifted: Callable[[float], bool],
 ) -> tuple[WhyLine, ...]:
-    rules = settings.learning
     outcomes = round(outcomes, DECIMALS)
     from_outcomes = [WhyLine(outcomes, f"Outcomes: {counted(outcome_count, 'change')} from strategies that cited it")]
     if not (outcome_count or outcomes):
@@ -38,7 +42,7 @@ def explain(
     if finding.is_contested(rules):
         lines.append(WhyLine(None, f"Contested: {why_contested(finding, rules)}."))
     drift = score_days(finding.batches, now, rules).evidence - score.evidence
-    if has_drifted(drift, settings.consolidation):
+    if has_drifted(drift):
         lines.append(WhyLine(None, f"Its runs have aged since: consolidation will move the score by {drift:+.2f}."))
     return tuple(lines)
 

@@ -3,16 +3,18 @@
 from collections.abc import Callable
 
 from forven_tui.core.errors import ConflictError, NotFoundError
-from forven_tui.core.permissions import Actor
+from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store, Transaction
+from forven_tui.core.times import Clock, parse_time
 from forven_tui.evidence import families
 from forven_tui.evidence.store import in_groups, read_family
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.hypotheses.writer import HypothesisWriter
-from forven_tui.lab.settings import Settings
 from forven_tui.learning import store
+from forven_tui.learning.confidence import weight_since
 from forven_tui.learning.decisions import RunDecision
 from forven_tui.learning.explanation import explain
 from forven_tui.learning.extraction import extract
@@ -22,22 +24,29 @@ from forven_tui.learning.judge import Case, Judge
 from forven_tui.learning.put_back import as_last_counted
 from forven_tui.learning.renaming import follow_displaced_runs
 from forven_tui.learning.report import LearningReport
+from forven_tui.skills.detail import stated_side
 from forven_tui.skills.outcome_store import outcome_totals
-from forven_tui.skills.rules import DECIMALS, Skill, WhyLine
+from forven_tui.skills.rules import DECIMALS, Evidence, Skill, SkillDetail, WhyLine
 
 
 class Learning:
-    def __init__(self, lab_store: Store, settings: Settings) -> None:
+    def __init__(
+        self, lab_store: Store, permissions: Permissions, rules: LearningSettings, has_drifted: Callable[[float], bool]
+    ) -> None:
+        """`has_drifted` says whether consolidation would act on that change in a score."""
         self._store = lab_store
         self._db = lab_store.own
-        self._settings = settings
-        self._rules = settings.learning
+        self._permissions = permissions
+        self._rules = rules
+        self._has_drifted = has_drifted
         self._queue = families.Queue(lab_store, self._rules, "judged")
 
     def learn(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Judge every family that has new or changed runs. If it is interrupted, the next call resumes."""
         report = LearningReport()
-        if self._store.attached or not (self._queue.has_work() or store.families_to_catch_up(self._store)):
+        if not self._permissions.allows(Action.CHANGE):
+            return report
+        if not (self._queue.has_work() or store.families_to_catch_up(self._store)):
             return report
         with self._store.write() as transaction:
             self._prepare(transaction)
@@ -71,7 +80,7 @@ class Learning:
             followed = store.followed_named(self._db, skill.name)
             outcomes, count = outcome_totals(self._db, skill.name)
             counted = as_last_counted(self._db, skill, followed.written)[0] if followed else skill
-        lines = explain(counted, followed, outcomes, count, self._store.clock(), self._settings)
+        lines = explain(counted, followed, outcomes, count, self._store.clock(), self._rules, self._has_drifted)
         if lag := round(skill.confidence - counted.confidence, DECIMALS):
             return (*lines, WhyLine(lag, "Put back: an earlier version's score, until its runs are next counted"))
         return lines
@@ -130,6 +139,26 @@ class Learning:
     ) -> LearningReport:
         case = self._case(read_family(self._db, family))
         return Judge(transaction, HypothesisWriter(transaction), case, self._rules).judge(early)
+
+
+class LearnedScoring:
+    """Our rule, as the skills service shows it."""
+
+    def __init__(self, learning: Learning, rules: LearningSettings, clock: Clock) -> None:
+        self._learning = learning
+        self._rules = rules
+        self._clock = clock
+
+    def explain(self, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
+        return self._learning.explain(skill)
+
+    def supports(self, entry: Evidence) -> bool | None:
+        return stated_side(entry)
+
+    def weight(self, entry: Evidence, detail: SkillDetail) -> float | None:
+        """As of today, and only for what learning wrote."""
+        recorded = parse_time(entry.get("recorded_at"))
+        return weight_since(recorded, self._clock(), self._rules) if recorded and "supports" in entry else None
 
 
 def _as_seen(transaction: Transaction, seen: Hypothesis) -> Hypothesis:

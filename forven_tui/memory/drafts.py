@@ -1,19 +1,13 @@
 """Text that is typed and not yet saved. Plain files, so that a busy database cannot cost a draft."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, unquote
 
 from forven_tui.core.files import explained, read_if_present, write_atomically
-from forven_tui.core.places import attached_data_folder
 from forven_tui.core.values import dump_json, load_object
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
 
 DRAFTS_FOLDER = "drafts"
 _SUFFIX = ".json"
@@ -22,9 +16,8 @@ _SUFFIX = ".json"
 class Drafts:
     """Kept with the lab's data, or in the user's data folder while that is full or read-only."""
 
-    def __init__(self, lab: Lab) -> None:
-        spare = attached_data_folder(lab.home, lab.environ)
-        self._folders = [folder / DRAFTS_FOLDER for folder in dict.fromkeys((lab.data_folder, spare))]
+    def __init__(self, usual: Path, spare: Path) -> None:
+        self._folders = [folder / DRAFTS_FOLDER for folder in dict.fromkeys((usual, spare))]
 
     def load(self, name: str) -> dict[str, Any] | None:
         # The spare goes once the usual place takes a draft, so where it exists it is the newer.

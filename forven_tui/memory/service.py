@@ -1,20 +1,15 @@
 """The brain's memory: reading, changing and restoring it, in both modes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import NotFoundError, StoreError, UnavailableError
 from forven_tui.core.listing import Listing, Query
+from forven_tui.core.permissions import Actor
+from forven_tui.core.store import Store
 from forven_tui.memory import rules
 from forven_tui.memory.rules import MemoryChange, MemoryClashError, MemoryNote, Mutation
 from forven_tui.memory.store import MemoryStore
-
-if TYPE_CHECKING:
-    from forven_tui.core.permissions import Actor
-    from forven_tui.lab.lab import Lab
 
 _KEEPING_PATIENCE_SECONDS = 1
 #: How often an add or a remove is worked out anew when Forven's brain writes at the same moment.
@@ -24,27 +19,27 @@ _RETRIES = 3
 class Memory:
     """Each write returns the note as it then is. One that changes nothing is not logged."""
 
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._store = MemoryStore(lab.store, rules.DEFAULT_CAP if lab.attached else lab.settings.memory.cap)
+    def __init__(self, store: Store, cap: int, save: Callable[[str, MemoryNote, Actor, Mutation], None]) -> None:
+        self._store = store
+        self._save = save
+        self._rows = MemoryStore(store, cap)
         #: The history, newest first.
-        self.listing: Listing[MemoryChange] = self._store.listing
+        self.listing: Listing[MemoryChange] = self._rows.listing
 
     def note(self) -> MemoryNote:
         """The note now. Forven forgets all but the start of old versions, so each one seen is kept."""
-        note, stamp = self._store.read()
+        note, stamp = self._rows.read()
         # A full disk or a busy database must not stop anyone from reading.
         with suppress(StoreError):
-            if note.body and self._store.whole_text(stamp) != note.body:
-                with self._lab.store.write(_KEEPING_PATIENCE_SECONDS) as transaction:
-                    self._store.keep(transaction, stamp, note.body)
+            if note.body and self._rows.whole_text(stamp) != note.body:
+                with self._store.write(_KEEPING_PATIENCE_SECONDS) as transaction:
+                    self._rows.keep(transaction, stamp, note.body)
         return note
 
     def tick(self) -> None:
         """Keep the versions that Forven's brain writes while nobody is looking at the note."""
-        if self._lab.attached:
-            with suppress(StoreError):
-                self.note()
+        with suppress(StoreError):
+            self.note()
 
     def fence_hash(self) -> str:
         return rules.fence_hash(self.note().body)
@@ -80,13 +75,13 @@ class Memory:
         return self.set(change.before if before else change.after, actor, revision)
 
     def write_here(self, body: str, seen: MemoryNote, actor: Actor, mutation: Mutation) -> None:
-        """The standalone writer behind `lab.actions.save_memory`."""
-        with self._lab.store.write() as transaction:
+        """The standalone writer behind `Actions.save_memory`."""
+        with self._store.write() as transaction:
             current = self.note()
             if (current.revision, current.body) != (seen.revision, seen.body):
                 raise MemoryClashError(current)
             rules.check_fits(body, current)
-            self._store.write(transaction, current.body, body, actor.value, mutation)
+            self._rows.write(transaction, current.body, body, actor.value, mutation)
 
     def _apply_to_latest(self, edit: Callable[[str], str], actor: Actor, mutation: Mutation) -> MemoryNote:
         for _ in range(_RETRIES):
@@ -100,7 +95,7 @@ class Memory:
         # Kept before the transaction, which a request that fails after taking effect would roll back.
         self.note()
         # Our own database's lock makes our processes take turns in both modes; Forven's API has none.
-        with self._lab.store.write():
+        with self._store.write():
             seen = self.note()
             body = edit(seen.body)
             if body == seen.body:
@@ -108,5 +103,5 @@ class Memory:
             if revision not in (None, seen.revision):
                 raise MemoryClashError(seen)
             rules.check_fits(body, seen)
-            self._lab.actions.save_memory(body, seen, actor, mutation)
+            self._save(body, seen, actor, mutation)
             return self.note()

@@ -5,12 +5,13 @@ from functools import partial
 
 from forven_tui.core.errors import NotFoundError
 from forven_tui.core.listing import Listing
+from forven_tui.core.permissions import Action, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.core.text import name_key
 from forven_tui.evidence import families
 from forven_tui.evidence.owners import name_behind
-from forven_tui.evidence.store import attached_trials, in_groups, read_family, trading_of
+from forven_tui.evidence.store import attached_trials, declare_trials, in_groups, read_family, trading_of
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review import store
@@ -25,16 +26,17 @@ from forven_tui.runs.store import series_of_run, trades_of
 class Reviews:
     """Reads give what `refresh` last stored."""
 
-    def __init__(self, lab_store: Store, rules: LearningSettings) -> None:
+    def __init__(self, lab_store: Store, permissions: Permissions, rules: LearningSettings) -> None:
         self._store = lab_store
         self._db = lab_store.own
+        self._permissions = permissions
         self._rules = rules
         self._queue = families.Queue(lab_store, rules, "reviewed")
         self.listing: Listing[Told] = store.review_listing(self._db, lab_store.clock, self._tell)
 
     @property
     def is_behind(self) -> bool:
-        return not self._store.attached and self._queue.has_work()
+        return self._permissions.allows(Action.CHANGE) and self._queue.has_work()
 
     def refresh(self, progress: Callable[[Progress], None] | None = None) -> None:
         """It changes no file but the database."""
@@ -75,6 +77,13 @@ class Reviews:
         raise NotFoundError(
             f"No run is of a strategy named {strategy[:80]!r}. {''.join(nearest)}See: forven-tui review"
         )
+
+    def record_trials(self, strategy: str, count: int) -> None:
+        """For `Runs.declare_trials`, which checks the actor and the count."""
+        self.refresh()
+        name = name_key(self.get(strategy).strategy)
+        with self._store.write() as transaction:
+            declare_trials(transaction.db, name, count)
 
     def with_reasons(self, review: Review) -> Told:
         return self._tell(review)._replace(reasons=tuple(reasons(review, self.breakdown(review))))

@@ -1,15 +1,15 @@
 """The backtest runs that the lab has stored."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import Generic, TypeVar
 
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Actor
-from forven_tui.core.text import name_key, storable
-from forven_tui.evidence.store import declare_trials
+from forven_tui.core.permissions import Actor, Permissions
+from forven_tui.core.store import Store
+from forven_tui.core.text import storable
+from forven_tui.hypotheses.rules import SupportingBacktest
+from forven_tui.hypotheses.service import market_of
 from forven_tui.hypotheses.store import open_hypothesis_id
 from forven_tui.runs.dates import check_dates
 from forven_tui.runs.records import LONGEST_NOTE, Run, RunDetail, RunLabels
@@ -17,18 +17,29 @@ from forven_tui.runs.series import RunSeries
 from forven_tui.runs.store import run_detail, run_listing, runs_by_id, series_of_run
 from forven_tui.runs.writer import RunWriter
 
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
-    from forven_tui.learning.report import LearningReport
+#: What learning says of a change to the runs.
+Report = TypeVar("Report")
 
 MOST_DECLARED = 10**9
 
 
-class Runs:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._database = lab.store.own
-        self.listing: Listing[Run] = run_listing(self._database, lab.clock)
+class Runs(Generic[Report]):
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        *,
+        reassess_strategies: Callable[[Sequence[int]], None],
+        record_trials: Callable[[str, int], None],
+        judge: Callable[[], Report],
+    ) -> None:
+        self._store = store
+        self._database = store.own
+        self._permissions = permissions
+        self._reassess_strategies = reassess_strategies
+        self._record_trials = record_trials
+        self._judge = judge
+        self.listing: Listing[Run] = run_listing(self._database, store.clock)
 
     def get(self, run_id: int) -> Run:
         return self._all_of([run_id])[0]
@@ -36,6 +47,22 @@ class Runs:
     def by_id(self, ids: Iterable[int]) -> dict[int, Run]:
         """Those that exist."""
         return runs_by_id(self._database, ids)
+
+    def as_support(self, ids: Sequence[str]) -> dict[str, SupportingBacktest]:
+        """Those that exist, under the ids that a hypothesis's file gives."""
+        runs = self.by_id(int(each) for each in ids if each.isascii() and each.isdigit() and len(each) < 19)
+        return {
+            str(run.id): SupportingBacktest(
+                str(run.id),
+                run.name,
+                market_of(run.asset, run.timeframe),
+                run.effective_sharpe,
+                run.trades,
+                run.max_drawdown,
+                run.recorded_at,
+            )
+            for run in runs.values()
+        }
 
     def series(self, run_id: int) -> RunSeries:
         return series_of_run(self._database, run_id)
@@ -52,11 +79,11 @@ class Runs:
 
     def set_note(self, run_id: int, note: str, actor: Actor, *, seen: str | None = None) -> Run:
         """`seen` is the note that the operator started from. An empty note removes it."""
-        self._lab.require_operator(actor, "change a stored run")
+        self._permissions.require_operator(actor, "change a stored run")
         note = storable(note).strip()
         if len(note) > LONGEST_NOTE:
             raise InvalidInputError(f"A note takes at most {LONGEST_NOTE:,} characters; this has {len(note):,}.")
-        with self._lab.store.write() as transaction:
+        with self._store.write() as transaction:
             current = self.get(run_id).note
             if seen is not None and current not in (seen, note):
                 raise ConflictError(
@@ -65,35 +92,32 @@ class Runs:
             RunWriter(transaction).set_note(run_id, note)
             return self.get(run_id)
 
-    def set_excluded(self, ids: Sequence[int], excluded: bool, actor: Actor) -> LearningReport:
+    def set_excluded(self, ids: Sequence[int], excluded: bool, actor: Actor) -> Report:
         """Take runs out of all evidence, or put them back, and score again what they bear on."""
         return self._change(ids, actor, lambda writer, run_id: writer.set_excluded(run_id, excluded))
 
-    def label(self, ids: Sequence[int], labels: RunLabels, actor: Actor) -> LearningReport:
+    def label(self, ids: Sequence[int], labels: RunLabels, actor: Actor) -> Report:
         """Unlike on import, these stand over what the files say. An empty one gives the files' back."""
         given = labels.given()
-        check_dates(given, self._lab.clock())
+        check_dates(given, self._store.clock())
         return self._change(ids, actor, lambda writer, run_id: writer.set_labels(run_id, given))
 
-    def declare_trials(self, strategy: str, count: int, actor: Actor) -> LearningReport:
+    def declare_trials(self, strategy: str, count: int, actor: Actor) -> Report:
         """Say how many trials of a strategy were run and never imported, in place of any earlier number."""
-        self._lab.require_operator(actor, "declare trials")
+        self._permissions.require_operator(actor, "declare trials")
         if not 0 <= count <= MOST_DECLARED:
             raise InvalidInputError(f"The number of trials must be from 0 to {MOST_DECLARED:,}.")
-        self._lab.review.refresh()
-        name = name_key(self._lab.review.get(strategy).strategy)
-        with self._lab.store.write() as transaction:
-            declare_trials(transaction.db, name, count)
-        return self._lab.judge_runs()
+        self._record_trials(strategy, count)
+        return self._judge()
 
-    def _change(self, ids: Sequence[int], actor: Actor, change: Callable[[RunWriter, int], object]) -> LearningReport:
-        self._lab.require_operator(actor, "change a stored run")
-        with self._lab.store.write() as transaction:
+    def _change(self, ids: Sequence[int], actor: Actor, change: Callable[[RunWriter, int], object]) -> Report:
+        self._permissions.require_operator(actor, "change a stored run")
+        with self._store.write() as transaction:
             writer = RunWriter(transaction)
             for run in self._all_of(ids):
                 change(writer, run.id)
-            self._lab.strategies.reassess_runs(ids)
-        return self._lab.judge_runs()
+            self._reassess_strategies(ids)
+        return self._judge()
 
     def _all_of(self, ids: Sequence[int]) -> list[Run]:
         runs = self.by_id(ids)

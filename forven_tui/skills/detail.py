@@ -1,40 +1,38 @@
 """Everything about one skill: its file, its evidence, its past, and why its confidence is what it is."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import InvalidInputError, StoreError
+from forven_tui.core.store import Store
 from forven_tui.skills import forven_confidence, history
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills import store as reading
 from forven_tui.skills.evidence_file import load_evidence
 from forven_tui.skills.folders import SKILL_FILE, archived_folder, original_name, sight_skill
-from forven_tui.skills.rules import Evidence, Skill, SkillDetail, SkillRow, WhyLine
+from forven_tui.skills.rules import Evidence, Skill, SkillDetail, SkillRow, WhyLine, sharpe_of
 from forven_tui.skills.trends import trend_of
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
 
 _MOST_VERSIONS = 200
 _MOST_OUTCOMES = 200
 _TREND_POINTS = 30
 
+Explain = Callable[[Skill, SkillDetail], tuple[WhyLine, ...]]
 
-def skill_detail(lab: Lab, row: SkillRow, most: int | None = None) -> SkillDetail:
+
+def skill_detail(store: Store, row: SkillRow, most: int | None, explain: Explain) -> SkillDetail:
     """With at most that many versions and outcomes."""
-    folder = lab.store.skills_folder / (archived_folder(row.name) if row.archived else row.name)
+    folder = store.skills_folder / (archived_folder(row.name) if row.archived else row.name)
     found = sight_skill(str(folder))
     evidence, evidence_problem = _evidence(folder)
-    skill = reading.skill_at(lab.store.own, row.name, archived=row.archived)
+    skill = reading.skill_at(store.own, row.name, archived=row.archived)
     detail = SkillDetail(
         row, skill, found.path if found else str(folder / SKILL_FILE), evidence, evidence_problem, (), (), 0, (), 0
     )
     try:
-        with lab.store.source.snapshot():
-            return _with_past(lab, detail, most)
+        with store.source.snapshot():
+            return _with_past(store, detail, most, explain)
     except StoreError as error:
         why = (WhyLine(skill.confidence, "as its file states"),) if skill else ()
         return replace(detail, why=why, database_problem=str(error))
@@ -47,8 +45,8 @@ def _evidence(folder: Path) -> tuple[tuple[Evidence, ...], str | None]:
         return (), str(error)
 
 
-def _with_past(lab: Lab, detail: SkillDetail, most: int | None) -> SkillDetail:
-    database, row = lab.store.source, detail.row
+def _with_past(store: Store, detail: SkillDetail, most: int | None, explain: Explain) -> SkillDetail:
+    database, row = store.source, detail.row
     name = original_name(row.name) if row.archived else row.name
     detail = replace(
         detail,
@@ -59,16 +57,32 @@ def _with_past(lab: Lab, detail: SkillDetail, most: int | None) -> SkillDetail:
     )
     if detail.skill is None:
         return detail
-    trend = trend_of(lab.store, name, detail.skill.confidence, _TREND_POINTS)
-    return replace(detail, row=row._replace(trend=trend), why=_why(lab, replace(detail.skill, name=name), detail))
+    trend = trend_of(store, name, detail.skill.confidence, _TREND_POINTS)
+    return replace(detail, row=row._replace(trend=trend), why=explain(replace(detail.skill, name=name), detail))
 
 
-def _why(lab: Lab, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
-    if not lab.attached:
-        return tuple(lab.learning.explain(skill))
-    database = lab.store.source
-    recount = forven_confidence.last_recount(detail.history)
-    if recount is None and detail.history_count > len(detail.history):
-        recount = forven_confidence.last_recount(history.versions(database, skill.name))
-    recount = recount if detail.evidence else None
-    return forven_confidence.explain(detail, recount, outcomes.sum_after(database, skill.name, recount), lab.clock())
+class ForvenScoring:
+    """Forven's rule, worked back from its last recount of the evidence."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def explain(self, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
+        database = self._store.source
+        recount = forven_confidence.last_recount(detail.history)
+        if recount is None and detail.history_count > len(detail.history):
+            recount = forven_confidence.last_recount(history.versions(database, skill.name))
+        recount = recount if detail.evidence else None
+        since = outcomes.sum_after(database, skill.name, recount)
+        return forven_confidence.explain(detail, recount, since, self._store.clock())
+
+    def supports(self, entry: Evidence) -> bool | None:
+        return stated_side(entry) if sharpe_of(entry) is None else forven_confidence.supports(entry)
+
+    def weight(self, entry: Evidence, detail: SkillDetail) -> float | None:
+        recount = forven_confidence.last_recount(detail.history)
+        return forven_confidence.weight(entry, recount) if recount else None
+
+
+def stated_side(entry: Evidence) -> bool | None:
+    return stated if isinstance(stated := entry.get("supports"), bool) else None

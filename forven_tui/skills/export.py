@@ -1,11 +1,8 @@
 """Writing a lab's skills to a folder that coding agents load."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.files import explained, read_if_present, write_atomically
@@ -23,16 +20,14 @@ from forven_tui.skills.agent_skills import (
     without_checksums,
 )
 from forven_tui.skills.folders import EVIDENCE_FILE, SKILL_FILE
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
+from forven_tui.skills.service import Skills
 
 
-def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
-    """Write the matching skills. Only what an earlier export wrote, and nobody edited, is ever replaced."""
-    _refuse_the_labs_own(lab, folder)
-    lab.skills.refresh()
-    names = [row.name for row in lab.skills.brief.rows(query, limit)]
+def export_skills(skills: Skills, guarded: Path, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
+    """Write the matching skills, never inside `guarded`. Only an earlier export that nobody edited is replaced."""
+    _refuse_the_labs_own(guarded, folder)
+    skills.refresh()
+    names = [row.name for row in skills.brief.rows(query, limit)]
     exported: dict[str, None] = {}
     skipped = []
     with explained(folder, "written"):
@@ -41,7 +36,7 @@ def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None
             try:
                 if portable_name(name) in exported:
                     raise ConflictError(f"Another skill was exported as {portable_name(name)}.")
-                _export(lab, name, folder)
+                _export(skills, guarded, name, folder)
             except (ConflictError, InvalidInputError, NotFoundError) as error:
                 skipped.append(SkippedSkill(name, str(error)))
             else:
@@ -51,17 +46,17 @@ def export_skills(lab: Lab, folder: Path, query: Query, limit: int | None = None
     return ExportReport(str(folder), tuple(exported), tuple(skipped), tuple(sorted(stale)))
 
 
-def _export(lab: Lab, name: str, folder: Path) -> None:
-    detail = lab.skills.detail(name)
+def _export(skills: Skills, guarded: Path, name: str, folder: Path) -> None:
+    detail = skills.detail(name)
     if detail.skill is None:
         raise InvalidInputError(f"It cannot be read: {detail.row.problem}")
     if not portable_name(name):
         raise InvalidInputError("Its name has no letter or digit that the specification allows.")
     target = folder / portable_name(name)
-    _refuse_the_labs_own(lab, target)
+    _refuse_the_labs_own(guarded, target)
     if os.path.lexists(target) and not _is_ours(target) and (not target.is_dir() or any(target.iterdir())):
         raise ConflictError(f"{target} exists and is not an earlier export.")
-    original, _ = lab.skills.text(name)
+    original, _ = skills.text(name)
     text, evidence = portable_text(detail.skill, original), dump_json(detail.evidence, indent=2) + "\n"
     _refuse_edits(target, text, evidence)
     _write(target / SKILL_FILE, with_checksums(text, evidence))
@@ -80,8 +75,7 @@ def _read(path: Path) -> str:
     return (read_if_present(path) or b"").decode(errors="surrogateescape")
 
 
-def _refuse_the_labs_own(lab: Lab, path: Path) -> None:
-    guarded = lab.home if lab.attached else lab.store.skills_folder
+def _refuse_the_labs_own(guarded: Path, path: Path) -> None:
     if is_inside(path, guarded):
         raise InvalidInputError(f"{path} belongs to the lab itself. Export to a folder outside {guarded}.")
 

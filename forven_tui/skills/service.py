@@ -2,46 +2,89 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.partial_reads import unless_unreadable
-from forven_tui.core.permissions import Actor
+from forven_tui.core.permissions import Actor, Permissions
+from forven_tui.core.store import Store
 from forven_tui.skills import store as reading
-from forven_tui.skills.rules import Skill, SkillDetail, SkillRow, SkillTotals, SkillVersion, skill_name
+from forven_tui.skills.rules import (
+    Evidence,
+    Skill,
+    SkillDetail,
+    SkillRow,
+    SkillTotals,
+    SkillVersion,
+    WhyLine,
+    skill_name,
+)
 from forven_tui.skills.trends import trend_of
 
 if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
     from forven_tui.skills.sweep import OnProgress
 
 _CHANGE = "change a skill; an agent can propose an update"
-_FORVEN_TOP = 5
 _LIST_TREND_POINTS = 12
 
 
+class Scoring(Protocol):
+    """The rule by which evidence becomes confidence: Forven's in its home, and ours in ours."""
+
+    def explain(self, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
+        """Lines that add up to the confidence."""
+
+    def supports(self, entry: Evidence) -> bool | None:
+        """None for an entry that takes no side."""
+
+    def weight(self, entry: Evidence, detail: SkillDetail) -> float | None: ...
+
+
 class Skills:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._store = lab.store
-        listing = partial(reading.skill_listing, lab.store, read_by_agents=self.read_by_agents)
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        *,
+        top_count: int,
+        proven_only: bool,
+        regime: Callable[[], str | None],
+        scoring: Callable[[], Scoring],
+        refresh_hypotheses: Callable[[], bool],
+        revisit: Callable[[str], None],
+        pay_owed_outcomes: Callable[[], None],
+    ) -> None:
+        """`revisit` has learning judge a skill again, inside the write that archives or restores it."""
+        self._store = store
+        self._permissions = permissions
+        self._top_count = top_count
+        self._proven_only = proven_only
+        self._regime = regime
+        self._scoring = scoring
+        self._refresh_hypotheses = refresh_hypotheses
+        self._revisit = revisit
+        self._pay_owed_outcomes = pay_owed_outcomes
+        listing = partial(reading.skill_listing, store, read_by_agents=self.read_by_agents)
         self.listing: Listing[SkillRow] = listing(archived=False, finish=self._with_trends)
         self.archived: Listing[SkillRow] = listing(archived=True, finish=list)
         #: The same as `listing` without the trends, which cost queries for each row.
         self.brief: Listing[SkillRow] = listing(archived=False, finish=self._marked)
 
+    @property
+    def scoring(self) -> Scoring:
+        return self._scoring()
+
     def refresh(self, progress: OnProgress | None = None) -> bool:
         """Read the skill and hypothesis files that have changed. True if any had."""
-        from forven_tui.hypotheses.files import HypothesisFiles
         from forven_tui.skills.index import SkillFiles
         from forven_tui.skills.sweep import sweep
 
         skills = sweep(self._store, SkillFiles(self._store), progress=progress)
-        return sweep(self._store, HypothesisFiles(self._store)).changed or skills.changed
+        return self._refresh_hypotheses() or skills.changed
 
     def row(self, name: str, *, archived: bool | None = None) -> SkillRow:
         """A skill in use, else an archived one, unless `archived` says which."""
@@ -57,7 +100,7 @@ class Skills:
     def detail_of(self, row: SkillRow, most: int | None = None) -> SkillDetail:
         from forven_tui.skills.detail import skill_detail
 
-        return skill_detail(self._lab, row, most)
+        return skill_detail(self._store, row, most, self.scoring.explain)
 
     def skills(self, names: Sequence[str]) -> dict[str, Skill]:
         """Those that are in use and can be read."""
@@ -67,14 +110,12 @@ class Skills:
         self, regime: str | None = None, *, limit: int | None = None, proven_only: bool | None = None
     ) -> list[Skill]:
         """What agents read in a regime, or with none."""
-        rules = self._lab.settings.context
-        limit = _FORVEN_TOP if self._lab.attached else rules.skills if limit is None else limit
-        if proven_only is None:
-            proven_only = rules.proven_only and not self._lab.attached
+        limit = self._top_count if limit is None else limit
+        proven_only = self._proven_only if proven_only is None else proven_only
         return reading.for_agents(self._store, regime, limit, proven_only=proven_only)
 
     def read_by_agents(self) -> list[str]:
-        return [skill.name for skill in self.top(unless_unreadable(self._lab.status.regime))]
+        return [skill.name for skill in self.top(unless_unreadable(self._regime))]
 
     def best(self, regime: str | None, kind: str | None, min_confidence: float, limit: int) -> list[Skill]:
         return reading.best(self._store.own, regime, kind, min_confidence, limit)
@@ -101,7 +142,7 @@ class Skills:
     def save_text(self, name: str, text: str, revision: str, actor: Actor) -> Skill:
         from forven_tui.skills.writer import SkillWriter
 
-        self._lab.require_operator(actor, _CHANGE)
+        self._permissions.require_operator(actor, _CHANGE)
         with self._store.write() as tx:
             writer = SkillWriter(tx)
             if writer.revision(name) != revision:
@@ -112,25 +153,24 @@ class Skills:
         """Return its name in the archive."""
         from forven_tui.skills.writer import SkillWriter
 
-        self._lab.require_operator(actor, _CHANGE)
+        self._permissions.require_operator(actor, _CHANGE)
         with self._store.write() as tx:
             writer = SkillWriter(tx)
             if revision is not None and writer.revision(name) not in (revision, None):
                 raise ConflictError(f"{name} has changed since you looked. Nothing was archived.")
             archived_name = writer.archive(name, "by hand", actor)
-            self._lab.learning.revisit(name)
+            self._revisit(name)
         return archived_name
 
     def restore(self, name: str, actor: Actor) -> str:
-        from forven_tui.pipeline.moves import pay_owed_outcomes
         from forven_tui.skills.writer import SkillWriter
 
-        self._lab.require_operator(actor, _CHANGE)
+        self._permissions.require_operator(actor, _CHANGE)
         with self._store.write() as tx:
             name = SkillWriter(tx).restore(name, actor)
             with suppress(InvalidInputError):
-                self._lab.learning.revisit(name)
-        pay_owed_outcomes(self._lab)
+                self._revisit(name)
+        self._pay_owed_outcomes()
         return name
 
     def _marked(self, rows: list[SkillRow]) -> list[SkillRow]:

@@ -79,3 +79,9 @@ def paper_record(
         trading_days=len({moment.date() for moment in dates}),
         equity=tuple(curve[at] for at in points_to_keep(curve, _CURVE_POINTS)) if curve else (),
     )
+
+
+def how_to_give_balance(kind: str, strategy: str = "STRATEGY") -> str:
+    """Completes the sentence "It needs ..."."""
+    command = f"forven-tui trades import --for {strategy} --kind {kind} --balance AMOUNT"
+    return f"the account's balance at the first {kind} trade: {command}"

@@ -7,16 +7,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, Protocol
 
 from forven_tui.core.errors import ForbiddenError, InvalidInputError
 from forven_tui.core.listing import Listing, Query
-from forven_tui.core.permissions import Actor
-from forven_tui.core.store import Transaction
+from forven_tui.core.permissions import Actor, Permissions
+from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key, storable
-from forven_tui.evidence.families import mark_names, mark_strategies
-from forven_tui.gates.trading import how_to_give_balance
-from forven_tui.strategies.paper import PaperRecord, paper_record
+from forven_tui.strategies.paper import PaperRecord, how_to_give_balance, paper_record
 from forven_tui.trades.history import history_listing
 from forven_tui.trades.rules import (
     Trade,
@@ -34,16 +32,40 @@ from forven_tui.trades.store import TradeStore
 from forven_tui.trades.writer import TradeWriter, withdraw_citations
 
 if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
     from forven_tui.trades.owners import Owner
 
 _NO_LABELS = TradeLabels()
 
 
+class TradeReaders(Protocol):
+    def read_file(self, path: Path, /) -> TradeFile: ...
+
+    def read_data(self, data: bytes, name: str, /) -> TradeFile: ...
+
+    def read_stream(self, stream: BinaryIO, name: str, /) -> TradeFile: ...
+
+    def read_value(self, value: object, /) -> TradeFile: ...
+
+
 class Trades:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._trades = TradeStore(lab.store)
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        starting_balance: float,
+        *,
+        readers: Callable[[], TradeReaders],
+        mark_for_review: Callable[[Transaction, Iterable[str], Iterable[str]], None],
+        reassess: Callable[[list[str]], None],
+    ) -> None:
+        """`mark_for_review` takes the ids and the name keys of strategies whose verdicts are now out of date."""
+        self._store = store
+        self._permissions = permissions
+        self._starting_balance = starting_balance
+        self._readers = readers
+        self._mark_for_review = mark_for_review
+        self._reassess_strategies = reassess
+        self._trades = TradeStore(store)
 
     @property
     def listing(self) -> Listing[Trade]:
@@ -64,12 +86,12 @@ class Trades:
     @property
     def history(self) -> Listing[TradeChange]:
         """Corrections, moves, removals and balances, newest first."""
-        return history_listing(self._lab.store)
+        return history_listing(self._store)
 
     def records(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], PaperRecord]:
         """What the gates read."""
         ids = [*strategy_ids]
-        balances, fallback = self._trades.balances(ids), self._lab.settings.gates.starting_balance
+        balances, fallback = self._trades.balances(ids), self._starting_balance
         return {
             key: paper_record(
                 [(trade.closed_at, trade.pnl, trade.equity_return) for trade in trades], balances.get(key), fallback
@@ -83,12 +105,12 @@ class Trades:
 
     def import_file(self, path: Path, labels: TradeLabels = _NO_LABELS, *, actor: Actor) -> TradeImport:
         """Store all of a file's trades that are new, or none."""
-        from forven_tui.importers.trades import read_file
-
         name = os.path.abspath(path)
         # A pipe has the same path whatever comes through it.
         is_file = os.path.isfile(name) and not name.startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
-        return self._import(lambda: read_file(path), TradeSource(name, is_file, on_disk=is_file), labels, actor)
+        return self._import(
+            lambda: self._readers().read_file(path), TradeSource(name, is_file, on_disk=is_file), labels, actor
+        )
 
     def import_data(
         self,
@@ -99,45 +121,41 @@ class Trades:
         actor: Actor,
         is_one_file: bool = False,
     ) -> TradeImport:
-        from forven_tui.importers.trades import read_data
-
-        return self._import(lambda: read_data(data, name), TradeSource(name, is_one_file), labels, actor)
+        return self._import(
+            lambda: self._readers().read_data(data, name), TradeSource(name, is_one_file), labels, actor
+        )
 
     def import_stream(
         self, stream: BinaryIO, name: str, labels: TradeLabels = _NO_LABELS, *, actor: Actor
     ) -> TradeImport:
-        from forven_tui.importers.trades import read_stream
-
-        return self._import(lambda: read_stream(stream, name), TradeSource(name), labels, actor)
+        return self._import(lambda: self._readers().read_stream(stream, name), TradeSource(name), labels, actor)
 
     def import_value(
         self, value: object, source: str, labels: TradeLabels = _NO_LABELS, *, actor: Actor
     ) -> TradeImport:
         """Store parsed JSON: one trade or a list of them."""
-        from forven_tui.importers.trades import read_value
-
-        return self._import(lambda: read_value(value), TradeSource(source), labels, actor)
+        return self._import(lambda: self._readers().read_value(value), TradeSource(source), labels, actor)
 
     def import_bot(self, file: TradeFile, source: str, *, actor: Actor) -> TradeImport:
         """Store a bot's trades under their own strategy's name, whether or not the lab knows it."""
-        self._lab.require_reporter(actor, "trades")
-        return self._store(file, TradeSource(source), TradeLabels(allow_unknown=True, keep_owners=True), actor)
+        self._permissions.require_reporter(actor, "trades")
+        return self._save(file, TradeSource(source), TradeLabels(allow_unknown=True, keep_owners=True), actor)
 
     def set_balance(self, strategy: str, kind: TradeKind, amount: float, actor: Actor) -> TradeImport:
         """Give the account's size at a strategy's first trade, without a file."""
-        self._lab.require_reporter(actor, "trades")
-        return self._store(TradeFile([]), TradeSource("--balance"), TradeLabels(strategy, kind, balance=amount), actor)
+        self._permissions.require_reporter(actor, "trades")
+        return self._save(TradeFile([]), TradeSource("--balance"), TradeLabels(strategy, kind, balance=amount), actor)
 
     def remove(self, query: Query, *, actor: Actor) -> int:
         """Remove the matching trades, to undo a wrong import. Returns how many."""
-        self._lab.require_operator(actor, "remove trades")
-        with self._lab.store.write() as transaction:
+        self._permissions.require_operator(actor, "remove trades")
+        with self._store.write() as transaction:
             found: dict[int, tuple[str, TradeKind]] = {}
             sources: defaultdict[str, set[str | None]] = defaultdict(set)
             for trade in self.listing.rows(query):
                 found[int(trade.id)] = trade.strategy_id, trade.kind
                 sources[trade.strategy_id].add(trade.source)
-            mark_strategies(transaction.db, sources)
+            self._mark_for_review(transaction, sources, ())
             writer = TradeWriter(transaction, actor)
             writer.remove(found)
             writer.forget_balances_without_trades(set(found.values()))
@@ -155,24 +173,23 @@ class Trades:
     def _import(
         self, read: Callable[[], TradeFile], source: TradeSource, labels: TradeLabels, actor: Actor
     ) -> TradeImport:
-        self._lab.require_reporter(actor, "trades")
+        self._permissions.require_reporter(actor, "trades")
         try:
-            return self._store(read(), source, labels, actor)
+            return self._save(read(), source, labels, actor)
         except InvalidInputError as error:
             raise InvalidInputError(f"{storable(source.name)}: {error} Nothing was imported from it.") from error
 
-    def _store(self, file: TradeFile, source: TradeSource, labels: TradeLabels, actor: Actor) -> TradeImport:
+    def _save(self, file: TradeFile, source: TradeSource, labels: TradeLabels, actor: Actor) -> TradeImport:
         from forven_tui.trades.importing import Import
 
-        with self._lab.store.write() as transaction:
+        with self._store.write() as transaction:
             before = self._trades.revision()
             importing = Import(transaction, file, replace(source, name=storable(source.name)), labels, actor)
             report = importing.run()
             if self._trades.revision() != before:
-                mark_strategies(transaction.db, importing.touched)
                 # They may have been moved away from the name in the file.
                 names = {each.strategy for each in file.entries}
-                mark_names(transaction.db, {name_key(name) for name in names if name})
+                self._mark_for_review(transaction, importing.touched, {name_key(name) for name in names if name})
             self._reassess(importing.touched)
         accounts = importing.owners if report.imported else []
         if report.balance:
@@ -193,4 +210,4 @@ class Trades:
     def _reassess(self, strategy_ids: Iterable[str]) -> None:
         """The pipeline's list shows what blocks each strategy, and trades change that."""
         if in_pipeline := sorted({each for each in strategy_ids if not is_outside(each)}):
-            self._lab.strategies.reassess(in_pipeline)
+            self._reassess_strategies(in_pipeline)

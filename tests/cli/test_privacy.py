@@ -6,7 +6,6 @@ import tarfile
 
 import pytest
 
-from forven_tui.core.csv_file import save_csv
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.opening import create_lab, open_lab
 from tests.builders import write_skill
@@ -40,7 +39,7 @@ def test_all_that_a_new_lab_writes_is_private(lab, home, tmp_path):
     lab.drafts.save("memory", {"text": "unsaved"})
     assert (home / "forven-tui.db-wal").exists()
     assert open_paths(home) == []
-    assert not is_open(save_csv(lab, lab.runs.listing.rows(), str(tmp_path / "runs.csv"))[1])
+    assert not is_open(lab.save_csv(lab.runs.listing.rows(), str(tmp_path / "runs.csv"))[1])
 
 
 def test_a_released_lab_becomes_private_when_it_is_opened(home):

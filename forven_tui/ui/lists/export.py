@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from forven_tui.core.csv_file import save_csv
 from forven_tui.core.listing import Query
 from forven_tui.core.places import short_path
 from forven_tui.core.text import counted
@@ -24,5 +23,5 @@ def ask_to_export(view: View[Any], query: Query) -> None:
 
 
 def _export(view: View[Any], query: Query, typed: str) -> str:
-    count, path = save_csv(view.lab, view.listing().rows(query), typed)
+    count, path = view.lab.save_csv(view.listing().rows(query), typed)
     return f"Wrote {counted(count, view.noun, view.nouns)} to {short_path(path)}."

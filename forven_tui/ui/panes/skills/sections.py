@@ -12,7 +12,6 @@ from forven_tui.core.permissions import actor_text
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text, day_text, parse_time
 from forven_tui.core.values import as_float, as_text
-from forven_tui.skills import evidence_weights as skill_evidence
 from forven_tui.skills.outcomes import Outcome
 from forven_tui.skills.rules import Evidence, SkillDetail, SkillRow, SkillVersion, sharpe_of
 from forven_tui.ui.commands import Jump
@@ -43,7 +42,7 @@ def evidence(view: View[SkillRow], detail: SkillDetail, room: Room) -> list[Bloc
             _subject(entry),
             _side(entry, lab),
             number(sharpe_of(entry)),
-            number(skill_evidence.weight(lab, entry, detail)),
+            number(lab.skills.scoring.weight(entry, detail)),
             number(as_float(entry.get("total_trades")), 0),
             percent(as_float(entry.get("max_drawdown_pct"))),
             as_text(entry.get("asset")) or MISSING,
@@ -152,7 +151,7 @@ def _subject(entry: Evidence) -> Part:
 
 
 def _side(entry: Evidence, lab: Lab) -> Part:
-    supports = skill_evidence.supports(lab, entry)
+    supports = lab.skills.scoring.supports(entry)
     return MISSING if supports is None else ("for", "$gain") if supports else ("against", "$loss")
 
 
