@@ -84,6 +84,7 @@ class ApprovalStore:
                 "age": Field(Kind.AGE, Row.created_at),
             },
             flags={"open": _OPEN, "live": _GOES_LIVE, "overdue": lambda: self._overdue(self._store.clock())},
+            raw=True,
         )
 
     def get(self, approval_id: int) -> Approval | None:

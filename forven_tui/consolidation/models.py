@@ -1,12 +1,13 @@
 """What each consolidation did."""
 
-from peewee import AutoField, TextField
+from peewee import TextField
+from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class ConsolidationRun(Table):
-    id = AutoField()
+class ConsolidationRun(BaseModel):
+    id = AutoIncrementField()
     created_at = TextField()
     created_by = TextField()
     done = TextField()

@@ -36,13 +36,13 @@ def _copy(store: Store, target: Path) -> None:
     with closing(reader), reader.snapshot():
         # Writers wait only while the files are copied: the reader keeps seeing the database of that moment.
         with store.write() if can_write else nullcontext():
-            reader.scalar("SELECT count(*) FROM kv")
+            reader.get_tables()  # The first read fixes the snapshot.
             shutil.copytree(folder, target, ignore=skipped, ignore_dangling_symlinks=True, copy_function=_copy_file)
         for made, _, _ in os.walk(target):
             os.chmod(made, 0o700)
         (target / path.name).touch(0o600)
         with reader.explained(), closing(sqlite3.connect(target / path.name)) as copy:
-            reader.connection.backup(copy)
+            reader.connection().backup(copy)
 
 
 def _copy_file(source: str, target: str) -> None:

@@ -12,6 +12,7 @@ from peewee import SQL, ColumnBase, Expression, NodeList, Value, fn
 from forven_tui.core.database import Database
 from forven_tui.core.filters import FLAG_FIELD, Kind, Term
 from forven_tui.core.times import SECONDS_PER_DAY
+from forven_tui.core.values import MAX_INTEGER
 
 #: Any peewee expression. Its stubs cannot say that more exactly.
 Node = Any
@@ -46,6 +47,11 @@ def deferred_column(database: Database, field: Node) -> Node:
 def bound(value: object) -> Node:
     """A value that no field may convert: an integer column would otherwise cut 0.5 to 0."""
     return Value(value, converter=False)
+
+
+def at_most(limit: int | None) -> int | None:
+    """A limit that SQLite takes, however large the one asked for."""
+    return None if limit is None else min(limit, MAX_INTEGER)
 
 
 def all_of(conditions: Sequence[Node]) -> Node:

@@ -1,30 +1,38 @@
-"""One SQLite file, shared by threads and processes, whose failures are messages."""
+"""Peewee's `SqliteDatabase` for a file that other processes share and may replace. Its failures are our errors."""
 
 import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-import peewee
+from peewee import SQL, DatabaseError, Model, Node, SqliteDatabase
 
-from forven_tui.core.errors import BusyError, InvalidInputError, StoreError, UnavailableError
+from forven_tui.core.errors import BusyError, InvalidInputError, LabError, StoreError, UnavailableError
 from forven_tui.core.text import storable
 from forven_tui.core.values import MAX_INTEGER
 
 Tuple = tuple[Any, ...]
-#: A peewee query, or SQL text for what peewee cannot say.
-Statement = peewee.Node | str
+Statement = Node | str
 
 #: Readers of a WAL database wait only for a program that has locked it whole.
 READ_PATIENCE_SECONDS = 2
 WRITE_PATIENCE_SECONDS = 30
 
-_DIALECT = peewee.SqliteDatabase(None)
+_PRAGMAS = {
+    "foreign_keys": "ON",
+    "synchronous": "FULL",
+    # Every thread has a cache of its own, and the system's serves them all.
+    "cache_size": -128,
+    "journal_size_limit": 16 * 2**20,
+}
+_FAILURES = (sqlite3.DatabaseError, OverflowError, UnicodeEncodeError)
+_OUR_MISTAKES = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 
 
 class InterruptedReadError(UnavailableError):
@@ -32,127 +40,180 @@ class InterruptedReadError(UnavailableError):
 
 
 class _Connection(sqlite3.Connection):
-    """A subclass can be held weakly, so that it closes when its thread ends."""
+    """A subclass can be held weakly, and closes when its thread ends."""
+
+    generation = 0
+    inode: int | None = None
+    last_failure = "The change was rolled back."
 
     def __del__(self) -> None:
         self.close()
 
 
-class Database:
-    """Runs queries built from unbound models, on one connection per thread. Rows come back as tuples."""
+def _explaining(method: Callable[..., Any]) -> Callable[..., Any]:
+    def explained(cursor: Any, *arguments: Any) -> Any:
+        try:
+            return method(cursor, *arguments)
+        except _OUR_MISTAKES:
+            raise
+        except _FAILURES as error:
+            explanation = cursor.explain(error)
+            cursor.connection.last_failure = str(explanation)
+            raise explanation from error
+
+    return explained
+
+
+class _Cursor(sqlite3.Cursor):
+    """SQLite runs a query as its rows are fetched, so any of these can fail."""
+
+    explain: Callable[[Exception], LabError]
+
+    execute = _explaining(sqlite3.Cursor.execute)
+    executemany = _explaining(sqlite3.Cursor.executemany)
+    fetchone = _explaining(sqlite3.Cursor.fetchone)
+    fetchmany = _explaining(sqlite3.Cursor.fetchmany)
+    fetchall = _explaining(sqlite3.Cursor.fetchall)
+
+
+class Database(SqliteDatabase):
+    """Opens an existing file, on one connection per thread, and never creates one."""
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path = path
         self.read_only = read_only
-        self._local = threading.local()
-        self._connections: weakref.WeakValueDictionary[int, _Connection] = weakref.WeakValueDictionary()
+        self._opening = threading.Lock()
+        self._by_thread: weakref.WeakValueDictionary[int, _Connection] = weakref.WeakValueDictionary()
         self._columns: dict[str, frozenset[str]] = {}
         self._statements: dict[object, str] = {}
         self._generation = 0
+        super().__init__(
+            str(path),
+            pragmas=_PRAGMAS,
+            timeout=READ_PATIENCE_SECONDS,
+            uri=True,
+            factory=_Connection,
+            check_same_thread=False,
+        )
+        self.register_function(_casefold, "casefold", 1, deterministic=True)
 
-    def rows(self, query: Statement, parameters: Sequence[Any] = ()) -> list[Tuple]:
-        with self.explained():
-            return self._execute(query, parameters).fetchall()
+    # Peewee's own methods.
 
-    def one(self, query: Statement, parameters: Sequence[Any] = ()) -> Tuple | None:
-        with self.explained():
-            cursor = self._execute(query, parameters)
-            row: Tuple | None = cursor.fetchone()
-            cursor.close()
-            return row
+    def connect(self, reuse_if_open: bool = False) -> bool:
+        if not self.is_closed():
+            return super().connect(reuse_if_open)
+        generation = self._generation
+        try:
+            found = self.path.stat()
+        except OSError as error:
+            raise StoreError(f"{self.path} cannot be opened: {error.strerror}.") from error
+        if found.st_size == 0:
+            raise StoreError(f"{self.path} is empty. It was left untouched: restore it from a backup or move it away.")
+        try:
+            self._open("mode=ro" if self.read_only else "mode=rw")
+        except StoreError:
+            # WAL needs side files. Where they are absent and cannot be made, nobody is writing.
+            if os.access(self.path.parent, os.W_OK) or Path(f"{self.path}-wal").exists():
+                raise
+            self._open("mode=ro&immutable=1")
+        connection = self._by_thread[threading.get_ident()] = super().connection()
+        connection.generation, connection.inode = generation, found.st_ino
+        if self.read_only:
+            connection.text_factory = methodcaller("decode", "utf-8", "replace")
+        return True
 
-    def scalar(self, query: Statement, parameters: Sequence[Any] = ()) -> Any:
-        row = self.one(query, parameters)
-        return row[0] if row else None
+    def connection(self) -> _Connection:
+        connection: _Connection = super().connection()
+        if connection.generation != self._generation and not (connection.in_transaction or self.in_transaction()):
+            # Not closed, since a long read may still be using it.
+            self.dispose()
+            connection = super().connection()
+        return connection
 
-    def stream(self, query: Statement, parameters: Sequence[Any] = (), batch: int = 2000) -> Iterator[list[Tuple]]:
-        """A long result in batches. Until it is exhausted or closed, it pins this thread's view of the data."""
-        with self.explained():
-            cursor = self._execute(query, parameters)
-            try:
-                while rows := cursor.fetchmany(batch):
-                    yield rows
-            finally:
-                cursor.close()
+    def close(self) -> bool:
+        """Close this thread's connection. Other threads' close as those threads end."""
+        self._by_thread.pop(threading.get_ident(), None)
+        return super().close()
 
-    def run(self, query: Statement, parameters: Sequence[Any] = ()) -> int:
-        """Run a write, and return how many rows it changed."""
-        with self.explained():
-            return self._execute(query, parameters).rowcount
+    def cursor(self, named_cursor: object = None) -> sqlite3.Cursor:
+        connection = self.connection()
+        if self.in_transaction() and not connection.in_transaction:
+            # SQLite rolls back by itself on a full disk. What follows must not commit alone, or hide the cause.
+            raise StoreError(connection.last_failure)
+        cursor = connection.cursor(_Cursor)
+        cursor.explain = self._explain
+        return cursor
 
-    def insert(self, query: Statement, parameters: Sequence[Any] = ()) -> int:
-        """Run an insert, and return the new row's id; 0 if it was ignored."""
-        with self.explained():
-            cursor = self._execute(query, parameters)
-            return cursor.lastrowid or 0 if cursor.rowcount else 0
+    def rollback(self) -> None:
+        """Unlike the statement, this is no error once SQLite has rolled back by itself."""
+        super().connection().rollback()
 
-    def insert_many(self, fields: Sequence[Any], rows: Iterable[Sequence[Any]], *, on_conflict: str = "ABORT") -> int:
-        """Insert plain tuples into the fields' table with one prepared statement. `IGNORE` and `REPLACE` also work."""
-        table = fields[0].model._meta.table_name
-        names = ", ".join(f'"{field.column_name}"' for field in fields)
-        marks = ", ".join("?" * len(fields))
-        return self.run_many(f'INSERT OR {on_conflict} INTO "{table}" ({names}) VALUES ({marks})', rows)
+    def execute_sql(self, sql: str, params: Sequence[Any] | None = None) -> sqlite3.Cursor:
+        cursor: sqlite3.Cursor
+        try:
+            cursor = super().execute_sql(sql, params)
+        except InvalidInputError:
+            cursor = super().execute_sql(sql, [_bindable(value) for value in params or ()])
+        return cursor
 
-    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
-        with self.explained():
-            return self.connection.executemany(sql, rows).rowcount
+    # Tables and columns that Forven's database may lack.
 
-    def columns(self, model: type[peewee.Model]) -> frozenset[str]:
+    def columns(self, model: type[Model]) -> frozenset[str]:
         """The columns that a table really has; none if it is missing."""
         table = model._meta.table_name
-        if table not in self._columns:
-            found = self.rows("SELECT name FROM pragma_table_info(?)", (table,))
-            self._columns[table] = frozenset(name for (name,) in found)
-        return self._columns[table]
+        if (names := self._columns.get(table)) is None:
+            names = self._columns[table] = frozenset(column.name for column in self.get_columns(table))
+        return names
 
-    def has(self, model: type[peewee.Model]) -> bool:
+    def has(self, model: type[Model]) -> bool:
         return bool(self.columns(model))
 
-    def require(self, model: type[peewee.Model]) -> None:
+    def require(self, model: type[Model]) -> None:
         if not self.has(model):
             raise StoreError(f"{self.path.name} has no table {model._meta.table_name}, so this cannot be shown.")
 
     def optional(self, field: Any) -> Any:
         """The field, or NULL where this database lacks the column."""
-        return field if field.column_name in self.columns(field.model) else peewee.SQL("NULL")
+        return field if field.column_name in self.columns(field.model) else SQL("NULL")
 
     def select(self, *fields: Any) -> Any:
-        """A select from the fields' table, which must exist, with NULL for each column that it lacks."""
-        self.require(fields[0].model)
-        return fields[0].model.select(*map(self.optional, fields))
-
-    def statement(self, build: Callable[["Database"], peewee.Node]) -> str:
-        """The SQL of a query with `?` for every value, built once: building takes longer than running it."""
-        if (sql := self._statements.get(build)) is None:
-            sql = self._statements[build] = _compiled(build(self))[0]
-        return sql
+        """`Model.select` of some fields or a whole model, bound to this database. A missing column reads as NULL."""
+        if isinstance(fields[0], type):
+            fields = fields[0]._meta.sorted_fields  # type: ignore[attr-defined]
+        model = fields[0].model
+        self.require(model)
+        present = self.columns(model)
+        columns = [field if field.column_name in present else SQL("NULL").alias(field.name) for field in fields]
+        return model.select(*columns).bind(self)
 
     def forget_schema(self) -> None:
         self._columns, self._statements = {}, {}
 
-    def skip_syncing(self) -> None:
-        """Stop waiting for the disk on this thread's connection: for data that can all be made again."""
-        self.run("PRAGMA synchronous = OFF")
+    # One prepared statement for many rows. `Model.insert_many` builds SQL for each value, at ten times the cost.
 
-    def data_version(self) -> int:
-        """Changes when another connection commits. Compare values from one thread only."""
-        return int(self.scalar("PRAGMA data_version"))
+    def bulk_insert(self, model: type[Model], rows: Iterable[Mapping[str, Any]], on_conflict: str = "ABORT") -> int:
+        """Insert dicts that all have the same keys, and count the rows stored. `IGNORE` and `REPLACE` also work."""
+        rows = iter(rows)
+        if (first := next(rows, None)) is None:
+            return 0
+        converters = {name: getattr(model, name).db_value for name in first}
+        query = model.insert_many([[SQL("?")] * len(first)], list(first)).on_conflict(on_conflict)
+        values = ([convert(row[name]) for name, convert in converters.items()] for row in chain([first], rows))
+        return self.execute_many(query, values)
 
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
-        """Let several reads see one state of the data. Keep it short."""
-        if self.connection.in_transaction:
-            yield
-            return
-        self.run("BEGIN")
-        try:
-            yield
-        finally:
-            self.connection.rollback()
+    def execute_many(self, query: Any, rows: Iterable[Sequence[Any]]) -> int:
+        """Run a write whose values are all `SQL("?")` once for each row, and count the rows changed."""
+        return self.cursor().executemany(query.bind(self).sql()[0], rows).rowcount
+
+    # Threads and processes.
+
+    def snapshot(self) -> AbstractContextManager[object]:
+        """A deferred transaction, in which several reads see one state of the data. Keep it short."""
+        return self.transaction()
 
     def interrupt(self, thread_id: int) -> None:
         """Stop the read that another thread is running, unless it is inside a transaction."""
-        if (connection := self._connections.get(thread_id)) and not connection.in_transaction:
+        if (connection := self._by_thread.get(thread_id)) and not connection.in_transaction:
             connection.interrupt()
 
     def reconnect(self) -> None:
@@ -162,88 +223,73 @@ class Database:
 
     def follow_file(self) -> None:
         """Call before a write: SQLite would commit it to a file that has been deleted or moved away."""
-        if hasattr(self._local, "connection") and self._local.file != self._file():
+        if not self.is_closed() and super().connection().inode != _inode(self.path):
             self.reconnect()
-
-    def close(self) -> None:
-        """Close this thread's connection. Other threads' close as those threads end."""
-        if connection := self._local.__dict__.pop("connection", None):
-            self._connections.pop(threading.get_ident(), None)
-            connection.close()
-
-    @property
-    def connection(self) -> sqlite3.Connection:
-        connection: _Connection | None = getattr(self._local, "connection", None)
-        if connection is None or (self._local.generation != self._generation and not connection.in_transaction):
-            generation, file = self._generation, self._file()
-            with self.explained():
-                connection = self._local.connection = self._connections[threading.get_ident()] = self._connect()
-            self._local.generation, self._local.file = generation, file
-        return connection
 
     @contextmanager
     def explained(self) -> Iterator[None]:
+        """For work on a bare `sqlite3` connection."""
         try:
             yield
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        except _OUR_MISTAKES:
             raise
-        except sqlite3.DatabaseError as error:
+        except _FAILURES as error:
             raise self._explain(error) from error
-        except (OverflowError, UnicodeEncodeError) as error:
-            raise InvalidInputError(f"A value cannot be stored: {error}.") from error
 
-    def _file(self) -> int | None:
-        try:
-            return self.path.stat().st_ino
-        except OSError:
-            return None
+    # For the stores that do not yet run their queries through Peewee.
 
-    def _execute(self, query: Statement, parameters: Sequence[Any]) -> sqlite3.Cursor:
-        sql, parameters = (query, parameters) if isinstance(query, str) else _compiled(query)
-        try:
-            return self.connection.execute(sql, parameters)
-        except (OverflowError, UnicodeEncodeError):
-            return self.connection.execute(sql, [_bindable(value) for value in parameters])
+    def rows(self, query: Statement, parameters: Sequence[Any] = ()) -> list[Tuple]:
+        return self._run(query, parameters).fetchall()
 
-    def _connect(self) -> _Connection:
-        try:
-            size = self.path.stat().st_size
-        except OSError as error:
-            raise StoreError(f"{self.path} cannot be opened: {error.strerror}.") from error
-        if size == 0:
-            raise StoreError(f"{self.path} is empty. It was left untouched: restore it from a backup or move it away.")
-        try:
-            return self._open("mode=ro" if self.read_only else "mode=rw")
-        except sqlite3.OperationalError:
-            # WAL needs side files. Where they are absent and cannot be made, nobody is writing.
-            if os.access(self.path.parent, os.W_OK) or Path(f"{self.path}-wal").exists():
-                raise
-            return self._open("mode=ro&immutable=1")
+    def one(self, query: Statement, parameters: Sequence[Any] = ()) -> Tuple | None:
+        row: Tuple | None = self._run(query, parameters).fetchone()
+        return row
 
-    def _open(self, options: str) -> _Connection:
-        connection = sqlite3.connect(
-            f"{self.path.absolute().as_uri()}?{options}",
-            uri=True,
-            timeout=READ_PATIENCE_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-            factory=_Connection,
-        )
-        try:
-            if self.read_only:
-                connection.text_factory = methodcaller("decode", "utf-8", "replace")
-            connection.create_function("casefold", 1, _casefold, deterministic=True)
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute("PRAGMA synchronous = FULL")
-            # Every thread has a cache of its own, and the system's serves them all.
-            connection.execute("PRAGMA cache_size = -128")
-            connection.execute("PRAGMA journal_size_limit = 16777216")
-        except sqlite3.Error:
-            connection.close()
-            raise
-        return connection
+    def scalar(self, query: Statement, parameters: Sequence[Any] = ()) -> Any:
+        row = self.one(query, parameters)
+        return row[0] if row else None
 
-    def _explain(self, error: sqlite3.DatabaseError) -> UnavailableError:
+    def stream(self, query: Statement, parameters: Sequence[Any] = (), batch: int = 2000) -> Iterator[list[Tuple]]:
+        cursor = self._run(query, parameters)
+        try:
+            while rows := cursor.fetchmany(batch):
+                yield rows
+        finally:
+            cursor.close()
+
+    def run(self, query: Statement, parameters: Sequence[Any] = ()) -> int:
+        return self._run(query, parameters).rowcount
+
+    def insert(self, query: Statement, parameters: Sequence[Any] = ()) -> int:
+        cursor = self._run(query, parameters)
+        return cursor.lastrowid or 0 if cursor.rowcount else 0
+
+    def insert_many(self, fields: Sequence[Any], rows: Iterable[Sequence[Any]], *, on_conflict: str = "ABORT") -> int:
+        query = fields[0].model.insert_many([[SQL("?")] * len(fields)], fields).on_conflict(on_conflict)
+        return self.execute_many(query, rows)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
+        return self.cursor().executemany(sql, rows).rowcount
+
+    def statement(self, build: Callable[["Database"], Any]) -> str:
+        if (sql := self._statements.get(build)) is None:
+            sql = self._statements[build] = build(self).bind(self).sql()[0]
+        return sql
+
+    def _run(self, query: Statement, parameters: Sequence[Any]) -> sqlite3.Cursor:
+        return self.execute_sql(query, parameters) if isinstance(query, str) else self.execute(query)
+
+    def _open(self, options: str) -> None:
+        with self._opening:
+            self.database = f"{self.path.absolute().as_uri()}?{options}"
+            try:
+                super().connect()
+            except DatabaseError as error:
+                raise self._explain(error.orig) from error  # type: ignore[attr-defined]
+
+    def _explain(self, error: Exception) -> LabError:
+        if not isinstance(error, sqlite3.Error):
+            return InvalidInputError(f"A value cannot be stored: {error}.")
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_INTERRUPT:
             return InterruptedReadError("The read was stopped.")
@@ -261,10 +307,11 @@ class Database:
         return StoreError(f"{self.path.name} is not laid out as expected: {error}.")
 
 
-def _compiled(query: peewee.Node) -> tuple[str, Sequence[Any]]:
-    context: Any = _DIALECT.get_sql_context()
-    sql, parameters = context.sql(query).query()
-    return sql, parameters
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
 
 
 def _casefold(value: Any) -> Any:

@@ -20,7 +20,7 @@ def database_problems(store: Store) -> list[Problem]:
     """Ours is checked page by page. Forven's can be many gigabytes, so only its tables are looked for."""
     problems = []
     try:
-        if (verdict := store.own.scalar("PRAGMA quick_check(1)")) != "ok":
+        if (verdict := store.own.pragma("quick_check(1)")) != "ok":
             problems.append(Problem(str(store.own.path), f"it is corrupt ({verdict}); restore it from a backup"))
         elif journal.has_pending(store.own):
             store.finish_files()
@@ -29,7 +29,7 @@ def database_problems(store: Store) -> list[Problem]:
     if store.attached:
         path = str(store.source.path)
         try:
-            present = {name for (name,) in store.source.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            present = store.source.get_tables()
             problems += [Problem(path, f"it has no table {name}") for name in _FORVEN_TABLES if name not in present]
         except StoreError as error:
             problems.append(Problem(path, str(error)))

@@ -4,7 +4,6 @@ import os
 from itertools import count
 from pathlib import Path
 
-from forven_tui.core.core_models import PendingFile
 from forven_tui.core.database import Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.files import (
@@ -16,12 +15,10 @@ from forven_tui.core.files import (
     sync_folder,
     write_atomically,
 )
+from forven_tui.core.models import PendingFile
 
 #: In the name of a file that is kept beside the one in use, for a person to merge.
 SET_ASIDE = ".set-aside-"
-
-_FIELDS = (PendingFile.path, PendingFile.content, PendingFile.target, PendingFile.replaces)
-_ANY_PENDING = "SELECT 1 FROM pending_files LIMIT 1"
 
 
 class FileChanges:
@@ -77,29 +74,30 @@ class FileChanges:
 
     def record(self, database: Database) -> None:
         """Moves go first and writes name their final place, so that doing any of it twice is harmless."""
-        moves = [(self._name(folder), None, self._name(target), None) for folder, target in self._moves]
-        writes = [
-            (self._name(path), content, None, _digest_or_none(self._found.get(path)))
+        for folder, target in self._moves:
+            PendingFile.insert(path=self._name(folder), target=self._name(target)).execute(database)
+        writes = (
+            {"path": self._name(path), "content": content, "replaces": _digest_or_none(self._found.get(path))}
             for path, content in self._contents.items()
-        ]
-        database.insert_many(_FIELDS, [*moves, *writes])
+        )
+        database.bulk_insert(PendingFile, writes)
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._home).as_posix()
 
 
 def has_pending(database: Database) -> bool:
-    return database.one(_ANY_PENDING) is not None
+    return PendingFile.select(PendingFile.id).exists(database)
 
 
 def carry_out(database: Database, home: Path) -> None:
     """Make the files match what was committed. The caller holds the write lock."""
     folders: set[Path] = set()
-    for name, content, target, replaces in database.rows(PendingFile.select(*_FIELDS).order_by(PendingFile.id)):
-        path = home / name
+    for change in list(PendingFile.select().order_by(PendingFile.id).execute(database)):
+        path, target = home / change.path, change.target
         try:
             if target is None:
-                _replace(path, content, replaces)
+                _replace(path, change.content, change.replaces)
             elif os.path.lexists(path) and not os.path.lexists(home / target):
                 make_folder((home / target).parent)
                 path.rename(home / target)
@@ -112,7 +110,7 @@ def carry_out(database: Database, home: Path) -> None:
         folders.update((path.parent, path.parent.parent))
     for folder in folders:
         sync_folder(folder)
-    database.run(PendingFile.delete())
+    PendingFile.delete().execute(database)
 
 
 def _replace(path: Path, content: bytes | None, replaces: str | None) -> None:

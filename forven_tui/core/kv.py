@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from forven_tui.core.core_models import KeyValue
 from forven_tui.core.database import Database
+from forven_tui.core.models import KeyValue
 from forven_tui.core.store import Transaction
-from forven_tui.core.times import iso
-from forven_tui.core.values import as_object, dump_json, load_json
+from forven_tui.core.values import as_object
 
 #: The key that holds when the lab's database was made.
 CREATED_AT = "lab:created_at"
@@ -14,17 +13,15 @@ CREATED_AT = "lab:created_at"
 
 def read_value(database: Database, key: str) -> Any:
     """The value, or None if the key is missing or its JSON is broken."""
-    database.require(KeyValue)
-    return load_json(database.scalar("SELECT value FROM kv WHERE key = ?", (key,)))
+    return database.select(KeyValue.value).where(KeyValue.key == key).scalar()
 
 
 def write_value(transaction: Transaction, key: str, value: object) -> None:
-    fields = (KeyValue.key, KeyValue.value, KeyValue.updated_at)
-    transaction.db.insert_many(fields, [(key, dump_json(value), iso(transaction.now))], on_conflict="REPLACE")
+    KeyValue.replace(key=key, value=value, updated_at=transaction.now).execute(transaction.db)
 
 
 def remove_value(transaction: Transaction, key: str) -> None:
-    transaction.db.run(KeyValue.delete().where(KeyValue.key == key))
+    KeyValue.delete().where(KeyValue.key == key).execute(transaction.db)
 
 
 def read_object(database: Database, key: str) -> dict[str, Any]:

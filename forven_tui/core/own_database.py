@@ -19,12 +19,12 @@ def open_own_database(path: Path) -> Database:
     if not os.path.lexists(path):
         _create(path)
     database = Database(path)
-    if database.scalar("PRAGMA application_id") != migrations.APPLICATION_ID:
+    if database.application_id != migrations.APPLICATION_ID:
         database.close()
         raise StoreError(
             f"{path} is not a forven-tui database. It was left untouched: move it away or restore a backup."
         )
-    version = database.scalar("PRAGMA user_version")
+    version = database.user_version
     if version > migrations.LATEST:
         database.close()
         raise StoreError(
@@ -34,7 +34,7 @@ def open_own_database(path: Path) -> Database:
     make_private(path)
     if version < migrations.LATEST:
         with database.explained():
-            migrations.migrate(database.connection)
+            migrations.migrate(database.connection())
     return database
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 from peewee import SQL, Expression, NodeList, fn
 
 from forven_tui.core.conditions import Field, Node, all_of, any_of, bound, condition, contains
-from forven_tui.core.database import Database, Tuple
+from forven_tui.core.database import Database
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.filters import Vocabulary, parse_filter
 from forven_tui.core.listing import Entry, Key, Page, Place, Query, Row
@@ -31,14 +31,14 @@ def known_first(column: Node, *, descending: bool = False) -> Order:
 
 @dataclass(frozen=True)
 class SqlListing(Generic[Row]):
-    """Implements `domain.listing.Listing`. Building one does no I/O."""
+    """Implements `core.listing.Listing`. Building one does no I/O."""
 
     database: Database
     clock: Clock
     #: Gives the select, with its joins and fixed conditions. It is called for each read, so it may probe the schema.
     select: Callable[[], Node]
-    #: Turns a batch of its tuples into rows, one for one.
-    build: Callable[[list[Tuple]], Sequence[Row]]
+    #: Turns a batch of its model instances, or its `dicts()`, into records, one for one.
+    build: Callable[[list[Any]], Sequence[Row]]
     #: A unique column. It ends every sort, in the direction of the last step, unless the sort names it.
     key: Node
     #: By name, the default first.
@@ -48,6 +48,8 @@ class SqlListing(Generic[Row]):
     fields: Mapping[str, Field] = field(default_factory=dict)
     #: The conditions behind `is:`, or functions that give them.
     flags: Mapping[str, Node] = field(default_factory=dict)
+    #: For the stores whose `build` still takes unconverted tuples.
+    raw: bool = False
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -73,13 +75,13 @@ class SqlListing(Generic[Row]):
             select = select.where(_beyond(steps, start, inclusive))
         ordered = select.order_by(*(step.value.desc() if step.descending else step.value.asc() for step in steps))
         found = self._read(ordered.limit(limit + 1).offset(offset or None), steps)
-        entries = self._entries(found[:limit], len(steps))
+        entries = self._entries(found[:limit])
         return Page(entries[::-1] if backwards else entries, len(found) > limit)
 
     def locate(self, query: Query, key: Key) -> Entry[Row] | None:
         steps = self._steps(query)
         found = self._read(self._matching(query).where(Expression(self.key, "=", bound(key))).limit(1), steps)
-        return self._entries(found, len(steps))[0] if found else None
+        return self._entries(found)[0] if found else None
 
     def count(self, query: Query = _EVERYTHING) -> int:
         return self._count(self._matching(query))
@@ -118,16 +120,22 @@ class SqlListing(Generic[Row]):
             return self.search(text)
         return any_of([contains(column, text) for column in self.search])
 
-    def _read(self, select: Node, steps: Sequence[Order]) -> list[Tuple]:
-        return self.database.rows(select.select_extend(*(step.value for step in steps), self.key))
+    def _read(self, select: Node, steps: Sequence[Order]) -> list[tuple[Place, Any]]:
+        """Each row with its sort values and its key. These stay as stored, to be compared in SQL again."""
+        values = [*(step.value for step in steps), self.key]
+        if self.raw:
+            rows = self.database.rows(select.select_extend(*values))
+            return [(row[-len(values) :], row[: -len(values)]) for row in rows]
+        extra = {f"place_{number}": NodeList((value,)) for number, value in enumerate(values)}
+        rows = select.select_extend(*(value.alias(name) for name, value in extra.items())).iterator(self.database)
+        return [(tuple(map((row if isinstance(row, dict) else vars(row)).pop, extra)), row) for row in rows]
 
-    def _entries(self, found: list[Tuple], steps: int) -> tuple[Entry[Row], ...]:
-        width = -steps - 1
-        rows = self.build([values[:width] for values in found]) if found else ()
-        return tuple(Entry(values[-1], values[width:-1], row) for values, row in zip(found, rows, strict=True))
+    def _entries(self, found: list[tuple[Place, Any]]) -> tuple[Entry[Row], ...]:
+        records = self.build([row for _, row in found]) if found else ()
+        return tuple(Entry(place[-1], place[:-1], record) for (place, _), record in zip(found, records, strict=True))
 
     def _count(self, select: Node) -> int:
-        return int(self.database.scalar(select.select(fn.count(SQL("*"))).order_by()))
+        return int(select.select(fn.count(SQL("*"))).order_by().scalar(self.database))
 
 
 def _beyond(steps: Sequence[Order], place: Place, inclusive: bool) -> Node:

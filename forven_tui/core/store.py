@@ -1,17 +1,21 @@
 """A lab's two databases and its one way to write."""
 
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import ExitStack
 from contextlib import contextmanager
+from forven_tui.core import journal
+from forven_tui.core.database import Database
+from forven_tui.core.database import READ_PATIENCE_SECONDS
+from forven_tui.core.database import WRITE_PATIENCE_SECONDS
+from forven_tui.core.errors import StoreError
+from forven_tui.core.fair_lock import next_in_line
+from forven_tui.core.journal import FileChanges
+from forven_tui.core.times import Clock
+from forven_tui.core.times import utc_now
 from functools import partial
 from pathlib import Path
-
-from forven_tui.core import journal
-from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
-from forven_tui.core.errors import StoreError
-from forven_tui.core.journal import FileChanges
-from forven_tui.core.times import Clock, utc_now
-from forven_tui.core.turnstile import next_in_line
+import threading
 
 SKILLS_FOLDER = "quant-skills"
 
@@ -93,43 +97,33 @@ class Store:
 
     @contextmanager
     def _locked(self, patience: float) -> Iterator[None]:
-        self.own.follow_file()
-        # Past its patience a thread goes on without its turn, and SQLite reports the database as busy.
-        has_turn = self._turn.acquire(timeout=patience)
-        try:
-            with next_in_line(self.own.path.parent, patience if has_turn else 0) as patience_left:
-                self._begin(patience_left)
-            try:
-                yield
-                self.own.run("COMMIT")
-            finally:
-                self.own.connection.rollback()
-        finally:
-            if has_turn:
-                self._turn.release()
-
-    def _begin(self, patience: float) -> None:
-        self.own.run(f"PRAGMA busy_timeout = {int(patience * 1000)}")
-        try:
-            self.own.run("PRAGMA cache_size = -1024")
-            self.own.run("BEGIN IMMEDIATE")
-        finally:
-            self.own.run(f"PRAGMA busy_timeout = {READ_PATIENCE_SECONDS * 1000}")
+        own = self.own
+        assert not own.in_transaction(), "a write cannot begin inside a snapshot"
+        own.follow_file()
+        with ExitStack() as held:
+            # Past its patience a thread goes on without its turn, and SQLite reports the database as busy.
+            if has_turn := self._turn.acquire(timeout=patience):
+                held.callback(self._turn.release)
+            with next_in_line(own.path.parent, patience if has_turn else 0) as patience_left:
+                # The pragma is this thread's alone, unlike `own.timeout`.
+                own.pragma("busy_timeout", int(patience_left * 1000))
+                try:
+                    own.cache_size = -1024
+                    held.enter_context(own.atomic("IMMEDIATE"))
+                finally:
+                    own.pragma("busy_timeout", READ_PATIENCE_SECONDS * 1000)
+            yield
 
     @contextmanager
     def _savepoint(self, transaction: Transaction) -> Iterator[None]:
         files, callbacks = transaction.files.copy(), len(transaction.callbacks)
-        self.own.run("SAVEPOINT nested")
         try:
-            yield
+            with self.own.atomic():
+                yield
         except BaseException:
             transaction.files = files
             del transaction.callbacks[callbacks:]
-            if self.own.connection.in_transaction:
-                self.own.run("ROLLBACK TO nested")
-                self.own.run("RELEASE nested")
             raise
-        self.own.run("RELEASE nested")
 
 
 def _reopen(home: Path, own: Path, forven: Path | None, refusal: str | None) -> Store:

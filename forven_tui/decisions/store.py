@@ -111,6 +111,7 @@ class DecisionStore:
                 "age": Field(Kind.AGE, column(Row.created_at)),
             },
             flags={"unsettled": fn.coalesce(outcome, "") == ""},
+            raw=True,
         )
 
     def _about(self, strategy_id: str) -> Node:

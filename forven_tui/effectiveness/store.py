@@ -93,6 +93,7 @@ class RecordStore:
                 "helps": Row.verdict == Verdict.HELPS.value,
                 "hurts": Row.verdict == Verdict.HURTS.value,
             },
+            raw=True,
         )
 
     def _build(self, rows: list[Tuple]) -> list[SkillRecord]:

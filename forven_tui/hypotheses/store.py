@@ -53,6 +53,7 @@ def hypothesis_listing(store: Store, promote_at: int, rules: LearningSettings) -
             "age": Field(Kind.AGE, Indexed.last_seen),
         },
         flags={"contested": Indexed.against > 0, "unreadable": Indexed.problem.is_null(False)},
+        raw=True,
     )
 
 

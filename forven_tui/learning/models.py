@@ -1,11 +1,11 @@
 """What learning remembers."""
 
-from peewee import BooleanField, IntegerField, TextField
+from peewee import BooleanField, Default, IntegerField, TextField
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class PatternRow(Table):
+class PatternRow(BaseModel):
     name = TextField(primary_key=True)
     claim = TextField()
     family = TextField()
@@ -18,7 +18,11 @@ class PatternRow(Table):
     written = TextField()
     finding = TextField()
     #: Its runs may have been sorted into a family of another name.
-    displaced = BooleanField()
+    displaced = BooleanField(constraints=[Default(0)])
 
     class Meta:
         table_name = "patterns"
+
+
+PatternRow.add_index(PatternRow.family, name="patterns_family")
+PatternRow.add_index(PatternRow.name, where=PatternRow.behind.is_null(False), name="patterns_behind")

@@ -3,38 +3,18 @@
 from datetime import datetime
 from functools import partial
 
-from peewee import SQL, fn
+from peewee import SQL, Select, fn
 
-from forven_tui.core.conditions import Field, Node, among, contains
-from forven_tui.core.database import Tuple
+from forven_tui.core.conditions import Field, Node, among, at_most, contains
 from forven_tui.core.filters import Kind, Vocabulary
+from forven_tui.core.models import to_record
 from forven_tui.core.paging import Order, SqlListing
 from forven_tui.core.store import Store, Transaction
-from forven_tui.core.times import iso, iso_or_none, parse_time
-from forven_tui.core.values import dump_json, load_json
-from forven_tui.lessons.models import BrainLesson
+from forven_tui.lessons.models import BrainLesson, LessonStems, LessonWords
 from forven_tui.lessons.models import BrainLessonVersion as Version
 from forven_tui.lessons.rules import Lesson, LessonContent, search_words, situation_key
 
-_COLUMNS: tuple[Node, ...] = (
-    BrainLesson.id,
-    BrainLesson.situation_pattern,
-    BrainLesson.lesson_text,
-    BrainLesson.confidence,
-    BrainLesson.evidence_decisions_json,
-    BrainLesson.created_at,
-    BrainLesson.created_by,
-    BrainLesson.updated_at,
-    BrainLesson.updated_by,
-    BrainLesson.last_validated_at,
-    BrainLesson.deleted_at,
-    BrainLesson.revision,
-)
-_MATCHING_IDS = (
-    "(SELECT rowid FROM brain_lessons_fts WHERE words MATCH ?"
-    " UNION SELECT rowid FROM brain_lessons_stems WHERE words MATCH ?)"
-)
-_EVIDENCE_COUNT = fn.json_array_length(BrainLesson.evidence_decisions_json)
+_EVIDENCE_COUNT = fn.json_array_length(BrainLesson.evidence_decisions)
 _STRONGEST = (Order(BrainLesson.confidence, descending=True), Order(BrainLesson.id, descending=True))
 
 
@@ -51,7 +31,7 @@ class LessonStore:
             _ProseListing,
             store.own,
             store.clock,
-            build=_lessons,
+            build=lambda rows: list(map(_lesson, rows)),
             key=BrainLesson.id,
             orders={
                 "confidence": _STRONGEST,
@@ -69,80 +49,71 @@ class LessonStore:
                 "decision": Field(Kind.WORD, match=_rests_on),
             },
         )
-        self.listing = listing(select=partial(_select, BrainLesson.deleted_at.is_null()))
-        self.deleted = listing(select=partial(_select, BrainLesson.deleted_at.is_null(False)))
+        self.listing = listing(select=lambda: BrainLesson.select().where(BrainLesson.deleted_at.is_null()))
+        self.deleted = listing(select=lambda: BrainLesson.select().where(BrainLesson.deleted_at.is_null(False)))
 
     def get(self, lesson_id: int) -> Lesson | None:
-        row = self._db.one(_select(BrainLesson.id == lesson_id))
+        row = BrainLesson.select().where(BrainLesson.id == lesson_id).get_or_none(self._db)
         return _lesson(row) if row else None
 
     def about(self, situation_pattern: str) -> list[Lesson]:
         """Every lesson about this situation, deleted or not, oldest first."""
-        same = BrainLesson.situation_key == situation_key(situation_pattern)
-        return _lessons(self._db.rows(_select(same).order_by(BrainLesson.id)))
+        query = BrainLesson.select().where(BrainLesson.situation_key == situation_key(situation_pattern))
+        return [_lesson(row) for row in query.order_by(BrainLesson.id).execute(self._db)]
 
     def search(self, terms: list[str], limit: int | None) -> list[Lesson]:
         """Lessons that mention every term. One query a term, so that any number of them will do."""
         found: set[int] | None = None
         for term in terms:
-            ids = {row[0] for row in self._db.rows(BrainLesson.select(BrainLesson.id).where(_mentions(term)))}
+            ids = set(BrainLesson.select(BrainLesson.id).where(_mentions(term)).scalars(self._db))
             found = ids if found is None else found & ids
             if not found:
                 break
-        wanted = among(BrainLesson.id, found or ()) & BrainLesson.deleted_at.is_null()
-        select = _select(wanted).order_by(*(step.value.desc() for step in _STRONGEST))
-        return _lessons(self._db.rows(select))[:limit]
+        query = BrainLesson.select().where(among(BrainLesson.id, found or ()), BrainLesson.deleted_at.is_null())
+        strongest = query.order_by(BrainLesson.confidence.desc(), BrainLesson.id.desc())
+        return [_lesson(row) for row in strongest.limit(at_most(limit)).execute(self._db)]
 
     def insert(self, transaction: Transaction, content: LessonContent, author: str) -> int:
-        now = iso(transaction.now)
+        now = transaction.now
         made = {"created_at": now, "created_by": author, "updated_at": now, "updated_by": author, "revision": 1}
-        return transaction.db.insert(BrainLesson.insert(**_stated(content), **_derived(content), **made))
+        return int(BrainLesson.insert(**_stated(content), **_derived(content), **made).execute(transaction.db))
 
     def update(
         self, transaction: Transaction, lesson: Lesson, content: LessonContent, author: str, **times: datetime | None
     ) -> None:
-        changed = {"updated_at": iso(transaction.now), "updated_by": author, "revision": lesson.revision + 1}
-        moments = {column: iso_or_none(moment) for column, moment in times.items()}
-        update = BrainLesson.update(**_stated(content), **_derived(content), **changed, **moments)
-        transaction.db.run(update.where(BrainLesson.id == lesson.id))
+        changed = {"updated_at": transaction.now, "updated_by": author, "revision": lesson.revision + 1}
+        update = BrainLesson.update(**_stated(content), **_derived(content), **changed, **times)
+        update.where(BrainLesson.id == lesson.id).execute(transaction.db)
 
     def keep_version(self, transaction: Transaction, lesson: Lesson) -> None:
-        state = {"lesson_id": lesson.id, "revision": lesson.revision, "deleted_at": iso_or_none(lesson.deleted_at)}
-        transaction.db.run(Version.insert(**state, **_stated(lesson.content)))
+        Version.insert(
+            lesson_id=lesson.id, revision=lesson.revision, deleted_at=lesson.deleted_at, **_stated(lesson.content)
+        ).execute(transaction.db)
 
     def first_version(self, lesson_id: int) -> LessonContent | None:
         """What it said before anybody edited it. None if nobody has."""
-        revision = self._db.scalar(Version.select(fn.min(Version.revision)).where(Version.lesson_id == lesson_id))
-        kept = self.version(lesson_id, revision or 0)
-        return kept[0] if kept else None
+        row = Version.select().where(Version.lesson_id == lesson_id).order_by(Version.revision).get_or_none(self._db)
+        return _content(row) if row else None
 
     def version(self, lesson_id: int, revision: int) -> tuple[LessonContent, bool] | None:
         """What a lesson said at a kept revision, and whether it was deleted."""
-        stated = (Version.situation_pattern, Version.lesson_text, Version.confidence, Version.evidence_decisions_json)
-        wanted = (Version.lesson_id == lesson_id) & (Version.revision == revision)
-        row = self._db.one(Version.select(*stated, Version.deleted_at).where(wanted))
-        if row is None:
-            return None
-        pattern, text, confidence, decisions, deleted_at = row
-        return LessonContent(pattern, text, confidence, _decisions(decisions)), deleted_at is not None
-
-
-def _select(condition: Node) -> Node:
-    return BrainLesson.select(*_COLUMNS).where(condition)
+        query = Version.select().where(Version.lesson_id == lesson_id, Version.revision == revision)
+        row = query.get_or_none(self._db)
+        return (_content(row), row.deleted_at is not None) if row else None
 
 
 def _mentions(term: str) -> Node:
     """A term is a phrase whose last word may be half typed. Only letters and digits reach FTS5."""
     if words := search_words(term):
-        return BrainLesson.id.in_(SQL(_MATCHING_IDS, [f'"{words}"*', f'"{words}"']))
+        spelled = LessonWords.select(LessonWords.rowid).where(LessonWords.match(f'"{words}"*'))
+        stemmed = LessonStems.select(LessonStems.rowid).where(LessonStems.match(f'"{words}"'))
+        return BrainLesson.id.in_(spelled | stemmed)
     return contains(BrainLesson.situation_pattern, term) | contains(BrainLesson.lesson_text, term)
 
 
 def _rests_on(decision: str) -> Node:
-    listed = fn.json_each(BrainLesson.evidence_decisions_json)
-    return fn.exists(
-        BrainLesson.alias().select(SQL("1")).from_(listed).where(SQL("CAST(value AS TEXT) = ?", [decision]))
-    )
+    listed = Select([fn.json_each(BrainLesson.evidence_decisions)], [SQL("1")])
+    return fn.exists(listed.where(SQL("value").cast("TEXT") == decision))
 
 
 def _stated(content: LessonContent) -> dict[str, object]:
@@ -150,7 +121,7 @@ def _stated(content: LessonContent) -> dict[str, object]:
         "situation_pattern": content.situation_pattern,
         "lesson_text": content.lesson_text,
         "confidence": content.confidence,
-        "evidence_decisions_json": dump_json(content.evidence_decisions),
+        "evidence_decisions": content.evidence_decisions,
     }
 
 
@@ -161,16 +132,9 @@ def _derived(content: LessonContent) -> dict[str, object]:
     }
 
 
-def _decisions(stored: str) -> tuple[int, ...]:
-    return tuple(load_json(stored) or ())
+def _content(row: Version) -> LessonContent:
+    return LessonContent(row.situation_pattern, row.lesson_text, row.confidence, tuple(row.evidence_decisions or ()))
 
 
-def _lessons(rows: list[Tuple]) -> list[Lesson]:
-    return [_lesson(row) for row in rows]
-
-
-def _lesson(row: Tuple) -> Lesson:
-    values = {column.name: value for column, value in zip(_COLUMNS, row, strict=True)}
-    decisions = _decisions(values.pop("evidence_decisions_json"))
-    values |= {name: parse_time(value) for name, value in values.items() if name.endswith("_at")}
-    return Lesson(evidence_decisions=decisions, **values)
+def _lesson(row: BrainLesson) -> Lesson:
+    return to_record(Lesson, row, evidence_decisions=tuple(row.evidence_decisions or ()))

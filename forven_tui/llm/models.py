@@ -2,10 +2,10 @@
 
 from peewee import AutoField, BooleanField, CompositeKey, FloatField, IntegerField, TextField
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class StoredCall(Table):
+class StoredCall(BaseModel):
     id = AutoField()
     created_at = TextField()
     purpose = TextField()
@@ -24,7 +24,10 @@ class StoredCall(Table):
         table_name = "model_calls"
 
 
-class StoredJob(Table):
+StoredCall.add_index(StoredCall.created_at, name="model_calls_by_time")
+
+
+class StoredJob(BaseModel):
     purpose = TextField()
     subject = TextField()
     failures = IntegerField()
@@ -33,3 +36,4 @@ class StoredJob(Table):
     class Meta:
         table_name = "model_jobs"
         primary_key = CompositeKey("purpose", "subject")
+        without_rowid = True

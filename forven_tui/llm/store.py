@@ -42,6 +42,7 @@ def call_listing(store: Store) -> SqlListing[LoggedCall]:
         search=[StoredCall.subject, StoredCall.model, StoredCall.message],
         fields={name: Field(Kind.WORD, getattr(StoredCall, name)) for name in words}
         | {"cost": Field(Kind.NUMBER, StoredCall.cost_usd), "age": Field(Kind.AGE, StoredCall.created_at)},
+        raw=True,
     )
 
 

@@ -1,21 +1,22 @@
 """The brain's memory and its history."""
 
-from peewee import AutoField, CompositeKey, IntegerField, TextField
+from peewee import AutoField, Check, CompositeKey, IntegerField, TextField
+from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class BrainMemory(Table):
+class BrainMemory(BaseModel):
     """One row, with id 1."""
 
-    id = AutoField()
+    id = AutoField(constraints=[Check("id = 1")])
     body = TextField()
     updated_at = TextField(null=True)
     updated_by = TextField(null=True)
 
 
-class BrainMemoryHistory(Table):
-    id = AutoField()
+class BrainMemoryHistory(BaseModel):
+    id = AutoIncrementField()
     mutation_type = TextField()
     before_excerpt = TextField(null=True)
     after_excerpt = TextField(null=True)
@@ -23,7 +24,7 @@ class BrainMemoryHistory(Table):
     mutated_by = TextField(null=True)
 
 
-class BrainMemoryText(Table):
+class BrainMemoryText(BaseModel):
     """The whole text after a change. Always in our own database."""
 
     change_id = IntegerField()

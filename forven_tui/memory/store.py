@@ -37,6 +37,7 @@ class MemoryStore:
                 "type": Field(Kind.WORD, History.mutation_type),
                 "age": Field(Kind.AGE, History.mutated_at),
             },
+            raw=True,
         )
 
     def read(self) -> tuple[MemoryNote, Stamp]:

@@ -36,10 +36,10 @@ def reassess(lab: Lab, ids: Sequence[str]) -> None:
     cases = lab.strategies.cases
     for start in range(0, len(ids), _BATCH):
         take_back_deaths(lab, ids[start : start + _BATCH])
-        version = lab.store.own.data_version()
+        version = lab.store.own.data_version
         if (stale := _stale(lab, ids[start : start + _BATCH])) or cases.has_unsaved:
             with lab.store.write() as tx:
-                if tx.db.data_version() != version:
+                if tx.db.data_version != version:
                     stale = _stale(lab, [each.case.strategy.id for each in stale])
                 cases.save(tx)
                 for each in stale:

@@ -69,7 +69,7 @@ class Cycle:
 
     def _run_batch(self, ids: Sequence[str]) -> None:
         take_back_deaths(self._lab, ids)
-        version = self._db.data_version()
+        version = self._db.data_version
         planned = self._plan(ids)
         if modules := {case.strategy.module for case, plan, *_ in planned if TryImport() in plan.steps}:
             self._imports |= {module: self._cases.modules.try_import(module) for module in modules if module}
@@ -77,7 +77,7 @@ class Cycle:
         if not planned and not self._cases.has_unsaved:
             return
         with self._ledger() as ledger:
-            if self._db.data_version() != version:
+            if self._db.data_version != version:
                 planned = self._plan([each.case.strategy.id for each in planned])
             for each in planned:
                 ledger.carry_out(each)

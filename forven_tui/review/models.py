@@ -2,10 +2,10 @@
 
 from peewee import FloatField, IntegerField, TextField
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class ReviewRow(Table):
+class ReviewRow(BaseModel):
     #: `strategy`, as `name_key` spells it.
     name = TextField(primary_key=True)
     strategy = TextField()
@@ -24,3 +24,7 @@ class ReviewRow(Table):
 
     class Meta:
         table_name = "reviews"
+
+
+ReviewRow.add_index(ReviewRow.rank, ReviewRow.name, name="reviews_by_rank")
+ReviewRow.add_index(ReviewRow.family, name="reviews_by_family")

@@ -109,6 +109,7 @@ def review_listing(database: Database, clock: Clock, tell: Callable[[Review], To
             "years": Field(Kind.NUMBER, ReviewRow.years),
         },
         flags={"traded": ReviewRow.forward.is_null(False)},
+        raw=True,
     )
 
 

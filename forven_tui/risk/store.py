@@ -63,7 +63,7 @@ def load(database: Database) -> RiskState:
     try:
         database.follow_file()
         with database.explained():
-            stored = _read_database(database.connection)
+            stored = _read_database(database.connection())
     except StoreError as error:
         return _reconciled(database.path.parent, error)
     return _reconciled(database.path.parent, stored)
@@ -129,7 +129,7 @@ def fingerprint(home: Path) -> object:
 
 def record(tx: Transaction, state: RiskState) -> tuple[RiskEvent, ...]:
     """Bring the copy and the history up to `state`, and return the events that were new to them."""
-    copy = _read_database(tx.db.connection).copy
+    copy = _read_database(tx.db.connection()).copy
     if events := _since(copy, state):
         rows = [(iso(event.at), *event[1:]) for event in events]
         tx.db.run_many("INSERT INTO risk_events (created_at, actor, action, detail) VALUES (?, ?, ?, ?)", rows)

@@ -1,11 +1,22 @@
 """Backtest runs, and what learning made of each."""
 
-from peewee import AutoField, BlobField, BooleanField, CompositeKey, FloatField, IntegerField, TextField
+from peewee import (
+    SQL,
+    AutoField,
+    BlobField,
+    BooleanField,
+    CompositeKey,
+    Default,
+    FloatField,
+    IntegerField,
+    TextField,
+    fn,
+)
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class RunRow(Table):
+class RunRow(BaseModel):
     id = AutoField()
     tool = TextField()
     strategy = TextField(null=True)
@@ -16,7 +27,7 @@ class RunRow(Table):
     regime = TextField(null=True)
     start = TextField(column_name="start_at", null=True)
     end = TextField(column_name="end_at", null=True)
-    params = TextField()
+    params = TextField(constraints=[Default("'{}'")])
     trades = IntegerField(null=True)
     sharpe = FloatField(null=True)
     daily_sharpe = FloatField(null=True)
@@ -35,46 +46,61 @@ class RunRow(Table):
     balance = FloatField(null=True)
     smoothing = FloatField(null=True)
     #: Computed by SQLite: the daily Sharpe ratio, else the stated one.
-    effective_sharpe = FloatField(null=True)
+    effective_sharpe = FloatField(null=True, constraints=[SQL("GENERATED ALWAYS AS (coalesce(daily_sharpe, sharpe))")])
     anchor = FloatField(null=True)
-    file_labels = TextField()
+    file_labels = TextField(constraints=[Default("'{}'")])
     source = TextField()
     recorded_at = TextField()
     fingerprint = TextField()
     revision = IntegerField()
-    note = TextField()
-    excluded = BooleanField()
-    has_trade_returns = BooleanField()
-    has_equity = BooleanField()
+    note = TextField(constraints=[Default("''")])
+    excluded = BooleanField(constraints=[Default(0)])
+    has_trade_returns = BooleanField(constraints=[Default(0)])
+    has_equity = BooleanField(constraints=[Default(0)])
     #: Stored by an earlier reader, and not read again since.
-    outdated = BooleanField()
+    outdated = BooleanField(constraints=[Default(0)])
 
     class Meta:
         table_name = "runs"
 
 
-class SeriesRow(Table):
+RunRow.add_index(RunRow.revision, name="runs_by_revision")
+RunRow.add_index(RunRow.trades, RunRow.anchor, where=RunRow.anchor.is_null(False), name="runs_by_anchor")
+RunRow.add_index(RunRow.trades, RunRow.best_trade, where=RunRow.best_trade.is_null(False), name="runs_by_best_trade")
+RunRow.add_index(RunRow.trades, RunRow.sharpe, where=RunRow.outdated, name="runs_outdated")
+RunRow.add_index(RunRow.source, where=fn.coalesce(RunRow.strategy, RunRow.name_hint).is_null(), name="runs_nameless")
+
+
+class SeriesRow(BaseModel):
     run_id = IntegerField(primary_key=True)
     trade_returns = BlobField()
+    equity = BlobField()
+    equity_times = BlobField()
+    daily_returns = BlobField(constraints=[Default("x''")])
+    trades = BlobField(constraints=[Default("x''")])
 
     class Meta:
         table_name = "run_series"
 
 
-class RunDecisionRow(Table):
+class RunDecisionRow(BaseModel):
     run_id = IntegerField(primary_key=True)
     family = TextField()
     #: Its strategy's name, as `name_key` spells it.
-    name = TextField()
+    name = TextField(constraints=[Default("''")])
     decision = TextField(null=True)
-    counted = BooleanField()
-    reason = TextField()
+    counted = BooleanField(constraints=[Default(0)])
+    reason = TextField(constraints=[Default("''")])
 
     class Meta:
         table_name = "run_decisions"
 
 
-class PatternRun(Table):
+RunDecisionRow.add_index(RunDecisionRow.family, name="run_decisions_family")
+RunDecisionRow.add_index(RunDecisionRow.name, RunDecisionRow.family, name="run_decisions_name")
+
+
+class PatternRun(BaseModel):
     pattern = TextField()
     run_id = IntegerField()
     side = TextField()
@@ -82,3 +108,33 @@ class PatternRun(Table):
     class Meta:
         table_name = "pattern_runs"
         primary_key = CompositeKey("pattern", "run_id")
+        without_rowid = True
+
+
+PatternRun.add_index(PatternRun.run_id, name="pattern_runs_run")
+
+
+class RunForm(BaseModel):
+    """The fingerprint of every form in which a run has arrived."""
+
+    fingerprint = TextField(primary_key=True)
+    run_id = IntegerField()
+
+    class Meta:
+        table_name = "run_forms"
+        without_rowid = True
+
+
+class RunFile(BaseModel):
+    """What each file held when it was last read, so that an unchanged one is not read again."""
+
+    path = BlobField(unique=True)
+    signature = TextField()
+    #: Why it is not a result, or else what the user should check.
+    remark = TextField()
+    #: JSON: each run's id, and its figures as this file states them.
+    runs = TextField()
+
+    class Meta:
+        table_name = "run_files"
+        primary_key = False

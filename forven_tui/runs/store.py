@@ -124,6 +124,7 @@ def run_listing(database: Database, clock: Clock) -> SqlListing[Run]:
             "noted": RunRow.note != "",
             "equity": RunRow.has_equity == 1,
         },
+        raw=True,
     )
 
 

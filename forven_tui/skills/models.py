@@ -1,12 +1,13 @@
 """Skill history and outcomes under Forven's names, and our index of the files."""
 
-from peewee import AutoField, BooleanField, FloatField, IntegerField, TextField
+from peewee import BooleanField, Check, Default, FloatField, IntegerField, TextField
+from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class SkillHistory(Table):
-    id = AutoField()
+class SkillHistory(BaseModel):
+    id = AutoIncrementField()
     skill_name = TextField()
     version = IntegerField()
     parent_version = IntegerField(null=True)
@@ -21,13 +22,14 @@ class SkillHistory(Table):
 
     class Meta:
         table_name = "quant_skills_history"
+        indexes = ((("skill_name", "version"), True),)
 
 
-class OutcomeEvent(Table):
-    id = AutoField()
+class OutcomeEvent(BaseModel):
+    id = AutoIncrementField()
     skill_name = TextField()
     strategy_id = TextField()
-    outcome = TextField()
+    outcome = TextField(constraints=[Check("outcome IN ('positive', 'negative', 'neutral')")])
     confidence_delta = FloatField()
     confidence_before = FloatField()
     confidence_after = FloatField()
@@ -36,13 +38,25 @@ class OutcomeEvent(Table):
     notes = TextField(null=True)
     created_at = TextField()
     # Ours.
-    taken_back = IntegerField()
+    taken_back = IntegerField(constraints=[Default(0)])
 
     class Meta:
         table_name = "skill_outcome_events"
+        indexes = ((("skill_name", "strategy_id", "triggered_by"), True),)
 
 
-class IndexedSkill(Table):
+OutcomeEvent.add_index(
+    OutcomeEvent.skill_name,
+    OutcomeEvent.created_at.desc(),
+    OutcomeEvent.id.desc(),
+    OutcomeEvent.confidence_delta,
+    name="outcomes_by_skill",
+)
+OutcomeEvent.add_index(OutcomeEvent.strategy_id, OutcomeEvent.created_at.desc(), name="outcomes_by_strategy")
+OutcomeEvent.add_index(OutcomeEvent.outcome, OutcomeEvent.created_at.desc(), name="outcomes_by_kind")
+
+
+class IndexedSkill(BaseModel):
     #: Under `quant-skills/`: `name` or `_archived/name`.
     folder = TextField(primary_key=True)
     name = TextField()
@@ -72,9 +86,20 @@ class IndexedSkill(Table):
 
     class Meta:
         table_name = "skill_index"
+        indexes = ((("archived", "name"), True),)
 
 
-class IndexedHypothesis(Table):
+IndexedSkill.add_index(IndexedSkill.archived, IndexedSkill.rank, IndexedSkill.name, name="skills_by_rank")
+IndexedSkill.add_index(
+    IndexedSkill.archived,
+    IndexedSkill.regime.collate("NOCASE"),
+    IndexedSkill.rank,
+    IndexedSkill.name,
+    name="skills_by_regime",
+)
+
+
+class IndexedHypothesis(BaseModel):
     id = TextField(primary_key=True)
     signature = TextField()
     digest = TextField()
@@ -93,7 +118,10 @@ class IndexedHypothesis(Table):
         table_name = "hypothesis_index"
 
 
-class SkillStanding(Table):
+IndexedHypothesis.add_index(IndexedHypothesis.pattern, name="hypotheses_by_pattern")
+
+
+class SkillStanding(BaseModel):
     skill = TextField(primary_key=True)
     applied = IntegerField()
     successes = IntegerField()
@@ -105,3 +133,4 @@ class SkillStanding(Table):
 
     class Meta:
         table_name = "skill_standing"
+        without_rowid = True

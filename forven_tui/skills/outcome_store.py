@@ -52,6 +52,7 @@ def outcome_listing(store: Store, skill: str | None = None) -> SqlListing[Outcom
             "age": Field(Kind.AGE, Event.created_at),
         },
         flags={kind: Event.outcome == kind for kind in (POSITIVE, NEGATIVE, NEUTRAL)},
+        raw=True,
     )
 
 

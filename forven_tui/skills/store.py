@@ -76,6 +76,7 @@ def skill_listing(
             "contested": Indexed.contested == 1,
             "unreadable": Indexed.problem.is_null(False),
         },
+        raw=True,
     )
 
 

@@ -110,7 +110,16 @@ class StrategyStore:
             fields["gate"] = Field(Kind.WORD, Row.blocking_gate)
             flags["blocked"] = Row.stage.in_(PATH) & Row.blocking_gate.is_null(False)
         return SqlListing(
-            self._db, self._store.clock, self._select, self._build, Row.id, orders, searched, fields, flags
+            self._db,
+            self._store.clock,
+            self._select,
+            self._build,
+            Row.id,
+            orders,
+            searched,
+            fields,
+            flags,
+            raw=True,
         )
 
     def _select(self) -> Node:

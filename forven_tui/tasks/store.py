@@ -110,6 +110,7 @@ class TaskStore:
                 "waiting": (status == "blocked") | ((status == "pending") & (clearance == "waiting")),
                 "denied": (status == "pending") & (clearance == "denied"),
             },
+            raw=True,
         )
 
 

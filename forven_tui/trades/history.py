@@ -31,6 +31,7 @@ def history_listing(store: Store) -> SqlListing[TradeChange]:
             "age": Field(Kind.AGE, Row.changed_at),
         },
         flags={},
+        raw=True,
     )
 
 

@@ -1,19 +1,20 @@
 """Trades under Forven's names, their balances and history, and our cache of the skill records computed from them."""
 
-from peewee import AutoField, CompositeKey, FloatField, IntegerField, TextField
+from peewee import AutoField, CompositeKey, Default, FloatField, IntegerField, TextField
+from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import Table
+from forven_tui.core.models import BaseModel
 
 
-class TradeRow(Table):
+class TradeRow(BaseModel):
     #: Text such as `E0001` in Forven's.
-    id = AutoField()
-    strategy_id = TextField(null=True)
+    id = AutoIncrementField()
+    strategy_id = TextField()
     strategy = TextField()
-    execution_type = TextField()
+    execution_type = TextField(constraints=[Default("'paper'")])
     asset = TextField(null=True)
-    closed_at = TextField(null=True)
-    pnl_usd = FloatField(null=True)
+    closed_at = TextField()
+    pnl_usd = FloatField()
     pnl_pct = FloatField(null=True)
     created_at = TextField(null=True)
     # Only in Forven's.
@@ -31,9 +32,24 @@ class TradeRow(Table):
 
     class Meta:
         table_name = "trades"
+        forven_only = ("status", "source", "opened_at", "net_pnl_pct", "signal_data")
 
 
-class TradeBalanceRow(Table):
+TradeRow.add_index(
+    TradeRow.strategy_id,
+    TradeRow.closed_at,
+    TradeRow.id,
+    TradeRow.execution_type,
+    TradeRow.domain,
+    TradeRow.pnl_usd,
+    name="trades_by_strategy",
+)
+TradeRow.add_index(TradeRow.closed_at, name="trades_by_closing")
+TradeRow.add_index(TradeRow.external_id, where=TradeRow.external_id.is_null(False), name="trades_by_external_id")
+TradeRow.add_index(TradeRow.domain.collate("NOCASE"), where=TradeRow.domain.is_null(False), name="trades_by_domain")
+
+
+class TradeBalanceRow(BaseModel):
     strategy_id = TextField()
     kind = TextField()
     amount = FloatField()
@@ -41,9 +57,10 @@ class TradeBalanceRow(Table):
     class Meta:
         table_name = "trade_balances"
         primary_key = CompositeKey("strategy_id", "kind")
+        without_rowid = True
 
 
-class TradeChangeRow(Table):
+class TradeChangeRow(BaseModel):
     id = AutoField()
     trade_id = IntegerField(null=True)
     strategy_id = TextField()
@@ -59,7 +76,7 @@ class TradeChangeRow(Table):
         table_name = "trade_changes"
 
 
-class TradeReadingRow(Table):
+class TradeReadingRow(BaseModel):
     strategy_id = TextField()
     kind = TextField()
     source = TextField()
@@ -71,7 +88,10 @@ class TradeReadingRow(Table):
         primary_key = CompositeKey("strategy_id", "kind", "source")
 
 
-class SkillRecordRow(Table):
+TradeReadingRow.add_index(TradeReadingRow.source, name="trade_readings_by_source")
+
+
+class SkillRecordRow(BaseModel):
     skill = TextField()
     domain = TextField()
     status = TextField()
@@ -98,3 +118,23 @@ class SkillRecordRow(Table):
     class Meta:
         table_name = "skill_records"
         primary_key = CompositeKey("skill", "domain")
+        without_rowid = True
+
+
+class TradeEdits(BaseModel):
+    """One row, in which triggers count changes to stored trades, their balances and what they cite."""
+
+    count = IntegerField()
+
+    class Meta:
+        table_name = "trade_edits"
+        primary_key = False
+
+
+class MisdatedTrade(BaseModel):
+    """A trade stored with a placeholder date, or one that was still to come. It counts toward nothing."""
+
+    id = IntegerField(primary_key=True)
+
+    class Meta:
+        table_name = "misdated_trades"

@@ -141,6 +141,7 @@ class TradeStore:
                 "lost": lambda: ~sql.won,
                 "misdated": lambda: SQL("0") if attached else ~WELL_DATED,
             },
+            raw=True,
         )
 
     @property

@@ -217,10 +217,10 @@ def test_an_idle_tick_writes_nothing(lab):
     feed(lab, yearly(1, 1, 1))
     lab.skills.archive(WORKS, Actor.USER)
     lab.learning.tick()
-    before = lab.store.own.connection.total_changes
+    before = lab.store.own.connection().total_changes
     lab.learning.tick()
     lab.consolidation.tick()
-    assert lab.store.own.connection.total_changes == before
+    assert lab.store.own.connection().total_changes == before
 
 
 def test_new_rules_apply_to_the_runs_already_stored(lab, clock):

@@ -174,7 +174,7 @@ def _work(home, job, fatal_step, pipe):
     pipe.send("starting")
     began = time.perf_counter()
     with open_lab(home, clock=FrozenClock()) as lab:
-        lab.store.own.connection.set_trace_callback(on_statement)
+        lab.store.own.connection().set_trace_callback(on_statement)
         for action in JOBS[job]:
             action(lab)
     pipe.send((steps, time.perf_counter() - began))

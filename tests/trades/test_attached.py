@@ -105,7 +105,7 @@ def test_a_long_history_is_counted_by_a_child_and_not_read_again_while_forven_is
     tick_until(small, lambda: channel(small))
     with open_lab(small.home, clock=clock) as later:
         statements = []
-        later.store.source.connection.set_trace_callback(statements.append)
+        later.store.source.connection().set_trace_callback(statements.append)
         later.effectiveness.refresh()
         later.effectiveness.tick()
         assert (statements, channel(later)) == ([], ["paper 8/12 proven"])

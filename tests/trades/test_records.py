@@ -20,7 +20,7 @@ def briefs(lab):
 
 
 def writes(lab):
-    return lab.store.own.connection.total_changes
+    return lab.store.own.connection().total_changes
 
 
 def tick_until(lab, done):

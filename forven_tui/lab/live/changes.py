@@ -27,7 +27,7 @@ class _Commits:
     def follow(self) -> None:
         known, self._version = self._version, None
         with self._state.noticing(self._database.path.name):
-            self._version = self._database.data_version()
+            self._version = self._database.data_version
         if self._version != known:
             if self._database.read_only:
                 self._database.forget_schema()

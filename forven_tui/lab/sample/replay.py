@@ -26,7 +26,7 @@ class Replay:
         self._data = bundled("sample_data")
         self._end = self._now = lab.clock()
         self.lab = open_lab(lab.home, clock=lambda: self._now, environ=lab.environ)
-        self.lab.store.own.skip_syncing()
+        self.lab.store.own.synchronous = "OFF"  # A sample can be made again.
 
     @contextmanager
     def days_ago(self, days: float) -> Iterator[None]:

@@ -149,4 +149,4 @@ class Bench:
 
     def contents(self):
         """Everything stored, but for the brain's counters."""
-        return [line for line in self.lab.store.own.connection.iterdump() if not line.startswith('INSERT INTO "kv"')]
+        return [line for line in self.lab.store.own.connection().iterdump() if not line.startswith('INSERT INTO "kv"')]

@@ -16,9 +16,9 @@ def settle(bench):
 
 def statements_of_a_tick(lab):
     statements = []
-    lab.store.own.connection.set_trace_callback(statements.append)
+    lab.store.own.connection().set_trace_callback(statements.append)
     lab.brain.tick()
-    lab.store.own.connection.set_trace_callback(None)
+    lab.store.own.connection().set_trace_callback(None)
     return statements
 
 

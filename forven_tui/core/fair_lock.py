@@ -1,8 +1,8 @@
-"""Letting processes take turns at the write lock.
+"""Makes SQLite's write lock fair between processes, with an `flock` on the database's folder.
 
 SQLite's waiters sleep and try again, so a process that writes without pause takes the lock back before
-any of them wakes. A writer therefore passes a turnstile, and holds it until it has the lock: whoever
-wrote last must wait behind it.
+any of them wakes. A writer therefore takes the `flock` first, and holds it until it has SQLite's lock:
+whoever wrote last must wait behind it.
 """
 
 import fcntl

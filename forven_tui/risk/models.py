@@ -1,0 +1,16 @@
+"""The kill switch's history."""
+
+from peewee import AutoField, TextField
+
+from forven_tui.core.models import BaseModel
+
+
+class RiskEventRow(BaseModel):
+    id = AutoField()
+    created_at = TextField()
+    actor = TextField()
+    action = TextField()
+    detail = TextField()
+
+    class Meta:
+        table_name = "risk_events"
