@@ -17,7 +17,7 @@ def read_value(database: Database, key: str) -> Any:
 
 
 def write_value(transaction: Transaction, key: str, value: object) -> None:
-    KeyValue.replace(key=key, value=value, updated_at=transaction.now).execute(transaction.db)
+    KeyValue.insert(key=key, value=value, updated_at=transaction.now).on_conflict_replace().execute(transaction.db)
 
 
 def remove_value(transaction: Transaction, key: str) -> None:

@@ -1,21 +1,17 @@
 """A lab's two databases and its one way to write."""
 
-from collections.abc import Callable
-from collections.abc import Iterator
-from contextlib import ExitStack
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
 from forven_tui.core import journal
-from forven_tui.core.database import Database
-from forven_tui.core.database import READ_PATIENCE_SECONDS
-from forven_tui.core.database import WRITE_PATIENCE_SECONDS
+from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.fair_lock import next_in_line
 from forven_tui.core.journal import FileChanges
-from forven_tui.core.times import Clock
-from forven_tui.core.times import utc_now
-from functools import partial
-from pathlib import Path
-import threading
+from forven_tui.core.times import Clock, utc_now
 
 SKILLS_FOLDER = "quant-skills"
 
