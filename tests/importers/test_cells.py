@@ -59,6 +59,7 @@ def test_other_cells_settle_a_separator_before_three_digits():
         *("2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "20240131"),
         *("31 Jan 2024", "31-Jan-24", "Wed, January 31st, 2024", "45322", "1/31/2024 12:00 AM"),
         *("2024-01-31T02:00:00+0200", "2024-01-31 00:00:00 UTC", "30/01/2024 19:00 -05:00"),
+        *("2024/01/31 2:00 UTC+2", "2024年1月31日", "31. 1. 2024", "30 Jan 2024 24:00", "Jan 30, 2024, 11:00 pm -01"),
         *(1706659200, 1706659200000, "1706659200000", 1.7066592e18),
     ],
 )
@@ -74,7 +75,17 @@ def test_other_dates_settle_the_order_of_day_and_month():
             DateReader(others.copy).read("01/02/2024")
 
 
-@pytest.mark.parametrize("value", ["2024-02-30", "soon", "2024", 10**400, "0001-01-01T00:00+09:00"])
+def test_the_files_order_does_not_turn_a_date_that_starts_with_its_year():
+    assert DateReader(lambda: ["13/02/2024"]).read("2024/01/02") == datetime(2024, 1, 2, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("2024-02-30", "soon", "2024", 10**400, "0001-01-01T00:00+09:00", "32/01/05", "2024/13/01"),
+        *("Jan 2024", "31 Jan", "Monday", "10:30", "2024-01", "1/31", "31 Jan 2024 10:00 IST", "31 Jan 2024 25:00"),
+    ],
+)
 def test_what_is_no_date_is_refused(value):
     with pytest.raises(ValueError, match="is not a"):
         DateReader().read(value)

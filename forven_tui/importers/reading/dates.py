@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from forven_tui.importers.reading.numbers import is_missing
 
@@ -12,23 +12,20 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = (10_000, 80_000)
 _YEAR_2100 = 4_102_444_800
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NOT_A_DATE = "is not a date; write it like 2024-01-31"
+_NOT_A_DAY = "is not a day of the calendar"
+#: A date that comes out the same from both has taken nothing from either.
+_UNLIKE_DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
 
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
+#: Not left to dateutil, which reads UTC+2 as two hours behind and drops a zone that it does not know.
 _TIME = re.compile(
     r"[ t,]+(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)日?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
-_MONTH = r"(?P<month>[a-z]{3})[a-z]*\.?"
-_NAMED = (
-    re.compile(rf"{_WEEKDAY}{_DAY}[- /]{_MONTH},?[- /](?P<year>\d{{4}}|\d\d)"),
-    re.compile(rf"{_WEEKDAY}{_MONTH}[- /]{_DAY},?[- /](?P<year>\d{{4}}|\d\d)"),
-)
+_WEEKDAY_OR_ORDINAL = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(?:st|nd|rd|th|日)")
+_THREE_PARTS = re.compile(r"([a-z]+|\d+)([-/.,年 ]+)([a-z]+|\d\d?)[-/.,月 ]+(\d+)")
 
 
 class DateReader:
@@ -61,21 +58,20 @@ class DateReader:
 
     def _from_spelling(self, text: str) -> datetime:
         time = _TIME.search(text)
-        day = _midnight(*self._year_month_day(text[: time.start()] if time else text))
+        day = self._day(text[: time.start()] if time else text)
         return day + _since_midnight(time) if time else day
 
-    def _year_month_day(self, text: str) -> tuple[int, int, int]:
-        if match := _YEAR_FIRST.fullmatch(text):
-            return int(match[1]), int(match[2]), int(match[3])
-        if match := _YEAR_LAST.fullmatch(text):
-            first, second, year = int(match[1]), int(match[3]), _year(match[4])
-            if self._is_day_first(first, second, match[2]):
-                return year, second, first
-            return year, first, second
-        for pattern in _NAMED:
-            if (match := pattern.fullmatch(text)) and match["month"] in _MONTHS:
-                return _year(match["year"]), _MONTHS.index(match["month"]) + 1, int(match["day"])
-        raise ValueError(_NOT_A_DATE)
+    def _day(self, text: str) -> datetime:
+        """The year's place and century and the day's order are settled here, since dateutil would guess each."""
+        parts = _THREE_PARTS.fullmatch(_WEEKDAY_OR_ORDINAL.sub("", text))
+        if parts is None:
+            raise ValueError(_NOT_A_DATE)
+        first, separator, second, last = parts.groups()
+        if len(first) == 4 and first.isdigit():
+            return _parse_day(first, second, last, day_first=False)
+        in_digits = (first + second).isdigit()
+        day_first = in_digits and self._is_day_first(int(first), int(second), separator.strip())
+        return _parse_day(_with_century(last), first, second, day_first=day_first)
 
     def _is_day_first(self, first: int, second: int, separator: str) -> bool:
         if first > 12 or second > 12 or first == second:
@@ -118,12 +114,27 @@ def _midnight(year: int, month: int, day: int) -> datetime:
     try:
         return datetime(year, month, day, tzinfo=UTC)
     except ValueError:
-        raise ValueError("is not a day of the calendar") from None
+        raise ValueError(_NOT_A_DAY) from None
 
 
-def _year(digits: str) -> int:
-    year = int(digits)
-    return year if len(digits) == 4 else year + (1900 if year >= 69 else 2000)
+def _with_century(year: str) -> str:
+    return ("19" if int(year) >= 69 else "20") + year if len(year) == 2 else year
+
+
+@lru_cache(maxsize=20_000)
+def _parse_day(year: str, first: str, second: str, *, day_first: bool) -> datetime:
+    from dateutil.parser import parse
+
+    if len(year) != 4 or any(part.isdigit() and len(part) > 2 for part in (first, second)):
+        raise ValueError(_NOT_A_DATE)
+    text = f"{year}/{first[:3]}/{second[:3]}"
+    try:
+        day, again = (parse(text, default=each, dayfirst=day_first, ignoretz=True) for each in _UNLIKE_DEFAULTS)
+    except ValueError:
+        raise ValueError(_NOT_A_DAY) from None
+    if day != again or day.year != int(year):
+        raise ValueError(_NOT_A_DAY)
+    return day
 
 
 def _since_midnight(time: re.Match[str]) -> timedelta:
