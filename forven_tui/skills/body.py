@@ -43,17 +43,10 @@ def tidy(bullets: Sequence[str]) -> tuple[str, ...]:
     return tuple(filter(None, (" ".join(storable(bullet).replace("\0", "\ufffd").split()) for bullet in bullets)))
 
 
-def generated_lists(body: str) -> Lists | None:
-    """None unless the body is in the form that Forven and we generate."""
-    if (generated := _GENERATED.fullmatch(body)) is None:
-        return None
-    works, fails = generated.groups("")
-    return _as_read(works[2:].split("\n- ")), _as_read(fails[2:].split("\n- "))
-
-
 def read_lists(body: str) -> Lists:
-    if lists := generated_lists(body):
-        return lists
+    if generated := _GENERATED.fullmatch(body):
+        first, second = generated.groups("")
+        return _as_read(first[2:].split("\n- ")), _as_read(second[2:].split("\n- "))
     lines, sections = body.split("\n"), _sections(body)
     works, fails = (
         [_bullet(lines, span) for section in sections if section.title == title for span in section.bullets]

@@ -10,8 +10,7 @@ from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.text import storable
 from forven_tui.core.values import as_float, as_int
 from forven_tui.skills.body import read_lists, tidy, with_sample_count, write_lists
-from forven_tui.skills.header import FIGURE_KEYS, Entries, Header, is_null, quoted, read_header, text_of
-from forven_tui.skills.header_edit import block, edit_header, scalar
+from forven_tui.skills.header import FIGURE_KEYS, Entries, Header, is_null, read_header, text_of
 from forven_tui.skills.rules import DEFAULT_TYPE, Skill, clamp_confidence
 
 MAX_SKILL_BYTES = 1_000_000
@@ -84,9 +83,10 @@ def normalised(skill: Skill) -> Skill:
 
 def write_skill(skill: Skill, over: SkillFile | None = None) -> str:
     """The file's text. Written `over` an earlier one, it keeps all of that which is not the skill itself."""
+    from forven_tui.skills.header_edit import edit_header
+
     skill = normalised(skill)
-    changes = _header_values(skill, over)
-    header = edit_header(over.header.text, changes) if over else block(changes)
+    header = edit_header(over.header.text if over else "", _header_values(skill, over))
     body = write_lists(over.body if over else "", (skill.what_works, skill.what_doesnt_work))
     body = with_sample_count(body, skill.sample_size, add=over is None)
     text = f"---\n{header}---\n{body}"
@@ -95,19 +95,19 @@ def write_skill(skill: Skill, over: SkillFile | None = None) -> str:
     return text
 
 
-def _header_values(skill: Skill, over: SkillFile | None) -> dict[tuple[str, ...], str | None]:
+def _header_values(skill: Skill, over: SkillFile | None) -> dict[tuple[str, ...], str | int | None]:
     before = over.skill if over else Skill("")
-    figures: dict[str, str | None] = {
-        "type": scalar(skill.type),
-        "regime": scalar(skill.regime) if skill.regime else None,
-        "confidence": quoted(repr(skill.confidence)),
-        "sample_size": quoted(str(skill.sample_size)),
-        "last_validated": quoted(skill.last_validated) if skill.last_validated else None,
-        "change_summary": scalar(skill.change_summary) if skill.change_summary else None,
+    figures: dict[str, str | int | None] = {
+        "type": skill.type,
+        "regime": skill.regime,
+        "confidence": repr(skill.confidence),
+        "sample_size": str(skill.sample_size),
+        "last_validated": skill.last_validated,
+        "change_summary": skill.change_summary or None,
     }
     figures |= dict.fromkeys(before.extra.keys() - skill.extra.keys())
-    figures |= {key: scalar(value) for key, value in skill.extra.items() if before.extra.get(key) != value}
-    top = {"name": scalar(skill.name), "description": scalar(skill.description), "version": str(skill.version)}
+    figures |= {key: value for key, value in skill.extra.items() if before.extra.get(key) != value}
+    top: dict[str, str | int | None] = {"name": skill.name, "description": skill.description, "version": skill.version}
     if over and skill.description and skill.description == before.description:
         del top["description"]
     path = over.header.figures_path if over else ("metadata", "forven")

@@ -1,5 +1,6 @@
 """Reading the YAML header of a SKILL.md. Every value is text until we convert it, so `010` never becomes 8."""
 
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,23 +29,21 @@ class Header:
     text: str
     #: The flaw that was mended.
     repaired: str | None
-    root: MappingNode
     top: Entries
     #: The keys that lead from the root to the figures.
     figures_path: tuple[str, ...]
     figures: Entries
 
 
-def read_header(text: str, *, exact_marks: bool = False) -> Header:
-    """`exact_marks` gives each node its true character offsets, at ten times the cost."""
-    text, repaired, root = _compose_or_repair(text, exact_marks)
+def read_header(text: str) -> Header:
+    text, repaired, root = _compose_or_repair(text)
     if not isinstance(root, MappingNode):
         raise InvalidInputError("the header is not a list of 'key: value' lines")
     top = _entries(root)
     metadata = _section(top, "metadata")
     if "forven" not in metadata and not metadata.keys().isdisjoint(FIGURE_KEYS):
-        return Header(text, repaired, root, top, ("metadata",), metadata)
-    return Header(text, repaired, root, top, ("metadata", "forven"), _section(metadata, "forven"))
+        return Header(text, repaired, top, ("metadata",), metadata)
+    return Header(text, repaired, top, ("metadata", "forven"), _section(metadata, "forven"))
 
 
 def is_null(node: Node) -> bool:
@@ -61,29 +60,22 @@ def text_of(entries: Entries, key: str) -> str | None:
     return storable(node.value)
 
 
-def quoted(text: str) -> str:
-    """A one-line YAML scalar that every parser reads as exactly this text."""
-    if text.isprintable():
-        return "'" + text.replace("'", "''") + "'"
-    return yaml.dump(text, default_style='"', allow_unicode=True, width=1 << 30).rstrip("\n")
-
-
-def _compose_or_repair(text: str, exact_marks: bool) -> tuple[str, str | None, Node | None]:
+def _compose_or_repair(text: str) -> tuple[str, str | None, Node | None]:
     try:
-        return text, None, _compose(text, exact_marks)
+        return text, None, _compose(text)
     except yaml.YAMLError as error:
         spaced = text.replace("\t", "  ")
         requoted = _UNQUOTED_DESCRIPTION.sub(_with_quotes, spaced, count=1)
         for mended, flaw in ((spaced, "the header has tabs"), (requoted, "the description needs quotes")):
             if mended != text:
                 with suppress(yaml.YAMLError):
-                    return mended, flaw, _compose(mended, exact_marks)
+                    return mended, flaw, _compose(mended)
         raise InvalidInputError(f"the header is not valid YAML ({_cause(error)})") from error
 
 
-def _compose(text: str, exact_marks: bool) -> Node | None:
+def _compose(text: str) -> Node | None:
     # libyaml takes tabs that the Python parser, which Forven uses, refuses.
-    in_python = exact_marks or len(text) > _LONGEST_FOR_LIBYAML or "\t" in text
+    in_python = len(text) > _LONGEST_FOR_LIBYAML or "\t" in text
     loader = yaml.BaseLoader if in_python else _LibyamlLoader
     try:
         node: Node | None = yaml.compose(text, loader)
@@ -93,7 +85,7 @@ def _compose(text: str, exact_marks: bool) -> Node | None:
 
 
 def _with_quotes(match: re.Match[str]) -> str:
-    return f"description: {quoted(' '.join(match[1].split()))}"
+    return f"description: {json.dumps(' '.join(match[1].split()), ensure_ascii=False)}"
 
 
 def _cause(error: yaml.YAMLError) -> str:

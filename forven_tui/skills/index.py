@@ -15,7 +15,6 @@ from forven_tui.skills import history
 from forven_tui.skills.codec import MAX_SKILL_BYTES, SkillFile, read_skill, skill_text
 from forven_tui.skills.folders import (
     ARCHIVE,
-    SKILL_FILE,
     Sighting,
     read_up_to,
     sight_skill,
@@ -23,14 +22,13 @@ from forven_tui.skills.folders import (
     was_touched_within,
 )
 from forven_tui.skills.forven_reader import ForvenView, forven_view
-from forven_tui.skills.generated import read_generated
 from forven_tui.skills.history import EDITOR, PUT_BACK
 from forven_tui.skills.models import IndexedSkill as Indexed
-from forven_tui.skills.rules import Skill, skill_name
+from forven_tui.skills.rules import Skill
 from forven_tui.skills.stale import version_put_back
 
 _UNREADABLE_RANK = 1.0
-_SEEN, _UNSEEN = ForvenView(True, None), ForvenView(False, None)
+_UNSEEN = ForvenView(False, None)
 #: Some editors move the old file away before they write the new one.
 _REPLACING_SECONDS = 0.25
 _FIELDS = (
@@ -75,18 +73,6 @@ def parse(folder: str, file_name: str, content: bytes) -> tuple[SkillReading, Sk
     return reading, file
 
 
-def parse_quickly(folder: str, file_name: str, content: bytes) -> SkillReading | None:
-    name = folder.rpartition("/")[2]
-    if file_name != SKILL_FILE or name != skill_name(name) or len(content) > MAX_SKILL_BYTES or b"\r" in content:
-        return None
-    try:
-        text = content.decode()
-    except UnicodeDecodeError:
-        return None
-    skill = read_generated(name, text)
-    return SkillReading(folder, revision_of(file_name, content), skill, text, None, _SEEN) if skill else None
-
-
 def text_and_revision(store: Store, name: str) -> tuple[str, str]:
     found = sight_skill(f"{store.skills_folder}/{name}")
     if found is None:
@@ -122,8 +108,7 @@ class SkillFiles:
             content = read_up_to(sighting.path, MAX_SKILL_BYTES)
         except OSError as error:
             return SkillReading(key, f"errno {error.errno}", problem=f"the file cannot be read: {error.strerror}")
-        file_name = sighting.path.rpartition("/")[2]
-        return parse_quickly(key, file_name, content) or parse(key, file_name, content)[0]
+        return parse(key, sighting.path.rpartition("/")[2], content)[0]
 
     def record(self, tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
         if not tx.store.attached:

@@ -7,7 +7,7 @@ from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.listing import Query
 from forven_tui.core.values import dump_json
 from forven_tui.skills.codec import write_skill
-from forven_tui.skills.index import parse, parse_quickly
+from forven_tui.skills.index import parse
 from tests.builders import skill_text
 
 _SKILLS = [
@@ -63,7 +63,6 @@ def damaged_skills(seed):
 def skill_outcome(content):
     """What can be read must also take a change, and read back with that change alone."""
     reading, file = parse("a", "SKILL.md", content)
-    assert parse_quickly("a", "SKILL.md", content) in (None, reading)
     if file is None:
         reading.problem.encode()
         return "refused"

@@ -7,10 +7,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.stages import REGIMES
 from forven_tui.skills.codec import MAX_SKILL_BYTES, normalised, read_skill, write_skill
-from forven_tui.skills.generated import read_generated
 from forven_tui.skills.index import parse
 from forven_tui.skills.rules import SKILL_TYPES, Skill
 from tests.builders import skill_text
@@ -129,20 +127,17 @@ def test_a_rewrite_keeps_what_a_person_added(skill, header, blocks):
     assert write_skill(skill, read_skill(skill.name, text)) == text
 
 
-@settings(max_examples=300)
-@given(skills, st.lists(awkward | st.sampled_from(["a trend", "Δ", "é", '"', "\\", "x" * 30, " "]), max_size=20))
-def test_the_quick_reader_agrees_with_the_full_one(skill, words):
-    folded = skill_text(skill.name, description=" ".join(words), change_summary="".join(words))
-    for text in (write_skill(skill), folded):
-        if quick := read_generated(skill.name, text):
-            reading = read(text, skill.name)
-            assert (quick, (True, None)) == (reading.skill, reading.view)
+def test_folded_values_are_read_whole():
+    description, summary = "Long – and folded. " * 9 + "End", "Outcome: it's fine, Δ=+0.03 " * 5 + "End"
+    skill = read(skill_text("a-skill", description=description, change_summary=summary)).skill
+    assert (skill.description, skill.change_summary) == (description, summary)
 
 
-def test_the_quick_reader_takes_what_is_generated():
-    forvens = skill_text("a-skill", description="Long – and folded. " * 9, change_summary="Outcome: it's fine")
-    for text in (forvens, write_skill(read(forvens).skill)):
-        assert read_generated("a-skill", text) == read(text).skill
+def test_other_values_keep_their_spelling_and_a_comment_outlives_the_key_above_it():
+    others = 'a: 010\nb: NO\nc: True\nd: 2024-13-45\ne: 1e3\nf: 2026-01-01T10:00:00Z\ng: "x"\n'
+    over = read_skill("a-skill", f"---\n{others}metadata:\n  regime: HIGH_VOL\n  # ask Ann\n  type: combo\n---\n")
+    text = write_skill(replace(over.skill, regime=None), over)
+    assert (others in text, "# ask Ann" in text, "regime" in text) == (True, True, False)
 
 
 def test_a_change_of_confidence_changes_one_line():
@@ -220,8 +215,7 @@ def test_forven_skips_other_names():
     assert not read(PLAIN, name="A Skill").view.sees_it
 
 
-def test_aliases_that_multiply_are_refused_not_expanded():
+def test_aliases_that_multiply_are_not_expanded():
     levels = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 9)}]\n" for n in range(1, 12))
     over = read_skill("a-skill", f"---\nk0: &k0 x\n{levels}---\n")
-    with pytest.raises(InvalidInputError, match="aliases"):
-        write_skill(over.skill, over)
+    assert len(write_skill(over.skill, over)) < 2000
