@@ -1,45 +1,43 @@
-"""Text files as editors save them."""
+"""Bytes to text, in whichever encoding an editor, a shell or a spreadsheet chose."""
 
-import codecs
+import math
+from typing import NamedTuple
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+#: Given every encoding that it knows, charset-normalizer misreads short Windows-1252 files.
+_USUAL = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
 
 
-def marked_encoding(content: bytes) -> str | None:
-    """The encoding that its byte-order mark names, if it has one."""
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    return None
+class Decoded(NamedTuple):
+    text: str
+    #: Python's name for it, such as `utf_8` or `cp1252`.
+    encoding: str
+
+    @property
+    def is_unicode(self) -> bool:
+        return self.encoding.startswith("utf_")
 
 
-def encoding_of(content: bytes) -> str:
-    """By its byte-order mark or its zero bytes; else UTF-8 if it is that, else what Windows editors write."""
-    if marked := marked_encoding(content):
-        return marked
-    if content[:4].count(0) == 2:
-        return "utf-16-be" if content[0] == 0 else "utf-16-le"
-    if content.isascii():
-        return "utf-8"
-    try:
-        content.decode()
-    except UnicodeDecodeError as error:
-        # A file cut off inside its last character is still UTF-8.
-        return "utf-8" if error.reason == "unexpected end of data" else "cp1252"
-    return "utf-8"
+def decode(content: bytes, encoding: str | None = None) -> Decoded:
+    """Raises `ValueError` where the bytes are not text."""
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(content, threshold=math.inf, cp_isolation=[encoding] if encoding else _USUAL)
+    # Its own ranking is for prose, and takes "€5" in UTF-8 for Windows-1252.
+    best = max(matches, key=lambda each: (each.bom, _ascii_share(str(each)), each.encoding == "utf_8"), default=None)
+    if best is None or not (best.bom or best.encoding in ("utf_8", "cp1252", encoding) or _ascii_share(str(best))):
+        raise ValueError("it is not text in Unicode or Windows-1252; save it as UTF-8")
+    return Decoded(str(best), best.encoding)
 
 
 def decode_text(content: bytes) -> str:
     """The text with `\\n` line ends. Raises `ValueError` where the bytes are not text."""
-    try:
-        text = content.decode(encoding_of(content))
-    except UnicodeDecodeError as error:
-        raise ValueError(f"byte {error.start} is not text in any encoding tried; save the file as UTF-8") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return with_plain_line_ends(decode(content).text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _ascii_share(text: str) -> float:
+    head = text[:4096]
+    return len(head.encode("ascii", "ignore").translate(None, bytes(range(9)))) / (len(head) or 1)

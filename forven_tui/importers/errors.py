@@ -1,10 +1,14 @@
-"""The two ways in which a file can give nothing."""
+"""The ways in which a file can give nothing."""
 
 from forven_tui.core.errors import InvalidInputError
 
 
 class UnreadableError(InvalidInputError):
     """The file looks like a result, but is damaged, ambiguous or past a limit."""
+
+
+class NotTextError(UnreadableError):
+    """The file is empty, binary, or in an encoding that we do not read."""
 
 
 class NotAResultError(InvalidInputError):

@@ -40,6 +40,11 @@ def is_prose(path: PurePath) -> bool:
     return path.suffix.lower() in (".log", ".md", ".rst", ".html")
 
 
+def is_configuration(path: PurePath) -> bool:
+    """freqtrade allows comments in these, which JSON does not."""
+    return path.suffix.lower() == ".json" and "config" in path.stem.lower()
+
+
 def why_never_entered(folder_name: str) -> str | None:
     if folder_name.startswith(".") or folder_name in ("__pycache__", "__MACOSX", "node_modules"):
         return "A hidden or generated folder. Name it to have it read."

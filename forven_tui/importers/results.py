@@ -13,10 +13,15 @@ from typing import Any
 
 from forven_tui.importers import limits, tools
 from forven_tui.importers.archives import Budget, Zip, gunzip, is_gzip, is_zip
-from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.file_kinds import claims_to_be_a_result, is_database, is_prose, why_never_read
+from forven_tui.importers.errors import NotAResultError, NotTextError, UnreadableError
+from forven_tui.importers.file_kinds import (
+    claims_to_be_a_result,
+    is_configuration,
+    is_database,
+    is_prose,
+    why_never_read,
+)
 from forven_tui.importers.reading.document import Document
-from forven_tui.importers.reading.text import is_binary
 from forven_tui.runs.dates import without_placeholders
 from forven_tui.runs.derived import completed
 from forven_tui.runs.records import RunResult
@@ -25,7 +30,6 @@ _UNKNOWN = (
     "Not a result of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats, "
     "nor a table with strategy, trades and sharpe."
 )
-_GUESSED = "It is not UTF-8, so it was read as Windows-1252. Check any names with accents."
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,18 +57,23 @@ def _read(data: bytes, path: PurePath, budget: Budget, depth: int, archive: Zip 
         if is_gzip(data):
             return _read(gunzip(data, budget), PurePath(path.stem), budget, depth + 1, None)
         return _read_zip(Zip(data, budget), budget, depth + 1)
-    if not data or data.isspace() or is_binary(data):
-        error = UnreadableError if claims_to_be_a_result(path) else NotAResultError
-        raise error("The file is not text or a zip." if data.strip() else "The file is empty.")
     try:
+        if not data.strip():
+            raise NotTextError("The file is empty.")
         document = Document.from_bytes(data, _headings().__contains__)
         document.path = path
         if archive:
             document.sibling = lambda name: _sibling(archive, path, name)
-        return Reading(_runs(document), _GUESSED if document.guessed_encoding else "")
+        return Reading(_runs(document), document.encoding_warning)
+    except NotTextError as error:
+        if claims_to_be_a_result(path):
+            raise
+        raise NotAResultError(str(error)) from None
     except UnreadableError as error:
         if is_prose(path):
             raise NotAResultError(f"A document or a log, with no result that can be read. {error}") from None
+        if is_configuration(path):
+            raise NotAResultError(f"A configuration, with no result that can be read. {error}") from None
         raise
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from forven_tui.core.decoding import decode_text
+from forven_tui.core.decoding import decode_text, with_plain_line_ends
 from forven_tui.core.errors import InvalidInputError, LabError
 from forven_tui.core.files import explained
 from forven_tui.core.settings import LARGEST
@@ -33,7 +33,7 @@ def read_settings(path: Path) -> Settings:
     import tomllib
 
     try:
-        return msgspec.convert(tomllib.loads(decode_text(content)), Settings)
+        return msgspec.convert(tomllib.loads(_text(content)), Settings)
     except msgspec.ValidationError as error:
         raise InvalidInputError(f"{path}: {_complaint(str(error))}.") from error
     except (ValueError, RecursionError) as error:
@@ -54,7 +54,7 @@ def salvage_risk_settings(path: Path) -> tuple[RiskSettings, str | None, bool]:
     except LabError:
         return RiskSettings(), fault, True
     try:
-        text = decode_text(content)
+        text = _text(content)
     except ValueError:
         text = content.decode(errors="replace")
     table, sound = _risk_table(text), {}
@@ -89,6 +89,11 @@ def _content(path: Path) -> bytes:
     ):
         return file.read(MAX_BYTES + 1) or b""
     return b""
+
+
+def _text(content: bytes) -> str:
+    # Importing the decoder would add 15 ms to every `risk check`.
+    return with_plain_line_ends(content.decode()) if content.isascii() else decode_text(content)
 
 
 def _risk_table(text: str) -> dict[str, Any]:

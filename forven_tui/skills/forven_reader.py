@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
-from forven_tui.core.decoding import encoding_of
+from forven_tui.core.decoding import with_plain_line_ends
 from forven_tui.skills.body import FAILS, WORKS, escaped, tidy
 from forven_tui.skills.codec import SkillFile
 from forven_tui.skills.folders import SKILL_FILE
@@ -45,7 +45,7 @@ def _skipped_because(file: SkillFile, file_name: str, content: bytes) -> str | N
 
 def _fatal_because(file: SkillFile, content: bytes) -> str | None:
     figures = file.header.figures
-    if encoding_of(content) != "utf-8":
+    if with_plain_line_ends(content.decode(errors="replace")) != file.text:
         return "this file is not UTF-8"
     if "regime" in figures and is_null(figures["regime"]):
         return "regime has no value; remove that line"

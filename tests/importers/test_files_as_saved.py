@@ -46,7 +46,6 @@ SAVED = {
     "json wrapped": json.dumps({"runs": RECORDS}),
     "json by column": json.dumps({key: [each[key] for each in RECORDS] for key in GRID[0]}),
     "json split": json.dumps({"columns": GRID[0], "data": GRID[1:]}),
-    "json with comments": "// mine\n" + json.dumps(RECORDS)[:-1] + ", /* end */ ]",
 }
 
 
@@ -80,6 +79,17 @@ def test_trade_returns_in_a_cell(listed):
     assert [*run.series.equity] == pytest.approx([1, 1.1, 1.045])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32-le", "cp1252"])
+@pytest.mark.parametrize("name", ["€5", "É", "don’t", "÷×§¶"])
+def test_a_short_file_keeps_its_odd_characters(name, encoding):
+    assert read_one(f"strategy,trades,sharpe\n{name},20,1.5\n".encode(encoding)).strategy == name
+
+
+def test_a_configuration_with_comments_is_passed_over():
+    with pytest.raises(NotAResultError):
+        read('{\n  "stake_amount": 10, // each trade\n}', "config_binance.json")
+
+
 def test_a_guessed_encoding_is_pointed_out():
     assert "Windows-1252" in read_bytes(SAVED["windows-1252"], PurePath("a.csv")).warning
 
@@ -99,6 +109,8 @@ def test_a_guessed_encoding_is_pointed_out():
         (OWN_CSV.replace("sharpe", "score"), "no `sharpe` column"),
         (json.dumps(RECORDS)[:-9], "ends too soon"),
         (json.dumps([*RECORDS, 3]), "Record 3 is not a JSON object"),
+        ("// mine\n" + json.dumps(RECORDS), "Line 1, column 1 is not valid JSON.*Remove any comments"),
+        (json.dumps(RECORDS)[:-1] + "\n,]", "Line 2, .* Remove any comments and trailing commas"),
         ('{"strategy": A}', "Line 1, column 14 is not valid JSON"),
         ('{"strategy": "A", "trades": 9, "sharpe": true}', "Record 1, sharpe: True is not"),
         ('{"trades": ' + "9" * 5000 + "}", "thousands of digits"),

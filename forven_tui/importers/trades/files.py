@@ -1,13 +1,13 @@
 """Telling by its content which kind of trade file this is."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from forven_tui.importers import limits
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.errors import NotTextError, UnreadableError
 from forven_tui.importers.reading.document import Document
-from forven_tui.importers.reading.text import is_binary
 from forven_tui.importers.trades.freqtrade_bot import SQLITE_MARK, read_bot_database
 from forven_tui.importers.trades.own_format import is_trade_heading, read_trade_table
 from forven_tui.trades.rules import TradeFile
@@ -35,13 +35,14 @@ def read_data(data: bytes, name: str) -> TradeFile:
             copy = Path(folder, "bot.sqlite")
             copy.write_bytes(data)
             return read_bot_database(copy, PurePath(name).name)
-    if is_binary(data) or data.startswith(b"PK\x03\x04"):
-        raise UnreadableError(
-            "This is not CSV, JSON or a freqtrade database. Save a spreadsheet as CSV, and unpack an archive first."
-        )
     if not data.strip():
         raise UnreadableError("The file is empty.")
-    return read_trade_table(Document.from_bytes(data, is_trade_heading))
+    if not data.startswith(b"PK\x03\x04"):
+        with suppress(NotTextError):
+            return read_trade_table(Document.from_bytes(data, is_trade_heading))
+    raise UnreadableError(
+        "This is not CSV, JSON or a freqtrade database. Save a spreadsheet as CSV in UTF-8, and unpack an archive."
+    )
 
 
 def read_stream(stream: BinaryIO, name: str) -> TradeFile:

@@ -53,9 +53,7 @@ def read_trade_table(document: Document) -> TradeFile:
         left_out[why or LeftOut.OPEN] += 1
         with suppress(UnreadableError):
             left_out_at.add(record.time(*CLOSED_AT))
-    notes = []
-    if document.guessed_encoding:
-        notes.append("The file is not UTF-8, so it was read as Windows-1252. Check its names.")
+    notes = [document.encoding_warning] if document.encoding_warning else []
     entries = with_true_returns(_oldest_first(rows), profits, notes)
     if all(map(sheet.has, _ONLY_IN_OUR_LISTS)):
         entries = [*map(_as_first_imported, entries)]
