@@ -6,7 +6,9 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from ruamel.yaml import YAML, CommentedMap, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, PlainScalarString, SingleQuotedScalarString
 
@@ -58,7 +60,7 @@ def _change(mapping: CommentedMap, path: tuple[str, ...], value: str | int | Non
         mapping[_scalar(key)] = _scalar(value)
 
 
-def _scalar(value: str | int) -> str:
+def _scalar(value: str | int) -> Any:
     """Quoted wherever Forven's YAML 1.1 would take text for something else."""
     if isinstance(value, int) or (_PLAIN.fullmatch(value) and value.lower() not in _TYPED_WORDS):
         return PlainScalarString(str(value))
