@@ -1,43 +1,32 @@
-"""Queueing a rewording of a skill, and carrying out an approved one."""
-
-from __future__ import annotations
+"""The request for a rewording of a skill, and carrying out an approved one."""
 
 import hashlib
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from forven_tui.approvals.rules import Approval, ApprovalRequest, ApprovalType
 from forven_tui.core.errors import ConflictError, NotFoundError
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.skills.proposals import SkillProposal, Wording
 from forven_tui.skills.rules import Skill, skill_name
 from forven_tui.skills.writer import SkillWriter
 
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
 
-
-def propose(lab: Lab, proposal: SkillProposal, actor: Actor, evidence_key: str | None) -> Approval:
+def rewording_request(transaction: Transaction, proposal: SkillProposal, evidence_key: str | None) -> ApprovalRequest:
     """Without an `evidence_key`, the proposed words are the evidence: the same ones are not asked twice."""
-    lab.require(Action.CHANGE)
-    proposal.check()
-    with lab.store.write() as transaction:
-        skill = _read(SkillWriter(transaction), proposal)
-        if proposal.applied_to(Wording.of(skill)) == Wording.of(skill):
-            raise ConflictError(f"The proposal would not change {skill.name}. Give a new description or new lines.")
-        proposal = replace(proposal, skill_name=skill.name, current_version=skill.version)
-        words = (proposal.proposed_description, proposal.add_what_works, proposal.add_what_doesnt_work)
-        request = ApprovalRequest(
-            ApprovalType.SKILL_UPDATE,
-            skill.name,
-            reason=proposal.rationale,
-            payload=proposal.as_payload(),
-            evidence_key=evidence_key or hashlib.sha256(repr(words).encode()).hexdigest()[:16],
-        )
-        if (queued := lab.approvals.request(request, actor)) is None:
-            raise ConflictError(f"The operator has already refused this rewording of {skill.name}.")
-        return queued
+    skill = _read(SkillWriter(transaction), proposal)
+    if proposal.applied_to(Wording.of(skill)) == Wording.of(skill):
+        raise ConflictError(f"The proposal would not change {skill.name}. Give a new description or new lines.")
+    proposal = replace(proposal, skill_name=skill.name, current_version=skill.version)
+    words = (proposal.proposed_description, proposal.add_what_works, proposal.add_what_doesnt_work)
+    return ApprovalRequest(
+        ApprovalType.SKILL_UPDATE,
+        skill.name,
+        reason=proposal.rationale,
+        payload=proposal.as_payload(),
+        evidence_key=evidence_key or hashlib.sha256(repr(words).encode()).hexdigest()[:16],
+    )
 
 
 def reword(transaction: Transaction, approval: Approval, actor: Actor) -> tuple[str, dict[str, Any]]:

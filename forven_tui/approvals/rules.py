@@ -9,7 +9,8 @@ from enum import StrEnum
 from itertools import takewhile
 from typing import Any
 
-from forven_tui.core.errors import ConflictError, InvalidInputError
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError
+from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_int, as_text, fields_of, load_json
@@ -258,6 +259,13 @@ def check_go_live(confirm: str | None, ceiling_usd: float | None) -> float:
             "The ceiling must be an amount above 0 and at most a trillion USD. Nothing was changed."
         )
     return float(ceiling_usd)
+
+
+def check_operators_decision(approval: Approval, decision: Decision, actor: Actor) -> None:
+    """What both modes ask of a decision before anything is written or sent."""
+    if not actor.is_operator:
+        raise ForbiddenError("Only an operator can decide an approval.")
+    check_decision(approval, decision)
 
 
 def check_decision(approval: Approval, decision: Decision) -> None:

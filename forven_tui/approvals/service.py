@@ -1,12 +1,9 @@
 """The queue of requests that wait for an operator."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from forven_tui.approvals.rules import (
     AUTOMATIC,
@@ -16,32 +13,32 @@ from forven_tui.approvals.rules import (
     ApprovalType,
     Decision,
     DecisionResult,
-    check_decision,
     dethrone_denials,
     muted_until,
 )
+from forven_tui.approvals.settings import ApprovalsSettings
 from forven_tui.approvals.store import ApprovalStore, add_approval, close_approval, withdraw_approvals
 from forven_tui.approvals.wording import require_as_seen
-from forven_tui.core.errors import ForbiddenError, LabError, NotFoundError
+from forven_tui.core.errors import ConflictError, ForbiddenError, NotFoundError
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.store import Store
 from forven_tui.core.text import storable
-from forven_tui.pipeline.family_records import Families
-
-if TYPE_CHECKING:
-    from datetime import datetime
-
-    from forven_tui.lab.lab import Lab
-    from forven_tui.pipeline.approval_evidence import ApprovalEvidence, SkillStanding
-    from forven_tui.skills.rules import Skill
-    from forven_tui.strategies.records import CitedSkill
 
 
 class Approvals:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._rows = ApprovalStore(lab.store)
-        self._families = Families(lab)
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        settings: ApprovalsSettings,
+        decide: Callable[[Approval, Decision, Actor], DecisionResult],
+    ) -> None:
+        self._store = store
+        self._permissions = permissions
+        self._settings = settings
+        self._decide = decide
+        self._rows = ApprovalStore(store)
 
     @cached_property
     def listing(self) -> Listing[Approval]:
@@ -71,44 +68,17 @@ class Approvals:
     def last_decided_at(self) -> datetime | None:
         return self._rows.last_decided_at()
 
-    def evidence(self, approval: Approval) -> ApprovalEvidence:
-        """All that the lab knows that bears on the decision."""
-        from forven_tui.pipeline.evidence_gathering import Gathering
-
-        return Gathering(self._lab, approval, self._families).evidence()
-
-    def with_records(self, skills: Sequence[CitedSkill | Skill]) -> tuple[SkillStanding, ...]:
-        from forven_tui.pipeline.approval_evidence import SkillStanding
-
-        try:
-            records = self._lab.effectiveness.for_skills([skill.name for skill in skills])
-        except LabError:
-            return tuple(SkillStanding(each.name, each.confidence, None) for each in skills)
-        return tuple(SkillStanding(each.name, each.confidence, tuple(records.get(each.name, ()))) for each in skills)
-
     def decide(self, approval_id: int, decision: Decision, actor: Actor, revision: str | None = None) -> DecisionResult:
         """Decide, here or through Forven. `revision` is that of the approval as the operator saw it."""
         seen = self.get(approval_id)
-        require_as_seen(seen, revision, self._lab.clock())
+        require_as_seen(seen, revision, self._store.clock())
         decision = replace(decision, note=storable(decision.note).strip())
-        return self._lab.actions.decide(seen, decision, actor)
-
-    def decide_here(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
-        from forven_tui.approvals.deciding import decide_and_apply
-
-        self.check(seen, decision, actor)
-        return decide_and_apply(self._lab, seen, decision, actor)
-
-    def check(self, seen: Approval, decision: Decision, actor: Actor) -> None:
-        """What both modes ask of a decision before anything is written or sent."""
-        if not actor.is_operator:
-            raise ForbiddenError("Only an operator can decide an approval.")
-        check_decision(seen, decision)
+        return self._decide(seen, decision, actor)
 
     def request(self, request: ApprovalRequest, actor: Actor) -> Approval | None:
         """Queue a request, or return the same one if it is open. None if it was refused and may not be asked yet."""
-        self._lab.require(Action.CHANGE)
-        with self._lab.store.write() as transaction:
+        self._permissions.require(Action.CHANGE)
+        with self._store.write() as transaction:
             earlier = self._rows.standings(request)
             if request.approval_type == ApprovalType.SKILL_UPDATE:  # a skill can have several at once
                 earlier = [each for each in earlier if each.evidence_key == request.evidence_key]
@@ -121,13 +91,13 @@ class Approvals:
                     return waiting
             elif (earlier and earlier[-1].blocks(lambda key: key != request.evidence_key)) or self._is_muted(request):
                 return None
-            expires_at = transaction.now + timedelta(hours=self._lab.settings.approvals.expire_after_hours)
+            expires_at = transaction.now + timedelta(hours=self._settings.expire_after_hours)
             return self.get(add_approval(transaction, request, actor, expires_at))
 
     def record_automatic(self, request: ApprovalRequest) -> Approval:
         """Keep a record of a promotion that the settings let through. Going live never is one."""
-        self._lab.require(Action.CHANGE)
-        with self._lab.store.write() as transaction:
+        self._permissions.require(Action.CHANGE)
+        with self._store.write() as transaction:
             number = add_approval(transaction, request, Actor.BRAIN, None)
             if self.get(number).goes_live:
                 raise ForbiddenError("Only an operator can approve going live.")
@@ -149,7 +119,7 @@ class Approvals:
         evidence_key: str | None = None,
     ) -> Approval:
         """Queue a rewording. Raises `ConflictError` if it changes nothing, or was refused on the same evidence."""
-        from forven_tui.approvals.proposals import propose
+        from forven_tui.approvals.proposals import rewording_request
         from forven_tui.skills.proposals import SkillProposal
 
         payload = {
@@ -160,19 +130,26 @@ class Approvals:
             "evidence_decisions": list(evidence_decisions),
             "proposed_by": actor.value,
         }
-        return propose(self._lab, SkillProposal.from_payload(payload, skill), actor, evidence_key)
+        proposal = SkillProposal.from_payload(payload, skill)
+        self._permissions.require(Action.CHANGE)
+        proposal.check()
+        with self._store.write() as transaction:
+            request = rewording_request(transaction, proposal, evidence_key)
+            if (queued := self.request(request, actor)) is None:
+                raise ConflictError(f"The operator has already refused this rewording of {request.target_id}.")
+            return queued
 
     def withdraw(self, target_id: str, why: str, approval_type: str | None = None) -> int:
         """Close the open requests that events have overtaken, and say how many there were."""
-        self._lab.require(Action.CHANGE)
-        with self._lab.store.write() as transaction:
+        self._permissions.require(Action.CHANGE)
+        with self._store.write() as transaction:
             return withdraw_approvals(transaction, target_id, why, approval_type)
 
     def expire_overdue(self) -> list[int]:
         """Return the ids that expired. In a Forven home that is Forven's business."""
-        if self._lab.attached or not self._rows.overdue(self._lab.clock()):
+        if not self._permissions.allows(Action.CHANGE) or not self._rows.overdue(self._store.clock()):
             return []
-        with self._lab.store.write() as transaction:
+        with self._store.write() as transaction:
             overdue = self._rows.overdue(transaction.now)
             for number in overdue:
                 close_approval(transaction, number, ApprovalStatus.EXPIRED)
@@ -185,4 +162,4 @@ class Approvals:
         if request.approval_type != ApprovalType.DETHRONE:
             return False
         until = muted_until(dethrone_denials(self.about(request.target_type, request.target_id)))
-        return until is not None and self._lab.clock() < until
+        return until is not None and self._store.clock() < until

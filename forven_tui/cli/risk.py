@@ -146,7 +146,7 @@ def _switch(invocation: Invocation) -> KillSwitch | None:
 
 def _see_through(invocation: Invocation, act: Callable[[KillSwitch], RiskState]) -> None:
     if (switch := _switch(invocation)) is None:
-        invocation.lab.require(Action.CHANGE)
+        invocation.lab.permissions.require(Action.CHANGE)
         switch = invocation.lab.risk.switch
     with _signals_held():
         state = act(switch)

@@ -6,7 +6,7 @@ answer is not proof of what happened.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import wraps
 from http import HTTPStatus
@@ -15,18 +15,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar, cast
 from forven_tui.core.api_state import ApiState, ApiWord
 from forven_tui.core.errors import ConflictError, LabError, NotFoundError, UnavailableError
 from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_int, as_object, as_text
 from forven_tui.forven.client import ForvenClient, Reply
 from forven_tui.forven.connection import Connection
 from forven_tui.forven.errors import ApiUnusableError, OutcomeUnknownError, RefusedError
+from forven_tui.forven.settings import ForvenSettings
 from forven_tui.forven.transport import Transport
+from forven_tui.risk.store import risk_state
 
 if TYPE_CHECKING:
     from forven_tui.approvals.rules import Approval, Decision, DecisionResult
     from forven_tui.consolidation.rules import ConsolidationPlan
     from forven_tui.hypotheses.rules import Hypothesis
-    from forven_tui.lab.lab import Lab
     from forven_tui.memory.rules import MemoryNote, Mutation
 
 Write = TypeVar("Write", bound=Callable[..., Any])
@@ -59,10 +61,22 @@ def _noting_api_state(write: Write) -> Write:
 
 
 class ForvenActions:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._connection = Connection(lab.environ)
-        self._client = ForvenClient(Transport(self._connection, lab.settings.forven))
+    def __init__(
+        self,
+        store: Store,
+        settings: ForvenSettings,
+        environ: Mapping[str, str],
+        *,
+        read_memory: Callable[[], MemoryNote],
+        read_hypothesis: Callable[[str], Hypothesis],
+        read_approval: Callable[[int], Approval],
+    ) -> None:
+        self._store = store
+        self._read_memory = read_memory
+        self._read_hypothesis = read_hypothesis
+        self._read_approval = read_approval
+        self._connection = Connection(environ)
+        self._client = ForvenClient(Transport(self._connection, settings))
         self.last_api_state = self._connection.state_before_asking()
 
     def api_state(self) -> ApiState:
@@ -86,13 +100,13 @@ class ForvenActions:
 
         # Forven's last writer wins, so the clash is looked for as late as it can be.
         if self._confirm_home() != seen.body:
-            raise MemoryClashError(self._lab.memory.note())
+            raise MemoryClashError(self._read_memory())
         attempt = _send(lambda: self._client.save_memory(body))
         detail = as_object(attempt.error.detail) if isinstance(attempt.error, RefusedError) else {}
         if detail.get("error") == "memory_cap_exceeded":
             cap = as_int(detail.get("cap")) or seen.cap
             raise BrainMemoryTooLargeError(current_len=seen.char_count, attempted_len=len(body), cap=cap)
-        now = self._lab.memory.note()
+        now = self._read_memory()
         if now.body != body and (attempt.error or now.revision == seen.revision):
             self._fail(attempt, "saved the memory")
 
@@ -143,38 +157,37 @@ class ForvenActions:
 
     @_noting_api_state
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
-        from forven_tui.approvals.rules import approval_from
+        from forven_tui.approvals.rules import approval_from, check_operators_decision
         from forven_tui.approvals.wording import require_as_seen
         from forven_tui.forven.approvals import refuse_if_doomed, what_happened
 
-        approvals = self._lab.approvals
-        approvals.check(seen, decision, actor)  # A bad phrase or ceiling would use up the approval.
+        check_operators_decision(seen, decision, actor)  # A bad phrase or ceiling would use up the approval.
         self._confirm_home()
-        before = refuse_if_doomed(self._lab, seen, decision)
+        before = refuse_if_doomed(self._store, seen, decision)
         served = approval_from(self._client.approval(seen.id) or {})
         # Forven would send back an approval that is already decided.
-        require_as_seen(approvals.get(seen.id), seen.revision, self._lab.clock())
+        require_as_seen(self._read_approval(seen.id), seen.revision, self._store.clock())
         if (served.revision, served.created_at) != (seen.revision, seen.created_at):
             raise self._other_home(f"approval {seen.id}")
         attempt = _send(lambda: self._client.decide(seen, decision))
-        after = approvals.get(seen.id)
+        after = self._read_approval(seen.id)
         if after.is_open:
             self._fail(attempt, f"{decision.verdict.past} approval {seen.id}")
         if after.status != decision.verdict.status or _status(attempt) == HTTPStatus.CONFLICT:
-            require_as_seen(after, None, self._lab.clock())
-        return what_happened(self._lab, after, decision, before, attempt.reply, attempt.error)
+            require_as_seen(after, None, self._store.clock())
+        return what_happened(self._store, after, decision, before, attempt.reply, attempt.error)
 
     @_noting_api_state
     def set_paused(self, paused: bool, actor: Actor) -> None:
         self._confirm_home()
         attempt = _send(lambda: self._client.set_paused(paused))
-        if self._lab.risk.state().paused != paused:
+        if risk_state(self._store).paused != paused:
             self._fail(attempt, "paused" if paused else "resumed")
 
     def _confirm_home(self) -> str:
         """Return the memory's text, once the API and the home agree on it."""
         for _ in range(2):  # The brain may write between the two reads.
-            served, note = self._client.memory(), self._lab.memory.note()
+            served, note = self._client.memory(), self._read_memory()
             if (as_text(served["body"]), parse_time(served.get("updated_at"))) == (note.body, note.updated_at):
                 self.last_api_state = ApiState(ApiWord.OK)
                 return note.body
@@ -183,7 +196,7 @@ class ForvenActions:
     def _confirm_hypothesis(self, seen: Hypothesis) -> None:
         self._confirm_home()
         served = next((each for each in self._client.hypotheses() if each.get("id") == seen.id), None)
-        current = self._lab.hypotheses.get(seen.id)
+        current = self._read_hypothesis(seen.id)
         if current != seen:  # Forven reuses ids, so this may be another pattern altogether.
             raise ConflictError(f"{seen.id} changed after you read it. Read it again, then decide.")
         if served is None:
@@ -196,7 +209,7 @@ class ForvenActions:
         from forven_tui.consolidation.rules import FORVEN_RULES, is_worthless
 
         skills = {as_text(each.get("name")): each for each in self._client.skills()}
-        now = self._lab.clock()
+        now = self._store.clock()
         ages = {
             (as_text(each.get("id")), as_text(each.get("pattern"))): now - (parse_time(each.get("created_at")) or now)
             for each in self._client.hypotheses()
@@ -217,11 +230,11 @@ class ForvenActions:
     def _has_skill(self, name: str) -> bool:
         from forven_tui.skills.folders import sight_skill
 
-        return sight_skill(str(self._lab.store.skills_folder / name)) is not None
+        return sight_skill(str(self._store.skills_folder / name)) is not None
 
     def _has_hypothesis(self, hypothesis_id: str, pattern: str) -> bool:
         try:
-            return self._lab.hypotheses.get(hypothesis_id).pattern == pattern
+            return self._read_hypothesis(hypothesis_id).pattern == pattern
         except NotFoundError:
             return False
 

@@ -1,30 +1,33 @@
 """Forven marks an approval first and applies it second, so `approved` proves nothing by itself."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any
 
 from forven_tui.approvals.rules import Approval, ApprovalType, Decision, DecisionResult, Verdict
 from forven_tui.core.errors import ConflictError, LabError, NotFoundError
 from forven_tui.core.stages import Stage
+from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.forven.errors import RefusedError
+from forven_tui.skills.index import SkillFiles
 from forven_tui.skills.proposals import SkillProposal
 from forven_tui.skills.rules import skill_name
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
+from forven_tui.skills.store import skills_named
+from forven_tui.skills.sweep import sweep
+from forven_tui.strategies.store import StrategyStore
+from forven_tui.tasks.rules import parse_task_id
+from forven_tui.tasks.store import TaskStore
 
 #: A strategy's stage, a skill's version or a task's status. None if there is no such record.
 SubjectState = Stage | int | str | None
 
 
-def refuse_if_doomed(lab: Lab, approval: Approval, decision: Decision) -> SubjectState:
+def refuse_if_doomed(store: Store, approval: Approval, decision: Decision) -> SubjectState:
     """Keep Forven from using up an approval that it cannot apply, and return the subject's state."""
     if decision.verdict is not Verdict.APPROVE:
         return None
-    state = _subject_state(lab, approval)
+    state = _subject_state(store, approval)
     target, kept = approval.target_id, f"Nothing was sent, and approval {approval.id} is still pending: deny it."
     if state is None and (approval.moves_strategy or approval.approval_type == ApprovalType.SKILL_UPDATE):
         raise ConflictError(f"{target} is gone or cannot be read. {kept}")
@@ -34,7 +37,7 @@ def refuse_if_doomed(lab: Lab, approval: Approval, decision: Decision) -> Subjec
 
 
 def what_happened(
-    lab: Lab,
+    store: Store,
     approval: Approval,
     decision: Decision,
     before: SubjectState,
@@ -50,7 +53,7 @@ def what_happened(
         trouble = f" {error}" if error else ""
         return DecisionResult(approval, True, f"{opening}.{muted}{trouble}", details)
     try:
-        applied, effect = _effect(approval, before, _subject_state(lab, approval), error is None)
+        applied, effect = _effect(approval, before, _subject_state(store, approval), error is None)
     except LabError as unreadable:
         applied, effect, error = False, "its effect could not be checked", error or unreadable
     if applied:
@@ -79,17 +82,17 @@ def _effect(approval: Approval, before: SubjectState, after: SubjectState, accep
     return (True, "") if accepted else (False, "Forven has not confirmed applying it")
 
 
-def _subject_state(lab: Lab, approval: Approval) -> SubjectState:
-    try:
+def _subject_state(store: Store, approval: Approval) -> SubjectState:
+    with suppress(NotFoundError):
         if approval.moves_strategy:
-            return lab.strategies.get(approval.target_id or "").stage
+            strategy = StrategyStore(store).find(approval.target_id or "")
+            return strategy.stage if strategy else None
         if approval.approval_type == ApprovalType.TASK:
-            return lab.tasks.get(approval.target_id or "").status
+            task = TaskStore(store).get(parse_task_id(approval.target_id or ""))
+            return task.status if task else None
         if approval.approval_type == ApprovalType.SKILL_UPDATE:
             name = skill_name(SkillProposal.from_payload(approval.payload, approval.target_id).skill_name)
-            lab.skills.refresh()
-            skill = lab.skills.skills([name]).get(name)
+            sweep(store, SkillFiles(store))
+            skill = skills_named(store.own, [name]).get(name)
             return skill.version if skill else None
-    except NotFoundError:
-        pass
     return None

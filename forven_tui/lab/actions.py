@@ -1,16 +1,23 @@
-"""The writes that both modes take. One implementation is chosen when the lab opens."""
+"""The writes that both modes take, and the standalone lab's way of making them. Forven's is in `forven.actions`."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from forven_tui.approvals.deciding import Decider
     from forven_tui.approvals.rules import Approval, Decision, DecisionResult
+    from forven_tui.consolidation.planning import Consolidator
     from forven_tui.consolidation.rules import ConsolidationPlan
     from forven_tui.core.api_state import ApiState
     from forven_tui.core.permissions import Action, Actor
     from forven_tui.hypotheses.rules import Hypothesis
+    from forven_tui.learning.service import Learning
     from forven_tui.memory.rules import MemoryNote, Mutation
+    from forven_tui.memory.service import Memory
+    from forven_tui.risk.service import Risk
 
 
 class Actions(Protocol):
@@ -39,3 +46,40 @@ class Actions(Protocol):
     def set_paused(self, paused: bool, actor: Actor) -> None: ...
 
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult: ...
+
+
+@dataclass(frozen=True)
+class LocalActions:
+    """Hands each write to the service that carries it out, which is built only then."""
+
+    _memory: Callable[[], Memory]
+    _learning: Callable[[], Learning]
+    _consolidator: Callable[[], Consolidator]
+    _risk: Callable[[], Risk]
+    _decider: Callable[[], Decider]
+
+    last_api_state = None
+
+    def api_state(self) -> None:
+        return None
+
+    def why_not(self, action: Action) -> None:
+        return None
+
+    def save_memory(self, body: str, seen: MemoryNote, actor: Actor, mutation: Mutation) -> None:
+        self._memory().write_here(body, seen, actor, mutation)
+
+    def promote(self, seen: Hypothesis, actor: Actor) -> str:
+        return self._learning().promote(seen, actor)
+
+    def dismiss(self, seen: Hypothesis, actor: Actor) -> None:
+        self._learning().dismiss(seen)
+
+    def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
+        return self._consolidator().apply(seen, actor)
+
+    def set_paused(self, paused: bool, actor: Actor) -> None:
+        self._risk().switch.set_paused(paused, actor)
+
+    def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
+        return self._decider().decide(seen, decision, actor)

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
 from forven_tui.context.settings import ContextSettings
-from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.permissions import Action, Permissions
 from forven_tui.core.places import attached_data_folder
 from forven_tui.core.status import Mode
 from forven_tui.core.store import Store, Transaction
+from forven_tui.lab.actions import Actions, LocalActions
 from forven_tui.lab.settings import Settings
 
 if TYPE_CHECKING:
-    from forven_tui.approvals.service import Approvals
+    from forven_tui.approvals.deciding import Decider
     from forven_tui.consolidation.planning import Consolidator
     from forven_tui.consolidation.rules import ConsolidationPlan
     from forven_tui.consolidation.service import Consolidation
@@ -27,16 +28,26 @@ if TYPE_CHECKING:
     from forven_tui.effectiveness.service import Effectiveness
     from forven_tui.hypotheses.service import Hypotheses
     from forven_tui.ingest.service import Ingest
-    from forven_tui.lab.actions import Actions
     from forven_tui.lab.live import Live
     from forven_tui.lab.status import Status
     from forven_tui.learning.report import LearningReport
     from forven_tui.learning.service import Learning
     from forven_tui.lessons.service import Lessons
     from forven_tui.llm.service import Models
+    from forven_tui.llm.worker import Worker
     from forven_tui.memory.drafts import Drafts
     from forven_tui.memory.service import Memory
+    from forven_tui.pipeline.approvals import ApprovalsWithEvidence
+    from forven_tui.pipeline.assessments import Assessments
+    from forven_tui.pipeline.autonomy import Autonomy
     from forven_tui.pipeline.brain import Brain
+    from forven_tui.pipeline.cycle import Cycle
+    from forven_tui.pipeline.details import Details
+    from forven_tui.pipeline.evidence_gathering import Gatherer
+    from forven_tui.pipeline.gate_inputs import GateInputs
+    from forven_tui.pipeline.ledger import CycleName, Ledger
+    from forven_tui.pipeline.moves import Moves
+    from forven_tui.pipeline.revivals import Revivals
     from forven_tui.pipeline.service import Strategies
     from forven_tui.review.service import Reviews
     from forven_tui.risk.service import Risk
@@ -74,11 +85,6 @@ class _Subject(Generic[T]):
 class Lab:
     """Safe to use from several threads, and beside other processes on the same home."""
 
-    approvals: _Subject[Approvals] = _Subject()
-    strategies: _Subject[Strategies] = _Subject()
-    brain: _Subject[Brain] = _Subject()
-    tasks: _Subject[Tasks] = _Subject()
-    models: _Subject[Models] = _Subject()
     status: _Subject[Status] = _Subject()
     live: _Subject[Live] = _Subject()
 
@@ -109,10 +115,22 @@ class Lab:
         if self.attached:
             from forven_tui.forven.actions import ForvenActions
 
-            return ForvenActions(self)
-        from forven_tui.lab.local_actions import LocalActions
-
-        return LocalActions(self)
+            through_forven = ForvenActions(
+                self.store,
+                self.settings.forven,
+                self.environ,
+                read_memory=lambda: self.memory.note(),
+                read_hypothesis=lambda name: self.hypotheses.get(name),
+                read_approval=lambda number: self.approvals.get(number),
+            )
+            return self._only("actions", through_forven)
+        return LocalActions(
+            lambda: self.memory,
+            lambda: self.learning,
+            lambda: self._consolidator,
+            lambda: self.risk,
+            lambda: self._decider,
+        )
 
     @cached_property
     def skills(self) -> Skills:
@@ -234,7 +252,7 @@ class Lab:
             self.settings.consolidation,
             self.skills,
             self.effectiveness,
-            automatic=self.settings.brain.is_automatic and not self.attached,
+            automatic=self._automatic,
             plan=self._consolidation_plan,
             apply=self.actions.consolidate,
             apply_unasked=lambda transaction: self._consolidator.apply_unasked(transaction),
@@ -293,6 +311,173 @@ class Lab:
         )
         return self._only("ingest", ingest)
 
+    @cached_property
+    def approvals(self) -> ApprovalsWithEvidence:
+        from forven_tui.pipeline.approvals import ApprovalsWithEvidence
+
+        rules = self.settings.approvals
+        return ApprovalsWithEvidence(self.store, self.permissions, rules, self.actions.decide, lambda: self._gatherer)
+
+    @cached_property
+    def _gatherer(self) -> Gatherer:
+        from forven_tui.pipeline.evidence_gathering import FamilyRecords, ForvenGatherer, OwnGatherer
+
+        services = self.approvals, self.strategies, self.tasks, self.skills, self.trades, self.effectiveness
+        families = FamilyRecords(self.diversity)
+        if self.attached:
+            return ForvenGatherer(self.store, *services, families)
+        return OwnGatherer(self.store, *services, families, self.settings.brain, self.gate_inputs)
+
+    @cached_property
+    def _decider(self) -> Decider:
+        from forven_tui.approvals.deciding import Decider
+        from forven_tui.pipeline.approval_effects import ApprovalEffects
+
+        rules = self.settings.gates, self.settings.brain
+        effects = ApprovalEffects(*rules, self.strategies, self.gate_inputs, self._moves, self.tasks, self._new_ledger)
+        return Decider(self.store, self.permissions, self.approvals, effects.prepare)
+
+    @cached_property
+    def tasks(self) -> Tasks:
+        from forven_tui.tasks.service import Tasks
+
+        return Tasks(
+            self.store,
+            self.permissions,
+            self.approvals,
+            daily_cap_usd=self.settings.brain.agent_daily_cost_cap_usd,
+            lease_minutes=self.settings.brain.task_lease_minutes,
+            types_needing_approval=self.settings.brain.approval_required_task_types,
+            strategy_id=lambda reference: self.strategies.get(reference).id,
+            model_cost_since=lambda moment: 0.0 if self.attached else self.models.spent_since(moment),
+        )
+
+    @cached_property
+    def strategies(self) -> Strategies:
+        from forven_tui.pipeline.service import Strategies
+
+        return Strategies(
+            self.store,
+            self.permissions,
+            self.settings.gates,
+            approvals=lambda: self.approvals,
+            trades=lambda: self.trades,
+            details=lambda: self._details,
+            modules=lambda: self.gate_inputs.modules,
+            moves=lambda: self._moves,
+            assessments=lambda: self._assessments,
+        )
+
+    @cached_property
+    def gate_inputs(self) -> GateInputs:
+        from forven_tui.pipeline.gate_inputs import GateInputs
+
+        inputs = GateInputs(self.store, self.settings.gates, self.settings.learning, self.trades)
+        return self._only("gate_inputs", inputs)
+
+    @cached_property
+    def _details(self) -> Details:
+        from forven_tui.pipeline.details import ForvenDetails, OwnDetails
+
+        if self.attached:
+            return ForvenDetails(self.store, self.skills, self.trades)
+        return OwnDetails(self.store, self.skills, self.settings.gates, self.settings.brain, self.gate_inputs)
+
+    @cached_property
+    def _moves(self) -> Moves:
+        from forven_tui.pipeline.moves import Moves
+
+        return Moves(self.settings.brain, self.approvals, self.tasks)
+
+    @cached_property
+    def _revivals(self) -> Revivals:
+        from forven_tui.pipeline.revivals import Revivals
+
+        rules = self.settings.gates, self.settings.brain
+        return Revivals(self.store, *rules, self.gate_inputs, self.approvals, self.tasks, self.lessons)
+
+    @cached_property
+    def _assessments(self) -> Assessments:
+        from forven_tui.pipeline.assessments import Assessments
+
+        return Assessments(self.store, self.settings.gates, self.settings.brain, self.gate_inputs, self._revivals)
+
+    def _new_ledger(self, transaction: Transaction, cycle: CycleName) -> Ledger:
+        from forven_tui.pipeline.ledger import Ledger
+
+        return Ledger(self._moves, self.approvals, self.tasks, self.lessons, transaction, cycle)
+
+    def _new_cycle(self, *, patient: bool) -> Cycle:
+        from forven_tui.pipeline.cycle import Cycle
+
+        return Cycle(
+            self.store,
+            self.settings.brain,
+            inputs=self.gate_inputs,
+            assessments=self._assessments,
+            revivals=self._revivals,
+            approvals=self.approvals,
+            tasks=self.tasks,
+            new_ledger=self._new_ledger,
+            fence_hash=self.memory.fence_hash,
+            patient=patient,
+        )
+
+    @cached_property
+    def _autonomy(self) -> Autonomy:
+        """Built under the brain's lock, so only once."""
+        from forven_tui.pipeline.autonomy import Autonomy
+
+        return Autonomy(
+            self.store,
+            self.settings.gates,
+            self.settings.brain,
+            approvals=self.approvals,
+            assessments=self._assessments,
+            module_checks=self.gate_inputs.modules,
+            new_cycle=self._new_cycle,
+        )
+
+    @cached_property
+    def brain(self) -> Brain:
+        from forven_tui.pipeline.brain import Brain, ForvenBrain
+
+        brain = (ForvenBrain if self.attached else Brain)(
+            self.store, self.permissions, self.settings.brain, self.approvals, self.tasks, lambda: self._autonomy
+        )
+        return self._only("brain", brain)
+
+    @cached_property
+    def models(self) -> Models:
+        from forven_tui.llm.service import Models
+
+        rules = self.settings.models
+        models = Models(
+            self.store, self.permissions, rules, self.tasks, lambda: self._worker, automatic=self._automatic
+        )
+        self.on_close.append(models.stop)
+        return self._only("models", models)
+
+    @cached_property
+    def _worker(self) -> Worker:
+        from forven_tui.llm.calls import Purpose
+        from forven_tui.llm.duties import JobKind, ProposalAdvice, Takeaways, TextTasks
+        from forven_tui.llm.worker import Worker
+
+        rules = self.settings.models
+        kinds: dict[Purpose, JobKind] = {
+            Purpose.TASK: TextTasks(
+                rules.task_types, self.tasks, self.skills, self.strategies.detail, self._regime, self.clock
+            ),
+            Purpose.PROPOSAL: ProposalAdvice(self.approvals, self.skills),
+            Purpose.EXTRACTION: Takeaways(rules.max_open_proposals, self.approvals, self.skills),
+        }
+        return self._only("_worker", Worker(self.store, rules, self.tasks, kinds))
+
+    @property
+    def _automatic(self) -> bool:
+        return self.settings.brain.is_automatic and not self.attached
+
     def _only(self, name: str, service: T) -> T:
         """For a service that holds state: threads that race to build it all get the first one's."""
         return cast("T", vars(self).setdefault(name, service))
@@ -317,7 +502,7 @@ class Lab:
     def _pay_owed_outcomes(self) -> None:
         from forven_tui.pipeline.moves import pay_owed_outcomes
 
-        pay_owed_outcomes(self)
+        pay_owed_outcomes(self.store)
 
     def export_skills(self, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
         from forven_tui.skills.export import export_skills
@@ -339,15 +524,6 @@ class Lab:
     def why_not(self, action: Action) -> str | None:
         """The reason that an action is unavailable, as far as is known. No I/O."""
         return self.actions.why_not(action)
-
-    def require(self, action: Action) -> None:
-        self.permissions.require(action)
-
-    def require_operator(self, actor: Actor, deed: str, action: Action = Action.CHANGE) -> None:
-        self.permissions.require_operator(actor, deed, action)
-
-    def require_reporter(self, actor: Actor, what: str) -> None:
-        self.permissions.require_reporter(actor, what)
 
     def interrupt(self, thread_id: int) -> None:
         """Stop a slow read on another thread, which then raises a `StoreError`."""

@@ -4,28 +4,46 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from forven_tui.approvals.service import Approvals
 from forven_tui.core.errors import NotFoundError
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.decisions.records import BrainDecision, CycleReport
 from forven_tui.decisions.store import DecisionStore
 from forven_tui.pipeline import state
+from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.pipeline.state import BrainStatus
+from forven_tui.risk.store import risk_state
+from forven_tui.strategies.store import StrategyStore
+from forven_tui.tasks.service import Tasks
 
 if TYPE_CHECKING:
     from forven_tui.core.status import Progress
-    from forven_tui.lab.lab import Lab
     from forven_tui.pipeline.autonomy import Autonomy
 
 
 class Brain:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._decisions = DecisionStore(lab.store)
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        rules: BrainSettings,
+        approvals: Approvals,
+        tasks: Tasks,
+        autonomy: Callable[[], Autonomy],
+    ) -> None:
+        self._store = store
+        self._permissions = permissions
+        self._rules = rules
+        self._approvals = approvals
+        self._tasks = tasks
+        self._autonomy = autonomy
+        self._decisions = DecisionStore(store)
         self._cycling = threading.Lock()
 
     @property
@@ -39,40 +57,42 @@ class Brain:
         return found
 
     def status(self) -> BrainStatus:
-        lab, rules, database = self._lab, self._lab.settings.brain, self._lab.store.source
-        theirs = lab.attached
         return BrainStatus(
-            autonomy=state.forven_autonomy(database) if theirs else rules.autonomy,
-            auto_approve_promotions=(
-                state.forven_approves_promotions(database) if theirs else rules.auto_approve_promotions
-            ),
-            cache=state.cache_record(database),
-            risk=lab.risk.state(),
-            stages=lab.strategies.counts(),
-            tasks=lab.tasks.counts(),
-            pending_approvals=lab.approvals.pending_count(),
-            spent_today_usd=lab.tasks.spent_today(),
-            daily_cap_usd=None if theirs else rules.agent_daily_cost_cap_usd or None,
-            last_cycle_at=parse_time(self._decisions.latest_time()) if theirs else state.last_cycle_at(database),
+            autonomy=self._rules.autonomy,
+            auto_approve_promotions=self._rules.auto_approve_promotions,
+            cache=state.cache_record(self._store.source),
+            risk=risk_state(self._store),
+            stages=StrategyStore(self._store).count_by_stage(),
+            tasks=self._tasks.counts(),
+            pending_approvals=self._approvals.pending_count(),
+            spent_today_usd=self._tasks.spent_today(),
+            daily_cap_usd=self._tasks.daily_cap_usd or None,
+            last_cycle_at=state.last_cycle_at(self._store.source),
         )
 
     def run(self, progress: Callable[[Progress], None] | None = None, actor: Actor = Actor.USER) -> CycleReport:
         """One cycle, which takes every strategy as far as it can go. Only an operator's ends one without waiting."""
-        if not self._lab.settings.brain.is_automatic:
-            self._lab.require_operator(actor, "run a cycle in manual autonomy")
-        self._lab.require(Action.CHANGE)
+        if not self._rules.is_automatic:
+            self._permissions.require_operator(actor, "run a cycle in manual autonomy")
+        self._permissions.require(Action.CHANGE)
         with self._cycling:
-            return self._autonomy.run_whole(progress, patient=not actor.is_operator)
+            return self._autonomy().run_whole(progress, patient=not actor.is_operator)
 
     def tick(self) -> None:
-        if not self._lab.attached and self._cycling.acquire(blocking=False):
+        if self._permissions.allows(Action.CHANGE) and self._cycling.acquire(blocking=False):
             try:
-                self._autonomy.catch_up()
+                self._autonomy().catch_up()
             finally:
                 self._cycling.release()
 
-    @cached_property
-    def _autonomy(self) -> Autonomy:
-        from forven_tui.pipeline.autonomy import Autonomy
 
-        return Autonomy(self._lab)
+class ForvenBrain(Brain):
+    def status(self) -> BrainStatus:
+        database = self._store.source
+        return replace(
+            super().status(),
+            autonomy=state.forven_autonomy(database),
+            auto_approve_promotions=state.forven_approves_promotions(database),
+            daily_cap_usd=None,
+            last_cycle_at=parse_time(self._decisions.latest_time()),
+        )

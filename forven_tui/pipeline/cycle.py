@@ -4,34 +4,32 @@ They are taken in batches. Each is read and planned with no lock held, so that r
 writer waiting, and is then carried out in one short transaction.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
+from forven_tui.approvals.service import Approvals
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.status import Progress
+from forven_tui.core.store import Store
 from forven_tui.decisions.records import BrainDecision, Move
 from forven_tui.pipeline import state
+from forven_tui.pipeline.assessments import Assessments, Planned
 from forven_tui.pipeline.death_store import deaths_of, shared_deaths
-from forven_tui.pipeline.ledger import Ledger
+from forven_tui.pipeline.gate_inputs import GateInputs
+from forven_tui.pipeline.ledger import Ledger, NewLedger
 from forven_tui.pipeline.modules import ImportResult
 from forven_tui.pipeline.moves import pay_owed_outcomes
 from forven_tui.pipeline.policy import Case, TryImport
 from forven_tui.pipeline.post_mortems import SharedDeath
 from forven_tui.pipeline.request_store import own_proposals
-from forven_tui.pipeline.revivals import take_back_deaths
-from forven_tui.pipeline.waiting import Planned, plans_for
+from forven_tui.pipeline.revivals import Revivals
+from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.strategies.store import StrategyStore
-from forven_tui.tasks.assignments import ask_for_clearance
+from forven_tui.tasks.service import Tasks
 from forven_tui.tasks.store import TaskStore
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
 
 BATCH = 100
 #: A proposal names the decisions behind this many of its latest deaths.
@@ -39,12 +37,32 @@ _MOST_EVIDENCE = 20
 
 
 class Cycle:
-    def __init__(self, lab: Lab, *, patient: bool) -> None:
-        self._lab = lab
+    def __init__(
+        self,
+        store: Store,
+        rules: BrainSettings,
+        *,
+        inputs: GateInputs,
+        assessments: Assessments,
+        revivals: Revivals,
+        approvals: Approvals,
+        tasks: Tasks,
+        new_ledger: NewLedger,
+        fence_hash: Callable[[], str],
+        patient: bool,
+    ) -> None:
+        self._store = store
+        self._db = store.own
+        self._rules = rules
+        self._inputs = inputs
+        self._assessments = assessments
+        self._revivals = revivals
+        self._approvals = approvals
+        self._tasks = tasks
+        self._new_ledger = new_ledger
+        self._fence_hash = fence_hash
         self._patient = patient
-        self._db = lab.store.own
-        self._strategies = StrategyStore(lab.store)
-        self._cases = lab.strategies.cases
+        self._strategies = StrategyStore(store)
         self._imports: dict[str, ImportResult] = {}
         self._name: tuple[str, str] | None = None
         self.decisions: list[BrainDecision] = []
@@ -53,13 +71,13 @@ class Cycle:
     def name(self) -> tuple[str, str]:
         """Its id and the hash of the memory fence. The first call counts it as a cycle."""
         if self._name is None:
-            with self._lab.store.write() as tx:
-                fence_hash = self._lab.memory.fence_hash()
+            with self._store.write() as tx:
+                fence_hash = self._fence_hash()
                 self._name = f"B{state.count_cycle(tx, fence_hash):04d}", fence_hash
         return self._name
 
     def run(self, ids: Sequence[str], progress: Callable[[Progress], None] | None = None) -> None:
-        pay_owed_outcomes(self._lab)
+        pay_owed_outcomes(self._store)
         for start in range(0, len(ids), BATCH):
             if progress:
                 progress(Progress("Checking gates", start, len(ids)))
@@ -68,13 +86,13 @@ class Cycle:
         self._propose_rewordings()
 
     def _run_batch(self, ids: Sequence[str]) -> None:
-        take_back_deaths(self._lab, ids)
+        self._revivals.take_back_deaths(ids)
         version = self._db.data_version
         planned = self._plan(ids)
         if modules := {case.strategy.module for case, plan, *_ in planned if TryImport() in plan.steps}:
-            self._imports |= {module: self._cases.modules.try_import(module) for module in modules if module}
+            self._imports |= {module: self._inputs.modules.try_import(module) for module in modules if module}
             planned = self._plan(ids)
-        if not planned and not self._cases.has_unsaved:
+        if not planned and not self._inputs.has_unsaved:
             return
         with self._ledger() as ledger:
             if self._db.data_version != version:
@@ -85,8 +103,8 @@ class Cycle:
     def _plan(self, ids: Sequence[str]) -> list[Planned]:
         """The strategies for which there is something to do."""
         active = [strategy for strategy in self._strategies.many(ids) if strategy.stage.is_active]
-        cases = [*map(self._with_import, self._cases.gather(active))]
-        return [each for each in plans_for(self._lab, cases, patient=self._patient) if each.is_news]
+        cases = [*map(self._with_import, self._inputs.gather(active))]
+        return [each for each in self._assessments.plans_for(cases, patient=self._patient) if each.is_news]
 
     def _with_import(self, case: Case) -> Case:
         tried = self._imports.get(case.strategy.module or "")
@@ -95,21 +113,21 @@ class Cycle:
 
     @contextmanager
     def _ledger(self) -> Iterator[Ledger]:
-        with self._lab.store.write() as tx:
-            self._cases.save(tx)
-            ledger = Ledger(self._lab, tx, self.name)
+        with self._store.write() as tx:
+            self._inputs.save(tx)
+            ledger = self._new_ledger(tx, self.name)
             yield ledger
             ledger.write_lessons()
         self.decisions += ledger.decisions
         self.muted_until += ledger.muted_until
 
     def _ask_again_about_tasks(self) -> None:
-        tasks = TaskStore(self._lab.store)
+        tasks = TaskStore(self._store)
         if not tasks.waiting_unasked():
             return
         with self._ledger() as ledger:
             for task in tasks.waiting_unasked():
-                if approval := ask_for_clearance(self._lab, task, Actor.BRAIN):
+                if approval := self._tasks.ask_for_clearance(task, Actor.BRAIN):
                     ledger.record(
                         Move.REQUEST_TASK_APPROVAL,
                         f"The approval of {task.display_id} expired",
@@ -127,13 +145,13 @@ class Cycle:
                         self._propose(ledger, death)
 
     def _unproposed(self) -> list[SharedDeath]:
-        deaths = shared_deaths(self._db, self._lab.settings.brain.deaths_before_proposal)
+        deaths = shared_deaths(self._db, self._rules.deaths_before_proposal)
         proposals = own_proposals(self._db) if deaths else {}
         return [death for death in deaths if death.is_news(proposals.get(death.skill, ()))]
 
     def _propose(self, ledger: Ledger, death: SharedDeath) -> None:
         latest = deaths_of(self._db, death.strategy_ids[-_MOST_EVIDENCE:])
-        approval = self._lab.approvals.propose_skill_update(
+        approval = self._approvals.propose_skill_update(
             death.skill,
             Actor.BRAIN,
             add_what_doesnt_work=[death.warning],

@@ -1,171 +1,196 @@
 """Gathering the evidence for a decision. A part that cannot be read costs that part, and says so."""
 
-from __future__ import annotations
-
+import time
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar
 
 from forven_tui.approvals.rules import Approval, ApprovalType
+from forven_tui.approvals.service import Approvals
 from forven_tui.core.errors import LabError
-from forven_tui.core.listing import Query
+from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
+from forven_tui.core.store import Store
 from forven_tui.core.values import as_int, as_object
 from forven_tui.decisions.records import BrainDecision
+from forven_tui.decisions.store import DecisionStore
+from forven_tui.diversity.rules import DiversityReport
+from forven_tui.diversity.service import Diversity
+from forven_tui.effectiveness.service import Effectiveness
 from forven_tui.gates.trading import dethrone_gate
 from forven_tui.pipeline.approval_effects import is_code_as_asked
-from forven_tui.pipeline.approval_evidence import ApprovalEvidence, LaterTrades, Supply, never_applied
+from forven_tui.pipeline.approval_evidence import ApprovalEvidence, LaterTrades, SkillStanding, Supply, never_applied
+from forven_tui.pipeline.gate_inputs import GateInputs
 from forven_tui.pipeline.policy import ModuleToRun
+from forven_tui.pipeline.service import Strategies
+from forven_tui.pipeline.settings import BrainSettings
+from forven_tui.risk.store import risk_state
 from forven_tui.skills.proposals import SkillProposal, Wording, only_changes
+from forven_tui.skills.rules import Skill
+from forven_tui.skills.service import Skills
 from forven_tui.strategies.edge import Edge
 from forven_tui.strategies.gate_results import Gate, Result, blocking
-from forven_tui.strategies.records import StrategyDetail
+from forven_tui.strategies.records import CitedSkill, StrategyDetail
+from forven_tui.tasks.service import Tasks
 from forven_tui.trades.rules import TradeKind
-
-if TYPE_CHECKING:
-    from forven_tui.lab.lab import Lab
-    from forven_tui.pipeline.family_records import Families
+from forven_tui.trades.service import Trades
 
 T = TypeVar("T")
+#: Fields of `ApprovalEvidence`.
+Parts = dict[str, Any]
 
 _MOST_DECISIONS = 10
+#: A diversity report that takes more processor time than this is kept for a while. No gate reads it.
+_SLOW_SECONDS = 0.05
+_KEPT_SECONDS = 60
 
 
-class Gathering:
-    def __init__(self, lab: Lab, approval: Approval, families: Families) -> None:
-        self._lab = lab
-        self._families = families
-        self._approval = approval
-        self._warnings: list[str] = []
+class FamilyRecords:
+    """How each family has fared, without summing every paper trade again for each request that is looked at."""
 
-    def evidence(self) -> ApprovalEvidence:
-        lab, approval = self._lab, self._approval
+    def __init__(self, diversity: Diversity) -> None:
+        self._diversity = diversity
+        self._kept: tuple[float, DiversityReport] | None = None
+
+    def describe(self, family: str) -> str:
+        if (kept := self._kept) and time.monotonic() < kept[0]:
+            return kept[1].describe(family)
+        started = time.thread_time()
+        report = self._diversity.report()
+        if time.thread_time() - started > _SLOW_SECONDS:
+            self._kept = time.monotonic() + _KEPT_SECONDS, report
+        return report.describe(family)
+
+
+@dataclass(frozen=True)
+class Gatherer(ABC):
+    """What both modes show. Each method adds to `warnings` what the operator should be told."""
+
+    _store: Store
+    _approvals: Approvals
+    _strategies: Strategies
+    _tasks: Tasks
+    _skills: Skills
+    _trades: Trades
+    _effectiveness: Effectiveness
+    _families: FamilyRecords
+
+    _BY_FORVEN: ClassVar[bool]
+    _TRIPPED: ClassVar[str]
+
+    def evidence(self, approval: Approval) -> ApprovalEvidence:
+        warnings: list[str] = []
         if approval.is_open and approval.error:
-            self._warn(f"The last attempt to decide it failed. {approval.error}")
-        if approval.is_overdue(lab.clock()):
-            self._warn("It is past its deadline, so its evidence may be out of date.")
-        parts: dict[str, Any] = {}
+            warnings.append(f"The last attempt to decide it failed. {approval.error}")
+        if approval.is_overdue(self._store.clock()):
+            warnings.append("It is past its deadline, so its evidence may be out of date.")
+        parts: Parts = {}
         if approval.target_type == "strategy":
-            parts = self._strategy()
+            parts = self._strategy(approval, warnings)
         elif approval.approval_type == ApprovalType.TASK:
-            parts = {"task": self._tried("The task", lambda: lab.tasks.get(approval.target_id or ""))}
+            parts = {"task": _tried("The task", lambda: self._tasks.get(approval.target_id or ""), warnings)}
         elif approval.approval_type == ApprovalType.SKILL_UPDATE:
-            parts = self._proposal()
-        others = lab.approvals.about(approval.target_type, approval.target_id)
+            parts = self._proposal(approval, warnings)
+        others = self._approvals.about(approval.target_type, approval.target_id)
         return ApprovalEvidence(
             approval=approval,
-            attached=lab.attached,
+            attached=self._BY_FORVEN,
             earlier=tuple(each for each in others if each.id != approval.id),
-            decisions=self._tried("The brain's reasoning", self._decisions) or (),
-            warnings=tuple(self._warnings),
+            decisions=_tried("The brain's reasoning", lambda: self._decisions(approval), warnings) or (),
+            warnings=tuple(warnings),
             **parts,
         )
 
-    def _strategy(self) -> dict[str, Any]:
-        lab, approval = self._lab, self._approval
-        detail = self._tried("The strategy", lambda: lab.strategies.detail(approval.target_id or ""))
+    def with_records(self, skills: Sequence[CitedSkill | Skill]) -> tuple[SkillStanding, ...]:
+        try:
+            records = self._effectiveness.for_skills([skill.name for skill in skills])
+        except LabError:
+            return tuple(SkillStanding(each.name, each.confidence, None) for each in skills)
+        return tuple(SkillStanding(each.name, each.confidence, tuple(records.get(each.name, ()))) for each in skills)
+
+    def _strategy(self, approval: Approval, warnings: list[str]) -> Parts:
+        detail = _tried("The strategy", lambda: self._strategies.detail(approval.target_id or ""), warnings)
         if detail is None:
             return {}
         strategy = detail.strategy
-        parts: dict[str, Any] = {"strategy": detail, "skills": lab.approvals.with_records(detail.skills)}
-        parts["family"] = self._tried("Its family's record", lambda: self._families.describe(strategy.family))
-        if not lab.attached:
-            edge = self._edge(detail)
-            parts |= {"edge": edge, "supplied": self._supplied(detail, edge)}
+        parts: Parts = {"strategy": detail, "skills": self.with_records(detail.skills)}
+        parts["family"] = _tried("Its family's record", lambda: self._families.describe(strategy.family), warnings)
+        parts |= self._grounds(approval, detail)
         if not approval.is_open:
             if never_applied(approval, detail):
-                self._warn(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")
+                warnings.append(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")
             return parts
         if approval.from_stage not in (None, strategy.stage):
-            self._warn(f"{strategy.id} has moved to {strategy.stage.label} since this was requested.")
+            warnings.append(f"{strategy.id} has moved to {strategy.stage.label} since this was requested.")
             return parts
         if approval.approval_type == ApprovalType.PROMOTION:
-            self._check_promotion(detail)
-            parts["module"] = None if lab.attached else self._module(detail)
-        later = self._tried("Its trades", lambda: self._later_trades(detail))
-        return parts | {"later_trades": later, **self._gates(detail)}
+            self._check_promotion(detail, warnings)
+            parts["module"] = self._module(approval, detail, warnings)
+        later = _tried("Its trades", lambda: self._later_trades(approval, detail), warnings)
+        return parts | {"later_trades": later, **self._gates(approval, detail)}
 
-    def _edge(self, detail: StrategyDetail) -> Edge | None:
-        if self._approval.is_open:
-            return detail.edge or self._lab.strategies.cases.edge(detail.strategy, detail.runs)
-        asked_on = as_object(self._approval.payload.get("edge"))
-        return Edge(**asked_on) if asked_on else None
+    def _grounds(self, approval: Approval, detail: StrategyDetail) -> Parts:
+        """The verdict on its edge, and who supplied its evidence."""
+        return {}
 
-    def _supplied(self, detail: StrategyDetail, edge: Edge | None) -> tuple[Supply, ...]:
-        counts = Counter(("run", by) for by in {run.run_id: run.supplied_by for run in detail.runs}.values())
-        counts.update((f"{each.kind} trade", each.imported_by) for each in self._lab.trades.closed(detail.strategy.id))
-        if edge and edge.agents_other_runs:
-            counts["unattached run", Actor.AGENT] = edge.agents_other_runs
-        return tuple(Supply(*key, number) for key, number in counts.items())
+    def _module(self, approval: Approval, detail: StrategyDetail, warnings: list[str]) -> ModuleToRun | None:
+        """The file that approving would run here."""
+        return None
 
-    def _module(self, detail: StrategyDetail) -> ModuleToRun | None:
-        case = self._lab.strategies.cases.one(detail.strategy)
-        if case.module_to_run and not is_code_as_asked(case, self._approval):
-            self._warn("Its module changed after this was asked, so approving would be refused.")
-        return case.module_to_run
+    def _gates(self, approval: Approval, detail: StrategyDetail) -> Parts:
+        return {"gates": detail.gates, "gates_title": detail.gates_title}
 
-    def _gates(self, detail: StrategyDetail) -> dict[str, Any]:
-        if self._lab.attached or self._approval.approval_type != ApprovalType.DETHRONE:
-            return {"gates": detail.gates, "gates_title": detail.gates_title}
-        limit = self._lab.settings.brain.dethrone_drawdown
-        records = (("live", detail.live), ("paper", detail.paper))
-        watched: list[Gate] = [dethrone_gate(kind, record, limit) for kind, record in records if record]
-        return {"gates": tuple(watched), "gates_title": "To keep trading"}
+    @abstractmethod
+    def _gate_warning(self, gates: Sequence[Gate]) -> str | None: ...
 
-    def _check_promotion(self, detail: StrategyDetail) -> None:
-        risk = self._tried("The kill switch", self._lab.risk.state)
+    def _payload_warnings(self, proposal: Approval) -> list[str]:
+        """What approving a rewording would do beyond its diff."""
+        return []
+
+    def _check_promotion(self, detail: StrategyDetail, warnings: list[str]) -> None:
+        risk = _tried("The kill switch", lambda: risk_state(self._store), warnings)
         if risk and risk.kill_switch_active:
-            refused = "" if self._lab.attached else ", so no promotion can be applied until it is reset"
-            self._warn(f"The kill switch is tripped{refused}.")
+            warnings.append(self._TRIPPED)
         elif risk and risk.doubt:
-            self._warn(risk.doubt)
-        failed = next((gate for gate in detail.gates if gate.result is Result.FAIL), None)
-        if failed and self._lab.attached:
-            self._warn(f"Forven recorded a failure ({failed.label}). If its gates refuse, the approval is used up.")
-        elif not self._lab.attached and not all(gate.passed for gate in detail.gates):
-            self._warn("A gate no longer passes, so approving would be refused.")
+            warnings.append(risk.doubt)
+        if warning := self._gate_warning(detail.gates):
+            warnings.append(warning)
         if unmet := blocking(detail.earlier_gates):
-            self._warn(f"On today's evidence it would not reach paper ({unmet.summary}).")
+            warnings.append(f"On today's evidence it would not reach paper ({unmet.summary}).")
 
-    def _later_trades(self, detail: StrategyDetail) -> LaterTrades | None:
-        approval, stage = self._approval, detail.strategy.stage
+    def _later_trades(self, approval: Approval, detail: StrategyDetail) -> LaterTrades | None:
+        stage = detail.strategy.stage
         if not stage.is_trading or approval.created_at is None:
             return None
-        forward = as_object(as_object(approval.payload.get("strategy_snapshot")).get("forward"))
-        closed, wins = as_int(forward.get("closed_trades")), as_int(forward.get("wins"))
-        if not self._lab.attached and stage is Stage.PAPER and detail.paper and closed is not None and wins is not None:
-            # Ours arrive by import, so a trade that closed long ago may still be news.
-            later = LaterTrades(detail.paper.closed - closed, detail.paper.wins - wins)
-            return later if 0 <= later.wins <= later.closed else None
-        trades = self._lab.trades.closed(detail.strategy.id, TradeKind.LIVE if stage is Stage.LIVE else TradeKind.PAPER)
+        trades = self._trades.closed(detail.strategy.id, TradeKind.LIVE if stage is Stage.LIVE else TradeKind.PAPER)
         results = [trade.won for trade in trades if trade.closed_at and trade.closed_at > approval.created_at]
         return LaterTrades(len(results), sum(results))
 
-    def _proposal(self) -> dict[str, Any]:
-        approval = self._approval
+    def _proposal(self, approval: Approval, warnings: list[str]) -> Parts:
         proposal = SkillProposal.from_payload(approval.payload, approval.target_id)
-        parts: dict[str, Any] = {"diff": only_changes(proposal.diff_from(Wording("", (), ())))}
-        detail = self._tried("The skill", lambda: self._lab.skills.detail(proposal.skill_name))
+        parts: Parts = {"diff": only_changes(proposal.diff_from(Wording("", (), ())))}
+        detail = _tried("The skill", lambda: self._skills.detail(proposal.skill_name), warnings)
         if detail is None or (skill := detail.skill) is None or detail.row.archived:
             if detail is not None and approval.is_open:
-                self._warn(f"{proposal.skill_name} cannot be reworded: {detail.row.problem or 'it is archived.'}")
+                warnings.append(f"{proposal.skill_name} cannot be reworded: {detail.row.problem or 'it is archived.'}")
             return parts
-        parts["skills"] = self._lab.approvals.with_records([skill])
+        parts["skills"] = self.with_records([skill])
         if not approval.is_open:
             return parts
         if proposal.current_version not in (None, skill.version):
-            self._warn(
+            warnings.append(
                 f"It was proposed for version {proposal.current_version}, and the skill is now at version "
                 f"{skill.version}. The diff is against the newer text."
             )
-        if self._lab.attached and (changes := as_object(approval.payload.get("metadata_updates"))):
-            self._warn(f"It also sets metadata: {', '.join(f'{key} = {value}' for key, value in changes.items())}.")
+        warnings += self._payload_warnings(approval)
         return parts | {"diff": proposal.diff_from(Wording.of(skill))}
 
-    def _decisions(self) -> tuple[BrainDecision, ...]:
+    def _decisions(self, approval: Approval) -> tuple[BrainDecision, ...]:
         """Those that the request cites, else the latest about its strategy."""
-        approval = self._approval
         cited = SkillProposal.from_payload(approval.payload, None).evidence_decisions[:_MOST_DECISIONS]
         if cited:
             wanted = f"id:{','.join(map(str, cited))}"
@@ -173,14 +198,82 @@ class Gathering:
             wanted = f"strategy:{approval.target_id}"
         else:
             return ()
-        return tuple(self._lab.brain.decisions.rows(Query(wanted), _MOST_DECISIONS))
+        return tuple(self._decision_listing.rows(Query(wanted), _MOST_DECISIONS))
 
-    def _tried(self, what: str, read: Callable[[], T]) -> T | None:
-        try:
-            return read()
-        except LabError as error:
-            self._warn(f"{what} is UNKNOWN. {error}")
-            return None
+    @cached_property
+    def _decision_listing(self) -> Listing[BrainDecision]:
+        return DecisionStore(self._store).listing
 
-    def _warn(self, text: str) -> None:
-        self._warnings.append(text)
+
+class ForvenGatherer(Gatherer):
+    _BY_FORVEN = True
+    _TRIPPED = "The kill switch is tripped."
+
+    def _gate_warning(self, gates: Sequence[Gate]) -> str | None:
+        if failed := next((gate for gate in gates if gate.result is Result.FAIL), None):
+            return f"Forven recorded a failure ({failed.label}). If its gates refuse, the approval is used up."
+        return None
+
+    def _payload_warnings(self, proposal: Approval) -> list[str]:
+        changes = ", ".join(
+            f"{key} = {value}" for key, value in as_object(proposal.payload.get("metadata_updates")).items()
+        )
+        return [f"It also sets metadata: {changes}."] if changes else []
+
+
+@dataclass(frozen=True)
+class OwnGatherer(Gatherer):
+    _rules: BrainSettings
+    _inputs: GateInputs
+
+    _BY_FORVEN = False
+    _TRIPPED = "The kill switch is tripped, so no promotion can be applied until it is reset."
+
+    def _grounds(self, approval: Approval, detail: StrategyDetail) -> Parts:
+        edge = self._edge(approval, detail)
+        counts = Counter(("run", by) for by in {run.run_id: run.supplied_by for run in detail.runs}.values())
+        counts.update((f"{each.kind} trade", each.imported_by) for each in self._trades.closed(detail.strategy.id))
+        if edge and edge.agents_other_runs:
+            counts["unattached run", Actor.AGENT] = edge.agents_other_runs
+        return {"edge": edge, "supplied": tuple(Supply(*key, number) for key, number in counts.items())}
+
+    def _edge(self, approval: Approval, detail: StrategyDetail) -> Edge | None:
+        if approval.is_open:
+            return detail.edge or self._inputs.edge(detail.strategy, detail.runs)
+        asked_on = as_object(approval.payload.get("edge"))
+        return Edge(**asked_on) if asked_on else None
+
+    def _module(self, approval: Approval, detail: StrategyDetail, warnings: list[str]) -> ModuleToRun | None:
+        case = self._inputs.one(detail.strategy)
+        if case.module_to_run and not is_code_as_asked(case, approval):
+            warnings.append("Its module changed after this was asked, so approving would be refused.")
+        return case.module_to_run
+
+    def _gates(self, approval: Approval, detail: StrategyDetail) -> Parts:
+        if approval.approval_type != ApprovalType.DETHRONE:
+            return super()._gates(approval, detail)
+        limit = self._rules.dethrone_drawdown
+        records = (("live", detail.live), ("paper", detail.paper))
+        watched = tuple(dethrone_gate(kind, record, limit) for kind, record in records if record)
+        return {"gates": watched, "gates_title": "To keep trading"}
+
+    def _gate_warning(self, gates: Sequence[Gate]) -> str | None:
+        return None if all(gate.passed for gate in gates) else "A gate no longer passes, so approving would be refused."
+
+    def _later_trades(self, approval: Approval, detail: StrategyDetail) -> LaterTrades | None:
+        forward = as_object(as_object(approval.payload.get("strategy_snapshot")).get("forward"))
+        closed, wins = as_int(forward.get("closed_trades")), as_int(forward.get("wins"))
+        paper = detail.paper if detail.strategy.stage is Stage.PAPER and approval.created_at else None
+        if not paper or closed is None or wins is None:
+            return super()._later_trades(approval, detail)
+        # Ours arrive by import, so a trade that closed long ago may still be news.
+        later = LaterTrades(paper.closed - closed, paper.wins - wins)
+        return later if 0 <= later.wins <= later.closed else None
+
+
+def _tried(what: str, read: Callable[[], T], warnings: list[str]) -> T | None:
+    try:
+        return read()
+    except LabError as error:
+        warnings.append(f"{what} is UNKNOWN. {error}")
+        return None

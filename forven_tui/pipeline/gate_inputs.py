@@ -6,32 +6,37 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
+from forven_tui.core.store import Store, Transaction
 from forven_tui.gates.assessment import Evidence
 from forven_tui.gates.backtest import runs_to_resample
 from forven_tui.gates.independence import own_families, with_strangers_marked
 from forven_tui.gates.monte_carlo import resampled_drawdown
+from forven_tui.gates.settings import GatesSettings
+from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.pipeline.attachments import attached_runs, store_resamplings, stored_resamplings
 from forven_tui.pipeline.modules import ModuleChecks
 from forven_tui.pipeline.policy import Case
 from forven_tui.pipeline.request_store import latest_requests
 from forven_tui.risk.store import kill_switch_active
+from forven_tui.runs.store import series_of_run
 from forven_tui.strategies.edge import Edge
 from forven_tui.strategies.records import EvidenceRun, Strategy
 from forven_tui.tasks.store import TaskStore
 from forven_tui.trades.rules import TradeKind
+from forven_tui.trades.service import Trades
 
 if TYPE_CHECKING:
-    from forven_tui.core.store import Transaction
-    from forven_tui.lab.lab import Lab
     from forven_tui.review.edges import Edges
 
 
-class Cases:
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._db = lab.store.own
-        self._rules = lab.settings.gates
-        self.modules = ModuleChecks(lab.home, lab.settings)
+class GateInputs:
+    def __init__(self, store: Store, rules: GatesSettings, learning: LearningSettings, trades: Trades) -> None:
+        self._store = store
+        self._db = store.own
+        self._rules = rules
+        self._learning = learning
+        self._trades = trades
+        self.modules = ModuleChecks(store.home, rules)
         #: Monte Carlo results that no write has stored yet. Reading never writes.
         self._unsaved: dict[str, float | None] = {}
 
@@ -44,8 +49,8 @@ class Cases:
         attached = attached_runs(self._db, ids)
         runs = {each.id: with_strangers_marked(each, attached.get(each.id, ())) for each in strategies}
         drawdowns = self.resampled(runs)
-        records = self._lab.trades.records(ids)
-        tasks = TaskStore(self._lab.store).for_evidence(ids)
+        records = self._trades.records(ids)
+        tasks = TaskStore(self._store).for_evidence(ids)
         standing = latest_requests(self._db, ids)
         halted = kill_switch_active(self._db)
         modules = {module: self.modules.check(module) for module in {each.module for each in strategies}}
@@ -75,7 +80,7 @@ class Cases:
     def _edges(self) -> Edges:
         from forven_tui.review.edges import Edges
 
-        return Edges(self._lab.store, self._lab.settings.learning)
+        return Edges(self._store, self._learning)
 
     @property
     def has_unsaved(self) -> bool:
@@ -106,7 +111,7 @@ class Cases:
     def _resample(self, key: str, runs: Sequence[EvidenceRun]) -> float | None:
         unsaved, rules = self._unsaved, self._rules
         if key not in unsaved:
-            returns = [each for run in runs for each in self._lab.runs.series(run.run_id).trade_returns]
+            returns = [each for run in runs for each in series_of_run(self._db, run.run_id).trade_returns]
             enough = len(returns) >= rules.min_trades
             unsaved[key] = (
                 resampled_drawdown(returns, rules.monte_carlo_samples, rules.monte_carlo_seed) if enough else None

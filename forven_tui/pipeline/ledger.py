@@ -1,37 +1,33 @@
 """Carrying out what the brain has decided, and recording each decision with its reasons."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from forven_tui.approvals.rules import dethrone_denials, muted_until
+from forven_tui.approvals.service import Approvals
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import UNTESTABLE, Stage
+from forven_tui.core.store import Transaction
 from forven_tui.decisions.records import BrainDecision, Move
 from forven_tui.decisions.store import record_decision
 from forven_tui.lessons.rules import LessonContent, situation_key
+from forven_tui.lessons.service import Lessons
 from forven_tui.pipeline import briefs, policy
+from forven_tui.pipeline.assessments import Planned
 from forven_tui.pipeline.attachments import attached_runs
 from forven_tui.pipeline.death_store import add_death
 from forven_tui.pipeline.deaths import Death
-from forven_tui.pipeline.moves import Transition, move
+from forven_tui.pipeline.moves import Moves, Transition
 from forven_tui.pipeline.policy import Case, Plan
 from forven_tui.pipeline.post_mortems import lesson_from
 from forven_tui.pipeline.requests import dethrone_request, promotion_request
-from forven_tui.pipeline.waiting import Planned
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import Strategy
-from forven_tui.tasks.assignments import close_task, queue_task
 from forven_tui.tasks.rules import NewTask, TaskStatus, display_id
+from forven_tui.tasks.service import Tasks
 from forven_tui.tasks.writer import next_task_id, update_task
-
-if TYPE_CHECKING:
-    from forven_tui.core.store import Transaction
-    from forven_tui.lab.lab import Lab
 
 #: Gives the cycle's id and the hash of the memory that it ran with.
 CycleName = Callable[[], tuple[str, str | None]]
@@ -40,11 +36,16 @@ CycleName = Callable[[], tuple[str, str | None]]
 class Ledger:
     """Serves one transaction. Call `write_lessons` before that ends."""
 
-    def __init__(self, lab: Lab, tx: Transaction, cycle: CycleName) -> None:
-        self._lab = lab
+    def __init__(
+        self, moves: Moves, approvals: Approvals, tasks: Tasks, lessons: Lessons, tx: Transaction, cycle: CycleName
+    ) -> None:
+        self._moves = moves
+        self._approvals = approvals
+        self._tasks = tasks
+        self._lessons = lessons
         self._tx = tx
         self._cycle = cycle
-        self._lessons: dict[str, list[LessonContent]] = defaultdict(list)
+        self._unwritten: dict[str, list[LessonContent]] = defaultdict(list)
         self.decisions: list[BrainDecision] = []
         #: When requests that the operator has muted may be made again.
         self.muted_until: list[datetime] = []
@@ -105,7 +106,7 @@ class Ledger:
             _lines(step.gates),
         )
         transition = Transition(to=step.to, actor=actor, reason=reason, gates=step.gates, failed=step.failed)
-        move(self._lab, self._tx, strategy, transition)
+        self._moves.move(self._tx, strategy, transition)
         task = briefs.post_mortem_task(strategy, step.failed, step.gates)
         runs = attached_runs(self._tx.db, [strategy.id]).get(strategy.id, ())
         death = Death(
@@ -121,17 +122,17 @@ class Ledger:
         )
         add_death(self._tx, death)
         lesson = lesson_from(strategy, death)
-        self._lessons[situation_key(lesson.situation_pattern)].append(lesson)
+        self._unwritten[situation_key(lesson.situation_pattern)].append(lesson)
 
     def write_lessons(self) -> None:
         """Deaths of one kind go in together, since a lesson's evidence grows with each."""
-        while self._lessons:
-            first, *others = self._lessons.pop(next(iter(self._lessons)))
-            self._lab.lessons.write_or_strengthen(first, Actor.BRAIN)
+        while self._unwritten:
+            first, *others = self._unwritten.pop(next(iter(self._unwritten)))
+            self._lessons.write_or_strengthen(first, Actor.BRAIN)
             if others:
                 evidence = tuple(number for lesson in others for number in lesson.evidence_decisions)
                 more = replace(first, evidence_decisions=evidence)
-                self._lab.lessons.write_or_strengthen(more, Actor.BRAIN, times=len(others))
+                self._lessons.write_or_strengthen(more, Actor.BRAIN, times=len(others))
 
     def _about(
         self, strategy: Strategy, action: Move, summary: str, reasons: Iterable[str], approval_id: int | None = None
@@ -144,39 +145,43 @@ class Ledger:
         reason = f"Passed all {len(step.gates)} gates into {step.to.label}"
         if step.to is Stage.PAPER:
             request = promotion_request(case, plan.figures, policy.AskToPromote(step.to, step.gates))
-            approval_id = self._lab.approvals.record_automatic(request).id
+            approval_id = self._approvals.record_automatic(request).id
             reason += "; approved by auto_approve_promotions"
         summary = f"Promoted {strategy.title} to {step.to.label}."
         self._about(strategy, Move.PROMOTE, summary, _lines(step.gates), approval_id)
-        move(self._lab, self._tx, strategy, Transition(to=step.to, actor=Actor.BRAIN, reason=reason, gates=step.gates))
+        self._moves.move(self._tx, strategy, Transition(to=step.to, actor=Actor.BRAIN, reason=reason, gates=step.gates))
 
     def _assign(self, strategy: Strategy, task: NewTask, reasons: Iterable[str]) -> int:
         summary = f"Assigned {display_id(next_task_id(self._tx))} to the {task.role}: {task.title}."
         decision = self._about(strategy, Move.ASSIGN_TASK, summary, reasons)
-        return queue_task(self._lab, self._tx, task, Actor.BRAIN, decision.id)
+        return self._tasks.queue(self._tx, task, Actor.BRAIN, decision.id)
 
     def _close_task(self, strategy: Strategy, step: policy.EvidenceArrived) -> None:
-        task = self._lab.tasks.get(step.task_id)
-        close_task(self._lab, self._tx, task, TaskStatus.DONE, "The gates no longer lack this evidence.")
+        task = self._tasks.get(step.task_id)
+        self._tasks.close(self._tx, task, TaskStatus.DONE, "The gates no longer lack this evidence.")
         # So that it is asked for again if it goes missing.
         update_task(self._tx, task.id, for_evidence=0)
         self._about(strategy, Move.CLOSE_TASK, f"Closed {task.display_id}, no longer needed: {task.title}.", ())
 
     def _ask_to_promote(self, case: Case, plan: Plan, step: policy.AskToPromote) -> None:
         strategy = case.strategy
-        if approval := self._lab.approvals.request(promotion_request(case, plan.figures, step), Actor.BRAIN):
+        if approval := self._approvals.request(promotion_request(case, plan.figures, step), Actor.BRAIN):
             summary = f"Asked to promote {strategy.title} to {step.to.label}: approval {approval.id}."
             self._about(strategy, Move.REQUEST_PROMOTION, summary, _lines(step.gates), approval.id)
             if step.import_error and not case.standing:
                 self._assign(strategy, briefs.import_fix_task(strategy, step.import_error), [step.import_error])
 
     def _ask_to_dethrone(self, case: Case, plan: Plan, step: policy.AskToDethrone) -> None:
-        strategy, approvals = case.strategy, self._lab.approvals
+        strategy, approvals = case.strategy, self._approvals
         if approval := approvals.request(dethrone_request(case, plan.figures, step), Actor.BRAIN):
             summary = f"Asked to dethrone {strategy.title}: approval {approval.id}."
             self._about(strategy, Move.REQUEST_DETHRONE, summary, [step.breach.line], approval.id)
         elif until := muted_until(dethrone_denials(approvals.about("strategy", strategy.id))):
             self.muted_until.append(until)
+
+
+#: Makes the ledger of a transaction.
+NewLedger = Callable[[Transaction, CycleName], Ledger]
 
 
 def _lines(gates: Sequence[Gate]) -> list[str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forven_tui.gates.assessment import ModuleCheck, ModuleState
-from forven_tui.lab.settings import Settings
+from forven_tui.gates.settings import GatesSettings
 
 _LARGEST_MODULE = 5_000_000
 #: A module that calls `exit(0)` has not loaded, so success needs a status of its own.
@@ -67,9 +67,9 @@ class ImportResult(NamedTuple):
 class ModuleChecks:
     """Remembers what compiled by its content, so a write can reuse what was found before it."""
 
-    def __init__(self, home: Path, settings: Settings) -> None:
+    def __init__(self, home: Path, rules: GatesSettings) -> None:
         self._home = home
-        self._rules = settings.gates
+        self._rules = rules
         self._compiled: dict[str, ModuleCheck] = {}
 
     def check(self, module: str | None) -> ModuleCheck:

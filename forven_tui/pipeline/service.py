@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from forven_tui.approvals.rules import MAX_NOTE_LENGTH, ApprovalType, check_go_live
 from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.stages import OWN_STAGES, UNTESTABLE, Stage
+from forven_tui.core.store import Store
 from forven_tui.core.text import counted, listed, name_key, one_line
 from forven_tui.evidence.families import mark_strategies
 from forven_tui.gates.assessment import ModuleState
 from forven_tui.gates.independence import doubts
 from forven_tui.gates.own_runs import Offered, own_runs
+from forven_tui.gates.settings import GatesSettings
 from forven_tui.pipeline import attachments
 from forven_tui.strategies import registration
 from forven_tui.strategies import writer as writes
@@ -27,28 +28,47 @@ from forven_tui.strategies.store import StrategyStore
 from forven_tui.strategies.timeline import add_event
 
 if TYPE_CHECKING:
+    from forven_tui.approvals.service import Approvals
     from forven_tui.core.store import Transaction
-    from forven_tui.lab.lab import Lab
-    from forven_tui.pipeline.gate_inputs import Cases
+    from forven_tui.pipeline.assessments import Assessments
+    from forven_tui.pipeline.details import Details
+    from forven_tui.pipeline.modules import ModuleChecks
+    from forven_tui.pipeline.moves import Moves
+    from forven_tui.trades.service import Trades
 
 
 class Strategies:
     """A strategy is named by its id or its name, in any letter case."""
 
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._rows = StrategyStore(lab.store)
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        gates: GatesSettings,
+        *,
+        approvals: Callable[[], Approvals],
+        trades: Callable[[], Trades],
+        details: Callable[[], Details],
+        modules: Callable[[], ModuleChecks],
+        moves: Callable[[], Moves],
+        assessments: Callable[[], Assessments],
+    ) -> None:
+        """Listing strategies needs none of the other services, so each is fetched when it is called."""
+        self._store = store
+        self._permissions = permissions
+        self._gates = gates
+        self._approvals = approvals
+        self._trades = trades
+        self._details = details
+        self._modules = modules
+        self._moves = moves
+        self._assessments = assessments
+        self._rows = StrategyStore(store)
 
     @property
     def listing(self) -> Listing[Strategy]:
         """Nearest to real money first."""
         return self._rows.listing
-
-    @cached_property
-    def cases(self) -> Cases:
-        from forven_tui.pipeline.gate_inputs import Cases
-
-        return Cases(self._lab)
 
     def find(self, reference: str) -> Strategy | None:
         return self._rows.find(reference)
@@ -62,17 +82,13 @@ class Strategies:
         return self._rows.count_by_stage()
 
     def detail(self, reference: str) -> StrategyDetail:
-        from forven_tui.pipeline.details import detail_of
-
-        return detail_of(self._lab, self.get(reference))
+        return self._details().of(self.get(reference))
 
     def warnings(self, strategy: Strategy) -> list[str]:
         """What may be a slip in how it was registered."""
-        from forven_tui.pipeline.details import cited
-
-        unknown = (skill.name for skill in cited(self._lab, strategy) if skill.confidence is None)
+        unknown = (skill.name for skill in self._details().cited(strategy) if skill.confidence is None)
         found = [f"It cites {name}, but the lab has no readable skill of that name." for name in unknown]
-        check = self.cases.modules.check(strategy.module)
+        check = self._modules().check(strategy.module)
         if check.state in (ModuleState.BROKEN, ModuleState.UNREADABLE):
             found.append(f"Its module does not load: {check.problem}.")
         return found
@@ -93,7 +109,7 @@ class Strategies:
 
         Trades already recorded under its name become its own, which an agent can bring about only if it `may_adopt`.
         """
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         name, cited = registration.strategy_name(name), registration.citations(cited_skills)
         columns = {
             "family": registration.family_for(name, family),
@@ -101,13 +117,13 @@ class Strategies:
             "timeframe": registration.label("timeframe", timeframe),
         }
         if module is not None:
-            columns |= {"module": registration.module_path(module, self._lab.home), "module_by": actor.value}
-        with self._lab.store.write() as tx:
+            columns |= {"module": registration.module_path(module, self._store.home), "module_by": actor.value}
+        with self._store.write() as tx:
             if namesake := self.find(name):
                 raise ConflictError(f"{namesake.id} is already named {namesake.name}. Choose another name.")
             strategy_id = writes.insert_strategy(tx, name, **columns)
             add_citations(tx.store, strategy_id, cited)
-            self._lab.trades.adopt(tx, name, strategy_id, Actor.BOT if may_adopt and not actor.is_operator else actor)
+            self._trades().adopt(tx, name, strategy_id, Actor.BOT if may_adopt and not actor.is_operator else actor)
             add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
             self.reassess([strategy_id])
         return self.get(strategy_id)
@@ -122,21 +138,21 @@ class Strategies:
         cite: Iterable[str] = (),
     ) -> Strategy:
         """Set its module or family, or add citations. An agent may only set the module, and only before paper."""
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         cited = registration.citations(cite)
-        with self._lab.store.write() as tx:
+        with self._store.write() as tx:
             strategy = self.get(reference)
             if not actor.is_operator and (family is not None or cited or strategy.stage.is_trading):
                 raise ForbiddenError("An agent can only set a strategy's module, and only before it trades on paper.")
             columns = {}
             if module is not None:
-                columns["module"] = registration.module_path(module, self._lab.home)
+                columns["module"] = registration.module_path(module, self._store.home)
             if family is not None:
                 columns["family"] = registration.family_for(strategy.name, family)
             changes = [f"{name} is now {value}" for name, value in columns.items() if value != getattr(strategy, name)]
             if module is not None and columns["module"] != strategy.module:
                 columns["module_by"] = actor.value
-                self._lab.approvals.withdraw(strategy.id, "Its module is now another file.", ApprovalType.PROMOTION)
+                self._approvals().withdraw(strategy.id, "Its module is now another file.", ApprovalType.PROMOTION)
             if new := [name for name in cited if name not in strategy.cited_skills]:
                 registration.citations([*strategy.cited_skills, *new])  # refuses too many
                 changes.append(f"also cites {', '.join(new)}")
@@ -147,9 +163,9 @@ class Strategies:
 
     def attach(self, reference: str, run_ids: Iterable[int], role: Role, actor: Actor) -> Attachment:
         """Make stored runs its evidence. Only an operator can move a run from one main role to another."""
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         ids = list(dict.fromkeys(run_ids))
-        with self._lab.store.write() as tx:
+        with self._store.write() as tx:
             strategy = self.get(reference)
             offered = attachments.offered(tx.db, ids)
             if unknown := [each for each in ids if each not in offered]:
@@ -170,13 +186,13 @@ class Strategies:
         if not strategy.stage.is_active:
             warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
         else:
-            warnings += doubts(strategy, self._runs(strategy), role, self._lab.settings.gates)
+            warnings += doubts(strategy, self._runs(strategy), role, self._gates)
         return Attachment(strategy=self.get(strategy.id), role=role, added=added, run_ids=ids, warnings=warnings)
 
     def attach_own(self, reference: str, files: Sequence[Sequence[int]], role: Role, actor: Actor) -> Attachment:
         """The same for the runs of some files, which may hold other strategies too."""
         strategy = self.get(reference)
-        offered = attachments.offered(self._lab.store.own, (each for file in files for each in file))
+        offered = attachments.offered(self._store.own, (each for file in files for each in file))
         own = own_runs(strategy, self._runs(strategy), ([offered[each] for each in file] for file in files), role)
         others = _names(offered.values()).difference(_names(own))
         if not own and role is not Role.PERTURBATION:
@@ -190,8 +206,8 @@ class Strategies:
 
     def detach(self, reference: str, run_ids: Iterable[int], actor: Actor) -> int:
         """Returns how many attachments that undid. The runs stay in the lab."""
-        self._lab.require_operator(actor, "take evidence away")
-        with self._lab.store.write() as tx:
+        self._permissions.require_operator(actor, "take evidence away")
+        with self._store.write() as tx:
             strategy = self.get(reference)
             mark_strategies(tx.db, [strategy.id])
             if removed := writes.detach_runs(tx, strategy.id, run_ids):
@@ -214,18 +230,18 @@ class Strategies:
 
         Moving a live strategy to live sets a new ceiling.
         """
-        from forven_tui.pipeline.moves import Transition, move
+        from forven_tui.pipeline.moves import Transition
 
-        self._lab.require_operator(actor, "force a stage")
+        self._permissions.require_operator(actor, "force a stage")
         why = _reason_for(stage, reason, untestable)
-        with self._lab.store.write() as tx:
+        with self._store.write() as tx:
             strategy = self.get(reference)
             if revision not in (None, strategy.revision):
                 raise ConflictError(f"{strategy.id} has changed since you looked at it. Nothing was moved.")
             ceiling = check_go_live(confirm, ceiling_usd) if stage is Stage.LIVE else None
             if stage is not strategy.stage or untestable is not None:
                 forced = Transition(to=stage, actor=actor, reason=why, forced=True, ceiling_usd=ceiling)
-                move(self._lab, tx, strategy, forced)
+                self._moves().move(tx, strategy, forced)
                 self.reassess([strategy.id])
             elif ceiling != strategy.ceiling_usd:
                 self._note(tx, strategy, actor, f"The ceiling is now {ceiling:,.2f} USD", ceiling_usd=ceiling)
@@ -235,15 +251,13 @@ class Strategies:
 
     def reassess(self, ids: Iterable[str]) -> None:
         """Refresh the figures and the blocker that lists show. It moves nothing and asks for nothing."""
-        from forven_tui.pipeline.assessments import reassess_when_free
-
-        reassess_when_free(self._lab, list(ids))
+        self._assessments().reassess_when_free(list(ids))
 
     def reassess_runs(self, run_ids: Iterable[int]) -> None:
-        self.reassess(attachments.strategies_with(self._lab.store.own, run_ids))
+        self.reassess(attachments.strategies_with(self._store.own, run_ids))
 
     def _runs(self, strategy: Strategy) -> list[EvidenceRun]:
-        return attachments.attached_runs(self._lab.store.own, [strategy.id]).get(strategy.id, [])
+        return attachments.attached_runs(self._store.own, [strategy.id]).get(strategy.id, [])
 
     def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:
         writes.update_strategy(tx, strategy.id, **columns)

@@ -1,17 +1,20 @@
 """Tasks, hub and spoke: the brain or the operator assigns them, and agents claim them and report back."""
 
-from __future__ import annotations
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from collections.abc import Mapping, Sequence
-from datetime import UTC, timedelta
-from typing import TYPE_CHECKING, Any
-
+from forven_tui.approvals.rules import Approval, ApprovalType
+from forven_tui.approvals.service import Approvals
 from forven_tui.core.errors import ConflictError, ForbiddenError, NotFoundError
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import one_line, storable
 from forven_tui.core.times import iso
-from forven_tui.tasks.assignments import ask_for_clearance, close_task, needs_approval, queue_task
+from forven_tui.core.values import dump_json, load_object
+from forven_tui.decisions.records import FAILURE, SUCCESS
+from forven_tui.decisions.store import settle_decision
 from forven_tui.tasks.rules import (
     CLEARED,
     CapReachedError,
@@ -23,14 +26,11 @@ from forven_tui.tasks.rules import (
     parse_agent_role,
     parse_task_id,
     role_for,
+    task_request,
     task_type,
 )
 from forven_tui.tasks.store import TaskStore
-from forven_tui.tasks.writer import book_cost, update_task
-
-if TYPE_CHECKING:
-    from forven_tui.core.store import Transaction
-    from forven_tui.lab.lab import Lab
+from forven_tui.tasks.writer import book_cost, insert_task, update_task
 
 _LONGEST_NAME = 200
 #: An agent that gave one of these as its name would pass for that author.
@@ -41,9 +41,28 @@ _UNCLAIMED = {"status": TaskStatus.PENDING.value, "claimed_by": None, "started_a
 class Tasks:
     """A task is named by its number or as `T00039`. Each write returns the task as it then is."""
 
-    def __init__(self, lab: Lab) -> None:
-        self._lab = lab
-        self._rows = TaskStore(lab.store)
+    def __init__(
+        self,
+        store: Store,
+        permissions: Permissions,
+        approvals: Approvals,
+        *,
+        daily_cap_usd: float,
+        lease_minutes: float,
+        types_needing_approval: Sequence[str],
+        strategy_id: Callable[[str], str],
+        model_cost_since: Callable[[datetime], float],
+    ) -> None:
+        self._store = store
+        self._permissions = permissions
+        self._approvals = approvals
+        #: 0 is no cap.
+        self.daily_cap_usd = daily_cap_usd
+        self._lease_minutes = lease_minutes
+        self._types_needing_approval = types_needing_approval
+        self._strategy_id = strategy_id
+        self._model_cost_since = model_cost_since
+        self._rows = TaskStore(store)
 
     @property
     def listing(self) -> Listing[Task]:
@@ -59,13 +78,11 @@ class Tasks:
 
     def spent_today(self) -> float:
         """Tasks and model calls since midnight, UTC."""
-        midnight = self._lab.clock().astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-        calls = 0.0 if self._lab.attached else self._lab.models.spent_since(midnight)
-        return round(self._rows.cost_since(midnight) + calls, 9)
+        midnight = self._store.clock().astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        return round(self._rows.cost_since(midnight) + self._model_cost_since(midnight), 9)
 
     def cap_reached(self) -> bool:
-        cap = self._lab.settings.brain.agent_daily_cost_cap_usd
-        return cap > 0 and self.spent_today() >= cap
+        return self.daily_cap_usd > 0 and self.spent_today() >= self.daily_cap_usd
 
     def add(
         self,
@@ -79,32 +96,32 @@ class Tasks:
         input: Mapping[str, Any] | None = None,
     ) -> Task:
         """An agent cannot task another. All that it can do is ask for work that the operator must approve."""
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         kind = task_type(type)
-        if not (actor.is_operator or actor is Actor.BRAIN or needs_approval(self._lab, kind, actor)):
+        if not (actor.is_operator or actor is Actor.BRAIN or self._needs_approval(kind, actor)):
             raise ForbiddenError("An agent cannot task another. Report to the brain by finishing your own task.")
         task = NewTask(
             type=kind,
             title=one_line(title),
             role=parse_agent_role(role) if role else role_for(kind),
             description=storable(description),
-            strategy_id=self._lab.strategies.get(strategy).id if strategy else None,
+            strategy_id=self._strategy_id(strategy) if strategy else None,
             input=input or {},
         )
         task.check()
-        with self._lab.store.write() as tx:
-            return self.get(queue_task(self._lab, tx, task, actor))
+        with self._store.write() as tx:
+            return self.get(self.queue(tx, task, actor))
 
     def claim(
         self, role: str, agent: str = "", *, types: Sequence[str] = (), task: int | str | None = None
     ) -> Task | None:
         """Start the role's oldest task that may start, or the one named. None if there is none."""
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         own_role, kinds = parse_agent_role(role), [task_type(kind) for kind in types]
         # Agents poll, and finding nothing should not cost the lock.
-        if task is None and self._rows.next_claimable(own_role, kinds, self._lab.clock()) is None:
+        if task is None and self._rows.next_claimable(own_role, kinds, self._store.clock()) is None:
             return None
-        with self._lab.store.write() as tx:
+        with self._store.write() as tx:
             if (reference := self._rows.next_claimable(own_role, kinds, tx.now) if task is None else task) is None:
                 return None
             found = self.get(reference)
@@ -113,7 +130,7 @@ class Tasks:
             if not found.is_claimable(tx.now):
                 raise ConflictError(f"{found.display_id} cannot be claimed ({found.state(tx.now)}).")
             if self.cap_reached():
-                cap = self._lab.settings.brain.agent_daily_cost_cap_usd
+                cap = self.daily_cap_usd
                 raise CapReachedError(
                     f"Today's cost, {self.spent_today():,.2f} USD, has reached the daily cap of {cap:,.2f}. "
                     "No task starts before midnight, UTC."
@@ -127,8 +144,8 @@ class Tasks:
 
     def renew(self, reference: int | str, claim: int | None = None) -> Task:
         """Say that the agent is still at work, so that no other takes its task."""
-        self._lab.require(Action.CHANGE)
-        with self._lab.store.write() as tx:
+        self._permissions.require(Action.CHANGE)
+        with self._store.write() as tx:
             task = self.get(reference)
             if refusal := _not_held(task, claim):
                 raise refusal
@@ -137,9 +154,9 @@ class Tasks:
 
     def finish(self, reference: int | str, report: TaskReport, actor: Actor) -> Task:
         """An operator may also finish a task that nobody has claimed."""
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         report.check()
-        with self._lab.store.write() as tx:
+        with self._store.write() as tx:
             task = self.get(reference)
             by_hand = actor.is_operator and report.claim is None and task.status == TaskStatus.PENDING
             refusal = None if by_hand and task.clearance in CLEARED else _not_held(task, report.claim)
@@ -148,7 +165,7 @@ class Tasks:
             self._book(tx, self.get(task.id), report)
             if not refusal:
                 status = TaskStatus.FAILED if report.error else TaskStatus.DONE
-                close_task(self._lab, tx, task, status, storable(report.output), storable(report.error))
+                self.close(tx, task, status, storable(report.output), storable(report.error))
                 update_task(tx, task.id, provider=_label(report.provider), model_id=_label(report.model_id))
         if refusal:
             raise refusal
@@ -156,9 +173,9 @@ class Tasks:
 
     def release(self, reference: int | str, report: TaskReport) -> Task:
         """Hand a claimed task back unfinished."""
-        self._lab.require(Action.CHANGE)
+        self._permissions.require(Action.CHANGE)
         report.check()
-        with self._lab.store.write() as tx:
+        with self._store.write() as tx:
             task = self.get(reference)
             self._book(tx, task, report)
             if not (refusal := _not_held(task, report.claim)):
@@ -169,8 +186,8 @@ class Tasks:
 
     def resubmit(self, reference: int | str, actor: Actor) -> Task:
         """Queue a denied, failed or cancelled task again. One that was not approved asks for that anew."""
-        self._lab.require_operator(actor, "resubmit a task")
-        with self._lab.store.write() as tx:
+        self._permissions.require_operator(actor, "resubmit a task")
+        with self._store.write() as tx:
             task = self.get(reference)
             if task.state(tx.now) not in (Clearance.DENIED, TaskStatus.FAILED, TaskStatus.CANCELLED):
                 raise ConflictError(
@@ -180,20 +197,50 @@ class Tasks:
             update_task(tx, task.id, error=None, completed_at=None, **_UNCLAIMED)
             if task.clearance not in CLEARED:
                 update_task(tx, task.id, clearance=Clearance.WAITING.value)
-                ask_for_clearance(self._lab, task, actor)
+                self.ask_for_clearance(task, actor)
             return self.get(task.id)
 
     def cancel(self, reference: int | str, actor: Actor) -> Task:
-        self._lab.require_operator(actor, "cancel a task")
-        with self._lab.store.write() as tx:
+        self._permissions.require_operator(actor, "cancel a task")
+        with self._store.write() as tx:
             task = self.get(reference)
             if not task.is_open:
                 raise ConflictError(f"{task.display_id} is {task.status} already.")
-            close_task(self._lab, tx, task, TaskStatus.CANCELLED, "")
+            self.close(tx, task, TaskStatus.CANCELLED, "")
             return self.get(task.id)
 
+    def queue(self, tx: Transaction, task: NewTask, actor: Actor, decision_id: int | None = None) -> int:
+        gated = self._needs_approval(task.type, actor)
+        task_id = insert_task(tx, task, actor, Clearance.WAITING if gated else Clearance.NOT_NEEDED, decision_id)
+        if gated:
+            self.ask_for_clearance(self.get(task_id), actor)
+        return task_id
+
+    def ask_for_clearance(self, task: Task, actor: Actor) -> Approval | None:
+        earlier = self._approvals.about("task", task.display_id)
+        return self._approvals.request(task_request(task, earlier[0].id if earlier else 0), actor)
+
+    def close(self, tx: Transaction, task: Task, status: TaskStatus, output: str, error: str = "") -> None:
+        """Output that is a JSON object is kept as one; any other text goes under `text`."""
+        update_task(
+            tx,
+            task.id,
+            status=status.value,
+            output_data=dump_json(load_object(output) or {"text": output}) if output else None,
+            error=error or None,
+            completed_at=iso(tx.now),
+            lease_expires_at=None,
+        )
+        if task.clearance is Clearance.WAITING:
+            self._approvals.withdraw(task.display_id, f"{task.display_id} is {status}.", ApprovalType.TASK)
+        if status is not TaskStatus.CANCELLED:
+            settle_decision(tx, task.decision_id, SUCCESS if status is TaskStatus.DONE else FAILURE)
+
+    def _needs_approval(self, kind: str, actor: Actor) -> bool:
+        return not actor.is_operator and kind in map(task_type, self._types_needing_approval)
+
     def _lease(self, tx: Transaction) -> str:
-        return iso(tx.now + timedelta(minutes=self._lab.settings.brain.task_lease_minutes))
+        return iso(tx.now + timedelta(minutes=self._lease_minutes))
 
     def _book(self, tx: Transaction, task: Task, report: TaskReport) -> None:
         """Money is spent even when the work comes too late to count.

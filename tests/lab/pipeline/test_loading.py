@@ -36,7 +36,7 @@ def test_no_code_runs_before_the_promotion_is_applied(bench):
 )
 def test_compiling(tmp_path, source, state):
     (tmp_path / "rule.py").write_bytes(source)
-    assert ModuleChecks(tmp_path, Settings()).check("rule.py").state is state
+    assert ModuleChecks(tmp_path, GatesSettings()).check("rule.py").state is state
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_importing(tmp_path, monkeypatch, source, problem):
     (tmp_path / "rules").mkdir()
     for name, text in {"__init__.py": "", "helper.py": "", "rule.py": source}.items():
         (tmp_path / "rules" / name).write_text(text)
-    assert ModuleChecks(tmp_path, Settings()).try_import("rules/rule.py").problem == problem
+    assert ModuleChecks(tmp_path, GatesSettings()).try_import("rules/rule.py").problem == problem
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_another_interpreter_has_the_last_word_on_syntax(tmp_path):
     (tmp_path / "rule.py").write_text("PERIOD = \n")
     for interpreter, state in ((sys.executable, ModuleState.BROKEN), ("./absent", ModuleState.UNREADABLE)):
         settings = Settings(gates=GatesSettings(interpreter=interpreter))
-        assert ModuleChecks(tmp_path, settings).check("rule.py").state is state
+        assert ModuleChecks(tmp_path, settings.gates).check("rule.py").state is state
 
 
 def test_a_setting_waives_the_gate_for_strategies_that_are_not_python(bench):
@@ -147,7 +147,7 @@ def test_naming_another_file_withdraws_the_request_even_if_its_content_is_the_sa
 
 def test_only_the_approved_bytes_are_run(tmp_path):
     (module := tmp_path / "rule.py").write_text("PERIOD = 14\n")
-    checks = ModuleChecks(tmp_path, Settings())
+    checks = ModuleChecks(tmp_path, GatesSettings())
     approved = checks.check("rule.py").digest
     module.write_text(LEAVES_A_MARK)
     assert (checks.try_import("rule.py", approved).problem, has_run(module)) == (
@@ -159,5 +159,5 @@ def test_only_the_approved_bytes_are_run(tmp_path):
 def test_checking_syntax_with_another_interpreter_runs_nothing_that_lies_beside_the_module(tmp_path):
     (tmp_path / "rule.py").write_text("PERIOD = \n")
     (beside := tmp_path / "signal.py").write_text(LEAVES_A_MARK)
-    ModuleChecks(tmp_path, Settings(gates=GatesSettings(interpreter=sys.executable))).check("rule.py")
+    ModuleChecks(tmp_path, GatesSettings(interpreter=sys.executable)).check("rule.py")
     assert not has_run(beside)
