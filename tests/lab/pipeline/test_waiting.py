@@ -115,5 +115,5 @@ def test_the_wait_is_a_setting(bench, failing):
     assert "ends after" not in bench.strategy(failing).blocker
     bench.configure("[brain]\nwait_before_ending_minutes = 0\n")
     assert after(bench, failing, seconds=0) is Stage.ARCHIVED
-    with pytest.raises(LabError, match="wait_before_ending_minutes must be 0 or more"):
+    with pytest.raises(LabError, match="wait_before_ending_minutes must be a number, at least 0"):
         bench.configure("[brain]\nwait_before_ending_minutes = -1\n")
