@@ -2,9 +2,9 @@
 
 import json
 import threading
-from dataclasses import asdict
 
 import pytest
+from msgspec.structs import asdict
 
 from forven_tui.approvals.rules import Verdict
 from forven_tui.core.errors import UnavailableError
