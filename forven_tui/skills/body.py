@@ -131,7 +131,8 @@ def _joined(pieces: Sequence[tuple[str, bool]]) -> str:
 def _sections(body: str) -> list[_Section]:
     """Every top-level heading, with the bullets between it and the next."""
     sections: list[_Section] = []
-    tokens = _parser().parse(body)
+    # Text pasted from a web page has no-break spaces after its markers.
+    tokens = _parser().parse(body.replace("\xa0", " "))
     for index, token in enumerate(tokens):
         if token.map is None:
             continue

@@ -1,4 +1,4 @@
-"""Reading the YAML header of a SKILL.md. Every value is text until we convert it, so `010` never becomes 8."""
+"""Reads a SKILL.md's YAML header with libyaml. Every value is text until we convert it, so `010` never becomes 8."""
 
 import json
 import re

@@ -200,9 +200,10 @@ def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
         (PLAIN.replace("'5'", "'4.0'"), True, "sample_size"),
         (PLAIN.replace("'2026-12-01'", "2026-12-01"), True, "consolidation fails"),
         (PLAIN.replace("- Waiting", "* Waiting"), True, "reads 0 of the 1 bullets"),
+        (PLAIN.replace("- Waiting", "-\xa0Waiting"), True, "reads 0 of the 1 bullets"),
         (PLAIN.replace("- Waiting", "- -2% waiting"), True, "as '2% waiting"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_it_says_where_forven_would_read_otherwise(content, sees, warning):
     view = read(content).view
