@@ -1,4 +1,4 @@
-"""The ways in which a file can give nothing."""
+"""Why a file gave no runs or trades."""
 
 from forven_tui.core.errors import InvalidInputError
 

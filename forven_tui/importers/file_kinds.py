@@ -1,4 +1,4 @@
-"""What a file's name says. It can spare us a read or sharpen a message, but picks no importer."""
+"""Classifies files by name, to skip one or word an error. A name never picks an importer."""
 
 from pathlib import PurePath
 

@@ -1,4 +1,4 @@
-"""Bytes in, runs out: finds the importer that knows a file, by its content."""
+"""Reads the runs in a result file, by offering its content to each tool's importer."""
 
 from __future__ import annotations
 

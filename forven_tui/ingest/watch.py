@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from forven_tui.importers.folders import Found, find_files
-from forven_tui.importers.unfinished import is_open_for_writing, looks_unfinished
+from forven_tui.importers.folders import Found, find_files, is_open_for_writing, looks_unfinished
 from forven_tui.ingest.settings import IngestSettings
 
 #: Looking rests for this many times as long as it took, so a huge folder costs 1% of a core.

@@ -4,8 +4,7 @@ import pytest
 
 from forven_tui.importers import limits
 from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.folders import find_files, read_file
-from forven_tui.importers.unfinished import looks_unfinished
+from forven_tui.importers.folders import find_files, looks_unfinished, read_file
 from tests.importers.samples import OWN_CSV, STATS_PRINTED, freqtrade, zipped
 
 

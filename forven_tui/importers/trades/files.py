@@ -1,4 +1,4 @@
-"""Telling by its content which kind of trade file this is."""
+"""Reads a trade file as a table or as a bot's database, by its content."""
 
 import tempfile
 from contextlib import suppress
