@@ -14,7 +14,7 @@ import yaml
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import REGIMES
 from forven_tui.core.times import iso, utc_now
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import create_lab
 from forven_tui.skills.rules import SKILL_TYPES
 from tests.builders import write_hypothesis
 from tests.forven.small_home import build_forven_home

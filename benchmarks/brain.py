@@ -15,8 +15,7 @@ from benchmarks.report import Report
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.core.times import utc_now
-from forven_tui.lab.lab import Lab
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import Lab, create_lab, open_lab
 from forven_tui.strategies.citations import add_citations
 from forven_tui.strategies.records import Role
 from forven_tui.strategies.writer import attach_runs, insert_strategy, update_strategy

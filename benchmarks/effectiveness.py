@@ -16,8 +16,7 @@ from typing import NamedTuple
 
 from benchmarks.many_trades import forven_home, standalone_lab
 from benchmarks.report import Report
-from forven_tui.lab.lab import Lab
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import Lab, open_lab
 from tests.terminal import PATIENCE_SECONDS, PROGRAM, Terminal
 
 #: The best of these counts, since other work on the machine only ever adds time.

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.report import Report
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import create_lab
 from tests.importers.mutations import damaged_files, outcome
 
 

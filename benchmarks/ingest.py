@@ -22,7 +22,7 @@ from typing import Any
 from benchmarks.report import Report
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab, open_or_create_lab
+from forven_tui.lab.lab import open_lab, open_or_create_lab
 
 FAMILIES = ("SmaCross", "RsiDip", "MacdTrend", "BollingerFade", "DonchianBreakout", "EmaRsi", "Supertrend", "Vwap")
 PAIRS = ("BTC/USDT", "ETH/USDT", "SOL/USDT", "ADA/USDT")

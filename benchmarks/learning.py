@@ -20,8 +20,7 @@ from typing import Any
 from benchmarks.report import Report
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.demo import open_demo_lab
-from forven_tui.lab.lab import Lab
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import Lab, create_lab
 
 ROUNDS = 3
 

@@ -10,7 +10,7 @@ from random import Random
 
 from forven_tui.core.places import FORVEN_DATABASE, OWN_DATABASE
 from forven_tui.core.times import iso, utc_now
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import create_lab
 from tests.builders import write_skill
 from tests.forven.small_home import build_forven_home
 

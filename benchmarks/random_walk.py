@@ -12,8 +12,7 @@ from unittest import mock
 from benchmarks.report import Report
 from forven_tui.core.times import utc_now
 from forven_tui.lab.demo import create_sample_lab
-from forven_tui.lab.lab import Lab
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import Lab, open_lab
 from forven_tui.ui.dashboard import Dashboard
 from tests.forven.fake_forven import FakeForven
 from tests.forven.small_home import build_forven_home

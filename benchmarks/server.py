@@ -18,7 +18,7 @@ import yaml
 from benchmarks.big_lab import BEST, write_skills
 from benchmarks.dashboard.probe import SIZE, listen, seconds_until, settle
 from benchmarks.report import Report
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import create_lab
 from tests.server.clients import OPERATOR_KEY, serving
 from tests.terminal import PROGRAM, Terminal, until
 

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from forven_tui.cli.kit import Invocation
 from forven_tui.cli.main import program
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 
 pytest_plugins = ["tests.forven.fixtures"]
 

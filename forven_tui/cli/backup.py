@@ -6,7 +6,6 @@ import click
 
 from forven_tui.cli.kit import Invocation, lab_command
 from forven_tui.core.places import short_path
-from forven_tui.lab.backup import back_up
 
 
 @click.command()
@@ -18,7 +17,7 @@ def backup(invocation: Invocation, folder: Path) -> None:
     Attached, it copies only our own data about the Forven home: lessons, whole memory versions and drafts.
     """
     lab = invocation.lab
-    target = back_up(lab, folder)
+    target = lab.back_up(folder)
     way_back = (
         f"To restore it, copy its files to {short_path(lab.data_folder)}"
         if lab.attached

@@ -5,7 +5,7 @@ import click
 from forven_tui.cli.kit import Invocation, lab_command
 from forven_tui.core.places import short_path
 from forven_tui.lab.demo import create_sample_lab
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import create_lab
 
 
 @click.command()

@@ -53,12 +53,12 @@ class Invocation:
         return self.lab
 
     def open_lab(self) -> Lab:
-        from forven_tui.lab.opening import open_lab
+        from forven_tui.lab.lab import open_lab
 
         return open_lab(self.home, clock=self.clock, environ=self.environ)
 
     def lab_created_if_absent(self) -> Lab:
-        from forven_tui.lab.opening import open_or_create_lab
+        from forven_tui.lab.lab import open_or_create_lab
 
         self.lab = self.closing(open_or_create_lab(self.home, clock=self.clock, environ=self.environ))
         return self.lab

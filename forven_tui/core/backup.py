@@ -7,11 +7,24 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from forven_tui.core.database import Database
+from forven_tui.core.errors import ConflictError, InvalidInputError
 from forven_tui.core.files import TEMPORARY_SUFFIX, explained, make_folder, sync_folder, temporary_beside
+from forven_tui.core.places import is_inside
 from forven_tui.core.store import Store
 
 
-def copy_store(store: Store, target: Path) -> None:
+def back_up(store: Store, folder: Path) -> Path:
+    target = Path(os.path.realpath(os.path.expanduser(folder)))
+    if is_inside(target, store.home) or is_inside(target, store.own.path.parent):
+        raise InvalidInputError(f"{target} is inside the lab. Choose a folder outside it.")
+    with explained(target, "read"):
+        if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+            raise ConflictError(f"{target} already holds something. Choose a new or empty folder; nothing was changed.")
+    _copy_whole(store, target)
+    return target
+
+
+def _copy_whole(store: Store, target: Path) -> None:
     """The copy is built beside the target and then renamed, so a backup that exists is whole."""
     unfinished = temporary_beside(target)
     try:

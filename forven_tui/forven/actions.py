@@ -19,8 +19,7 @@ from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_int, as_object, as_text
 from forven_tui.forven.client import ForvenClient, Reply
-from forven_tui.forven.connection import Connection
-from forven_tui.forven.errors import ApiUnusableError, OutcomeUnknownError, RefusedError
+from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError, RefusedError
 from forven_tui.forven.settings import ForvenSettings
 from forven_tui.forven.transport import Transport
 from forven_tui.risk.store import risk_state

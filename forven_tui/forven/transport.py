@@ -9,8 +9,7 @@ from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 from forven_tui.core.api_state import ApiWord
-from forven_tui.forven.connection import Connection
-from forven_tui.forven.errors import ApiUnusableError, OutcomeUnknownError, RefusedError, describe
+from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError, RefusedError, describe
 from forven_tui.forven.settings import ForvenSettings
 
 if TYPE_CHECKING:

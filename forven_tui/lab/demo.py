@@ -9,8 +9,7 @@ from pathlib import Path
 from forven_tui.core.errors import UnavailableError
 from forven_tui.core.files import explained
 from forven_tui.core.times import Clock, utc_now
-from forven_tui.lab.lab import Lab
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import Lab, create_lab, open_lab
 
 #: Said before the wait, which is a second or two.
 BUILDING = "Building the demo lab from sample backtests..."

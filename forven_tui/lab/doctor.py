@@ -16,8 +16,8 @@ from forven_tui.core.status import Problem
 from forven_tui.core.store import Store
 from forven_tui.core.times import Clock
 from forven_tui.hypotheses.files import SUFFIX
-from forven_tui.lab.lab import Lab
-from forven_tui.lab.opening import kill_switch_at, open_lab
+from forven_tui.lab.lab import Lab, open_lab
+from forven_tui.lab.opening import kill_switch_at
 from forven_tui.lab.settings_file import read_settings
 from forven_tui.risk.store import STATE_FILE, shared_home_trouble
 from forven_tui.skills.evidence_file import load_evidence
@@ -50,7 +50,7 @@ def examine(home: Path, clock: Clock, environ: Mapping[str, str]) -> tuple[list[
                     problems += health.database_problems(store)
         else:
             with open_lab(home, clock=clock, environ=environ) as lab:
-                problems += lab.status.problems()
+                problems += problems_of(lab)
                 api = _api_remark(lab)
     except LabError as error:
         problems.append(Problem(str(home), str(error)))

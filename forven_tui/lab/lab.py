@@ -1,19 +1,28 @@
-"""An open lab."""
+"""Opens a lab and wires its services.
+
+Each service is imported and built on first use, so that a command or the first paint pays only for what it uses.
+A lambda stands where a call points up to a later subject, or to one that is seldom needed.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
 from forven_tui.context.settings import ContextSettings
-from forven_tui.core.permissions import Action, Permissions
-from forven_tui.core.places import attached_data_folder
+from forven_tui.core.errors import ConflictError
+from forven_tui.core.files import explained
+from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.places import attached_data_folder, find_home, short_path
+from forven_tui.core.sqlite_library import require_sqlite
 from forven_tui.core.status import Mode
-from forven_tui.core.store import Store, Transaction
+from forven_tui.core.store import SKILLS_FOLDER, Store, Transaction
+from forven_tui.core.times import Clock, utc_now
 from forven_tui.lab.actions import Actions, LocalActions
+from forven_tui.lab.opening import mode_of, open_store
 from forven_tui.lab.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,8 +37,7 @@ if TYPE_CHECKING:
     from forven_tui.effectiveness.service import Effectiveness
     from forven_tui.hypotheses.service import Hypotheses
     from forven_tui.ingest.service import Ingest
-    from forven_tui.lab.live import Live
-    from forven_tui.lab.status import Status
+    from forven_tui.lab.live import Live, LiveState, Status
     from forven_tui.learning.report import LearningReport
     from forven_tui.learning.service import Learning
     from forven_tui.lessons.service import Lessons
@@ -59,34 +67,12 @@ if TYPE_CHECKING:
     from forven_tui.trades.service import TradeReaders, Trades
 
 T = TypeVar("T")
-_MODULES = {
-    "outcomes": "skills.outcome_service",
-    "strategies": "pipeline.service",
-    "brain": "pipeline.brain",
-    "models": "llm.service",
-    "status": "lab.status",
-    "live": "lab.live",
-    "drafts": "memory.drafts",
-}
 
-
-class _Subject(Generic[T]):
-    """`lab.skills` is `lab.skills.Skills(lab)`, imported on first use so that starting pays only for what it shows."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, lab: Lab, owner: type) -> T:
-        module = _MODULES.get(self._name, f"{self._name}.service")
-        build = getattr(import_module(f"forven_tui.{module}"), self._name.title())
-        return cast("T", vars(lab).setdefault(self._name, build(lab)))
+_PROGRESS_STEPS = 100
 
 
 class Lab:
     """Safe to use from several threads, and beside other processes on the same home."""
-
-    status: _Subject[Status] = _Subject()
-    live: _Subject[Live] = _Subject()
 
     def __init__(self, store: Store, settings: Settings, environ: Mapping[str, str]) -> None:
         self.store = store
@@ -298,7 +284,6 @@ class Lab:
     @cached_property
     def ingest(self) -> Ingest:
         from forven_tui.ingest.service import Ingest
-        from forven_tui.ingest.worker import import_and_judge
 
         ingest = Ingest(
             self.store,
@@ -306,7 +291,7 @@ class Lab:
             self.settings.ingest,
             trades=lambda: self.trades,
             strategies=lambda: self.strategies,
-            import_apart=partial(import_and_judge, self.home),
+            import_apart=partial(_import_and_judge, self.home),
             on_close=self.on_close.append,
         )
         return self._only("ingest", ingest)
@@ -461,7 +446,7 @@ class Lab:
     @cached_property
     def _worker(self) -> Worker:
         from forven_tui.llm.calls import Purpose
-        from forven_tui.llm.duties import JobKind, ProposalAdvice, Takeaways, TextTasks
+        from forven_tui.llm.job_kinds import JobKind, ProposalAdvice, Takeaways, TextTasks
         from forven_tui.llm.worker import Worker
 
         rules = self.settings.models
@@ -477,6 +462,48 @@ class Lab:
     @property
     def _automatic(self) -> bool:
         return self.settings.brain.is_automatic and not self.attached
+
+    @cached_property
+    def status(self) -> Status:
+        from forven_tui.lab.live import Status
+
+        return Status(self.store, self.mode, self.live, self.actions, self.approvals)
+
+    @cached_property
+    def live(self) -> Live:
+        from forven_tui.lab.live import Live
+
+        live = Live(
+            self.store,
+            follow_changes=self._follow_changes,
+            ticks=self.ticks,
+            ingest=lambda: self.ingest,
+            actions=lambda: self.actions,
+            on_close=self.on_close.append,
+        )
+        return self._only("live", live)
+
+    def _follow_changes(self, state: LiveState) -> None:
+        from forven_tui.lab.changes import follow_changes
+
+        follow_changes(self.store, self.environ, state)
+
+    def ticks(self) -> dict[str, Callable[[], None]]:
+        """The background work that a long-running process does, in order."""
+        if self.attached:
+            return {"memory": lambda: self.memory.tick(), "effectiveness": lambda: self.effectiveness.tick()}
+        if self.store.refusal:
+            return {}
+        return {
+            "ingest": lambda: self.ingest.tick(),
+            "learning": lambda: self.learning.tick(),
+            "review": lambda: self.review.tick(),
+            "consolidation": lambda: self.consolidation.tick(),
+            "approvals": lambda: self.approvals.tick(),
+            "brain": lambda: self.brain.tick(),
+            "effectiveness": lambda: self.effectiveness.tick(),
+            "models": lambda: self.models.tick(),
+        }
 
     def _only(self, name: str, service: T) -> T:
         """For a service that holds state: threads that race to build it all get the first one's."""
@@ -503,6 +530,11 @@ class Lab:
         from forven_tui.pipeline.moves import pay_owed_outcomes
 
         pay_owed_outcomes(self.store)
+
+    def back_up(self, folder: Path) -> Path:
+        from forven_tui.core.backup import back_up
+
+        return back_up(self.store, folder)
 
     def export_skills(self, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
         from forven_tui.skills.export import export_skills
@@ -534,6 +566,45 @@ class Lab:
         while self.on_close:
             self.on_close.pop()()
         self.store.close()
+
+
+def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
+    """Open the lab at a home. Looking never creates one."""
+    return Lab(*open_store(home, clock, environ), environ)
+
+
+def create_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
+    """Start an empty standalone lab, never over an existing one."""
+    home = find_home(home, environ)
+    if mode := mode_of(home):
+        kind = "a Forven home" if mode is Mode.ATTACHED else "a lab"
+        raise ConflictError(f"{short_path(home)} is already {kind}. Nothing was changed; choose another with --home.")
+    return open_or_create_lab(home, clock=clock, environ=environ)
+
+
+def open_or_create_lab(
+    home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ
+) -> Lab:
+    require_sqlite()
+    home = find_home(home, environ)
+    if mode_of(home) is None:
+        with explained(home, "created"):
+            (home / SKILLS_FOLDER).mkdir(parents=True, exist_ok=True)
+    return open_lab(home, clock=clock, environ=environ)
+
+
+def _import_and_judge(home: Path, paths: Sequence[str], tell: Callable[[Progress], None]) -> dict[str, str]:
+    """The job of the child process that imports watched files. Returns why each file that failed did."""
+    from forven_tui.ingest.report import FileStatus
+
+    def tell_some(progress: Progress) -> None:
+        if progress.done == progress.total or not progress.done % (progress.total // _PROGRESS_STEPS + 1):
+            tell(progress)
+
+    with open_lab(home) as lab:
+        report = lab.ingest.paths(paths, Actor.SYSTEM, progress=tell_some)
+        lab.judge_runs(tell_some)
+    return {file.path: file.message for file in report.files if file.status is FileStatus.FAILED}
 
 
 def _trade_readers() -> TradeReaders:

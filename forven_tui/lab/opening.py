@@ -1,4 +1,4 @@
-"""Finding out what a home is, and opening or creating the lab in it."""
+"""Finds out what a home is, and opens its databases."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from pathlib import Path
 from forven_tui.core import kv
 from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import ConflictError, NoLabError, StoreError
-from forven_tui.core.files import explained
 from forven_tui.core.own_database import open_own_database
 from forven_tui.core.places import (
     FORVEN_DATABASE,
@@ -23,8 +22,7 @@ from forven_tui.core.places import (
 from forven_tui.core.sqlite_library import require_sqlite
 from forven_tui.core.status import Mode
 from forven_tui.core.store import SKILLS_FOLDER, Store
-from forven_tui.core.times import Clock, iso, utc_now
-from forven_tui.lab.lab import Lab
+from forven_tui.core.times import Clock, iso
 from forven_tui.lab.settings import Settings
 from forven_tui.lab.settings_file import read_settings, salvage_risk_settings
 from forven_tui.risk import store as risk
@@ -68,8 +66,8 @@ def settings_at(home: Path | None = None, environ: Mapping[str, str] = os.enviro
     return read_settings(find_home(home, environ) / SETTINGS_FILE)
 
 
-def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
-    """Open the lab at a home. Looking never creates one."""
+def open_store(home: Path | None, clock: Clock, environ: Mapping[str, str]) -> tuple[Store, Settings]:
+    """Settings that cannot be read refuse it before any database is made."""
     require_sqlite()
     home = find_home(home, environ)
     refuse_shared_home(home)
@@ -85,7 +83,7 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
     if is_new and not attached and not os.access(home, os.W_OK):
         store = Store(home, open_own_database(attached_data_folder(home, environ) / OWN_DATABASE), None, clock)
         store.refusal = f"Read-only: {short_path(home)} cannot be written, so nothing can be saved."
-        return Lab(store, settings, environ)
+        return store, settings
     forven = Database(home / FORVEN_DATABASE, read_only=True) if attached else None
     if is_new and not attached and not risk.has_state(home):
         if _was_attached(home, environ):
@@ -102,7 +100,7 @@ def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mappi
             risk.adopt_old_state(store.own)
     with suppress(StoreError):
         store.finish_files(READ_PATIENCE_SECONDS)
-    return Lab(store, settings, environ)
+    return store, settings
 
 
 def _was_attached(home: Path, environ: Mapping[str, str]) -> bool:
@@ -112,41 +110,21 @@ def _was_attached(home: Path, environ: Mapping[str, str]) -> bool:
     return False
 
 
-def return_home(lab: Lab) -> bool:
+def return_home(store: Store, environ: Mapping[str, str]) -> bool:
     """Once a read-only home can be written, leave the database that stood in for its own. True if that happened.
 
     A home that Forven has moved into counts as read-only until the two are parted.
     """
-    if not lab.attached and (trouble := shared_home_trouble(lab.home)):
-        lab.store.refusal = trouble
+    if not store.attached and (trouble := shared_home_trouble(store.home)):
+        store.refusal = trouble
         return False
-    if not (lab.store.refusal and os.access(lab.home, os.W_OK)):
+    if not (store.refusal and os.access(store.home, os.W_OK)):
         return False
-    open_lab(lab.home, clock=lab.clock, environ=lab.environ).close()
-    lab.store.own.path = lab.home / OWN_DATABASE
-    lab.store.own.reconnect()
-    lab.store.refusal = None
+    open_store(store.home, store.clock, environ)[0].close()
+    store.own.path = store.home / OWN_DATABASE
+    store.own.reconnect()
+    store.refusal = None
     return True
-
-
-def create_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:
-    """Start an empty standalone lab, never over an existing one."""
-    home = find_home(home, environ)
-    if mode := mode_of(home):
-        kind = "a Forven home" if mode is Mode.ATTACHED else "a lab"
-        raise ConflictError(f"{short_path(home)} is already {kind}. Nothing was changed; choose another with --home.")
-    return open_or_create_lab(home, clock=clock, environ=environ)
-
-
-def open_or_create_lab(
-    home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ
-) -> Lab:
-    require_sqlite()
-    home = find_home(home, environ)
-    if mode_of(home) is None:
-        with explained(home, "created"):
-            (home / SKILLS_FOLDER).mkdir(parents=True, exist_ok=True)
-    return open_lab(home, clock=clock, environ=environ)
 
 
 def kill_switch_at(home: Path, clock: Clock, environ: Mapping[str, str]) -> KillSwitch | None:

@@ -9,7 +9,7 @@ from forven_tui.core.errors import LabError, StoreError
 from forven_tui.core.store import Store
 from forven_tui.llm import store as model_calls
 from forven_tui.llm.calls import Answer, CallResult, Job, JobResult, Prompt, Purpose
-from forven_tui.llm.duties import JobKind, StartedJob
+from forven_tui.llm.job_kinds import JobKind, StartedJob
 from forven_tui.llm.router import Router
 from forven_tui.llm.settings import ModelsSettings
 from forven_tui.tasks.service import Tasks

@@ -59,7 +59,7 @@ def run_dashboard(lab: Lab | None, *, home: Path | None, ascii_only: bool, theme
 
 def _first_run(home: Path, themes: Themes, theme: str | None, ascii_only: bool) -> Lab | None:
     from forven_tui.lab.demo import BUILDING, open_demo_lab
-    from forven_tui.lab.opening import create_lab
+    from forven_tui.lab.lab import create_lab
     from forven_tui.ui.first_run import FirstRun, Start
 
     screen: Callable[[Shell], Screen[Any]] = partial(FirstRun, short_path(home))

@@ -1,7 +1,8 @@
 import threading
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.doctor import problems_of
+from forven_tui.lab.lab import open_lab
 from tests.builders import write_skill
 from tests.forven.small_home import build_forven_home
 
@@ -25,7 +26,7 @@ def test_copies_made_during_writes_open_whole(cli, lab, home, tmp_path):
     writer.join()
     for folder in copies:
         with open_lab(folder) as copy:
-            assert copy.status.problems() == []
+            assert problems_of(copy) == []
             events = len(copy.outcomes.for_skill("a"))
             row = copy.skills.row("a")
             assert (row.version, row.confidence) == (events + 1, round(0.1 + events / 1000, 4))

@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 from tests.builders import write_skill
 from tests.forven.small_home import build_forven_home
 from tests.learning.feeding import WORKS, feed, yearly

@@ -9,7 +9,6 @@ import pytest
 from mcp import Client
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.live.duties import _due
 from forven_tui.server.mcp.serving import build_server
 from tests.builders import write_hypothesis, write_skill
 from tests.learning.feeding import WORKS, edit, feed, files, outcome, skill_path, yearly
@@ -57,8 +56,8 @@ def by_tools(lab, cli):
 def by_staying_open(lab, cli):
     """What the dashboard and the servers do in the background."""
     lab.skills.refresh()
-    for subject in _due(lab):
-        getattr(lab, subject).tick()
+    for tick in lab.ticks().values():
+        tick()
 
 
 @pytest.mark.parametrize("read", [by_commands, by_routes, by_tools, by_staying_open])

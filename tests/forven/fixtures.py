@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from tests.forven.fake_forven import FakeForven
 from tests.forven.small_home import build_forven_home
 

@@ -7,7 +7,7 @@ import pytest
 from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, LabError
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.memory.rules import BrainMemoryTooLargeError, MemoryClashError, Mutation
 from tests.builders import write_hypothesis
 from tests.forven.small_home import MEMORY, SKILL_UPDATE, SKILLS, write_skill_files

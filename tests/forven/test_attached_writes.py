@@ -10,8 +10,8 @@ from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.core.api_state import ApiWord
 from forven_tui.core.errors import ConflictError, InvalidInputError, LabError, UnavailableError
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.forven.errors import OutcomeUnknownError, RefusedError
-from forven_tui.lab.opening import open_lab
+from forven_tui.forven.connection import OutcomeUnknownError, RefusedError
+from forven_tui.lab.lab import open_lab
 from tests.forven.fake_forven import FakeForven, Fault
 from tests.forven.fixtures import API_KEY, OPERATOR_KEY, fingerprint
 from tests.forven.small_home import (

@@ -9,7 +9,7 @@ from forven_tui.approvals.rules import ApprovalRequest, ApprovalType, Decision, 
 from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from tests.builders import write_skill
 
 SKILL = "indicator-rsi-1h"

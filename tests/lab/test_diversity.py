@@ -6,7 +6,7 @@ import pytest
 
 from forven_tui.core.errors import StoreError
 from forven_tui.core.times import iso
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from tests.forven.small_home import build_forven_home
 
 

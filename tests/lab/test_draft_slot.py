@@ -1,4 +1,4 @@
-from forven_tui.memory.draft_slot import DraftSlot
+from forven_tui.memory.drafts import DraftSlot
 
 
 def typed(lab, text, slot=None):

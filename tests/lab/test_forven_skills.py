@@ -6,7 +6,8 @@ import pytest
 
 from forven_tui.core.errors import UnavailableError
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.doctor import problems_of
+from forven_tui.lab.lab import open_lab
 from tests.builders import write_skill
 
 
@@ -74,7 +75,7 @@ def test_a_skill_that_forven_skips_is_not_among_those_agents_read(read, forven_h
     read.skills.refresh()
     row = read.skills.row("marked")
     assert (row.confidence, row.read_by_agents) == (0.99, False)
-    assert [problem.message for problem in read.status.problems()] == [row.warning]
+    assert [problem.message for problem in problems_of(read)] == [row.warning]
 
 
 def test_skills_cannot_be_changed(read):

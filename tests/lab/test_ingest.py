@@ -9,7 +9,7 @@ from forven_tui.core.errors import InvalidInputError, NotFoundError, Unavailable
 from forven_tui.core.permissions import Actor
 from forven_tui.ingest import batch
 from forven_tui.ingest.service import IngestOptions
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 from forven_tui.runs.records import RunLabels
 from forven_tui.strategies.records import Role
 from tests.forven.small_home import build_forven_home

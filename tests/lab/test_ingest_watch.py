@@ -7,7 +7,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.ingest import batch
 from forven_tui.ingest.settings import IngestSettings
 from forven_tui.ingest.watch import Watch
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 from tests.importers.samples import OWN_CSV, freqtrade
 from tests.terminal import until
 

@@ -7,7 +7,7 @@ import watchfiles
 
 from forven_tui.core import watcher
 from forven_tui.core.status import Progress, Topic
-from forven_tui.lab.live import files, first_index
+from forven_tui.lab import changes
 from tests.builders import skill_text, write_hypothesis, write_skill
 from tests.terminal import PATIENCE_SECONDS, PROGRAM, until
 
@@ -18,7 +18,7 @@ class Follower:
     def __init__(self, lab):
         self.lab, self.topics, self.seen = lab, set(), []
         self._told = threading.Condition()
-        lab.live.start(self._on_change, duties=False)
+        lab.live.start(self._on_change, only_watch=True)
 
     def _on_change(self, topics):
         with self._told:
@@ -40,8 +40,8 @@ class Follower:
 @pytest.fixture(autouse=True)
 def steady_sweeps(monkeypatch):
     """Sweeps pace themselves by their cost, and one garbage collection in this process could put the next far off."""
-    monkeypatch.setattr(files, "_PAUSE_WITH_EVENTS", 0)
-    monkeypatch.setattr(files, "_PAUSE_WITHOUT", 0)
+    monkeypatch.setattr(changes, "_PAUSE_WITH_EVENTS", 0)
+    monkeypatch.setattr(changes, "_PAUSE_WITHOUT", 0)
 
 
 @pytest.fixture(params=["in a thread", "in a process"])
@@ -137,7 +137,7 @@ def test_on_a_filesystem_without_events_it_polls_and_recovers(lab, home, monkeyp
 
 @pytest.fixture
 def unindexed(lab, home, monkeypatch):
-    monkeypatch.setattr(first_index, "_WORTH_A_PROCESS", 2)
+    monkeypatch.setattr("forven_tui.lab.live._WORTH_A_PROCESS", 2)
     for name in "ab":
         write_skill(home, name, 0.5)
     return lab

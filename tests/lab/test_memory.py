@@ -5,14 +5,14 @@ import pytest
 
 from forven_tui.core.errors import NotFoundError
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.memory.rules import BrainMemoryTooLargeError, MemoryClashError, MemoryNote, Mutation
 
 ADDER = """
 import sys
 from pathlib import Path
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 
 with open_lab(Path(sys.argv[1])) as lab:
     for number in range(int(sys.argv[3])):

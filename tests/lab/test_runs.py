@@ -7,7 +7,7 @@ from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputEr
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.ingest.service import IngestOptions
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import create_lab
 from forven_tui.runs.records import LONGEST_NOTE, RunLabels
 from tests.importers.samples import every_sample
 from tests.lab.sweeps import SKILL, learn_sweep

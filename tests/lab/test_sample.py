@@ -5,7 +5,8 @@ from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import OWN_STAGES, Stage
 from forven_tui.lab.demo import create_sample_lab
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.doctor import problems_of
+from forven_tui.lab.lab import open_lab
 from forven_tui.review import records
 from forven_tui.skills.rules import SKILL_TYPES
 from tests.conftest import NOW, FrozenClock, writable_copy
@@ -74,7 +75,7 @@ def test_only_an_edge_that_holds_is_live_or_put_up_for_it(demo):
 def test_it_is_at_rest_and_dated_in_the_past(demo):
     assert not demo.learning.learn()
     assert demo.brain.run().decisions == ()
-    assert demo.status.problems() == []
+    assert problems_of(demo) == []
     assert demo.consolidation.next_weekly() > NOW
     days = sorted((NOW - each.created_at).days for each in demo.outcomes.listing.rows())
     assert days[0] >= 0

@@ -4,7 +4,7 @@ import pytest
 
 from forven_tui.core.errors import ConflictError, UnavailableError
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_hypothesis, write_skill
 from tests.forven.small_home import build_forven_home

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from forven_tui.core.errors import ConflictError, NotFoundError
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import create_lab
+from forven_tui.lab.lab import create_lab
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import FrozenClock
 from tests.learning.feeding import (

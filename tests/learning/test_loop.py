@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 from forven_tui.runs.records import RunLabels
 from forven_tui.skills.rules import SKILL_TYPES
 from tests.learning.feeding import (

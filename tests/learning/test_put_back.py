@@ -4,7 +4,7 @@ import pytest
 
 from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 from tests.learning.feeding import WORKS, edit, feed, files, outcome, set_confidence, skill, skill_path, yearly
 
 RUNS = yearly(1, 1, 1, -0.5, 2)

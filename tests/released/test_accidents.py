@@ -8,7 +8,7 @@ from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.ingest.service import IngestOptions
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.strategies.records import Role
 from tests.lab.pipeline.accidents import run
 from tests.released.accidents import ARCHIVE, FALSE_DATES, SKILL

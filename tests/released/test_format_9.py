@@ -5,7 +5,7 @@ import tarfile
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 from tests.learning.feeding import hypotheses, outcome, skill, skill_names
 from tests.released.format_9 import ARCHIVE, write_results
 

@@ -7,7 +7,7 @@ import pytest
 from forven_tui.approvals.rules import Decision, NotAppliedError, Verdict
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from tests.released.modules import ARCHIVE, LEAVES_A_MARK
 
 AGENTS, OPERATORS = 1, 2

@@ -6,7 +6,7 @@ import pytest
 
 from forven_tui.core.errors import StoreError
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 
 
 def test_a_write_to_a_deleted_database_is_refused_every_time(lab):

@@ -15,7 +15,7 @@ from datetime import timedelta
 from functools import partial
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.skills.folders import Sighting
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import NOW, FrozenClock

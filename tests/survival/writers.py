@@ -7,7 +7,7 @@ from typing import NamedTuple
 from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.core.errors import ConflictError
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import create_lab, open_lab
+from forven_tui.lab.lab import create_lab, open_lab
 from tests.builders import write_skill
 from tests.survival.processes import PROCESSES, is_json, out_of_step, winning_run
 

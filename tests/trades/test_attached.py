@@ -9,7 +9,7 @@ from forven_tui.core.errors import StoreError, UnavailableError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.effectiveness import recount
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.trades.rules import TradeKind
 from tests.forven.small_home import build_forven_home
 from tests.trades.files import trade

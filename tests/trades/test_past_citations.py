@@ -1,4 +1,4 @@
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from tests.forven.small_home import build_forven_home
 from tests.trades.test_attached import as_forven, channel
 

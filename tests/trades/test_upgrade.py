@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from forven_tui.core.listing import Query
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.trades.rules import TradeKind
 from tests.released.format_9 import ARCHIVE
 

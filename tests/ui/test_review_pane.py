@@ -1,7 +1,7 @@
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from tests.review.folders import backtest, researchers_folder
 
 

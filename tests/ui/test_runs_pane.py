@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.runs.series import RunSeries
 from forven_tui.ui.commands import Jump
 from forven_tui.ui.panes.curve import resampled

@@ -7,7 +7,7 @@ from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.ingest.service import IngestOptions
-from forven_tui.lab.opening import open_lab, open_or_create_lab
+from forven_tui.lab.lab import open_lab, open_or_create_lab
 from forven_tui.strategies.records import Role
 from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill

@@ -11,7 +11,7 @@ from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.core.values import dump_json
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.strategies.records import Role
 from forven_tui.tasks.rules import TaskReport
 from tests.forven.small_home import build_forven_home

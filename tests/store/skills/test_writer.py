@@ -6,6 +6,7 @@ from forven_tui.core import journal
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.lab.doctor import problems_of
 from forven_tui.skills.rules import Skill
 from forven_tui.skills.writer import SkillWriter
 from tests.builders import write_hypothesis, write_skill
@@ -87,7 +88,7 @@ def test_an_edit_that_races_a_commit_stays_and_our_text_is_set_aside(lab, home):
         path.write_text(typed := path.read_text() + "typed meanwhile")
     assert path.read_text() == typed
     assert "'0.63'" in path.with_name("SKILL.md.set-aside-1").read_text()
-    assert [problem.path for problem in lab.status.problems()] == [f"{path}.set-aside-1"]
+    assert [problem.path for problem in problems_of(lab)] == [f"{path}.set-aside-1"]
     lab.outcomes.close("a", "S2", "positive", 0.03, "test")
     assert (lab.skills.row("a").confidence, "typed meanwhile" in path.read_text()) == (0.66, True)
 

@@ -8,7 +8,7 @@ from forven_tui.core.api_state import ApiState, ApiWord
 from forven_tui.core.keymap import KEYS, PANES, Keymap
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.status import LabStatus, Mode, Progress
-from forven_tui.lab.opening import open_lab
+from forven_tui.lab.lab import open_lab
 from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.first_run import FirstRun, Start
 from forven_tui.ui.footer import status_line

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from forven_tui.lessons.rules import Lesson
-from forven_tui.memory.draft_slot import Draft, DraftSlot
+from forven_tui.memory.drafts import Draft, DraftSlot
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.lists import ListPane
 from forven_tui.ui.panes.lessons.views import DeletedView, LessonsView

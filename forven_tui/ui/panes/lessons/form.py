@@ -9,7 +9,7 @@ from forven_tui.core.errors import ConflictError
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.values import as_text
 from forven_tui.lessons.rules import DEFAULT_CONFIDENCE, Lesson, LessonContent, parse_confidence, parse_decisions
-from forven_tui.memory.draft_slot import Draft, DraftSlot
+from forven_tui.memory.drafts import Draft, DraftSlot
 from forven_tui.ui.dialogs import Field, Form
 
 if TYPE_CHECKING:

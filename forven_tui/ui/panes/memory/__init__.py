@@ -13,7 +13,7 @@ from textual.geometry import Size
 
 from forven_tui.core.permissions import Action, actor_text
 from forven_tui.core.times import age_text
-from forven_tui.memory.draft import MemoryDraft
+from forven_tui.memory.drafts import MemoryDraft
 from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.diffs import diff_between
 from forven_tui.ui.pane import Pane

@@ -7,8 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import LabError
-from forven_tui.memory.draft import MemoryDraft
-from forven_tui.memory.draft_slot import Draft, DraftSlot
+from forven_tui.memory.drafts import Draft, DraftSlot, MemoryDraft
 from forven_tui.memory.rules import MemoryNote
 from forven_tui.ui.shell import Shell
 

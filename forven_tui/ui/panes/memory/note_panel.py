@@ -8,7 +8,7 @@ from textual.content import Content
 
 from forven_tui.core.permissions import actor_text
 from forven_tui.core.times import age_text
-from forven_tui.memory.draft import MemoryDraft
+from forven_tui.memory.drafts import MemoryDraft
 from forven_tui.ui.content import BLANK, Part, assemble
 from forven_tui.ui.figures import bar
 from forven_tui.ui.layout import Block

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.text import counted
-from forven_tui.memory.draft import MemoryDraft
+from forven_tui.memory.drafts import MemoryDraft
 from forven_tui.memory.rules import MemoryClashError, MemoryNote
 from forven_tui.ui.content import BLANK, assemble
 from forven_tui.ui.dialogs import Choice, Confirm, Option
