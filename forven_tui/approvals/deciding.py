@@ -1,4 +1,4 @@
-"""Deciding in a standalone lab, where the decision and its effect commit together or not at all."""
+"""Decides an approval in a standalone lab. The decision and its effect commit together or not at all."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

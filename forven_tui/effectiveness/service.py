@@ -1,4 +1,4 @@
-"""Each skill's record in the trades of the strategies that cite it."""
+"""Reads each skill's stored record in the trades of the strategies that cite it."""
 
 from __future__ import annotations
 

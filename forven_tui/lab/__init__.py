@@ -1,1 +1,1 @@
-"""Use cases by subject: all that a front end sees."""
+"""Opens a lab and wires its services, which are all that a front end sees."""

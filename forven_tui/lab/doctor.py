@@ -1,4 +1,4 @@
-"""Finding what is wrong with a lab, without changing it."""
+"""Checks a lab's databases, files and kill switch, and changes nothing."""
 
 import os
 import shutil

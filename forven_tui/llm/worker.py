@@ -1,4 +1,4 @@
-"""Taking jobs, paying for the calls that they need, and deciding when to try again."""
+"""Leases each job in the database, logs the cost of its calls, and schedules its retry."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Gathering the evidence for a decision. A part that cannot be read costs that part, and says so."""
+"""Reads the evidence for an approval from the services. A part that cannot be read becomes a warning."""
 
 import time
 from abc import ABC, abstractmethod

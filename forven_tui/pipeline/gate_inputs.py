@@ -1,4 +1,4 @@
-"""Gathering what the gates need to know, for many strategies at once."""
+"""Reads what the gates need for many strategies at once, and caches their Monte Carlo results."""
 
 from __future__ import annotations
 

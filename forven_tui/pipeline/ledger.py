@@ -1,4 +1,4 @@
-"""Carrying out what the brain has decided, and recording each decision with its reasons."""
+"""Carries out a plan's steps in one transaction, and records each as a decision with its reasons."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Taking back what a death did, once its strategy is revived and the evidence behind it is withdrawn."""
+"""Undoes a death's penalties, lessons and requests, once its strategy is revived and its evidence withdrawn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
