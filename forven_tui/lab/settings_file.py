@@ -93,7 +93,8 @@ def _content(path: Path) -> bytes:
 
 def _text(content: bytes) -> str:
     # Importing the decoder would add 15 ms to every `risk check`.
-    return with_plain_line_ends(content.decode()) if content.isascii() else decode_text(content)
+    is_plain = content.isascii() and b"\0" not in content
+    return with_plain_line_ends(content.decode()) if is_plain else decode_text(content)
 
 
 def _risk_table(text: str) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import os
 import shlex
@@ -13,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from forven_tui.core.decoding import decode_text
 from forven_tui.core.errors import LabError
 
 _POLL_SECONDS = 0.25
@@ -58,12 +58,10 @@ class EditorSession:
 
     def _saved(self, path: Path) -> str:
         data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         try:
-            text = data.decode("utf-16" if wide else "utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-        text = text.replace("\r\n", "\n")
+            text = decode_text(data)
+        except ValueError:
+            text = data.decode(errors="replace")  # What was typed is kept, even in part.
         # Most editors end the file with a newline that nobody typed.
         return text if self._text.endswith("\n") else text.removesuffix("\n")
 
