@@ -16,9 +16,9 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.core.times import utc_now
 from forven_tui.lab.lab import Lab, create_lab, open_lab
-from forven_tui.strategies.citations import add_citations
+from forven_tui.strategies.citation_store import add_citations
 from forven_tui.strategies.records import Role
-from forven_tui.strategies.writer import attach_runs, insert_strategy, update_strategy
+from forven_tui.strategies.store import attach_runs, insert_strategy, update_strategy
 from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from forven_tui.decisions.records import BrainDecision, CycleReport
-    from forven_tui.pipeline.state import BrainStatus
+    from forven_tui.pipeline.records import BrainStatus
 
 _MOST_PRINTED = 50
 

@@ -1,5 +1,6 @@
 """The base model, our field types, and the tables that every subject uses."""
 
+import json
 from dataclasses import fields
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -64,6 +65,18 @@ class JsonTextField(_Field[Any]):
 
     def python_value(self, value: object) -> Any:
         return load_json(value)
+
+
+class PlainJsonField(_Field[Any]):
+    """JSON as `json.dumps` spells it, in which a named tuple is a list and infinity is kept. Damage is an error."""
+
+    field_type = "TEXT"
+
+    def db_value(self, value: object) -> str | None:
+        return None if value is None else json.dumps(value, default=datetime.isoformat)
+
+    def python_value(self, value: str | None) -> Any:
+        return None if value is None else json.loads(value)
 
 
 # SQLite lets any column hold any value. These are for tables that Forven writes, where Peewee's own would raise.

@@ -3,7 +3,7 @@
 from forven_tui.core import kv
 from forven_tui.core.store import Store
 from forven_tui.core.values import as_object
-from forven_tui.strategies.citations import cited_skills
+from forven_tui.strategies.citation_store import cited_skills
 from forven_tui.strategies.models import StrategyRow
 
 _KEY = "effectiveness:citations"

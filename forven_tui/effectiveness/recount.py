@@ -16,7 +16,7 @@ from forven_tui.effectiveness.ledger import compute_records
 from forven_tui.effectiveness.past_citations import lasting_citations
 from forven_tui.effectiveness.settings import EffectivenessSettings
 from forven_tui.effectiveness.store import RecordStore
-from forven_tui.strategies.citations import cited_skills
+from forven_tui.strategies.citation_store import cited_skills
 from forven_tui.trades.store import TradeStore
 
 #: From this many trades on, a recount takes long enough to be felt.

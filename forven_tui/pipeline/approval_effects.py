@@ -22,11 +22,10 @@ from forven_tui.pipeline.policy import AskToDethrone, Case, End
 from forven_tui.pipeline.service import Strategies
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.strategies.gate_results import Gate, blocking
-from forven_tui.strategies.timeline import add_event
-from forven_tui.strategies.writer import update_strategy
+from forven_tui.strategies.store import add_event, update_strategy
 from forven_tui.tasks.rules import Clearance, TaskStatus, display_id
 from forven_tui.tasks.service import Tasks
-from forven_tui.tasks.writer import update_task
+from forven_tui.tasks.store import update_task
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import day_text
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.pipeline.gate_inputs import GateInputs
-from forven_tui.pipeline.pending_ends import PendingEnd, pending_ends, save_pending_end
 from forven_tui.pipeline.policy import Case, End, Plan, as_it_stands, plan_for
+from forven_tui.pipeline.records import PendingEnd
 from forven_tui.pipeline.revivals import Revivals
 from forven_tui.pipeline.settings import BrainSettings
-from forven_tui.strategies.store import StrategyStore
-from forven_tui.strategies.writer import save_assessment
+from forven_tui.pipeline.store import pending_ends, save_pending_end
+from forven_tui.strategies.store import StrategyStore, save_assessment
 
 _BATCH = 200
 

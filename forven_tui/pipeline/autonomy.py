@@ -12,11 +12,11 @@ from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.decisions.records import CycleReport
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.pipeline import facts
+from forven_tui.pipeline import brain_store
 from forven_tui.pipeline.assessments import Assessments
-from forven_tui.pipeline.facts import Facts
 from forven_tui.pipeline.modules import ModuleChecks
 from forven_tui.pipeline.moves import pay_owed_outcomes
+from forven_tui.pipeline.records import Facts
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.risk.store import kill_switch_active
 from forven_tui.strategies.store import StrategyStore
@@ -78,14 +78,14 @@ class Autonomy:
             if self._automatic:
                 pay_owed_outcomes(self._store)
         now = self._facts()
-        seen = self._seen = self._seen or facts.facts_acted_on(self._db)
+        seen = self._seen = self._seen or brain_store.facts_acted_on(self._db)
         waking = bool(seen and seen.wake_at and seen.wake_at <= moment.timestamp())
         if seen and seen._replace(wake_at=None) == now and not (waking or (now.ends_due and self._automatic)):
             return
         if seen is None:
             ids = StrategyStore(self._store).active_ids()
         else:
-            ids = facts.affected_strategies(self._db, seen, now, waking=waking)
+            ids = brain_store.affected_strategies(self._db, seen, now, waking=waking)
         wake_at = [seen.wake_at] if seen and seen.wake_at and not waking else []
         if not self._automatic:
             self._assessments.reassess(ids)
@@ -98,10 +98,10 @@ class Autonomy:
     def _facts(self) -> Facts:
         rules = f"{self._settings}/{kill_switch_active(self._db):d}"
         quiet_since = self._store.clock() - self._rules.wait_before_ending
-        return facts.current_facts(self._db, rules, self._modules, quiet_since)
+        return brain_store.current_facts(self._db, rules, self._modules, quiet_since)
 
     def _check_modules(self) -> None:
-        modules = facts.gated_modules(self._db)
+        modules = brain_store.gated_modules(self._db)
         self._modules = self._module_checks.signature(modules)
         pause = max(_FILE_CHECK_SECONDS, len(modules) / _FILES_PER_SECOND)
         self._next_file_check = self._store.clock() + timedelta(seconds=pause)
@@ -111,4 +111,4 @@ class Autonomy:
         self._seen = found._replace(wake_at=min(wake_at, default=None))
         if for_others:
             with self._store.write() as tx:
-                facts.save_facts_acted_on(tx, self._seen)
+                brain_store.save_facts_acted_on(tx, self._seen)

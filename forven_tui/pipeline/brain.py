@@ -12,12 +12,11 @@ from forven_tui.core.errors import NotFoundError
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.store import Store
-from forven_tui.core.times import parse_time
 from forven_tui.decisions.records import BrainDecision, CycleReport
 from forven_tui.decisions.store import DecisionStore
-from forven_tui.pipeline import state
+from forven_tui.pipeline import brain_store
+from forven_tui.pipeline.records import BrainStatus
 from forven_tui.pipeline.settings import BrainSettings
-from forven_tui.pipeline.state import BrainStatus
 from forven_tui.risk.store import risk_state
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.tasks.service import Tasks
@@ -60,14 +59,14 @@ class Brain:
         return BrainStatus(
             autonomy=self._rules.autonomy,
             auto_approve_promotions=self._rules.auto_approve_promotions,
-            cache=state.cache_record(self._store.source),
+            cache=brain_store.cache_record(self._store.source),
             risk=risk_state(self._store),
             stages=StrategyStore(self._store).count_by_stage(),
             tasks=self._tasks.counts(),
             pending_approvals=self._approvals.pending_count(),
             spent_today_usd=self._tasks.spent_today(),
             daily_cap_usd=self._tasks.daily_cap_usd or None,
-            last_cycle_at=state.last_cycle_at(self._store.source),
+            last_cycle_at=brain_store.last_cycle_at(self._store.source),
         )
 
     def run(self, progress: Callable[[Progress], None] | None = None, actor: Actor = Actor.USER) -> CycleReport:
@@ -91,8 +90,8 @@ class ForvenBrain(Brain):
         database = self._store.source
         return replace(
             super().status(),
-            autonomy=state.forven_autonomy(database),
-            auto_approve_promotions=state.forven_approves_promotions(database),
+            autonomy=brain_store.forven_autonomy(database),
+            auto_approve_promotions=brain_store.forven_approves_promotions(database),
             daily_cap_usd=None,
-            last_cycle_at=parse_time(self._decisions.latest_time()),
+            last_cycle_at=self._decisions.latest_time(),
         )

@@ -15,18 +15,17 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.decisions.records import BrainDecision, Move
-from forven_tui.pipeline import state
+from forven_tui.pipeline import brain_store
 from forven_tui.pipeline.assessments import Assessments, Planned
-from forven_tui.pipeline.death_store import deaths_of, shared_deaths
 from forven_tui.pipeline.gate_inputs import GateInputs
 from forven_tui.pipeline.ledger import Ledger, NewLedger
 from forven_tui.pipeline.modules import ImportResult
 from forven_tui.pipeline.moves import pay_owed_outcomes
 from forven_tui.pipeline.policy import Case, TryImport
 from forven_tui.pipeline.post_mortems import SharedDeath
-from forven_tui.pipeline.request_store import own_proposals
 from forven_tui.pipeline.revivals import Revivals
 from forven_tui.pipeline.settings import BrainSettings
+from forven_tui.pipeline.store import deaths_of, own_proposals, shared_deaths
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.tasks.service import Tasks
 from forven_tui.tasks.store import TaskStore
@@ -73,7 +72,7 @@ class Cycle:
         if self._name is None:
             with self._store.write() as tx:
                 fence_hash = self._fence_hash()
-                self._name = f"B{state.count_cycle(tx, fence_hash):04d}", fence_hash
+                self._name = f"B{brain_store.count_cycle(tx, fence_hash):04d}", fence_hash
         return self._name
 
     def run(self, ids: Sequence[str], progress: Callable[[Progress], None] | None = None) -> None:

@@ -9,10 +9,9 @@ from forven_tui.gates.settings import GatesSettings
 from forven_tui.pipeline.gate_inputs import GateInputs
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.skills.service import Skills
-from forven_tui.strategies.forven_records import forven_gates
 from forven_tui.strategies.gate_results import gates_from
 from forven_tui.strategies.records import CitedSkill, Strategy, StrategyDetail
-from forven_tui.strategies.timeline import timeline
+from forven_tui.strategies.store import forven_gates, timeline
 from forven_tui.trades.rules import TradeKind
 from forven_tui.trades.service import Trades
 

@@ -13,10 +13,9 @@ from forven_tui.gates.independence import own_families, with_strangers_marked
 from forven_tui.gates.monte_carlo import resampled_drawdown
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.pipeline.attachments import attached_runs, store_resamplings, stored_resamplings
 from forven_tui.pipeline.modules import ModuleChecks
 from forven_tui.pipeline.policy import Case
-from forven_tui.pipeline.request_store import latest_requests
+from forven_tui.pipeline.store import attached_runs, latest_requests, store_resamplings, stored_resamplings
 from forven_tui.risk.store import kill_switch_active
 from forven_tui.runs.store import series_of_run
 from forven_tui.strategies.edge import Edge

@@ -16,18 +16,17 @@ from forven_tui.lessons.rules import LessonContent, situation_key
 from forven_tui.lessons.service import Lessons
 from forven_tui.pipeline import briefs, policy
 from forven_tui.pipeline.assessments import Planned
-from forven_tui.pipeline.attachments import attached_runs
-from forven_tui.pipeline.death_store import add_death
 from forven_tui.pipeline.deaths import Death
 from forven_tui.pipeline.moves import Moves, Transition
 from forven_tui.pipeline.policy import Case, Plan
 from forven_tui.pipeline.post_mortems import lesson_from
 from forven_tui.pipeline.requests import dethrone_request, promotion_request
+from forven_tui.pipeline.store import add_death, attached_runs
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import Strategy
 from forven_tui.tasks.rules import NewTask, TaskStatus, display_id
 from forven_tui.tasks.service import Tasks
-from forven_tui.tasks.writer import next_task_id, update_task
+from forven_tui.tasks.store import next_task_id, update_task
 
 #: Gives the cycle's id and the hash of the memory that it ran with.
 CycleName = Callable[[], tuple[str, str | None]]

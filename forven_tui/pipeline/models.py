@@ -1,8 +1,8 @@
-"""What the brain is about to end, and what it has ended."""
+"""What the brain is about to end, what it has ended and owes, and its cache of resamplings."""
 
-from peewee import FloatField, ForeignKeyField, IntegerField, TextField
+from peewee import AutoField, FloatField, ForeignKeyField, IntegerField, TextField
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import BaseModel, IsoTimeField, PlainJsonField
 from forven_tui.strategies.models import StrategyRow
 
 
@@ -12,7 +12,7 @@ class PendingEndRow(BaseModel):
     strategy_id = ForeignKeyField(StrategyRow, primary_key=True, index=False, lazy_load=False)
     #: A digest of the evidence that fails, and when it became so.
     evidence = TextField()
-    since = TextField()
+    since = IsoTimeField()
 
     class Meta:
         table_name = "pending_ends"
@@ -32,12 +32,38 @@ class DeathRow(BaseModel):
     value = FloatField(null=True)
     summary = TextField()
     post_mortem_id = IntegerField()
-    #: JSON: the runs that were attached, and the skills that it cited.
-    run_ids = TextField()
-    skills = TextField()
+    #: The runs that were attached, and the skills that it cited.
+    run_ids = PlainJsonField()
+    skills = PlainJsonField()
 
     class Meta:
         table_name = "deaths"
 
 
 DeathRow.add_index(DeathRow.strategy_id, name="deaths_by_strategy")
+
+
+class OwedOutcome(BaseModel):
+    """An outcome that waits for its skill's file to be readable, or restored from the archive."""
+
+    id = AutoField()
+    skill_name = TextField()
+    strategy_id = TextField()
+    outcome = TextField()
+    delta = FloatField()
+    triggered_by = TextField()
+    notes = TextField()
+
+    class Meta:
+        table_name = "owed_outcomes"
+        indexes = ((("skill_name", "strategy_id", "triggered_by"), True),)
+
+
+class MonteCarloResult(BaseModel):
+    key = TextField(primary_key=True)
+    #: NULL if the run lists too few trades.
+    drawdown = FloatField(null=True)
+
+    class Meta:
+        table_name = "monte_carlo_results"
+        without_rowid = True

@@ -9,24 +9,21 @@ from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputEr
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage, is_untestable
 from forven_tui.core.store import Store, Transaction
-from forven_tui.core.times import iso
 from forven_tui.decisions import store as decisions
 from forven_tui.decisions.records import FAILURE, SUCCESS
-from forven_tui.pipeline import owed_outcomes
 from forven_tui.pipeline.closure import Closure, closures, outcome_of_move
-from forven_tui.pipeline.pending_ends import save_pending_end
 from forven_tui.pipeline.settings import BrainSettings
+from forven_tui.pipeline.store import owe_outcome, owed_outcomes, remove_owed_outcome, save_pending_end
 from forven_tui.risk.store import kill_switch_active
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills.outcome_service import Outcomes
 from forven_tui.skills.outcomes import numbered
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import Strategy
-from forven_tui.strategies.timeline import add_event
-from forven_tui.strategies.writer import update_strategy
+from forven_tui.strategies.store import add_event, update_strategy
 from forven_tui.tasks.rules import TaskStatus
 from forven_tui.tasks.service import Tasks
-from forven_tui.tasks.writer import forget_evidence_tasks
+from forven_tui.tasks.store import forget_evidence_tasks
 
 HALTED = "The kill switch is tripped, which refuses every promotion. Reset it first."
 
@@ -64,7 +61,7 @@ class Moves:
             tx,
             strategy.id,
             stage=new.value,
-            stage_changed_at=iso(tx.now),
+            stage_changed_at=tx.now,
             status_reason=None if new.is_active else reason,
             failed_gate=None if untestable else failed,
             blocking_gate=failed,
@@ -91,17 +88,17 @@ class Moves:
 
 def close_or_owe(tx: Transaction, closure: Closure) -> None:
     if _awaits_restoring(tx.store, closure) or not _close(tx.store, closure):
-        owed_outcomes.owe(tx, closure)
+        owe_outcome(tx, closure)
 
 
 def pay_owed_outcomes(store: Store) -> None:
     """Close the outcomes whose skill could not be read before. One that still cannot costs no write."""
     unreadable = set()
-    for closure in owed_outcomes.owed(store.own):
+    for closure in owed_outcomes(store.own):
         if closure.skill_name not in unreadable and not _awaits_restoring(store, closure):
             with store.write() as tx:
                 if _close(store, closure):
-                    owed_outcomes.paid(tx, closure)
+                    remove_owed_outcome(tx, closure)
                 else:
                     unreadable.add(closure.skill_name)
 

@@ -14,8 +14,8 @@ from forven_tui.core.text import listed
 from forven_tui.decisions import store as decisions
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.lessons.service import Lessons
-from forven_tui.pipeline import death_store as deaths
-from forven_tui.pipeline import owed_outcomes
+from forven_tui.pipeline import store as deaths
+from forven_tui.pipeline import store as owed_outcomes
 from forven_tui.pipeline.closure import refund
 from forven_tui.pipeline.deaths import Death, runs_withdrawn, trades_withdrawn
 from forven_tui.pipeline.gate_inputs import GateInputs
@@ -26,8 +26,7 @@ from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import EvidenceRun, Strategy
-from forven_tui.strategies.store import StrategyStore
-from forven_tui.strategies.timeline import add_event
+from forven_tui.strategies.store import StrategyStore, add_event
 from forven_tui.tasks.rules import TaskStatus
 from forven_tui.tasks.service import Tasks
 

@@ -19,13 +19,18 @@ from forven_tui.gates.assessment import ModuleState
 from forven_tui.gates.independence import doubts
 from forven_tui.gates.own_runs import Offered, own_runs
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.pipeline import attachments
+from forven_tui.pipeline.store import attached_runs, count_in_roles, offered_runs, strategies_with
 from forven_tui.strategies import registration
-from forven_tui.strategies import writer as writes
-from forven_tui.strategies.citations import add_citations
+from forven_tui.strategies.citation_store import add_citations
 from forven_tui.strategies.records import MAIN_ROLES, Attachment, EvidenceRun, Role, Strategy, StrategyDetail
-from forven_tui.strategies.store import StrategyStore
-from forven_tui.strategies.timeline import add_event
+from forven_tui.strategies.store import (
+    StrategyStore,
+    add_event,
+    attach_runs,
+    detach_runs,
+    insert_strategy,
+    update_strategy,
+)
 
 if TYPE_CHECKING:
     from forven_tui.approvals.service import Approvals
@@ -121,7 +126,7 @@ class Strategies:
         with self._store.write() as tx:
             if namesake := self.find(name):
                 raise ConflictError(f"{namesake.id} is already named {namesake.name}. Choose another name.")
-            strategy_id = writes.insert_strategy(tx, name, **columns)
+            strategy_id = insert_strategy(tx, name, **columns)
             add_citations(tx.store, strategy_id, cited)
             self._trades().adopt(tx, name, strategy_id, Actor.BOT if may_adopt and not actor.is_operator else actor)
             add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
@@ -167,14 +172,14 @@ class Strategies:
         ids = list(dict.fromkeys(run_ids))
         with self._store.write() as tx:
             strategy = self.get(reference)
-            offered = attachments.offered(tx.db, ids)
+            offered = offered_runs(tx.db, ids)
             if unknown := [each for each in ids if each not in offered]:
                 raise NotFoundError(f"There is no run {unknown[0]}. See forven-tui runs list.")
             others = [each for each in MAIN_ROLES if each is not role and role in MAIN_ROLES]
-            recast = attachments.count_in_roles(tx.db, strategy.id, ids, others)
+            recast = count_in_roles(tx.db, strategy.id, ids, others)
             if recast and not actor.is_operator:
                 raise ConflictError(f"That run is already evidence for {strategy.id} in another role.")
-            if added := writes.attach_runs(tx, strategy.id, ids, role, actor.value):
+            if added := attach_runs(tx, strategy.id, ids, role, actor.value):
                 mark_strategies(tx.db, [strategy.id])
                 self._note(tx, strategy, actor, f"Attached {counted(added, f'{role} run')}")
         warnings = [f"{counted(recast, 'run')} had another role for {strategy.id}, and now this one."] if recast else []
@@ -192,7 +197,7 @@ class Strategies:
     def attach_own(self, reference: str, files: Sequence[Sequence[int]], role: Role, actor: Actor) -> Attachment:
         """The same for the runs of some files, which may hold other strategies too."""
         strategy = self.get(reference)
-        offered = attachments.offered(self._store.own, (each for file in files for each in file))
+        offered = offered_runs(self._store.own, (each for file in files for each in file))
         own = own_runs(strategy, self._runs(strategy), ([offered[each] for each in file] for file in files), role)
         others = _names(offered.values()).difference(_names(own))
         if not own and role is not Role.PERTURBATION:
@@ -210,7 +215,7 @@ class Strategies:
         with self._store.write() as tx:
             strategy = self.get(reference)
             mark_strategies(tx.db, [strategy.id])
-            if removed := writes.detach_runs(tx, strategy.id, run_ids):
+            if removed := detach_runs(tx, strategy.id, run_ids):
                 self._note(tx, strategy, actor, f"Detached {counted(removed, 'run')}")
         return removed
 
@@ -254,13 +259,13 @@ class Strategies:
         self._assessments().reassess_when_free(list(ids))
 
     def reassess_runs(self, run_ids: Iterable[int]) -> None:
-        self.reassess(attachments.strategies_with(self._store.own, run_ids))
+        self.reassess(strategies_with(self._store.own, run_ids))
 
     def _runs(self, strategy: Strategy) -> list[EvidenceRun]:
-        return attachments.attached_runs(self._store.own, [strategy.id]).get(strategy.id, [])
+        return attached_runs(self._store.own, [strategy.id]).get(strategy.id, [])
 
     def _note(self, tx: Transaction, strategy: Strategy, actor: Actor, what: str, **columns: object) -> None:
-        writes.update_strategy(tx, strategy.id, **columns)
+        update_strategy(tx, strategy.id, **columns)
         add_event(tx, strategy.id, strategy.stage, strategy.stage, actor, what, {})
         self.reassess([strategy.id])
 

@@ -1,24 +1,32 @@
-"""The pipeline's tables. Fields under "ours" or "Forven's" exist in that database only."""
+"""Strategies, with their citations, attached runs and events. Some fields are only ours, and some only Forven's."""
 
 from peewee import AutoField, CompositeKey, Default, FloatField, ForeignKeyField, IntegerField, TextField
 from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import BaseModel, ForvenModel
+from forven_tui.core.models import (
+    BaseModel,
+    ForvenModel,
+    IsoTimeField,
+    JsonTextField,
+    LenientIntegerField,
+    LenientTextField,
+    PlainJsonField,
+)
 
 
 class StrategyRow(BaseModel):
-    id = TextField(primary_key=True)
-    name = TextField()
-    symbol = TextField(null=True)
-    timeframe = TextField(null=True)
-    stage = TextField()
-    status_reason = TextField(null=True)
-    created_at = TextField()
-    stage_changed_at = TextField()
-    updated_at = TextField()
+    id = LenientTextField(primary_key=True)
+    name = LenientTextField()
+    symbol = LenientTextField(null=True)
+    timeframe = LenientTextField(null=True)
+    stage = LenientTextField()
+    status_reason = LenientTextField(null=True)
+    created_at = IsoTimeField()
+    stage_changed_at = IsoTimeField()
+    updated_at = IsoTimeField()
     # Ours.
     name_key = TextField(unique=True)
-    family = TextField()
+    family = LenientTextField()
     module = TextField(null=True)
     module_by = TextField(null=True)
     failed_gate = TextField(null=True)
@@ -31,10 +39,10 @@ class StrategyRow(BaseModel):
     robustness = FloatField(null=True)
     revision = IntegerField()
     # Forven's.
-    type = TextField(null=True)
-    status = TextField(null=True)
-    display_name = TextField(null=True)
-    metrics = TextField(null=True)
+    type = LenientTextField(null=True)
+    status = LenientTextField(null=True)
+    display_name = LenientTextField(null=True)
+    metrics = JsonTextField(null=True)
 
     class Meta:
         table_name = "strategies"
@@ -50,11 +58,14 @@ StrategyRow.add_index(
 
 
 class Citation(BaseModel):
+    """A skill that a strategy rests on."""
+
     id = AutoField()
     #: No foreign key: imported trades may cite skills for a strategy outside the pipeline.
     strategy_id = TextField()
     skill_name = TextField()
-    imported_from = TextField(null=True)
+    #: The files of trades that cited it. NULL if it was cited outright.
+    imported_from = PlainJsonField(null=True)
 
     class Meta:
         table_name = "strategy_citations"
@@ -65,6 +76,8 @@ Citation.add_index(Citation.skill_name, Citation.strategy_id, name="strategy_cit
 
 
 class StrategyRun(BaseModel):
+    """A run that is attached to a strategy as evidence."""
+
     strategy_id = ForeignKeyField(StrategyRow, index=False, lazy_load=False)
     run_id = IntegerField()
     role = TextField()
@@ -80,6 +93,8 @@ StrategyRun.add_index(StrategyRun.run_id, name="strategy_runs_by_run")
 
 
 class DetachedRun(BaseModel):
+    """A run that was attached once, and so still counts among the strategy's trials."""
+
     strategy_id = ForeignKeyField(StrategyRow, index=False, lazy_load=False)
     run_id = IntegerField()
 
@@ -89,25 +104,15 @@ class DetachedRun(BaseModel):
         without_rowid = True
 
 
-class MonteCarloResult(BaseModel):
-    key = TextField(primary_key=True)
-    #: NULL if the run lists too few trades.
-    drawdown = FloatField(null=True)
-
-    class Meta:
-        table_name = "monte_carlo_results"
-        without_rowid = True
-
-
 class StrategyEvent(BaseModel):
     id = AutoIncrementField()
     strategy_id = ForeignKeyField(StrategyRow, index=False, lazy_load=False)
-    from_state = TextField(null=True)
-    to_state = TextField()
-    actor = TextField(null=True)
-    reason = TextField(null=True)
-    details_json = TextField(null=True)
-    created_at = TextField()
+    from_state = LenientTextField(null=True)
+    to_state = LenientTextField()
+    actor = LenientTextField(null=True)
+    reason = LenientTextField(null=True)
+    details = JsonTextField(column_name="details_json", null=True)
+    created_at = IsoTimeField()
 
     class Meta:
         table_name = "strategy_events"
@@ -116,114 +121,33 @@ class StrategyEvent(BaseModel):
 StrategyEvent.add_index(StrategyEvent.strategy_id, StrategyEvent.id, name="strategy_events_by_strategy")
 
 
-class DecisionRow(BaseModel):
-    id = AutoIncrementField()
-    cycle_id = TextField(null=True)
-    situation_summary = TextField(null=True)
-    decision_json = TextField(null=True)
-    action_taken = TextField(null=True)
-    outcome_observed = TextField(null=True)
-    outcome_at = TextField(null=True)
-    prompt_hash = TextField(null=True)
-    created_at = TextField()
-    # Ours.
-    action = TextField()
-    strategy_id = TextField(null=True)
-    approval_id = IntegerField(null=True)
+class ForvenTask(ForvenModel):
+    """The part of Forven's tasks that holds what a strategy cites, and which decision it came from."""
 
-    class Meta:
-        table_name = "brain_decisions"
-
-
-DecisionRow.add_index(DecisionRow.strategy_id, DecisionRow.action, name="brain_decisions_by_strategy")
-DecisionRow.add_index(
-    DecisionRow.approval_id, where=DecisionRow.approval_id.is_null(False), name="brain_decisions_by_approval"
-)
-
-
-class TaskRow(BaseModel):
-    id = AutoIncrementField()
-    display_id = TextField(null=True)
-    agent_id = TextField()
-    type = TextField()
-    title = TextField()
-    description = TextField(null=True)
-    strategy_id = TextField(null=True)
-    status = TextField()
-    assigned_by = TextField()
-    input_data = TextField(null=True)
-    output_data = TextField(null=True)
-    error = TextField(null=True)
-    cost_usd = FloatField(constraints=[Default(0)])
-    input_tokens = IntegerField(constraints=[Default(0)])
-    output_tokens = IntegerField(constraints=[Default(0)])
-    total_tokens = IntegerField(constraints=[Default(0)])
-    provider = TextField(null=True)
-    model_id = TextField(null=True)
-    brain_decision_id = IntegerField(null=True)
-    created_at = TextField()
-    started_at = TextField(null=True)
-    completed_at = TextField(null=True)
-    # Ours.
-    clearance = TextField()
-    for_evidence = IntegerField(constraints=[Default(0)])
-    claimed_by = TextField(null=True)
-    claim = IntegerField(constraints=[Default(0)])
-    lease_expires_at = TextField(null=True)
+    id = AutoField()
+    strategy_id = LenientTextField(null=True)
+    brain_decision_id = LenientIntegerField(null=True)
+    output = JsonTextField(column_name="output_data", null=True)
+    created_at = IsoTimeField(null=True)
 
     class Meta:
         table_name = "agent_tasks"
 
 
-TaskRow.add_index(TaskRow.strategy_id, name="agent_tasks_by_strategy")
-TaskRow.add_index(TaskRow.status, TaskRow.agent_id, TaskRow.id, name="agent_tasks_by_status")
-TaskRow.add_index(TaskRow.brain_decision_id, name="agent_tasks_by_decision")
-TaskRow.add_index(TaskRow.clearance, where=TaskRow.clearance == "waiting", name="agent_tasks_waiting")
-
-
-class TaskCost(BaseModel):
-    id = AutoField()
-    task_id = ForeignKeyField(TaskRow, index=False, lazy_load=False)
-    claim = IntegerField()
-    cost_usd = FloatField()
-    created_at = TextField()
-
-    class Meta:
-        table_name = "task_costs"
-        indexes = ((("task_id", "claim"), True),)
-
-
-TaskCost.add_index(TaskCost.created_at, name="task_costs_by_time")
-
-
-class OwedOutcome(BaseModel):
-    id = AutoField()
-    skill_name = TextField()
-    strategy_id = TextField()
-    outcome = TextField()
-    delta = FloatField()
-    triggered_by = TextField()
-    notes = TextField()
-
-    class Meta:
-        table_name = "owed_outcomes"
-        indexes = ((("skill_name", "strategy_id", "triggered_by"), True),)
-
-
 class ForvenBacktest(ForvenModel):
-    result_id = TextField(primary_key=True)
+    result_id = LenientTextField(primary_key=True)
     strategy_id = TextField()
-    result_type = TextField()
-    metrics_json = TextField()
-    created_at = TextField()
-    deleted_at = TextField(null=True)
+    result_type = LenientTextField()
+    metrics = JsonTextField(column_name="metrics_json")
+    created_at = IsoTimeField()
+    deleted_at = IsoTimeField(null=True)
 
     class Meta:
         table_name = "backtest_results"
 
 
 class ForvenTrashedBacktest(ForvenModel):
-    result_id = TextField(primary_key=True)
+    result_id = LenientTextField(primary_key=True)
 
     class Meta:
         table_name = "backtest_result_trash"

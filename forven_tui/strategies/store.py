@@ -1,41 +1,55 @@
-"""Reading strategies. The two databases share the query; they differ in where figures and blockers are kept."""
+"""Strategies, their attached runs and their timelines. Reads serve Forven's database too; writes only ours."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Any
 
 from peewee import SQL, NodeList, fn
 
 from forven_tui.core.conditions import Deferred, Field, Node, among, any_of, deferred_column, equals
-from forven_tui.core.database import Tuple
+from forven_tui.core.database import Database
 from forven_tui.core.families import OTHER_FAMILY, main_family
 from forven_tui.core.filters import Kind
+from forven_tui.core.models import to_record
 from forven_tui.core.paging import Order, SqlListing, known_first
-from forven_tui.core.stages import PATH, STAGE_SPELLINGS, UNTESTABLE, Stage
-from forven_tui.core.store import Store
+from forven_tui.core.stages import PATH, STAGE_SPELLINGS, UNTESTABLE, Stage, stored_stage
+from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key
-from forven_tui.core.times import parse_time
-from forven_tui.core.values import as_text
-from forven_tui.strategies.citations import cited_skills, cites
-from forven_tui.strategies.forven_records import ForvenRecords
-from forven_tui.strategies.models import StrategyRow as Row
-from forven_tui.strategies.records import Strategy
+from forven_tui.core.values import as_object, as_text
+from forven_tui.strategies.citation_store import cited_skills, cites
+from forven_tui.strategies.forven_store import ForvenAssessments, latest_tests
+from forven_tui.strategies.gate_results import Gate
+from forven_tui.strategies.models import DetachedRun, StrategyEvent, StrategyRow, StrategyRun
+from forven_tui.strategies.recorded import recorded_gates
+from forven_tui.strategies.records import MAIN_ROLES, Figures, Role, Strategy, TimelineEvent
 
 _STAGES = list(Stage)
-_ASSESSED = (
-    Row.module,
-    Row.module_by,
-    Row.blocking_gate,
-    Row.blocker,
-    Row.sharpe,
-    Row.max_drawdown,
-    Row.trades,
-    Row.robustness,
-    Row.ceiling_usd,
-    Row.revision,
+_LONGEST_TIMELINE = 500
+_SHARED_FIELDS = (
+    *(
+        StrategyRow.id,
+        StrategyRow.name,
+        StrategyRow.family,
+        StrategyRow.type,
+        StrategyRow.symbol,
+        StrategyRow.timeframe,
+        StrategyRow.status_reason,
+    ),
+    *(StrategyRow.created_at, StrategyRow.stage_changed_at, StrategyRow.updated_at),
 )
-_ASSESSED_NAMES = tuple(field.name for field in _ASSESSED)
+_OUR_FIELDS = (
+    *(
+        StrategyRow.module,
+        StrategyRow.module_by,
+        StrategyRow.blocking_gate,
+        StrategyRow.blocker,
+        StrategyRow.ceiling_usd,
+        StrategyRow.revision,
+    ),
+    *(StrategyRow.sharpe, StrategyRow.max_drawdown, StrategyRow.trades, StrategyRow.robustness),
+)
+#: One counter for all rows, so that its highest value tells whether any strategy has changed.
+_NEXT_REVISION = StrategyRow.select(fn.coalesce(fn.max(StrategyRow.revision), 0) + 1)
 
 
 def family_from(family: object, kind: object, name: object) -> str:
@@ -53,122 +67,111 @@ class StrategyStore:
         """By id or by name, in any letter case."""
         key = name_key(text)
         if self._store.attached:
-            names = (Row.id, Row.name, self._db.optional(Row.display_name))
+            names = (StrategyRow.id, StrategyRow.name, self._db.optional(StrategyRow.display_name))
             named = any_of([equals(column, key) for column in names])
         else:
-            named = Row.name_key == key
-        for condition in (Row.id.in_((text, text.strip().upper())), named):
-            if found := self._db.rows(self._select().where(condition).order_by(Row.id.desc()).limit(1)):
-                return self._build(found)[0]
+            named = StrategyRow.name_key == key
+        for condition in (StrategyRow.id.in_((text, text.strip().upper())), named):
+            if row := self._select().where(condition).order_by(StrategyRow.id.desc()).get_or_none(self._db):
+                return self._build([row])[0]
         return None
 
     def many(self, ids: Iterable[str]) -> list[Strategy]:
-        return self._build(self._db.rows(self._select().where(among(Row.id, ids)).order_by(Row.id)))
+        return self._build(list(self._select().where(among(StrategyRow.id, ids)).order_by(StrategyRow.id)))
 
     def active_ids(self) -> list[str]:
         """Standalone only, oldest first."""
-        return [each for (each,) in self._db.rows(Row.select(Row.id).where(Row.stage.in_(PATH)).order_by(Row.id))]
+        return list(
+            StrategyRow.select(StrategyRow.id)
+            .where(StrategyRow.stage.in_(PATH))
+            .order_by(StrategyRow.id)
+            .scalars(self._db)
+        )
 
     def count_by_stage(self) -> dict[Stage, int]:
-        self._db.require(Row)
-        counts: Counter[int] = Counter(
-            dict(self._db.rows(Row.select(self._rank, fn.count(SQL("*"))).group_by(SQL("1"))))
-        )
-        return {stage: counts[rank] for rank, stage in enumerate(_STAGES) if counts[rank]}
+        self._db.require(StrategyRow)
+        counts = StrategyRow.select(self._rank, fn.count(SQL("*"))).group_by(SQL("1")).order_by(SQL("1"))
+        return {_STAGES[rank]: count for rank, count in counts.tuples().execute(self._db)}
 
     @cached_property
     def listing(self) -> SqlListing[Strategy]:
         column = partial(deferred_column, self._db)
         attached = self._store.attached
-        reason = column(Row.status_reason)
+        reason = column(StrategyRow.status_reason)
         family = Deferred(self._family_source)
         orders = {
-            "stage": (Order(self._rank), Order(Row.id, descending=True)),
-            "changed": (known_first(fn.julianday(column(Row.stage_changed_at)), descending=True),),
-            "name": (Order(fn.lower(fn.coalesce(Row.name, ""))),),
+            "stage": (Order(self._rank), Order(StrategyRow.id, descending=True)),
+            "changed": (known_first(fn.julianday(column(StrategyRow.stage_changed_at)), descending=True),),
+            "name": (Order(fn.lower(fn.coalesce(StrategyRow.name, ""))),),
             "family": (Order(fn.coalesce(family, "")),),
         }
         fields = {
             "stage": Field(Kind.WORD, match=lambda text: self._in_stages([_typed_stage(text)])),
             "family": Field(Kind.WORD, match=self._of_family),
-            "skill": Field(Kind.WORD, match=lambda text: cites(self._store, Row.id, text)),
-            "id": Field(Kind.WORD, Row.id),
-            "symbol": Field(Kind.TEXT, column(Row.symbol)),
-            "timeframe": Field(Kind.WORD, column(Row.timeframe)),
-            "age": Field(Kind.AGE, column(Row.created_at)),
+            "skill": Field(Kind.WORD, match=lambda text: cites(self._store, StrategyRow.id, text)),
+            "id": Field(Kind.WORD, StrategyRow.id),
+            "symbol": Field(Kind.TEXT, column(StrategyRow.symbol)),
+            "timeframe": Field(Kind.WORD, column(StrategyRow.timeframe)),
+            "age": Field(Kind.AGE, column(StrategyRow.created_at)),
         }
         flags: dict[str, Node] = {
             "active": lambda: self._in_stages(PATH),
             "trading": lambda: self._in_stages((Stage.PAPER, Stage.LIVE)),
             "untestable": lambda: self._in_stages([Stage.ARCHIVED]) & fn.trim(reason).startswith(UNTESTABLE),
         }
-        searched = [Row.id, Row.name, family, reason, column(Row.display_name if attached else Row.blocker)]
+        searched = [
+            StrategyRow.id,
+            StrategyRow.name,
+            family,
+            reason,
+            column(StrategyRow.display_name if attached else StrategyRow.blocker),
+        ]
         if not attached:
-            figures = {"sharpe": Row.sharpe, "drawdown": Row.max_drawdown, "robustness": Row.robustness}
+            figures = {
+                "sharpe": StrategyRow.sharpe,
+                "drawdown": StrategyRow.max_drawdown,
+                "robustness": StrategyRow.robustness,
+            }
             orders |= {name: (known_first(figure, descending=True),) for name, figure in figures.items()}
             fields |= {name: Field(Kind.NUMBER, figure) for name, figure in figures.items()}
-            fields["gate"] = Field(Kind.WORD, Row.blocking_gate)
-            flags["blocked"] = Row.stage.in_(PATH) & Row.blocking_gate.is_null(False)
+            fields["gate"] = Field(Kind.WORD, StrategyRow.blocking_gate)
+            flags["blocked"] = StrategyRow.stage.in_(PATH) & StrategyRow.blocking_gate.is_null(False)
         return SqlListing(
-            self._db,
-            self._store.clock,
-            self._select,
-            self._build,
-            Row.id,
-            orders,
-            searched,
-            fields,
-            flags,
-            raw=True,
+            self._db, self._store.clock, self._select, self._build, StrategyRow.id, orders, searched, fields, flags
         )
 
     def _select(self) -> Node:
-        self._db.require(Row)
-        shared = (Row.family, Row.type, Row.symbol, Row.timeframe, Row.status_reason)
-        times = (Row.created_at, Row.stage_changed_at, Row.updated_at)
-        rest = (Row.metrics,) if self._store.attached else _ASSESSED
-        return Row.select(Row.id, Row.name, self._rank, *map(self._db.optional, (*shared, *times, *rest)))
+        rest = (StrategyRow.metrics,) if self._store.attached else _OUR_FIELDS
+        return self._db.select(*_SHARED_FIELDS, *rest).select_extend(self._rank.alias("stage_rank"))
 
-    def _build(self, found: Sequence[Tuple]) -> list[Strategy]:
-        ids = [as_text(values[0]) for values in found]
+    def _build(self, rows: Sequence[Node]) -> list[Strategy]:
+        ids = [row.id for row in rows]
         cited = cited_skills(self._store, ids)
-        assessed = self._assessed(ids)
-        strategies = []
-        for strategy_id, (_, name, rank, family, kind, symbol, timeframe, reason, *more) in zip(
-            ids, found, strict=True
-        ):
-            created, changed, updated, *rest = more
-            strategies.append(
-                Strategy(
-                    id=strategy_id,
-                    name=as_text(name),
-                    family=family_from(family, kind, name),
-                    stage=_STAGES[rank],
-                    cited_skills=cited.get(strategy_id, ()),
-                    symbol=as_text(symbol) or None,
-                    timeframe=as_text(timeframe) or None,
-                    status_reason=as_text(reason),
-                    created_at=parse_time(created),
-                    stage_changed_at=parse_time(changed),
-                    updated_at=parse_time(updated),
-                    **assessed(strategy_id, _STAGES[rank], rest),
-                )
+        forven = ForvenAssessments(self._db, ids, last_events(self._db, ids)) if self._store.attached else None
+        return [
+            to_record(
+                Strategy,
+                row,
+                family=family_from(row.family, row.type, row.name),
+                stage=_STAGES[row.stage_rank],
+                cited_skills=cited.get(row.id, ()),
+                symbol=row.symbol or None,
+                timeframe=row.timeframe or None,
+                **(forven.of(row, _STAGES[row.stage_rank]) if forven else {}),
             )
-        return strategies
-
-    def _assessed(self, ids: Sequence[str]) -> Callable[[str, Stage, list[Any]], dict[str, Any]]:
-        if not self._store.attached:
-            return lambda _id, _stage, rest: dict(zip(_ASSESSED_NAMES, rest, strict=True))
-        records = ForvenRecords(self._db, ids)
-        return lambda strategy_id, stage, rest: records.assessment(strategy_id, stage, rest[0])
+            for row in rows
+        ]
 
     def _stage_rank(self) -> Node:
         """A stage's place in `Stage`, whichever way it is spelled."""
-        stage: Node = Row.stage
+        stage: Node = StrategyRow.stage
         spellings = {each.value: each for each in Stage}
         if self._store.attached:
-            stated = fn.nullif(fn.trim(self._db.optional(Row.stage)), SQL("''"))
-            stage, spellings = fn.lower(fn.trim(fn.coalesce(stated, self._db.optional(Row.status)))), STAGE_SPELLINGS
+            stated = fn.nullif(fn.trim(self._db.optional(StrategyRow.stage)), SQL("''"))
+            stage, spellings = (
+                fn.lower(fn.trim(fn.coalesce(stated, self._db.optional(StrategyRow.status)))),
+                STAGE_SPELLINGS,
+            )
         cases = " ".join(f"WHEN '{text}' THEN {_STAGES.index(each)}" for text, each in spellings.items())
         return NodeList((SQL("CASE"), stage, SQL(f"{cases} ELSE {_STAGES.index(Stage.QUICK_SCREEN)} END")), parens=True)
 
@@ -177,18 +180,125 @@ class StrategyStore:
 
     def _family_source(self) -> Node:
         if not self._store.attached:
-            return Row.family
-        return fn.coalesce(fn.nullif(self._db.optional(Row.type), SQL("''")), Row.name)
+            return StrategyRow.family
+        return fn.coalesce(fn.nullif(self._db.optional(StrategyRow.type), SQL("''")), StrategyRow.name)
 
     def _of_family(self, folded: str) -> Node:
         source = self._family_source()
         if not self._store.attached:
             return equals(source, folded)
-        kinds = self._db.rows(Row.select(source).distinct())
-        return among(source, (as_text(kind) for (kind,) in kinds if family_from(None, kind, None) == folded))
+        kinds = StrategyRow.select(source).distinct().scalars(self._db)
+        return among(source, (as_text(kind) for kind in kinds if family_from(None, kind, None) == folded))
 
 
 def _typed_stage(text: str) -> Stage | None:
     """Any start of a stage's name will do, so that the list narrows while it is typed."""
     start = text.replace("-", "_").replace(" ", "_")
     return next((stage for stage in Stage if stage.startswith(start)), None)
+
+
+def forven_gates(database: Database, strategy_id: str) -> list[Gate]:
+    """The verdicts that Forven has recorded."""
+    metrics = database.select(StrategyRow.metrics).where(StrategyRow.id == strategy_id).scalar()
+    last = last_events(database, [strategy_id]).get(strategy_id)
+    return recorded_gates(as_object(metrics), latest_tests(database, strategy_id), last)
+
+
+def insert_strategy(tx: Transaction, name: str, **columns: str | None) -> str:
+    """Strategies are never deleted, so the next row number is an id that was never used."""
+    strategy_id = f"S{(StrategyRow.select(fn.max(SQL('rowid'))).scalar(tx.db) or 0) + 1:05d}"
+    StrategyRow.insert(
+        id=strategy_id,
+        name=name,
+        name_key=name_key(name),
+        stage=Stage.QUICK_SCREEN,
+        revision=_NEXT_REVISION,
+        created_at=tx.now,
+        stage_changed_at=tx.now,
+        updated_at=tx.now,
+        **columns,
+    ).execute(tx.db)
+    return strategy_id
+
+
+def update_strategy(tx: Transaction, strategy_id: str, **columns: object) -> None:
+    """Set columns, if any, and give the strategy a new revision."""
+    StrategyRow.update(revision=_NEXT_REVISION, updated_at=tx.now, **columns).where(
+        StrategyRow.id == strategy_id
+    ).execute(tx.db)
+
+
+def save_assessment(
+    tx: Transaction, strategy_id: str, figures: Figures, blocking_gate: str | None, blocker: str
+) -> None:
+    """It follows from the evidence, so it is no new revision."""
+    update = StrategyRow.update(blocking_gate=blocking_gate, blocker=blocker, **asdict(figures))
+    update.where(StrategyRow.id == strategy_id).execute(tx.db)
+
+
+def attach_runs(tx: Transaction, strategy_id: str, run_ids: Sequence[int], role: Role, actor: str) -> int:
+    """Returns how many were not in that role yet. Of the main roles a run has one, so this also corrects it."""
+    if role in MAIN_ROLES:
+        others = StrategyRun.role.in_([each for each in MAIN_ROLES if each is not role])
+        StrategyRun.delete().where(_attached(strategy_id, run_ids), others).execute(tx.db)
+    rows = ({"strategy_id": strategy_id, "run_id": each, "role": role, "attached_by": actor} for each in run_ids)
+    return tx.db.bulk_insert(StrategyRun, rows, "IGNORE")
+
+
+def detach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int]) -> int:
+    """They remain among its trials."""
+    attached = _attached(strategy_id, run_ids)
+    pairs = StrategyRun.select(StrategyRun.strategy_id, StrategyRun.run_id).where(attached)
+    DetachedRun.insert_from(pairs, [DetachedRun.strategy_id, DetachedRun.run_id]).on_conflict_ignore().execute(tx.db)
+    return int(StrategyRun.delete().where(attached).execute(tx.db))
+
+
+def _attached(strategy_id: str, run_ids: Iterable[int]) -> Node:
+    return (StrategyRun.strategy_id == strategy_id) & among(StrategyRun.run_id, run_ids)
+
+
+def timeline(database: Database, strategy_id: str) -> list[TimelineEvent]:
+    """The latest events, oldest first."""
+    return _events(database, StrategyEvent.strategy_id == strategy_id, _LONGEST_TIMELINE)[::-1]
+
+
+def last_events(database: Database, ids: Iterable[str]) -> dict[str, TimelineEvent]:
+    latest = StrategyEvent.select(fn.max(StrategyEvent.id)).where(among(StrategyEvent.strategy_id, ids))
+    events = _events(database, StrategyEvent.id.in_(latest.group_by(StrategyEvent.strategy_id)), None)
+    return {event.strategy_id: event for event in events}
+
+
+def add_event(
+    tx: Transaction,
+    strategy_id: str,
+    old: Stage | None,
+    new: Stage,
+    actor: str,
+    reason: str,
+    details: Mapping[str, object],
+) -> None:
+    StrategyEvent.insert(
+        strategy_id=strategy_id,
+        from_state=old,
+        to_state=new,
+        actor=actor,
+        reason=as_text(reason),
+        details=details,
+        created_at=tx.now,
+    ).execute(tx.db)
+
+
+def _events(database: Database, condition: Node, limit: int | None) -> list[TimelineEvent]:
+    if not {"id", "strategy_id"} <= database.columns(StrategyEvent):
+        return []
+    return [
+        to_record(
+            TimelineEvent,
+            row,
+            from_stage=stored_stage(row.from_state) if row.from_state else None,
+            to_stage=stored_stage(row.to_state),
+            forced=as_object(row.details).get("force") is True,
+            details=as_object(row.details),
+        )
+        for row in database.select(StrategyEvent).where(condition).order_by(StrategyEvent.id.desc()).limit(limit)
+    ]

@@ -11,8 +11,7 @@ from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import one_line, storable
-from forven_tui.core.times import iso
-from forven_tui.core.values import dump_json, load_object
+from forven_tui.core.values import load_object
 from forven_tui.decisions.records import FAILURE, SUCCESS
 from forven_tui.decisions.store import settle_decision
 from forven_tui.tasks.rules import (
@@ -29,8 +28,7 @@ from forven_tui.tasks.rules import (
     task_request,
     task_type,
 )
-from forven_tui.tasks.store import TaskStore
-from forven_tui.tasks.writer import book_cost, insert_task, update_task
+from forven_tui.tasks.store import TaskStore, book_cost, insert_task, update_task
 
 _LONGEST_NAME = 200
 #: An agent that gave one of these as its name would pass for that author.
@@ -135,7 +133,7 @@ class Tasks:
                     f"Today's cost, {self.spent_today():,.2f} USD, has reached the daily cap of {cap:,.2f}. "
                     "No task starts before midnight, UTC."
                 )
-            started = {"status": TaskStatus.RUNNING.value, "started_at": iso(tx.now), "claim": found.claim + 1}
+            started = {"status": TaskStatus.RUNNING.value, "started_at": tx.now, "claim": found.claim + 1}
             claimed_by = one_line(agent)[:_LONGEST_NAME] or own_role.value
             if claimed_by.casefold() in _AUTHORS:
                 claimed_by = f"{own_role} ({claimed_by})"
@@ -226,9 +224,9 @@ class Tasks:
             tx,
             task.id,
             status=status.value,
-            output_data=dump_json(load_object(output) or {"text": output}) if output else None,
+            output_data=(load_object(output) or {"text": output}) if output else None,
             error=error or None,
-            completed_at=iso(tx.now),
+            completed_at=tx.now,
             lease_expires_at=None,
         )
         if task.clearance is Clearance.WAITING:
@@ -239,8 +237,8 @@ class Tasks:
     def _needs_approval(self, kind: str, actor: Actor) -> bool:
         return not actor.is_operator and kind in map(task_type, self._types_needing_approval)
 
-    def _lease(self, tx: Transaction) -> str:
-        return iso(tx.now + timedelta(minutes=self._lease_minutes))
+    def _lease(self, tx: Transaction) -> datetime:
+        return tx.now + timedelta(minutes=self._lease_minutes)
 
     def _book(self, tx: Transaction, task: Task, report: TaskReport) -> None:
         """Money is spent even when the work comes too late to count.

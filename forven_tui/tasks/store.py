@@ -1,4 +1,4 @@
-"""Reading tasks."""
+"""Agents' tasks. Reads serve Forven's database too; writes only ours."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,22 +10,28 @@ from peewee import SQL, fn
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalStatus, ApprovalType
 from forven_tui.core.conditions import Field, among, deferred_column
-from forven_tui.core.database import Tuple
 from forven_tui.core.filters import Kind
+from forven_tui.core.models import to_record
 from forven_tui.core.paging import Order, SqlListing, known_first
-from forven_tui.core.store import Store
-from forven_tui.core.times import iso, parse_time
-from forven_tui.core.values import as_float, as_int, as_text, load_json
-from forven_tui.strategies.models import TaskCost
-from forven_tui.strategies.models import TaskRow as Row
-from forven_tui.tasks.rules import CLEARED, OPEN_STATUSES, Clearance, EvidenceTask, Task, TaskStatus, display_id
-
-_COLUMNS = (
-    *(Row.id, Row.display_id, Row.type, Row.status, Row.agent_id, Row.title, Row.description, Row.strategy_id),
-    *(Row.assigned_by, Row.clearance, Row.error, Row.cost_usd, Row.provider, Row.model_id, Row.brain_decision_id),
-    *(Row.claimed_by, Row.claim, Row.lease_expires_at, Row.created_at, Row.started_at, Row.completed_at),
+from forven_tui.core.prepared import PreparedQuery
+from forven_tui.core.store import Store, Transaction
+from forven_tui.core.times import iso
+from forven_tui.tasks.models import TaskCost, TaskDataField, TaskRow
+from forven_tui.tasks.rules import (
+    CLEARED,
+    OPEN_STATUSES,
+    Clearance,
+    EvidenceTask,
+    NewTask,
+    Task,
+    TaskReport,
+    TaskStatus,
+    display_id,
 )
-_DATA = (Row.input_data, Row.output_data)
+
+#: Input and output can be large, so lists leave them out.
+_LISTED = [field for field in TaskRow._meta.sorted_fields if not isinstance(field, TaskDataField)]
+_LAST_ID = PreparedQuery(TaskRow.select(fn.max(TaskRow.id)))
 
 
 class TaskStore:
@@ -35,114 +41,158 @@ class TaskStore:
 
     def get(self, task_id: int) -> Task | None:
         """With its input and output."""
-        found = self._db.one(self._db.select(*_COLUMNS, *_DATA).where(Row.id == task_id))
-        return _task(found) if found else None
+        row = self._db.select(TaskRow).where(TaskRow.id == task_id).get_or_none()
+        return _task(row) if row else None
 
     def count_by_status(self) -> dict[str, int]:
-        if "status" not in self._db.columns(Row):
+        if "status" not in self._db.columns(TaskRow):
             return {}
-        counts = self._db.rows(Row.select(Row.status, fn.count(SQL("*"))).group_by(Row.status))
-        return {as_text(status): count for status, count in counts}
+        return dict(
+            TaskRow.select(TaskRow.status, fn.count(SQL("*"))).group_by(TaskRow.status).tuples().execute(self._db)
+        )
 
     def cost_since(self, moment: datetime) -> float:
         if not self._store.attached:
-            return float(
-                self._db.scalar(TaskCost.select(fn.total(TaskCost.cost_usd)).where(TaskCost.created_at >= iso(moment)))
-            )
-        if not {"cost_usd", "created_at"} <= self._db.columns(Row):
+            costs = TaskCost.select(fn.total(TaskCost.cost_usd)).where(TaskCost.created_at >= moment)
+        elif {"cost_usd", "created_at"} <= self._db.columns(TaskRow):
+            paid_at = fn.julianday(fn.coalesce(self._db.optional(TaskRow.completed_at), TaskRow.created_at))
+            costs = TaskRow.select(fn.total(TaskRow.cost_usd).coerce(False)).where(paid_at >= fn.julianday(iso(moment)))
+        else:
             return 0.0
-        paid_at = fn.julianday(fn.coalesce(self._db.optional(Row.completed_at), Row.created_at))
-        return float(self._db.scalar(Row.select(fn.total(Row.cost_usd)).where(paid_at >= fn.julianday(iso(moment)))))
+        return float(costs.scalar(self._db))
 
     def next_claimable(self, role: str, types: Sequence[str], now: datetime) -> int | None:
         """The oldest task that an agent of this role may start, counting those whose agent has vanished."""
-        waiting = Row.select(Row.id).where(Row.agent_id == role).order_by(Row.id).limit(1)
+        waiting = TaskRow.select(TaskRow.id).where(TaskRow.agent_id == role).order_by(TaskRow.id).limit(1)
         if types:
-            waiting = waiting.where(among(Row.type, types))
-        fresh = waiting.where(Row.status == TaskStatus.PENDING, Row.clearance.in_(CLEARED))
-        abandoned = waiting.where(Row.status == TaskStatus.RUNNING, Row.lease_expires_at <= iso(now))
-        return min(filter(None, map(self._db.scalar, (fresh, abandoned))), default=None)
+            waiting = waiting.where(among(TaskRow.type, types))
+        fresh = waiting.where(TaskRow.status == TaskStatus.PENDING, TaskRow.clearance.in_(CLEARED))
+        abandoned = waiting.where(TaskRow.status == TaskStatus.RUNNING, TaskRow.lease_expires_at <= now)
+        return min(filter(None, (fresh.scalar(self._db), abandoned.scalar(self._db))), default=None)
 
     def waiting_unasked(self) -> list[Task]:
         """Those that need approval and have no open request for it, since theirs expired."""
         asked = ApprovalRow.select(ApprovalRow.target_id).where(
             ApprovalRow.status == ApprovalStatus.PENDING, ApprovalRow.approval_type == ApprovalType.TASK
         )
-        waiting = (SQL("clearance = 'waiting'"), Row.status == TaskStatus.PENDING, Row.display_id.not_in(asked))
-        return [_task(values) for values in self._db.rows(self._db.select(*_COLUMNS).where(*waiting).order_by(Row.id))]
+        # A literal, so that SQLite can tell that the partial index applies.
+        waiting = (TaskRow.clearance == SQL("'waiting'")) & (TaskRow.status == TaskStatus.PENDING)
+        unasked = self._db.select(*_LISTED).where(waiting, TaskRow.display_id.not_in(asked))
+        return [_task(row) for row in unasked.order_by(TaskRow.id)]
 
     def for_evidence(self, strategy_ids: Iterable[str]) -> dict[str, list[EvidenceTask]]:
-        query = Row.select(Row.strategy_id, Row.id, Row.type, Row.status)
+        query = TaskRow.select(TaskRow.strategy_id, TaskRow.id, TaskRow.type, TaskRow.status)
         tasks = defaultdict(list)
-        for strategy_id, *task in self._db.rows(
-            query.where(among(Row.strategy_id, strategy_ids), Row.for_evidence == 1)
-        ):
-            tasks[strategy_id].append(EvidenceTask(*task))
+        for row in query.where(among(TaskRow.strategy_id, strategy_ids), TaskRow.for_evidence == 1).execute(self._db):
+            tasks[row.strategy_id].append(EvidenceTask(row.id, row.type, row.status))
         return dict(tasks)
 
     @cached_property
     def listing(self) -> SqlListing[Task]:
         column = partial(deferred_column, self._db)
-        status, clearance = column(Row.status), column(Row.clearance)
+        status, clearance = column(TaskRow.status), column(TaskRow.clearance)
         return SqlListing(
             self._db,
             self._store.clock,
-            lambda: self._db.select(*_COLUMNS),
-            lambda found: [_task(values) for values in found],
-            Row.id,
+            lambda: self._db.select(*_LISTED),
+            lambda rows: list(map(_task, rows)),
+            TaskRow.id,
             orders={
-                "newest": (Order(Row.id, descending=True),),
-                "status": (known_first(status), Order(Row.id, descending=True)),
-                "cost": (known_first(column(Row.cost_usd), descending=True),),
+                "newest": (Order(TaskRow.id, descending=True),),
+                "status": (known_first(status), Order(TaskRow.id, descending=True)),
+                "cost": (known_first(column(TaskRow.cost_usd), descending=True),),
             },
-            search=[column(field) for field in (Row.display_id, Row.type, Row.title, Row.strategy_id, Row.agent_id)],
+            search=[
+                column(field)
+                for field in (TaskRow.display_id, TaskRow.type, TaskRow.title, TaskRow.strategy_id, TaskRow.agent_id)
+            ],
             fields={
                 "status": Field(Kind.WORD, status),
-                "type": Field(Kind.WORD, column(Row.type)),
-                "role": Field(Kind.TEXT, column(Row.agent_id)),
-                "strategy": Field(Kind.WORD, column(Row.strategy_id)),
-                "decision": Field(Kind.NUMBER, column(Row.brain_decision_id)),
-                "cost": Field(Kind.NUMBER, column(Row.cost_usd)),
-                "age": Field(Kind.AGE, column(Row.created_at)),
+                "type": Field(Kind.WORD, column(TaskRow.type)),
+                "role": Field(Kind.TEXT, column(TaskRow.agent_id)),
+                "strategy": Field(Kind.WORD, column(TaskRow.strategy_id)),
+                "decision": Field(Kind.NUMBER, column(TaskRow.brain_decision_id)),
+                "cost": Field(Kind.NUMBER, column(TaskRow.cost_usd)),
+                "age": Field(Kind.AGE, column(TaskRow.created_at)),
             },
             flags={
                 "open": status.in_(OPEN_STATUSES),
                 "waiting": (status == "blocked") | ((status == "pending") & (clearance == "waiting")),
                 "denied": (status == "pending") & (clearance == "denied"),
             },
-            raw=True,
         )
 
 
-def _task(values: Tuple) -> Task:
-    row = dict(zip((field.name for field in (*_COLUMNS, *_DATA)), values, strict=False))
-    return Task(
-        id=row["id"],
-        display_id=as_text(row["display_id"]) or display_id(row["id"]),
-        role=as_text(row["agent_id"]),
-        clearance=Clearance(row["clearance"] or Clearance.NOT_NEEDED),
-        input=_data(row.get("input_data")),
-        output=_data(row.get("output_data")),
-        cost_usd=as_float(row["cost_usd"]) or 0.0,
-        decision_id=as_int(row["brain_decision_id"]),
-        claim=row["claim"] or 0,
-        type=as_text(row["type"]),
-        status=as_text(row["status"]),
-        title=as_text(row["title"]),
-        description=as_text(row["description"]),
-        assigned_by=as_text(row["assigned_by"]),
-        error=as_text(row["error"]),
-        strategy_id=as_text(row["strategy_id"]) or None,
-        provider=as_text(row["provider"]) or None,
-        model_id=as_text(row["model_id"]) or None,
-        claimed_by=row["claimed_by"],
-        lease_expires_at=parse_time(row["lease_expires_at"]),
-        created_at=parse_time(row["created_at"]),
-        started_at=parse_time(row["started_at"]),
-        completed_at=parse_time(row["completed_at"]),
+def _task(row: TaskRow) -> Task:
+    return to_record(
+        Task,
+        row,
+        display_id=row.display_id or display_id(row.id),
+        role=row.agent_id,
+        clearance=Clearance(row.clearance or Clearance.NOT_NEEDED),
+        input=row.input_data or {},
+        output=row.output_data or {},
+        cost_usd=row.cost_usd or 0.0,
+        decision_id=row.brain_decision_id,
+        claim=row.claim or 0,
+        strategy_id=row.strategy_id or None,
+        provider=row.provider or None,
+        model_id=row.model_id or None,
     )
 
 
-def _data(stored: object) -> dict[str, object]:
-    value = load_json(stored)
-    return value if isinstance(value, dict) else {"raw": as_text(stored)} if stored else {}
+def next_task_id(tx: Transaction) -> int:
+    """Tasks are never deleted, so it was never used."""
+    return int(_LAST_ID.scalar(tx.db) or 0) + 1
+
+
+def insert_task(tx: Transaction, task: NewTask, actor: str, clearance: Clearance, decision_id: int | None) -> int:
+    task_id = next_task_id(tx)
+    TaskRow.insert(
+        id=task_id,
+        display_id=display_id(task_id),
+        agent_id=task.role,
+        type=task.type,
+        title=task.title,
+        description=task.description,
+        strategy_id=task.strategy_id,
+        input_data=task.input,
+        brain_decision_id=decision_id,
+        for_evidence=task.for_evidence,
+        status=TaskStatus.PENDING,
+        assigned_by=actor,
+        clearance=clearance,
+        created_at=tx.now,
+    ).execute(tx.db)
+    return task_id
+
+
+def update_task(tx: Transaction, task_id: int, **columns: object) -> None:
+    TaskRow.update(**columns).where(TaskRow.id == task_id).execute(tx.db)
+
+
+def forget_evidence_tasks(tx: Transaction, strategy_id: str) -> list[int]:
+    """After a move, what the new stage lacks may be asked for afresh. Returns those that nobody has started."""
+    asked = (TaskRow.strategy_id == strategy_id) & TaskRow.for_evidence
+    unstarted = list(
+        TaskRow.select(TaskRow.id)
+        .where(asked, TaskRow.status == TaskStatus.PENDING)
+        .order_by(TaskRow.id)
+        .scalars(tx.db)
+    )
+    TaskRow.update(for_evidence=False).where(asked).execute(tx.db)
+    return unstarted
+
+
+def book_cost(tx: Transaction, task_id: int, claim: int, report: TaskReport) -> None:
+    """Add what one claim cost to the task and to the day, once however often it is reported."""
+    cost = TaskCost.insert(task_id=task_id, claim=claim, cost_usd=report.cost_usd, created_at=tx.now)
+    if cost.on_conflict_ignore().as_rowcount().execute(tx.db):
+        update_task(
+            tx,
+            task_id,
+            cost_usd=fn.round(TaskRow.cost_usd + report.cost_usd, 9),
+            input_tokens=TaskRow.input_tokens + report.input_tokens,
+            output_tokens=TaskRow.output_tokens + report.output_tokens,
+            total_tokens=TaskRow.total_tokens + report.input_tokens + report.output_tokens,
+        )

@@ -11,7 +11,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.core.text import name_key
 from forven_tui.skills.labels import clean_label
-from forven_tui.strategies.citations import add_citations
+from forven_tui.strategies.citation_store import add_citations
 from forven_tui.trades.matching import Matches, match_trades, result_of
 from forven_tui.trades.mirrors import FEWEST, Likeness, mirror_of
 from forven_tui.trades.owners import ALL_TIME, Owner, find_owners, require_operator_to_move

@@ -13,9 +13,7 @@ from forven_tui.core.database import Database
 from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
-from forven_tui.strategies.citations import (
-    forget_sources,
-)
+from forven_tui.strategies.citation_store import forget_sources
 from forven_tui.strategies.models import Citation
 from forven_tui.trades.columns import WELL_DATED
 from forven_tui.trades.models import TradeBalanceRow, TradeChangeRow, TradeRow

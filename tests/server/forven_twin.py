@@ -6,7 +6,7 @@ from contextlib import closing
 
 from forven_tui.approvals.store import set_evidence_key
 from forven_tui.core.permissions import Actor
-from forven_tui.strategies.writer import update_strategy
+from forven_tui.strategies.store import update_strategy
 from tests.lab.pipeline.bench import SKILL, Bench
 
 _SAME_TABLES = (

@@ -11,7 +11,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage, parse_stage, stored_stage
 from forven_tui.gates.monte_carlo import resampled_drawdown
 from forven_tui.pipeline.closure import outcome_of_move
-from forven_tui.pipeline.state import CacheRecord
+from forven_tui.pipeline.records import CacheRecord
 from forven_tui.risk.rules import RiskState
 from forven_tui.strategies.paper import paper_record
 

@@ -18,7 +18,7 @@ from forven_tui.ui.panes.pipeline.controls import PipelineView, risk_lines
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-    from forven_tui.pipeline.state import BrainStatus
+    from forven_tui.pipeline.records import BrainStatus
 
 _KILL_SWITCH = "Kill switch"
 

@@ -1,6 +1,5 @@
-"""Which skills each strategy cites."""
+"""Which skills each strategy cites: in our table of citations, or in the output of Forven's tasks."""
 
-import json
 from collections.abc import Callable, Collection, Iterable
 
 from peewee import Case, fn
@@ -8,9 +7,9 @@ from peewee import Case, fn
 from forven_tui.core.conditions import Node, among
 from forven_tui.core.database import Database
 from forven_tui.core.store import Store
-from forven_tui.core.values import as_text, load_object
+from forven_tui.core.values import as_object
 from forven_tui.skills.rules import skill_name
-from forven_tui.strategies.models import Citation, TaskRow
+from forven_tui.strategies.models import Citation, ForvenTask
 
 
 def cited_skills(store: Store, ids: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
@@ -25,12 +24,12 @@ def add_citations(store: Store, strategy_id: str, names: Iterable[str], source: 
     """Call inside a write. With a `source` they come from that file of trades, and can go with its trades."""
     if not (cited := dict.fromkeys(filter(None, map(skill_name, names)))):
         return
-    for number, name, sources in _imported(store.own, strategy_id):
-        if name in cited and source not in sources:
-            _set_sources(store.own, number, None if source is None else [*sources, source])
-    origin = None if source is None else json.dumps([source])
-    columns = (Citation.strategy_id, Citation.skill_name, Citation.imported_from)
-    store.own.insert_many(columns, [(strategy_id, name, origin) for name in cited], on_conflict="IGNORE")
+    for row in _imported(store.own, strategy_id):
+        if row.skill_name in cited and source not in row.imported_from:
+            _set_sources(store.own, row, None if source is None else [*row.imported_from, source])
+    origin = None if source is None else [source]
+    rows = ({"strategy_id": strategy_id, "skill_name": name, "imported_from": origin} for name in cited)
+    store.own.bulk_insert(Citation, rows, "IGNORE")
 
 
 def forget_sources(
@@ -40,22 +39,20 @@ def forget_sources(
     if not (imported := _imported(database, strategy_id)):
         return
     left = remaining()
-    for number, _, cited_by in imported:
-        if kept := [each for each in cited_by if left and (each in left or each not in sources)]:
-            _set_sources(database, number, kept)
+    for row in imported:
+        if kept := [each for each in row.imported_from if left and (each in left or each not in sources)]:
+            _set_sources(database, row, kept)
         else:
-            database.run(Citation.delete().where(Citation.id == number))
+            Citation.delete().where(Citation.id == row.id).execute(database)
 
 
-def _imported(database: Database, strategy_id: str) -> list[tuple[int, str, list[str]]]:
-    query = "SELECT id, skill_name, imported_from FROM strategy_citations WHERE strategy_id = ?"
-    rows = database.rows(query, (strategy_id,))
-    return [(number, name, json.loads(sources)) for number, name, sources in rows if sources]
+def _imported(database: Database, strategy_id: str) -> list[Citation]:
+    query = Citation.select().where(Citation.strategy_id == strategy_id, Citation.imported_from.is_null(False))
+    return list(query.execute(database))
 
 
-def _set_sources(database: Database, citation_id: int, sources: list[str] | None) -> None:
-    stored = None if sources is None else json.dumps(sources)
-    database.run("UPDATE strategy_citations SET imported_from = ? WHERE id = ?", (stored, citation_id))
+def _set_sources(database: Database, row: Citation, sources: list[str] | None) -> None:
+    Citation.update(imported_from=sources).where(Citation.id == row.id).execute(database)
 
 
 def cites(store: Store, strategy_id: Node, skill: str) -> Node:
@@ -68,26 +65,29 @@ def cites(store: Store, strategy_id: Node, skill: str) -> Node:
 
 def _stated(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:
     query = Citation.select(Citation.strategy_id, Citation.skill_name).order_by(Citation.id)
-    return database.rows(query if ids is None else query.where(among(Citation.strategy_id, ids)))
+    if ids is not None:
+        query = query.where(among(Citation.strategy_id, ids))
+    return list(query.tuples().iterator(database))
 
 
 def _from_tasks(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:
     """Forven has no column for citations: they are in the output of a strategy's tasks, newest first."""
-    if not {"strategy_id", "output_data"} <= database.columns(TaskRow):
+    if not {"strategy_id", "output_data"} <= database.columns(ForvenTask):
         return []
-    output = TaskRow.output_data
+    output = ForvenTask.output
     # Outputs can be large, so SQLite cuts out the list. JSON with a NaN in it is left for Python.
     cut = fn.json_object("cited_skills", fn.json_extract(output, "$.cited_skills"))
     query = (
-        TaskRow.select(TaskRow.strategy_id, Case(None, [(fn.json_valid(output), cut)], output))
-        .where(TaskRow.strategy_id != "", fn.instr(output, "cited_skills") > 0)
-        .order_by(fn.julianday(database.optional(TaskRow.created_at)).desc(), TaskRow.id.desc())
+        ForvenTask.select(ForvenTask.strategy_id, Case(None, [(fn.json_valid(output), cut)], output).alias("output"))
+        .where(ForvenTask.strategy_id != "", fn.instr(output, "cited_skills") > 0)
+        .order_by(fn.julianday(database.optional(ForvenTask.created_at)).desc(), ForvenTask.id.desc())
     )
-    found = database.rows(query if ids is None else query.where(among(TaskRow.strategy_id, ids)))
+    if ids is not None:
+        query = query.where(among(ForvenTask.strategy_id, ids))
     return [
-        (as_text(strategy_id), name)
-        for strategy_id, stored in found
-        if isinstance(listed := load_object(stored).get("cited_skills"), list)
+        (task.strategy_id, name)
+        for task in query.iterator(database)
+        if isinstance(listed := as_object(task.output).get("cited_skills"), list)
         for text in listed
         if isinstance(text, str) and (name := skill_name(text))
     ]

@@ -1,7 +1,7 @@
 """What Forven has recorded about its strategies: figures, verdicts, and why each stands where it does."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,31 +14,31 @@ from forven_tui.core.database import Database
 from forven_tui.core.kv import read_value
 from forven_tui.core.models import KeyValue
 from forven_tui.core.stages import Stage, stored_stage
-from forven_tui.core.values import as_float, as_object, load_object
-from forven_tui.strategies.gate_results import Gate
+from forven_tui.core.values import as_float, as_object
 from forven_tui.strategies.models import ForvenBacktest, ForvenTrashedBacktest, StrategyRow
-from forven_tui.strategies.recorded import TEST_TYPES, is_refusal, recorded_figures, recorded_gates
-from forven_tui.strategies.timeline import last_events
+from forven_tui.strategies.recorded import TEST_TYPES, is_refusal, recorded_figures
+from forven_tui.strategies.records import TimelineEvent
 
 _CEILINGS = "forven:live:asset_ceilings"
 _LATEST_RESULTS = 200
 _FIGURES_FOLLOW = re.compile(r"\. (?:Robustness reading|Metric snapshot|Snapshot at retirement)")
 
 
-class ForvenRecords:
+class ForvenAssessments:
     """Reads at once what a page of strategies needs."""
 
-    def __init__(self, database: Database, ids: Sequence[str]) -> None:
-        self._events = last_events(database, ids)
+    def __init__(self, database: Database, ids: Sequence[str], last_events: Mapping[str, TimelineEvent]) -> None:
+        self._events = last_events
         self._ceilings = as_object(read_value(database, _CEILINGS)) if database.has(KeyValue) else {}
         self._waiting = _open_approvals(database, ids)
 
-    def assessment(self, strategy_id: str, stage: Stage, metrics: object) -> dict[str, Any]:
+    def of(self, row: StrategyRow, stage: Stage) -> dict[str, Any]:
         """The fields of a `Strategy` that a standalone lab keeps in columns."""
-        ceiling = as_object(self._ceilings.get(strategy_id)).get("ceiling_usd")
-        return asdict(recorded_figures(load_object(metrics))) | {
-            "blocker": self._blocker(strategy_id, stage),
+        ceiling = as_object(self._ceilings.get(row.id)).get("ceiling_usd")
+        return asdict(recorded_figures(as_object(row.metrics))) | {
+            "blocker": self._blocker(row.id, stage),
             "ceiling_usd": as_float(ceiling) if stage is Stage.LIVE else None,
+            "revision": 0,
         }
 
     def _blocker(self, strategy_id: str, stage: Stage) -> str:
@@ -52,15 +52,8 @@ class ForvenRecords:
         return _FIGURES_FOLLOW.split(cause)[0]
 
 
-def forven_gates(database: Database, strategy_id: str) -> list[Gate]:
-    metrics = database.scalar(
-        StrategyRow.select(database.optional(StrategyRow.metrics)).where(StrategyRow.id == strategy_id)
-    )
-    last = last_events(database, [strategy_id]).get(strategy_id)
-    return recorded_gates(load_object(metrics), _latest_tests(database, strategy_id), last)
-
-
-def _latest_tests(database: Database, strategy_id: str) -> dict[str, dict[str, Any]]:
+def latest_tests(database: Database, strategy_id: str) -> dict[str, dict[str, Any]]:
+    """By type of test, the metrics of the latest that is not deleted."""
     result = ForvenBacktest
     if not {"result_id", "strategy_id", "result_type", "metrics_json"} <= database.columns(result):
         return {}
@@ -73,22 +66,21 @@ def _latest_tests(database: Database, strategy_id: str) -> dict[str, dict[str, A
     )
     if database.has(ForvenTrashedBacktest):
         query = query.where(result.result_id.not_in(ForvenTrashedBacktest.select(ForvenTrashedBacktest.result_id)))
-    latest: dict[str, str] = dict(reversed(database.rows(query)))
-    chosen = result.select(result.result_type, result.metrics_json).where(among(result.result_id, latest.values()))
-    return {kind: load_object(stored) for kind, stored in database.rows(chosen)}
+    latest = {row.result_type: row.result_id for row in reversed(list(query.execute(database)))}
+    chosen = result.select(result.result_type, result.metrics).where(among(result.result_id, latest.values()))
+    return {row.result_type: as_object(row.metrics) for row in chosen.execute(database)}
 
 
 def _open_approvals(database: Database, ids: Sequence[str]) -> dict[str, str]:
-    row = ApprovalRow
-    if not {"id", "approval_type", "target_id", "requested_status", "status"} <= database.columns(row):
+    if not {"id", "approval_type", "target_id", "requested_status", "status"} <= database.columns(ApprovalRow):
         return {}
     query = (
-        row.select(row.target_id, row.id, row.requested_status)
-        .where(row.status.in_(OPEN_STATUSES), among(row.target_id, ids))
-        .where(row.approval_type.in_((ApprovalType.PROMOTION, ApprovalType.DETHRONE)))
-        .order_by(row.id)
+        ApprovalRow.select(ApprovalRow.target_id, ApprovalRow.id, ApprovalRow.requested_status)
+        .where(ApprovalRow.status.in_(OPEN_STATUSES), among(ApprovalRow.target_id, ids))
+        .where(ApprovalRow.approval_type.in_((ApprovalType.PROMOTION, ApprovalType.DETHRONE)))
+        .order_by(ApprovalRow.id)
     )
     return {
-        target: f"waits for approval {number} to move to {stored_stage(stage).label}"
-        for target, number, stage in database.rows(query)
+        row.target_id: f"waits for approval {row.id} to move to {stored_stage(row.requested_status).label}"
+        for row in query.execute(database)
     }
