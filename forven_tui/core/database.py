@@ -201,8 +201,8 @@ class Database(SqliteDatabase):
         values = ([convert(row[name]) for name, convert in converters.items()] for row in chain([first], rows))
         return self.execute_many(query, values)
 
-    def execute_many(self, query: Any, rows: Iterable[Sequence[Any]]) -> int:
-        """Run a write whose values are all `SQL("?")` once for each row, and count the rows changed."""
+    def execute_many(self, query: Any, rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> int:
+        """Run a write whose values are all `SQL("?")` or `SQL(":name")` for each row, and count the rows changed."""
         return self.cursor().executemany(query.bind(self).sql()[0], rows).rowcount
 
     # Threads and processes.

@@ -37,7 +37,7 @@ class ForvenModel(Model):
     """A table that only Forven's database has."""
 
 
-def to_record(kind: type[Record], row: Model, **given: Any) -> Record:
+def to_record(kind: type[Record], row: Model, /, **given: Any) -> Record:
     """A dataclass or named tuple, of the values given and otherwise the row's attributes of the same names."""
     names = getattr(kind, "_fields", None) or [field.name for field in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: getattr(row, name) for name in names if name not in given}, **given)

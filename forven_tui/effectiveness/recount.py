@@ -13,9 +13,8 @@ from forven_tui.core.files import digest
 from forven_tui.core.store import Store
 from forven_tui.core.values import as_object, as_text
 from forven_tui.effectiveness.ledger import compute_records
-from forven_tui.effectiveness.past_citations import lasting_citations
 from forven_tui.effectiveness.settings import EffectivenessSettings
-from forven_tui.effectiveness.store import RecordStore
+from forven_tui.effectiveness.store import RecordStore, lasting_citations
 from forven_tui.strategies.citation_store import cited_skills
 from forven_tui.trades.store import TradeStore
 

@@ -2,43 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from functools import cached_property
 
 from peewee import JOIN, SQL, fn
 
+from forven_tui.core import kv
 from forven_tui.core.conditions import Field, Node, among
-from forven_tui.core.database import Tuple
 from forven_tui.core.filters import Kind
+from forven_tui.core.models import to_record
 from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.prepared import stored_rows
 from forven_tui.core.store import Store, Transaction
-from forven_tui.core.times import iso, iso_or_none, parse_time
+from forven_tui.core.values import as_object, fields_of
 from forven_tui.effectiveness.lift import Lift, Verdict
+from forven_tui.effectiveness.models import SkillRecordRow
 from forven_tui.effectiveness.records import RecordStatus, SkillRecord, standing_of
 from forven_tui.effectiveness.settings import EffectivenessSettings
 from forven_tui.skills.models import IndexedSkill, SkillStanding
-from forven_tui.skills.rules import Standing
-from forven_tui.trades.models import SkillRecordRow as Row
+from forven_tui.strategies.citation_store import cited_skills
+from forven_tui.strategies.models import StrategyRow
 
-#: Stored as `SkillRecord` has them, under the same names.
-_PLAIN = (
-    Row.skill,
-    Row.domain,
-    Row.applied,
-    Row.successes,
-    Row.wilson,
-    Row.wilson_high,
-    Row.consecutive_failures,
-    Row.weighted_rate,
-    Row.effective_samples,
-    Row.strategies,
-    Row.other_strategies,
-    Row.busiest_strategy_trades,
-    Row.domain_rate,
-)
-_PLAIN_NAMES = tuple(field.name for field in _PLAIN)
-_CONVERTED = (Row.status, Row.proven_at, Row.demoted_at, Row.last_applied_at)
-_LIFT = (Row.citing_rate, Row.others_rate, Row.lift_margin)
+_CITATIONS = "effectiveness:citations"
 
 
 class RecordStore:
@@ -48,29 +32,44 @@ class RecordStore:
 
     def of_skills(self, names: Iterable[str]) -> dict[str, list[SkillRecord]]:
         """By skill, the busiest domain first. A skill without a record is absent."""
-        select = _select().where(among(Row.skill, names)).order_by(Row.applied.desc(), Row.domain)
-        return _by_skill(self._build(self._store.own.rows(select)))
+        select = (
+            _select()
+            .where(among(SkillRecordRow.skill, names))
+            .order_by(SkillRecordRow.applied.desc(), SkillRecordRow.domain)
+        )
+        return _by_skill(self._build(select.execute(self._store.own)))
 
     def domains(self) -> list[str]:
-        return [domain for (domain,) in self._store.own.rows(Row.select(Row.domain).distinct().order_by(Row.domain))]
+        return list(
+            SkillRecordRow.select(SkillRecordRow.domain)
+            .distinct()
+            .order_by(SkillRecordRow.domain)
+            .scalars(self._store.own)
+        )
 
     def replace(self, transaction: Transaction, records: Sequence[SkillRecord]) -> None:
         """Store these records in place of all others, with each skill's standing."""
         database = transaction.db
-        database.run(Row.delete())
-        database.insert_many((*_PLAIN, *_CONVERTED, *_LIFT, Row.verdict), map(_values, records))
-        database.run(SkillStanding.delete())
-        database.insert_many(
-            [getattr(SkillStanding, name) for name in ("skill", *Standing._fields)],
-            ((skill, *standing_of(own, self._rules)) for skill, own in _by_skill(records).items()),
-        )
+        SkillRecordRow.delete().execute(database)
+        database.bulk_insert(SkillRecordRow, map(_stored, records))
+        standings = {skill: standing_of(own, self._rules) for skill, own in _by_skill(records).items()}
+        SkillStanding.delete().execute(database)
+        database.bulk_insert(SkillStanding, ({"skill": skill, **each._asdict()} for skill, each in standings.items()))
 
     @cached_property
     def listing(self) -> SqlListing[SkillRecord]:
         """The highest Wilson bound first."""
-        rate, lift = Row.successes * SQL("1.0") / Row.applied, Row.citing_rate - Row.others_rate
-        key = Row.skill.concat(" ").concat(Row.domain)
-        figures = {"wilson": Row.wilson, "rate": rate, "applied": Row.applied, "strategies": Row.strategies}
+        rate, lift = (
+            SkillRecordRow.successes * SQL("1.0") / SkillRecordRow.applied,
+            SkillRecordRow.citing_rate - SkillRecordRow.others_rate,
+        )
+        key = SkillRecordRow.skill.concat(" ").concat(SkillRecordRow.domain)
+        figures = {
+            "wilson": SkillRecordRow.wilson,
+            "rate": rate,
+            "applied": SkillRecordRow.applied,
+            "strategies": SkillRecordRow.strategies,
+        }
         orders = {name: [Order(figure, descending=True), Order(key)] for name, figure in figures.items()}
         return SqlListing(
             self._store.own,
@@ -79,60 +78,50 @@ class RecordStore:
             self._build,
             key,
             orders=orders | {"lift": [known_first(lift, descending=True), Order(key)], "skill": [Order(key)]},
-            search=(Row.skill, Row.domain),
+            search=(SkillRecordRow.skill, SkillRecordRow.domain),
             fields={
-                "skill": Field(Kind.WORD, Row.skill),
-                "domain": Field(Kind.WORD, Row.domain),
+                "skill": Field(Kind.WORD, SkillRecordRow.skill),
+                "domain": Field(Kind.WORD, SkillRecordRow.domain),
                 "type": Field(Kind.WORD, IndexedSkill.type),
                 **{name: Field(Kind.NUMBER, figure) for name, figure in (figures | {"lift": lift}).items()},
-                "age": Field(Kind.AGE, Row.last_applied_at),
+                "age": Field(Kind.AGE, SkillRecordRow.last_applied_at),
             },
             flags={
-                "proven": Row.status == RecordStatus.PROVEN.value,
-                "failing": Row.status == RecordStatus.FAILING.value,
-                "helps": Row.verdict == Verdict.HELPS.value,
-                "hurts": Row.verdict == Verdict.HURTS.value,
+                "proven": SkillRecordRow.status == RecordStatus.PROVEN.value,
+                "failing": SkillRecordRow.status == RecordStatus.FAILING.value,
+                "helps": SkillRecordRow.verdict == Verdict.HELPS.value,
+                "hurts": SkillRecordRow.verdict == Verdict.HURTS.value,
             },
-            raw=True,
         )
 
-    def _build(self, rows: list[Tuple]) -> list[SkillRecord]:
+    def _build(self, rows: Iterable[SkillRecordRow]) -> list[SkillRecord]:
         now = self._store.clock()
-        return [_record(values).aged(now, self._rules.decay_days) for values in rows]
+        return [_record(row).aged(now, self._rules.decay_days) for row in rows]
 
 
 def _select() -> Node:
     archived = IndexedSkill.alias()
-    type_if_archived = archived.select(archived.type).where(archived.archived == 1, archived.name == Row.skill)
-    return Row.select(*_PLAIN, *_CONVERTED, *_LIFT, fn.coalesce(IndexedSkill.type, type_if_archived)).join(
-        IndexedSkill, JOIN.LEFT_OUTER, on=(IndexedSkill.archived == 0) & (IndexedSkill.name == Row.skill)
+    type_if_archived = archived.select(archived.type).where(
+        archived.archived == 1, archived.name == SkillRecordRow.skill
     )
+    skill_type = fn.coalesce(IndexedSkill.type, type_if_archived).coerce(False).alias("skill_type")
+    its_skill = (IndexedSkill.archived == 0) & (IndexedSkill.name == SkillRecordRow.skill)
+    return SkillRecordRow.select(SkillRecordRow, skill_type).join(IndexedSkill, JOIN.LEFT_OUTER, on=its_skill).objects()
 
 
-def _values(record: SkillRecord) -> Tuple:
-    lift = record.lift
-    return (
-        *(getattr(record, name) for name in _PLAIN_NAMES),
-        record.status.value,
-        iso_or_none(record.proven_at),
-        iso_or_none(record.demoted_at),
-        iso(record.last_applied_at),
-        *((lift.citing_rate, lift.others_rate, lift.margin) if lift else (None, None, None)),
-        record.verdict.value,
-    )
+def _stored(record: SkillRecord) -> dict[str, object]:
+    stored, lift = fields_of(record, "verdict"), record.lift
+    del stored["lift"], stored["skill_type"]
+    return stored | {
+        "citing_rate": lift.citing_rate if lift else None,
+        "others_rate": lift.others_rate if lift else None,
+        "lift_margin": lift.margin if lift else None,
+    }
 
 
-def _record(values: Tuple) -> SkillRecord:
-    *plain, status, proven_at, demoted_at, last_applied_at, citing_rate, others_rate, margin, skill_type = values
-    return SkillRecord(
-        **dict(zip(_PLAIN_NAMES, plain, strict=True)),
-        status=RecordStatus(status),
-        proven_at=parse_time(proven_at),
-        demoted_at=parse_time(demoted_at),
-        last_applied_at=datetime.fromisoformat(last_applied_at),
-        lift=None if margin is None else Lift(citing_rate, others_rate, margin),
-        skill_type=skill_type,
-    )
+def _record(row: SkillRecordRow) -> SkillRecord:
+    lift = None if row.lift_margin is None else Lift(row.citing_rate, row.others_rate, row.lift_margin)
+    return to_record(SkillRecord, row, status=RecordStatus(row.status), lift=lift)
 
 
 def _by_skill(records: Iterable[SkillRecord]) -> dict[str, list[SkillRecord]]:
@@ -140,3 +129,25 @@ def _by_skill(records: Iterable[SkillRecord]) -> dict[str, list[SkillRecord]]:
     for record in records:
         found[record.skill].append(record)
     return dict(found)
+
+
+def lasting_citations(store: Store) -> dict[str, tuple[str, ...]]:
+    """What Forven's strategies cite, by id, kept after Forven has deleted the tasks that said so.
+
+    Without the past ones, a skill would be compared with its own older strategies.
+    """
+    cited = cited_skills(store)
+    if not store.source.has(StrategyRow):
+        return cited
+    kept, keep = as_object(kv.read_value(store.own, _CITATIONS)), {}
+    for strategy_id, created_at in stored_rows(
+        store.source, store.source.select(StrategyRow.id, StrategyRow.created_at)
+    ):
+        # A home that was started afresh gives out the same ids again.
+        key = f"{strategy_id} {created_at}"
+        if names := cited.get(strategy_id) or kept.get(key):
+            cited[strategy_id], keep[key] = tuple(names), list(names)
+    if keep != kept:
+        with store.write() as transaction:
+            kv.write_value(transaction, _CITATIONS, keep)
+    return cited

@@ -14,7 +14,7 @@ from forven_tui.core.text import counted, storable
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.folders import Found
 from forven_tui.ingest.watch import Watch
-from forven_tui.runs.known_files import is_unchanged
+from forven_tui.runs.store import is_unchanged
 
 #: Imports paths, tells its progress and returns why each file that failed did. It must survive pickling.
 ImportJob = Callable[[Sequence[str], Tell], dict[str, str]]

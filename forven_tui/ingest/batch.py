@@ -19,9 +19,9 @@ from forven_tui.importers.results import Reading, read_bytes
 from forven_tui.ingest.report import FileReport, FileStatus
 from forven_tui.runs.dates import check_dates, why_ahead
 from forven_tui.runs.identity import fingerprint
-from forven_tui.runs.known_files import ReadFile, recall_file, remember_file
 from forven_tui.runs.records import OWN_FORMAT, RunFigures, gaps_filled
-from forven_tui.runs.rows import PackedSeries, pack_series
+from forven_tui.runs.series import PackedSeries, pack_series
+from forven_tui.runs.store import ReadFile, recall_file, remember_file
 from forven_tui.runs.sweeps import name_sweeps
 from forven_tui.runs.writer import Arrival, Placed, RunWriter
 from forven_tui.trades.rules import TradeFile, TradeImport

@@ -614,7 +614,7 @@ def _trade_readers() -> TradeReaders:
 
 
 def _mark_for_review(transaction: Transaction, strategy_ids: Iterable[str], names: Iterable[str]) -> None:
-    from forven_tui.evidence.families import mark_names, mark_strategies
+    from forven_tui.evidence.family_store import mark_names, mark_strategies
 
     mark_strategies(transaction.db, strategy_ids)
     mark_names(transaction.db, names)

@@ -8,7 +8,7 @@ from forven_tui.core.errors import ConflictError, InvalidInputError
 from forven_tui.core.periods import days_covered
 from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
-from forven_tui.evidence import families
+from forven_tui.evidence import family_store
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
@@ -72,7 +72,7 @@ class Judge:
                     self._hold(known, finding, str(error))
         self._archive_outranked_settings()
         self._decide_runs()
-        families.mark_done(self._db, self._case.family.name, "judged")
+        family_store.mark_done(self._db, self._case.family.name, "judged")
         return self._report
 
     def _followers(self, finding: Finding) -> list[Followed]:

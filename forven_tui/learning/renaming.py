@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from forven_tui.core.store import Transaction
-from forven_tui.evidence import families
+from forven_tui.evidence import family_store
 from forven_tui.hypotheses.writer import HypothesisWriter
 from forven_tui.learning import store
 from forven_tui.learning.records import Followed
@@ -15,7 +15,7 @@ def follow_displaced_runs(transaction: Transaction) -> None:
         family = store.usual_family(transaction.db, known.finding.sides) or pattern.family
         moved = replace(known, finding=replace(known.finding, pattern=pattern._replace(family=family)))
         store.save_followed(transaction.db, moved)
-        families.mark_waiting(transaction.db, [family])
+        family_store.mark_waiting(transaction.db, [family])
 
 
 def renamed(transaction: Transaction, hypotheses: HypothesisWriter, known: Followed, name: str) -> Followed:

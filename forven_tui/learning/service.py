@@ -7,7 +7,7 @@ from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock, parse_time
-from forven_tui.evidence import families
+from forven_tui.evidence import family_store
 from forven_tui.evidence.store import in_groups, read_family
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.rules import Hypothesis
@@ -39,7 +39,7 @@ class Learning:
         self._permissions = permissions
         self._rules = rules
         self._has_drifted = has_drifted
-        self._queue = families.Queue(lab_store, self._rules, "judged")
+        self._queue = family_store.Queue(lab_store, self._rules, "judged")
 
     def learn(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Judge every family that has new or changed runs. If it is interrupted, the next call resumes."""
@@ -118,7 +118,7 @@ class Learning:
     def _prepare(self, transaction: Transaction) -> None:
         self._queue.fill(transaction)
         follow_displaced_runs(transaction)
-        families.mark_waiting(self._db, store.families_to_catch_up(self._store))
+        family_store.mark_waiting(self._db, store.families_to_catch_up(self._store))
 
     def _case(self, family: Family) -> Case:
         followed = store.followed_in(self._db, family.name)
@@ -128,7 +128,7 @@ class Learning:
         """The case itself, unless another writer has changed its family since it was read."""
         name = case.family.name
         if (case.family.changes, case.followed) == (
-            families.changes_of(self._db, name),
+            family_store.changes_of(self._db, name),
             store.followed_in(self._db, name),
         ):
             return case

@@ -1,6 +1,5 @@
-"""The patterns that are followed, the runs behind them, and what was decided about each run."""
+"""The patterns that learning tracks, the runs that bear on them, and what was decided about each run."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields
 from datetime import datetime
@@ -9,8 +8,10 @@ from typing import Any
 from peewee import SQL, fn
 
 from forven_tui.core.conditions import Node, among
-from forven_tui.core.database import Database, Tuple
+from forven_tui.core.database import Database
+from forven_tui.core.models import to_record
 from forven_tui.core.periods import Period
+from forven_tui.core.prepared import stored_rows
 from forven_tui.core.store import Store
 from forven_tui.evidence.forward import Traded
 from forven_tui.evidence.pooling import Pooled
@@ -21,28 +22,15 @@ from forven_tui.learning.models import PatternRow
 from forven_tui.learning.patterns import pattern_from_key
 from forven_tui.learning.records import Followed, Written
 from forven_tui.runs.models import PatternRun, RunDecisionRow
+from forven_tui.runs.store import patterns_of
 from forven_tui.skills.folders import HYPOTHESES, sight, sight_skill
 
-_FIELDS = (
-    PatternRow.name,
-    PatternRow.claim,
-    PatternRow.family,
-    PatternRow.state,
-    PatternRow.hypothesis_id,
-    PatternRow.seen_run_id,
-    PatternRow.score,
-    PatternRow.written,
-    PatternRow.finding,
-)
+_IS_STALLED = PatternRow.stalled_files.is_null(False)
 
 
 def followed_named(database: Database, name: str) -> Followed | None:
-    row = database.one(database.statement(_named), (name,))
+    row = PatternRow.select().where(PatternRow.name == name).get_or_none(database)
     return _followed(row) if row else None
-
-
-def _named(_: Database) -> Node:
-    return PatternRow.select(*_FIELDS).where(PatternRow.name == SQL("?"))
 
 
 def followed_in(database: Database, family: str) -> list[Followed]:
@@ -58,11 +46,11 @@ def displaced(database: Database) -> list[Followed]:
 
 
 def _where(database: Database, condition: Node) -> list[Followed]:
-    return [*map(_followed, database.rows(PatternRow.select(*_FIELDS).where(condition).order_by(PatternRow.name)))]
+    return [_followed(row) for row in PatternRow.select().where(condition).order_by(PatternRow.name).execute(database)]
 
 
 def family_named(database: Database, name: str) -> str | None:
-    family: str | None = database.scalar("SELECT family FROM patterns WHERE name = ?", (name,))
+    family: str | None = PatternRow.select(PatternRow.family).where(PatternRow.name == name).scalar(database)
     return family
 
 
@@ -70,77 +58,78 @@ def usual_family(database: Database, run_ids: Iterable[int]) -> str | None:
     """The one that most of these runs are in."""
     among_runs = RunDecisionRow.select(RunDecisionRow.family).where(among(RunDecisionRow.run_id, run_ids))
     query = among_runs.group_by(RunDecisionRow.family).order_by(fn.count(SQL("*")).desc(), RunDecisionRow.family)
-    family: str | None = database.scalar(query)
+    family: str | None = query.scalar(database)
     return family
 
 
 def save_followed(database: Database, followed: Followed) -> None:
     finding = followed.finding
-    shown = {field.name: getattr(finding, field.name) for field in fields(finding)[1:]}
-    row = (
-        followed.name,
-        finding.pattern.key,
-        finding.pattern.family,
-        followed.state,
-        followed.hypothesis_id,
-        followed.seen_run_id,
-        json.dumps(asdict(followed.score)) if followed.score else None,
-        json.dumps(asdict(followed.written)),
-        json.dumps(shown, default=datetime.isoformat),
-    )
-    database.insert_many(_FIELDS, [row], on_conflict="REPLACE")
+    PatternRow.replace(
+        name=followed.name,
+        claim=finding.pattern.key,
+        family=finding.pattern.family,
+        state=followed.state,
+        hypothesis_id=followed.hypothesis_id,
+        seen_run_id=followed.seen_run_id,
+        score=asdict(followed.score) if followed.score else None,
+        written=asdict(followed.written),
+        finding={field.name: getattr(finding, field.name) for field in fields(finding) if field.name != "pattern"},
+    ).execute(database)
     link_runs(database, followed.name, {} if followed.state == "withdrawn" else finding.sides)
 
 
 def forget(database: Database, name: str) -> None:
-    database.run(PatternRow.delete().where(PatternRow.name == name))
+    PatternRow.delete().where(PatternRow.name == name).execute(database)
     link_runs(database, name, {})
 
 
 def save_score(database: Database, name: str, score: Score) -> None:
-    database.run(PatternRow.update(score=json.dumps(asdict(score))).where(PatternRow.name == name))
+    PatternRow.update(score=asdict(score)).where(PatternRow.name == name).execute(database)
 
 
 def link_runs(database: Database, name: str, sides: Mapping[int, Side]) -> None:
     """Only the differences are written, so one new run costs one row."""
-    before: dict[int, Side] = dict(database.rows("SELECT run_id, side FROM pattern_runs WHERE pattern = ?", (name,)))
-    gone = [(name, run_id) for run_id in before if run_id not in sides]
-    database.run_many("DELETE FROM pattern_runs WHERE pattern = ? AND run_id = ?", gone)
-    changed = [(name, run_id, side) for run_id, side in sides.items() if before.get(run_id) != side]
-    database.insert_many((PatternRun.pattern, PatternRun.run_id, PatternRun.side), changed, on_conflict="REPLACE")
+    linked = PatternRun.select(PatternRun.run_id, PatternRun.side).where(PatternRun.pattern == name)
+    before = {row["run_id"]: row["side"] for row in stored_rows(database, linked)}
+    if gone := before.keys() - sides.keys():
+        PatternRun.delete().where(PatternRun.pattern == name, among(PatternRun.run_id, gone)).execute(database)
+    changed = ({"pattern": name, "run_id": run, "side": side} for run, side in sides.items() if before.get(run) != side)
+    database.bulk_insert(PatternRun, changed, "REPLACE")
 
 
 def mark_behind(store: Store, followed: Followed) -> None:
     """It misses evidence while its file is archived or unreadable, and catches up when that changes."""
     stamp = _stamp(store, followed.name, followed.hypothesis_id)
-    store.own.run("UPDATE patterns SET behind = ? WHERE name = ?", (stamp, followed.name))
+    PatternRow.update(stalled_files=stamp).where(PatternRow.name == followed.name).execute(store.own)
 
 
 def clear_behind(database: Database, family: str) -> None:
-    database.run("UPDATE patterns SET behind = NULL WHERE family = ? AND behind IS NOT NULL", (family,))
+    PatternRow.update(stalled_files=None).where(PatternRow.family == family, _IS_STALLED).execute(database)
 
 
 def families_to_catch_up(store: Store) -> set[str]:
-    rows = store.own.rows("SELECT family, name, hypothesis_id, behind FROM patterns WHERE behind IS NOT NULL")
-    return {family for family, name, hypothesis_id, stamp in rows if stamp != _stamp(store, name, hypothesis_id)}
+    query = PatternRow.select(PatternRow.family, PatternRow.name, PatternRow.hypothesis_id, PatternRow.stalled_files)
+    rows = list(query.where(_IS_STALLED).execute(store.own))
+    return {row.family for row in rows if row.stalled_files != _stamp(store, row.name, row.hypothesis_id)}
 
 
 def save_verdicts(database: Database, family: str, verdicts: Mapping[int, Verdict]) -> list[int]:
     """Write those that differ, and return the runs that had none."""
-    rows = database.rows("SELECT run_id, decision, counted, reason FROM run_decisions WHERE family = ?", (family,))
-    changed = [(*verdicts[row[0]], row[0]) for row in rows if verdicts[row[0]] != row[1:]]
-    database.run_many("UPDATE run_decisions SET decision = ?, counted = ?, reason = ? WHERE run_id = ?", changed)
-    return [run_id for run_id, decision, _, _ in rows if decision is None]
+    columns = [getattr(RunDecisionRow, name) for name in Verdict._fields]
+    query = RunDecisionRow.select(RunDecisionRow.run_id, *columns).where(RunDecisionRow.family == family)
+    before = {row["run_id"]: Verdict._make(row[1:]) for row in stored_rows(database, query)}
+    update = RunDecisionRow.update({column: SQL(f":{column.name}") for column in columns})
+    changed = (
+        {"id": run_id, **verdicts[run_id]._asdict()} for run_id, old in before.items() if verdicts[run_id] != old
+    )
+    database.execute_many(update.where(RunDecisionRow.run_id == SQL(":id")), changed)
+    return [run_id for run_id, old in before.items() if not old.decision]
 
 
 def decision_on(database: Database, run_id: int) -> RunDecision | None:
     with database.snapshot():
-        row = database.one("SELECT family, decision, counted, reason FROM run_decisions WHERE run_id = ?", (run_id,))
-        sides = database.rows("SELECT pattern, side FROM pattern_runs WHERE run_id = ? ORDER BY pattern", (run_id,))
-    if row is None or row[1] is None:
-        return None
-    family, decision, counted, reason = row
-    return RunDecision(family, decision, bool(counted), reason, tuple(sides))
+        row = RunDecisionRow.select().where(RunDecisionRow.run_id == run_id).get_or_none(database)
+        return to_record(RunDecision, row, sides=patterns_of(database, run_id)) if row and row.decision else None
 
 
 def _stamp(store: Store, name: str, hypothesis_id: str | None) -> str:
@@ -152,16 +141,10 @@ def _stamp(store: Store, name: str, hypothesis_id: str | None) -> str:
     return " ".join(each.signature for each in found if each)
 
 
-def _followed(row: Tuple) -> Followed:
-    name, claim, _, state, hypothesis_id, seen_run_id, score, written, finding = row
-    return Followed(
-        name=name,
-        finding=_finding(claim, json.loads(finding)),
-        state=state,
-        hypothesis_id=hypothesis_id,
-        seen_run_id=seen_run_id,
-        score=Score(**json.loads(score)) if score else None,
-        written=Written(**json.loads(written)),
+def _followed(row: PatternRow) -> Followed:
+    score = Score(**row.score) if row.score else None
+    return to_record(
+        Followed, row, finding=_finding(row.claim, row.finding), score=score, written=Written(**row.written)
     )
 
 

@@ -14,7 +14,7 @@ from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.stages import OWN_STAGES, UNTESTABLE, Stage
 from forven_tui.core.store import Store
 from forven_tui.core.text import counted, listed, name_key, one_line
-from forven_tui.evidence.families import mark_strategies
+from forven_tui.evidence.family_store import mark_strategies
 from forven_tui.gates.assessment import ModuleState
 from forven_tui.gates.independence import doubts
 from forven_tui.gates.own_runs import Offered, own_runs

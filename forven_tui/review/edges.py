@@ -8,7 +8,7 @@ from forven_tui.core.errors import StoreError
 from forven_tui.core.families import family_of, without_variant
 from forven_tui.core.store import Store
 from forven_tui.core.text import name_key
-from forven_tui.evidence import families
+from forven_tui.evidence import family_store
 from forven_tui.evidence.store import agents_runs, read_search, search_revision, strays_of, trading_by
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review.edge import EdgeJudge
@@ -37,7 +37,7 @@ class Edges:
         names = {strategy.name, *(run.name for run in own if run.name)}
         # "ElliotV5_SMA" is of the family "sma", but came out of the search among the Elliots too.
         named = {family(name) for name in names for family in (family_of, without_variant)} - {""}
-        searched = families.with_runs(self._db, {strategy.family, *named, *(run.family for run in own)})
+        searched = family_store.with_runs(self._db, {strategy.family, *named, *(run.family for run in own)})
         keys = set(map(name_key, names))
         judge, by_agents = self._judge(searched, strays_of(self._db, strategy.id, keys, searched))
         trading = trading_by(self._db, [strategy.id, *map(outside_id, keys)])
@@ -46,9 +46,9 @@ class Edges:
         return replace(edge, agents_other_runs=len(by_agents.difference(run.run_id for run in runs)))
 
     def _keep_current(self) -> None:
-        if families.has_unsorted(self._db):
+        if family_store.has_unsorted(self._db):
             with self._store.write() as transaction:
-                families.sort_runs(transaction)
+                family_store.sort_runs(transaction)
         if (revision := search_revision(self._db)) != self._revision:
             self._judge.cache_clear()
             self._revision = revision

@@ -2,7 +2,10 @@
 
 from peewee import FloatField, IntegerField, TextField
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import (
+    BaseModel,
+    PlainJsonField,
+)
 
 
 class ReviewRow(BaseModel):
@@ -20,7 +23,8 @@ class ReviewRow(BaseModel):
     max_drawdown = FloatField(null=True)
     luck = FloatField(null=True)
     expected_sharpe = FloatField(null=True)
-    record = TextField()
+    #: The whole `Review`. The other columns repeat what lists sort and filter by.
+    record = PlainJsonField()
 
     class Meta:
         table_name = "reviews"

@@ -9,8 +9,8 @@ from forven_tui.core.permissions import Action, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.core.text import name_key
-from forven_tui.evidence import families
-from forven_tui.evidence.owners import name_behind
+from forven_tui.evidence import family_store
+from forven_tui.evidence.family_store import name_in_runs
 from forven_tui.evidence.store import attached_trials, declare_trials, in_groups, read_family, trading_of
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.settings import LearningSettings
@@ -31,7 +31,7 @@ class Reviews:
         self._db = lab_store.own
         self._permissions = permissions
         self._rules = rules
-        self._queue = families.Queue(lab_store, rules, "reviewed")
+        self._queue = family_store.Queue(lab_store, rules, "reviewed")
         self.listing: Listing[Told] = store.review_listing(self._db, lab_store.clock, self._tell)
 
     @property
@@ -50,10 +50,10 @@ class Reviews:
             reviewed = [(family, self._review(family)) for family in group]
             with self._store.write():
                 for family, reviews in reviewed:
-                    is_current = family.changes == families.changes_of(self._db, family.name)
+                    is_current = family.changes == family_store.changes_of(self._db, family.name)
                     current = reviews if is_current else self._review(read_family(self._db, family.name))
                     store.replace_reviews(self._db, family.name, current)
-                    families.mark_done(self._db, family.name, "reviewed")
+                    family_store.mark_done(self._db, family.name, "reviewed")
             done += len(group)
             if progress:
                 progress(Progress("Reviewing", done, len(waiting)))
@@ -66,7 +66,7 @@ class Reviews:
 
     def get(self, strategy: str) -> Review:
         """By its name in the runs, or that of a registered strategy that stands for it, in any letter case."""
-        if review := store.review_named(self._db, name_behind(self._db, strategy) or name_key(strategy)):
+        if review := store.review_named(self._db, name_in_runs(self._db, strategy) or name_key(strategy)):
             return review
         from difflib import get_close_matches
 

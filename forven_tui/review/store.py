@@ -1,6 +1,5 @@
 """Storing and listing verdicts."""
 
-import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -31,48 +30,44 @@ _LISTED = (
     "luck",
     "expected_sharpe",
 )
-_FIELDS = (ReviewRow.name, ReviewRow.forward, ReviewRow.record, *(getattr(ReviewRow, name) for name in _LISTED))
 
 
 def replace_reviews(database: Database, family: str, reviews: Iterable[tuple[str, Review]]) -> None:
-    database.run(ReviewRow.delete().where(ReviewRow.family == family))
+    ReviewRow.delete().where(ReviewRow.family == family).execute(database)
     rows = (
-        (
-            name,
-            each.forward and each.forward.verdict,
-            json.dumps(fields_of(each)),
-            *(getattr(each, key) for key in _LISTED),
-        )
+        {"name": name, "forward": each.forward and each.forward.verdict, "record": fields_of(each)}
+        | {key: getattr(each, key) for key in _LISTED}
         for name, each in reviews
     )
-    database.insert_many(_FIELDS, rows, on_conflict="REPLACE")
+    database.bulk_insert(ReviewRow, rows, "REPLACE")
 
 
 def review_named(database: Database, name: str) -> Review | None:
-    record = database.scalar(ReviewRow.select(ReviewRow.record).where(ReviewRow.name == name))
+    record = ReviewRow.select(ReviewRow.record).where(ReviewRow.name == name).scalar(database)
     return _review(record) if record else None
 
 
 def all_names(database: Database) -> dict[str, str]:
-    return dict(database.rows(ReviewRow.select(ReviewRow.name, ReviewRow.strategy)))
+    return dict(ReviewRow.select(ReviewRow.name, ReviewRow.strategy).tuples().iterator(database))
 
 
 def read_headline(database: Database) -> Headline:
     count = fn.count(SQL("*"))
     tested = ReviewRow.verdict.not_in([Verdict.TOO_GOOD, Verdict.TOO_LITTLE])
     with database.snapshot():
-        verdicts = database.rows(
-            ReviewRow.select(ReviewRow.verdict, count, fn.sum(ReviewRow.runs)).group_by(ReviewRow.verdict)
+        verdicts = dict(
+            ReviewRow.select(ReviewRow.verdict, count).group_by(ReviewRow.verdict).tuples().execute(database)
         )
-        forward: dict[str, int] = dict(
-            database.rows(ReviewRow.select(ReviewRow.forward, count).group_by(ReviewRow.forward))
+        forward = dict(
+            ReviewRow.select(ReviewRow.forward, count).group_by(ReviewRow.forward).tuples().execute(database)
         )
-        families = database.scalar(ReviewRow.select(fn.count(ReviewRow.family.distinct())).where(tested))
-        unnamed = database.scalar(RunDecisionRow.select(count).where(RunDecisionRow.name == ""))
+        runs = ReviewRow.select(fn.sum(ReviewRow.runs)).scalar(database)
+        families = ReviewRow.select(fn.count(ReviewRow.family.distinct())).where(tested).scalar(database)
+        unnamed = RunDecisionRow.select().where(RunDecisionRow.name == "").count(database)
     return Headline(
-        runs=sum(runs for *_, runs in verdicts),
+        runs=runs or 0,
         unnamed=unnamed,
-        verdicts={Verdict(verdict): number for verdict, number, _ in verdicts},
+        verdicts={Verdict(verdict): number for verdict, number in verdicts.items()},
         by_luck=round(MOST_LUCK * families, 2),
         below=forward.get("below", 0),
         losing=forward.get("losing", 0),
@@ -84,7 +79,7 @@ def review_listing(database: Database, clock: Clock, tell: Callable[[Review], To
         database,
         clock,
         select=lambda: ReviewRow.select(ReviewRow.record),
-        build=lambda rows: [tell(_review(record)) for (record,) in rows],
+        build=lambda rows: [tell(_review(row.record)) for row in rows],
         key=ReviewRow.name,
         orders={
             "promise": [Order(ReviewRow.rank), known_first(ReviewRow.sharpe, descending=True), Order(ReviewRow.name)],
@@ -109,12 +104,10 @@ def review_listing(database: Database, clock: Clock, tell: Callable[[Review], To
             "years": Field(Kind.NUMBER, ReviewRow.years),
         },
         flags={"traded": ReviewRow.forward.is_null(False)},
-        raw=True,
     )
 
 
-def _review(record: str) -> Review:
-    stored: dict[str, Any] = json.loads(record)
+def _review(stored: dict[str, Any]) -> Review:
     for name, kind in (
         ("covered", Period),
         ("seen", Period),

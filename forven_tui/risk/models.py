@@ -2,12 +2,15 @@
 
 from peewee import AutoField, TextField
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import (
+    BaseModel,
+    IsoTimeField,
+)
 
 
 class RiskEventRow(BaseModel):
     id = AutoField()
-    created_at = TextField()
+    created_at = IsoTimeField()
     actor = TextField()
     action = TextField()
     detail = TextField()

@@ -22,15 +22,18 @@ from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.files import digest, explained, sync_folder, write_atomically
 from forven_tui.core.kv import read_object, write_value
+from forven_tui.core.models import KeyValue, to_record
 from forven_tui.core.places import (
     FORVEN_DATABASE,
     OWN_DATABASE,
     SETTINGS_FILE,
     short_path,
 )
+from forven_tui.core.stages import Stage
 from forven_tui.core.store import SKILLS_FOLDER, Store, Transaction
-from forven_tui.core.times import iso, parse_time
+from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_object, as_text, dump_json, fields_of, load_json
+from forven_tui.risk.models import RiskEventRow
 from forven_tui.risk.rules import FLATTEN_STARTED, Account, RiskEvent, RiskState
 
 STATE_FILE = "kill-switch.json"
@@ -42,6 +45,7 @@ _TRIP_MARK = "kill-switch.tripped"
 _COPY, _DATABASE_ID = "risk:copy", "lab:database_id"
 #: Where Forven keeps the state, as our formats up to 10 did.
 _OLD_STATE, _OLD_REGIME = "risk_state", "lab:regime"
+_IS_OLD = KeyValue.key.in_((_OLD_STATE, _OLD_REGIME))
 FORVEN_SYSTEM_STATE = "system_state"
 _FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
 _FORVEN_REGIME_LIFE_SECONDS = 300
@@ -114,7 +118,7 @@ def was_in_use(home: Path) -> bool:
 def adopt_old_state(database: Database) -> None:
     """Give a lab of an earlier format its file at once, so that its trip too outlasts the database."""
     home = database.path.parent
-    if not has_state(home) and database.one("SELECT 1 FROM kv WHERE key IN (?, ?)", (_OLD_STATE, _OLD_REGIME)):
+    if not has_state(home) and KeyValue.select().where(_IS_OLD).exists(database):
         with locked(home / STATE_LOCK):
             save(home, load(database))
 
@@ -131,10 +135,10 @@ def record(tx: Transaction, state: RiskState) -> tuple[RiskEvent, ...]:
     """Bring the copy and the history up to `state`, and return the events that were new to them."""
     copy = _read_database(tx.db.connection()).copy
     if events := _since(copy, state):
-        rows = [(iso(event.at), *event[1:]) for event in events]
-        tx.db.run_many("INSERT INTO risk_events (created_at, actor, action, detail) VALUES (?, ?, ?, ?)", rows)
+        rows = ({"created_at": at, "actor": by, "action": action, "detail": text} for at, by, action, text in events)
+        tx.db.bulk_insert(RiskEventRow, rows)
         write_value(tx, _COPY, _encode(replace(state, unrecorded=())))
-        tx.db.run("DELETE FROM kv WHERE key IN (?, ?)", (_OLD_STATE, _OLD_REGIME))
+        KeyValue.delete().where(_IS_OLD).execute(tx.db)
     return events
 
 
@@ -142,12 +146,14 @@ def history(database: Database, limit: int) -> list[RiskEvent]:
     """Newest first."""
     with database.snapshot():
         waiting = load(database).unrecorded
-        query = "SELECT created_at, actor, action, detail FROM risk_events ORDER BY id DESC LIMIT ?"
-        return [*reversed(waiting), *map(_event, database.rows(query, (limit,)))][:limit]
+        rows = RiskEventRow.select().order_by(RiskEventRow.id.desc()).limit(limit).execute(database)
+        return [*reversed(waiting), *(to_record(RiskEvent, row, at=row.created_at) for row in rows)][:limit]
 
 
 def any_strategy_is_live(database: Database) -> bool:
-    return database.one("SELECT 1 FROM strategies WHERE stage = 'live_graduated'") is not None
+    from forven_tui.strategies.models import StrategyRow  # most checks need no other subject
+
+    return bool(StrategyRow.select().where(StrategyRow.stage == Stage.LIVE).exists(database))
 
 
 def from_forvens_shape(stored: dict[str, Any]) -> RiskState:
@@ -249,6 +255,7 @@ def _since(copy: RiskState | None, state: RiskState) -> tuple[RiskEvent, ...]:
 
 def _read_database(connection: sqlite3.Connection) -> _InDatabase:
     keys = (_DATABASE_ID, _COPY, _OLD_STATE, _OLD_REGIME)
+    # SQL text, since `load_in_haste` has only a bare connection.
     rows = connection.execute("SELECT key, value FROM kv WHERE key IN (?, ?, ?, ?)", keys).fetchall()
     values = {key: load_json(value) for key, value in rows}
     old = replace(from_forvens_shape(as_object(values.get(_OLD_STATE))), regime=values.get(_OLD_REGIME))
@@ -289,8 +296,8 @@ def risk_state(store: Store) -> RiskState:
         return load(store.own)
     forven = store.source
     state = from_forvens_shape(read_object(forven, _OLD_STATE))
-    stored = forven.rows("SELECT value FROM kv WHERE key IN (?, ?)", (_OLD_STATE, FORVEN_SYSTEM_STATE))
-    is_whole = all(isinstance(load_json(value), dict) for (value,) in stored)
+    stored = KeyValue.select(KeyValue.value).where(KeyValue.key.in_((_OLD_STATE, FORVEN_SYSTEM_STATE)))
+    is_whole = all(isinstance(value, dict) for value in list(stored.scalars(forven)))
     return replace(
         state,
         paused=bool(read_object(forven, FORVEN_SYSTEM_STATE).get("paused")),

@@ -1,5 +1,7 @@
 """Backtest runs, and what learning made of each."""
 
+import json
+
 from peewee import (
     SQL,
     AutoField,
@@ -13,7 +15,21 @@ from peewee import (
     fn,
 )
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import (
+    BaseModel,
+    IsoTimeField,
+    JsonTextField,
+    PlainJsonField,
+)
+
+_encode_params = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
+
+
+class ParamsField(PlainJsonField):
+    """A run's settings with their keys sorted, so that equal settings are equal text."""
+
+    def db_value(self, value: object) -> str:
+        return _encode_params(value) if value else "{}"
 
 
 class RunRow(BaseModel):
@@ -25,9 +41,9 @@ class RunRow(BaseModel):
     asset = TextField(null=True)
     timeframe = TextField(null=True)
     regime = TextField(null=True)
-    start = TextField(column_name="start_at", null=True)
-    end = TextField(column_name="end_at", null=True)
-    params = TextField(constraints=[Default("'{}'")])
+    start = IsoTimeField(column_name="start_at", null=True)
+    end = IsoTimeField(column_name="end_at", null=True)
+    params = ParamsField(constraints=[Default("'{}'")])
     trades = IntegerField(null=True)
     sharpe = FloatField(null=True)
     daily_sharpe = FloatField(null=True)
@@ -47,10 +63,12 @@ class RunRow(BaseModel):
     smoothing = FloatField(null=True)
     #: Computed by SQLite: the daily Sharpe ratio, else the stated one.
     effective_sharpe = FloatField(null=True, constraints=[SQL("GENERATED ALWAYS AS (coalesce(daily_sharpe, sharpe))")])
+    #: See `identity.anchor`.
     anchor = FloatField(null=True)
-    file_labels = TextField(constraints=[Default("'{}'")])
+    #: What the files state where the user's labels stand over them.
+    file_labels = JsonTextField(constraints=[Default("'{}'")])
     source = TextField()
-    recorded_at = TextField()
+    recorded_at = IsoTimeField()
     fingerprint = TextField()
     revision = IntegerField()
     note = TextField(constraints=[Default("''")])
@@ -72,6 +90,8 @@ RunRow.add_index(RunRow.source, where=fn.coalesce(RunRow.strategy, RunRow.name_h
 
 
 class SeriesRow(BaseModel):
+    """A run's long parts, as `series.pack_series` packs them."""
+
     run_id = IntegerField(primary_key=True)
     trade_returns = BlobField()
     equity = BlobField()
@@ -84,6 +104,8 @@ class SeriesRow(BaseModel):
 
 
 class RunDecisionRow(BaseModel):
+    """The family that a run was sorted into, and what learning decided about it once it was judged."""
+
     run_id = IntegerField(primary_key=True)
     family = TextField()
     #: Its strategy's name, as `name_key` spells it.
@@ -101,6 +123,8 @@ RunDecisionRow.add_index(RunDecisionRow.name, RunDecisionRow.family, name="run_d
 
 
 class PatternRun(BaseModel):
+    """A run that counts for or against a pattern."""
+
     pattern = TextField()
     run_id = IntegerField()
     side = TextField()
@@ -132,7 +156,7 @@ class RunFile(BaseModel):
     signature = TextField()
     #: Why it is not a result, or else what the user should check.
     remark = TextField()
-    #: JSON: each run's id, and its figures as this file states them.
+    #: JSON without spaces: each run's id, and its figures as this file states them.
     runs = TextField()
 
     class Meta:

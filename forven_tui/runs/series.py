@@ -1,15 +1,17 @@
-"""The long parts of a run, and the figures worked out from them.
+"""The long parts of a run, the figures worked out from them, and how they are packed for storage.
 
 These run once per trade or bar of every file, so they stay within the interpreter's own loops.
 """
 
+import json
 import math
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate
 from operator import mul, sub, truediv
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from forven_tui.core.periods import DAYS_A_YEAR, Period
 from forven_tui.core.times import SECONDS_PER_DAY
@@ -18,6 +20,13 @@ EPOCH_DAY = date(1970, 1, 1).toordinal()
 _TRADING_DAYS = 252
 _FEWEST_DAYS = 3
 _FEWEST_WEEKS = 4
+
+#: In the order of the fields of `RunSeries`.
+PackedSeries = tuple[bytes, ...]
+
+BYTES_A_VALUE = 8
+#: The `struct` codes of a trade list's columns, with tags as their number in its heading.
+_TRADE_CODES = "dIddff"
 
 
 class TradeTags(NamedTuple):
@@ -129,3 +138,51 @@ def smoothing_of(daily_returns: Sequence[float]) -> float | None:
     weeks = [*map(sum, zip(*[iter(daily_returns)] * 7, strict=False))]
     weekly = deviation_of(weeks) if len(weeks) >= _FEWEST_WEEKS else None
     return max(1.0, (weekly or 0.0) / math.sqrt(7) / daily)
+
+
+def pack_series(series: RunSeries) -> PackedSeries:
+    curves = map(_pack, (series.trade_returns, series.equity, series.equity_times))
+    return *curves, _pack(series.daily_returns, "f"), _pack_trades(series.trades)
+
+
+def unpack_series(packed: Sequence[bytes]) -> RunSeries:
+    returns, equity, times, daily, trades = packed
+    return RunSeries(_unpack(returns), _unpack(equity), _unpack(times), unpack_days(daily), unpack_trades(trades))
+
+
+def unpack_days(packed: bytes) -> Sequence[float]:
+    return _unpack(packed, "f")
+
+
+def unpack_trades(packed: bytes) -> TradeList:
+    if not packed:
+        return TradeList()
+    heading, _, body = packed.partition(b"\n")
+    sizes, tags = json.loads(heading)
+    columns: list[Any] = []
+    start = 0
+    for code, size in zip(_TRADE_CODES, sizes, strict=True):
+        columns.append(_unpack(body[start : start + size], code))
+        start += size
+    columns[1] = [*map([*map(tuple, tags)].__getitem__, columns[1])]
+    return TradeList(*columns)
+
+
+def _pack_trades(trades: TradeList) -> bytes:
+    """A line of JSON with the columns' sizes and the distinct tags, then the columns: 36 bytes a trade."""
+    if not trades:
+        return b""
+    numbers = {tags: number for number, tags in enumerate(dict.fromkeys(trades.tags))}
+    columns = [*map(_pack, (trades.profits, [*map(numbers.__getitem__, trades.tags)], *trades[2:]), _TRADE_CODES)]
+    return b"".join((json.dumps([[*map(len, columns)], [*numbers]]).encode(), b"\n", *columns))
+
+
+def _pack(values: Sequence[float], code: str = "d") -> bytes:
+    try:
+        return struct.pack(f"<{len(values)}{code}", *values)
+    except OverflowError:
+        return b""
+
+
+def _unpack(packed: bytes, code: str = "d") -> Sequence[Any]:
+    return struct.unpack(f"<{len(packed) // struct.calcsize(code)}{code}", packed)

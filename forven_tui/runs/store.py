@@ -1,37 +1,94 @@
-"""Reading runs, each with what learning made of it."""
+"""Reading runs with what learning made of each, and remembering what each result file held."""
 
 import json
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from sqlite3 import Row
+from typing import Any, NamedTuple
 
-from peewee import SQL, fn
+from peewee import JOIN, SQL, Table, fn
 
-from forven_tui.core.conditions import GIVEN, Field, Node, any_of, bound, contains, equals
-from forven_tui.core.database import Database, Tuple
+from forven_tui import __version__
+from forven_tui.core.conditions import Field, Node, among, any_of, bound, contains, equals
+from forven_tui.core.database import Database
 from forven_tui.core.filters import Kind, parse_filter
 from forven_tui.core.listing import Query
 from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.prepared import PreparedQuery, list_param, param, stored_rows
+from forven_tui.core.store import Transaction
 from forven_tui.core.times import Clock
-from forven_tui.runs.models import PatternRun, RunDecisionRow, RunRow
-from forven_tui.runs.records import Run, RunDetail
-from forven_tui.runs.rows import FIGURE_COLUMNS, PackedSeries, figures_of, unpack_days, unpack_series, unpack_trades
-from forven_tui.runs.series import RunSeries, TradeList
+from forven_tui.runs.models import PatternRun, RunDecisionRow, RunFile, RunRow, SeriesRow
+from forven_tui.runs.records import FIGURE_NAMES, FREQTRADE, Run, RunDetail, RunFigures
+from forven_tui.runs.series import PackedSeries, RunSeries, TradeList, unpack_days, unpack_series, unpack_trades
 
-_BY_IDS = f"""
-    SELECT {", ".join(f"runs.{column}" for column in FIGURE_COLUMNS)},
-        id, source, recorded_at, fingerprint, revision, note, excluded, has_trade_returns, has_equity,
-        judged.family, decision, counted, reason
-    FROM runs LEFT JOIN run_decisions AS judged ON run_id = id
-    WHERE id IN {GIVEN}
-"""
-_PATTERN_FIELDS = {"pattern": None, "for": "for", "against": "against"}
+FIGURE_FIELDS = tuple(getattr(RunRow, name) for name in FIGURE_NAMES)
+#: In the order of `PackedSeries`.
+SERIES_FIELDS = (
+    SeriesRow.trade_returns,
+    SeriesRow.equity,
+    SeriesRow.equity_times,
+    SeriesRow.daily_returns,
+    SeriesRow.trades,
+)
+#: The figures that are stored as text.
+_ENCODED = (RunRow.start, RunRow.end, RunRow.params)
 _NAME = fn.coalesce(RunRow.strategy, RunRow.name_hint)
+_IS_NAMELESS_CELL = _NAME.is_null() & (RunRow.params != {})
+_PATTERN_FIELDS = {"pattern": None, "for": "for", "against": "against"}
+#: Its model is in `strategies`, which builds on runs.
+_STRATEGY_RUNS = Table("strategy_runs", ("strategy_id", "run_id", "role"))
+
+# An import or a review runs these for each run or file.
+_BY_IDS = PreparedQuery(
+    RunRow.select(
+        *FIGURE_FIELDS,
+        *(RunRow.id, RunRow.source, RunRow.recorded_at, RunRow.fingerprint, RunRow.revision, RunRow.note),
+        *(RunRow.excluded, RunRow.has_trade_returns, RunRow.has_equity),
+        RunDecisionRow.family.alias("judged_family"),
+        *(RunDecisionRow.decision, RunDecisionRow.counted, RunDecisionRow.reason),
+    )
+    .join(RunDecisionRow, JOIN.LEFT_OUTER, on=RunDecisionRow.run_id == RunRow.id)
+    .where(RunRow.id.in_(list_param("ids")))
+)
+_SERIES = PreparedQuery(SeriesRow.select(*SERIES_FIELDS).where(SeriesRow.run_id == param("run_id")))
+_DAILY_RETURNS = PreparedQuery(SeriesRow.select(SeriesRow.daily_returns).where(SeriesRow.run_id == param("run_id")))
+_TRADES = PreparedQuery(SeriesRow.select(SeriesRow.trades).where(SeriesRow.run_id == param("run_id")))
+_IS_THAT_FILE = (RunFile.path == param("path")) & (RunFile.signature == param("signature"))
+_FILE = PreparedQuery(RunFile.select(RunFile.remark, RunFile.runs).where(_IS_THAT_FILE))
+_HAS_FILE = PreparedQuery(RunFile.select(SQL("1")).where(_IS_THAT_FILE))
+
+
+def figures_of(values: Iterable[Any]) -> dict[str, Any]:
+    """The fields of `RunFigures`, from stored values that begin with `FIGURE_FIELDS`."""
+    figures = dict(zip(FIGURE_NAMES, values, strict=False))
+    for field in _ENCODED:
+        figures[field.name] = field.python_value(figures[field.name])
+    return figures
 
 
 def runs_by_id(database: Database, ids: Iterable[int]) -> dict[int, Run]:
-    return {run.id: run for run in map(_run, database.rows(_BY_IDS, (json.dumps([*ids]),)))}
+    return {run.id: run for run in map(_run, _BY_IDS.iterator(database, ids=ids))}
+
+
+def _run(row: Row) -> Run:
+    return Run(
+        **figures_of(row),
+        id=row["id"],
+        source=row["source"],
+        recorded_at=datetime.fromisoformat(row["recorded_at"]),
+        fingerprint=row["fingerprint"],
+        revision=row["revision"],
+        note=row["note"],
+        excluded=bool(row["excluded"]),
+        has_trade_returns=bool(row["has_trade_returns"]),
+        has_equity=bool(row["has_equity"]),
+        judged_family=row["judged_family"] or None,
+        counted=None if row["decision"] is None else bool(row["counted"]),
+        reason=row["reason"] or "",
+    )
 
 
 def series_of_run(database: Database, run_id: int) -> RunSeries:
@@ -39,26 +96,32 @@ def series_of_run(database: Database, run_id: int) -> RunSeries:
 
 
 def packed_series_of(database: Database, run_id: int) -> PackedSeries:
-    query = "SELECT trade_returns, equity, equity_times, daily_returns, trades FROM run_series WHERE run_id = ?"
-    return database.one(query, (run_id,)) or (b"",) * 5
+    return tuple(_SERIES.execute(database, run_id=run_id).fetchone() or [b""] * len(SERIES_FIELDS))
 
 
 def daily_returns_of(database: Database, run_id: int) -> Sequence[float]:
-    return unpack_days(database.scalar("SELECT daily_returns FROM run_series WHERE run_id = ?", (run_id,)) or b"")
+    return unpack_days(_DAILY_RETURNS.scalar(database, run_id=run_id) or b"")
 
 
 def trades_of(database: Database, run_id: int) -> TradeList:
-    return unpack_trades(database.scalar("SELECT trades FROM run_series WHERE run_id = ?", (run_id,)) or b"")
+    return unpack_trades(_TRADES.scalar(database, run_id=run_id) or b"")
+
+
+def patterns_of(database: Database, run_id: int) -> tuple[tuple[str, Any], ...]:
+    """Each pattern that the run bears on, with its side."""
+    query = PatternRun.select(PatternRun.pattern, PatternRun.side).where(PatternRun.run_id == run_id)
+    return tuple(query.order_by(PatternRun.pattern).tuples().execute(database))
 
 
 def run_detail(database: Database, run_id: int) -> RunDetail | None:
+    links: Node = _STRATEGY_RUNS
+    attached = links.select(links.strategy_id, links.role).where(links.run_id == run_id).order_by(links.strategy_id)
     with database.snapshot():
         run = runs_by_id(database, [run_id]).get(run_id)
         if run is None:
             return None
-        patterns = database.rows("SELECT pattern, side FROM pattern_runs WHERE run_id = ? ORDER BY 1", (run_id,))
-        attached = database.rows("SELECT strategy_id, role FROM strategy_runs WHERE run_id = ? ORDER BY 1", (run_id,))
-        return RunDetail(run, series_of_run(database, run_id), tuple(patterns), tuple(attached))
+        strategies = tuple(attached.tuples().execute(database))
+        return RunDetail(run, series_of_run(database, run_id), patterns_of(database, run_id), strategies)
 
 
 class _RunListing(SqlListing[Run]):
@@ -71,20 +134,20 @@ class _RunListing(SqlListing[Run]):
             side = PatternRun.select(PatternRun.side).where(
                 PatternRun.pattern == bound(*names), PatternRun.run_id == RunRow.id
             )
-        return super()._matching(query).select_extend(side)
+        return super()._matching(query).select_extend(side.alias("side"))
 
 
 def run_listing(database: Database, clock: Clock) -> SqlListing[Run]:
-    def build(rows: list[Tuple]) -> list[Run]:
-        runs = runs_by_id(database, (run_id for run_id, _ in rows))
-        return [replace(runs[run_id], side=side) if side else runs[run_id] for run_id, side in rows]
+    def build(rows: list[dict[str, Any]]) -> list[Run]:
+        runs = runs_by_id(database, (row["id"] for row in rows))
+        return [replace(runs[row["id"]], side=row["side"]) if row["side"] else runs[row["id"]] for row in rows]
 
     counted = _judged(RunDecisionRow.counted == 1)
     return _RunListing(
         database,
         clock,
         # Sorting carries only ids. The rows of the page are fetched afterwards.
-        select=lambda: RunRow.select(RunRow.id),
+        select=lambda: RunRow.select(RunRow.id).dicts(),
         build=build,
         key=RunRow.id,
         orders={
@@ -124,7 +187,6 @@ def run_listing(database: Database, clock: Clock) -> SqlListing[Run]:
             "noted": RunRow.note != "",
             "equity": RunRow.has_equity == 1,
         },
-        raw=True,
     )
 
 
@@ -146,21 +208,74 @@ def _in_pattern(side: str | None, pattern: str) -> Node:
     return RunRow.id.in_(runs.where(PatternRun.side == side) if side else runs)
 
 
-def _run(row: Tuple) -> Run:
-    run_id, source, recorded_at, fingerprint, revision, note, excluded, has_returns, has_equity = row[-13:-4]
-    family, decision, counted, reason = row[-4:]
-    return Run(
-        **figures_of(row),
-        id=run_id,
-        source=source,
-        recorded_at=datetime.fromisoformat(recorded_at),
-        fingerprint=fingerprint,
-        revision=revision,
-        note=note,
-        excluded=bool(excluded),
-        has_trade_returns=bool(has_returns),
-        has_equity=bool(has_equity),
-        judged_family=family or None,
-        counted=None if decision is None else bool(counted),
-        reason=reason or "",
+# Sweeps that name no strategy, and the runs that may give them a name.
+
+#: A source alone does not tell one import from another: it may be standard input, or a file written anew.
+Sweep = tuple[str, str]
+
+
+def nameless_runs(database: Database) -> dict[int, Sweep]:
+    query = RunRow.select(RunRow.id, RunRow.source, RunRow.recorded_at).where(_IS_NAMELESS_CELL)
+    return {row["id"]: (row["source"], row["recorded_at"]) for row in stored_rows(database, query)}
+
+
+def strategies_and_sources(database: Database, run_ids: Iterable[int]) -> list[tuple[str, str]]:
+    query = RunRow.select(RunRow.strategy, RunRow.source).where(
+        among(RunRow.id, run_ids), RunRow.strategy.is_null(False)
     )
+    return list(query.distinct().tuples().execute(database))
+
+
+def named_epochs(database: Database, sources: Iterable[str]) -> list[tuple[Sweep, str]]:
+    """The strategies that freqtrade's runs from these sources name."""
+    query = RunRow.select(RunRow.source, RunRow.recorded_at, RunRow.strategy).where(
+        among(RunRow.source, sources), RunRow.tool == FREQTRADE, RunRow.strategy.is_null(False)
+    )
+    return [((row["source"], row["recorded_at"]), row["strategy"]) for row in stored_rows(database, query.distinct())]
+
+
+def run_settings(database: Database, *, named: bool) -> Iterator[Row]:
+    """Of the named runs, or else of the nameless ones that state no trades."""
+    figures = (RunRow.tool, RunRow.params, RunRow.source, RunRow.recorded_at, RunRow.sharpe, RunRow.total_return)
+    condition = _NAME.is_null(False) if named else _IS_NAMELESS_CELL & RunRow.trades.is_null()
+    return stored_rows(database, RunRow.select(*figures, _NAME.alias("name")).where(condition))
+
+
+# What each result file held when it was last read.
+
+
+class ReadFile(NamedTuple):
+    #: With no runs, why it is not a result. Otherwise what the user should check, if anything.
+    remark: str
+    run_ids: Sequence[int]
+    runs: Sequence[RunFigures]
+
+
+def recall_file(database: Database, path: str, signature: str) -> ReadFile | None:
+    """None unless the file is as it was."""
+    row = _FILE.execute(database, **_file_key(path, signature)).fetchone()
+    if row is None:
+        return None
+    ids, runs = json.loads(row["runs"])
+    return ReadFile(row["remark"], ids, [RunFigures(**figures_of(values)) for values in runs])
+
+
+def is_unchanged(database: Database, path: str, signature: str) -> bool:
+    return _HAS_FILE.scalar(database, **_file_key(path, signature)) is not None
+
+
+def remember_file(transaction: Transaction, path: str, signature: str, read: ReadFile) -> None:
+    runs = json.dumps([read.run_ids, [*map(_stored_figures, read.runs)]], separators=(",", ":"))
+    RunFile.replace(**_file_key(path, signature), remark=read.remark, runs=runs).execute(transaction.db)
+
+
+def _file_key(path: str, signature: str) -> dict[str, Any]:
+    """Another release may read the same file differently."""
+    return {"path": os.fsencode(path), "signature": f"{__version__} {signature}"}
+
+
+def _stored_figures(run: RunFigures) -> list[Any]:
+    figures = run.figures()
+    for field in _ENCODED:
+        figures[field.name] = field.db_value(figures[field.name])
+    return list(figures.values())

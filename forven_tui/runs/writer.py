@@ -4,11 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from sqlite3 import Row
 from typing import Any, NamedTuple
 
+from peewee import fn
+
+from forven_tui.core.conditions import Node
+from forven_tui.core.prepared import PreparedQuery, param
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso, parse_time
-from forven_tui.core.values import dump_json
 from forven_tui.runs.derived import completed, merged
 from forven_tui.runs.identity import (
     additions,
@@ -19,27 +23,53 @@ from forven_tui.runs.identity import (
     is_same_run,
     margin,
 )
+from forven_tui.runs.models import RunForm, RunRow, SeriesRow
 from forven_tui.runs.records import FREQTRADE, RunFigures, gaps_filled, is_agents
-from forven_tui.runs.rows import FIGURE_COLUMNS, PackedSeries, figure_values, figures_of, pack_series, unpack_series
-from forven_tui.runs.store import packed_series_of
+from forven_tui.runs.series import PackedSeries, pack_series, unpack_series
+from forven_tui.runs.store import FIGURE_FIELDS, SERIES_FIELDS, figures_of, packed_series_of
 
-_SELECT = f"SELECT {', '.join(FIGURE_COLUMNS)}, outdated, id, file_labels FROM runs"
-# Limited, since a sweep can hold thousands of runs that never traded. The last two lines only spare
-# `is_same_run` the plain cases: another name, or statistics that begin on another day.
-_LOOK_ALIKES = f"""
-    {_SELECT} WHERE id IN (SELECT id FROM runs WHERE trades IS ?1 AND COLUMN BETWEEN ?2 AND ?3 LIMIT 32)
-    AND (file_labels != '{{}}' OR coalesce(strategy = ?4 COLLATE NOCASE, 1))
-    AND (total_return IS NULL OR coalesce(substr(start_at, 1, 10) = ?5, 1))
-"""
-_PLATEAU = f"{_SELECT} WHERE trades IS ? AND anchor BETWEEN ? AND ? AND tool = '{FREQTRADE}'"
-_OUTDATED = f"{_SELECT} WHERE outdated AND trades IS ? AND sharpe IS ? LIMIT 200"
 _MANY_RUNS = 5000
 #: The one key of `file_labels` that is not the name of a label.
 _CORRECTED = "corrected"
-_CHANGING = (*FIGURE_COLUMNS, "anchor", "file_labels", "outdated", "revision")
-_NEW = (*_CHANGING, "id", "source", "recorded_at", "fingerprint", "has_trade_returns", "has_equity")
-_INSERT = f"INSERT INTO runs ({', '.join(_NEW)}) VALUES ({', '.join('?' * len(_NEW))})"
-_UPDATE = f"UPDATE runs SET {', '.join(f'{column} = ?' for column in _CHANGING)} WHERE id = ?"
+
+
+def _stored_runs(*conditions: Node) -> Node:
+    return RunRow.select(*FIGURE_FIELDS, RunRow.id, RunRow.outdated, RunRow.file_labels).where(*conditions)
+
+
+def _is_near(figure: Node) -> Node:
+    return (RunRow.trades >> param("trades")) & figure.between(param("low"), param("high"))
+
+
+def _look_alikes(figure: Node) -> PreparedQuery:
+    # Limited, since a sweep can hold thousands of runs that never traded.
+    near = RunRow.id.in_(RunRow.select(RunRow.id).where(_is_near(figure)).limit(32))
+    # These only spare `is_same_run` the plain cases: another name, or statistics that begin on another day.
+    same_name = (RunRow.file_labels != {}) | fn.coalesce(RunRow.strategy == param("strategy").collate("NOCASE"), 1)
+    same_day = RunRow.total_return.is_null() | fn.coalesce(fn.substr(RunRow.start, 1, 10) == param("day"), 1)
+    return PreparedQuery(_stored_runs(near, same_name, same_day))
+
+
+def _params_for(*fields: Node) -> dict[Node, Node]:
+    return {field: param(field.name, field.db_value) for field in fields}
+
+
+# An import runs these for each run.
+_RUN_OF_FORM = PreparedQuery(RunForm.select(RunForm.run_id).where(RunForm.fingerprint == param("fingerprint")))
+_BY_ID = PreparedQuery(_stored_runs(RunRow.id == param("id")))
+_SOURCE = PreparedQuery(RunRow.select(RunRow.source).where(RunRow.id == param("id")))
+_LIKE_ANCHOR = _look_alikes(RunRow.anchor)
+_LIKE_BEST_TRADE = _look_alikes(RunRow.best_trade)
+_PLATEAU = PreparedQuery(_stored_runs(_is_near(RunRow.anchor), RunRow.tool == FREQTRADE))
+_OUTDATED = PreparedQuery(
+    _stored_runs(RunRow.outdated, RunRow.trades >> param("trades"), RunRow.sharpe >> param("sharpe")).limit(200)
+)
+_REWRITE = PreparedQuery(
+    RunRow.update(
+        _params_for(*FIGURE_FIELDS, RunRow.anchor, RunRow.file_labels, RunRow.outdated, RunRow.revision)
+    ).where(RunRow.id == param("id"))
+)
+_SAVE_SERIES = PreparedQuery(SeriesRow.replace(_params_for(SeriesRow.run_id, *SERIES_FIELDS)))
 
 
 class Arrival(NamedTuple):
@@ -57,7 +87,7 @@ class Placed(NamedTuple):
     changed: bool = False
 
 
-class _Kept(NamedTuple):
+class _StoredRun(NamedTuple):
     id: int
     #: As its files state it.
     stated: RunFigures
@@ -67,7 +97,7 @@ class _Kept(NamedTuple):
     corrected: frozenset[str] = frozenset()
     outdated: bool = False
 
-    def filled(self, labels: Mapping[str, Any]) -> "_Kept":
+    def filled(self, labels: Mapping[str, Any]) -> "_StoredRun":
         gaps = {name: value for name, value in gaps_filled(self.stated, labels).items() if name not in self.corrected}
         return self._replace(labels=self.labels | gaps)
 
@@ -76,10 +106,10 @@ class RunWriter:
     def __init__(self, transaction: Transaction) -> None:
         self._db = transaction.db
         self._now = iso(transaction.now)
-        self._last_id: int = self._db.scalar("SELECT coalesce(max(id), 0) FROM runs")
-        self._revision: int = self._db.scalar("SELECT coalesce(max(revision), 0) FROM runs")
-        self._has_outdated = self._db.one("SELECT 1 FROM runs WHERE outdated") is not None
-        self._plateaus: dict[tuple[object, ...], tuple[list[str], dict[tuple[object, ...], list[_Kept]]]] = {}
+        self._last_id: int = RunRow.select(fn.max(RunRow.id)).scalar(self._db) or 0
+        self._revision: int = RunRow.select(fn.max(RunRow.revision)).scalar(self._db) or 0
+        self._has_outdated = RunRow.select(RunRow.id).where(RunRow.outdated).exists(self._db)
+        self._plateaus: dict[tuple[object, ...], tuple[list[str], dict[tuple[object, ...], list[_StoredRun]]]] = {}
 
     def add_file(
         self, source: str, arrivals: Sequence[Arrival], series: Iterator[PackedSeries], labels: Mapping[str, Any]
@@ -90,11 +120,11 @@ class RunWriter:
         """
         if len(arrivals) > _MANY_RUNS:
             # Or the indexes outgrow the cache, and each run costs a page written. The next transaction resets it.
-            self._db.run(f"PRAGMA cache_size = -{len(arrivals) // 4}")
+            self._db.cache_size = -(len(arrivals) // 4)
         self._plateaus.clear()
         placed: dict[str, Placed] = {}
         taken: set[int] = set()
-        rows, results = [], []
+        new_runs, results = [], []
         for arrival in arrivals:
             packed = next(series)
             if twin := placed.get(arrival.fingerprint):
@@ -107,50 +137,53 @@ class RunWriter:
             else:
                 self._last_id += 1
                 result = Placed(self._last_id, is_new=True)
-                kept = _Kept(result.run_id, arrival.figures, gaps_filled(arrival.figures, labels))
-                rest = (kept.id, source, self._now, arrival.fingerprint, bool(packed[0]), bool(packed[1]))
-                rows.append((*self._values(kept), *rest))
+                kept = _StoredRun(result.run_id, arrival.figures, gaps_filled(arrival.figures, labels))
+                new_runs.append((kept, self._next_revision(), arrival.fingerprint, _has_series(packed)))
                 if any(packed):
                     self._save_series(kept.id, packed)
             placed[arrival.fingerprint] = result
             results.append(result)
-        self._db.run_many(_INSERT, rows)
-        forms = sorted((fingerprint, result.run_id) for fingerprint, result in placed.items())
-        self._db.run_many("INSERT OR IGNORE INTO run_forms VALUES (?, ?)", forms)
+        origin = {"source": source, "recorded_at": self._now}
+        rows = (
+            {**_columns(kept, revision), **origin, **has_series, "fingerprint": fingerprint}
+            for kept, revision, fingerprint, has_series in new_runs
+        )
+        self._db.bulk_insert(RunRow, rows)
+        forms = ({"fingerprint": each, "run_id": placed[each].run_id} for each in sorted(placed))
+        self._db.bulk_insert(RunForm, forms, "IGNORE")
         return results
 
     def fill_labels(self, run_id: int, labels: Mapping[str, Any]) -> bool:
         """Label a run where its files are silent. Returns whether that changed it."""
-        kept = self._kept(run_id)
+        kept = self._get(run_id)
         return self._rewrite(kept, kept.filled(labels))
 
     def set_labels(self, run_id: int, labels: Mapping[str, Any]) -> bool:
         """Label a run whatever its files say. An empty label gives the files' back."""
-        kept = self._kept(run_id)
+        kept = self._get(run_id)
         given = {name: value for name, value in (kept.labels | dict(labels)).items() if value}
         corrected = kept.corrected.union(labels).intersection(given)
         return self._rewrite(kept, kept._replace(labels=given, corrected=corrected))
 
     def hint_name(self, run_id: int, name: str) -> bool:
-        kept = self._kept(run_id)
+        kept = self._get(run_id)
         return self._rewrite(kept, kept._replace(stated=replace(kept.stated, name_hint=name)))
 
     def set_excluded(self, run_id: int, excluded: bool) -> bool:
-        self._revision += 1
-        query = "UPDATE runs SET excluded = ?1, revision = ?2 WHERE id = ?3 AND excluded != ?1"
-        return bool(self._db.run(query, (excluded, self._revision, run_id)))
+        update = RunRow.update(excluded=excluded, revision=self._next_revision())
+        return bool(update.where(RunRow.id == run_id, RunRow.excluded != excluded).execute(self._db))
 
     def set_note(self, run_id: int, note: str) -> None:
-        self._db.run("UPDATE runs SET note = ? WHERE id = ?", (note, run_id))
+        RunRow.update(note=note).where(RunRow.id == run_id).execute(self._db)
 
-    def _find(self, arrival: Arrival, taken: set[int]) -> _Kept | None:
+    def _find(self, arrival: Arrival, taken: set[int]) -> _StoredRun | None:
         run = arrival.figures
         if kept := self._with_form(arrival.fingerprint):
             return kept
         if arrival.exported_as and (kept := self._with_form(arrival.exported_as)) and figures_agree(kept.stated, run):
             return kept
-        for row in self._db.rows(_OUTDATED, (run.trades, run.sharpe)) if self._has_outdated else ():
-            if row[-2] not in taken and is_read_again((kept := _kept(row)).stated, run):
+        for row in self._rows(_OUTDATED, trades=run.trades, sharpe=run.sharpe) if self._has_outdated else ():
+            if row["id"] not in taken and is_read_again((kept := _stored_run(row)).stated, run):
                 return kept
         figure = anchor(run)
         if figure is None:
@@ -158,22 +191,20 @@ class RunWriter:
         if run.tool == FREQTRADE and (kept := self._epoch_like(run, figure, taken)):
             return kept
         # A list of trades and the statistics of its run share only their best and worst trades.
-        searches = [("best_trade", figure)] if run.is_trade_list else [("anchor", figure), ("anchor", run.best_trade)]
+        query, figures = (_LIKE_BEST_TRADE, [figure]) if run.is_trade_list else (_LIKE_ANCHOR, [figure, run.best_trade])
         day = run.start.date().isoformat() if run.start and not run.is_trade_list else None
-        for column, near in searches:
+        for near in figures:
             if near is not None:
-                bounds = (run.trades, near - margin(near), near + margin(near))
-                for row in self._db.rows(_LOOK_ALIKES.replace("COLUMN", column), (*bounds, run.strategy, day)):
-                    if row[-2] not in taken and is_same_run((kept := _kept(row)).stated, run):
+                for row in self._rows(query, **_around(near), trades=run.trades, strategy=run.strategy, day=day):
+                    if row["id"] not in taken and is_same_run((kept := _stored_run(row)).stated, run):
                         return kept
         return None
 
-    def _epoch_like(self, run: RunFigures, figure: float, taken: set[int]) -> _Kept | None:
+    def _epoch_like(self, run: RunFigures, figure: float, taken: set[int]) -> _StoredRun | None:
         """Many epochs of a hyperopt can have one result, and then only their settings tell them apart."""
         key = (run.trades, round(figure, 6), *run.params)
         if key not in self._plateaus:
-            bounds = (run.trades, figure - margin(figure), figure + margin(figure))
-            alike = [*map(_kept, self._db.rows(_PLATEAU, bounds))]
+            alike = [*map(_stored_run, self._rows(_PLATEAU, **_around(figure), trades=run.trades))]
             names = sorted(set(run.params).intersection(*(each.stated.params for each in alike)))
             self._plateaus[key] = names, defaultdict(list)
             for each in alike:
@@ -182,17 +213,20 @@ class RunWriter:
         found = by_values.get(tuple(map(run.params.get, names)), ())
         return next((each for each in found if each.id not in taken and is_same_run(each.stated, run)), None)
 
-    def _with_form(self, fingerprint: str) -> _Kept | None:
-        run_id = self._db.scalar("SELECT run_id FROM run_forms WHERE fingerprint = ?", (fingerprint,))
-        return self._kept(run_id) if run_id else None
+    def _with_form(self, fingerprint: str) -> _StoredRun | None:
+        run_id = _RUN_OF_FORM.scalar(self._db, fingerprint=fingerprint)
+        return self._get(run_id) if run_id else None
 
     def _source_of(self, run_id: int) -> str:
-        return str(self._db.scalar("SELECT source FROM runs WHERE id = ?", (run_id,)))
+        return str(_SOURCE.scalar(self._db, id=run_id))
 
-    def _kept(self, run_id: int) -> _Kept:
-        return _kept(self._db.rows(f"{_SELECT} WHERE id = ?", (run_id,))[0])
+    def _get(self, run_id: int) -> _StoredRun:
+        return _stored_run(self._rows(_BY_ID, id=run_id)[0])
 
-    def _complete(self, kept: _Kept, arrival: Arrival, packed: PackedSeries, labels: Mapping[str, Any]) -> bool:
+    def _rows(self, query: PreparedQuery, **values: object) -> list[Row]:
+        return query.execute(self._db, **values).fetchall()
+
+    def _complete(self, kept: _StoredRun, arrival: Arrival, packed: PackedSeries, labels: Mapping[str, Any]) -> bool:
         # An export holds labels that the user or learning gave, which must not pass for a file's.
         if arrival.exported_as:
             return self._rewrite(kept, kept.filled(labels))
@@ -210,34 +244,52 @@ class RunWriter:
             stated = replace(stated, **additions(stated, replace(stated, **derived)))
             if is_fuller := (packed := pack_series(series)) != before:
                 self._save_series(kept.id, packed)
-                query = "UPDATE runs SET has_trade_returns = ?, has_equity = ? WHERE id = ?"
-                self._db.run(query, (bool(packed[0]), bool(packed[1]), kept.id))
+                RunRow.update(_has_series(packed)).where(RunRow.id == kept.id).execute(self._db)
         after = kept._replace(stated=stated, outdated=kept.outdated and not is_corrected)
         return self._rewrite(kept, after.filled(labels), anyway=is_fuller)
 
-    def _rewrite(self, before: _Kept, after: _Kept, *, anyway: bool = False) -> bool:
+    def _rewrite(self, before: _StoredRun, after: _StoredRun, *, anyway: bool = False) -> bool:
         if after == before and not anyway:
             return False
-        self._db.run(_UPDATE, (*self._values(after), after.id))
+        _REWRITE.execute(self._db, **_columns(after, self._next_revision()))
         return True
 
-    def _values(self, kept: _Kept) -> list[Any]:
-        """In the order of `_CHANGING`, with a new revision."""
+    def _next_revision(self) -> int:
         self._revision += 1
-        stated = kept.stated
-        if not kept.labels:
-            return [*figure_values(stated), anchor(stated), "{}", kept.outdated, self._revision]
-        corrected = {_CORRECTED: sorted(kept.corrected)} if kept.corrected else {}
-        hidden = dump_json({name: getattr(stated, name) for name in sorted(kept.labels)} | corrected)
-        return [*figure_values(replace(stated, **kept.labels)), anchor(stated), hidden, kept.outdated, self._revision]
+        return self._revision
 
     def _save_series(self, run_id: int, packed: PackedSeries) -> None:
-        self._db.run("INSERT OR REPLACE INTO run_series VALUES (?, ?, ?, ?, ?, ?)", (run_id, *packed))
+        parts = {field.name: part for field, part in zip(SERIES_FIELDS, packed, strict=True)}
+        _SAVE_SERIES.execute(self._db, run_id=run_id, **parts)
 
 
-def _kept(row: Sequence[Any]) -> _Kept:
-    figures, hidden = figures_of(row), json.loads(row[-1])
+def _around(figure: float) -> dict[str, float]:
+    return {"low": figure - margin(figure), "high": figure + margin(figure)}
+
+
+def _has_series(packed: PackedSeries) -> dict[str, bool]:
+    return {"has_trade_returns": bool(packed[0]), "has_equity": bool(packed[1])}
+
+
+def _columns(kept: _StoredRun, revision: int) -> dict[str, Any]:
+    """The user's labels stand in the columns, and what the files state in their place is in `file_labels`."""
+    hidden = {name: getattr(kept.stated, name) for name in sorted(kept.labels)}
+    if kept.corrected:
+        hidden[_CORRECTED] = sorted(kept.corrected)
+    return {
+        **kept.stated.figures(),
+        **kept.labels,
+        "id": kept.id,
+        "anchor": anchor(kept.stated),
+        "file_labels": hidden,
+        "outdated": kept.outdated,
+        "revision": revision,
+    }
+
+
+def _stored_run(row: Row) -> _StoredRun:
+    figures, hidden = figures_of(row), json.loads(row["file_labels"])
     corrected = frozenset(hidden.pop(_CORRECTED, ()))
     hidden |= {name: parse_time(hidden[name]) for name in hidden.keys() & {"start", "end"}}
     labels = {name: figures[name] for name in hidden}
-    return _Kept(row[-2], RunFigures(**figures | hidden), labels, corrected, bool(row[-3]))
+    return _StoredRun(row["id"], RunFigures(**figures | hidden), labels, corrected, bool(row["outdated"]))

@@ -26,8 +26,14 @@ from forven_tui.trades.rules import (
     TradeSource,
     skill_names,
 )
-from forven_tui.trades.sources import Reading, readings_of_source, readings_of_strategy, save_readings
-from forven_tui.trades.writer import TradeWriter, withdraw_citations
+from forven_tui.trades.writer import (
+    Reading,
+    TradeWriter,
+    readings_of_source,
+    readings_of_strategy,
+    save_readings,
+    withdraw_citations,
+)
 
 _SMALLEST_BALANCE = 1e-8
 _TRADES_NAMED = 5

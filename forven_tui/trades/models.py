@@ -1,28 +1,35 @@
-"""Trades under Forven's names, their balances and history, and our cache of the skill records computed from them."""
+"""Trades under Forven's names, with their balances, their history, and the sources that held them."""
 
 from peewee import AutoField, CompositeKey, Default, FloatField, IntegerField, TextField
 from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import (
+    BaseModel,
+    IsoTimeField,
+    JsonTextField,
+    LenientFloatField,
+    LenientTextField,
+    PlainJsonField,
+)
 
 
 class TradeRow(BaseModel):
     #: Text such as `E0001` in Forven's.
     id = AutoIncrementField()
-    strategy_id = TextField()
-    strategy = TextField()
-    execution_type = TextField(constraints=[Default("'paper'")])
-    asset = TextField(null=True)
-    closed_at = TextField()
-    pnl_usd = FloatField()
-    pnl_pct = FloatField(null=True)
-    created_at = TextField(null=True)
+    strategy_id = LenientTextField()
+    strategy = LenientTextField()
+    execution_type = LenientTextField(constraints=[Default("'paper'")])
+    asset = LenientTextField(null=True)
+    closed_at = IsoTimeField()
+    pnl_usd = LenientFloatField()
+    pnl_pct = LenientFloatField(null=True)
+    created_at = IsoTimeField(null=True)
     # Only in Forven's.
-    status = TextField()
-    source = TextField(null=True)
-    opened_at = TextField(null=True)
-    net_pnl_pct = FloatField(null=True)
-    signal_data = TextField(null=True)
+    status = LenientTextField()
+    source = LenientTextField(null=True)
+    opened_at = IsoTimeField(null=True)
+    net_pnl_pct = LenientFloatField(null=True)
+    signal_data = JsonTextField(null=True)
     # Only in ours.
     domain = TextField(null=True)
     gain = FloatField(null=True)
@@ -50,6 +57,8 @@ TradeRow.add_index(TradeRow.domain.collate("NOCASE"), where=TradeRow.domain.is_n
 
 
 class TradeBalanceRow(BaseModel):
+    """An account's size at a strategy's first trade of one kind."""
+
     strategy_id = TextField()
     kind = TextField()
     amount = FloatField()
@@ -61,27 +70,31 @@ class TradeBalanceRow(BaseModel):
 
 
 class TradeChangeRow(BaseModel):
+    """A correction, move or removal of a trade, or a balance that was given."""
+
     id = AutoField()
     trade_id = IntegerField(null=True)
     strategy_id = TextField()
     strategy = TextField()
     change = TextField()
-    was = TextField()
-    now = TextField(null=True)
+    was = PlainJsonField()
+    now = PlainJsonField(null=True)
     source = TextField(null=True)
     changed_by = TextField()
-    changed_at = TextField()
+    changed_at = IsoTimeField()
 
     class Meta:
         table_name = "trade_changes"
 
 
 class TradeReadingRow(BaseModel):
+    """The trades that a source held when it was last read."""
+
     strategy_id = TextField()
     kind = TextField()
     source = TextField()
     named = TextField()
-    trade_ids = TextField()
+    trade_ids = PlainJsonField()
 
     class Meta:
         table_name = "trade_readings"
@@ -89,36 +102,6 @@ class TradeReadingRow(BaseModel):
 
 
 TradeReadingRow.add_index(TradeReadingRow.source, name="trade_readings_by_source")
-
-
-class SkillRecordRow(BaseModel):
-    skill = TextField()
-    domain = TextField()
-    status = TextField()
-    applied = IntegerField()
-    successes = IntegerField()
-    wilson = FloatField()
-    wilson_high = FloatField()
-    consecutive_failures = IntegerField()
-    proven_at = TextField(null=True)
-    demoted_at = TextField(null=True)
-    last_applied_at = TextField()
-    weighted_rate = FloatField()
-    #: As of `last_applied_at`, so that the passing of time changes no row.
-    effective_samples = FloatField()
-    strategies = IntegerField()
-    other_strategies = IntegerField()
-    busiest_strategy_trades = IntegerField()
-    domain_rate = FloatField()
-    citing_rate = FloatField(null=True)
-    others_rate = FloatField(null=True)
-    lift_margin = FloatField(null=True)
-    verdict = TextField()
-
-    class Meta:
-        table_name = "skill_records"
-        primary_key = CompositeKey("skill", "domain")
-        without_rowid = True
 
 
 class TradeEdits(BaseModel):

@@ -15,7 +15,6 @@ from forven_tui.core.permissions import Actor, Permissions
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key, storable
 from forven_tui.strategies.paper import PaperRecord, how_to_give_balance, paper_record
-from forven_tui.trades.history import history_listing
 from forven_tui.trades.rules import (
     Trade,
     TradeChange,
@@ -28,7 +27,7 @@ from forven_tui.trades.rules import (
     is_outside,
     outside_id,
 )
-from forven_tui.trades.store import TradeStore
+from forven_tui.trades.store import TradeStore, history_listing
 from forven_tui.trades.writer import TradeWriter, withdraw_citations
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import pytest
 
 from forven_tui.core.permissions import Actor
 from forven_tui.runs import wording
-from forven_tui.runs.rows import pack_series, unpack_series
+from forven_tui.runs.series import pack_series, unpack_series
 from tests.importers import samples
 from tests.importers.samples import DAY, NEW_YEAR_2024, STATS, freqtrade, lean, read, read_one
 from tests.review.folders import gains, results
