@@ -608,7 +608,7 @@ def _import_and_judge(home: Path, paths: Sequence[str], tell: Callable[[Progress
 
 
 def _trade_readers() -> TradeReaders:
-    from forven_tui.importers import trades
+    from forven_tui.importers.trades import files as trades
 
     return trades
 
