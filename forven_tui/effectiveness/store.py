@@ -119,7 +119,7 @@ def _stored(record: SkillRecord) -> dict[str, object]:
     }
 
 
-def _record(row: SkillRecordRow) -> SkillRecord:
+def _record(row: Node) -> SkillRecord:
     lift = None if row.lift_margin is None else Lift(row.citing_rate, row.others_rate, row.lift_margin)
     return to_record(SkillRecord, row, status=RecordStatus(row.status), lift=lift)
 

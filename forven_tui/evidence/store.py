@@ -175,7 +175,7 @@ def trading_by(database: Database, strategy_ids: Collection[str]) -> Trading:
 
 
 def declare_trials(database: Database, name: str, count: int) -> None:
-    DeclaredTrials.replace(name=name, count=count).execute(database)
+    DeclaredTrials.insert(name=name, count=count).on_conflict_replace().execute(database)
     mark_names(database, [name])
 
 

@@ -11,7 +11,7 @@ from forven_tui.core.conditions import Node, among
 from forven_tui.core.database import Database
 from forven_tui.core.models import to_record
 from forven_tui.core.periods import Period
-from forven_tui.core.prepared import stored_rows
+from forven_tui.core.prepared import PreparedQuery, param, stored_rows
 from forven_tui.core.store import Store
 from forven_tui.evidence.forward import Traded
 from forven_tui.evidence.pooling import Pooled
@@ -26,6 +26,11 @@ from forven_tui.runs.store import patterns_of
 from forven_tui.skills.folders import HYPOTHESES, sight, sight_skill
 
 _IS_STALLED = PatternRow.stalled_files.is_null(False)
+# Learning runs these for each pattern.
+_FAMILY_OF = PreparedQuery(PatternRow.select(PatternRow.family).where(PatternRow.name == param("name")))
+_LINKED_RUNS = PreparedQuery(
+    PatternRun.select(PatternRun.run_id, PatternRun.side).where(PatternRun.pattern == param("pattern"))
+)
 
 
 def followed_named(database: Database, name: str) -> Followed | None:
@@ -50,7 +55,7 @@ def _where(database: Database, condition: Node) -> list[Followed]:
 
 
 def family_named(database: Database, name: str) -> str | None:
-    family: str | None = PatternRow.select(PatternRow.family).where(PatternRow.name == name).scalar(database)
+    family: str | None = _FAMILY_OF.scalar(database, name=name)
     return family
 
 
@@ -64,7 +69,7 @@ def usual_family(database: Database, run_ids: Iterable[int]) -> str | None:
 
 def save_followed(database: Database, followed: Followed) -> None:
     finding = followed.finding
-    PatternRow.replace(
+    PatternRow.insert(
         name=followed.name,
         claim=finding.pattern.key,
         family=finding.pattern.family,
@@ -74,7 +79,7 @@ def save_followed(database: Database, followed: Followed) -> None:
         score=asdict(followed.score) if followed.score else None,
         written=asdict(followed.written),
         finding={field.name: getattr(finding, field.name) for field in fields(finding) if field.name != "pattern"},
-    ).execute(database)
+    ).on_conflict_replace().execute(database)
     link_runs(database, followed.name, {} if followed.state == "withdrawn" else finding.sides)
 
 
@@ -89,8 +94,7 @@ def save_score(database: Database, name: str, score: Score) -> None:
 
 def link_runs(database: Database, name: str, sides: Mapping[int, Side]) -> None:
     """Only the differences are written, so one new run costs one row."""
-    linked = PatternRun.select(PatternRun.run_id, PatternRun.side).where(PatternRun.pattern == name)
-    before = {row["run_id"]: row["side"] for row in stored_rows(database, linked)}
+    before = {row["run_id"]: row["side"] for row in _LINKED_RUNS.iterator(database, pattern=name)}
     if gone := before.keys() - sides.keys():
         PatternRun.delete().where(PatternRun.pattern == name, among(PatternRun.run_id, gone)).execute(database)
     changed = ({"pattern": name, "run_id": run, "side": side} for run, side in sides.items() if before.get(run) != side)
@@ -117,13 +121,12 @@ def save_verdicts(database: Database, family: str, verdicts: Mapping[int, Verdic
     """Write those that differ, and return the runs that had none."""
     columns = [getattr(RunDecisionRow, name) for name in Verdict._fields]
     query = RunDecisionRow.select(RunDecisionRow.run_id, *columns).where(RunDecisionRow.family == family)
-    before = {row["run_id"]: Verdict._make(row[1:]) for row in stored_rows(database, query)}
+    rows = list(stored_rows(database, query))
+    changed = (row["run_id"] for row in rows if verdicts[row["run_id"]] != row[1:])
     update = RunDecisionRow.update({column: SQL(f":{column.name}") for column in columns})
-    changed = (
-        {"id": run_id, **verdicts[run_id]._asdict()} for run_id, old in before.items() if verdicts[run_id] != old
-    )
-    database.execute_many(update.where(RunDecisionRow.run_id == SQL(":id")), changed)
-    return [run_id for run_id, old in before.items() if not old.decision]
+    values = (dict(verdicts[run_id]._asdict(), id=run_id) for run_id in changed)
+    database.execute_many(update.where(RunDecisionRow.run_id == SQL(":id")), values)
+    return [row["run_id"] for row in rows if row["decision"] is None]
 
 
 def decision_on(database: Database, run_id: int) -> RunDecision | None:

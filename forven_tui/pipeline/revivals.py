@@ -14,8 +14,6 @@ from forven_tui.core.text import listed
 from forven_tui.decisions import store as decisions
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.lessons.service import Lessons
-from forven_tui.pipeline import store as deaths
-from forven_tui.pipeline import store as owed_outcomes
 from forven_tui.pipeline.closure import refund
 from forven_tui.pipeline.deaths import Death, runs_withdrawn, trades_withdrawn
 from forven_tui.pipeline.gate_inputs import GateInputs
@@ -23,6 +21,7 @@ from forven_tui.pipeline.moves import close_or_owe
 from forven_tui.pipeline.policy import Case
 from forven_tui.pipeline.post_mortems import cause_of, lesson_from
 from forven_tui.pipeline.settings import BrainSettings
+from forven_tui.pipeline.store import cancel_penalty, death_by, deaths_of, remove_death
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import EvidenceRun, Strategy
@@ -49,7 +48,7 @@ class Revivals:
                     self._take_back(tx, strategy, death)
 
     def _withdrawn(self, strategy_ids: Sequence[str]) -> list[tuple[Strategy, Death]]:
-        if not (standing := deaths.deaths_of(self._store.own, strategy_ids)):
+        if not (standing := deaths_of(self._store.own, strategy_ids)):
             return []
         died = StrategyStore(self._store).many(death.strategy_id for death in standing)
         revived = self._inputs.gather([strategy for strategy in died if strategy.stage.is_active])
@@ -71,7 +70,7 @@ class Revivals:
         return runs_withdrawn(death, case.evidence.runs, judge)
 
     def _take_back(self, tx: Transaction, strategy: Strategy, death: Death) -> None:
-        deaths.remove_death(tx, death)
+        remove_death(tx, death)
         why = f"The evidence behind the death of {strategy.id} was withdrawn ({death.summary})."
         undone = [
             *self._refund_skills(tx, death),
@@ -86,13 +85,13 @@ class Revivals:
         """A skill pays once for a strategy, however often that dies, so its penalty stays while any death does."""
         if not death.costs_skills:
             return []
-        others = [each for each in deaths.deaths_of(tx.db, [death.strategy_id]) if each.costs_skills]
+        others = [each for each in deaths_of(tx.db, [death.strategy_id]) if each.costs_skills]
         if not others:
             decisions.reopen_promotions(tx, death.strategy_id)
         refunded = []
         for skill in death.skills:
             if not any(skill in each.skills for each in others):
-                owed_outcomes.cancel_penalty(tx, skill, death.strategy_id)
+                cancel_penalty(tx, skill, death.strategy_id)
                 if penalty := outcomes.take_back_penalty(tx.db, skill, death.strategy_id):
                     close_or_owe(tx, refund(penalty, death.summary))
                     refunded.append(f"{skill} gets back {abs(penalty.confidence_delta):g}")
@@ -107,7 +106,7 @@ class Revivals:
                 or cause_of(death.gate).casefold() in lesson.situation_pattern.casefold()
             ):
                 others = (each for each in lesson.evidence_decisions if each != death.decision_id)
-                first = deaths.death_by(self._store.own, next(others, 0))
+                first = death_by(self._store.own, next(others, 0))
                 text = lesson_from(strategies.many([first.strategy_id])[0], first).lesson_text if first else None
                 after = self._lessons.take_back(lesson.id, death.decision_id, text)
                 undone.append(f"lesson {lesson.id} {'is retired' if after.deleted_at else 'no longer rests on it'}")

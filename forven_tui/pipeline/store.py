@@ -146,7 +146,7 @@ def save_pending_end(tx: Transaction, strategy_id: str, pending: PendingEnd | No
     if pending is None:
         PendingEndRow.delete().where(PendingEndRow.strategy_id == strategy_id).execute(tx.db)
     else:
-        PendingEndRow.replace(strategy_id=strategy_id, **pending._asdict()).execute(tx.db)
+        PendingEndRow.insert(strategy_id=strategy_id, **pending._asdict()).on_conflict_replace().execute(tx.db)
 
 
 def add_death(tx: Transaction, death: Death) -> None:

@@ -266,7 +266,8 @@ def is_unchanged(database: Database, path: str, signature: str) -> bool:
 
 def remember_file(transaction: Transaction, path: str, signature: str, read: ReadFile) -> None:
     runs = json.dumps([read.run_ids, [*map(_stored_figures, read.runs)]], separators=(",", ":"))
-    RunFile.replace(**_file_key(path, signature), remark=read.remark, runs=runs).execute(transaction.db)
+    row = RunFile.insert(**_file_key(path, signature), remark=read.remark, runs=runs)
+    row.on_conflict_replace().execute(transaction.db)
 
 
 def _file_key(path: str, signature: str) -> dict[str, Any]:

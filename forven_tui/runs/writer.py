@@ -69,7 +69,7 @@ _REWRITE = PreparedQuery(
         _params_for(*FIGURE_FIELDS, RunRow.anchor, RunRow.file_labels, RunRow.outdated, RunRow.revision)
     ).where(RunRow.id == param("id"))
 )
-_SAVE_SERIES = PreparedQuery(SeriesRow.replace(_params_for(SeriesRow.run_id, *SERIES_FIELDS)))
+_SAVE_SERIES = PreparedQuery(SeriesRow.insert(_params_for(SeriesRow.run_id, *SERIES_FIELDS)).on_conflict_replace())
 
 
 class Arrival(NamedTuple):

@@ -9,7 +9,7 @@ from peewee import SQL, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalStatus, ApprovalType
-from forven_tui.core.conditions import Field, among, deferred_column
+from forven_tui.core.conditions import Field, Node, among, deferred_column
 from forven_tui.core.filters import Kind
 from forven_tui.core.models import to_record
 from forven_tui.core.paging import Order, SqlListing, known_first
@@ -52,6 +52,7 @@ class TaskStore:
         )
 
     def cost_since(self, moment: datetime) -> float:
+        costs: Node
         if not self._store.attached:
             costs = TaskCost.select(fn.total(TaskCost.cost_usd)).where(TaskCost.created_at >= moment)
         elif {"cost_usd", "created_at"} <= self._db.columns(TaskRow):

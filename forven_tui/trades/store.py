@@ -165,7 +165,7 @@ class TradeStore:
         query = TradeRow.select(key, sql.stamp).where(sql.closed).order_by(*sql.scan_order)
         # The bare cursor, as there may be millions.
         with self._db.explained():
-            for whose, stamp in self._db.execute(query):
+            for whose, stamp in self._db.execute_sql(*query.bind(self._db).sql()):
                 stamps[whose].append(stamp)
         found: dict[str, dict[str, array[int]]] = {}
         for whose, history in stamps.items():

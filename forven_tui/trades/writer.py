@@ -12,7 +12,7 @@ from forven_tui.core.conditions import Node, among, bound
 from forven_tui.core.database import Database
 from forven_tui.core.models import to_record
 from forven_tui.core.permissions import Actor
-from forven_tui.core.prepared import stored_rows
+from forven_tui.core.prepared import PreparedQuery, list_param, param, stored_rows
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
 from forven_tui.strategies.citation_store import forget_sources
@@ -22,7 +22,7 @@ from forven_tui.trades.rules import Change, TradeEntry, TradeKind
 from forven_tui.trades.store import WELL_DATED
 
 #: What a file states about a trade, by the names that the history uses.
-_DETAILS = {
+_DETAILS: dict[str, Node] = {
     "closed_at": TradeRow.closed_at,
     "pnl": TradeRow.pnl_usd,
     "external_id": TradeRow.external_id,
@@ -34,11 +34,32 @@ _DETAILS = {
 _OWNER = {"strategy_id": TradeRow.strategy_id, "strategy": TradeRow.strategy, "kind": TradeRow.execution_type}
 _ORIGIN = {"source": TradeRow.imported_from, "imported_by": TradeRow.imported_by}
 #: The other tables that hold a strategy's id, each with the rest of its unique key.
-_HANDED_OVER = {
+_HANDED_OVER: dict[Node, tuple[Node, ...]] = {
     Citation: (Citation.skill_name,),
     TradeBalanceRow: (TradeBalanceRow.kind,),
     TradeReadingRow: (TradeReadingRow.kind, TradeReadingRow.source),
 }
+
+
+_ENTRIES = (
+    TradeRow.select(TradeRow.id, *_DETAILS.values())
+    .where(TradeRow.execution_type == param("kind"), WELL_DATED)
+    .order_by(TradeRow.id)
+)
+# An import runs these for each strategy.
+_CLOSED_BETWEEN = PreparedQuery(
+    _ENTRIES.where(
+        TradeRow.strategy_id == param("strategy_id"),
+        TradeRow.closed_at.between(param("first", iso), param("last", iso)),
+    )
+)
+# The unary plus keeps SQLite from scanning the strategy's trades for a few ids.
+_STILL_WITH = PreparedQuery(
+    _ENTRIES.where(
+        TradeRow.id.in_(list_param("ids")), NodeList((SQL("+"), TradeRow.strategy_id)) == param("strategy_id")
+    )
+)
+_LAST_ID = PreparedQuery(TradeRow.select(fn.max(TradeRow.id)))
 
 
 class TradeWriter:
@@ -50,13 +71,11 @@ class TradeWriter:
 
     def between(self, strategy_id: str, kind: TradeKind, first: datetime, last: datetime) -> dict[int, TradeEntry]:
         """The stored trades that a file's could be, by id."""
-        return self._entries((TradeRow.strategy_id == strategy_id) & TradeRow.closed_at.between(first, last), kind)
+        return self._entries(_CLOSED_BETWEEN, kind, strategy_id=strategy_id, first=first, last=last)
 
     def still_with(self, strategy_id: str, kind: TradeKind, ids: Iterable[int]) -> dict[int, TradeEntry]:
         """Those of these trades that have been neither moved nor removed."""
-        # The unary plus keeps SQLite from scanning the strategy's trades for a few ids.
-        owner = NodeList((SQL("+"), TradeRow.strategy_id))
-        return self._entries(among(TradeRow.id, ids) & (owner == strategy_id), kind)
+        return self._entries(_STILL_WITH, kind, strategy_id=strategy_id, ids=ids)
 
     def owners_of(self, trades: Iterable[TradeEntry]) -> dict[int, tuple[str | None, str, str, TradeKind]]:
         """By id, the stored trades with these external ids: that id, the strategy's id and name, and the kind."""
@@ -83,7 +102,7 @@ class TradeWriter:
         """Returns their ids. Their order settles ties in closing time."""
         shared = {"strategy_id": strategy_id, "strategy": name, "execution_type": kind.value, "created_at": self._now}
         self._db.bulk_insert(TradeRow, (self._stated(trade) | shared for trade in trades))
-        end = (TradeRow.select(fn.max(TradeRow.id)).scalar(self._db) or 0) + 1
+        end = (_LAST_ID.scalar(self._db) or 0) + 1
         return range(end - len(trades), end)
 
     def correct(self, trades: Mapping[int, TradeEntry]) -> None:
@@ -118,7 +137,8 @@ class TradeWriter:
         account = (TradeBalanceRow.strategy_id == strategy_id) & (TradeBalanceRow.kind == kind)
         was = TradeBalanceRow.select(TradeBalanceRow.amount).where(account).scalar(self._db)
         if was != amount:
-            TradeBalanceRow.replace(strategy_id=strategy_id, kind=kind, amount=amount).execute(self._db)
+            balance = TradeBalanceRow.insert(strategy_id=strategy_id, kind=kind, amount=amount)
+            balance.on_conflict_replace().execute(self._db)
             before, after = ({"kind": kind.value, "balance": each} for each in (was, amount))
             self._record(Change.BALANCE, [{"strategy_id": strategy_id, "strategy": name, "was": before, "now": after}])
 
@@ -148,11 +168,8 @@ class TradeWriter:
             "imported_by": self._actor,
         }
 
-    def _entries(self, condition: Node, kind: TradeKind) -> dict[int, TradeEntry]:
-        query = TradeRow.select(TradeRow.id, *_DETAILS.values()).where(
-            condition, TradeRow.execution_type == kind, WELL_DATED
-        )
-        return {row["id"]: _entry(row, kind) for row in stored_rows(self._db, query.order_by(TradeRow.id))}
+    def _entries(self, query: PreparedQuery, kind: TradeKind, **values: object) -> dict[int, TradeEntry]:
+        return {row["id"]: _entry(row, kind) for row in query.iterator(self._db, kind=kind, **values)}
 
     @contextmanager
     def _recording(self, change: Change, ids: Collection[int]) -> Iterator[None]:
