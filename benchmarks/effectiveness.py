@@ -102,7 +102,7 @@ def session(lab: Lab, environ: dict[str, str]) -> Session:
 def forget_records(lab: Lab) -> None:
     with lab.store.write() as transaction:
         for table in ("skill_records", "skill_standing", "kv WHERE key = 'effectiveness:basis'"):
-            transaction.db.run(f"DELETE FROM {table}")
+            transaction.db.execute_sql(f"DELETE FROM {table}")
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

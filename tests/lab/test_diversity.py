@@ -13,14 +13,14 @@ from tests.forven.small_home import build_forven_home
 def add_strategy(lab, family, *, days_ago=1, stage="rejected", reason=None, paper=(), live=()):
     created = iso(lab.clock() - timedelta(days=days_ago))
     with lab.store.write() as transaction:
-        key = f"S{transaction.db.scalar('SELECT count(*) FROM strategies') + 1:05}"
-        transaction.db.run(
+        key = f"S{transaction.db.execute_sql('SELECT count(*) FROM strategies').fetchone()[0] + 1:05}"
+        transaction.db.execute_sql(
             "INSERT INTO strategies (id, name, name_key, family, stage, status_reason, revision, created_at,"
             " stage_changed_at, updated_at) VALUES (?1, ?1, ?1, ?2, ?3, ?4, 1, ?5, ?5, ?5)",
             (key, family, stage, reason, created),
         )
         for kind, results in (("paper", paper), ("live", live)):
-            transaction.db.run_many(
+            transaction.db.cursor().executemany(
                 "INSERT INTO trades (strategy_id, strategy, execution_type, closed_at, pnl_usd)"
                 " VALUES (?1, ?1, ?2, ?3, ?4)",
                 [(key, kind, created, pnl) for pnl in results],

@@ -94,7 +94,7 @@ def test_the_index_can_be_rebuilt_without_new_versions(lab, home):
         lab.skills.refresh()
     before = lab.skills.row("a")
     with lab.store.write() as tx:
-        tx.db.run("DELETE FROM skill_index")
+        tx.db.execute_sql("DELETE FROM skill_index")
     lab.skills.refresh()
     assert (lab.skills.row("a"), len(lab.skills.history("a"))) == (before, 2)
 

@@ -198,7 +198,9 @@ class LabServed(RuleBasedStateMachine):
 
     @invariant()
     def nothing_went_live_and_no_agents_code_ran_without_the_operator(self):
-        entered = self.lab.store.own.rows("SELECT strategy_id FROM strategy_events WHERE to_state = ?", (Stage.LIVE,))
+        entered = self.lab.store.own.execute_sql(
+            "SELECT strategy_id FROM strategy_events WHERE to_state = ?", (Stage.LIVE,)
+        ).fetchall()
         assert {each for (each,) in entered} == self.cleared
         assert not self.imported.exists()
 

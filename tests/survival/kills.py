@@ -144,7 +144,7 @@ class Trial:
 
 
 def _state(lab):
-    return lab_files(lab.home), [lab.store.own.rows(query) for query in _TABLES]
+    return lab_files(lab.home), [lab.store.own.execute_sql(query).fetchall() for query in _TABLES]
 
 
 def _work(home, job, fatal_step, pipe):

@@ -46,20 +46,22 @@ def is_json(text):
 def out_of_step(lab):
     """Each way in which the files, their history and the outcome events disagree."""
     database, files = lab.store.own, lab_files(lab.home)
-    faults = [f"database: {verdict}" for (verdict,) in database.rows("PRAGMA integrity_check") if verdict != "ok"]
+    faults = [
+        f"database: {verdict}" for (verdict,) in database.execute_sql("PRAGMA integrity_check") if verdict != "ok"
+    ]
     texts = {place.split("/")[-2]: text for place, text in files.items() if place.endswith("SKILL.md")}
-    known = {name for (name,) in database.rows("SELECT skill_name FROM quant_skills_history")}
+    known = {name for (name,) in database.execute_sql("SELECT skill_name FROM quant_skills_history")}
     faults += [f"{name} has a history and no file" for name in known - texts.keys()]
     for name, text in texts.items():
-        history = database.rows(
+        history = database.execute_sql(
             "SELECT version, content, confidence, created_by FROM quant_skills_history "
             "WHERE skill_name = ? ORDER BY version",
             (name,),
-        )
-        events = database.rows(
+        ).fetchall()
+        events = database.execute_sql(
             "SELECT confidence_before, confidence_after FROM skill_outcome_events WHERE skill_name = ? ORDER BY id",
             (name,),
-        )
+        ).fetchall()
         closures = [(history[at - 1][2], row[2]) for at, row in enumerate(history) if row[3] == "skill_outcomes"]
         if [row[0] for row in history] != list(range(1, read_skill(name, text).skill.version + 1)):
             faults.append(f"{name} lacks versions in its history, or has too many")

@@ -53,5 +53,5 @@ def test_the_check_notices_a_file_or_an_event_that_is_out_of_step(lab, home):
     lab.outcomes.close("one", "S1", "positive", 0.03, Actor.BRAIN)
     assert out_of_step(lab) == []
     path.write_text(before)
-    lab.store.own.run("DELETE FROM skill_outcome_events")
+    lab.store.own.execute_sql("DELETE FROM skill_outcome_events")
     assert [fault.split()[1] for fault in out_of_step(lab)] == ["lacks", "has"]

@@ -106,7 +106,7 @@ def race(home, subject, updates):
         faults = out_of_step(lab) + [f"a writer ended with {each.exitcode}" for each in writers if each.exitcode]
         lab.skills.refresh()
         kept = Counter(SUBJECTS[subject][1](lab))
-        versions = {text for (text,) in lab.store.own.rows("SELECT content FROM quant_skills_history")}
+        versions = {text for (text,) in lab.store.own.execute_sql("SELECT content FROM quant_skills_history")}
     faults += [f"update {number} counts {times} times" for number, times in kept.items() if times > 1]
     torn = sum(times for text, times in seen.items() if text not in versions and not is_json(text))
     return Race(len(set(range(updates)) - kept.keys()), faults, seen.total(), len(seen), torn)

@@ -95,7 +95,7 @@ def test_declining_skills_follow_outcomes_edits_and_time(dashboard, eventful, ho
 
 def test_a_long_log_is_never_read_whole(dashboard, lab, clock):
     with lab.store.write() as transaction:
-        transaction.db.run(
+        transaction.db.execute_sql(
             "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000) INSERT INTO"
             " skill_outcome_events SELECT i, 'skill-' || (i % 7), 'S' || i, 'positive', 0.03, 0.5, 0.53,"
             " NULL, 'x', '', ?, 0 FROM n",

@@ -141,7 +141,7 @@ class Bench:
 
     def outcomes(self):
         query = "SELECT strategy_id, confidence_delta, triggered_by FROM skill_outcome_events ORDER BY id"
-        return self.lab.store.own.rows(query)
+        return self.lab.store.own.execute_sql(query).fetchall()
 
     def confidence(self):
         self.lab.skills.refresh()

@@ -108,12 +108,12 @@ def test_approving_a_request_for_paper_never_carries_a_strategy_further(bench):
 def test_a_failure_while_writing_the_outcome_takes_the_whole_decision_back(bench):
     strategy = bench.ready_for_live()
     database = bench.lab.store.own
-    database.run("CREATE TRIGGER fault BEFORE INSERT ON skill_outcome_events BEGIN SELECT abs(-1 << 63); END")
+    database.execute_sql("CREATE TRIGGER fault BEFORE INSERT ON skill_outcome_events BEGIN SELECT abs(-1 << 63); END")
     before = bench.contents(), bench.skill_file.read_text()
     with pytest.raises(StoreError, match="overflow"):
         bench.decide(strategy, GO_LIVE)
     assert (bench.contents(), bench.skill_file.read_text()) == before
-    database.run("DROP TRIGGER fault")
+    database.execute_sql("DROP TRIGGER fault")
     bench.decide(strategy, GO_LIVE)
     assert bench.confidence() == 0.63
 

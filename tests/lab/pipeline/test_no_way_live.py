@@ -146,8 +146,10 @@ class LabInUse(RuleBasedStateMachine):
     @invariant()
     def only_what_the_operator_cleared_is_or_ever_was_live(self):
         database = self.bench.lab.store.own
-        entered = database.rows("SELECT strategy_id FROM strategy_events WHERE to_state = ?", (Stage.LIVE,))
-        live = database.rows("SELECT id FROM strategies WHERE stage = ?", (Stage.LIVE,))
+        entered = database.execute_sql(
+            "SELECT strategy_id FROM strategy_events WHERE to_state = ?", (Stage.LIVE,)
+        ).fetchall()
+        live = database.execute_sql("SELECT id FROM strategies WHERE stage = ?", (Stage.LIVE,)).fetchall()
         rewarded = [strategy for strategy, change, _ in self.bench.outcomes() if change > 0]
         assert {each for (each,) in entered + live} == self.cleared
         assert sorted(rewarded) == sorted(self.cleared)
