@@ -5,7 +5,6 @@ import os
 import sys
 import tempfile
 from contextlib import ExitStack, chdir
-from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -51,7 +50,7 @@ def _walk(seed: int, keys: int, *, attached: bool) -> Walk:
         stack.enter_context(chdir(folder))
         lab = stack.enter_context(_attached(folder, stack) if attached else create_sample_lab(folder / "home"))
         lab.skills.refresh()
-        walk = Walk(stack.enter_context(Harness(partial(Dashboard, lab, watch=False))), lab, seed, watched=True)
+        walk = Walk(stack.enter_context(Harness(Dashboard(lab, watch=False))), lab, seed, watched=True)
         walk.run(keys)
     return walk
 

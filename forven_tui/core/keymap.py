@@ -60,6 +60,9 @@ KEYS = (
     Key("no", "Dialogs", "n", "No"),
 )
 
+#: What a command is bound to when its key has been given to another.
+NO_KEY = "no_key"
+
 _NAMED = re.compile(
     r"(?:(?:ctrl|shift)\+)*"
     r"(?:[a-z0-9]|f\d\d?|up|down|left|right|home|end|pageup|pagedown|"
@@ -94,10 +97,12 @@ class Keymap:
         changed = {
             key.name: self._keys[key.name] for key in KEYS if self._keys[key.name] != tuple(key.defaults.split())
         }
-        return {name: ",".join(k.replace(",", "comma") for k in keys) or "no_key" for name, keys in changed.items()}
+        return {name: ",".join(k.replace(",", "comma") for k in keys) or NO_KEY for name, keys in changed.items()}
 
-    def meaning(self, key: str) -> str | None:
-        return self._names.get(key)
+    def meaning(self, key: str, character: str | None = None) -> Key | None:
+        """`character` is what the key types, if anything: the settings say "?" for Textual's "question_mark"."""
+        name = self._names.get(key) or self._names.get(character or "")
+        return next((each for each in KEYS if each.name == name), None)
 
     def keys(self, name: str) -> list[str]:
         """Its keys as people write them, the advertised one first."""

@@ -14,7 +14,7 @@ from textual.content import Content
 from textual.style import Style
 
 from forven_tui.core.text import printable
-from forven_tui.ui.commands import Jump
+from forven_tui.ui.jump import Jump
 
 #: What `Content.assemble` takes: plain text, `(text, style)`, or content.
 Part: TypeAlias = str | tuple[str, str] | Content

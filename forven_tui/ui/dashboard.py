@@ -1,31 +1,29 @@
-"""The dashboard's screen: tabs, the current pane, and the status line."""
+"""The dashboard's screen: tabs, the current pane, the status line and the footer."""
 
 from __future__ import annotations
 
-import asyncio
 import gc
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from textual import getters
+from textual import events, getters, work
 from textual.app import ComposeResult
-from textual.geometry import Region, Size
+from textual.binding import Binding
+from textual.containers import VerticalGroup
 from textual.screen import Screen
-from textual.strip import Strip
+from textual.widgets import ContentSwitcher, Tabs
+from textual.worker import Worker
 
-from forven_tui.core.keymap import KEYS, PANES, Keymap
-from forven_tui.core.places import short_path
+from forven_tui.core.keymap import PANES
+from forven_tui.core.places import theme_folders
 from forven_tui.core.status import LabStatus, Topic
-from forven_tui.ui.app import ForvenApp
-from forven_tui.ui.commands import Command, Jump
-from forven_tui.ui.footer import FOOTER_HEIGHT, Footer
+from forven_tui.lab.preferences import Preferences
+from forven_tui.ui.app import ForvenApp, LabChanged, Remark
+from forven_tui.ui.bars import KeyHints, Notices, PaneTabs, RemarkLine, StatusLine
+from forven_tui.ui.jump import Jump
 from forven_tui.ui.pane import Pane
-from forven_tui.ui.panes import pane_class
-from forven_tui.ui.shell import Shell
-from forven_tui.ui.tabs import TabBar
-from forven_tui.ui.widgets.canvas import backdrop
+from forven_tui.ui.themes import Themes
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -35,213 +33,230 @@ _FIRST_ROWS_SECONDS = 0.3
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
-    DEFAULT_CSS = "Dashboard { layers: base above; overflow: hidden; }"
+    DEFAULT_CSS = """
+    Dashboard { layers: base above; overflow: hidden; }
+    Dashboard > ContentSwitcher { height: 1fr; margin-bottom: 2; }
+    /* A long remark grows over the pane, so that nothing else moves. */
+    Dashboard > #foot { layer: above; dock: bottom; }
+    """
+
+    BINDINGS = [
+        Binding("escape", "back", "back", id="back"),
+        Binding("u", "undo", "undo", id="undo", priority=True),
+        Binding("r", "reload", "read everything again", id="reload", show=False),
+        Binding(":,ctrl+p", "menu", "menu", id="menu"),
+        Binding("?", "help", "help", id="help"),
+        Binding("ctrl+c,super+c", "copy_text", show=False),
+        Binding("q,ctrl+c,ctrl+q", "quit", "quit", id="quit", show=False),
+        *(Binding(str(n), f"go('{to}')", f"go to {to.title()}", id=to, show=False) for n, to in enumerate(PANES, 1)),
+    ]
 
     app = getters.app(ForvenApp)
 
-    def __init__(
-        self, lab: Lab, shell: Shell, *, first: str = PANES[0], watch: bool = True, greeting: str | None = None
-    ) -> None:
+    def __init__(self, lab: Lab, *, first: str = PANES[0], watch: bool = True, greeting: str | None = None) -> None:
         super().__init__()
-        self.lab, self.shell = lab, shell
-        shell.keymap, shell.host, shell.jobs.interrupt = Keymap(lab.settings.interface.keys), self, lab.interrupt
-        shell.status = LabStatus(lab.mode, short_path(lab.home))
+        self.lab = lab
         self.panes: dict[str, Pane] = {}
-        self.pane = self._build(first)
-        self._tabs = TabBar(shell, first, self.go)
-        self._footer = Footer(shell, self)
+        self.pane_name = first
         self._watch, self._greeting = watch, greeting
-        self._status_stale = self._retrying = False
+        self._reading_status = self._status_stale = self._retrying = False
         #: Where each jump came from, and what its pane showed before.
         self._trail: list[tuple[str, Jump | None]] = []
 
+    @property
+    def pane(self) -> Pane:
+        return self.panes[self.pane_name]
+
     def compose(self) -> ComposeResult:
-        yield from (self._tabs, self.pane, self._footer)
+        yield PaneTabs(self.pane_name)
+        yield Notices()
+        yield ContentSwitcher(self._build(self.pane_name), initial=self.pane_name)
+        with VerticalGroup(id="foot"):
+            yield StatusLine()
+            yield RemarkLine()
+            yield KeyHints(self.hint)
 
     async def on_mount(self) -> None:
         """The first paint waits a moment for its rows, and everything else waits for that paint."""
-        jobs = self.shell.jobs
-        jobs.serve_only("rows")
-        self._fit()
-        self.reload()
+        self.watch(self.app, "undo", self.refresh_bindings, init=False)
+        self.pane.enter()
+        self.pane.reload()
         if self._greeting:
-            self.shell.warn(self._greeting)
-        await self.shell.until(lambda: not jobs.is_busy("rows"), _FIRST_ROWS_SECONDS)
+            self.notify(self._greeting, severity="warning")
+        await self.pane.until_read(_FIRST_ROWS_SECONDS)
         self.call_after_refresh(self._go_live)
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        return backdrop(self, crop)
+    def on_key(self, event: events.Key) -> None:
+        """A key that will do nothing says why."""
+        key = self.app.keymap.meaning(event.key, event.character)
+        if key is None or key.group not in ("Act", "Look"):
+            return
+        if (active := self.active_bindings.get(event.key)) is None:
+            self.app.remark = Remark(f"{self.app.keymap.label(key.name)} does nothing here. ({key.meaning}.)", "aside")
+        elif not active.enabled and isinstance(active.node, Pane):
+            event.stop()
+            self.notify(active.node.why_not(active.binding.action) or "", severity="warning")
 
-    def on_resize(self) -> None:
-        self._fit()
+    def on_mouse_down(self) -> None:
+        self.app.remark = None
 
-    async def press(self, key: str) -> bool:
-        self.shell.clear_remark()
-        self.restate()
-        pane, meaning = self.pane, self.shell.keymap.meaning(key)
-        if pane.typing() is not None and not (meaning == "quit" and key.startswith("ctrl+")):
-            return pane.typed(key)
-        if meaning in PANES:
-            self.go(meaning)
-        elif meaning is not None and not pane.move(meaning):
-            await pane.prepare(meaning)
-            if self.is_active and pane is self.pane:  # A click may have come meanwhile.
-                self.act(meaning)
-        return True
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        self.app.on_worker_state_changed(event)
 
-    def commands(self) -> Sequence[Command]:
-        shell = self.shell
-        own = list(self.pane.commands())
-        if shell.origin is not None:
-            zoomed = any(command.key == "back" for command in own)
-            own.insert(zoomed, Command("back", f"back to {shell.origin.title()}", self._go_back, hinted=not zoomed))
-        if shell.undo is not None:
-            own = [Command("undo", "undo", self._undo), *(replace(c, key="") if c.key == "undo" else c for c in own)]
-        return [
-            *own,
-            Command("reload", "read everything again", self._read_everything, hinted=False),
-            Command("menu", "menu", self._open_menu, hinted=False),
-            Command("help", "help", self._open_help, hinted=False),
-            Command("quit", "quit", self._quit, hinted=False),
-        ]
-
-    def go(self, name: str) -> None:
-        self._trail.clear()
-        self._switch(name)
-        self.pane.reload()
-
-    def action_jump(self, pane: str, key: object, terms: str | None, view: str | None, section: str | None) -> None:
-        self.jump(Jump(pane, key, terms, view, section))
-
-    def jump(self, target: Jump) -> None:
-        origin, known = self._tabs.active, self.panes.get(target.pane)
-        self._trail.append((origin, known.here() if known else Jump(target.pane)))
-        self._switch(target.pane)
-        self.pane.show(target)
-
-    def reload(self, *, only_status: bool = False) -> None:
-        if not only_status:
+    def on_lab_changed(self, message: LabChanged) -> None:
+        if not message.only_status:
             self.pane.reload()
             for dialog in self.app.screen_stack[1:]:
-                dialog.reload()  # type: ignore[attr-defined]
-        if self.shell.jobs.pending("status"):
-            self._status_stale = True
-        else:
-            self.shell.read("status", self._read_status, self._show_status, lane="status")
+                getattr(dialog, "reload", lambda: None)()
+        self._status_stale = True
+        if not self._reading_status:
+            self._reading_status = True
+            self._keep_status()
 
-    def restate(self) -> None:
-        self._footer.update()
-
-    def retry_soon(self) -> None:
+    def on_pane_read_failed(self) -> None:
         def retry() -> None:
             self._retrying = False
-            self.reload()
+            self.post_message(LabChanged())
 
         if not self._retrying:
             self._retrying = True
             self.set_timer(self.app.timings.retry, retry)
 
-    def _build(self, name: str) -> Pane:
-        self.panes[name] = pane_class(name)(self.lab, self.shell)
-        return self.panes[name]
+    async def on_pane_jumped(self, message: Pane.Jumped) -> None:
+        target = message.target
+        known = self.panes.get(target.pane)
+        self._trail.append((self.pane_name, known.here() if known else Jump(target.pane)))
+        await self._switch(target.pane)
+        self.pane.show(target)
 
-    def _switch(self, name: str) -> None:
-        self.shell.origin = self._trail[-1][0] if self._trail else None
-        if name != self._tabs.active:
-            is_new = name not in self.panes
-            pane = self._build(name) if is_new else self.panes[name]
-            self.pane.leave()
-            self.shell.undo = None
-            self.set_focus(None)
-            self.pane.display, pane.display = False, True
-            self.pane, self._tabs.active = pane, name
-            self._fit()
-            if is_new:
-                self.shell.hold(self.mount(pane, before=self._footer))
-            self._tabs.redraw()
-        self.restate()
+    async def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        if event.tab.id == event.tabs.active != self.pane_name:
+            await self.action_go(event.tabs.active)
 
-    def _go_back(self) -> None:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return {"back": bool(self._trail), "undo": self.app.undo is not None}.get(action, True)
+
+    def hint(self, node: object, binding: Binding) -> str:
+        """How a binding of any widget reads in the footer now."""
+        if node is self and binding.action == "back":
+            return f"back to {self._trail[-1][0].title()}"
+        return node.hint(binding) if isinstance(node, Pane) else binding.description * binding.show
+
+    async def action_go(self, name: str) -> None:
+        self._trail.clear()
+        await self._switch(name)
+        self.pane.reload()
+
+    def action_jump(self, pane: str, key: object, terms: str | None, view: str | None, section: str | None) -> None:
+        self.post_message(Pane.Jumped(Jump(pane, key, terms, view, section)))
+
+    async def action_back(self) -> None:
         origin, before = self._trail.pop()
         if before is not None:
             self.pane.show(before)
-        self._switch(origin)
+        await self._switch(origin)
         self.pane.reload()
 
-    def _fit(self) -> None:
-        width, height = self.app.size
-        self._tabs.fit(width)
-        self.pane.fit(Size(width, max(0, height - self._tabs.rows - FOOTER_HEIGHT)))
-        self.restate()
+    def action_undo(self) -> None:
+        undo, self.app.undo = self.app.undo, None
+        if undo is not None:
+            undo()
 
-    def act(self, meaning: str) -> None:
-        if command := next((command for command in self.commands() if command.key == meaning), None):
-            self.shell.attempt(command)
-        elif key := next((key for key in KEYS if key.name == meaning and key.group in ("Act", "Look")), None):
-            self.shell.say(f"{self.shell.keymap.label(key.name)} does nothing here. ({key.meaning}.)", style="muted")
+    @work(group="network", exit_on_error=False)
+    async def action_reload(self) -> None:
+        self.refresh()  # Over whatever else has been written to the terminal.
+        await self.app.read(self.lab.skills.refresh)
+        self.post_message(LabChanged())
+        self.notify("Read everything again.")
+
+    @work(exit_on_error=False)
+    async def action_menu(self) -> None:
+        from forven_tui.ui.menu import Menu
+
+        themes = await self.app.read(Themes(theme_folders(self.lab.environ)).names)
+        self.app.push_screen(Menu(self, self.hint, themes))
+
+    def action_help(self) -> None:
+        from forven_tui.ui.menu import help_dialog
+
+        self.app.push_screen(help_dialog(self, self.hint, self.pane_name, self.pane.help()))
+
+    @work(exit_on_error=False)
+    async def action_theme(self, name: str) -> None:
+        theme = await self.app.read(Themes(theme_folders(self.lab.environ)).load, name)
+        if not self.app.no_color:
+            self.app.use_theme(theme)
+        await self.app.write(Preferences(self.lab.environ).set, "theme", name)
+        if self.app.no_color:
+            self.notify(f"Theme {name} is remembered. NO_COLOR is set, so it does not show now.")
+        elif fixed := self.lab.settings.interface.theme:
+            self.notify(f"Theme {name}, for now: this lab's settings choose {fixed} at each start.")
+        else:
+            self.notify(f"Theme {name}, remembered.")
+
+    @work(exit_on_error=False)
+    async def action_quit(self) -> None:
+        unsaved = [sentence for pane in self.panes.values() if (sentence := pane.unsaved())]
+        if self.app.threads.writing:
+            unsaved.append("A change is still being made. It is given a few more seconds, and is never half made here.")
+        if unsaved:
+            from forven_tui.ui.dialogs import Confirm
+
+            if await self.app.push_screen_wait(Confirm("Quit?", unsaved, yes="quit", no="stay")) is None:
+                return
+        self.app.exit()
+
+    def _build(self, name: str) -> Pane:
+        """`panes.skills.SkillsPane` for "skills", imported on its first use."""
+        pane: Pane = getattr(import_module(f"forven_tui.ui.panes.{name}"), f"{name.title()}Pane")(self.lab)
+        pane.id, self.panes[name] = name, pane
+        return pane
+
+    async def _switch(self, name: str) -> None:
+        if name != self.pane_name:
+            switcher = self.query_one(ContentSwitcher)
+            if name not in self.panes:
+                await switcher.add_content(self._build(name))
+            self.pane.leave()
+            self.app.undo = None
+            self.pane_name = switcher.current = self.query_one(Tabs).active = name
+            self.pane.enter()
+        self.pane.was_jumped_to = bool(self._trail)
+        self.refresh_bindings()
 
     def _go_live(self) -> None:
-        self.shell.jobs.serve_only(None)
-        self.set_interval(self.app.timings.ages, self.reload)
-        if self._watch:
-            self._watcher = asyncio.create_task(self._start_watching())
+        self.set_interval(self.app.timings.ages, lambda: self.post_message(LabChanged()))
+        self._reading_status = self._status_stale = True
+        self._keep_status(then_watch=self._watch)
 
-    async def _start_watching(self) -> None:
-        """Starting a watch holds the interpreter, so it waits until the detail and the status are read."""
-
-        def changed(topics: frozenset[Topic]) -> None:
-            self.shell.jobs.deliver(partial(self.reload, only_status=topics == {Topic.STATUS}))
-
-        await self.shell.until(lambda: self.shell.jobs.idle, patience=0.5)
-        gc.collect()
-        gc.freeze()  # What starting has made stays, so later collections need not look at it.
-        gc.set_threshold(_USUAL_GC_THRESHOLD)
-        self.shell.read("watch", lambda: self.lab.live.start(changed), lambda _: None, lane="network")
+    @work(group="status", exit_on_error=False)
+    async def _keep_status(self, *, then_watch: bool = False) -> None:
+        """A reading under way is left to finish, so that steady changes cannot starve it."""
+        try:
+            while self._status_stale:
+                self._status_stale = False
+                before, self.app.status = self.app.status, await self.app.read(self._read_status)
+                if self._watch and before.watching != self.app.status.watching:
+                    self.pane.reload()  # An empty list was only unread until now.
+                self.refresh_bindings()
+        finally:
+            self._reading_status = False
+            if then_watch:
+                self._start_watching()
 
     def _read_status(self) -> LabStatus:
         return self.lab.status.read()  # The first use imports it, which is better done off the UI thread.
 
-    def _show_status(self, status: LabStatus) -> None:
-        started = self.shell.status.watching != status.watching and self._watch
-        self.shell.status = status
-        if started:
-            self.pane.reload()  # An empty list was only unread until now.
-        self._tabs.redraw()
-        self._fit()
-        if self._status_stale:
-            self._status_stale = False
-            self.reload(only_status=True)
+    @work(group="network", exit_on_error=False)
+    async def _start_watching(self) -> None:
+        """Starting a watch holds the interpreter, so it comes after the first rows and the status."""
+        app = self.app
 
-    def _read_everything(self) -> None:
-        def done(_: object) -> None:
-            self.reload()
-            self.shell.say("Read everything again.")
+        def changed(topics: frozenset[Topic]) -> None:
+            with suppress(RuntimeError):  # The app has ended.
+                app.post_message(LabChanged(only_status=topics == {Topic.STATUS}))
 
-        self.refresh()  # Over whatever else has been written to the terminal.
-        self.shell.read("refresh", self.lab.skills.refresh, done, lane="network")
-
-    def _undo(self) -> None:
-        undo, self.shell.undo = self.shell.undo, None
-        if undo is not None:
-            undo()
-
-    def _open_menu(self) -> None:
-        from forven_tui.ui.menu import open_menu
-
-        open_menu(self)
-
-    def _open_help(self) -> None:
-        from forven_tui.ui.help import help_dialog
-
-        self.shell.ask(help_dialog(self.shell.keymap, self._tabs.active, self.commands(), self.pane.help()))
-
-    def _quit(self) -> None:
-        unsaved = [sentence for pane in self.panes.values() if (sentence := pane.unsaved())]
-        if self.shell.jobs.writing or self.app.threads.writing:
-            unsaved.append("A change is still being made. It is given a few more seconds, and is never half made here.")
-        if not unsaved:
-            self.app.exit()
-            return
-        from forven_tui.ui.dialogs import Confirm
-
-        self.shell.ask(Confirm("Quit?", unsaved, yes="quit", no="stay"), lambda _: self.app.exit())
+        gc.collect()
+        gc.freeze()  # What starting has made stays, so later collections need not look at it.
+        gc.set_threshold(_USUAL_GC_THRESHOLD)
+        await app.read(lambda: self.lab.live.start(changed))

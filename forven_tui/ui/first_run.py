@@ -2,76 +2,82 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from enum import Enum
-from functools import partial
 
 from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalGroup
 from textual.screen import Screen
+from textual.widgets import OptionList, Static
 
-from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import BLANK, Block, Labelled, Line, centred, chart
-from forven_tui.ui.widgets.canvas import Canvas
+from forven_tui.ui.content import BLANK, assemble, fit
+from forven_tui.ui.figures import chart
+from forven_tui.ui.layout import labelled, render
 
 _WIDTH = 68
 _CURVE = (2, 3, 2.4, 4, 5, 4.2, 3.4, 5, 6.4, 5.8, 7.4, 9, 8, 7.2, 9, 11, 10.2, 12, 13.6, 12.8, 15, 17)
 
 
 class Start(Enum):
-    DEMO = "1"
-    NEW_LAB = "2"
-    QUIT = "q"
+    DEMO = ("1", "Try the demo", "sample backtests; nothing is kept")
+    NEW_LAB = ("2", "Start a lab here", "empty, for your own backtests")
+    QUIT = ("q", "Quit", "nothing is created")
 
 
 class FirstRun(Screen[None], inherit_bindings=False):
     """Ends the app with the `Start` that was chosen."""
 
-    def __init__(self, home: str, shell: Shell) -> None:
-        super().__init__()
-        self._keymap = shell.keymap
-        self._offer = _Offer(home)
+    AUTO_FOCUS = "OptionList"
+    VERTICAL_BREAKPOINTS = [(0, "-low"), (22, "-high")]
+    DEFAULT_CSS = f"""
+    FirstRun {{
+        align: center middle;
+        & > VerticalGroup {{ width: {_WIDTH}; max-width: 100%; }}
+        &.-low #curve {{ display: none; }}
+        OptionList, OptionList:focus {{ margin: 1 0; background: transparent; background-tint: transparent; }}
+    }}
+    """
 
-    def compose(self) -> ComposeResult:
-        yield self._offer
-
-    async def press(self, key: str) -> bool:
-        meaning, starts = self._keymap.meaning(key), list(Start)
-        if meaning in ("quit", "back"):
-            self.app.exit(Start.QUIT)
-        elif meaning == "zoom" or key in ("1", "2"):
-            self.app.exit(self._offer.chosen if meaning == "zoom" else Start(key))
-        elif meaning in ("down", "up", "region"):
-            self._offer.chosen = starts[(starts.index(self._offer.chosen) + (-1 if meaning == "up" else 1)) % 3]
-            self._offer.redraw()
-        return True
-
-
-class _Offer(Canvas):
-    DEFAULT_CSS = "_Offer { height: 1fr; }"
+    BINDINGS = [
+        Binding("1", "start('DEMO')"),
+        Binding("2", "start('NEW_LAB')"),
+        Binding("q,escape,ctrl+c,ctrl+q", "start('QUIT')"),
+        Binding("j,tab,shift+tab", "step(1)"),
+        Binding("k", "step(-1)"),
+    ]
 
     def __init__(self, home: str) -> None:
         super().__init__()
-        self.chosen = Start.DEMO
         self._home = home
 
-    def draw(self, width: int, height: int) -> Sequence[Line]:
-        inner = max(2, min(width - 2, _WIDTH))
-        blocks: list[Block] = [
-            *(chart(_CURVE, min(inner, 44), 3) if height >= 22 else ()),
-            Line(("forven", "heading"), ("-tui", "bold"), ("  a quant research lab that learns", "muted")),
-            BLANK,
-            Line("There is no lab at ", (self._home, "tag"), " yet."),
-            BLANK,
-            self._option(Start.DEMO, "Try the demo", "sample backtests; nothing is kept", inner),
-            self._option(Start.NEW_LAB, "Start a lab here", "empty, for your own backtests", inner),
-            self._option(Start.QUIT, "Quit", "nothing is created", inner),
-            BLANK,
-            Labelled("Run Forven?", Line(("forven-tui --home FOLDER", "tag"), " opens its home."), indent=16),
-            Labelled("Have results?", Line(("forven-tui ingest FOLDER", "tag"), " learns from them."), indent=16),
+    def compose(self) -> ComposeResult:
+        title = assemble(
+            ("forven", "bold $primary"), ("-tui", "bold"), ("  a quant research lab that learns", "$muted")
+        )
+        absent = assemble("There is no lab at ", (self._home, "$secondary"), " yet.")
+        options = [
+            assemble((f"  {key}  ", "bold $accent"), fit((label, "bold"), 20), (note, "$muted"))
+            for key, label, note in (start.value for start in Start)
         ]
-        return centred(blocks, width, height, inner)
+        others = [
+            labelled(question, assemble((command, "$secondary"), effect), indent=16)
+            for question, command, effect in (
+                ("Run Forven?", "forven-tui --home FOLDER", " opens its home."),
+                ("Have results?", "forven-tui ingest FOLDER", " learns from them."),
+            )
+        ]
+        with VerticalGroup():
+            yield Static(render(chart(_CURVE, 44, 3), _WIDTH), id="curve")
+            yield Static(render([title, BLANK, absent], _WIDTH))
+            yield OptionList(*options, compact=True)
+            yield Static(render(others, _WIDTH))
 
-    def _option(self, start: Start, label: str, note: str, width: int) -> Line:
-        here = start is self.chosen
-        line = Line((f"{'>' if here else ' '} {start.value}  ", "key"), Line((label, "bold")).fit(20), (note, "muted"))
-        return Line(line.fit(width), style="cursor" if here else "", click=partial(self.app.exit, start))
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.app.exit(list(Start)[event.option_index])
+
+    def action_start(self, name: str) -> None:
+        self.app.exit(Start[name])
+
+    def action_step(self, rows: int) -> None:
+        options = self.query_one(OptionList)
+        options.highlighted = ((options.highlighted or 0) + rows) % options.option_count

@@ -78,7 +78,7 @@ class KeyQueue:
 async def _drained(node: MessagePump) -> None:
     """Wait until `node` has handled the messages it holds now, or has gone."""
     reached = asyncio.get_running_loop().create_future()
-    if node.call_later(reached.set_result, None):
+    if node.call_later(lambda: reached.set_result(None)):
         # Outside tests the app has no task of its own, and it outlives the queue.
         gone = () if isinstance(node, App) else (node.task,)
         await asyncio.wait((reached, *gone), return_when=asyncio.FIRST_COMPLETED)

@@ -1,61 +1,121 @@
-"""The menu of every command, and the choice of a theme."""
+"""The command palette and the help, both made from the bindings that are active."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from itertools import groupby
+from typing import Any, NamedTuple, cast
 
-from textual.theme import Theme
+from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual.content import Content
+from textual.dom import DOMNode
+from textual.screen import Screen
+from textual.widgets import Input
 
-from forven_tui.core.keymap import PANES
-from forven_tui.core.places import theme_folders
-from forven_tui.lab.preferences import Preferences
-from forven_tui.ui.commands import Command
-from forven_tui.ui.dialogs import Choice, Option
-from forven_tui.ui.themes import Themes
+from forven_tui import __version__
+from forven_tui.core.keymap import KEYS, PANES
+from forven_tui.ui.app import ForvenApp
+from forven_tui.ui.bars import Hint, ranked_bindings
+from forven_tui.ui.content import BLANK, assemble, fit
+from forven_tui.ui.dialogs import Notice
+from forven_tui.ui.layout import Block, flow, heading, labelled
+from forven_tui.ui.pane import Pane
 
-if TYPE_CHECKING:
-    from forven_tui.ui.app import ForvenApp
-    from forven_tui.ui.dashboard import Dashboard
+NOT_ADVICE = "A research tool. Figures describe the past and are not financial advice."
 
-_IN_FULL = {"next_section": "next section", "sort": "sort by the next order"}
-_PREFIXES = {"view": "view: ", "open": "open: "}
+_KEY_WIDTH = 7
 
 
-def open_menu(dashboard: Dashboard) -> None:
-    shell, themes = dashboard.shell, Themes(theme_folders(dashboard.lab.environ))
+class _Command(NamedTuple):
+    node: DOMNode
+    action: str
+    label: str
+    key: str = ""
 
-    def offer(theme_names: list[str]) -> None:
-        commands = [
-            *(command for command in dashboard.commands() if command.key != "menu"),
-            *(Command(name, f"go to {name.title()}", partial(dashboard.go, name)) for name in PANES),
-            *(Command("", f"theme: {name}", partial(_choose_theme, dashboard, themes, name)) for name in theme_names),
+    @property
+    def why_not(self) -> str | None:
+        return self.node.why_not(self.action) if isinstance(self.node, Pane) else None
+
+
+def _commands(screen: Screen[Any], hint: Hint) -> Iterator[_Command]:
+    """Those with a key, then those with none."""
+    seen = set()
+    for node, binding, _, _ in ranked_bindings(screen):
+        if binding.description and (node, binding.action) not in seen and isinstance(node, Pane | Screen):
+            seen.add((node, binding.action))
+            now, usual = hint(node, binding) or binding.description, binding.description
+            label = binding.tooltip or (now if usual in now else f"{usual}: {now}")
+            yield _Command(node, binding.action, label, screen.app.get_key_display(replace(binding, key_display=None)))
+    for node in (screen.focused or screen).ancestors:
+        if isinstance(node, Pane):
+            yield from (_Command(node, action, title) for action, title in node.menu())
+
+
+class Menu(CommandPalette):
+    DEFAULT_CSS = """
+    Menu > Vertical, Menu > Vertical:dark { width: 68; max-width: 100%; margin-top: 2; background: $background; }
+    Menu #--input { border: round $primary; }
+    Menu #--input.--list-visible { border-bottom: none; }
+    Menu SearchIcon { display: none; }
+    Menu CommandInput, Menu CommandInput:focus { height: 1; border: none; padding: 0 2; }
+    Menu CommandList, Menu CommandList:focus {
+        border: round $primary; border-top: none; padding: 1 1 0 0; scrollbar-size-vertical: 1;
+    }
+    """
+
+    def __init__(self, screen: Screen[Any], hint: Hint, themes: Sequence[str]) -> None:
+        super().__init__([_Commands], placeholder="Type to search")
+        self.commands = [
+            *(command for command in _commands(screen, hint) if command.action != "menu"),
+            *(_Command(screen, f"theme({name!r})", f"theme: {name}") for name in themes),
         ]
-        options = [Option(_label(c), c, (c.key and shell.keymap.label(c.key), "key"), c.why_not) for c in commands]
-        shell.ask(Choice("Menu", options, search=True, width=64), shell.attempt)
 
-    shell.read_first(themes.names, offer)
-
-
-def _label(command: Command) -> str:
-    label = _PREFIXES.get(command.key, "") + _IN_FULL.get(command.key, command.label)
-    return label[:1].upper() + label[1:]
+    def on_mount(self) -> None:
+        self.query_one(Input).cursor_blink = False  # An idle screen sends nothing.
 
 
-def _choose_theme(dashboard: Dashboard, themes: Themes, name: str) -> None:
-    app, shell = cast("ForvenApp", dashboard.app), dashboard.shell
+class _Commands(Provider):
+    """Matches whole words as they are typed. A fuzzy match would leave enter on a command that nobody named."""
 
-    def remember() -> str:
-        Preferences(dashboard.lab.environ).set("theme", name)
-        if app.no_color:
-            return f"Theme {name} is remembered. NO_COLOR is set, so it does not show now."
-        if fixed := dashboard.lab.settings.interface.theme:
-            return f"Theme {name}, for now: this lab's settings choose {fixed} at each start."
-        return f"Theme {name}, remembered."
+    async def discover(self) -> Hits:
+        for command in self._all():
+            yield DiscoveryHit(self._prompt(command), partial(self._run, command), command.label)
 
-    def use(theme: Theme) -> None:
-        if not app.no_color:
-            app.use_theme(theme)
-        shell.write(remember)
+    async def search(self, query: str) -> Hits:
+        typed = query.casefold()
+        for command in self._all():
+            if all(word in (label := command.label.casefold()) for word in typed.split()):
+                score = 1.0 if label.startswith(typed) else 0.5
+                yield Hit(score, self._prompt(command), partial(self._run, command), command.label)
 
-    shell.read_first(partial(themes.load, name), use)
+    def _all(self) -> list[_Command]:
+        return self.app.screen.commands if isinstance(self.app.screen, Menu) else []
+
+    def _prompt(self, command: _Command) -> Content:
+        title, why_not = command.label[:1].upper() + command.label[1:], command.why_not
+        if why_not is None:
+            return assemble(fit((command.key, "bold $accent"), _KEY_WIDTH), (title, "not bold"))
+        lines = labelled((command.key, "not bold"), (f"{title}: {why_not}", "not bold $muted"), indent=_KEY_WIDTH)(60)
+        return Content("\n").join(lines)
+
+    async def _run(self, command: _Command) -> None:
+        if why_not := command.why_not:
+            self.app.notify(why_not, severity="warning")
+        else:
+            await self.app.run_action(command.action, command.node)
+
+
+def help_dialog(screen: Screen[Any], hint: Hint, pane: str, about_pane: Sequence[Block]) -> Notice:
+    keymap = cast("ForvenApp", screen.app).keymap
+    offered = [command for command in _commands(screen, hint) if command.key and command.why_not is None]
+    keys = [assemble((c.key, "bold $accent"), f" {c.label}") for c in offered if not c.action.startswith("go(")]
+    panes = [assemble((keymap.label(name), "bold $accent"), f" {name.title()}") for name in PANES]
+    blocks: list[Block] = [(NOT_ADVICE, "$muted"), BLANK, heading(pane.title()), flow("   ", keys)]
+    blocks += [*((BLANK, *about_pane) if about_pane else ()), BLANK, heading("Panes"), flow("   ", panes)]
+    for group, members in groupby((key for key in KEYS if key.name not in PANES), lambda key: key.group):
+        blocks += [BLANK, heading(group)]
+        blocks += [labelled((" ".join(keymap.keys(k.name)), "bold $accent"), k.meaning, indent=18) for k in members]
+    blocks += [BLANK, ("Change a key under [interface.keys] in the home's forven-tui.toml.", "$muted")]
+    return Notice(assemble("Help", (f"  forven-tui {__version__}", "$muted")), blocks, width=92)

@@ -1,84 +1,113 @@
-"""What the dashboard asks of a pane. Most panes start from `ui.lists.ListPane` instead."""
+"""The base of every pane. Most start from `ui.lists.ListPane` instead."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import getters
-from textual.geometry import Region, Size
-from textual.strip import Strip
+from textual.binding import Binding
+from textual.message import Message
+from textual.screen import Screen
 from textual.widget import Widget
+from textual.worker import Worker
 
-from forven_tui.ui.app import ForvenApp
-from forven_tui.ui.commands import Command, Jump
-from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import Block, Text
-from forven_tui.ui.widgets.canvas import backdrop
+from forven_tui.ui.app import ForvenApp, Remark
+from forven_tui.ui.jump import Jump
+from forven_tui.ui.layout import Block
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
 
 class Pane(Widget):
-    """Mounted on first use, and hidden rather than removed. Panes declare no Textual bindings:
-    the dashboard looks each key up in the keymap, then in `commands`."""
+    """Mounted on first use, and hidden rather than removed.
 
-    DEFAULT_CSS = "Pane { layout: vertical; overflow: hidden; }"
+    A binding's id is its name in `core.keymap.KEYS`. An action that reads, asks or writes is a worker with
+    `exit_on_error=False`, and a `LabError` that it raises is shown to the operator.
+    """
+
+    DEFAULT_CSS = "Pane { layout: vertical; height: 1fr; }"
+
+    #: Actions that have no key, with their titles in the command palette.
+    MENU: ClassVar[Mapping[str, str]] = {}
 
     app = getters.app(ForvenApp)
 
-    def __init__(self, lab: Lab, shell: Shell) -> None:
+    @dataclass
+    class Jumped(Message):
+        target: Jump
+
+    class ReadFailed(Message):
+        """The dashboard has the pane read again soon."""
+
+    def __init__(self, lab: Lab) -> None:
         super().__init__()
         self.lab = lab
-        self.shell = shell
-        self.room = Size(80, 21)
+        #: Whether the back key has a jump to return from.
+        self.was_jumped_to = False
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        return backdrop(self, crop)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return self.offers(action) and (None if self.why_not(action) else True)
 
-    def fit(self, size: Size) -> None:
-        """The pane is about to be shown at this size, or the screen has changed."""
-        self.room = size
-        self.styles.height = size.height
+    def offers(self, action: str) -> bool:
+        """Whether it applies to what is shown. This and `why_not` are asked often, so they do no I/O."""
+        return True
 
-    def commands(self) -> Sequence[Command]:
-        """What can be done now, most useful first. Called often, so it must do no I/O."""
-        return ()
+    def why_not(self, action: str) -> str | None:
+        """Why an action that applies cannot be done now. Its key then says so."""
+        return None
 
-    def reload(self) -> None:
-        """Read again: the pane was just shown, or the lab changed while it is showing."""
+    def hint(self, binding: Binding) -> str:
+        """How a binding reads in the footer now; empty to leave it out."""
+        return binding.description if binding.show else ""
+
+    def menu(self) -> Iterable[tuple[str, str]]:
+        return [(action, title) for action, title in self.MENU.items() if self.offers(action)]
+
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        self.app.on_worker_state_changed(event)
+
+    async def confirmed(self, dialog: Screen[Any]) -> bool:
+        """From a worker. A cancelled dialog answers None, and a confirmed one may answer with an empty note."""
+        return await self.app.push_screen_wait(dialog) is not None
+
+    def notify_progress(self, doing: str) -> None:
+        self.app.remark = Remark(f"{doing}…", "aside")
+
+    def notify_with_undo(self, message: str, undo: Callable[[], object]) -> None:
+        self.app.undo = undo
+        self.notify(message)
+
+    def copy(self, text: str, what: str) -> None:
+        """Whether the terminal took it cannot be known, so the word is "sent"."""
+        self.app.copy_to_clipboard(text)
+        self.notify(f"Sent {what} to the clipboard.")
+
+    def enter(self) -> None:
+        """It has just been shown: take the focus."""
 
     def leave(self) -> None:
         """Another pane is about to be shown."""
 
+    def reload(self) -> None:
+        """Read again: the pane was just shown, or the lab changed while it is showing."""
+
+    async def until_read(self, patience: float) -> bool:
+        """Wait until what the keys so far have asked for is there. False if it takes longer than `patience` seconds."""
+        return True
+
     def show(self, target: Jump) -> None:
         """Go to the place that another pane asked for."""
+        self.reload()
 
     def here(self) -> Jump | None:
         """What it shows now, as `show` could bring it back. It names no pane."""
         return None
 
-    def move(self, meaning: str) -> bool:
-        """Take a key that needs no hint or menu entry, such as "down"; false if it is not one."""
-        return False
-
-    async def prepare(self, meaning: str) -> None:
-        """Awaited before the command for a key is looked up."""
-
-    def typing(self) -> Sequence[Text] | None:
-        """The hints to show while a text field has the keys; None when none has.
-
-        While typing, each key goes to `typed`, and if that declines it, to the focused widget.
-        """
-        return None
-
-    def typed(self, key: str) -> bool:
-        """Take a raw key, such as "tab", "escape" or "ctrl+s", from the field being typed in."""
-        return False
-
     def help(self) -> Sequence[Block]:
-        """What the help screen says about this pane: its marks, columns and filter."""
+        """What the help says about this pane: its marks, columns and filter."""
         return ()
 
     def unsaved(self) -> str | None:

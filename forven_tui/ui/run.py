@@ -7,19 +7,15 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from textual.screen import Screen
+from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import LabError
 from forven_tui.core.places import find_home, short_path, theme_folders
 from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.dashboard import Dashboard
-from forven_tui.ui.shell import Shell
 from forven_tui.ui.terminal.hang_up import leaving_on_signals
 from forven_tui.ui.themes import DEFAULT, Themes
 
@@ -47,13 +43,13 @@ def run_dashboard(lab: Lab | None, *, home: Path | None, ascii_only: bool, theme
         look, problem = themes.first_usable(
             theme or settings.theme or Preferences().get("theme") or (DEFAULT if served else None)
         )
-        app = ForvenApp(partial(Dashboard, lab, greeting=problem), look, ascii_only=ascii_only or settings.ascii)
-        with leaving_on_signals(partial(_rescue, app.shell, lab)):
+        dashboard = Dashboard(lab, greeting=problem)
+        app = ForvenApp(dashboard, look, lab, ascii_only=ascii_only or settings.ascii)
+        with leaving_on_signals(partial(_rescue, app, dashboard)):
             try:
                 app.run(mouse=settings.mouse)
             finally:
-                _keep_work(app.shell, _WRITE_PATIENCE_SECONDS)
-                app.threads.close(_WRITE_PATIENCE_SECONDS)
+                _keep_work(app, dashboard, _WRITE_PATIENCE_SECONDS)
     return app.return_code or 0
 
 
@@ -62,8 +58,8 @@ def _first_run(home: Path, themes: Themes, theme: str | None, ascii_only: bool) 
     from forven_tui.lab.lab import create_lab
     from forven_tui.ui.first_run import FirstRun, Start
 
-    screen: Callable[[Shell], Screen[Any]] = partial(FirstRun, short_path(home))
-    app = ForvenApp(screen, themes.first_usable(theme or Preferences().get("theme"))[0], ascii_only=ascii_only)
+    look, _ = themes.first_usable(theme or Preferences().get("theme"))
+    app = ForvenApp(FirstRun(short_path(home)), look, ascii_only=ascii_only)
     with leaving_on_signals(lambda: None):
         start = app.run()
     if start is Start.DEMO:
@@ -82,16 +78,16 @@ def _prepare_output() -> bool:
     return stream is None or codecs.lookup(stream.encoding).name != "utf-8"
 
 
-def _keep_work(shell: Shell, patience: float) -> None:
-    for pane in shell.host.panes.values() if shell.host else ():
+def _keep_work(app: ForvenApp, dashboard: Dashboard, patience: float) -> None:
+    for pane in dashboard.panes.values():
         with contextlib.suppress(LabError):
             pane.save_draft()
-    if shell.editor is not None:
+    if app.editor is not None:
         with contextlib.suppress(LabError):
-            shell.editor.rescue()
-    shell.jobs.close(patience)
+            app.editor.rescue()
+    app.threads.close(patience)
 
 
-def _rescue(shell: Shell, lab: Lab) -> None:
-    _keep_work(shell, 1.0)
-    lab.close()
+def _rescue(app: ForvenApp, dashboard: Dashboard) -> None:
+    _keep_work(app, dashboard, 1.0)
+    dashboard.lab.close()

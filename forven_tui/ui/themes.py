@@ -82,7 +82,7 @@ def with_variables(theme: Theme, *, limited: bool = False) -> Theme:
 
     gain, loss = given.get("gain", theme.success or primary), given.get("loss", theme.error or primary)
     muted = given.get("muted", "ansi_default" if theme.ansi else tint(foreground, 0.6))
-    faint = given.get("faint", "ansi_bright_black" if theme.ansi else tint(foreground, 0.25))
+    faint = given.get("faint", "ansi_default" if theme.ansi else tint(foreground, 0.25))
     cursor = given.get("cursor", tint(primary, 0.25))
     variables = {
         "gain": gain,

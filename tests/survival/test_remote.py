@@ -42,13 +42,12 @@ SENT_AS = {
 #: The real dashboard, but for showing what each key meant instead of acting on it.
 KEY_ECHO = """
 from forven_tui.cli.main import main
-from forven_tui.ui.dashboard import Dashboard
+from forven_tui.ui.app import ForvenApp
 seen = []
-async def echo(self, key):
-    seen.append(key)
-    self.shell.say(f"key {len(seen)} is {self.shell.keymap.meaning(key)}.")
-    return True
-Dashboard.press = echo
+async def echo(app, event):
+    seen.append(event)
+    app.notify(f"key {len(seen)} is {app.keymap.meaning(event.key, event.character).name}.")
+ForvenApp._deliver = echo
 main()
 """
 

@@ -19,7 +19,7 @@ def open_app(snapshot, tmp_path, monkeypatch):
     # With this as the user's folder, a lab's path is the same on every machine: ~/home.
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("COLORTERM", "truecolor")
-    monkeypatch.setattr("forven_tui.pipeline.family_records._KEPT_SECONDS", 0)
+    monkeypatch.setattr("forven_tui.pipeline.evidence_gathering._KEPT_SECONDS", 0)
     with contextlib.ExitStack() as stack:
         yield lambda screen, **options: stack.enter_context(Harness(screen, snapshot, tmp_path, **options))
 
@@ -33,6 +33,6 @@ def dashboard(open_app, monkeypatch):
         if not live:
             lab.skills.refresh()
             monkeypatch.setattr(type(lab.live), "watching", "live")
-        return open_app(lambda shell: Dashboard(lab, shell, first=pane_name, watch=live), **options)
+        return open_app(Dashboard(lab, first=pane_name, watch=live), **options)
 
     return open_dashboard

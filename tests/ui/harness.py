@@ -15,12 +15,15 @@ from textual.color import TRANSPARENT
 from textual.keys import key_to_character
 from textual.renderables.background_screen import BackgroundScreen
 from textual.strip import Strip
+from textual.widgets import Input, TextArea
 
 from forven_tui.core.places import theme_folders
-from forven_tui.ui.app import ForvenApp, Timings
+from forven_tui.ui.app import ForvenApp, LabChanged, Timings
+from forven_tui.ui.pane import Pane
 from forven_tui.ui.themes import Themes
 
 PATIENCE_SECONDS = 60
+_SCROLLBAR = re.compile("[▁▂▃▄▅▆▇](?=│|$)")
 #: However slowly a test runs, no timer fires in it and no key gives up waiting for a read.
 TIMELESS = Timings(fresh=3600, settling=PATIENCE_SECONDS, opening=PATIENCE_SECONDS, ages=3600, retry=3600)
 
@@ -28,10 +31,6 @@ TIMELESS = Timings(fresh=3600, settling=PATIENCE_SECONDS, opening=PATIENCE_SECON
 class TextSnapshot(SingleFileSnapshotExtension):
     _file_extension = "txt"
     _write_mode = WriteMode.TEXT
-
-
-class PictureSnapshot(TextSnapshot):
-    _file_extension = "svg"
 
 
 class Harness:
@@ -51,7 +50,6 @@ class Harness:
 
     def __exit__(self, *_):
         with self._runner:
-            self.app.shell.jobs.close(PATIENCE_SECONDS)
             self._run(self._running.__aexit__(None, None, None))
             self.app.threads.close(PATIENCE_SECONDS)
 
@@ -94,15 +92,17 @@ class Harness:
         return self.settle()
 
     def call(self, function):
-        """Run something on the app's own thread, such as `lambda: ui.shell.jump(...)`."""
-        self.shell.jobs.deliver(function)
+        """Run something on the app's own thread, such as `lambda: ui.app.push_screen(...)`."""
+        self.app.call_later(function)
         return self.settle()
+
+    def jump(self, target):
+        return self._send([Pane.Jumped(target)], to=self.app.screen)
 
     def changed(self):
         """Do what the watcher does after the lab has changed."""
-        dashboard = self.app.screen_stack[0]
-        dashboard.lab.skills.refresh()
-        return self.call(dashboard.reload)
+        self.pane.lab.skills.refresh()
+        return self._send([LabChanged()])
 
     def wait_for(self, wanted):
         """Wait until some text is on screen or a function returns true. For `live=True`.
@@ -121,14 +121,10 @@ class Harness:
 
     def settle(self):
         self._run(asyncio.wait_for(come_to_rest(self.pilot), PATIENCE_SECONDS))
-        faults, self.shell.jobs.faults = self.shell.jobs.faults, []
+        faults, self.app.faults = self.app.faults, []
         assert not faults, "".join(traceback.format_exception(faults[0]))
         assert not self.app.return_code, "the app has crashed"
         return self
-
-    @property
-    def shell(self):
-        return self.app.shell
 
     @property
     def pane(self):
@@ -140,13 +136,17 @@ class Harness:
         return self.pane.selected
 
     @property
+    def is_typing(self):
+        return isinstance(self.app.focused, Input | TextArea)
+
+    @property
     def dialog(self):
         return self.app.screen if len(self.app.screen_stack) > 1 else None
 
     @property
     def remark(self):
         """What the status line has just said, or ""."""
-        return self.shell.remark.text if self.shell.remark else ""
+        return self.app.remark.text if self.app.remark else ""
 
     @property
     def exited(self):
@@ -163,9 +163,7 @@ class Harness:
     @property
     def words(self):
         """The screen without frames and line breaks, to look for a sentence that may be wrapped."""
-        region = self.dialog.children[0].region if self.dialog else self.app.screen.region
-        shown = (strip.crop(region.x, region.right).text for strip in self.strips()[region.y : region.bottom])
-        return " ".join(re.sub("[│┃╭╮╰╯├┤─]", " ", " ".join(shown)).split())
+        return screen_words(self.app, self.strips())
 
     def line_with(self, text):
         found = next((line for line in self.lines if text in line), None)
@@ -175,17 +173,13 @@ class Harness:
     def strips(self):
         return self._context.copy().run(screen_strips, self.app)
 
-    def snapshot(self, name=None, *, picture=False):
-        """Compare the screen with the stored one, as text or in colour. Store it with `--snapshot-update`."""
+    def snapshot(self, name=None):
+        """Compare the screen with the stored text. Store it with `--snapshot-update`."""
         if self.dialog:  # The screen behind it is drawn on a timer.
             self._run(self.pilot.pause())
             self.settle()
         assert str(self._private_folder) not in self.text, "a path of this machine is on screen"
-        shown = f"{self.text}\n"
-        if picture:
-            svg = self._context.copy().run(self.app.export_screenshot, title="", simplify=True)
-            shown = re.sub(r"terminal-\d+", "terminal", svg)
-        assert shown == self._snapshot(name=name, extension_class=PictureSnapshot if picture else TextSnapshot)
+        assert f"{self.text}\n" == self._snapshot(name=name, extension_class=TextSnapshot)
         return self
 
     def _mouse(self, kind, text):
@@ -196,9 +190,9 @@ class Harness:
     def _run(self, coroutine):
         return self._runner.run(coroutine, context=self._context)
 
-    def _send(self, inputs, *, settle=True):
+    def _send(self, inputs, *, settle=True, to=None):
         for event in inputs:
-            self.app.post_message(event)
+            (to or self.app).post_message(event)
         return self.settle() if settle else self
 
     async def _until(self, condition):
@@ -208,7 +202,8 @@ class Harness:
 
 
 def make_app(screen, *, theme="dark", timings=TIMELESS, **options):
-    app = ForvenApp(screen, Themes(theme_folders()).load(theme), timings=timings, **options)
+    lab = getattr(screen, "lab", None)
+    app = ForvenApp(screen, Themes(theme_folders()).load(theme), lab, timings=timings, **options)
     app.delay_update = lambda *_: None  # The command palette asks for a few frames without drawing as it closes.
     return app
 
@@ -219,7 +214,7 @@ async def come_to_rest(pilot):
     while app.return_code is None:
         await asyncio.sleep(0)
         working = [worker for worker in app.workers if worker.group != "keys" and not worker.is_finished]
-        if not app.shell.jobs.idle or app.threads.writing or app.threads.reading:
+        if app.threads.writing or app.threads.reading:
             drawn = False
             await asyncio.sleep(0.001)
         elif not app.keys.idle or any(map(_will_go_on, working)) or any(n.message_queue_size for n in _nodes(app)):
@@ -235,6 +230,12 @@ def screen_strips(app):
     options = app.console.options.update_dimensions(*app.size)
     segments = app.console.render(BackgroundScreen(app.screen, TRANSPARENT), options)
     return [Strip(line) for line in Segment.split_lines(segments)]
+
+
+def screen_words(app, strips):
+    region = app.screen.body.region if hasattr(app.screen, "body") else app.screen.region
+    shown = (_SCROLLBAR.sub("", strip.crop(region.x, region.right).text) for strip in strips[region.y : region.bottom])
+    return " ".join(re.sub("[│┃╭╮╰╯├┤─]", " ", " ".join(shown)).split())
 
 
 def _will_go_on(worker):

@@ -12,8 +12,10 @@ from unittest import mock
 from forven_tui.core.errors import LabError
 from forven_tui.core.keymap import PANES
 from forven_tui.core.permissions import Actor
+from forven_tui.ui.app import LabChanged
 from forven_tui.ui.dialogs import Choice, Confirm, Form
 from forven_tui.ui.lists import ListPane
+from forven_tui.ui.menu import Menu
 from tests.builders import skill_text, write_hypothesis, write_skill
 
 EDITOR = """sh -c 'echo "- edited [/x]" >> "$1"' editor"""
@@ -54,10 +56,10 @@ class Walk:
         ui, lab = self.ui, self.lab
         with ExitStack() as stack:
             stack.enter_context(mock.patch.object(ui.app, "exit"))
-            stack.enter_context(mock.patch("forven_tui.ui.terminal.clipboard.show_for_selection"))
+            stack.enter_context(mock.patch("forven_tui.ui.app.show_for_selection"))
             self._cycles = stack.enter_context(mock.patch.object(lab.brain, "run", wraps=lab.brain.run))
             if self._watched:
-                lab.live.start(lambda _: ui.shell.jobs.deliver(ui.shell.reload), duties=False)
+                lab.live.start(lambda _: ui.app.post_message(LabChanged()), duties=False)
                 stack.callback(lab.live.stop)
             while self.keys < keys:
                 try:
@@ -73,7 +75,7 @@ class Walk:
         if self._untold and self._lag.random() < 0.3:
             self._untold = False
             ui.changed()
-        before, dialog, undoable, cycles = self._decisions(), ui.dialog, ui.shell.undo, self._cycles.call_count
+        before, dialog, undoable, cycles = self._decisions(), ui.dialog, ui.app.undo, self._cycles.call_count
         phrase = dialog.values.get("phrase") if isinstance(dialog, Form) else None
         keys = self._act(roll)
         after = self._decisions()
@@ -83,7 +85,7 @@ class Walk:
         if self._cycles.call_count > cycles:
             changed -= {"stages", "trading", "skills"}  # The brain's own moves, in a cycle that was asked for.
         if changed:
-            undone = undoable is not None and (keys == ["u"] or isinstance(dialog, Choice))
+            undone = undoable is not None and (keys == ["u"] or isinstance(dialog, Menu))
             assert undone or _confirms(dialog, keys, phrase), f"{changed} changed without a confirmation"
             self.decided.update(changed)
         assert not any(mark in ui.text for mark in "\x1b\x07\u202e"), "a control character is on screen"
@@ -100,7 +102,7 @@ class Walk:
             ui.resize(*size)
             return []
         exporting = isinstance(ui.dialog, Form) and "path" in ui.dialog.values
-        if ui.app.focused is not None and roll > 0.75 and not exporting:
+        if ui.is_typing and roll > 0.75 and not exporting:
             self._trail.append(text := self._text())
             (ui.paste if roll > 0.97 else ui.type)(text)
             self.keys += 1
@@ -113,17 +115,17 @@ class Walk:
 
     def _keys(self, roll):
         ui, chance = self.ui, self.chance
-        if isinstance(ui.dialog, Choice) and roll > 0.6:
+        if isinstance(ui.dialog, Choice | Menu) and roll > 0.6:
             return ["down"] * chance.randint(1, 12)
-        if ui.dialog is not None or ui.pane.typing() is not None:
+        if ui.dialog is not None or ui.is_typing:
             return [chance.choice((_TYPING if ui.dialog is None else _ANSWERS).split())]
         if roll < 0.16:
             return [str(chance.randint(1, len(PANES)))]
         if roll < 0.24:
             # One packet of keys, which can open a dialog but holds nothing that answers one.
             return chance.choices(_PACKET.split(), k=chance.randint(2, 6))
-        if roll < 0.45 and (offered := [command.key for command in ui.pane.commands() if command.key]):
-            return [ui.shell.keymap.label(chance.choice(offered[:3])).replace("esc", "escape")]
+        if roll < 0.45 and (offered := [hint.key for hint in ui.app.screen.query("FooterKey")]):
+            return [chance.choice(offered[:3])]
         return [chance.choice((_MOVES if roll < 0.8 else _ACTS).split())]
 
     def _text(self):

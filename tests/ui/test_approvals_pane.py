@@ -97,7 +97,7 @@ def test_our_own_promotion_shows_gates_record_and_cited_skills(own_ui, size):
 
 
 def test_evidence_in_colour(own_ui):
-    own_ui(LOSING, size=(120, 36)).snapshot(picture=True)
+    own_ui(LOSING, size=(120, 36)).snapshot()
 
 
 def test_going_live_takes_the_phrase_and_a_ceiling(own_ui, scene, size):

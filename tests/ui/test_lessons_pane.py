@@ -66,7 +66,7 @@ def test_the_list_follows_each_key_of_a_search(ui):
 )
 def test_a_search_takes_any_text(ui, typed, found):
     ui.press("/").type(f"{typed}\n")
-    assert (listed(ui), ui.remark, ui.pane.typing()) == (found, "", None)
+    assert (listed(ui), ui.remark, ui.is_typing) == (found, "", False)
 
 
 def test_adding_selects_the_new_lesson_and_can_be_undone(dashboard, taught, size):

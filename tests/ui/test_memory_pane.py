@@ -193,7 +193,7 @@ def test_odd_characters_are_text_and_no_edit(dashboard, lab):
 
 def test_the_mouse_and_a_resize_keep_the_draft(ui, lab):
     ui.press("e x").resize(50, 12).press("y").resize(160, 48).click("2d ago")
-    assert (ui.pane.history.has_keys, ui.pane.history.selected.id, drafts(lab)) == (True, 1, [f"{NOTE}xy"])
+    assert (ui.pane.on_history, ui.pane.history.selected.id, drafts(lab)) == (True, 1, [f"{NOTE}xy"])
 
 
 def test_the_menu_shows_what_agents_read(ui):

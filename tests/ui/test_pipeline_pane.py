@@ -6,7 +6,7 @@ from forven_tui.approvals.rules import Verdict
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.tasks.rules import TaskReport
-from forven_tui.ui.commands import Jump
+from forven_tui.ui.jump import Jump
 from tests.forven.fixtures import fingerprint
 from tests.ui.pipeline_scene import DEAD, FOR_LIVE, FOR_PAPER, HELD, LIVE, LOSING, NEW
 
@@ -40,7 +40,7 @@ def test_every_view_of_a_working_lab(pipeline, size):
 
 
 def test_a_strategy_in_colour(pipeline):
-    pipeline(LOSING, size=(160, 48)).snapshot(picture=True)
+    pipeline(LOSING, size=(160, 48)).snapshot()
 
 
 @pytest.mark.parametrize(

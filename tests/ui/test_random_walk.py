@@ -27,7 +27,11 @@ def test_an_attached_lab_survives(dashboard, served):
 
 def test_the_walk_notices_a_decision_that_nobody_confirmed(dashboard, scene, monkeypatch):
     ui = dashboard(scene.lab, "approvals")
-    monkeypatch.setattr(ui.shell, "ask", lambda dialog, then=None: isinstance(dialog, Confirm) and then("unasked"))
+
+    async def never_asking(dialog):
+        return "unasked" if isinstance(dialog, Confirm) else None
+
+    monkeypatch.setattr(ui.app, "push_screen_wait", never_asking)
     with pytest.raises(AssertionError) as caught:
         Walk(ui, scene.lab, seed=1).run(1000)
     assert "without a confirmation" in str(caught.value.__cause__)

@@ -5,7 +5,7 @@ import pytest
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import open_lab
 from forven_tui.runs.series import RunSeries
-from forven_tui.ui.commands import Jump
+from forven_tui.ui.jump import Jump
 from forven_tui.ui.panes.curve import resampled
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import freqtrade
@@ -122,7 +122,7 @@ def test_the_breakdown_and_the_trades(dashboard, lab, tmp_path, size):
 
 def test_a_patterns_runs_show_their_sides_and_lead_back_to_it(dashboard, swept):
     ui = dashboard(swept, "skills")
-    ui.call(lambda: ui.shell.jump(Jump("runs", filter=f"pattern:{SKILL}")))
+    ui.jump(Jump("runs", filter=f"pattern:{SKILL}"))
     assert "against" in ui.line_with("2019")
     assert "for" in ui.line_with("2018")
     ui.snapshot().press("j o")

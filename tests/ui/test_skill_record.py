@@ -1,7 +1,7 @@
 import pytest
 
+from forven_tui.ui.layout import lay_out
 from forven_tui.ui.panes.skill_record import record_section
-from forven_tui.ui.text import lay_out
 from tests.builders import write_skill
 from tests.domain.effectiveness.histories import RULES, record, won
 from tests.trades.files import trade
@@ -64,7 +64,7 @@ def test_each_domain_is_drawn_against_the_line_and_the_labs_rate(dashboard, trad
 def test_in_colour(dashboard, traded):
     ui = open_record(dashboard(traded), "poor")
     assert "failing, hurts" in ui.words
-    ui.snapshot(picture=True)
+    ui.snapshot()
 
 
 def test_a_disagreement_is_explained(dashboard, traded, size):
@@ -103,4 +103,4 @@ def test_a_domains_name_is_text(dashboard, lab, home):
 def test_the_section_fits_any_width(wins):
     section = record_section([record(*[won(wins, 20)] * 3, others=[won(20 - wins, 20)] * 3)], RULES)
     for width in range(14, 130):
-        assert max(line.width for line in lay_out(section, width)) <= width
+        assert max(line.cell_length for line in lay_out(section, width)) <= width

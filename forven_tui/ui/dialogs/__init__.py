@@ -1,8 +1,7 @@
-"""Dialogs. Open one with `shell.ask`; import this package only when one is needed."""
+"""Modal screens. Import this package only when one is needed: its widgets are slow to load."""
 
 from forven_tui.ui.dialogs.choice import Choice, Option
-from forven_tui.ui.dialogs.confirm import Confirm, Notice
-from forven_tui.ui.dialogs.fields import Field
-from forven_tui.ui.dialogs.form import Form
+from forven_tui.ui.dialogs.dialog import Notice
+from forven_tui.ui.dialogs.form import Confirm, Field, Form
 
 __all__ = ["Choice", "Confirm", "Field", "Form", "Notice", "Option"]

@@ -1,136 +1,114 @@
-"""Choosing one of several options, from a short list or by typing part of its name."""
+"""Choosing one of a few options."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Generic, TypeVar
 
-from textual import events
-from textual.widget import Widget
-from textual.widgets import Input
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import OptionList
 
-from forven_tui.ui.commands import Command
+from forven_tui.ui.content import Part, assemble, cut, spread
 from forven_tui.ui.dialogs.dialog import Dialog, Staleness
-from forven_tui.ui.text import BLANK, Block, Line, Text
-from forven_tui.ui.widgets.canvas import Canvas
-from forven_tui.ui.widgets.line_field import LineField
+from forven_tui.ui.layout import Block
+from forven_tui.ui.widgets.text_view import MOVES
 
 T = TypeVar("T")
 
-_MOST_ROWS = 14
-_STEPS = {"down": 1, "up": -1, "page_down": _MOST_ROWS, "page_up": -_MOST_ROWS}
-_STEPS_WHILE_TYPING = {"down": 1, "tab": 1, "ctrl+n": 1, "up": -1, "shift+tab": -1, "ctrl+p": -1}
+#: What the dialog's border, padding and scrollbar take of its width.
+_SIDES = 6
 
 
 @dataclass(frozen=True)
 class Option(Generic[T]):
     label: str
     value: T
-    #: Shown at the right: what it does, or its key.
-    note: Text = ""
+    #: Shown at the right: what it does.
+    note: Part = ""
+    #: Why it cannot be chosen, which choosing it then says.
     why_not: str | None = None
 
 
-class _Options(Canvas, Generic[T]):
-    def __init__(self, options: Sequence[Option[T]], pick: Callable[[Option[T]], None]) -> None:
-        super().__init__()
-        self.options, self.cursor = options, 0
-        self._pick, self._top = pick, 0
+class _Options(OptionList):
+    """The cursor stops at either end, so that a held key never comes round to another answer."""
 
-    def step(self, rows: int) -> None:
-        self.cursor = max(0, min(self.cursor + rows, len(self.options) - 1))
-        self.redraw()
+    BINDINGS = MOVES
 
-    def draw(self, width: int, height: int) -> Sequence[Line]:
-        if not self.options:
-            return [BLANK, Line(("Nothing matches.", "muted"))]
-        self._top = min(self.cursor, max(self._top, self.cursor - height + 2))
-        lines = [BLANK]
-        for index, option in list(enumerate(self.options))[self._top : self._top + height]:
-            here = index == self.cursor
-            label = Line(("> " if here else "  ", "key"), (option.label, "muted" if option.why_not else ""))
-            note = Line(option.note, " ", style="muted").cut(max(8, width - label.width - 2))
-            click = partial(self._pick, option)
-            lines.append(Line(label.beside(note, width), style="cursor" if here else "", click=click))
-        return lines
+    def action_step(self, rows: int) -> None:
+        self.highlighted = max(0, min((self.highlighted or 0) + rows, self.option_count - 1))
 
-    def on_mouse_scroll_down(self, _event: events.MouseScrollDown) -> None:
-        self.step(1)
+    def action_page(self, direction: int) -> None:
+        self.action_step(direction * self.size.height)
 
-    def on_mouse_scroll_up(self, _event: events.MouseScrollUp) -> None:
-        self.step(-1)
+    def action_go_to_end(self, last: bool) -> None:
+        self.highlighted = self.option_count - 1 if last else 0
 
 
 class Choice(Dialog[T]):
-    """Answers with the chosen option's value. With `search`, typing narrows the options."""
+    """Answers with the chosen option's value."""
+
+    AUTO_FOCUS = "OptionList"
+    DEFAULT_CSS = """
+    Choice OptionList, Choice OptionList:focus {
+        margin-top: 1; max-height: 14; scrollbar-size-vertical: 1;
+        background: $background; background-tint: transparent; text-wrap: nowrap; text-overflow: ellipsis;
+    }
+    """
+    BINDINGS = [Binding("enter", "choose", "Choose", id="zoom")]
 
     def __init__(
         self,
-        title: Text,
+        title: Part,
         options: Sequence[Option[T]],
         body: Iterable[Block] = (),
         *,
-        search: bool = False,
         width: int = 76,
         stale: Staleness | None = None,
     ) -> None:
         super().__init__(title, body, width=width, stale=stale)
-        self._all = options
-        self._list = _Options(options, self._pick)
-        self._search = LineField(placeholder="Type to search") if search else None
+        self._options, self._width = options, width
+        self._list = _Options(*[""] * len(options), compact=True)
 
-    def fields(self) -> Iterable[Widget]:
-        if self._search is not None:
-            self._search.styles.margin = (1, 0, 0, 0)
-            yield self._search
+    def compose_controls(self) -> ComposeResult:
+        self._write_options()
         yield self._list
 
-    def fields_height(self) -> int:
-        above = 0 if self._search is None else 2
-        rows = 1 + max(1, min(len(self._all), _MOST_ROWS, self.app.size.height - above - 8))
-        self._list.styles.height = rows
-        return above + rows
-
-    def on_mount(self) -> None:
-        self.set_focus(self._search)
-
-    def commands(self) -> Sequence[Command]:
+    def hints(self) -> list[Part]:
+        label = self.app.keymap.label
         return [
-            Command("zoom", "choose", self._pick_current, self.outdated),
-            Command("back", "cancel", self.cancel),
+            self.hint(label("zoom"), "choose", "choose", answers=True),
+            self.hint(label("back"), "cancel", "cancel"),
         ]
 
-    async def press(self, key: str) -> bool:
-        if self._search is None:
-            step = _STEPS.get(self.shell.keymap.meaning(key) or "")
-        else:
-            step = _STEPS_WHILE_TYPING.get(key)
-        if step is not None:
-            self._list.step(step)
-            self.complain(None)
-        elif key == "enter":
-            self._pick_current()
-        elif self._search is None or key in ("escape", "ctrl+c"):
-            return await super().press(key)
-        else:
-            return False
-        return True
+    def action_choose(self) -> None:
+        self._list.action_select()
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        typed = event.value.casefold().strip()
-        found = [o for o in self._all if all(w in o.label.casefold() for w in typed.split())]
-        self._list.options = sorted(found, key=lambda o: not o.label.casefold().startswith(typed))
-        self._list.step(-len(self._all))
+    def on_resize(self) -> None:
+        self._write_options()
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._write_options()
         self.complain(None)
 
-    def _pick_current(self) -> None:
-        if self._list.options:
-            self._pick(self._list.options[self._list.cursor])
-
-    def _pick(self, option: Option[T]) -> None:
-        if reason := self.outdated or option.why_not:
-            self.complain(reason)
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        option = self._options[event.option_index]
+        if option.why_not:
+            self.complain(option.why_not)
         else:
             self.answer(option.value)
+
+    def _write_options(self) -> None:
+        width = min(self._width, self.app.size.width) - _SIDES
+        for index, option in enumerate(self._options):
+            self._list.replace_option_prompt_at_index(index, _prompt(option, index == self._list.highlighted, width))
+
+
+def _prompt(option: Option[T], highlighted: bool, width: int) -> Content:
+    label = assemble(
+        ("> " if highlighted else "  ", "bold $accent"), (option.label, "$muted" if option.why_not else "")
+    )
+    note = cut(assemble(option.note).stylize_before("$muted"), max(8, width - label.cell_length - 3))
+    return spread(label, note, width - 1)

@@ -1,150 +1,150 @@
-"""What every dialog shares: a frame, a body that scrolls, a problem line and a row of answers."""
+"""What every dialog shares: a body that scrolls, a problem line and a row of answers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
+from textual import events, getters, work
 from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalGroup
+from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widget import Widget
 
-from forven_tui.ui.commands import Command
-from forven_tui.ui.text import BLANK, Block, Line, Text, alert, join
-from forven_tui.ui.widgets.panel import Panel
-from forven_tui.ui.widgets.text_view import TextView
-
-if TYPE_CHECKING:
-    from forven_tui.ui.shell import Shell
+from forven_tui.core.errors import LabError
+from forven_tui.ui.app import ForvenApp
+from forven_tui.ui.content import BLANK, Part, assemble, clickable
+from forven_tui.ui.layout import Block, alert, flow
+from forven_tui.ui.widgets.text_view import TextScroll, TextView
 
 T = TypeVar("T")
 
 #: Runs on a reader thread whenever the lab changes. Returns why the dialog is out of date, or None.
 Staleness = Callable[[], str | None]
 
-_FRAME = 6
+
+class _Body(TextScroll):
+    # A change of focus changes the answers, so the button would go down on one and come up on another.
+    FOCUS_ON_CLICK = False
 
 
-class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
-    AUTO_FOCUS = ""
+class Dialog(ModalScreen[T]):
+    """Dismissed with its answer, or with None if it is cancelled."""
+
+    AUTO_FOCUS = "TextScroll"
     DEFAULT_CSS = """
-    Dialog { align: center middle; background: $background 55%; overflow: hidden; }
-    Dialog:ansi { background: transparent; }
-    Dialog > Panel { padding: 1 3; background: $background; }
+    Dialog {
+        align: center middle;
+        overflow: hidden;
+        & > TextScroll {
+            height: auto; max-height: 100%; max-width: 100%; padding: 0 1 0 2;
+            background: $background; border: round $primary;
+            border-title-color: $foreground; border-title-style: bold;
+            & > TextView { min-height: 0; }
+        }
+        &.-danger > TextScroll { border: round $warning; }
+        #foot { dock: bottom; background: $background; }
+    }
     """
+    BINDINGS = [
+        Binding("escape", "cancel", "Cancel", id="back"),
+        Binding("ctrl+c", "copy_text", show=False),
+        Binding("ctrl+c", "cancel", show=False),
+    ]
 
-    shell: Shell
+    app = getters.app(ForvenApp)
 
     def __init__(
         self,
-        title: Text,
+        title: Part,
         body: Iterable[Block] = (),
         *,
         danger: bool = False,
         width: int = 76,
         stale: Staleness | None = None,
     ) -> None:
-        super().__init__()
-        self.then: Callable[[T], object] | None = None
+        super().__init__(classes="-danger" if danger else None)
         #: Why the record is no longer the one this dialog opened with. Once set, it stays.
         self.outdated: str | None = None
-        self._stale, self._wanted_width = stale, width
+        self._stale = stale
         self._problem: str | None = None
-        self._answered = False
         blocks = list(body)
-        self.body = TextView([BLANK, *blocks] if blocks else [])
-        self._foot = TextView()
-        self._panel = Panel()
-        self._panel.label(title)
-        self._panel.highlight(focused=True, style="warning" if danger else "accent")
+        self.body = _Body([BLANK, *blocks] if blocks else [])
+        self.body.border_title, self.body.styles.width = assemble(title), width
+        self._answers = TextView()
 
-    def fields(self) -> Iterable[Widget]:
-        """Widgets between the body and the answers."""
+    def compose(self) -> ComposeResult:
+        self.show_answers()
+        with self.body, VerticalGroup(id="foot"):
+            yield from self.compose_controls()
+            yield self._answers
+
+    def compose_controls(self) -> ComposeResult:
+        """Widgets between the body and the answers, which stay in view while the body scrolls."""
         return ()
 
-    def fields_height(self) -> int:
-        return 0
-
-    def commands(self) -> Sequence[Command]:
+    def hints(self) -> list[Part]:
         """The answers on offer now."""
         raise NotImplementedError
 
-    def compose(self) -> ComposeResult:
-        with self._panel:
-            yield self.body
-            yield from self.fields()
-            yield self._foot
+    def hint(self, key: str, label: str, action: str, *, answers: bool = False) -> Content:
+        """A key and what it does. One that `answers` is dimmed once the dialog is out of date."""
+        key_style, style = ("$muted", "$faint") if answers and self.outdated else ("bold $accent", "")
+        return clickable(assemble((key, key_style), (f" {label}", style)), f"screen.{action}")
 
     def on_mount(self) -> None:
-        self.arrange_parts()
+        self.watch(self.body, "show_vertical_scrollbar", self._offer_scrolling)
         self.reload()
 
-    def on_resize(self) -> None:
-        self.arrange_parts()
+    def key_escape(self, event: events.Key) -> None:
+        """It cancels whatever the key map says."""
+        event.stop()
+        self.action_cancel()
 
-    async def press(self, key: str) -> bool:
-        meaning = self.shell.keymap.meaning(key)
-        if key in ("escape", "ctrl+c"):
-            self.cancel()
-        elif command := next((c for c in self.commands() if c.key == meaning), None):
-            self.attempt(command)
-        elif meaning == "back":
-            self.cancel()
-        elif meaning is not None:
-            self.body.move(meaning)
-        return True
+    def action_cancel(self) -> None:
+        if self.is_active:
+            self.dismiss(None)
 
-    def attempt(self, command: Command) -> None:
-        if command.why_not is None:
-            command.run()
-        else:
-            self.complain(command.why_not)
+    def answer(self, value: T) -> None:
+        if self.outdated is None and self.is_active:
+            self.dismiss(value)
+
+    def complain(self, problem: str | None) -> None:
+        self._problem = problem
+        self.show_answers()
+
+    def show_answers(self) -> None:
+        problem = self.outdated or self._problem
+        self._answers.show([BLANK, *((alert(problem), BLANK) if problem else ()), flow("   ", self.hints())])
 
     def reload(self) -> None:
         """The lab has changed: see whether this dialog's record has."""
         if self._stale is not None and self.outdated is None:
-            self.shell.read((self, "stale"), self._stale, self._learn_staleness, lane="detail")
+            self._check(self._stale)
 
-    def complain(self, problem: str | None) -> None:
-        self._problem = problem
-        self.arrange_parts()
+    @work(group="stale", exclusive=True)
+    async def _check(self, stale: Staleness) -> None:
+        try:
+            self.outdated = await self.app.read(stale)
+        except LabError as error:
+            self.notify(str(error), severity="error")
+        self.show_answers()
 
-    def answer(self, value: T) -> None:
-        if self._leave() and self.then is not None:
-            self.then(value)
+    def _offer_scrolling(self, scrolls: bool) -> None:
+        keys = f"{self.app.keymap.label('down')}/{self.app.keymap.label('up')}"
+        self.body.border_subtitle = assemble((keys, "bold $accent"), (" scroll for more", "$muted")) if scrolls else ""
 
-    def cancel(self) -> None:
-        self._leave()
 
-    def hints(self) -> list[Text]:
-        return [self.shell.hint(command, self.attempt) for command in self.commands() if command.hinted]
+class Notice(Dialog[None]):
+    """A message that only needs reading."""
 
-    def arrange_parts(self) -> None:
-        """Size the dialog to what it holds; the body scrolls if the screen is too short."""
-        screen = self.app.size
-        width = min(self._wanted_width, screen.width)
-        inner = max(2, width - _FRAME)
-        problem = self.outdated or self._problem
-        warning: list[Block] = [alert(problem), BLANK] if problem else []
-        self._foot.show([BLANK, *warning, join("   ", self.hints())])
-        foot = len(self._foot.lines_at(inner))
-        body = len(self.body.lines_at(inner))
-        around = 2 + self.fields_height() + foot
-        shown = max(0, min(body, screen.height - around - (2 if screen.height > 24 else 0)))
-        self._panel.styles.width, self._panel.styles.height = width, around + shown
-        self._foot.styles.height, self.body.styles.height = foot, shown
-        keys = "/".join(self.shell.keymap.label(name) for name in ("down", "up"))
-        hint = Line((keys, "key"), (" scroll for more", "muted")) if shown < body else ""
-        self._panel.label_below(hint)
+    BINDINGS = [
+        Binding("enter", "cancel", id="zoom", show=False),
+        Binding("ctrl+c", "copy_text", show=False),
+        Binding("q,ctrl+c,ctrl+q", "cancel", id="quit", show=False),
+        Binding("question_mark", "cancel", id="help", show=False),
+    ]
 
-    def _learn_staleness(self, reason: str | None) -> None:
-        if reason is not None and not self._answered:
-            self.outdated = reason
-            self.arrange_parts()
-
-    def _leave(self) -> bool:
-        if self._answered or self.app.screen is not self:
-            return False
-        self._answered = True
-        self.shell.hold(self.app.pop_screen())
-        return True
+    def hints(self) -> list[Part]:
+        return [self.hint(self.app.keymap.label("back"), "close", "cancel")]

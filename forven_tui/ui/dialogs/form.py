@@ -1,15 +1,143 @@
-"""A form, and with `phrase` a typed confirmation."""
+"""Dialogs that can be typed into: a question with a note, a form, and a typed confirmation."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Input, Label
 
 from forven_tui.core.errors import InvalidInputError, LabError
-from forven_tui.ui.commands import Command
-from forven_tui.ui.dialogs.dialog import Staleness
-from forven_tui.ui.dialogs.fields import Field, FieldDialog
-from forven_tui.ui.text import Block, Line, Text
+from forven_tui.ui.content import Part, assemble
+from forven_tui.ui.dialogs.dialog import Dialog, Staleness
+from forven_tui.ui.layout import Block
+from forven_tui.ui.widgets.line_field import LineField
+
+if TYPE_CHECKING:
+    from forven_tui.ui.widgets.text_field import TextField
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    value: str = ""
+    placeholder: str = ""
+    required: bool = False
+    #: Raises a `LabError` if the text will not do. It runs on the UI thread, so no I/O.
+    check: Callable[[str], object] | None = None
+    #: More than one makes `enter` start a new line.
+    lines: int = 1
+
+
+class FieldDialog(Dialog[T]):
+    """`tab` goes through the fields and then to the body, where letters are keys again."""
+
+    DEFAULT_CSS = "FieldDialog Label { margin-top: 1; }"
+
+    def set_fields(self, fields: Sequence[Field], *, start_typing: bool) -> None:
+        self._inputs = {field: _input_for(field) for field in fields}
+        self._start_typing = start_typing
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {
+            field.name: widget.value if isinstance(widget, LineField) else widget.text
+            for field, widget in self._inputs.items()
+        }
+
+    @property
+    def typing_in(self) -> Field | None:
+        return next((field for field, widget in self._inputs.items() if widget is self.focused), None)
+
+    def compose_controls(self) -> ComposeResult:
+        for field, widget in self._inputs.items():
+            yield Label(assemble((field.label, "$muted")))
+            yield widget
+
+    def on_mount(self) -> None:
+        self.focus_field(next(iter(self._inputs), None) if self._start_typing else None)
+
+    def on_descendant_focus(self) -> None:
+        self.show_answers()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.input is [*self._inputs.values()][-1]:
+            self.action_finish_typing()
+        else:
+            self.focus_next()
+
+    def action_finish_typing(self) -> None:
+        """`enter` was pressed in the last field."""
+        self.focus_field(None)
+
+    def focus_field(self, field: Field | None) -> None:
+        self.set_focus(self.body if field is None else self._inputs[field], scroll_visible=False)
+        self.show_answers()
+
+
+class Confirm(FieldDialog[str]):
+    """Answers with the note, or "" if there is none. `enter` never means yes.
+
+    With `note` there is a field under that label. It has the keys at first if `note_first` or
+    `note_required`; otherwise `tab` reaches it.
+    """
+
+    BINDINGS = [Binding("y", "yes", "Yes", id="yes"), Binding("n", "no", "No", id="no")]
+
+    def __init__(
+        self,
+        title: Part,
+        body: Iterable[Block],
+        *,
+        yes: str = "yes",
+        no: str = "cancel",
+        note: str | None = None,
+        note_text: str = "",
+        note_first: bool = False,
+        note_required: bool = False,
+        danger: bool = False,
+        width: int = 76,
+        stale: Staleness | None = None,
+    ) -> None:
+        super().__init__(title, body, danger=danger, width=width, stale=stale)
+        self._yes, self._no = yes, no
+        self._note = None if note is None else Field("note", note, note_text, required=note_required)
+        self.set_fields([self._note] if self._note else [], start_typing=note_first or note_required)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("yes", "no") or self.typing_in is None
+
+    def hints(self) -> list[Part]:
+        yes, no = self.app.keymap.label("yes"), self.app.keymap.label("no")
+        if self.typing_in is not None:
+            return [
+                self.hint("enter", f"done, then {yes} or {no}", "finish_typing"),
+                self.hint("esc", "cancel", "cancel"),
+            ]
+        verb = "edit the" if self.values.get("note") else "write a"
+        write = self.hint("tab", f"{verb} note", "write_note") if self._note else ""
+        return [self.hint(yes, self._yes, "yes", answers=True), self.hint(no, self._no, "no"), write]
+
+    def action_write_note(self) -> None:
+        self.focus_field(self._note)
+
+    def action_yes(self) -> None:
+        note = self.values.get("note", "").strip()
+        if self._note is not None and self._note.required and not note:
+            self.focus_field(self._note)
+            self.complain("Write a note first.")
+        else:
+            self.answer(note)
+
+    def action_no(self) -> None:
+        self.action_cancel()
 
 
 class Form(FieldDialog[dict[str, str]]):
@@ -20,9 +148,11 @@ class Form(FieldDialog[dict[str, str]]):
     a string it returns is shown in the status line.
     """
 
+    BINDINGS = [Binding("w,ctrl+s", "submit", "Save", id="save")]
+
     def __init__(
         self,
-        title: Text,
+        title: Part,
         fields: Sequence[Field] = (),
         body: Iterable[Block] = (),
         *,
@@ -34,69 +164,78 @@ class Form(FieldDialog[dict[str, str]]):
     ) -> None:
         super().__init__(title, body, danger=phrase is not None, width=width, stale=stale)
         if phrase is not None:
-            typed = Field("phrase", f"Type {phrase} to confirm", check=partial(_exactly, phrase))
-            fields = [typed, *fields]
+            fields = [Field("phrase", f"Type {phrase} to confirm", check=partial(_exactly, phrase)), *fields]
         self._fields, self._submit_label, self._save = fields, submit, save
-        self._saving = False
+        #: From the moment that `save` is queued, unless it is refused.
+        self.saving = False
+        self._stored: dict[str, str] | None = None
         self._warned_about: dict[str, str] | None = None
         self.set_fields(fields, start_typing=True)
 
-    def commands(self) -> Sequence[Command]:
-        return [
-            Command("save", self._submit_label, self._submit, self.outdated),
-            Command("back", "cancel", self.cancel),
-        ]
-
-    def hints(self) -> list[Text]:
-        field = self.typing_in
-        if self._saving:
-            return [("Working…", "muted")]
+    def hints(self) -> list[Part]:
+        field, label = self.typing_in, self.app.keymap.label
+        submit = partial(self.hint, label=self._submit_label, action="submit", answers=True)
+        if self.saving:
+            return [("Working…", "$muted")]
         if field is None:
-            return [*super().hints(), Line(("tab", "key"), " back to the fields")]
-        submit, cancel = self.commands()
-        last = field is self._fields[-1]
-        key = "enter" if last and field.lines == 1 else "ctrl+s"
-        onward = f" stop typing, then {self.shell.keymap.label('save')}" if last else " next field"
-        return [
-            self.shell.hint(submit, self.attempt, key),
-            Line(("tab", "key"), onward) if key != "enter" else "",
-            self.shell.hint(cancel, self.attempt, "esc"),
-        ]
-
-    def finish_typing(self) -> None:
-        self.attempt(self.commands()[0])
-
-    def reload(self) -> None:
-        if not self._saving:  # The change may be this form's own.
-            super().reload()
+            onward = assemble(("tab", "bold $accent"), " back to the fields")
+            return [submit(label("save")), self.hint(label("back"), "cancel", "cancel"), onward]
+        cancel, last = self.hint("esc", "cancel", "cancel"), field is self._fields[-1]
+        if last and field.lines == 1:
+            return [submit("enter"), cancel]
+        onward = assemble(("tab", "bold $accent"), f" stop typing, then {label('save')}" if last else " next field")
+        return [submit("ctrl+s"), onward, cancel]
 
     def has_unsaved_text(self, values: dict[str, str]) -> bool:
-        return any(f.lines > 1 and values[f.name] != f.value for f in self._fields)
+        return any(field.lines > 1 and values[field.name] != field.value for field in self._fields)
 
-    def cancel(self) -> None:
+    def reload(self) -> None:
+        if not self.saving:  # The change may be this form's own.
+            super().reload()
+
+    def action_finish_typing(self) -> None:
+        self.action_submit()
+
+    def action_cancel(self) -> None:
         values = self.values
-        if self.has_unsaved_text(values) and not self._saving and values != self._warned_about:
+        if self.has_unsaved_text(values) and not self.saving and values != self._warned_about:
             self._warned_about = values
             self.complain("Nothing is saved yet. Press esc again to discard what you wrote.")
         else:
-            super().cancel()
+            super().action_cancel()
 
-    def _submit(self) -> None:
+    def action_submit(self) -> None:
         values = self.values
-        if self._saving or not all(self._accepts(f, values[f.name]) for f in self._fields):
+        if self.saving or self.outdated or not all(self._accepts(field, values[field.name]) for field in self._fields):
             return
         if self._save is None:
             self.answer(values)
             return
-
-        def saved(result: object) -> None:
-            if isinstance(result, str):
-                self.shell.say(result)
-            self.answer(values)
-
-        self._saving = True
+        self.saving = True
+        self.workers.cancel_group(self, "stale")
         self.complain(None)
-        self.shell.write(partial(self._save, values), saved, failed=self._refused)
+        # The app's worker, since the form's would end with it and leave a refusal unsaid.
+        self.app.run_worker(self._write(self._save, values))
+
+    def on_screen_resume(self) -> None:
+        if self._stored is not None:  # Another dialog was on top when the write ended.
+            self.answer(self._stored)
+
+    async def _write(self, save: Callable[[dict[str, str]], object], values: dict[str, str]) -> None:
+        app = self.app
+        try:
+            result = await app.write(save, values)
+        except LabError as error:
+            self.saving = False
+            if self in app.screen_stack:
+                self.complain(str(error))
+            else:
+                app.notify(str(error), severity="error")
+            return
+        if isinstance(result, str):
+            app.notify(result)
+        self._stored = values
+        self.answer(values)
 
     def _accepts(self, field: Field, text: str) -> bool:
         try:
@@ -110,12 +249,16 @@ class Form(FieldDialog[dict[str, str]]):
             return False
         return True
 
-    def _refused(self, error: LabError) -> None:
-        self._saving = False
-        if self.is_current:
-            self.complain(str(error))
-        else:
-            self.shell.fail(error)
+
+def _input_for(field: Field) -> LineField | TextField:
+    if field.lines == 1:
+        return LineField(field.value, field.placeholder)
+    from forven_tui.ui.widgets.text_field import TextField
+
+    editor = TextField(field.value, field.placeholder)
+    editor.styles.height = field.lines
+    editor.move_cursor(editor.document.end)
+    return editor
 
 
 def _exactly(phrase: str, text: str) -> None:

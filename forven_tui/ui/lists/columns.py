@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from forven_tui.core.listing import Row
-from forven_tui.ui.text import Line, Text
-from forven_tui.ui.text.tables import GAP, total_width
+from forven_tui.ui.content import Part
+from forven_tui.ui.layout import total_width
 
 #: One very long name must not push out every other column: it is sure of the greater of these, and no more.
 _WHOLE_CELLS, _WHOLE_SHARE = 30, 0.33
@@ -19,7 +19,7 @@ class Column(Generic[Row]):
     #: Starts with ">" for a figure, which is set to the right and never cut: its column widens instead.
     heading: str
     #: Runs on the UI thread, for visible rows only, so it must do no I/O.
-    cell: Callable[[Row], Text]
+    cell: Callable[[Row], Part]
     width: int
     #: The width that it may grow to, where there is room. Earlier columns grow first.
     up_to: int = 0
@@ -62,11 +62,3 @@ def _take_unused(columns: Sequence[Column[Any]], widest: Sequence[int], widths: 
             widths[index] -= unused
             taken += unused
     return taken
-
-
-def row_line(columns: Sequence[Column[Any]], cells: Sequence[Line], widths: Sequence[int]) -> Line:
-    parts: list[Text] = []
-    for column, cell, width in zip(columns, cells, widths, strict=True):
-        if width:
-            parts += (" " * GAP, cell.fit(width, right=column.is_figure))
-    return Line(*parts[1:])

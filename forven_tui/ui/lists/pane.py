@@ -2,56 +2,78 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual import events
+from textual import events, work
 from textual.app import ComposeResult
-from textual.geometry import Size
+from textual.binding import Binding
 
-from forven_tui.core.errors import UnavailableError
+from forven_tui.core.filters import Kind
 from forven_tui.core.listing import Key
-from forven_tui.ui.commands import Command, Jump
-from forven_tui.ui.lists.arrangement import Arrangement, arrange
-from forven_tui.ui.lists.detail_panel import DetailPanel, ReadPanel
-from forven_tui.ui.lists.list_commands import list_commands, list_help
-from forven_tui.ui.lists.list_panel import ListPanel
+from forven_tui.core.places import short_path
+from forven_tui.core.text import counted
+from forven_tui.ui.content import BLANK
+from forven_tui.ui.jump import Jump
+from forven_tui.ui.layout import Block, flow, labelled, lay_out
+from forven_tui.ui.lists.detail import ReadingPanels
+from forven_tui.ui.lists.panels import ListPanel
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.view import Room, View
 from forven_tui.ui.lists.window import Absence
 from forven_tui.ui.pane import Pane
-from forven_tui.ui.shell import Shell
-from forven_tui.ui.text import Block, Text
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-    from forven_tui.ui.lists.filtering import FilterField
+    from forven_tui.ui.lists.filter_field import FilterField
 
-_NEED_ANY_ROW = frozenset({"next_section", "zoom", "menu"})
-_NEED_NO_ROW = frozenset({"filter", "sort", "reverse", "reload", "view", "back", "help", "quit", "follow"})
+_COPIED_ROOM = Room(100, 1000, zoomed=True)
+_FILTER_EXAMPLES = {Kind.WORD: ":word", Kind.TEXT: ":text", Kind.NUMBER: ">=N", Kind.AGE: "<30d"}
+#: Keys that need some row, and beside the "Act" group those that need the very row which the cursor is sent to.
+_NEED_ANY_ROW = ("next_section", "previous_section", "zoom", "region", "menu")
+_NEED_THE_ROW = ("open", "copy", "copy_detail")
 
 
 class ListPane(Pane):
-    """Subclasses name their `VIEWS`, the first of which is shown first."""
+    """Subclasses name their `VIEWS`, the first of which is shown first, and bind the views' `row_actions`."""
 
     VIEWS: ClassVar[Sequence[type[View[Any]]]]
 
-    def __init__(self, lab: Lab, shell: Shell) -> None:
-        super().__init__(lab, shell)
-        self.lists = [Rows(view(lab, shell), self.app.size.height // 2, self._update) for view in self.VIEWS]
-        self.rows = self.lists[0]
-        self.zoomed = self.detail_has_keys = False
-        #: False while it is part of a larger pane whose keys are elsewhere.
-        self.has_keys = True
-        self.list_panel = ListPanel(self.lists, self._use, self._row_clicked)
-        self.detail = DetailPanel(shell, self.rows)
-        self._aside = ReadPanel(shell) if any(view.aside_title for view in self.VIEWS) else None
-        self._arrangement: Arrangement | None = None
+    BINDINGS = [
+        Binding("escape", "leave_detail", "back", id="back"),
+        Binding("escape", "clear_filter", "clear filter", id="back"),
+        Binding("f", "follow", "follow", id="follow"),
+        Binding("f", "stop_following", "stop following", id="follow"),
+        Binding("o", "open", "open", id="open"),
+        Binding("enter", "zoom", "zoom", id="zoom"),
+        Binding("enter", "unzoom", "unzoom", id="zoom", show=False),
+        Binding("l,right", "turn(1)", "section", id="next_section", key_display="h/l", tooltip="next section"),
+        Binding("h,left", "turn(-1)", id="previous_section"),
+        Binding("tab,shift+tab", "switch_region", id="region"),
+        Binding("t", "next_view", "view", id="view"),
+        Binding("/", "filter", "filter", id="filter"),
+        Binding("s", "sort", "sort", id="sort", tooltip="sort by the next order"),
+        Binding("S", "reverse", "reverse the order", id="reverse", show=False),
+        Binding("c", "copy_id", "copy id", id="copy", show=False),
+        Binding("C", "copy_detail", "copy the detail", id="copy_detail"),
+    ]
+
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.lists = [Rows(view(lab, self.app.keymap), self, self._rows_changed) for view in self.VIEWS]
+        self.panels = ReadingPanels(self.lists)
+        self.filter_field: FilterField | None = None
+        self._row_actions = {action for view in self.VIEWS for action in view.row_actions}
+        self._settled = asyncio.Event()
         self._outdated_at: int | None = None
-        self._filter: FilterField | None = None
         self._fading: frozenset[Key] = frozenset()
+
+    @property
+    def rows(self) -> Rows[Any]:
+        return self.panels.rows
 
     @property
     def selected(self) -> Any:
@@ -59,115 +81,236 @@ class ListPane(Pane):
         return self.rows.selected and self.rows.selected.row
 
     def compose(self) -> ComposeResult:
-        yield from filter(None, (self.list_panel, self.detail, self._aside))
+        yield self.panels
 
-    def fit(self, size: Size) -> None:
-        super().fit(size)
-        self._update()
+    def offers(self, action: str) -> bool:
+        rows, panels = self.rows, self.panels
+        if self.filter_field is not None:
+            return False
+        if action in self._row_actions:
+            return action in rows.view.row_actions and bool(rows.entries)
+        match action:
+            case "leave_detail":
+                return panels.on_detail
+            case "clear_filter":
+                return bool(rows.query.filter) and not self.was_jumped_to
+            case "follow" | "stop_following":
+                return rows.view.is_log and rows.following == (action == "stop_following")
+            case "zoom" | "unzoom":
+                return bool(rows.entries) and panels.zoomed == (action == "unzoom")
+            case "open":
+                return bool(rows.entries and rows.view.opens)
+            case "turn":
+                return len(panels.sections) > 1
+            case "next_view":
+                return len(self.lists) > 1
+            case "copy_id" | "copy_detail" | "show_plainly" | "export":
+                return bool(rows.entries)
+        return True
 
-    def on_click(self, event: events.Click) -> None:
-        if event.widget is self.detail.body and self._filter is None:
-            self._give_keys(to_detail=True)
+    def why_not(self, action: str) -> str | None:
+        view = self.rows.view
+        if action == "sort" and len(view.listing().sorts) == 1:
+            return "This list has one order, which can be reversed."
+        if action in view.row_actions and self.rows.absence is Absence.GONE:
+            return f"This {view.noun} is no longer in the list."
+        write = view.row_actions.get(action)
+        return write and self.lab.why_not(write)
+
+    def hint(self, binding: Binding) -> str:
+        listed = not self.panels.zoomed and bool(self.rows.entries or self.rows.query.filter)
+        match binding.action:
+            case "open":
+                return self.rows.view.opens
+            case "next_view":
+                return "" if self.panels.zoomed else self._next_rows.view.name
+            case "filter" | "sort":
+                return binding.description if listed and not self.why_not(binding.action) else ""
+            case "copy_detail":
+                return binding.description if self.panels.zoomed else ""
+        return super().hint(binding)
+
+    def menu(self) -> Iterator[tuple[str, str]]:
+        yield from super().menu()
+        if self.offers("export"):
+            yield from (("show_plainly", "show the detail as plain text"), ("export", "export the list to CSV"))
+        if self.offers("sort") and not self.why_not("sort"):
+            yield from ((f"sort({order!r})", f"sort by {order}") for order in self.rows.view.listing().sorts)
+
+    def help(self) -> Sequence[Block]:
+        own, listing = self.rows.view.help(), self.rows.view.listing()
+        terms = [f"{name}{_FILTER_EXAMPLES[kind]}" for name, kind in listing.vocabulary.fields.items()]
+        terms += [f"is:{flag}" for flag in listing.vocabulary.flags]
+        rules = 'Every term must match. A comma gives alternatives, a minus negates, and "quotes" keep a phrase whole.'
+        return [
+            *own,
+            BLANK if own else None,
+            labelled("Orders", ", ".join(listing.sorts)),
+            labelled("Filter", flow("  ", [(term, "$secondary") for term in terms]), rules),
+        ]
+
+    def enter(self) -> None:
+        if self.panels.on_detail and self.rows.entries:
+            self.panels.focus_detail(zoom=self.panels.zoomed)
+        else:
+            self.panels.focus_list()
+
+    def leave(self) -> None:
+        self.on_filter_field_finished()
+        self.rows.pause()
 
     def reload(self) -> None:
         self._outdated_at = self.rows.readings
+        self.rows.view.forget()
         self.rows.reload()
 
-    def leave(self) -> None:
-        self._stop_filtering()
-        self.rows.pause()
+    async def until_read(self, patience: float) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while not self.rows.settled:
+                    self._settled.clear()
+                    await self._settled.wait()
+        return self.rows.settled
 
     def show(self, target: Jump) -> None:
         rows = next((rows for rows in self.lists if rows.view.name == target.view), self.lists[0])
-        self.zoomed = self.detail_has_keys = False
+        self.panels.focus_list()
         self._go(target, [rows, *(other for other in self.lists if other is not rows and not target.view)], rows)
         self._outdated_at = rows.readings
 
     def here(self) -> Jump:
         key = self.rows.selected and self.rows.selected.key
-        return Jump("", key, self.rows.query.filter, self.rows.view.name, self.detail.section)
+        return Jump("", key, self.rows.query.filter, self.rows.view.name, self.panels.section)
 
-    def move(self, meaning: str) -> bool:
-        page = max(1, self.rows.height - 1)
-        steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
-        if meaning == "previous_section":
-            self.detail.turn(-1)
-        elif meaning == "region":
-            self._give_keys(to_detail=not self.detail_has_keys)
-        elif self.detail_has_keys:
-            return self.detail.body.move(meaning)
-        elif meaning in steps:
-            self.rows.step(steps[meaning], page=meaning.startswith("page"))
-        elif meaning in ("first", "last"):
-            self.rows.go_to_end(last=meaning == "last")
-        else:
-            return False
-        return True
-
-    async def prepare(self, meaning: str) -> None:
-        if meaning in _NEED_NO_ROW or (meaning in _NEED_ANY_ROW and self.rows.entries):
+    async def on_key(self, event: events.Key) -> None:
+        """A key that acts on a row waits, on its way to its binding, until the cursor has got there."""
+        key = self.app.keymap.meaning(event.key, event.character)
+        if key is None or self.rows.settled or self.filter_field is not None:
             return
-        await self.shell.until(lambda: self.rows.settled, self.app.timings.settling)
-        if not self.rows.settled and meaning not in _NEED_ANY_ROW:
-            raise UnavailableError("The list is still being read, so nothing was done. Try again when it is there.")
+        if key.name in _NEED_ANY_ROW and not self.rows.entries:
+            await self.until_read(self.app.timings.settling)
+        elif (key.group == "Act" or key.name in _NEED_THE_ROW) and not await self.until_read(self.app.timings.settling):
+            event.stop()
+            self.notify(
+                "The list is still being read, so nothing was done. Try again when it is there.", severity="error"
+            )
 
-    def commands(self) -> Sequence[Command]:
-        rows, view = self.rows, self.rows.view
-        own = () if rows.selected is None else view.row_commands(rows.selected.row)
-        if rows.absence is Absence.GONE:
-            own = [replace(command, why_not=f"This {view.noun} is no longer in the list.") for command in own]
-        return [*self._way_back(), *own, *view.commands(), *list_commands(self)]
+    def on_list_panel_view_chosen(self, message: ListPanel.ViewChosen) -> None:
+        self._use(message.rows)
 
-    def help(self) -> Sequence[Block]:
-        return list_help(self.rows.view)
+    def on_descendant_blur(self, event: events.DescendantBlur) -> None:
+        if event.widget is self.filter_field:
+            self.on_filter_field_finished()
 
-    def typing(self) -> Sequence[Text] | None:
-        return None if self._filter is None else self._filter.hints()
+    def on_filter_field_finished(self) -> None:
+        field, self.filter_field = self.filter_field, None
+        if field is not None:
+            if self.screen.focused is field:
+                self.panels.focus_list()
+            field.remove()
+            self.refresh_bindings()
 
-    def typed(self, key: str) -> bool:
-        if self._filter is None:
-            return False
-        if key in ("up", "down"):
-            self.move(key)
-        elif key == "escape":
-            self._filter.revert()
-            self._stop_filtering()
-        elif key not in ("enter", "tab", "shift+tab"):
-            return False
-        elif self._filter.accept():
-            self._stop_filtering()
-        return True
+    def action_leave_detail(self) -> None:
+        self.panels.focus_list()
 
-    def start_filtering(self) -> None:
-        from forven_tui.ui.lists.filtering import FilterField
+    def action_switch_region(self) -> None:
+        if self.panels.on_detail:
+            self.panels.focus_list()
+        else:
+            self.panels.focus_detail()
 
-        async def mount(field: FilterField) -> None:
-            await self.list_panel.mount(field, before=0)
-            self.screen.set_focus(field, scroll_visible=False)
-            field.cursor_position = len(field.value)
+    def action_zoom(self) -> None:
+        self.panels.focus_detail(zoom=True)
+        self.refresh_bindings()
 
-        if self._filter is None:
-            self._give_keys(to_detail=False)
-            self._filter = FilterField(self.rows)
-            self.shell.hold(mount(self._filter))
+    def action_unzoom(self) -> None:
+        self.panels.focus_list()
 
-    def toggle_zoom(self) -> None:
-        self.zoomed = self.detail_has_keys = not self.zoomed
-        self._update()
+    def action_turn(self, step: int) -> None:
+        sections = self.panels.sections
+        self.panels.turn_to(sections[(sections.index(self.panels.section) + step) % len(sections)])
 
-    def next_view(self) -> Rows[Any]:
+    def action_next_view(self) -> None:
+        self._use(self._next_rows)
+
+    def action_follow(self) -> None:
+        self.rows.follow()
+
+    def action_stop_following(self) -> None:
+        self.rows.follow()
+
+    async def action_filter(self) -> None:
+        from forven_tui.ui.lists.filter_field import FilterField
+
+        self.panels.focus_list()
+        field = self.filter_field = FilterField(self.rows)
+        await self.panels.list_panel.mount(field, before=0)
+        self.screen.set_focus(field, scroll_visible=False)
+        field.cursor_position = len(field.value)
+
+    def action_clear_filter(self) -> None:
+        self.rows.ask(self.rows.query._replace(filter=""), self.rows.selected and self.rows.selected.key)
+
+    def action_sort(self, order: str | None = None) -> None:
+        query, sorts = self.rows.query, self.rows.view.listing().sorts
+        order = order or sorts[(sorts.index(query.sort or sorts[0]) + 1) % len(sorts)]
+        self.rows.ask(query._replace(sort=None if order == sorts[0] else order, reverse=False))
+
+    def action_reverse(self) -> None:
+        self.rows.ask(self.rows.query._replace(reverse=not self.rows.query.reverse))
+
+    def action_copy_id(self) -> None:
+        if entry := self.rows.selected:
+            identifier = self.rows.view.identifier(entry.row, entry.key)
+            self.copy(identifier, identifier)
+
+    @work(exit_on_error=False)
+    async def action_copy_detail(self) -> None:
+        self.copy(await self._plain_detail(), "the detail")
+
+    @work(exit_on_error=False)
+    async def action_show_plainly(self) -> None:
+        self.app.show_plainly(await self._plain_detail())
+
+    @work(exit_on_error=False)
+    async def action_open(self) -> None:
+        from forven_tui.ui.dialogs import Choice, Option
+
+        view = self.rows.view
+        links = await self.app.read(view.links, self.selected)
+        options = [Option(link.label or link.pane, link, link.pane.title()) for link in links]
+        if not links:
+            self.notify(f"This {view.noun} leads to no {view.opens}.", severity="warning")
+        elif link := await self.app.push_screen_wait(Choice("Open", options, width=64)) if links[1:] else links[0]:
+            self.post_message(self.Jumped(link))
+
+    def action_export(self) -> None:
+        from forven_tui.ui.dialogs import Field, Form
+
+        view, query = self.rows.view, self.rows.query
+
+        def export(typed: dict[str, str]) -> str:
+            count, path = self.lab.save_csv(view.listing().rows(query), typed["path"])
+            return f"Wrote {counted(count, view.noun, view.nouns)} to {short_path(path)}."
+
+        which = f"the {view.plural} that match {query.filter}" if query.filter else f"all {view.plural}"
+        name = f"{view.plural.replace(' ', '-')}-{self.lab.clock():%Y%m%d-%H%M%S}.csv"
+        body = [f"Writes {which}, in the list's order, to a new file on the machine that runs the dashboard."]
+        field = Field("path", "File", name, required=True)
+        self.app.push_screen(Form("Export to CSV", [field], body, submit="export", save=export))
+
+    @property
+    def _next_rows(self) -> Rows[Any]:
         return self.lists[(self.lists.index(self.rows) + 1) % len(self.lists)]
 
-    def show_next_view(self) -> None:
-        self._use(self.next_view())
+    async def _plain_detail(self) -> str:
+        view, row, section = self.rows.view, self.selected, self.panels.section
 
-    def _way_back(self) -> Iterator[Command]:
-        rows = self.rows
-        if self.detail_has_keys:
-            yield Command("back", "back", partial(self._give_keys, to_detail=False))
-        elif rows.query.filter and self.shell.origin is None:
-            key = rows.selected and rows.selected.key
-            yield Command("back", "clear filter", partial(rows.ask, rows.query._replace(filter=""), key))
+        def read() -> str:
+            lines = lay_out([view.heading(row), *view.detail(row, section, _COPIED_ROOM)], _COPIED_ROOM.width)
+            return "\n".join(line.plain.rstrip() for line in lines)
+
+        return await self.app.read(read)
 
     def _go(self, target: Jump, candidates: Sequence[Rows[Any]], first: Rows[Any]) -> None:
         """Look for the target's row in each view in turn."""
@@ -179,79 +322,33 @@ class ListPane(Pane):
                 self._go(target, others, first)
             elif target.pane:
                 self._use(first)
-                self.shell.warn(f"{key} is not among the {first.view.plural}.")
+                self.notify(f"{key} is not among the {first.view.plural}.", severity="warning")
 
-        rows.ask(rows.query._replace(filter=target.filter or ""), key, missing=None if key is None else missing)
         self._use(rows, reload=False)
+        rows.ask(rows.query._replace(filter=target.filter or ""), key, missing=None if key is None else missing)
         if target.section:
-            self.detail.choose(target.section)
+            self.panels.turn_to(target.section)
 
     def _use(self, rows: Rows[Any], *, reload: bool = True) -> None:
         if rows is not self.rows:
             self.leave()
-            self.shell.undo = None
-            self.rows = self.detail.rows = rows
-            self.zoomed = self.detail_has_keys = False
-            self.list_panel.use(rows)
+            self.app.undo = None
+            self.panels.use(rows)
+            self.panels.focus_list()
             if reload:
                 self.reload()
-        self._update()
+                self._rows_changed()
 
-    def _row_clicked(self, times: int) -> None:
-        if self._filter is None:
-            self.zoomed = self.detail_has_keys = times > 1
-            self._update()
-
-    def _give_keys(self, *, to_detail: bool) -> None:
-        self.detail_has_keys = to_detail
-        self.zoomed = self.zoomed and to_detail
-        self._update()
-
-    def _stop_filtering(self) -> None:
-        if self._filter is not None:
-            field, self._filter = self._filter, None
-            self.screen.set_focus(None)
-            self.shell.hold(field.remove())
-
-    def _update(self) -> None:
+    def _rows_changed(self) -> None:
         rows = self.rows
-        if not rows.entries:
-            self.zoomed = self.detail_has_keys = False
-        self._arrange()
-        self.list_panel.table.has_keys = self.has_keys and not self.detail_has_keys
-        self.list_panel.highlight(self.list_panel.table.has_keys)
-        self.detail.highlight(self.detail_has_keys)
-        self.list_panel.update()
-        if rows.settled and self._outdated_at not in (None, rows.readings):
-            # The detail is read again only now, when it is known whether its row is still there.
-            self._outdated_at = rows.readings if rows.is_reading else None
-            self.list_panel.table.forget_cells()
-            self.detail.reload()
-            self._read_aside()
         if rows.settled:
-            self.detail.update()
+            self._settled.set()
+            if self._outdated_at not in (None, rows.readings):
+                # The detail is read again only now, when it is known whether its row is still there.
+                self._outdated_at = rows.readings if rows.is_reading else None
+                self.panels.forget()
+        self.panels.update()
         if unmarked := rows.fresh - self._fading:
             self.set_timer(self.app.timings.fresh, partial(rows.forget_changes, unmarked))
         self._fading = rows.fresh
-        self.shell.restate()
-
-    def _arrange(self) -> None:
-        rows = self.rows
-        alone = not rows.entries and not rows.query.filter and (rows.read_at is not None or rows.error is not None)
-        wanted = arrange(self.room, rows.view, alone=alone, zoomed=self.zoomed, on_detail=self.detail_has_keys)
-        if wanted.detail:
-            self.detail.settle_in(wanted.detail.size, beside=wanted.detail.x > 0, zoomed=self.zoomed)
-        if wanted == self._arrangement:
-            return
-        self._arrangement = wanted
-        self.list_panel.place(wanted.rows, open_below=wanted.stacked)
-        self.detail.place(wanted.detail, joined_above=wanted.stacked)
-        if self._aside is not None:
-            self._aside.place(wanted.aside)
-            self._read_aside()
-
-    def _read_aside(self) -> None:
-        if self._aside is not None and self._arrangement is not None and (region := self._arrangement.aside):
-            self._aside.room = Room(region.width - 4, region.height - 2, zoomed=False)
-            self._aside.label(self.rows.view.aside_title)
-            self._aside.read(partial(self.rows.view.aside, self._aside.room))
+        self.refresh_bindings()

@@ -7,19 +7,24 @@ from datetime import datetime
 from functools import partial
 from typing import Generic
 
+from textual.worker import Worker
+
 from forven_tui.core.errors import LabError
 from forven_tui.core.listing import Entry, Key, Place, Query, Row
+from forven_tui.ui.content import Part
+from forven_tui.ui.layout import Block
 from forven_tui.ui.lists.view import View
 from forven_tui.ui.lists.window import Absence, Window, read_again, read_around, read_end
-from forven_tui.ui.text import Block, Text
+from forven_tui.ui.pane import Pane
 
 
 class Rows(Generic[Row]):
-    def __init__(self, view: View[Row], height: int, changed: Callable[[], object]) -> None:
+    def __init__(self, view: View[Row], pane: Pane, changed: Callable[[], object]) -> None:
+        """Its readings are workers of `pane`."""
         self.view = view
         self.query = Query()
         #: How many rows are in view.
-        self.height = height
+        self.height = pane.app.size.height // 2
         self.entries: list[Entry[Row]] = []
         self.cursor = self.top = 0
         self.absence: Absence | None = None
@@ -30,13 +35,15 @@ class Rows(Generic[Row]):
         self.offset: int | None = None
         self.count: int | None = None
         self.total: int | None = None
-        self.beside_count: Text = ""
+        self.beside_count: Part = ""
         self.why_empty: list[Block] = []
         #: How many readings have ended, well or not.
         self.readings = 0
         self.read_at: datetime | None = None
         self.error: LabError | None = None
-        self._shell, self._changed = view.shell, changed
+        self._reading: Worker[None] | None = None
+        self._counting: Worker[None] | None = None
+        self._pane, self._changed = pane, changed
         self._more_before = self._more_after = False
         #: Whether the rows at hand are about to give way to another part of the list.
         self.seeking = False
@@ -50,7 +57,7 @@ class Rows(Generic[Row]):
 
     @property
     def is_reading(self) -> bool:
-        return self._shell.jobs.pending((self, "rows"))
+        return self._reading is not None
 
     @property
     def settled(self) -> bool:
@@ -108,8 +115,9 @@ class Rows(Generic[Row]):
 
     def pause(self) -> None:
         """The list is out of sight, so a long scan must not keep the next one waiting."""
-        for slot in ("rows", "count"):
-            self._shell.jobs.cancel((self, slot))
+        self._pane.workers.cancel_group(self._pane, "rows")
+        self._reading = None
+        self._stop_counting()
         self._give_up()
 
     def fit(self, height: int) -> None:
@@ -126,6 +134,12 @@ class Rows(Generic[Row]):
     def forget_changes(self, keys: frozenset[Key]) -> None:
         self.fresh -= keys
         self._changed()
+
+    @property
+    def _is_indexing(self) -> bool:
+        """Whether the lab is still being read for the first time since it was opened."""
+        status = self._pane.app.status
+        return status.watching == "starting" and status.progress is not None
 
     @property
     def _reach(self) -> int:
@@ -162,14 +176,14 @@ class Rows(Generic[Row]):
             then()
 
         self.seeking, self._owed, self._stale = True, 0, False
-        self._shell.jobs.cancel((self, "count"))
+        self._stop_counting()
         self._read(read, arrived)
         self._changed()
 
     def _read_again(self, *, changed: bool) -> None:
         seen, listing = self.selected, self.view.listing()
         # While a new index fills, the first row is not yet a record that anyone chose.
-        if seen is None or self.following or (not self._moved and self._shell.is_indexing):
+        if seen is None or self.following or (not self._moved and self._is_indexing):
             self._read(partial(read_end, listing, self.query, self._reach), partial(self._renew, None, changed))
         else:
             self._read(partial(read_again, listing, self.query, self._reach, seen), partial(self._renew, seen, changed))
@@ -181,11 +195,17 @@ class Rows(Generic[Row]):
             window = read()
             return window, [] if window.entries or filtered else list(self.view.empty())
 
-        def arrived(result: tuple[Window[Row], list[Block]]) -> None:
-            window, self.why_empty = result
-            done(window)
+        async def reading() -> None:
+            try:
+                window, self.why_empty = await self._pane.app.read(work)
+            except LabError as error:
+                self._reading = None
+                self._failed(error)
+            else:
+                self._reading = None
+                done(window)
 
-        self._shell.read((self, "rows"), work, arrived, failed=self._failed, lane="rows")
+        self._reading = self._pane.run_worker(reading, group="rows", exclusive=True, exit_on_error=False)
 
     def _renew(self, seen: Entry[Row] | None, changed: bool, window: Window[Row]) -> None:
         now, cursor = self.selected, window.anchor
@@ -198,7 +218,7 @@ class Rows(Generic[Row]):
                 return
             cursor = keys.index(now.key)
             window = Window(tuple(entries), cursor, window.more_before, window.more_after)
-        if changed and self.entries and not self._shell.is_indexing:
+        if changed and self.entries and not self._is_indexing:
             before = {entry.key: entry.row for entry in self.entries}
             near = window.entries[max(0, cursor - self.height) : cursor + self.height]
             self.fresh |= {entry.key for entry in near if before.get(entry.key) != entry.row}
@@ -236,11 +256,11 @@ class Rows(Generic[Row]):
         self._give_up()
         self.error = error
         self.readings += 1
-        self._shell.retry_soon()
+        self._pane.post_message(Pane.ReadFailed())
         self._changed()
 
     def _recount(self) -> None:
-        if self._shell.jobs.pending((self, "count")):
+        if self._counting is not None:
             self._count_stale = True
             return
         listing, query = self.view.listing(), self.query
@@ -248,13 +268,19 @@ class Rows(Generic[Row]):
         place: Place | None = first.place if first and self._more_before else None
         known = None if self._more_before or self._more_after else self.count
 
-        def count() -> tuple[int, int, int, Text]:
+        def count() -> tuple[int, int, int, Part]:
             matching = listing.count(query) if known is None else known
             offset = 0 if place is None else listing.position(query, place)
             return matching, listing.count() if query.filter else matching, offset, self.view.beside_count()
 
-        def counted(result: tuple[int, int, int, Text]) -> None:
-            self.count, self.total, offset, self.beside_count = result
+        async def counting() -> None:
+            try:
+                self.count, self.total, offset, self.beside_count = await self._pane.app.read(count)
+            except LabError:
+                self._counting = None
+                self._pane.post_message(Pane.ReadFailed())
+                return
+            self._counting = None
             if first is not None and self.entries and self.entries[0].key == first.key:
                 self.offset = offset
             if self._count_stale or (self.offset is None and self.entries):
@@ -262,4 +288,8 @@ class Rows(Generic[Row]):
             self._changed()
 
         self._count_stale = False
-        self._shell.read((self, "count"), count, counted, failed=lambda _: self._shell.retry_soon(), lane="slow")
+        self._counting = self._pane.run_worker(counting, group="count", exit_on_error=False)
+
+    def _stop_counting(self) -> None:
+        self._pane.workers.cancel_group(self._pane, "count")
+        self._counting = None

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Generic, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple
 
+from forven_tui.core.keymap import Keymap
 from forven_tui.core.listing import Key, Listing, Row
+from forven_tui.core.permissions import Action
 from forven_tui.core.times import age_text
-from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.content import Part
+from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block
 from forven_tui.ui.lists.columns import Column
-from forven_tui.ui.shell import Shell
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -37,23 +38,18 @@ class View(Generic[Row]):
     nouns: str | None = None
     #: What the open key leads to, as its hint reads: "runs". Empty if there are no `links`.
     opens = ""
+    #: Its pane's actions on the selected row, each with the kind of write that the lab must allow for it.
+    row_actions: ClassVar[Mapping[str, Action | None]] = {}
     #: Newest first, so that the follow key can keep the cursor on the newest row.
     is_log = False
     #: A row that leaves this list still exists, so its detail goes on being read.
     reads_gone_rows = False
-    #: The list's share of the pane when it is above the detail, and when it is beside it.
-    share_above = 0.4
-    share_beside = 0.58
-    #: The width from which the detail stands beside the list.
-    beside_from = 120
-    #: On a very wide screen, what the detail does not need goes to the list. 0 is no limit.
-    widest_beside = 0
     #: The title of a third panel, which large screens have beneath the list.
     aside_title = ""
 
-    def __init__(self, lab: Lab, shell: Shell) -> None:
+    def __init__(self, lab: Lab, keymap: Keymap) -> None:
         self.lab = lab
-        self.shell = shell
+        self.keymap = keymap
 
     @property
     def plural(self) -> str:
@@ -61,6 +57,9 @@ class View(Generic[Row]):
 
     def age(self, moment: datetime | None) -> Part:
         return age_text(moment, self.lab.clock()), "$muted"
+
+    def forget(self) -> None:
+        """The lab has changed: drop whatever is cached."""
 
     def listing(self) -> Listing[Row]:
         raise NotImplementedError
@@ -94,14 +93,6 @@ class View(Generic[Row]):
 
     def links(self, row: Row) -> Sequence[Jump]:
         """Reads. Where the open key leads; several are offered by their labels."""
-        return ()
-
-    def row_commands(self, row: Row) -> Sequence[Command]:
-        """What can be done to the selected row. They are refused once it is gone."""
-        return ()
-
-    def commands(self) -> Sequence[Command]:
-        """What can be done whatever is selected."""
         return ()
 
     def mark(self, row: Row) -> Part:

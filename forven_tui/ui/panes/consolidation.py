@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 from forven_tui.consolidation.rules import CONFIRMATION, ConsolidationPlan
 from forven_tui.core.permissions import Action, Actor, actor_text
 from forven_tui.core.times import age_text
-from forven_tui.ui.commands import Command
 from forven_tui.ui.content import BLANK, Part, assemble, fit
+from forven_tui.ui.dialogs import Form, Notice
 from forven_tui.ui.layout import Block, alert, heading
-from forven_tui.ui.shell import Shell
+from forven_tui.ui.pane import Pane
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -23,36 +22,26 @@ _MOST_LISTED = 200
 _WIDEST_NAME = 48
 
 
-def consolidate_command(lab: Lab, shell: Shell) -> Command:
-    """The preview opens even where it cannot be applied, since it only reads."""
-
-    def read() -> tuple[ConsolidationPlan, str]:
-        return lab.consolidation.preview(), _schedule(lab)
-
-    return Command(
-        "consolidate", "consolidate", partial(shell.read_first, read, lambda found: _ask(lab, shell, *found))
-    )
-
-
-def _ask(lab: Lab, shell: Shell, plan: ConsolidationPlan, schedule: str) -> None:
-    from forven_tui.ui.dialogs import Form, Notice
+async def consolidate(pane: Pane) -> None:
+    """From a worker of `pane`. The preview opens even where it cannot be applied, since it only reads."""
+    lab, app = pane.lab, pane.app
+    plan, schedule = await app.read(lambda: (lab.consolidation.preview(), _schedule(lab)))
 
     def stale() -> str | None:
         same = lab.consolidation.preview().removals == plan.removals
         return None if same else "What would be archived or pruned has changed. Close this and preview again."
 
-    def report(done: ConsolidationPlan) -> None:
-        shell.say(" ".join((done.summary(applied=True), *done.warnings)), style="warning" if done.warnings else "good")
-
-    def apply(_: object) -> None:
-        shell.write(partial(lab.consolidation.apply, plan, Actor.UI), report, doing="Consolidating")
-
     refusal = None if plan.is_empty else lab.why_not(Action.CONSOLIDATE)
     body = [*_preview(plan, refusal), *((BLANK, (schedule, "$muted")) if schedule else ())]
     if plan.is_empty or refusal:
-        shell.ask(Notice(_TITLE, body, width=_WIDTH))
-    else:
-        shell.ask(Form(_TITLE, body=body, submit="consolidate", phrase=CONFIRMATION, width=_WIDTH, stale=stale), apply)
+        app.push_screen(Notice(_TITLE, body, width=_WIDTH))
+    elif await pane.confirmed(
+        Form(_TITLE, body=body, submit="consolidate", phrase=CONFIRMATION, width=_WIDTH, stale=stale)
+    ):
+        pane.notify_progress("Consolidating")
+        done = await app.write(lab.consolidation.apply, plan, Actor.UI)
+        report = " ".join((done.summary(applied=True), *done.warnings))
+        pane.notify(report, severity="warning" if done.warnings else "information")
 
 
 def _preview(plan: ConsolidationPlan, refusal: str | None) -> Iterator[Block]:

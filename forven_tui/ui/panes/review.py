@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.binding import Binding
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.listing import Key, Listing
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.review.records import Forward, Told, Verdict
 from forven_tui.review.wording import by_luck, headline_text
-from forven_tui.ui.commands import Command, Jump
 from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.ui.dialogs import Field, Form
 from forven_tui.ui.figures import MISSING, number
+from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, labelled, paragraph
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
+
+if TYPE_CHECKING:
+    pass
 
 _STYLES = {
     Verdict.HOLDS: "bold $gain",
@@ -31,7 +37,7 @@ _ROOMY = 20
 
 class ReviewView(View[Told]):
     name, title, noun, nouns, opens = "review", "Review", "strategy", "strategies", "runs"
-    share_above, share_beside = 0.4, 0.56
+    row_actions = {"declare_trials": Action.CHANGE}
     aside_title = "All of them"
 
     def listing(self) -> Listing[Told]:
@@ -81,9 +87,6 @@ class ReviewView(View[Told]):
     def identifier(self, row: Told, key: Key) -> str:
         return row.next.command or row.review.strategy
 
-    def row_commands(self, row: Told) -> Sequence[Command]:
-        return [Command("edit", "declare trials", partial(self._ask_for_trials, row), self.lab.why_not(Action.CHANGE))]
-
     def empty(self) -> Iterable[Block]:
         if self.lab.attached:
             return [
@@ -112,10 +115,14 @@ class ReviewView(View[Told]):
             labelled("Examples", ("verdict:holds forward:below,losing trials>=50 is:traded", "$secondary")),
         ]
 
-    def _ask_for_trials(self, row: Told) -> None:
-        from forven_tui.ui.dialogs import Field, Form
 
-        name = row.review.strategy
+class ReviewPane(ListPane):
+    VIEWS = (ReviewView,)
+
+    BINDINGS = [Binding("e", "declare_trials", "declare trials", id="edit")]
+
+    def action_declare_trials(self) -> None:
+        name: str = self.selected.review.strategy
 
         def save(typed: dict[str, str]) -> str:
             if not ((text := typed["trials"].strip().replace(",", "")).isdecimal() and len(text) < 19):
@@ -124,11 +131,7 @@ class ReviewView(View[Told]):
             return f"Declared {int(text):,} for {name}. Its verdict: {self.lab.review.get(name).verdict.label}."
 
         body = [("How many did you run and never import? This replaces any earlier number.", "$muted")]
-        self.shell.ask(Form(f"Trials of {name}", [Field("trials", "Trials", "", "such as 200")], body, save=save))
-
-
-class ReviewPane(ListPane):
-    VIEWS = (ReviewView,)
+        self.app.push_screen(Form(f"Trials of {name}", [Field("trials", "Trials", "", "such as 200")], body, save=save))
 
 
 def _forward(forward: Forward | None) -> Part:

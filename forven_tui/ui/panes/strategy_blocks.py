@@ -17,9 +17,9 @@ from forven_tui.decisions.records import FAILURE, SUCCESS
 from forven_tui.pipeline.approval_evidence import UNKNOWN
 from forven_tui.runs.series import RunSeries
 from forven_tui.strategies.gate_results import Gate, Result
-from forven_tui.ui.commands import Jump
 from forven_tui.ui.content import BLANK, Part, assemble, join, link
 from forven_tui.ui.figures import MISSING, number
+from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, bullet, heading, labelled, lay_out, paragraph, table
 from forven_tui.ui.panes.curve import curve
 from forven_tui.ui.panes.skill_record import record_summary

@@ -1,72 +1,95 @@
-"""Blocks of text that scroll."""
+"""Blocks of text that can be selected with the mouse, and a container that scrolls them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import zip_longest
 
-from textual import events
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.widget import Widget
 
-from forven_tui.ui.text import Block, Line, lay_out
-from forven_tui.ui.widgets.canvas import Canvas
-from forven_tui.ui.widgets.panel import Panel
+from forven_tui.ui.content import BLANK
+from forven_tui.ui.layout import Block, lay_out
 
-_WHEEL_LINES = 3
+#: For any widget that has these three actions.
+MOVES: list[BindingType] = [
+    Binding("j,down", "step(1)", id="down", show=False),
+    Binding("k,up", "step(-1)", id="up", show=False),
+    Binding("space,pagedown", "page(1)", id="page_down", show=False),
+    Binding("b,pageup", "page(-1)", id="page_up", show=False),
+    Binding("g,home", "go_to_end(False)", id="first", show=False),
+    Binding("G,end", "go_to_end(True)", id="last", show=False),
+]
+
+#: A width, and some blocks' lines at it.
+LaidOut = tuple[int, list[Content]]
 
 
-class TextView(Canvas):
-    """Shows blocks, laid out again when its width changes. First in a `Panel`, it marks the edge."""
+class TextView(Widget):
+    """Like `Static`, but it lays its blocks out for whatever width it is given."""
 
-    DEFAULT_CSS = "TextView { height: 1fr; }"
+    DEFAULT_CSS = "TextView { height: auto; text-wrap: nowrap; text-overflow: clip; }"
 
-    def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        super().__init__()
+    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.auto_links = False  # Links keep the colours of their figures.
         self._blocks = list(blocks)
-        self._laid_out: tuple[int, list[Line]] | None = None
-        self._top = 0
+        self._laid_out: LaidOut | None = None
 
-    def show(
-        self,
-        blocks: Iterable[Block],
-        *,
-        keep_place: bool = False,
-        laid_out: tuple[int, list[Line]] | None = None,
-    ) -> None:
-        """`laid_out` is a width and the blocks' lines at it, if a reader thread has made them."""
+    def show(self, blocks: Iterable[Block], laid_out: LaidOut | None = None, *, floor: int = 0) -> None:
+        """Repaint the lines that differ. Within `floor` lines, a change of length needs no new layout."""
+        width = self.size.width
+        before = self._lines(width) if width else []
         self._blocks, self._laid_out = list(blocks), laid_out
-        self._top = self._top if keep_place else 0
-        self.redraw()
+        if not width:
+            self.refresh(layout=True)
+            return
+        after = self._lines(width)
+        pairs = enumerate(zip_longest(before, after, fillvalue=BLANK))
+        changed = [Region(0, y, width, 1) for y, (old, new) in pairs if not new.is_same(old)]
+        resized = max(len(before), floor) != max(len(after), floor)
+        if changed or resized:
+            self.refresh(*changed, layout=resized)
+            if self.text_selection is not None:
+                self.screen.clear_selection()
 
-    def lines_at(self, width: int) -> list[Line]:
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render(self) -> Content:
+        return Content("\n").join(self._lines(self.size.width))
+
+    def _lines(self, width: int) -> list[Content]:
         if self._laid_out is None or self._laid_out[0] != width:
             self._laid_out = width, lay_out(self._blocks, width)
         return self._laid_out[1]
 
-    def move(self, key: str) -> bool:
-        """Scroll for a key of the keymap's "Move" group; false if it is not one that scrolls."""
-        width, height = self.outer_size
-        page, total = max(1, height - 1), len(self.lines_at(width))
-        steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
-        step = {**steps, "last": total, "first": -total}.get(key)
-        if step is not None:
-            self._scroll(step)
-        return step is not None
 
-    def draw(self, width: int, height: int) -> Sequence[Line]:
-        lines = self.lines_at(width)
-        self._top = max(0, min(self._top, len(lines) - height))
-        if isinstance(self.parent, Panel) and self.parent.children[0] is self:
-            self.parent.show_scroll(self._top, height, len(lines))
-        return lines[self._top : self._top + height]
+class TextScroll(VerticalScroll, inherit_bindings=False):
+    DEFAULT_CSS = """
+    TextScroll { padding-left: 1; scrollbar-size: 0 1; scrollbar-gutter: stable; }
+    TextScroll > TextView { min-height: 100%; }
+    """
+    BINDINGS = MOVES
 
-    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        event.stop()
-        self._scroll(_WHEEL_LINES)
+    def __init__(self, blocks: Iterable[Block] = (), *, can_focus: bool = True) -> None:
+        self.text = TextView(blocks)
+        super().__init__(self.text, can_focus=can_focus)
 
-    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        event.stop()
-        self._scroll(-_WHEEL_LINES)
+    def show(self, blocks: Iterable[Block], laid_out: LaidOut | None = None, *, keep_place: bool = False) -> None:
+        self.text.show(blocks, laid_out, floor=self.size.height)
+        if self.scroll_y and not keep_place:
+            self.scroll_home(animate=False, immediate=True)
 
-    def _scroll(self, step: int) -> None:
-        width, height = self.outer_size
-        self._top = max(0, min(self._top + step, len(self.lines_at(width)) - height))
-        self.redraw()
+    def action_step(self, lines: int) -> None:
+        self.scroll_relative(y=lines, animate=False, immediate=True)
+
+    def action_go_to_end(self, last: bool) -> None:
+        self.action_step(self.max_scroll_y if last else -self.max_scroll_y)
+
+    def action_page(self, direction: int) -> None:
+        """Textual's own page includes what is docked over the text, and would skip those lines."""
+        self.action_step(direction * max(1, self.size.height - self.text.dock_gutter.height - 1))

@@ -1,17 +1,21 @@
 """What surrounds the panes: the status line, help, menu, keys, themes and the first run."""
 
+import importlib
+import pkgutil
 from functools import partial
 
 import pytest
+from textual.binding import Binding
 
+import forven_tui.ui
 from forven_tui.core.api_state import ApiState, ApiWord
 from forven_tui.core.keymap import KEYS, PANES, Keymap
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.status import LabStatus, Mode, Progress
 from forven_tui.lab.lab import open_lab
 from forven_tui.lab.preferences import Preferences
+from forven_tui.ui.bars import status_line
 from forven_tui.ui.first_run import FirstRun, Start
-from forven_tui.ui.footer import status_line
 from tests.builders import write_skill
 
 HOSTILE = "[/USDT] close[i] \x1b]0;owned\x07\x1b[2J 日本語 🚀 [b]x \\"
@@ -30,7 +34,7 @@ def test_the_mode_the_api_and_a_tripped_kill_switch_never_give_way(width):
     line = status_line(
         LabStatus(Mode.ATTACHED, "/long" * 30, api, True, False, 3, "RANGE_BOUND", "polling", progress), width
     )
-    assert line.width == width
+    assert line.cell_length == width
     assert all(words in line.plain for words in ("attached", "API down", "KILL SWITCH ON"))
 
 
@@ -118,16 +122,22 @@ def test_quitting_asks_first_when_text_is_unsaved(dashboard, lab):
 
 def test_a_fault_in_a_command_is_shown_and_ends_nothing(dashboard, few, monkeypatch):
     ui = dashboard(few)
-    monkeypatch.setattr(ui.shell, "copy", lambda *_: 1 / 0)
+    monkeypatch.setattr(ui.pane, "copy", lambda *_: 1 / 0)
     with pytest.raises(AssertionError, match="ZeroDivisionError"):
         ui.press("c")
     assert "A fault in forven-tui" in ui.text
     assert ui.press("j").selected.name == "beta"
 
 
-@pytest.mark.parametrize("theme", ["dark", "light", "colour-blind", "16-colour"])
-def test_themes(dashboard, served, theme):
-    dashboard(served, theme=theme).snapshot(picture=True)
+def test_every_binding_has_the_documented_keys_of_its_id():
+    for module in pkgutil.walk_packages(forven_tui.ui.__path__, "forven_tui.ui."):
+        for widget in vars(importlib.import_module(module.name)).values():
+            own = vars(widget).get("BINDINGS", ()) if getattr(widget, "__module__", "") == module.name else ()
+            for binding in (each for each in own if each.id):
+                documented = ",".join(Keymap().keys(binding.id)).replace("esc", "escape")
+                keys = [{each.key for each in Binding.make_bindings([(k, "")])} for k in (binding.key, documented)]
+                assert keys[0] <= keys[1], (widget, binding)
+                assert keys[0] == keys[1] or binding.action == "cancel", (widget, binding)
 
 
 def test_a_theme_of_ones_own_is_offered_used_and_remembered(dashboard, few, tmp_path):
@@ -173,10 +183,10 @@ def test_ascii_only(dashboard, served):
     ("keys", "start"), [("enter", Start.DEMO), ("j enter", Start.NEW_LAB), ("2", Start.NEW_LAB), ("q", Start.QUIT)]
 )
 def test_the_first_run_offers_a_start(open_app, keys, start):
-    assert open_app(partial(FirstRun, "~/.forven")).press(keys).app.return_value is start
+    assert open_app(FirstRun("~/.forven")).press(keys).app.return_value is start
 
 
 def test_the_first_run_screen(open_app, size):
-    ui = open_app(partial(FirstRun, "~/.forven"), size=size).snapshot()
+    ui = open_app(FirstRun("~/.forven"), size=size).snapshot()
     assert "There is no lab at ~/.forven yet." in ui.text
     assert ui.click("Start a lab here").app.return_value is Start.NEW_LAB

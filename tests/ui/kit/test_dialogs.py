@@ -6,12 +6,17 @@ from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Option
 
 @pytest.fixture
 def ask(dashboard, few):
-    """Opens a dialog; its answers gather in `ui.answers`."""
+    """Opens a dialog; its answers, but not a cancellation, gather in `ui.answers`."""
 
     def open_dialog(dialog, **options):
         ui = dashboard(few, **options)
         ui.answers = []
-        return ui.call(lambda: ui.shell.ask(dialog, ui.answers.append))
+
+        def answered(answer):
+            if answer is not None:
+                ui.answers.append(answer)
+
+        return ui.call(lambda: ui.app.push_screen(dialog, answered))
 
     return open_dialog
 
@@ -74,3 +79,37 @@ def test_a_fields_cursor_shows_in_the_terminals_own_colours(dashboard, few):
     (cursor,) = (part.style for part in ui.strips()[2] if part.style and part.style.reverse)
     assert cursor.color.is_default
     assert cursor.bgcolor.is_default
+
+
+def test_escape_cancels_whatever_the_key_map_says(ask):
+    ui = ask(Confirm("Sure?", []))
+    ui.call(lambda: ui.app.set_keymap({"back": "z", "yes": "Y"}))
+    assert ui.press("y").dialog is not None
+    assert (ui.press("escape").dialog, ui.answers) == (None, [])
+
+
+def test_a_click_that_ends_a_note_does_not_answer(ask):
+    ui = ask(Confirm("Deny?", [], note="Reason", note_first=True)).click("enter done")
+    assert (ui.answers, ui.dialog.typing_in) == ([], None)
+    assert ui.click("y yes").answers == [""]
+
+
+def test_paging_skips_no_line_behind_the_fields(ask):
+    ui = ask(Form("Prune", body=[f"Line {number}." for number in range(40)], phrase="PRUNE"))
+    assert "scroll for more" in ui.text
+    seen = " ".join([ui.words, *(ui.press("pagedown").words for _ in range(3))])
+    assert all(f"Line {number}." in seen for number in range(40))
+    assert "Line 39." in ui.press("tab tab").words
+
+
+def test_a_stale_form_saves_nothing(ask):
+    saved = []
+    ui = ask(Form("Prune", phrase="PRUNE", save=saved.append, stale=lambda: "It has changed.")).type("PRUNE\n")
+    assert (saved, ui.answers) == ([], [])
+    assert "It has changed." in ui.words
+
+
+def test_stored_text_is_never_markup_in_a_dialog(ask):
+    text = "[/USDT] close[i] $gain"
+    assert ask(Choice(text, [Option(text, 1, text)], [text])).text.count(text) == 4
+    assert ask(Form(text, [Field("name", text, placeholder=text)], submit=text)).text.count(text) == 4

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from forven_tui.core.errors import BusyError
 from forven_tui.core.paging import SqlListing
-from forven_tui.ui.commands import Jump
+from forven_tui.ui.jump import Jump
 from tests.builders import write_skill
 from tests.ui.harness import TIMELESS
 
@@ -99,8 +99,8 @@ def test_the_list_follows_a_filter_as_it_is_typed(dashboard, many, size):
     ui.type(" conf>").snapshot()
     assert "5 of 150 match" in ui.text
     assert "conf> needs a value" in ui.remark
-    assert ui.press("enter").pane.typing() is not None
-    assert ui.type("0.83\n").pane.typing() is None
+    assert ui.press("enter").is_typing
+    assert not ui.type("0.83\n").is_typing
     assert "2 of 150 match" in ui.text
     assert ui.press("j escape").selected.name == "s-013"
     assert "150 skills" in ui.text
@@ -127,7 +127,7 @@ def test_the_mouse_selects_scrolls_turns_sections_and_zooms(dashboard, many):
     assert ui.wheel("s-003").selected.name == "s-006"
     assert "[History]" in ui.click("History Outcomes").text
     assert "Archive s-006?" in ui.click("x archive").words
-    assert ui.click("n cancel").click("s-005", times=2).pane.zoomed
+    assert ui.click("n cancel").click("s-005", times=2).pane.panels.zoomed
 
 
 def test_tab_and_zoom_give_the_keys_to_the_detail(dashboard, lab, home):
@@ -144,7 +144,7 @@ def test_resizing_keeps_the_selection_the_section_and_the_focus(dashboard, many)
     ui = dashboard(many).burst("j " * 40).press("l tab")
     for width, height in ((200, 60), (120, 40), (60, 16), (5, 2), (80, 24)):
         ui.resize(width, height)
-        assert (ui.selected.name, ui.pane.detail.section, ui.pane.detail_has_keys) == ("s-040", "Evidence", True)
+        assert (ui.selected.name, ui.pane.panels.section, ui.pane.panels.on_detail) == ("s-040", "Evidence", True)
     assert "s-040" in ui.line_with("│>")
 
 
@@ -222,11 +222,11 @@ def test_a_slow_jump_to_the_end_says_so_and_reads_what_is_in_view_first(dashboar
 def test_a_jump_finds_its_row_in_any_view_and_escape_returns(dashboard, few, home):
     write_skill(home, "retired", 0.1, archived=True)
     ui = dashboard(few, "outcomes")
-    ui.call(lambda: ui.shell.jump(Jump("skills", "retired", section="History")))
+    ui.jump(Jump("skills", "retired", section="History"))
     assert ui.selected.archived
     assert "[History]" in ui.text
     assert type(ui.press("escape").pane).__name__ == "OutcomesPane"
-    assert ui.call(lambda: ui.shell.jump(Jump("skills", "absent"))).remark == "absent is not among the skills."
+    assert ui.jump(Jump("skills", "absent")).remark == "absent is not among the skills."
 
 
 def test_a_long_name_takes_the_room_that_other_columns_do_not_use(dashboard, lab, home):

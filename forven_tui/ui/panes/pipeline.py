@@ -1,0 +1,178 @@
+"""The Pipeline pane: strategies by stage, and the brain's tasks, decisions, diversity guard and state."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual import work
+from textual.binding import Binding
+
+from forven_tui.approvals.rules import parse_ceiling
+from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.stages import OWN_STAGES, Stage
+from forven_tui.core.text import listed
+from forven_tui.strategies.records import Strategy, StrategyDetail
+from forven_tui.tasks.rules import Clearance, Task, TaskStatus
+from forven_tui.ui.content import BLANK, assemble
+from forven_tui.ui.dialogs import Choice, Confirm, Option
+from forven_tui.ui.layout import Block, labelled
+from forven_tui.ui.lists import ListPane
+from forven_tui.ui.panes.approvals import go_live_form
+from forven_tui.ui.panes.brain import BrainView, DecisionsView, money, risk_lines
+from forven_tui.ui.panes.diversity import DiversityView
+from forven_tui.ui.panes.strategies import StrategiesView
+from forven_tui.ui.panes.strategy_blocks import gate_tally
+from forven_tui.ui.panes.tasks import TasksView
+
+if TYPE_CHECKING:
+    from forven_tui.risk.rules import RiskState
+
+_EFFECTS = {
+    Stage.QUICK_SCREEN: "start again; the brain judges it anew",
+    Stage.GAUNTLET: "the brain judges its robustness next",
+    Stage.PAPER: "trade without money",
+    Stage.LIVE: "trade REAL MONEY",
+    Stage.REJECTED: "end it",
+    Stage.ARCHIVED: "end it",
+}
+_RESUBMITTABLE = (Clearance.DENIED, TaskStatus.FAILED, TaskStatus.CANCELLED)
+
+
+class PipelinePane(ListPane):
+    VIEWS = (StrategiesView, TasksView, DecisionsView, DiversityView, BrainView)
+
+    BINDINGS = [
+        Binding("M", "move", "move", id="move"),
+        Binding("x", "archive", "archive by hand", id="remove", show=False),
+        Binding("x", "cancel", "cancel", id="remove"),
+        Binding("u", "resubmit", "resubmit", id="undo"),
+        Binding("R", "cycle", "run cycle", id="cycle"),
+        Binding("K", "reset", "reset the kill switch", id="reset"),
+    ]
+
+    def why_not(self, action: str) -> str | None:
+        if refusal := self.lab.why_not(Action.CHANGE) if action in ("cycle", "reset") else super().why_not(action):
+            return refusal
+        match action, self.selected:
+            case "archive", Strategy(stage=Stage.ARCHIVED):
+                return "It is archived already."
+            case "cancel", Task() as task if not task.is_open:
+                return f"{task.display_id} is {task.status} already."
+            case "resubmit", Task() as task if task.state(self.lab.clock()) not in _RESUBMITTABLE:
+                return "Only a denied, failed or cancelled task can be resubmitted."
+        return None
+
+    def hint(self, binding: Binding) -> str:
+        """The keys for the brain work in every view, but are hinted only where they belong."""
+        views = {"cycle": (StrategiesView, DecisionsView, BrainView), "reset": (BrainView,)}.get(binding.action)
+        return "" if views and not isinstance(self.rows.view, views) else super().hint(binding)
+
+    @work(exit_on_error=False)
+    async def action_move(self) -> None:
+        seen: Strategy = self.selected
+        options = [Option(to.label, (to, False), _EFFECTS[to]) for to in OWN_STAGES if to is not seen.stage]
+        options.append(Option("archived as untestable", (Stage.ARCHIVED, True), "not counted as an attempt"))
+        title = f"Move {seen.title} from {seen.stage.label} to"
+        if chosen := await self.app.push_screen_wait(
+            Choice(title, options, width=68, stale=partial(self._moved, seen))
+        ):
+            await self._move(seen, chosen[0], untestable=chosen[1])
+
+    @work(exit_on_error=False)
+    async def action_archive(self) -> None:
+        await self._move(self.selected, Stage.ARCHIVED, untestable=False)
+
+    @work(exit_on_error=False)
+    async def action_cancel(self) -> None:
+        task: Task = self.selected
+        effect = "No agent will run it, and a result that arrives is refused."
+        if await self.confirmed(self._about(task, "cancel the task", effect)):
+            await self.app.write(self.lab.tasks.cancel, task.id, Actor.UI)
+            self.notify(f"{task.display_id} is cancelled.")
+
+    @work(exit_on_error=False)
+    async def action_resubmit(self) -> None:
+        task: Task = self.selected
+        effect = "It is queued again. One that was denied asks for approval anew."
+        if await self.confirmed(self._about(task, "resubmit the task", effect)):
+            queued = await self.app.write(self.lab.tasks.resubmit, task.id, Actor.UI)
+            self.notify(f"{task.display_id} is queued again: {queued.state(self.lab.clock())}.")
+
+    @work(exit_on_error=False)
+    async def action_cycle(self) -> None:
+        self.notify_progress("Running a cycle")
+        self.notify(await self.app.write(lambda: self.lab.brain.run().summary))
+
+    @work(exit_on_error=False)
+    async def action_reset(self) -> None:
+        seen = await self.app.read(self.lab.risk.state)
+
+        def stale() -> str | None:
+            same = _figures(self.lab.risk.state()) == _figures(seen)
+            return None if same else "The switch or the equity changed while this was open. Press esc and look again."
+
+        effect = "Resetting allows entries and promotions again, and makes the current equity the peak."
+        body = [effect, BLANK, *risk_lines(seen, self.lab)]
+        if not (seen.kill_switch_active or seen.alarms):
+            self.notify("The kill switch is not tripped.", severity="warning")
+        elif await self.confirmed(Confirm("Reset the kill switch?", body, yes="reset", danger=True, stale=stale)):
+            state = await self.app.write(self.lab.risk.reset, Actor.UI)
+            peaks = listed(money(each.peak) + each.suffix for each in state.accounts)
+            self.notify("The kill switch is off." + (f" The peak is now {peaks}." if peaks else ""))
+
+    async def _move(self, seen: Strategy, stage: Stage, *, untestable: bool) -> None:
+        body = _move_body(seen, stage, await self.app.read(self.lab.strategies.detail, seen.id))
+        title, stale = f"Move {seen.id} by hand?", partial(self._moved, seen)
+        move = partial(self.lab.strategies.move, seen.id, stage, Actor.UI, revision=seen.revision)
+
+        def go_live(typed: dict[str, str]) -> str:
+            moved = move(confirm=typed["phrase"], ceiling_usd=parse_ceiling(typed["ceiling"]))
+            return f"{seen.id} is live, with a ceiling of {moved.ceiling_usd:,.2f} USD."
+
+        if stage is Stage.LIVE:
+            self.app.push_screen(go_live_form(title, body, stale, go_live))
+            return
+        question = Confirm(
+            title,
+            body,
+            yes="move",
+            note="Why it cannot be tested, such as no_data" if untestable else "Reason",
+            note_required=untestable,
+            danger=seen.stage is Stage.LIVE,
+            stale=stale,
+        )
+        if (note := await self.app.push_screen_wait(question)) is not None:
+            moved = await self.app.write(lambda: move(untestable=note) if untestable else move(reason=note))
+            self.notify(f"{seen.id} moved to {moved.stage.label}.")
+
+    def _moved(self, seen: Strategy) -> str | None:
+        changed = self.lab.strategies.get(seen.id).revision != seen.revision
+        return f"{seen.id} changed while this was open. Press esc and look again." if changed else None
+
+    def _about(self, task: Task, verb: str, effect: str) -> Confirm:
+        def stale() -> str | None:
+            status = self.lab.tasks.get(task.id).status
+            return None if status == task.status else f"{task.display_id} is {status} now."
+
+        body: list[Block] = [(f"{task.display_id} {task.title}", "bold"), effect]
+        return Confirm(f"{verb.capitalize()}?", body, yes=verb, no="leave it", stale=stale)
+
+
+def _move_body(seen: Strategy, stage: Stage, detail: StrategyDetail) -> list[Block]:
+    body: list[Block] = [assemble((seen.title, "bold"), "  ", (f"{seen.stage.label} → {stage.label}", "$secondary"))]
+    if stage is Stage.LIVE:
+        body.append((f"This lets {seen.id} trade real money, whatever its gates say.", "bold $warning"))
+    elif seen.stage is Stage.LIVE:
+        body.append((f"This takes {seen.id} out of live trading. It closes no position.", "bold $warning"))
+    if stage.is_active and not seen.stage.is_active and seen.blocking_gate:
+        body.append("Its death's penalty and lesson are taken back once the evidence behind it is withdrawn.")
+    else:
+        body.append("A move by hand changes no skill's confidence, and withdraws any open request about it.")
+    if stage.is_beyond(seen.stage) and seen.stage.is_active:
+        body += [BLANK, gate_tally(detail.gates), labelled("Held by", seen.blocker) if seen.blocker else None]
+    return body
+
+
+def _figures(risk: RiskState) -> object:
+    return risk.triggered_at, risk.alarms, [(each.name, each.equity) for each in risk.accounts]

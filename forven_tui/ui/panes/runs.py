@@ -1,0 +1,276 @@
+"""The Runs pane: every backtest that was imported."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, cast
+
+from textual import work
+from textual.binding import Binding
+from textual.content import Content
+
+from forven_tui.core.listing import Listing
+from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.stages import REGIMES
+from forven_tui.runs import wording
+from forven_tui.runs.records import LABEL_NAMES, Run, RunLabels
+from forven_tui.ui.content import BLANK, Part, assemble, join, link
+from forven_tui.ui.dialogs import Confirm, Field, Form
+from forven_tui.ui.figures import MISSING, number, percent, signed
+from forven_tui.ui.jump import Jump
+from forven_tui.ui.layout import Block, bullet, heading, labelled
+from forven_tui.ui.lists import Column, ListPane, Room, View
+from forven_tui.ui.panes import run_sections
+from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
+
+if TYPE_CHECKING:
+    from forven_tui.learning.report import LearningReport
+
+_COMPARE = "Compare"
+_ROOM_FOR_PATTERNS = 30
+_STANDING_STYLES = {"for": "$gain", "against": "$loss", "yes": "$success", "excluded": "$warning"}
+_PLACEHOLDERS = {
+    "family": "from the name",
+    "timeframe": "such as 1h",
+    "start": "such as 2024-01-01",
+    "regime": ", ".join(REGIMES),
+}
+
+
+class RunsView(View[Run]):
+    name, title, noun, opens = "runs", "Runs", "run", "skill"
+    row_actions = {"mark": None, "unmark": None} | dict.fromkeys(
+        ("note", "exclude", "include", "correct_labels", "correct_dates"), Action.CHANGE
+    )
+
+    #: The ids of the runs to compare.
+    marked: tuple[int, ...] = ()
+
+    def listing(self) -> Listing[Run]:
+        return self.lab.runs.listing
+
+    def columns(self) -> Sequence[Column[Run]]:
+        return [
+            Column(">id", lambda run: (str(run.id), "$muted"), 2, sort="newest"),
+            Column("strategy", _name, 15, up_to=44, sort="strategy"),
+            Column("market", lambda run: _or_missing(wording.brief_market(run)), 13, drop=2, sort="asset"),
+            Column(
+                "period", lambda run: _or_missing(wording.years(run)), 9, up_to=13, whole=True, drop=1, sort="period"
+            ),
+            Column(">trades", lambda run: number(run.trades, 0), 6, drop=3, sort="trades"),
+            Column(">sharpe", lambda run: number(run.effective_sharpe), 6, sort="sharpe"),
+            Column(">return", _return, 6, sort="return"),
+            Column(">dd", lambda run: percent(run.max_drawdown), 3, drop=4, sort="drawdown"),
+            Column(">win", lambda run: percent(run.win_rate), 4, drop=5, sort="win"),
+            Column("counted", _standing, 8),
+        ]
+
+    def mark(self, row: Run) -> Part:
+        return ("●", "bold $accent") if row.id in self.marked else ("*", "$secondary") if row.note else ""
+
+    def heading(self, row: Run) -> Part:
+        return assemble(row.name or "Unnamed", (f" run {row.id}", "$muted"))
+
+    def sections(self, row: Run) -> Sequence[str]:
+        return ("Summary", "Patterns", "Equity", "Breakdown", "Trades", *([_COMPARE] if self.marked else []))
+
+    def detail(self, row: Run, section: str, room: Room) -> Iterable[Block]:
+        runs = self.lab.runs
+        if section == _COMPARE:
+            pair = [*dict.fromkeys((*self.marked, row.id))][:2]
+            return run_sections.comparison([*map(runs.detail, pair)], room)
+        detail = runs.detail(row.id)
+        if section == "Equity":
+            return run_sections.equity(detail, room)
+        if section == "Breakdown":
+            return breakdown_blocks(by, room) if (by := detail.by) else [NO_TRADES]
+        if section == "Trades":
+            return run_sections.trades(detail, room)
+        patterns = run_sections.patterns(detail, self.lab.learning.finding, self._link)
+        if section == "Patterns":
+            return patterns
+        summary = run_sections.summary(detail, room, self.lab.clock(), self._link)
+        return (
+            [*summary, BLANK, heading("Patterns"), *patterns]
+            if detail.run.counted and room.height >= _ROOM_FOR_PATTERNS
+            else summary
+        )
+
+    def links(self, row: Run) -> Sequence[Jump]:
+        detail = self.lab.runs.detail(row.id)
+        patterns = (self._jump(name, f"{name} ({wording.SIDES[side].lower()})") for name, side in detail.patterns)
+        return [*patterns, *(Jump("pipeline", key, label=f"{key} ({role})") for key, role in detail.strategies)]
+
+    def empty(self) -> Iterable[Block]:
+        if self.lab.attached:
+            skills, pipeline = ((self.keymap.label(name), "bold $accent") for name in ("skills", "pipeline"))
+            return [
+                ("Forven's own backtests are not listed here.", "bold"),
+                assemble("For their figures, see Skills (", skills, ") and Pipeline (", pipeline, ")."),
+                BLANK,
+                "This pane lists results imported from other tools, which need a lab of their own:",
+                BLANK,
+                ("forven-tui --home DIR ingest FOLDER", "bold $accent"),
+            ]
+        watched = ", ".join(self.lab.settings.ingest.watch)
+        return [
+            ("No runs yet.", "bold"),
+            "Import results of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats:",
+            BLANK,
+            ("forven-tui ingest FOLDER --watch", "bold $accent"),
+            BLANK,
+            (
+                f"Watching {watched}." if watched else "Or name folders under [ingest] watch in forven-tui.toml.",
+                "$muted",
+            ),
+        ]
+
+    def help(self) -> Sequence[Block]:
+        return [
+            labelled("Sharpe", "On the usual scale where the file allows that; else as the tool states it."),
+            labelled("DD", "The deepest fall in percent that its file shows."),
+            labelled("Counted", "Whether it bears on a skill or hypothesis. Under a pattern: filter, which way."),
+            labelled("Marks", "● marked to compare   * has a note"),
+            labelled(
+                "Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "$secondary")
+            ),
+        ]
+
+    def _link(self, pattern: str) -> Content:
+        return link(pattern, self._jump(pattern))
+
+    def _jump(self, pattern: str, label: str = "") -> Jump:
+        """Reads."""
+        hypothesis_id = self.lab.runs.hypothesis_of(pattern)
+        return Jump("hypotheses", hypothesis_id, label=label) if hypothesis_id else Jump("skills", pattern, label=label)
+
+
+class RunsPane(ListPane):
+    VIEWS = (RunsView,)
+
+    BINDINGS = [
+        Binding("m", "mark", "compare", id="mark"),
+        Binding("m", "unmark", "unmark", id="mark"),
+        Binding("e", "note", "note", id="edit"),
+        Binding("x", "exclude", "exclude", id="remove"),
+        Binding("x", "include", "include", id="remove"),
+    ]
+    MENU = {
+        "correct_labels": "correct the labels",
+        "correct_dates": "correct the dates",
+        "clear_marks": "clear the marks",
+    }
+
+    @property
+    def view(self) -> RunsView:
+        return cast("RunsView", self.rows.view)
+
+    def offers(self, action: str) -> bool:
+        if not super().offers(action):
+            return False
+        match action:
+            case "mark" | "unmark":
+                return (self.selected.id in self.view.marked) == (action == "unmark")
+            case "exclude" | "include":
+                return bool(self.selected.excluded) == (action == "include")
+        return action != "clear_marks" or bool(self.view.marked)
+
+    def action_mark(self) -> None:
+        self._set_marks(*self.view.marked[-1:], self.selected.id)
+        self.panels.turn_to(_COMPARE)
+
+    def action_unmark(self) -> None:
+        self._set_marks(*(each for each in self.view.marked if each != self.selected.id))
+
+    def action_clear_marks(self) -> None:
+        self._set_marks()
+
+    def action_exclude(self) -> None:
+        self._set_excluded(True)
+
+    def action_include(self) -> None:
+        self._set_excluded(False)
+
+    def action_correct_labels(self) -> None:
+        self._ask_for_labels(self.selected, dates=False)
+
+    def action_correct_dates(self) -> None:
+        self._ask_for_labels(self.selected, dates=True)
+
+    def action_note(self) -> None:
+        run: Run = self.selected
+        seen = run.note
+
+        def save(typed: dict[str, str]) -> str:
+            nonlocal seen
+            # After a clash has been shown, saving again is a decision to write over it.
+            started_from, seen = seen, self.lab.runs.get(run.id).note
+            saved = self.lab.runs.set_note(run.id, typed["note"], Actor.UI, seen=started_from)
+            return f"{'Saved' if saved.note else 'Removed'} the note on run {run.id}."
+
+        field = Field("note", "Note", run.note, lines=4 if "\n" in run.note else 1)
+        self.app.push_screen(Form(f"Note on run {run.id}", [field], save=save))
+
+    def _ask_for_labels(self, run: Run, *, dates: bool) -> None:
+        names = [name for name in LABEL_NAMES if (name in ("start", "end")) is dates]
+        labels = {name: getattr(run, name) or "" for name in names}
+        before = {name: str(value.date()) if isinstance(value, datetime) else value for name, value in labels.items()}
+
+        def save(typed: dict[str, str]) -> str:
+            labels = RunLabels(**{name: text for name, text in typed.items() if text != before[name]})
+            return _told(f"Labelled run {run.id}.", self.lab.runs.label([run.id], labels, Actor.UI))
+
+        fields = [Field(name, name.capitalize(), before[name], _PLACEHOLDERS.get(name, "")) for name in names]
+        body = [("The run is judged again. An emptied field goes back to what the file says.", "$muted")]
+        self.app.push_screen(
+            Form(f"{'Dates' if dates else 'Labels'} of run {run.id}", fields, body, save=save, width=80)
+        )
+
+    @work(exit_on_error=False)
+    async def _set_excluded(self, exclude: bool) -> None:
+        detail = await self.app.read(self.lab.runs.detail, self.selected.id)
+        run = detail.run
+        verb, done = ("Exclude", "Excluded") if exclude else ("Include", "Included")
+        body: list[Block] = [
+            "It stays in the list, but is evidence for nothing until you include it again."
+            if exclude
+            else "It becomes evidence again, and its family's skills and hypotheses are scored anew."
+        ]
+        bears_on = [name for name, _ in detail.patterns]
+        bears_on += [f"the gates of {strategy_id}" for strategy_id, _ in detail.strategies]
+        if bears_on:
+            body += [BLANK, ("Judged again:", "$muted"), *(bullet(("·", "$muted"), name) for name in bears_on)]
+        title = f"{verb} run {run.id}{f' ({run.name})' if run.name else ''}?"
+        if await self.confirmed(Confirm(title, body, yes=verb.lower())):
+            learned = await self.app.write(self.lab.runs.set_excluded, [run.id], exclude, Actor.UI)
+            self.notify(_told(f"{done} run {run.id}.", learned))
+
+    def _set_marks(self, *marked: int) -> None:
+        self.view.marked = marked
+        self.reload()
+
+
+def _name(run: Run) -> Part:
+    name = (run.name or "unnamed", "$muted" if run.excluded or not run.name else "")
+    return join(" ", [name, (wording.brief_setting(run), "$muted")])
+
+
+def _return(run: Run) -> Part:
+    return signed(run.total_return, 1 if abs(run.total_return or 0) < 0.9995 else 0, as_percent=True)
+
+
+def _standing(run: Run) -> Part:
+    word = wording.standing(run)
+    return (word, _STANDING_STYLES.get(word, "$muted"))
+
+
+def _or_missing(text: str) -> Part:
+    return MISSING if text == wording.UNKNOWN else text
+
+
+def _told(done: str, learned: LearningReport) -> str:
+    if not learned.changes:
+        return f"{done} No skill or hypothesis changed."
+    first, *others = learned.changes
+    return f"{done} {first.name} {first.kind}{f', and {len(others)} more' if others else ''}."
