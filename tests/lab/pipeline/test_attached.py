@@ -139,3 +139,13 @@ def test_a_missing_table_is_named(small):
 def test_every_write_says_why_it_is_unavailable(small, write):
     with small() as lab, pytest.raises(UnavailableError, match="Forven home"):
         write(lab)
+
+
+@pytest.mark.parametrize("value", ["9e999", "x'ff'"])
+def test_any_column_may_hold_what_no_field_expects(forven_home, value, clock):
+    with closing(sqlite3.connect(forven_home / "forven.db")) as database, database:
+        for table in ("strategies", "strategy_events", "agent_tasks", "brain_decisions"):
+            for (column,) in database.execute("SELECT name FROM pragma_table_info(?) WHERE NOT pk", [table]).fetchall():
+                database.execute(f"UPDATE OR IGNORE {table} SET {column} = {value} WHERE rowid = 1")
+    with open_lab(forven_home, clock=clock) as lab:
+        assert read_everything(lab)
