@@ -1,39 +1,40 @@
 """The approvals queue."""
 
-from peewee import Default, IntegerField, TextField
+from peewee import Default
 from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import BaseModel, IsoTimeField, LenientIntegerField, LenientTextField
 
 
 class ApprovalRow(BaseModel):
     id = AutoIncrementField()
-    approval_type = TextField()
-    target_type = TextField(constraints=[Default("'strategy'")])
-    target_id = TextField(null=True)
-    requested_status = TextField(null=True)
-    status = TextField(constraints=[Default("'pending_approval'")])
-    actor = TextField(null=True)
-    reason = TextField(null=True)
-    payload = TextField(null=True)
-    feedback = TextField(null=True)
-    decision = TextField(null=True)
-    error = TextField(null=True)
-    owner = TextField(null=True, constraints=[Default("'ceo'")])
-    created_at = TextField()
-    updated_at = TextField()
-    decided_at = TextField(null=True)
-    expires_at = TextField(null=True)
-    classifier_recommendation = TextField(null=True)
-    classifier_reasoning = TextField(null=True)
-    classifier_model = TextField(null=True)
-    classifier_at = TextField(null=True)
-    auto_approved = IntegerField(null=True, constraints=[Default(0)])
-    escalated_at = TextField(null=True)
-    escalated_to = TextField(null=True)
+    approval_type = LenientTextField()
+    target_type = LenientTextField(constraints=[Default("'strategy'")])
+    target_id = LenientTextField(null=True)
+    requested_status = LenientTextField(null=True)
+    status = LenientTextField(constraints=[Default("'pending_approval'")])
+    actor = LenientTextField(null=True)
+    reason = LenientTextField(null=True)
+    #: JSON, read as text so that a damaged one can still be shown.
+    payload = LenientTextField(null=True)
+    feedback = LenientTextField(null=True)
+    decision = LenientTextField(null=True)
+    error = LenientTextField(null=True)
+    owner = LenientTextField(null=True, constraints=[Default("'ceo'")])
+    created_at = IsoTimeField()
+    updated_at = IsoTimeField()
+    decided_at = IsoTimeField(null=True)
+    expires_at = IsoTimeField(null=True)
+    classifier_recommendation = LenientTextField(null=True)
+    classifier_reasoning = LenientTextField(null=True)
+    classifier_model = LenientTextField(null=True)
+    classifier_at = IsoTimeField(null=True)
+    auto_approved = LenientIntegerField(null=True, constraints=[Default(0)])
+    escalated_at = IsoTimeField(null=True)
+    escalated_to = LenientTextField(null=True)
     # Forven has neither of these.
-    requested_by = TextField(null=True)
-    evidence_key = TextField(constraints=[Default("''")])
+    requested_by = LenientTextField(null=True)
+    evidence_key = LenientTextField(constraints=[Default("''")])
 
     class Meta:
         table_name = "approvals"

@@ -1,7 +1,6 @@
 """Reading the approvals queue in either database, and changing ours."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
@@ -19,16 +18,13 @@ from forven_tui.approvals.rules import (
     approval_from,
 )
 from forven_tui.core.conditions import Field, Node, contains, equals
-from forven_tui.core.database import Tuple
 from forven_tui.core.filters import Kind
 from forven_tui.core.paging import Order, SqlListing, known_first
 from forven_tui.core.stages import STAGE_SPELLINGS, Stage
 from forven_tui.core.store import Store, Transaction
-from forven_tui.core.times import iso, parse_time
+from forven_tui.core.times import iso
 from forven_tui.core.values import dump_json
 
-_NAMES = [field.name for field in fields(Approval)]
-_COLUMNS = [getattr(Row, name) for name in _NAMES]
 _OPEN: Node = Row.status.in_(OPEN_STATUSES)
 _LIVE = [name for name, stage in STAGE_SPELLINGS.items() if stage is Stage.LIVE]
 _GOES_LIVE: Node = (Row.approval_type == ApprovalType.PROMOTION) & fn.lower(Row.requested_status).in_(_LIVE)
@@ -67,8 +63,8 @@ class ApprovalStore:
         return SqlListing(
             self._db,
             self._store.clock,
-            lambda: self._db.select(*_COLUMNS).where(scope),
-            _approvals,
+            lambda: self._db.select(Row).where(scope).dicts(),
+            lambda rows: list(map(approval_from, rows)),
             Row.id,
             orders,
             search=(Row.target_id, Row.reason, Row.approval_type, Row.requested_status, Row.feedback, Row.payload),
@@ -84,7 +80,6 @@ class ApprovalStore:
                 "age": Field(Kind.AGE, Row.created_at),
             },
             flags={"open": _OPEN, "live": _GOES_LIVE, "overdue": lambda: self._overdue(self._store.clock())},
-            raw=True,
         )
 
     def get(self, approval_id: int) -> Approval | None:
@@ -95,16 +90,15 @@ class ApprovalStore:
         return self._read((Row.target_type == target_type) & (Row.target_id == target_id), limit)
 
     def open_count(self) -> int:
-        self._db.require(Row)
-        return int(self._db.scalar(Row.select(fn.count(SQL("*"))).where(_OPEN)))
+        return int(self._db.select(Row.id).where(_OPEN).count())
 
     def last_decided_at(self) -> datetime | None:
-        self._db.require(Row)
-        decided = Row.select(Row.decided_at).where(~_OPEN & (Row.status != ApprovalStatus.EXPIRED))
-        return parse_time(self._db.scalar(decided.order_by(fn.julianday(Row.decided_at).desc()).limit(1)))
+        decided = self._db.select(Row.decided_at).where(~_OPEN, Row.status != ApprovalStatus.EXPIRED)
+        row = decided.order_by(fn.julianday(Row.decided_at).desc()).get_or_none()
+        return row.decided_at if row else None
 
     def overdue(self, now: datetime) -> list[int]:
-        return [number for (number,) in self._db.rows(Row.select(Row.id).where(self._overdue(now)))]
+        return list(Row.select(Row.id).where(self._overdue(now)).scalars(self._db))
 
     def standings(self, like: ApprovalRequest) -> list[PastRequest]:
         """Our own requests that asked the same, oldest first."""
@@ -114,18 +108,18 @@ class ApprovalStore:
             Row.approval_type == like.approval_type,
             Row.requested_status == like.requested_status,
         )
-        return [PastRequest(*row) for row in self._db.rows(select.order_by(Row.id))]
+        return list(select.order_by(Row.id).objects(PastRequest).execute(self._db))
 
     def _overdue(self, now: datetime) -> Node:
         return _OPEN & (fn.julianday(self._db.optional(Row.expires_at)) <= fn.julianday(iso(now)))
 
     def _read(self, condition: Node, limit: int) -> list[Approval]:
-        newest = self._db.select(*_COLUMNS).where(condition).order_by(Row.id.desc())
-        return _approvals(self._db.rows(newest.limit(limit)))
+        newest = self._db.select(Row).where(condition).order_by(Row.id.desc())
+        return [approval_from(row) for row in newest.limit(limit).dicts()]
 
 
 def add_approval(transaction: Transaction, request: ApprovalRequest, actor: str, expires_at: datetime | None) -> int:
-    now = iso(transaction.now)
+    now = transaction.now
     row = Row.insert(
         approval_type=request.approval_type,
         target_type=request.target_type,
@@ -139,15 +133,13 @@ def add_approval(transaction: Transaction, request: ApprovalRequest, actor: str,
         evidence_key=request.evidence_key,
         created_at=now,
         updated_at=now,
-        expires_at=expires_at and iso(expires_at),
+        expires_at=expires_at,
     )
-    return transaction.db.insert(row)
+    return int(row.execute(transaction.db))
 
 
 def close_approval(transaction: Transaction, approval_id: int, status: ApprovalStatus, **columns: Any) -> None:
-    now = iso(transaction.now)
-    closed = Row.update(status=status, updated_at=now, decided_at=now, **columns)
-    transaction.db.run(closed.where(Row.id == approval_id))
+    _update(transaction, approval_id, status=status, updated_at=transaction.now, decided_at=transaction.now, **columns)
 
 
 def withdraw_approvals(transaction: Transaction, target_id: str, why: str, approval_type: str | None) -> int:
@@ -155,25 +147,24 @@ def withdraw_approvals(transaction: Transaction, target_id: str, why: str, appro
     about = Row.target_type.in_(("strategy", "task", "quant_skill")) & (Row.target_id == target_id)
     if approval_type is not None:
         about &= Row.approval_type == approval_type
-    numbers = transaction.db.rows(Row.select(Row.id, Row.status).where(about))
-    still_open = [number for number, status in numbers if status in OPEN_STATUSES]
+    rows = Row.select(Row.id, Row.status).where(about).execute(transaction.db)
+    still_open = [row.id for row in rows if row.status in OPEN_STATUSES]
     for number in still_open:
         close_approval(transaction, number, ApprovalStatus.EXPIRED, decision=WITHDRAWN, feedback=why)
     return len(still_open)
 
 
 def amend_payload(transaction: Transaction, approval_id: int, payload: object) -> None:
-    amended = Row.update(payload=dump_json(payload), updated_at=iso(transaction.now))
-    transaction.db.run(amended.where(Row.id == approval_id))
+    _update(transaction, approval_id, payload=dump_json(payload), updated_at=transaction.now)
 
 
 def set_evidence_key(transaction: Transaction, approval_id: int, key: str) -> None:
-    transaction.db.run(Row.update(evidence_key=key).where(Row.id == approval_id))
+    _update(transaction, approval_id, evidence_key=key)
 
 
 def record_error(transaction: Transaction, approval_id: int, error: str) -> None:
-    transaction.db.run(Row.update(error=error, updated_at=iso(transaction.now)).where(Row.id == approval_id))
+    _update(transaction, approval_id, error=error, updated_at=transaction.now)
 
 
-def _approvals(rows: list[Tuple]) -> list[Approval]:
-    return [approval_from(dict(zip(_NAMES, row, strict=True))) for row in rows]
+def _update(transaction: Transaction, approval_id: int, **columns: Any) -> None:
+    Row.update(**columns).where(Row.id == approval_id).execute(transaction.db)

@@ -24,16 +24,16 @@ from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import parse_time
 from forven_tui.hypotheses.service import Hypotheses
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning.files import scored_skill
 from forven_tui.learning.put_back import as_last_counted
 from forven_tui.learning.service import Learning
 from forven_tui.learning.store import followed_named, followed_skills, save_score
-from forven_tui.skills.figures import SkillFigures, readable_skills
 from forven_tui.skills.folders import archived_folder
 from forven_tui.skills.outcome_store import outcome_totals
 from forven_tui.skills.rules import Skill, skill_name
 from forven_tui.skills.service import Skills
+from forven_tui.skills.store import SkillFigures, readable_skills
 from forven_tui.skills.writer import SkillWriter
 
 #: How the index's warnings begin when a file would stop Forven's consolidation.

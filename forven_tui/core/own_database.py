@@ -1,4 +1,4 @@
-"""Creating and checking `forven-tui.db`."""
+"""Creating, checking and migrating `forven-tui.db`, and whether this Python's SQLite can hold it."""
 
 import os
 import sqlite3
@@ -10,7 +10,10 @@ from forven_tui.core.database import Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.files import explained, make_folder, temporary_beside
 from forven_tui.core.privacy import make_private
-from forven_tui.core.sqlite_library import require_sqlite
+
+#: Generated columns need it.
+_OLDEST = (3, 31)
+_EXTENSIONS = {"JSON1": "SELECT json('1')", "FTS5": "CREATE VIRTUAL TABLE probe USING fts5(text)"}
 
 
 def open_own_database(path: Path) -> Database:
@@ -62,3 +65,24 @@ def _link_or_rename(source: Path, target: Path) -> None:
         # Either another process won, or this filesystem has no hard links.
         if not target.exists():
             source.rename(target)
+
+
+def require_sqlite() -> None:
+    found = ".".join(map(str, sqlite3.sqlite_version_info))
+    if sqlite3.sqlite_version_info >= _OLDEST:
+        if not (missing := [name for name, probe in _EXTENSIONS.items() if not _runs(probe)]):
+            return
+        found += f" without {' and '.join(missing)}"
+    raise StoreError(
+        f"forven-tui needs SQLite 3.31 or newer, with JSON1 and FTS5, and this Python has SQLite {found}. "
+        "Nothing was changed. Install forven-tui with another Python, such as one from uv or conda-forge."
+    )
+
+
+def _runs(statement: str) -> bool:
+    try:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.execute(statement)
+    except sqlite3.OperationalError:
+        return False
+    return True

@@ -24,18 +24,17 @@ class DiversityStore:
     def latest_families(self, count: int) -> list[str]:
         """The family of each of the strategies created last."""
         latest = self._select().order_by(self._created.desc(), Row.id.desc()).limit(count)
-        return [_family(*names) for names in self._db.rows(latest)]
+        return [_family(row) for row in latest]
 
     def attempts_since(self, start: datetime) -> list[tuple[str, bool]]:
         """Each testable strategy's family, and whether its closed paper trades made a net profit."""
         optional = self._db.optional
         stage = fn.coalesce(fn.nullif(fn.trim(optional(Row.stage)), SQL("''")), optional(Row.status))
-        select = self._select().select_extend(Row.id, stage, optional(Row.status_reason))
-        rows = self._db.rows(select.where(self._created >= fn.julianday(iso(start))))
+        select = self._select(Row.id, Row.status_reason).select_extend(stage.coerce(False).alias("stated_stage"))
         families = {
-            as_text(strategy_id): _family(*names)
-            for *names, strategy_id, stated_stage, reason in rows
-            if not is_untestable(stored_stage(stated_stage), as_text(reason))
+            as_text(row.id): _family(row)
+            for row in select.where(self._created >= fn.julianday(iso(start)))
+            if not is_untestable(stored_stage(row.stated_stage), as_text(row.status_reason))
         }
         paper = self._trades.totals(TradeKind.PAPER, families)
         return [(family, key in paper and paper[key].in_profit) for key, family in families.items()]
@@ -45,13 +44,13 @@ class DiversityStore:
         # Forven spells its times in several ways, which do not compare as text.
         return fn.julianday(Row.created_at)
 
-    def _select(self) -> Node:
-        select = self._db.select(Row.family, Row.type, Row.name)
+    def _select(self, *more: Node) -> Node:
+        select = self._db.select(Row.family, Row.type, Row.name, *more)
         self._trades.require()
         return select
 
 
-def _family(*names: object) -> str:
+def _family(row: Row) -> str:
     """Empty where the name says nothing, since that is no region to warn about."""
-    family = family_from(*names)
+    family = family_from(row.family, row.type, row.name)
     return "" if family == OTHER_FAMILY else family

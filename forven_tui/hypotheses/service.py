@@ -7,10 +7,10 @@ from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.store import Store
-from forven_tui.hypotheses.files import HypothesisFiles, is_hypothesis_id
+from forven_tui.hypotheses.files import is_hypothesis_id
 from forven_tui.hypotheses.rules import Hypothesis, SupportingBacktest, days_left
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.hypotheses.store import hypothesis_listing
+from forven_tui.hypotheses.store import HypothesisFiles, hypothesis_listing
 
 _MOST_BACKTESTS = 200
 

@@ -1,24 +1,45 @@
-"""Hypotheses as the index has them."""
+"""Reading hypotheses from the index, and changing a file and its row in one transaction."""
 
+import re
 from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
 
 from peewee import SQL, Case, Expression, fn
 
+from forven_tui.core import kv
 from forven_tui.core.conditions import Field, Node, bound
 from forven_tui.core.database import Database
 from forven_tui.core.filters import Kind
 from forven_tui.core.paging import Order, SqlListing
 from forven_tui.core.periods import DAYS_A_YEAR
-from forven_tui.core.store import Store
-from forven_tui.hypotheses.files import COLUMNS, hypothesis_from
+from forven_tui.core.store import Store, Transaction
+from forven_tui.core.values import as_int
+from forven_tui.hypotheses.files import (
+    MAX_HYPOTHESIS_BYTES,
+    SUFFIX,
+    HypothesisReading,
+    encoded,
+    hypothesis_from,
+    is_hypothesis_id,
+    parse,
+)
+from forven_tui.hypotheses.models import IndexedHypothesis as Indexed
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.skills.models import IndexedHypothesis as Indexed
+from forven_tui.skills.folders import HYPOTHESES, UNSETTLED, Sighting, copy_name, names_in, read_up_to, sight
+from forven_tui.skills.store import FileIndex
+
+#: The kv key of the highest number that any hypothesis has had.
+LAST_NUMBER = "hypotheses:last_number"
+_NUMBERED = re.compile(r"h-(\d{1,12})")
+_PRUNED = "_pruned"
 
 
 def open_hypothesis_id(database: Database, pattern: str) -> str | None:
-    row = database.one("SELECT id FROM hypothesis_index WHERE pattern = ?", (pattern,))
-    return row[0] if row else None
+    row = Indexed.select(Indexed.id).where(Indexed.pattern == pattern).get_or_none(database)
+    return row.id if row else None
 
 
 def hypothesis_listing(store: Store, promote_at: int, rules: LearningSettings) -> SqlListing[Hypothesis]:
@@ -33,8 +54,8 @@ def hypothesis_listing(store: Store, promote_at: int, rules: LearningSettings) -
     return SqlListing(
         store.own,
         store.clock,
-        lambda: Indexed.select(*COLUMNS),
-        lambda rows: [hypothesis_from(row) for row in rows],
+        lambda: Indexed.select(Indexed.id, Indexed.problem, Indexed.content),
+        lambda rows: [hypothesis_from(row.id, row.problem, row.content) for row in rows],
         key=Indexed.id,
         orders={
             "support": [*nearest, Order(Indexed.against), Order(last_seen, True), *by_id],
@@ -53,7 +74,6 @@ def hypothesis_listing(store: Store, promote_at: int, rules: LearningSettings) -
             "age": Field(Kind.AGE, Indexed.last_seen),
         },
         flags={"contested": Indexed.against > 0, "unreadable": Indexed.problem.is_null(False)},
-        raw=True,
     )
 
 
@@ -67,3 +87,118 @@ def _progress(promote_at: int, rules: LearningSettings) -> Node:
     days = share(fn.round(Indexed.years * DAYS_A_YEAR), rules.min_days)
     least = fn.min(count, days, share(Indexed.strength, rules.min_strength))
     return Case(None, [(least.is_null(), count), (least >= 1, bound(0.5))], least)
+
+
+class HypothesisWriter:
+    """Reads the files themselves, so that a person's edit counts even if the index has not seen it."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._files = HypothesisFiles(tx.store)
+        self._caught_up = False
+
+    def get(self, hypothesis_id: str) -> Hypothesis | None:
+        if not is_hypothesis_id(hypothesis_id) or (content := self._tx.files.read(self._path(hypothesis_id))) is None:
+            return None
+        return parse(hypothesis_id, content).hypothesis()
+
+    def for_pattern(self, pattern: str) -> Hypothesis | None:
+        self._catch_up()
+        ids = Indexed.select(Indexed.id).where(Indexed.pattern == pattern).order_by(Indexed.id).scalars(self._tx.db)
+        found = map(self.get, list(ids))
+        return next((each for each in found if each and each.pattern == pattern and not each.problem), None)
+
+    def new_id(self) -> str:
+        self._catch_up()
+        number = reserve_numbers(self._tx, []) + 1
+        kv.write_value(self._tx, LAST_NUMBER, number)
+        return f"h-{number:03}"
+
+    def write(self, hypothesis: Hypothesis) -> None:
+        content, path = encoded(hypothesis), self._path(hypothesis.id)
+        if self._tx.files.read(path) != content:
+            self._tx.files.write(path, content)
+            self._files.record(self._tx, [(parse(hypothesis.id, content), UNSETTLED)])
+
+    def remove(self, hypothesis_id: str) -> None:
+        reserve_numbers(self._tx, [hypothesis_id])
+        self._tx.files.write(self._path(hypothesis_id), None)
+        Indexed.delete().where(Indexed.id == hypothesis_id).execute(self._tx.db)
+
+    def prune(self, hypothesis_id: str) -> None:
+        """Keeps a copy, since pruning runs unattended and a person may have written in the file."""
+        path = self._path(hypothesis_id)
+        if (content := self._tx.files.read(path)) is not None:
+            places = (path.parent / _PRUNED / f"{copy_name(hypothesis_id, number)}{SUFFIX}" for number in count(1))
+            self._tx.files.write(next(each for each in places if self._tx.files.read(each) in (None, content)), content)
+        self.remove(hypothesis_id)
+
+    def _catch_up(self) -> None:
+        """Index the files that something else has put there."""
+        if self._caught_up:
+            return
+        self._caught_up = True
+        indexed = set(Indexed.select(Indexed.id).scalars(self._tx.db))
+        contents = {each: self._tx.files.read(self._path(each)) for each in set(self._files.keys()) - indexed}
+        self._files.record(
+            self._tx, [(parse(each, text), UNSETTLED) for each, text in contents.items() if text is not None]
+        )
+
+    def _path(self, hypothesis_id: str) -> Path:
+        return self._files.folder / f"{hypothesis_id}{SUFFIX}"
+
+
+class HypothesisFiles:
+    """Implements `sweep.Files`, keyed by id, which is the file's name."""
+
+    index = FileIndex(Indexed)
+
+    def __init__(self, store: Store) -> None:
+        self.folder = store.skills_folder / HYPOTHESES
+
+    def keys(self) -> list[str]:
+        stems = (name.removesuffix(SUFFIX) for name in names_in(self.folder) if name.endswith(SUFFIX))
+        return [stem for stem in stems if is_hypothesis_id(stem)]
+
+    def sight(self, key: str) -> Sighting | None:
+        return sight(f"{self.folder}/{key}{SUFFIX}")
+
+    def may_return(self, key: str) -> bool:
+        return False
+
+    def read(self, key: str, sighting: Sighting) -> HypothesisReading:
+        try:
+            return parse(key, read_up_to(sighting.path, MAX_HYPOTHESIS_BYTES))
+        except OSError as error:
+            return HypothesisReading(key, f"errno {error.errno}", f"the file cannot be read: {error.strerror}", "")
+
+    def record(self, tx: Transaction, readings: Sequence[tuple[HypothesisReading, str]]) -> None:
+        tx.db.bulk_insert(Indexed, (_row(*each) for each in readings), "REPLACE")
+        reserve_numbers(tx, [reading.id for reading, _ in readings])
+
+
+def reserve_numbers(tx: Transaction, ids: Sequence[str]) -> int:
+    """Remember the highest number seen, so that it is not given out again once its file is gone."""
+    last = as_int(kv.read_value(tx.db, LAST_NUMBER)) or 0
+    highest = max([last, *(int(match[1]) for each in ids if (match := _NUMBERED.fullmatch(each)))])
+    if highest > last:
+        kv.write_value(tx, LAST_NUMBER, highest)
+    return highest
+
+
+def _row(reading: HypothesisReading, signature: str) -> dict[str, Any]:
+    found = reading.hypothesis()
+    return {
+        "id": reading.id,
+        "signature": signature,
+        "digest": reading.digest,
+        "problem": reading.problem,
+        "content": reading.text,
+        "pattern": found.pattern,
+        "count": -1 if found.problem else found.count,
+        "against": found.against,
+        "strength": found.strength,
+        "years": found.years,
+        "last_seen": found.last_seen,
+        "words": f"{found.id}\n{found.pattern}\n{found.observation}".casefold(),
+    }

@@ -521,7 +521,7 @@ class Lab:
         return current_regime(self.store)
 
     def _refresh_hypotheses(self) -> bool:
-        from forven_tui.hypotheses.files import HypothesisFiles
+        from forven_tui.hypotheses.store import HypothesisFiles
         from forven_tui.skills.sweep import sweep
 
         return sweep(self.store, HypothesisFiles(self.store)).changed

@@ -10,7 +10,7 @@ from pathlib import Path
 from forven_tui.core import kv
 from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import ConflictError, NoLabError, StoreError
-from forven_tui.core.own_database import open_own_database
+from forven_tui.core.own_database import open_own_database, require_sqlite
 from forven_tui.core.places import (
     FORVEN_DATABASE,
     OWN_DATABASE,
@@ -19,7 +19,6 @@ from forven_tui.core.places import (
     find_home,
     short_path,
 )
-from forven_tui.core.sqlite_library import require_sqlite
 from forven_tui.core.status import Mode
 from forven_tui.core.store import SKILLS_FOLDER, Store
 from forven_tui.core.times import Clock, iso

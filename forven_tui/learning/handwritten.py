@@ -8,7 +8,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.core.text import counted, one_line
 from forven_tui.hypotheses.rules import Hypothesis
-from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning.confidence import NO_EVIDENCE
 from forven_tui.skills.rules import Evidence, Skill, clamp_confidence, type_of_pattern
 from forven_tui.skills.writer import SkillWriter

@@ -12,7 +12,7 @@ from forven_tui.evidence import family_store
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning import files, store
 from forven_tui.learning.advice import Advice
 from forven_tui.learning.confidence import NO_EVIDENCE

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from forven_tui.core.database import Database
 from forven_tui.learning.records import Written
-from forven_tui.skills import history
+from forven_tui.skills import history_store as history
 from forven_tui.skills.codec import read_skill
 from forven_tui.skills.rules import DECIMALS, Skill
 

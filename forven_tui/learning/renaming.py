@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from forven_tui.core.store import Transaction
 from forven_tui.evidence import family_store
-from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning import store
 from forven_tui.learning.records import Followed
 

@@ -12,7 +12,7 @@ from forven_tui.evidence.store import in_groups, read_family
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning import store
 from forven_tui.learning.confidence import weight_since
 from forven_tui.learning.decisions import RunDecision

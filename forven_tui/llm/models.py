@@ -2,12 +2,15 @@
 
 from peewee import AutoField, BooleanField, CompositeKey, FloatField, IntegerField, TextField
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import (
+    BaseModel,
+    IsoTimeField,
+)
 
 
 class StoredCall(BaseModel):
     id = AutoField()
-    created_at = TextField()
+    created_at = IsoTimeField()
     purpose = TextField()
     subject = TextField()
     provider = TextField()
@@ -18,6 +21,7 @@ class StoredCall(BaseModel):
     output_tokens = IntegerField()
     cost_usd = FloatField()
     estimated = BooleanField()
+    #: The task whose cost includes this call, so that the daily cap counts it once.
     booked_on_task = IntegerField(null=True)
 
     class Meta:
@@ -31,7 +35,8 @@ class StoredJob(BaseModel):
     purpose = TextField()
     subject = TextField()
     failures = IntegerField()
-    retry_at = TextField(null=True)
+    #: When it may be taken again. NULL: it is finished, or given up.
+    retry_at = IsoTimeField(null=True)
 
     class Meta:
         table_name = "model_jobs"

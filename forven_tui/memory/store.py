@@ -1,13 +1,14 @@
 """Reading the memory from either database, and writing it in ours."""
 
+from typing import Any
+
 from peewee import JOIN, fn
 
 from forven_tui.core.conditions import Field, Node
-from forven_tui.core.database import Tuple
 from forven_tui.core.filters import Kind
 from forven_tui.core.paging import Order, SqlListing
 from forven_tui.core.store import Store, Transaction
-from forven_tui.core.times import iso, parse_time
+from forven_tui.core.times import iso
 from forven_tui.core.values import as_text
 from forven_tui.memory.models import BrainMemory, BrainMemoryText
 from forven_tui.memory.models import BrainMemoryHistory as History
@@ -28,7 +29,7 @@ class MemoryStore:
             store.source,
             store.clock,
             self._select_changes,
-            self._changes,
+            lambda rows: list(map(self._change, rows)),
             History.id,
             {"newest": [Order(History.id, descending=True)]},
             search=(History.before_excerpt, History.after_excerpt),
@@ -37,72 +38,73 @@ class MemoryStore:
                 "type": Field(Kind.WORD, History.mutation_type),
                 "age": Field(Kind.AGE, History.mutated_at),
             },
-            raw=True,
         )
 
     def read(self) -> tuple[MemoryNote, Stamp]:
         source = self._source
-        source.require(BrainMemory)
-        columns = map(source.optional, (BrainMemory.updated_at, BrainMemory.updated_by))
-        latest = History.select(History.id, History.mutated_at).order_by(History.id.desc()).limit(1)
+        # A missing `body` is an error: it must not pass for an empty memory.
+        stored = source.select(BrainMemory.updated_at, BrainMemory.updated_by).select_extend(BrainMemory.body)
+        changes = History.select(History.id, History.mutated_at.coerce(False)).order_by(History.id.desc())
         with source.snapshot():
-            row = source.one(BrainMemory.select(BrainMemory.body, *columns).where(BrainMemory.id == 1))
-            stamp = _stamp(*((source.has(History) and source.one(latest)) or (None, None)))
-        body, updated_at, updated_by = row or ("", None, None)
+            row = stored.where(BrainMemory.id == 1).get_or_none() or BrainMemory(body="")
+            last = changes.get_or_none(source) if source.has(History) else None
+        stamp = _stamp(last.id, last.mutated_at) if last else _BEFORE_ANY_CHANGE
         note = MemoryNote(
-            body=as_text(body),
+            body=row.body,
             revision=stamp[0],
-            updated_at=parse_time(updated_at),
-            updated_by=as_text(updated_by) or None,
+            updated_at=row.updated_at,
+            updated_by=row.updated_by or None,
             cap=self._cap,
         )
         return note, stamp
 
     def whole_text(self, stamp: Stamp) -> str | None:
         kept = (BrainMemoryText.change_id == stamp[0]) & (BrainMemoryText.mutated_at == stamp[1])
-        text: str | None = self._store.own.scalar(BrainMemoryText.select(BrainMemoryText.body).where(kept))
+        text: str | None = BrainMemoryText.select(BrainMemoryText.body).where(kept).scalar(self._store.own)
         return text
 
     def keep(self, transaction: Transaction, stamp: Stamp, body: str) -> None:
-        transaction.db.run(
-            BrainMemoryText.insert(change_id=stamp[0], mutated_at=stamp[1], body=body).on_conflict_replace()
-        )
+        text = BrainMemoryText.insert(change_id=stamp[0], mutated_at=stamp[1], body=body)
+        text.on_conflict_replace().execute(transaction.db)
 
     def write(self, transaction: Transaction, before: str, after: str, author: str, mutation: Mutation) -> None:
-        now = iso(transaction.now)
-        transaction.db.run(
-            BrainMemory.insert(id=1, body=after, updated_at=now, updated_by=author).on_conflict_replace()
-        )
-        change = History.insert(
+        database, now = transaction.db, transaction.now
+        BrainMemory.insert(id=1, body=after, updated_at=now, updated_by=author).on_conflict_replace().execute(database)
+        change_id = History.insert(
             mutation_type=mutation.value,
             before_excerpt=before[:EXCERPT_LENGTH],
             after_excerpt=after[:EXCERPT_LENGTH],
             mutated_at=now,
             mutated_by=author,
-        )
-        self.keep(transaction, (transaction.db.insert(change), now), after)
+        ).execute(database)
+        self.keep(transaction, (change_id, iso(now)), after)
 
     def _select_changes(self) -> Node:
-        self._source.require(History)
-        previous, earlier = History.alias(), History.alias()
+        previous, earlier, optional = History.alias(), History.alias(), self._source.optional
         previous_id = earlier.select(fn.max(earlier.id)).where(earlier.id < History.id)
-        described = (History.mutation_type, History.mutated_by, History.before_excerpt, History.after_excerpt)
-        return History.select(
-            History.id, History.mutated_at, previous.id, previous.mutated_at, *map(self._source.optional, described)
-        ).join(previous, JOIN.LEFT_OUTER, on=previous.id == previous_id)
+        # A stamp needs the time as it is spelled, and a missing excerpt is not an empty one.
+        as_stored = {
+            "at": History.mutated_at,
+            "previous_id": previous.id,
+            "previous_at": previous.mutated_at,
+            "before": optional(History.before_excerpt),
+            "after": optional(History.after_excerpt),
+        }
+        return (
+            self._source.select(History.id, History.mutation_type, History.mutated_at, History.mutated_by)
+            .select_extend(*(column.alias(name).coerce(False) for name, column in as_stored.items()))
+            .join(previous, JOIN.LEFT_OUTER, on=previous.id == previous_id)
+            .dicts()
+        )
 
-    def _changes(self, rows: list[Tuple]) -> list[MemoryChange]:
-        return [self._change(*row) for row in rows]
-
-    def _change(self, change_id: int, at: object, previous_id: int | None, *rest: object) -> MemoryChange:
-        previous_at, mutation, author, before_excerpt, after_excerpt = rest
-        before, before_is_whole = self._best_text(_stamp(previous_id, previous_at), before_excerpt)
-        after, after_is_whole = self._best_text(_stamp(change_id, at), after_excerpt)
+    def _change(self, row: dict[str, Any]) -> MemoryChange:
+        before, before_is_whole = self._best_text(_stamp(row["previous_id"], row["previous_at"]), row["before"])
+        after, after_is_whole = self._best_text(_stamp(row["id"], row["at"]), row["after"])
         return MemoryChange(
-            id=change_id,
-            mutation_type=as_text(mutation),
-            mutated_at=parse_time(at),
-            mutated_by=as_text(author) or None,
+            id=row["id"],
+            mutation_type=row["mutation_type"],
+            mutated_at=row["mutated_at"],
+            mutated_by=row["mutated_by"] or None,
             before=before,
             after=after,
             before_is_whole=before_is_whole,

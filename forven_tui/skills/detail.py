@@ -6,13 +6,13 @@ from pathlib import Path
 
 from forven_tui.core.errors import InvalidInputError, StoreError
 from forven_tui.core.store import Store
-from forven_tui.skills import forven_confidence, history
+from forven_tui.skills import forven_confidence
+from forven_tui.skills import history_store as history
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills import store as reading
 from forven_tui.skills.evidence_file import load_evidence
 from forven_tui.skills.folders import SKILL_FILE, archived_folder, original_name, sight_skill
 from forven_tui.skills.rules import Evidence, Skill, SkillDetail, SkillRow, WhyLine, sharpe_of
-from forven_tui.skills.trends import trend_of
 
 _MOST_VERSIONS = 200
 _MOST_OUTCOMES = 200
@@ -57,7 +57,7 @@ def _with_past(store: Store, detail: SkillDetail, most: int | None, explain: Exp
     )
     if detail.skill is None:
         return detail
-    trend = trend_of(store, name, detail.skill.confidence, _TREND_POINTS)
+    trend = history.trends_of(store, {name: detail.skill.confidence}, _TREND_POINTS)[name]
     return replace(detail, row=row._replace(trend=trend), why=explain(replace(detail.skill, name=name), detail))
 
 

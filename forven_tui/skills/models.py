@@ -3,22 +3,29 @@
 from peewee import BooleanField, Check, Default, FloatField, IntegerField, TextField
 from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import BaseModel
+from forven_tui.core.models import (
+    BaseModel,
+    IsoTimeField,
+    JsonTextField,
+    LenientFloatField,
+    LenientIntegerField,
+    LenientTextField,
+)
 
 
 class SkillHistory(BaseModel):
     id = AutoIncrementField()
-    skill_name = TextField()
-    version = IntegerField()
-    parent_version = IntegerField(null=True)
-    body_diff = TextField()
-    change_summary = TextField()
-    evidence_task_id = TextField(null=True)
-    created_by = TextField()
-    created_at = TextField()
-    # Forven has neither of these.
-    confidence = FloatField(null=True)
-    content = TextField(null=True)
+    skill_name = LenientTextField()
+    version = LenientIntegerField()
+    parent_version = LenientIntegerField(null=True)
+    body_diff = LenientTextField()
+    change_summary = LenientTextField()
+    evidence_task_id = LenientTextField(null=True)
+    created_by = LenientTextField()
+    created_at = IsoTimeField()
+    # Forven has neither of these. `content` is the whole file.
+    confidence = LenientFloatField(null=True)
+    content = LenientTextField(null=True)
 
     class Meta:
         table_name = "quant_skills_history"
@@ -27,18 +34,18 @@ class SkillHistory(BaseModel):
 
 class OutcomeEvent(BaseModel):
     id = AutoIncrementField()
-    skill_name = TextField()
-    strategy_id = TextField()
-    outcome = TextField(constraints=[Check("outcome IN ('positive', 'negative', 'neutral')")])
-    confidence_delta = FloatField()
-    confidence_before = FloatField()
-    confidence_after = FloatField()
-    evidence_task_id = TextField(null=True)
-    triggered_by = TextField()
-    notes = TextField(null=True)
-    created_at = TextField()
+    skill_name = LenientTextField()
+    strategy_id = LenientTextField()
+    outcome = LenientTextField(constraints=[Check("outcome IN ('positive', 'negative', 'neutral')")])
+    confidence_delta = LenientFloatField()
+    confidence_before = LenientFloatField()
+    confidence_after = LenientFloatField()
+    evidence_task_id = LenientTextField(null=True)
+    triggered_by = LenientTextField()
+    notes = LenientTextField(null=True)
+    created_at = IsoTimeField()
     # Ours.
-    taken_back = IntegerField(constraints=[Default(0)])
+    taken_back = BooleanField(constraints=[Default(0)])
 
     class Meta:
         table_name = "skill_outcome_events"
@@ -57,6 +64,8 @@ OutcomeEvent.add_index(OutcomeEvent.outcome, OutcomeEvent.created_at.desc(), nam
 
 
 class IndexedSkill(BaseModel):
+    """A cache of what each SKILL.md says."""
+
     #: Under `quant-skills/`: `name` or `_archived/name`.
     folder = TextField(primary_key=True)
     name = TextField()
@@ -79,8 +88,8 @@ class IndexedSkill(BaseModel):
     warning = TextField(null=True)
     #: Whether Forven's own reader finds the skill.
     forven_sees = BooleanField()
-    #: JSON: the change summary, both lists and further metadata.
-    rest = TextField()
+    #: The change summary, both lists and further metadata.
+    rest = JsonTextField()
     #: All its words, case-folded.
     words = TextField()
 
@@ -99,29 +108,9 @@ IndexedSkill.add_index(
 )
 
 
-class IndexedHypothesis(BaseModel):
-    id = TextField(primary_key=True)
-    signature = TextField()
-    digest = TextField()
-    pattern = TextField()
-    count = IntegerField()
-    against = IntegerField()
-    strength = FloatField(null=True)
-    years = FloatField(null=True)
-    last_seen = TextField(null=True)
-    problem = TextField(null=True)
-    #: The file as JSON text.
-    content = TextField()
-    words = TextField()
-
-    class Meta:
-        table_name = "hypothesis_index"
-
-
-IndexedHypothesis.add_index(IndexedHypothesis.pattern, name="hypotheses_by_pattern")
-
-
 class SkillStanding(BaseModel):
+    """A cache of each skill's record in trades, for the list of skills."""
+
     skill = TextField(primary_key=True)
     applied = IntegerField()
     successes = IntegerField()

@@ -13,6 +13,7 @@ from forven_tui.core.partial_reads import unless_unreadable
 from forven_tui.core.permissions import Actor, Permissions
 from forven_tui.core.store import Store
 from forven_tui.skills import store as reading
+from forven_tui.skills.history_store import trends_of, versions
 from forven_tui.skills.rules import (
     Evidence,
     Skill,
@@ -23,7 +24,6 @@ from forven_tui.skills.rules import (
     WhyLine,
     skill_name,
 )
-from forven_tui.skills.trends import trend_of
 
 if TYPE_CHECKING:
     from forven_tui.skills.sweep import OnProgress
@@ -80,7 +80,7 @@ class Skills:
 
     def refresh(self, progress: OnProgress | None = None) -> bool:
         """Read the skill and hypothesis files that have changed. True if any had."""
-        from forven_tui.skills.index import SkillFiles
+        from forven_tui.skills.index_store import SkillFiles
         from forven_tui.skills.sweep import sweep
 
         skills = sweep(self._store, SkillFiles(self._store), progress=progress)
@@ -129,13 +129,11 @@ class Skills:
 
     def history(self, name: str, limit: int | None = None) -> list[SkillVersion]:
         """Newest first. It outlives the skill."""
-        from forven_tui.skills.history import versions
-
         return versions(self._store.source, name, limit)
 
     def text(self, name: str) -> tuple[str, str]:
         """The file as it is now, and the revision to save it under."""
-        from forven_tui.skills.index import text_and_revision
+        from forven_tui.skills.index_store import text_and_revision
 
         return text_and_revision(self._store, self.row(name, archived=False).name)
 
@@ -178,13 +176,6 @@ class Skills:
         return [row._replace(read_by_agents=True) if row.name in read else row for row in rows]
 
     def _with_trends(self, rows: list[SkillRow]) -> list[SkillRow]:
-        def each_with_trend() -> list[SkillRow]:
-            return [
-                row._replace(trend=trend_of(self._store, row.name, row.confidence, _LIST_TREND_POINTS))
-                if row.confidence is not None
-                else row
-                for row in rows
-            ]
-
-        rows = self._marked(rows)
-        return unless_unreadable(each_with_trend) or rows
+        confidences = {row.name: row.confidence for row in rows if row.confidence is not None}
+        trends = unless_unreadable(lambda: trends_of(self._store, confidences, _LIST_TREND_POINTS)) or {}
+        return [row._replace(trend=trends.get(row.name, row.trend)) for row in self._marked(rows)]

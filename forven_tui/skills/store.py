@@ -1,32 +1,72 @@
 """Skills as the index has them."""
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-from peewee import JOIN, SQL, fn
+from peewee import JOIN, SQL, chunked, fn
 
-from forven_tui.core.conditions import GIVEN, Field, Node, bound
-from forven_tui.core.database import Database, Tuple
+from forven_tui.core.conditions import Field, Node, among, at_most, bound
+from forven_tui.core.database import Database
 from forven_tui.core.filters import Kind
 from forven_tui.core.paging import Order, SqlListing, known_first
 from forven_tui.core.store import Store
 from forven_tui.skills.models import IndexedSkill as Indexed
 from forven_tui.skills.models import SkillStanding as Record
-from forven_tui.skills.rules import Skill, SkillRow, SkillTotals, Standing, Trend
+from forven_tui.skills.rules import Skill, SkillRow, SkillTotals, Standing
 
 _ROW = (
     *(Indexed.name, Indexed.type, Indexed.regime, Indexed.confidence, Indexed.sample_size, Indexed.version),
     *(Indexed.description, Indexed.last_validated, Indexed.periods, Indexed.contested, Indexed.problem),
-    *(Indexed.warning, Indexed.archived, Indexed.digest),
+    *(Indexed.warning, Indexed.archived, Indexed.digest.alias("revision")),
     *(Record.applied, Record.successes, Record.wilson, Record.proven, Record.failing, Record.helps, Record.hurts),
 )
-# Agents ask for these on every task, so they are plain SQL: building a query would take longer than running it.
-_COLUMNS = "SELECT name, description, type, regime, confidence, sample_size, version, last_validated, rest"
-_SKILLS = _COLUMNS + " FROM skill_index {} WHERE archived = 0 AND problem IS NULL"
-_BY_RANK, _BY_REGIME = (_SKILLS.format(f"INDEXED BY skills_by_{each}") for each in ("rank", "regime"))
-_RANKED = " ORDER BY rank, name LIMIT ?"
-_PROVEN = " AND name IN (SELECT skill FROM skill_standing WHERE proven)"
-_NO_TREND = Trend()
+_SKILL = (
+    *(Indexed.name, Indexed.description, Indexed.type, Indexed.regime, Indexed.confidence, Indexed.sample_size),
+    *(Indexed.version, Indexed.last_validated, Indexed.rest),
+)
+#: Holding all the names of a large lab would add 2 MB to the dashboard at each sweep.
+_KEYS_AT_ONCE = 500
+_REGIME = Indexed.regime.collate("NOCASE")
+
+
+class SkillFigures(NamedTuple):
+    """The few figures that scoring and consolidation need."""
+
+    name: str
+    confidence: float
+    sample_size: int
+    last_validated: str | None
+    forven_sees: bool
+    #: How Forven would skip, misread or choke on its file.
+    warning: str | None
+
+
+class FileIndex:
+    """A table that keeps the `digest` and the `signature` of each file, by its primary key."""
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._key = model, model._meta.primary_key
+
+    def missing(self, database: Database, keys: Iterable[str]) -> Iterator[str]:
+        for batch in chunked(keys, _KEYS_AT_ONCE):
+            yield from set(batch) - set(self._model.select(self._key).where(among(self._key, batch)).scalars(database))
+
+    def signatures(self, database: Database, only: Collection[str] | None) -> Iterable[tuple[str, str]]:
+        query = self._model.select(self._key, self._model.signature)
+        if only is not None:
+            query = query.where(among(self._key, only))
+        yield from query.tuples().iterator(database)
+
+    def known(self, database: Database, keys: Collection[str]) -> dict[str, tuple[str, str]]:
+        """The digest and the signature of each that is indexed."""
+        query = self._model.select(self._key, self._model.digest, self._model.signature).where(among(self._key, keys))
+        return {key: (digest, signature) for key, digest, signature in query.tuples().iterator(database)}
+
+    def remove(self, database: Database, keys: Collection[str]) -> None:
+        self._model.delete().where(among(self._key, keys)).execute(database)
+
+    def sign(self, database: Database, signatures_and_keys: Iterable[tuple[str, str]]) -> None:
+        database.execute_many(self._model.update(signature=SQL("?")).where(self._key == SQL("?")), signatures_and_keys)
 
 
 def skill_listing(
@@ -38,7 +78,7 @@ def skill_listing(
 ) -> SqlListing[SkillRow]:
     def select() -> Node:
         joined = Indexed.select(*_ROW).join(Record, JOIN.LEFT_OUTER, on=Record.skill == Indexed.name)
-        return joined.where(Indexed.archived == archived)
+        return joined.where(Indexed.archived == archived).dicts()
 
     by_rank = [Order(Indexed.rank), Order(Indexed.name)]
     return SqlListing(
@@ -76,101 +116,101 @@ def skill_listing(
             "contested": Indexed.contested == 1,
             "unreadable": Indexed.problem.is_null(False),
         },
-        raw=True,
     )
 
 
 def skills_named(database: Database, names: Sequence[str]) -> dict[str, Skill]:
-    select = _SKILLS.format("") + f" AND name IN {GIVEN}"
-    return {row[0]: _skill(row) for row in database.rows(select, (json.dumps(list(names)),))}
+    return {skill.name: skill for skill in _skills(_readable().where(among(Indexed.name, names)), database)}
 
 
 def figures_of(database: Database, names: Sequence[str]) -> dict[str, tuple[float | None, int | None]]:
     """The confidence and the version of those that are in use."""
-    select = f"SELECT name, confidence, version FROM skill_index WHERE folder IN {GIVEN}"
-    return {name: (confidence, version) for name, confidence, version in database.rows(select, (json.dumps(names),))}
+    query = Indexed.select(Indexed.name, Indexed.confidence, Indexed.version).where(among(Indexed.folder, names))
+    return {row.name: (row.confidence, row.version) for row in query.execute(database)}
+
+
+def readable_skills(database: Database) -> list[SkillFigures]:
+    query = _readable().select(*(getattr(Indexed, name) for name in SkillFigures._fields)).order_by(Indexed.name)
+    return list(query.objects(SkillFigures).iterator(database))
 
 
 def skill_at(database: Database, name: str, *, archived: bool) -> Skill | None:
-    row = database.one(
-        f"{_COLUMNS} FROM skill_index WHERE archived = ? AND name = ? AND problem IS NULL", (archived, name)
-    )
-    return _skill(row) if row else None
+    return next(iter(_skills(_readable(archived=archived).where(Indexed.name == name), database)), None)
 
 
 def for_agents(store: Store, regime: str | None, limit: int, *, proven_only: bool) -> list[Skill]:
     """Those of the regime first. Then Forven takes all others, and we take those with no regime."""
-    only = (" AND forven_sees" if store.attached else "") + (_PROVEN if proven_only else "")
-    if not regime:
-        return [_skill(row) for row in store.own.rows(_BY_RANK + only + _RANKED, (limit,))]
-    of_regime = f"{_BY_REGIME} AND regime = ? COLLATE NOCASE{only}{_RANKED}"
-    rows = store.own.rows(of_regime, (regime, limit))
+    query = _readable()
     if store.attached:
-        others = f"{_BY_RANK} AND regime IS NOT ? COLLATE NOCASE{only}{_RANKED}"
-        rows += store.own.rows(others, (regime, limit - len(rows)))
-    else:
-        rows += store.own.rows(f"{_BY_REGIME} AND regime IS NULL{only}{_RANKED}", (limit - len(rows),))
-    return [_skill(row) for row in rows]
+        query = query.where(Indexed.forven_sees)
+    if proven_only:
+        query = query.where(Indexed.name.in_(Record.select(Record.skill).where(Record.proven)))
+    if not regime:
+        return _ranked(query, limit, store.own)
+    skills = _ranked(query.where(regime == _REGIME), limit, store.own)
+    others = Indexed.regime.is_null() | (regime != _REGIME) if store.attached else Indexed.regime.is_null()
+    return skills + _ranked(query.where(others), limit - len(skills), store.own)
 
 
 def best(database: Database, regime: str | None, kind: str | None, min_confidence: float, limit: int) -> list[Skill]:
     """A skill with no regime suits any."""
-    select = (
-        f"{_BY_RANK} AND rank <= ?1 AND (?2 IS NULL OR regime IS NULL OR regime = ?2 COLLATE NOCASE) "
-        "AND (?3 IS NULL OR type = ?3 COLLATE NOCASE) ORDER BY rank, name LIMIT ?4"
-    )
-    return [_skill(row) for row in database.rows(select, (-min_confidence, regime or None, kind or None, limit))]
+    query = _readable().where(Indexed.rank <= -min_confidence)
+    if regime:
+        query = query.where(fn.coalesce(Indexed.regime, regime).collate("NOCASE") == regime)
+    if kind:
+        query = query.where(Indexed.type.collate("NOCASE") == kind)
+    return _ranked(query, limit, database)
 
 
 def totals(database: Database) -> SkillTotals:
-    select = (
-        "SELECT count(confidence), count(*), avg(confidence), total(sample_size) FROM skill_index WHERE archived = 0"
+    figures = (
+        fn.count(Indexed.confidence),
+        fn.count(Indexed.name),
+        fn.avg(Indexed.confidence),
+        fn.total(Indexed.sample_size),
     )
     with database.snapshot():
-        [(readable, files, mean, samples)] = database.rows(select)
-        archived = database.scalar("SELECT count(*) FROM skill_index WHERE archived = 1")
+        readable, files, mean, samples = (
+            Indexed.select(*figures).where(Indexed.archived == 0).scalar(database, as_tuple=True)
+        )
+        archived = Indexed.select().where(Indexed.archived == 1).count(database)
     return SkillTotals(readable, files - readable, archived, mean or 0.0, int(samples))
 
 
 def readable_count(database: Database) -> int:
     """Counted in the index on rank alone, where unreadable files come last."""
-    return int(database.scalar("SELECT count(*) FROM skill_index WHERE archived = 0 AND rank <= 0"))
+    return Indexed.select().where(Indexed.archived == 0, Indexed.rank <= 0).count(database)
 
 
 def is_empty(database: Database) -> bool:
-    return database.one("SELECT 1 FROM skill_index LIMIT 1") is None
+    return not Indexed.select(Indexed.name).exists(database)
 
 
 def indexed_count(database: Database, *, archived_too: bool) -> int:
     """Skill files that the index knows, readable or not."""
-    return int(database.scalar("SELECT count(*) FROM skill_index WHERE archived <= ?", (archived_too,)))
+    return Indexed.select().where(Indexed.archived <= archived_too).count(database)
 
 
-def _row(row: Tuple, attached: bool) -> SkillRow:
-    *stated, contested, problem, warning, archived, revision = row[:14]
-    applied, successes, wilson, *verdicts = row[14:]
-    standing = None if applied is None else Standing(applied, successes, wilson, *map(bool, verdicts))
+def _readable(*, archived: bool = False) -> Node:
+    return Indexed.select(*_SKILL).where(Indexed.archived == archived, Indexed.problem.is_null())
+
+
+def _ranked(query: Node, limit: int, database: Database) -> list[Skill]:
+    return _skills(query.order_by(Indexed.rank, Indexed.name).limit(at_most(limit)), database) if limit else []
+
+
+def _skills(query: Node, database: Database) -> list[Skill]:
+    return list(query.objects(_skill).iterator(database))
+
+
+def _skill(rest: list[Any], **figures: Any) -> Skill:
+    summary, works, fails, extra = rest
+    return Skill(**figures, change_summary=summary, what_works=tuple(works), what_doesnt_work=tuple(fails), extra=extra)
+
+
+def _row(row: dict[str, Any], attached: bool) -> SkillRow:
+    standing = Standing(*map(row.pop, Standing._fields))
     # What Forven would make of a file matters only where Forven reads it.
-    warning = warning if attached and not archived else None
-    return SkillRow._make(
-        (*stated, bool(contested), problem, warning, bool(archived), revision, standing, False, _NO_TREND)
-    )
-
-
-def _skill(row: Tuple) -> Skill:
-    summary, works, fails, extra = json.loads(row[8])
-    name, description, kind, regime, confidence, samples, version, validated = row[:8]
-    return Skill(
-        name,
-        description,
-        kind,
-        regime,
-        confidence,
-        samples,
-        version,
-        validated,
-        summary,
-        tuple(works),
-        tuple(fails),
-        extra,
-    )
+    if row["archived"] or not attached:
+        row["warning"] = None
+    return SkillRow(**row, standing=None if standing.applied is None else standing)

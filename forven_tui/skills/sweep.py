@@ -1,21 +1,17 @@
 """Bringing an index of files up to date: look without the lock, then confirm and record under it."""
 
-import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from forven_tui.core.conditions import GIVEN
 from forven_tui.core.database import READ_PATIENCE_SECONDS
 from forven_tui.core.errors import StoreError
 from forven_tui.core.store import Store, Transaction
 from forven_tui.skills.folders import UNSETTLED, Sighting
+from forven_tui.skills.store import FileIndex
 
 #: How long a file that was just written may stay unreadable before that is shown.
 _WRITING_SECONDS = 2.0
 _FIRST_BATCH, _LARGEST_BATCH = 100, 1000
-#: Holding all the names of a large lab would add 2 MB to the dashboard at each sweep.
-_KEYS_AT_ONCE = 500
 
 #: Told how many changed files are done, of how many.
 OnProgress = Callable[[int, int], object]
@@ -33,10 +29,9 @@ R = TypeVar("R", bound=Reading)
 
 
 class Files(Protocol[R]):
-    """One kind of file, and the table that indexes it by key."""
+    """One kind of file, and its index."""
 
-    table: str
-    key: str
+    index: FileIndex
 
     def keys(self) -> Iterable[str]: ...
 
@@ -90,24 +85,11 @@ def sweep(
 
 def _stale(store: Store, files: Files[R], only: Collection[str] | None) -> list[str]:
     """What is not indexed yet is looked at only when its batch comes, so that the first rows show at once."""
-    select = f"SELECT {files.key}, signature FROM {files.table}"
-    batches = (
-        store.own.stream(select, batch=_KEYS_AT_ONCE)
-        if only is None
-        else (store.own.rows(f"{select} WHERE {files.key} = ?", (key,)) for key in only)
-    )
-    stale = set(_not_indexed(store, files, files.keys() if only is None else only))
-    for key, signature in chain.from_iterable(batches):
+    stale = set(files.index.missing(store.own, files.keys() if only is None else only))
+    for key, signature in files.index.signatures(store.own, only):
         if not (signature and (sighting := files.sight(key)) and sighting.signature == signature):
             stale.add(key)
     return sorted(stale)
-
-
-def _not_indexed(store: Store, files: Files[R], keys: Iterable[str]) -> Iterator[str]:
-    select = f"SELECT key FROM json_each(?) WHERE value NOT IN (SELECT {files.key} FROM {files.table})"
-    remaining = iter(keys)
-    while batch := list(islice(remaining, _KEYS_AT_ONCE)):
-        yield from (batch[place] for (place,) in store.own.rows(select, (json.dumps(batch),)))
 
 
 def _look(files: Files[R], key: str) -> _Seen[R] | None:
@@ -122,7 +104,7 @@ def _is_half_written(files: Files[R], key: str, seen: _Seen[R] | None) -> bool:
 
 
 def _record(store: Store, files: Files[R], batch: dict[str, _Seen[R] | None]) -> bool:
-    known = _indexed(store, files, batch)
+    known = files.index.known(store.own, batch)
     found = {key: (seen.reading.digest, seen.signature) for key, seen in batch.items() if seen}
     if found == known:
         return False
@@ -138,27 +120,22 @@ def _record(store: Store, files: Files[R], batch: dict[str, _Seen[R] | None]) ->
 
 def _record_under_lock(tx: Transaction, files: Files[R], batch: dict[str, _Seen[R] | None]) -> bool:
     """Another process may have written any of these files since we looked."""
-    known = _digests(_indexed(tx.store, files, batch))
+    known = _digests(files.index.known(tx.db, batch))
     gone, touched, fresh = [], [], []
     for key, earlier in batch.items():
         sighting = files.sight(key)
         still = earlier and sighting and sighting.signature == earlier.sighting.signature != UNSETTLED
         seen = earlier if still else _look(files, key)
         if seen is None:
-            gone += [(key,)] if key in known else []
+            gone += [key] if key in known else []
         elif seen.reading.digest == known.get(key):
             touched.append((seen.signature, key))
         elif still or seen.reading.problem is None or key not in known:
             fresh.append((seen.reading, seen.signature))
-    tx.db.run_many(f"DELETE FROM {files.table} WHERE {files.key} = ?", gone)
-    tx.db.run_many(f"UPDATE {files.table} SET signature = ? WHERE {files.key} = ?", touched)
+    files.index.remove(tx.db, gone)
+    files.index.sign(tx.db, touched)
     files.record(tx, fresh)
     return bool(gone or fresh)
-
-
-def _indexed(store: Store, files: Files[R], keys: Collection[str]) -> dict[str, tuple[str, str]]:
-    select = f"SELECT {files.key}, digest, signature FROM {files.table} WHERE {files.key} IN {GIVEN}"
-    return {key: (digest, signature) for key, digest, signature in store.own.rows(select, (json.dumps([*keys]),))}
 
 
 def _digests(indexed: dict[str, tuple[str, str]]) -> dict[str, str]:

@@ -10,7 +10,8 @@ from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundErr
 from forven_tui.core.journal import SET_ASIDE
 from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
-from forven_tui.skills import history, index
+from forven_tui.skills import history_store as history
+from forven_tui.skills import index_store as index
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills.codec import SkillFile, normalised, read_skill, skill_text, write_skill
 from forven_tui.skills.evidence_file import read_evidence, write_evidence
@@ -25,9 +26,10 @@ from forven_tui.skills.folders import (
     original_name,
     sight_skill,
 )
+from forven_tui.skills.models import IndexedSkill
+from forven_tui.skills.old_copy import caught_up
 from forven_tui.skills.outcomes import Outcome
 from forven_tui.skills.rules import DECIMALS, Evidence, Skill, clamp_confidence, skill_name
-from forven_tui.skills.stale import caught_up
 
 
 class SkillWriter:
@@ -128,8 +130,9 @@ class SkillWriter:
     def _last_copy(self, name: str) -> int:
         """The highest number among its archived copies, or 0. Restoring leaves gaps, which the index sees across."""
         prefix = archived_folder(name + COPY_MARK)
-        indexed = self._tx.db.rows("SELECT folder FROM skill_index WHERE folder BETWEEN ?1 AND ?1 || ':'", (prefix,))
-        numbers = [int(number) for (folder,) in indexed if (number := folder.removeprefix(prefix)).isdecimal()]
+        numbered = IndexedSkill.folder.between(prefix, f"{prefix}:")
+        indexed = IndexedSkill.select(IndexedSkill.folder).where(numbered).scalars(self._tx.db)
+        numbers = [int(number) for folder in indexed if (number := folder.removeprefix(prefix)).isdecimal()]
         last = max((number for number in numbers if self.is_archived(copy_name(name, number))), default=0)
         while self.is_archived(copy_name(name, last + 1)):
             last += 1
@@ -143,7 +146,10 @@ class SkillWriter:
         if file is None:
             raise InvalidInputError(f"{path} cannot be read: {reading.problem}. Mend it first; nothing was changed.")
         index.adopt(self._tx, [reading])
-        if self._tx.db.scalar("SELECT digest FROM skill_index WHERE folder = ?", (name,)) != reading.digest:
+        if (
+            IndexedSkill.select(IndexedSkill.digest).where(IndexedSkill.folder == name).scalar(self._tx.db)
+            != reading.digest
+        ):
             index.put(self._tx, [(reading, UNSETTLED)])
         return file, (reading.skill or file.skill).version
 
@@ -193,7 +199,7 @@ class SkillWriter:
     def _move(self, folder: str, target: str) -> None:
         file_name = self._path(folder).name
         self._tx.files.move(self._root / folder, self._root / target)
-        self._tx.db.run("DELETE FROM skill_index WHERE folder = ?", (folder,))
+        IndexedSkill.delete().where(IndexedSkill.folder == folder).execute(self._tx.db)
         if (content := self._tx.files.read(self._root / target / file_name)) is not None:
             index.put(self._tx, [(index.parse(target, file_name, content)[0], UNSETTLED)])
 

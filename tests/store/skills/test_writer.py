@@ -5,7 +5,7 @@ import pytest
 from forven_tui.core import journal
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.hypotheses.rules import Hypothesis
-from forven_tui.hypotheses.writer import HypothesisWriter
+from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.lab.doctor import problems_of
 from forven_tui.skills.rules import Skill
 from forven_tui.skills.writer import SkillWriter

@@ -1,42 +1,53 @@
 """The index of SKILL.md files. In a standalone lab, recording a person's edit also makes it a version."""
 
-import json
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-
+from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from dataclasses import replace
 from forven_tui.core.database import Tuple
-from forven_tui.core.errors import InvalidInputError, NotFoundError
-from forven_tui.core.files import digest, explained
-from forven_tui.core.store import Store, Transaction
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.errors import NotFoundError
+from forven_tui.core.files import digest
+from forven_tui.core.files import explained
+from forven_tui.core.store import Store
+from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
 from forven_tui.skills import history
-from forven_tui.skills.codec import MAX_SKILL_BYTES, SkillFile, read_skill, skill_text
-from forven_tui.skills.folders import (
-    ARCHIVE,
-    Sighting,
-    read_up_to,
-    sight_skill,
-    skill_folders,
-    was_touched_within,
-)
-from forven_tui.skills.forven_reader import ForvenView, forven_view
-from forven_tui.skills.history import EDITOR, PUT_BACK
+from forven_tui.skills import history_store as history
+from forven_tui.skills.codec import MAX_SKILL_BYTES
+from forven_tui.skills.codec import SkillFile
+from forven_tui.skills.codec import read_skill
+from forven_tui.skills.codec import skill_text
+from forven_tui.skills.folders import ARCHIVE
+from forven_tui.skills.folders import SKILL_FILE
+from forven_tui.skills.folders import Sighting
+from forven_tui.skills.folders import read_up_to
+from forven_tui.skills.folders import sight_skill
+from forven_tui.skills.folders import skill_folders
+from forven_tui.skills.folders import was_touched_within
+from forven_tui.skills.forven_reader import ForvenView
+from forven_tui.skills.forven_reader import forven_view
+from forven_tui.skills.generated import read_generated
+from forven_tui.skills.history import EDITOR
+from forven_tui.skills.history import PUT_BACK
+from forven_tui.skills.history_store import EDITOR
+from forven_tui.skills.history_store import PUT_BACK
 from forven_tui.skills.models import IndexedSkill as Indexed
+from forven_tui.skills.models import SkillHistory
 from forven_tui.skills.rules import Skill
+from forven_tui.skills.rules import skill_name
 from forven_tui.skills.stale import version_put_back
+from forven_tui.skills.store import FileIndex
+from pathlib import Path
+from typing import Any
+import json
+import os
 
 _UNREADABLE_RANK = 1.0
 _UNSEEN = ForvenView(False, None)
+_FIGURES = ("type", "regime", "confidence", "sample_size", "version", "last_validated", "periods")
 #: Some editors move the old file away before they write the new one.
 _REPLACING_SECONDS = 0.25
-_FIELDS = (
-    *(Indexed.folder, Indexed.name, Indexed.archived, Indexed.signature, Indexed.digest, Indexed.problem),
-    *(Indexed.forven_sees, Indexed.warning, Indexed.rank, Indexed.type, Indexed.regime, Indexed.confidence),
-    *(Indexed.sample_size, Indexed.version, Indexed.last_validated, Indexed.periods, Indexed.contested),
-    *(Indexed.description, Indexed.words, Indexed.rest),
-)
 
 
 @dataclass(slots=True)
@@ -88,7 +99,7 @@ def text_and_revision(store: Store, name: str) -> tuple[str, str]:
 class SkillFiles:
     """Implements `sweep.Files`, keyed by folder."""
 
-    table, key = "skill_index", "folder"
+    index = FileIndex(Indexed)
 
     def __init__(self, store: Store) -> None:
         self._root = store.skills_folder
@@ -118,7 +129,7 @@ class SkillFiles:
 
 def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> None:
     """Make each text that history lacks a version, leaving the file alone, and give each skill its true version."""
-    rows, now = [], iso(tx.now)
+    rows, now = [], tx.now
     with_history = history.those_with_versions(tx.db, [reading.name for reading in readings])
     for reading in readings:
         if (skill := reading.skill) is None:
@@ -131,22 +142,33 @@ def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> None:
             reading.skill = replace(skill, version=parent.version)
         else:
             reading.skill = replace(skill, version=max(skill.version, parent.version + 1))
-            earlier = version_put_back(tx.db, skill, reading.text)
+            earlier = history.version_put_back(tx.db, skill, reading.text)
             summary = f"{PUT_BACK} {earlier}." if earlier else "Edited by hand."
             rows.append(history.version_row(reading.skill, reading.text, parent, summary, EDITOR, now))
-    history.add_rows(tx.db, rows)
+    tx.db.bulk_insert(SkillHistory, rows)
 
 
 def put(tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
-    tx.db.insert_many(_FIELDS, [_row(reading, signature) for reading, signature in readings], on_conflict="REPLACE")
+    tx.db.bulk_insert(Indexed, (_row(reading, signature) for reading, signature in readings), "REPLACE")
 
 
-def _row(reading: SkillReading, signature: str) -> Tuple:
-    skill, name = reading.skill, reading.name
-    file = (reading.folder, name, reading.archived, signature, reading.digest, reading.problem, *reading.view)
-    if skill is None:
-        return (*file, _UNREADABLE_RANK, *[None] * 7, False, "", name.casefold(), "")
-    figures = (skill.type, skill.regime, skill.confidence, skill.sample_size, skill.version, skill.last_validated)
-    words = "\n".join((name, skill.description, *skill.what_works, *skill.what_doesnt_work)).casefold()
-    rest = json.dumps([skill.change_summary, skill.what_works, skill.what_doesnt_work, skill.extra])
-    return (*file, -skill.confidence, *figures, skill.periods, skill.contested, skill.description, words, rest)
+def _row(reading: SkillReading, signature: str) -> dict[str, Any]:
+    name, readable = reading.name, reading.skill is not None
+    skill = reading.skill or Skill(name)
+    words = "\n".join((name, skill.description, *skill.what_works, *skill.what_doesnt_work)) if readable else name
+    return {
+        "folder": reading.folder,
+        "name": name,
+        "archived": reading.archived,
+        "signature": signature,
+        "digest": reading.digest,
+        "problem": reading.problem,
+        "forven_sees": reading.view.sees_it,
+        "warning": reading.view.warning,
+        "rank": -skill.confidence if readable else _UNREADABLE_RANK,
+        **{figure: getattr(skill, figure) if readable else None for figure in _FIGURES},
+        "contested": skill.contested,
+        "description": skill.description,
+        "words": words.casefold(),
+        "rest": [skill.change_summary, skill.what_works, skill.what_doesnt_work, skill.extra],
+    }

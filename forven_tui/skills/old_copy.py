@@ -1,4 +1,4 @@
-"""A SKILL.md that is older than the lab's last write: put back on purpose, or saved by an editor that stayed open."""
+"""A three-way merge for a SKILL.md that was saved from an old copy, as by an editor that stayed open."""
 
 from collections.abc import Mapping
 from dataclasses import fields
@@ -6,36 +6,21 @@ from typing import Any
 
 from forven_tui.core.database import Database
 from forven_tui.core.errors import InvalidInputError
+from forven_tui.skills import history_store as history
 from forven_tui.skills.codec import read_skill
-from forven_tui.skills.history import EDITOR, PUT_BACK, last_with
 from forven_tui.skills.rules import Skill
-
-_WRITTEN_SINCE = (
-    "SELECT min(version), max(version) FROM quant_skills_history"
-    " WHERE skill_name = ? AND version > ? AND created_by != ?"
-)
-_TEXT = "SELECT content FROM quant_skills_history WHERE skill_name = ? AND version <= ? ORDER BY version DESC LIMIT 1"
-_SAME_TEXT = (
-    "SELECT max(version) FROM quant_skills_history"
-    " WHERE skill_name = ? AND version >= ? AND version < ? AND content = ?"
-)
-
-
-def version_put_back(database: Database, saved: Skill, text: str) -> int | None:
-    """The version that had exactly this text until the lab wrote over it. An edited copy has none."""
-    first, _ = database.rows(_WRITTEN_SINCE, (saved.name, saved.version, EDITOR))[0]
-    version: int | None = database.scalar(_SAME_TEXT, (saved.name, saved.version, first, text))
-    return version
 
 
 def caught_up(database: Database, saved: Skill) -> Skill | None:
     """An edited old copy with the lab's changes since, and the person's over them. None for any other text."""
-    first, last = database.rows(_WRITTEN_SINCE, (saved.name, saved.version, EDITOR))[0]
-    if first is None or last_with(database, saved.name, (PUT_BACK,)) > last:
+    if (since := history.written_since(database, saved.name, saved.version)) is None:
         return None
-    texts = [database.scalar(_TEXT, (saved.name, version)) for version in (first - 1, last)]
+    first, last = since
+    if history.last_with(database, saved.name, (history.PUT_BACK,)) > last:
+        return None
+    kept = [history.latest(database, saved.name, up_to=version) for version in (first - 1, last)]
     try:
-        base, latest = (read_skill(saved.name, text or "").skill for text in texts)
+        base, latest = (read_skill(saved.name, each.text if each else "").skill for each in kept)
     except InvalidInputError:
         return None
     # A namesake from elsewhere was never a copy of this one.

@@ -1,0 +1,192 @@
+"""Every version of every skill, and how its confidence has moved."""
+
+import difflib
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from peewee import Entity, fn
+
+from forven_tui.core.conditions import Node, among, any_of, at_most
+from forven_tui.core.database import Database
+from forven_tui.core.models import to_record
+from forven_tui.core.store import Store, Transaction
+from forven_tui.core.text import storable
+from forven_tui.core.values import as_int
+from forven_tui.skills.models import OutcomeEvent as Event
+from forven_tui.skills.models import SkillHistory as History
+from forven_tui.skills.rules import DECIMALS, TREND_DAYS, Skill, SkillVersion, Trend
+
+#: The author of a change that was made to the file directly.
+EDITOR = "editor"
+#: How the summary begins of such a change that brought an earlier text back whole.
+PUT_BACK = "Put back version"
+
+_EACH_NAME = Entity("name", "value")
+
+_Point = tuple[float | None, datetime | None]
+#: A skill's confidences, oldest first, and the one at the start of the period.
+_Past = tuple[list[_Point], float | None]
+
+
+class Latest(NamedTuple):
+    version: int
+    text: str
+
+
+def latest(database: Database, name: str, up_to: int | None = None) -> Latest | None:
+    query = History.select(History.version, History.content).where(History.skill_name == name)
+    if up_to is not None:
+        query = query.where(History.version <= up_to)
+    row = query.order_by(History.version.desc()).get_or_none(database)
+    return Latest(row.version or 0, row.content) if row else None
+
+
+class Text(NamedTuple):
+    version: int
+    text: str
+    author: str
+    summary: str
+
+
+def texts(database: Database, name: str) -> list[Text]:
+    """Oldest first."""
+    query = History.select(History.version, History.content, History.created_by, History.change_summary)
+    rows = query.where(History.skill_name == name).order_by(History.version).execute(database)
+    return [Text(row.version or 0, row.content, row.created_by, row.change_summary) for row in rows]
+
+
+def last_with(database: Database, name: str, beginnings: Sequence[str]) -> int:
+    """The newest version whose summary begins in one of these ways, or 0."""
+    begins_so = any_of([fn.instr(History.change_summary, beginning) == 1 for beginning in beginnings])
+    return History.select(fn.max(History.version)).where(History.skill_name == name, begins_so).scalar(database) or 0
+
+
+def written_since(database: Database, name: str, version: int) -> tuple[int, int] | None:
+    """The first and the last version that the lab itself wrote after this one."""
+    query = History.select(fn.min(History.version), fn.max(History.version))
+    query = query.where(History.skill_name == name, History.version > version, History.created_by != EDITOR)
+    first, last = query.scalar(database, as_tuple=True)
+    return None if first is None else (first, last)
+
+
+def version_put_back(database: Database, saved: Skill, text: str) -> int | None:
+    """The version that had exactly this text until the lab wrote over it. An edited copy has none."""
+    if (since := written_since(database, saved.name, saved.version)) is None:
+        return None
+    before = History.version.between(saved.version, since[0] - 1)
+    query = History.select(fn.max(History.version)).where(History.skill_name == saved.name, before)
+    version: int | None = query.where(History.content == text).scalar(database)
+    return version
+
+
+def those_with_versions(database: Database, names: Sequence[str]) -> set[str]:
+    query = History.select(History.skill_name).where(among(History.skill_name, names))
+    return set(query.distinct().scalars(database))
+
+
+def version_row(
+    skill: Skill, text: str, parent: Latest | None, summary: str, author: str, at: datetime, task_id: str | None = None
+) -> dict[str, Any]:
+    """A first version has no diff stored: it is the whole text, which is stored anyway."""
+    return {
+        "skill_name": skill.name,
+        "version": skill.version,
+        "parent_version": parent.version if parent else None,
+        "change_summary": storable(summary),
+        "evidence_task_id": task_id,
+        "created_by": author,
+        "created_at": at,
+        "confidence": skill.confidence,
+        "body_diff": _diff(skill.name, parent, Latest(skill.version, text)) if parent else "",
+        "content": text,
+    }
+
+
+def add_version(
+    tx: Transaction, skill: Skill, text: str, summary: str, author: str, task_id: str | None = None
+) -> None:
+    row = version_row(skill, text, latest(tx.db, skill.name), summary, author, tx.now, task_id)
+    History.insert(row).execute(tx.db)
+
+
+def versions(database: Database, name: str, limit: int | None = None) -> list[SkillVersion]:
+    """Newest first."""
+    query = database.select(History).where(History.skill_name == name).order_by(History.version.desc())
+    return [_version(row) for row in query.limit(at_most(limit))]
+
+
+def version_count(database: Database, name: str) -> int:
+    return int(database.select(History.id).where(History.skill_name == name).count())
+
+
+def trends_of(store: Store, confidences: Mapping[str, float], most_points: int) -> dict[str, Trend]:
+    """For skills with these confidences today. By their versions here, and in Forven by their outcomes."""
+    start = store.clock() - timedelta(days=TREND_DAYS)
+    pasts = (_by_outcomes if store.attached else _by_versions)(store.source, list(confidences), start, most_points)
+    return {name: _trend(today, *pasts.get(name, ([], None))) for name, today in confidences.items()}
+
+
+def _trend(today: float, points: list[_Point], then: float | None) -> Trend:
+    known = [(round(value, DECIMALS), at) for value, at in points if value is not None]
+    values = [value for value, _ in known]
+    if values[-1:] != [today]:
+        values.append(today)
+    change = 0.0 if then is None else round(today - then, DECIMALS) + 0.0
+    return Trend(tuple(values), known[0][1] if known else None, change)
+
+
+def _by_versions(database: Database, names: list[str], start: datetime, most: int) -> dict[str, _Past]:
+    its = History.select(History.id).where(History.skill_name == _EACH_NAME)
+    newest = its.order_by(History.version.desc())
+    before_start = newest.where(History.created_at <= start).limit(1)
+    then_id = fn.coalesce(before_start, its.order_by(History.version).limit(1))
+    row = History.alias()
+    query = _for_each(names, row, row.confidence, row.created_at)
+    then = {name: value for name, value, _ in query.where(row.id == then_id).execute(database)}
+    pasts: dict[str, _Past] = {}
+    for name, value, at in query.where(row.id.in_(newest.limit(most))).order_by(row.version).execute(database):
+        pasts.setdefault(name, ([], then.get(name)))[0].append((value, at))
+    return pasts
+
+
+def _by_outcomes(database: Database, names: list[str], start: datetime, most: int) -> dict[str, _Past]:
+    """The change counts from just before the first outcome of the period: no earlier figure is known to hold."""
+    if not database.has(Event):
+        return {}
+    its = Event.select(Event.id).where(Event.skill_name == _EACH_NAME)
+    newest = its.order_by(Event.created_at.desc(), Event.id.desc()).limit(most)
+    first = its.where(Event.created_at > start).order_by(Event.created_at, Event.id).limit(1)
+    row = Event.alias()
+    query = _for_each(names, row, row.confidence_before, row.confidence_after, row.created_at)
+    then = {name: before for name, before, _, _ in query.where(row.id == first).execute(database)}
+    pasts: dict[str, _Past] = {}
+    for name, before, after, at in query.where(row.id.in_(newest)).order_by(row.created_at, row.id).execute(database):
+        pasts.setdefault(name, ([(before, at)], then.get(name)))[0].append((after, at))
+    return pasts
+
+
+def _for_each(names: list[str], row: Node, *fields: Node) -> Node:
+    """One query for a page of skills, whose rows a subquery on `_EACH_NAME` picks: one each is ten times slower."""
+    return row.select(row.skill_name, *fields).from_(fn.json_each(json.dumps(names)).alias("name"), row).tuples()
+
+
+def _version(row: History) -> SkillVersion:
+    version = row.version or 0
+    is_first = row.parent_version is None and row.content
+    diff = _diff(row.skill_name, None, Latest(version, row.content)) if is_first else row.body_diff
+    return to_record(
+        SkillVersion,
+        row,
+        id=as_int(row.id) or 0,
+        version=version,
+        diff=diff,
+        evidence_task_id=row.evidence_task_id or None,
+    )
+
+
+def _diff(name: str, before: Latest | None, after: Latest) -> str:
+    old, new = (each.text.removesuffix("\n").split("\n") if each else [] for each in (before, after))
+    labels = f"{name}@v{before.version if before else 0}", f"{name}@v{after.version}"
+    return "".join(f"{line}\n" for line in difflib.unified_diff(old, new, *labels, lineterm=""))
