@@ -11,14 +11,11 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from peewee import SQL, DatabaseError, Model, Node, SqliteDatabase
+from peewee import SQL, DatabaseError, Model, SqliteDatabase
 
 from forven_tui.core.errors import BusyError, InvalidInputError, LabError, StoreError, UnavailableError
 from forven_tui.core.text import storable
 from forven_tui.core.values import MAX_INTEGER
-
-Tuple = tuple[Any, ...]
-Statement = Node | str
 
 #: Readers of a WAL database wait only for a program that has locked it whole.
 READ_PATIENCE_SECONDS = 2
@@ -85,7 +82,6 @@ class Database(SqliteDatabase):
         self._opening = threading.Lock()
         self._by_thread: weakref.WeakValueDictionary[int, _Connection] = weakref.WeakValueDictionary()
         self._columns: dict[str, frozenset[str]] = {}
-        self._statements: dict[object, str] = {}
         self._generation = 0
         super().__init__(
             str(path),
@@ -187,7 +183,7 @@ class Database(SqliteDatabase):
         return model.select(*columns).bind(self)
 
     def forget_schema(self) -> None:
-        self._columns, self._statements = {}, {}
+        self._columns = {}
 
     # One prepared statement for many rows. `Model.insert_many` builds SQL for each value, at ten times the cost.
 
@@ -236,48 +232,8 @@ class Database(SqliteDatabase):
         except _FAILURES as error:
             raise self._explain(error) from error
 
-    # For the stores that do not yet run their queries through Peewee.
-
-    def rows(self, query: Statement, parameters: Sequence[Any] = ()) -> list[Tuple]:
-        return self._run(query, parameters).fetchall()
-
-    def one(self, query: Statement, parameters: Sequence[Any] = ()) -> Tuple | None:
-        row: Tuple | None = self._run(query, parameters).fetchone()
-        return row
-
-    def scalar(self, query: Statement, parameters: Sequence[Any] = ()) -> Any:
-        row = self.one(query, parameters)
-        return row[0] if row else None
-
-    def stream(self, query: Statement, parameters: Sequence[Any] = (), batch: int = 2000) -> Iterator[list[Tuple]]:
-        cursor = self._run(query, parameters)
-        try:
-            while rows := cursor.fetchmany(batch):
-                yield rows
-        finally:
-            cursor.close()
-
-    def run(self, query: Statement, parameters: Sequence[Any] = ()) -> int:
-        return self._run(query, parameters).rowcount
-
-    def insert(self, query: Statement, parameters: Sequence[Any] = ()) -> int:
-        cursor = self._run(query, parameters)
-        return cursor.lastrowid or 0 if cursor.rowcount else 0
-
-    def insert_many(self, fields: Sequence[Any], rows: Iterable[Sequence[Any]], *, on_conflict: str = "ABORT") -> int:
-        query = fields[0].model.insert_many([[SQL("?")] * len(fields)], fields).on_conflict(on_conflict)
-        return self.execute_many(query, rows)
-
-    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
-        return self.cursor().executemany(sql, rows).rowcount
-
-    def statement(self, build: Callable[["Database"], Any]) -> str:
-        if (sql := self._statements.get(build)) is None:
-            sql = self._statements[build] = build(self).bind(self).sql()[0]
-        return sql
-
-    def _run(self, query: Statement, parameters: Sequence[Any]) -> sqlite3.Cursor:
-        return self.execute_sql(query, parameters) if isinstance(query, str) else self.execute(query)
+    def rows(self, sql: str) -> list[Any]:
+        return self.execute_sql(sql).fetchall()
 
     def _open(self, options: str) -> None:
         with self._opening:

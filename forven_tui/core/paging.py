@@ -48,8 +48,6 @@ class SqlListing(Generic[Row]):
     fields: Mapping[str, Field] = field(default_factory=dict)
     #: The conditions behind `is:`, or functions that give them.
     flags: Mapping[str, Node] = field(default_factory=dict)
-    #: For the stores whose `build` still takes unconverted tuples.
-    raw: bool = False
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -123,9 +121,6 @@ class SqlListing(Generic[Row]):
     def _read(self, select: Node, steps: Sequence[Order]) -> list[tuple[Place, Any]]:
         """Each row with its sort values and its key. These stay as stored, to be compared in SQL again."""
         values = [*(step.value for step in steps), self.key]
-        if self.raw:
-            rows = self.database.rows(select.select_extend(*values))
-            return [(row[-len(values) :], row[: -len(values)]) for row in rows]
         extra = {f"place_{number}": NodeList((value,)) for number, value in enumerate(values)}
         rows = select.select_extend(*(value.alias(name) for name, value in extra.items())).iterator(self.database)
         return [(tuple(map((row if isinstance(row, dict) else vars(row)).pop, extra)), row) for row in rows]

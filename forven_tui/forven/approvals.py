@@ -10,7 +10,7 @@ from forven_tui.core.stages import Stage
 from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.forven.connection import RefusedError
-from forven_tui.skills.index import SkillFiles
+from forven_tui.skills.index_store import SkillFiles
 from forven_tui.skills.proposals import SkillProposal
 from forven_tui.skills.rules import skill_name
 from forven_tui.skills.store import skills_named

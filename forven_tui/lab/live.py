@@ -249,7 +249,7 @@ class FirstIndex:
 
 
 def _index(open_store: Callable[[], Store], _tell: object) -> None:
-    from forven_tui.skills.index import SkillFiles
+    from forven_tui.skills.index_store import SkillFiles
     from forven_tui.skills.sweep import sweep
 
     gc.disable()

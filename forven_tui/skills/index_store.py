@@ -1,47 +1,30 @@
 """The index of SKILL.md files. In a standalone lab, recording a person's edit also makes it a version."""
 
-from collections.abc import Iterator
-from collections.abc import Sequence
-from dataclasses import dataclass
-from dataclasses import replace
-from forven_tui.core.database import Tuple
-from forven_tui.core.errors import InvalidInputError
-from forven_tui.core.errors import NotFoundError
-from forven_tui.core.files import digest
-from forven_tui.core.files import explained
-from forven_tui.core.store import Store
-from forven_tui.core.store import Transaction
-from forven_tui.core.times import iso
-from forven_tui.skills import history
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from forven_tui.core.errors import InvalidInputError, NotFoundError
+from forven_tui.core.files import digest, explained
+from forven_tui.core.store import Store, Transaction
 from forven_tui.skills import history_store as history
-from forven_tui.skills.codec import MAX_SKILL_BYTES
-from forven_tui.skills.codec import SkillFile
-from forven_tui.skills.codec import read_skill
-from forven_tui.skills.codec import skill_text
-from forven_tui.skills.folders import ARCHIVE
-from forven_tui.skills.folders import SKILL_FILE
-from forven_tui.skills.folders import Sighting
-from forven_tui.skills.folders import read_up_to
-from forven_tui.skills.folders import sight_skill
-from forven_tui.skills.folders import skill_folders
-from forven_tui.skills.folders import was_touched_within
-from forven_tui.skills.forven_reader import ForvenView
-from forven_tui.skills.forven_reader import forven_view
-from forven_tui.skills.generated import read_generated
-from forven_tui.skills.history import EDITOR
-from forven_tui.skills.history import PUT_BACK
-from forven_tui.skills.history_store import EDITOR
-from forven_tui.skills.history_store import PUT_BACK
+from forven_tui.skills.codec import MAX_SKILL_BYTES, SkillFile, read_skill, skill_text
+from forven_tui.skills.folders import (
+    ARCHIVE,
+    Sighting,
+    read_up_to,
+    sight_skill,
+    skill_folders,
+    was_touched_within,
+)
+from forven_tui.skills.forven_reader import ForvenView, forven_view
+from forven_tui.skills.history_store import EDITOR, PUT_BACK
 from forven_tui.skills.models import IndexedSkill as Indexed
 from forven_tui.skills.models import SkillHistory
 from forven_tui.skills.rules import Skill
-from forven_tui.skills.rules import skill_name
-from forven_tui.skills.stale import version_put_back
 from forven_tui.skills.store import FileIndex
-from pathlib import Path
-from typing import Any
-import json
-import os
 
 _UNREADABLE_RANK = 1.0
 _UNSEEN = ForvenView(False, None)

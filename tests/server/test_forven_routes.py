@@ -157,7 +157,7 @@ def test_a_busy_database_is_a_503_and_health_says_degraded(bench, agent, monkeyp
         raise BusyError(f"{bench.home} is busy.")
 
     assert body(agent.get("/health"))["status"] == "ok"
-    monkeypatch.setattr(bench.lab.store.own, "_execute", busy)
+    monkeypatch.setattr(bench.lab.store.own, "execute_sql", busy)
     body(agent.get("/api/approvals"), 503)
     health = agent.get("/api/health")
     assert body(health)["status"] == "degraded"

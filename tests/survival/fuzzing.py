@@ -3,12 +3,11 @@
 import random
 from dataclasses import replace
 
-from forven_tui.skills.index_store import parse
-
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.listing import Query
 from forven_tui.core.values import dump_json
 from forven_tui.skills.codec import write_skill
+from forven_tui.skills.index_store import parse
 from tests.builders import skill_text
 
 _SKILLS = [

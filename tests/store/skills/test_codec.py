@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 import yaml
-from forven_tui.skills.index_store import parse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forven_tui.core.stages import REGIMES
 from forven_tui.skills.codec import MAX_SKILL_BYTES, normalised, read_skill, write_skill
+from forven_tui.skills.index_store import parse
 from forven_tui.skills.rules import SKILL_TYPES, Skill
 from tests.builders import skill_text
 
