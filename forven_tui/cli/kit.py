@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forven_tui.core.errors import InvalidInputError, StoreError
-from forven_tui.core.listing import Query
 from forven_tui.core.times import Clock, utc_now
 
 if TYPE_CHECKING:
@@ -116,6 +115,8 @@ def list_options(callback: Callback) -> Callback:
     @click.option("--limit", type=click.IntRange(min=0), metavar="N", help="At most this many rows.")
     @wraps(callback)
     def with_query(*arguments: Any, text: str, sort: str | None, reverse: bool, **options: Any) -> Any:
+        from forven_tui.core.listing import Query
+
         return callback(*arguments, query=Query(text, sort, reverse), **options)
 
     return with_query

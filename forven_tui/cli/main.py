@@ -87,4 +87,7 @@ def main() -> None:
     # Commands make many objects and little garbage: at the usual pace, collecting takes a sixth of their time.
     gc.set_threshold(50_000)
     prepare_streams()
-    program(prog_name="forven-tui")
+    try:
+        program(prog_name="forven-tui")
+    finally:
+        gc.freeze()  # The interpreter's last collection takes as long as a quick command.

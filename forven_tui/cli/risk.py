@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,11 @@ from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command
 from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Action, Actor, actor_text
+from forven_tui.core.places import SETTINGS_FILE, find_home
 from forven_tui.core.text import percent_beside
 from forven_tui.core.times import age_text, iso
+from forven_tui.lab.settings_file import read_settings
+from forven_tui.risk.check import Entry, Standing, check_entry, is_ready
 from forven_tui.risk.rules import DEFAULT_ACCOUNT, SIDES, RiskState, RiskVerdict
 
 if TYPE_CHECKING:
@@ -46,11 +50,15 @@ def status(invocation: Invocation) -> None:
 @lab_command
 def check(invocation: Invocation, side: str, strategy: str | None, notional: float | None) -> None:
     """Ask whether an entry is allowed. The exit status is 1 if not, or if that cannot be told."""
-    from forven_tui.lab.opening import require_database
-
+    home, entry = _home(invocation), Entry(side, strategy, notional)
     try:
-        require_database(_home(invocation))
-        verdict = invocation.lab.risk.check(side, strategy, notional)
+        if not is_ready(home, invocation.environ):
+            from forven_tui.lab.opening import require_database
+
+            require_database(home)
+            invocation.open_lab().close()
+        rules = read_settings(home / SETTINGS_FILE).risk
+        verdict = check_entry(home, entry, rules, invocation.clock(), partial(_find_in_forven, invocation))
     except (LabError, OSError) as error:
         verdict = RiskVerdict(False, str(error))
     invocation.show(verdict, f"{'Allowed' if verdict.allowed else 'Refused'}. {verdict.reason}")
@@ -133,9 +141,11 @@ def history(invocation: Invocation, limit: int) -> None:
 
 
 def _home(invocation: Invocation) -> Path:
-    from forven_tui.core.places import find_home
-
     return find_home(invocation.home, invocation.environ)
+
+
+def _find_in_forven(invocation: Invocation, reference: str) -> Standing | None:
+    return invocation.lab.risk.standing(reference)
 
 
 def _switch(invocation: Invocation) -> KillSwitch | None:

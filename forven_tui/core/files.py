@@ -9,6 +9,7 @@ from pathlib import Path
 from forven_tui.core.errors import StoreError
 
 TEMPORARY_SUFFIX = ".forven-tui-tmp"
+_LEAST_FREE_BYTES = 128 * 1024
 
 
 def digest(content: bytes) -> str:
@@ -70,3 +71,15 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def writing_trouble(folder: Path, *inside: Path) -> str | None:
+    """Why a write there would fail, as far as that shows without trying one."""
+    for place in (folder, *inside):
+        if os.path.exists(place) and not os.access(place, os.W_OK):
+            return f"Read-only: {place} cannot be written, so nothing can be saved."
+    with suppress(OSError):
+        disk = os.statvfs(folder)
+        if disk.f_bavail * disk.f_frsize < _LEAST_FREE_BYTES:
+            return f"The disk is full: free some space under {folder}."
+    return None

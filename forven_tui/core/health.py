@@ -1,10 +1,6 @@
 """Whether the databases can be read, and the lab written to."""
 
-import os
-import shutil
-from contextlib import suppress
-
-from forven_tui.core import journal
+from forven_tui.core import files, journal
 from forven_tui.core.errors import StoreError
 from forven_tui.core.status import Problem
 from forven_tui.core.store import Store
@@ -13,7 +9,6 @@ _FORVEN_TABLES = (
     *("quant_skills_history", "skill_outcome_events", "brain_memory", "brain_memory_history", "brain_decisions"),
     *("approvals", "strategies", "strategy_events", "agent_tasks", "trades", "kv"),
 )
-_LEAST_FREE_BYTES = 128 * 1024
 
 
 def database_problems(store: Store) -> list[Problem]:
@@ -38,13 +33,5 @@ def database_problems(store: Store) -> list[Problem]:
 
 def writing_trouble(store: Store) -> str | None:
     """Why the next write would fail, as far as that shows without trying one."""
-    if store.refusal:
-        return store.refusal
-    folder = store.own.path.parent
-    for place in (folder, store.own.path, *([] if store.attached else [store.skills_folder])):
-        if os.path.exists(place) and not os.access(place, os.W_OK):
-            return f"Read-only: {place} cannot be written, so nothing can be saved."
-    with suppress(OSError):
-        if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
-            return f"The disk is full: free some space under {folder}."
-    return None
+    places = [store.own.path, *([] if store.attached else [store.skills_folder])]
+    return store.refusal or files.writing_trouble(store.own.path.parent, *places)

@@ -74,3 +74,6 @@ def _user_folder(kind: str, environ: Mapping[str, str]) -> Path:
 
 def _absolute(path: str | Path) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+SKILLS_FOLDER = "quant-skills"

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from forven_tui.core.files import TEMPORARY_SUFFIX
-from forven_tui.core.store import SKILLS_FOLDER
+from forven_tui.core.places import SKILLS_FOLDER
 
 #: What a folder may hold and still be nothing but a lab.
 _OF_A_LAB = (

@@ -11,9 +11,8 @@ from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECON
 from forven_tui.core.errors import StoreError
 from forven_tui.core.fair_lock import next_in_line
 from forven_tui.core.journal import FileChanges
+from forven_tui.core.places import SKILLS_FOLDER
 from forven_tui.core.times import Clock, utc_now
-
-SKILLS_FOLDER = "quant-skills"
 
 
 class Transaction:

@@ -13,7 +13,7 @@ from forven_tui.hypotheses.files import SUFFIX, is_hypothesis_id
 from forven_tui.hypotheses.store import HypothesisFiles
 from forven_tui.lab.live import READING, LiveState
 from forven_tui.lab.opening import return_home
-from forven_tui.risk import store as risk
+from forven_tui.risk import state_file
 from forven_tui.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
 from forven_tui.skills.index_store import SkillFiles
 from forven_tui.skills.store import indexed_count
@@ -32,14 +32,14 @@ _INDEX, _EVENTS, _FOLDER = "the index", "file events", "the skills folder"
 def follow_changes(store: Store, environ: Mapping[str, str], state: LiveState) -> None:
     files = _FileFollower(store, state)
     databases = [_Commits(database, state) for database in dict.fromkeys((store.own, store.source))]
-    check_at, risk_seen = 0.0, risk.fingerprint(store.home)
+    check_at, risk_seen = 0.0, state_file.fingerprint(store.home)
     try:
         while not state.stopped.is_set():
             state.wake.clear()
             files.follow()
             for database in databases:
                 database.follow()
-            if (risk_now := risk.fingerprint(store.home)) != risk_seen:
+            if (risk_now := state_file.fingerprint(store.home)) != risk_seen:
                 risk_seen = risk_now
                 state.tell(Topic.DATABASE)
             if time.monotonic() >= check_at:

@@ -19,7 +19,7 @@ from forven_tui.hypotheses.files import SUFFIX
 from forven_tui.lab.lab import Lab, open_lab
 from forven_tui.lab.opening import kill_switch_at
 from forven_tui.lab.settings_file import read_settings
-from forven_tui.risk.store import STATE_FILE, shared_home_trouble
+from forven_tui.risk.state_file import STATE_FILE, shared_home_trouble
 from forven_tui.skills.evidence_file import load_evidence
 from forven_tui.skills.folders import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, sight_skill
 

@@ -17,9 +17,9 @@ from forven_tui.core.errors import ConflictError
 from forven_tui.core.files import explained
 from forven_tui.core.own_database import require_sqlite
 from forven_tui.core.permissions import Action, Actor, Permissions
-from forven_tui.core.places import attached_data_folder, find_home, short_path
+from forven_tui.core.places import SKILLS_FOLDER, attached_data_folder, find_home, short_path
 from forven_tui.core.status import Mode
-from forven_tui.core.store import SKILLS_FOLDER, Store, Transaction
+from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock, utc_now
 from forven_tui.lab.actions import Actions, LocalActions
 from forven_tui.lab.opening import mode_of, open_store

@@ -15,19 +15,21 @@ from forven_tui.core.places import (
     FORVEN_DATABASE,
     OWN_DATABASE,
     SETTINGS_FILE,
+    SKILLS_FOLDER,
     attached_data_folder,
     find_home,
     short_path,
 )
 from forven_tui.core.status import Mode
-from forven_tui.core.store import SKILLS_FOLDER, Store
+from forven_tui.core.store import Store
 from forven_tui.core.times import Clock, iso
 from forven_tui.lab.settings import Settings
 from forven_tui.lab.settings_file import read_settings, salvage_risk_settings
+from forven_tui.risk import state_file
 from forven_tui.risk import store as risk
 from forven_tui.risk.kill_switch import KillSwitch
 from forven_tui.risk.rules import RiskState
-from forven_tui.risk.store import holds_our_lab, shared_home_trouble
+from forven_tui.risk.state_file import holds_our_lab, shared_home_trouble
 
 _FORVEN_IS_GONE = (
     f"This was a Forven home, and its {FORVEN_DATABASE} is gone, so the kill switch cannot be trusted. "
@@ -53,7 +55,7 @@ def require_database(home: Path) -> None:
     """For a question about trading, which a database made on the spot must not answer."""
     refuse_shared_home(home)
     if mode_of(home) is Mode.STANDALONE and not os.path.lexists(home / OWN_DATABASE):
-        with risk.locked(home / risk.STATE_LOCK):  # Its file keeps the refusal up once a database is made.
+        with state_file.locked(home / state_file.STATE_LOCK):  # Its file keeps the refusal up once a database is made.
             raise StoreError(
                 f"The database of {short_path(home)} is missing, so the kill switch cannot be trusted. "
                 "Restore it from a backup, or go on with an empty one by forven-tui risk reset."
@@ -84,11 +86,11 @@ def open_store(home: Path | None, clock: Clock, environ: Mapping[str, str]) -> t
         store.refusal = f"Read-only: {short_path(home)} cannot be written, so nothing can be saved."
         return store, settings
     forven = Database(home / FORVEN_DATABASE, read_only=True) if attached else None
-    if is_new and not attached and not risk.has_state(home):
+    if is_new and not attached and not state_file.has_state(home):
         if _was_attached(home, environ):
-            risk.save(home, RiskState(doubt=_FORVEN_IS_GONE))
-        elif risk.was_in_use(home):
-            risk.save(home, RiskState(doubt=risk.ALL_LOST))
+            state_file.save(home, RiskState(doubt=_FORVEN_IS_GONE))
+        elif state_file.was_in_use(home):
+            state_file.save(home, RiskState(doubt=state_file.ALL_LOST))
     store = Store(home, open_own_database(own_path), forven, clock)
     if is_new:
         with store.write() as transaction:

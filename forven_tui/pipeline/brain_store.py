@@ -18,7 +18,7 @@ from forven_tui.core.values import as_int, as_text
 from forven_tui.evidence.models import DeclaredTrials
 from forven_tui.pipeline.models import PendingEndRow
 from forven_tui.pipeline.records import CacheRecord, Facts
-from forven_tui.risk.store import FORVEN_SYSTEM_STATE
+from forven_tui.risk.state_file import FORVEN_SYSTEM_STATE
 from forven_tui.runs.models import RunRow
 from forven_tui.strategies.models import StrategyRow, StrategyRun
 from forven_tui.trades.models import TradeEdits, TradeRow

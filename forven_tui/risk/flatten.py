@@ -17,7 +17,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.places import OWN_DATABASE, python_command
 from forven_tui.core.programs import run_child
 from forven_tui.core.times import utc_now
-from forven_tui.risk import store as risk
+from forven_tui.risk import state_file
 from forven_tui.risk.rules import FLATTEN_DONE
 from forven_tui.risk.settings import RiskSettings
 
@@ -48,8 +48,10 @@ def _flatten(home: Path, command: list[str], seconds: float) -> None:
     ran = run_child(command, seconds, folder=home, environment=environ)
     causes = ("" if ran.status is None else f"exit status {ran.status}", ran.message)
     result = FLATTEN_DONE if ran.status == 0 else ": ".join(filter(None, ("failed", *causes)))
-    with suppress(StoreError), risk.locked(home / risk.STATE_LOCK):
-        risk.save(home, risk.load_in_haste(home / OWN_DATABASE).with_flatten(result, utc_now(), Actor.SYSTEM))
+    with suppress(StoreError), state_file.locked(home / state_file.STATE_LOCK):
+        state_file.save(
+            home, state_file.load_in_haste(home / OWN_DATABASE).with_flatten(result, utc_now(), Actor.SYSTEM)
+        )
     sys.stdout.buffer.write(result.encode(errors="replace"))
 
 

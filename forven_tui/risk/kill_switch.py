@@ -14,6 +14,7 @@ from forven_tui.core.places import OWN_DATABASE, SETTINGS_FILE
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock
 from forven_tui.decisions.records import BrainDecision, Move
+from forven_tui.risk import state_file
 from forven_tui.risk import store as risk
 from forven_tui.risk.rules import DEFAULT_ACCOUNT, FLATTEN_STARTED, RiskEvent, RiskState
 from forven_tui.risk.settings import RiskSettings
@@ -41,13 +42,13 @@ class KillSwitch:
     command_is_lost: bool = False
 
     def state(self) -> RiskState:
-        return risk.load_in_haste(self.home / OWN_DATABASE)
+        return state_file.load_in_haste(self.home / OWN_DATABASE)
 
     def change(self, change: Callable[[RiskState], RiskState]) -> RiskState:
-        with risk.locked(self.home / risk.STATE_LOCK):
+        with state_file.locked(self.home / state_file.STATE_LOCK):
             before = self.state()
             if (after := change(before)) is not before:
-                risk.save(self.home, after)
+                state_file.save(self.home, after)
         self._record(after)
         return after
 
@@ -59,7 +60,7 @@ class KillSwitch:
         """The report that trips the switch also runs the flatten command, and waits for it."""
         name, unsaved = DEFAULT_ACCOUNT if account is None else account, None
         with ExitStack() as lock:
-            lock.enter_context(risk.locked(self.home / risk.STATE_LOCK))
+            lock.enter_context(state_file.locked(self.home / state_file.STATE_LOCK))
             before = self.state()
             after = before.with_equity(equity, self.clock(), self.rules.kill_switch_drawdown, actor, name)
             trips = after.kill_switch_active and not before.kill_switch_active
@@ -70,7 +71,7 @@ class KillSwitch:
             if trips:
                 unsaved = self._try_saving(after)
             else:
-                risk.save(self.home, after)
+                state_file.save(self.home, after)
         self._record(after)
         return replace(after, doubt=after.doubt or unsaved)
 
@@ -79,7 +80,7 @@ class KillSwitch:
             cause = self.settings_fault if self.command_is_lost else f"Set risk.flatten_command in {SETTINGS_FILE}."
             raise UnavailableError(f"There is no flatten command to run. {cause}")
         with ExitStack() as lock:
-            lock.enter_context(risk.locked(self.home / risk.STATE_LOCK))
+            lock.enter_context(state_file.locked(self.home / state_file.STATE_LOCK))
             try:
                 state = self.state()
             except StoreError:  # No state can be read, and one made up here would replace the real one.
@@ -93,7 +94,7 @@ class KillSwitch:
         from forven_tui.risk.flatten import start_flatten
 
         started = state.with_flatten(FLATTEN_STARTED, self.clock(), actor)
-        with risk.locked(self.home / risk.FLATTEN_LOCK) as flatten_lock:
+        with state_file.locked(self.home / state_file.FLATTEN_LOCK) as flatten_lock:
             unsaved = self._try_saving(started) if keep else None
             wait = start_flatten(self.home, self.rules, self.environ, flatten_lock)
         state_lock.close()
@@ -104,7 +105,7 @@ class KillSwitch:
 
     def _try_saving(self, state: RiskState) -> str | None:
         try:
-            risk.save(self.home, state)
+            state_file.save(self.home, state)
         except StoreError as error:
             return str(error)
         return None

@@ -1,65 +1,35 @@
-"""The risk state: a standalone lab's, or Forven's as its database has it.
+"""The risk state of an open lab, and its copy and history in our database."""
 
-Ours has a file of its own, so that a trip neither waits for the database nor is lost with it. The database keeps a
-copy and the history, which catch up when it can be written. Each of the two shows when the other has gone.
-"""
-
-from __future__ import annotations
-
-import fcntl
-import json
-import os
-import sqlite3
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
-from pathlib import Path
-from typing import Any, NamedTuple
 
-from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
+from forven_tui.core.database import Database
 from forven_tui.core.errors import StoreError
-from forven_tui.core.files import digest, explained, sync_folder, write_atomically
-from forven_tui.core.kv import read_object, write_value
+from forven_tui.core.kv import write_value
 from forven_tui.core.models import KeyValue, to_record
-from forven_tui.core.places import (
-    FORVEN_DATABASE,
-    OWN_DATABASE,
-    SETTINGS_FILE,
-    short_path,
-)
-from forven_tui.core.stages import Stage
-from forven_tui.core.store import SKILLS_FOLDER, Store, Transaction
-from forven_tui.core.times import parse_time
-from forven_tui.core.values import as_float, as_object, as_text, dump_json, fields_of, load_json
+from forven_tui.core.store import Store, Transaction
+from forven_tui.risk import state_file
 from forven_tui.risk.models import RiskEventRow
-from forven_tui.risk.rules import FLATTEN_STARTED, Account, RiskEvent, RiskState
+from forven_tui.risk.rules import RiskEvent, RiskState
 
-STATE_FILE = "kill-switch.json"
-FLATTEN_LOCK = "kill-switch.flatten.lock"
-STATE_LOCK = "kill-switch.lock"
-#: An empty file, which even a full disk takes: it stands for a trip that `STATE_FILE` could not be given.
-_TRIP_MARK = "kill-switch.tripped"
-
-_COPY, _DATABASE_ID = "risk:copy", "lab:database_id"
-#: Where Forven keeps the state, as our formats up to 10 did.
-_OLD_STATE, _OLD_REGIME = "risk_state", "lab:regime"
-_IS_OLD = KeyValue.key.in_((_OLD_STATE, _OLD_REGIME))
-FORVEN_SYSTEM_STATE = "system_state"
-_FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
-_FORVEN_REGIME_LIFE_SECONDS = 300
-_LOCK_PATIENCE_SECONDS = 5
-_HASTE_SECONDS = 0.1
-_ADVICE = "so the kill switch cannot be trusted. Check your positions, then run forven-tui risk reset."
-_DATABASE_LOST = f"The database was lost or replaced, {_ADVICE}"
-ALL_LOST = f"The database was lost, and there is no {STATE_FILE}, {_ADVICE}"
+_IS_OLD = KeyValue.key.in_(state_file.OLD_KEYS)
 
 
-class _InDatabase(NamedTuple):
-    id: str | None = None
-    copy: RiskState | None = None
-    old: RiskState | None = None
+def risk_state(store: Store) -> RiskState:
+    if not store.attached:
+        return load(store.own)
+    store.source.require(KeyValue)
+    with store.source.explained():
+        return state_file.forven_state(store.source.connection(), store.clock())
+
+
+def current_regime(store: Store) -> str | None:
+    return risk_state(store).regime
+
+
+def kill_switch_active(database: Database) -> bool:
+    """Of a standalone lab. A switch that cannot be trusted counts as tripped."""
+    state = load(database)
+    return state.kill_switch_active or state.doubt is not None
 
 
 def load(database: Database) -> RiskState:
@@ -67,77 +37,27 @@ def load(database: Database) -> RiskState:
     try:
         database.follow_file()
         with database.explained():
-            stored = _read_database(database.connection())
+            stored = state_file.read_database(database.connection())
     except StoreError as error:
-        return _reconciled(database.path.parent, error)
-    return _reconciled(database.path.parent, stored)
-
-
-def load_in_haste(database: Path) -> RiskState:
-    """As `load`, but the database is not waited for, migrated or created."""
-    if not os.path.lexists(database):
-        return _reconciled(database.parent, _InDatabase(old=RiskState(doubt=ALL_LOST)))
-    patience = _HASTE_SECONDS if (database.parent / STATE_FILE).exists() else READ_PATIENCE_SECONDS
-    # A full disk has no room for WAL's side files, but without a log the database is whole by itself.
-    has_log = any(log.stat().st_size for log in database.parent.glob(f"{database.name}-wal") if log.exists())
-    for options in ("mode=rw",) if has_log else ("mode=rw", "immutable=1"):
-        try:
-            with closing(sqlite3.connect(f"{database.as_uri()}?{options}", patience, uri=True)) as connection:
-                stored = _read_database(connection)
-        except sqlite3.Error as error:
-            trouble = StoreError(f"{database} cannot be read ({error}), so nothing was changed. Run forven-tui doctor.")
-        else:
-            return _reconciled(database.parent, stored)
-    return _reconciled(database.parent, trouble)
-
-
-def save(home: Path, state: RiskState) -> None:
-    """Call it with `STATE_LOCK` held."""
-    try:
-        with explained(home / STATE_FILE, "written"):
-            write_atomically(home / STATE_FILE, _encode(state).encode())
-            (home / _TRIP_MARK).unlink(missing_ok=True)
-    except StoreError:
-        if state.kill_switch_active:
-            with suppress(OSError):
-                (home / _TRIP_MARK).touch(0o600, exist_ok=False)
-        raise
-    finally:
-        sync_folder(home)
-
-
-def has_state(home: Path) -> bool:
-    return os.path.lexists(home / STATE_FILE) or os.path.lexists(home / _TRIP_MARK)
-
-
-def was_in_use(home: Path) -> bool:
-    """The lock is made at the first use and never removed, so it tells a lost lab from a folder of skills."""
-    return os.path.lexists(home / STATE_LOCK)
+        return state_file.reconciled(database.path.parent, error)
+    return state_file.reconciled(database.path.parent, stored)
 
 
 def adopt_old_state(database: Database) -> None:
     """Give a lab of an earlier format its file at once, so that its trip too outlasts the database."""
     home = database.path.parent
-    if not has_state(home) and KeyValue.select().where(_IS_OLD).exists(database):
-        with locked(home / STATE_LOCK):
-            save(home, load(database))
-
-
-def fingerprint(home: Path) -> object:
-    """Changes when the state does, with no query."""
-    try:
-        return (home / STATE_FILE).stat().st_mtime_ns, (home / _TRIP_MARK).exists(), _is_flattening(home)
-    except OSError:
-        return None
+    if not state_file.has_state(home) and KeyValue.select().where(_IS_OLD).exists(database):
+        with state_file.locked(home / state_file.STATE_LOCK):
+            state_file.save(home, load(database))
 
 
 def record(tx: Transaction, state: RiskState) -> tuple[RiskEvent, ...]:
     """Bring the copy and the history up to `state`, and return the events that were new to them."""
-    copy = _read_database(tx.db.connection()).copy
-    if events := _since(copy, state):
+    copy = state_file.read_database(tx.db.connection()).copy
+    if events := state_file.events_since(copy, state):
         rows = ({"created_at": at, "actor": by, "action": action, "detail": text} for at, by, action, text in events)
         tx.db.bulk_insert(RiskEventRow, rows)
-        write_value(tx, _COPY, _encode(replace(state, unrecorded=())))
+        write_value(tx, state_file.COPY_KEY, state_file.encode(replace(state, unrecorded=())))
         KeyValue.delete().where(_IS_OLD).execute(tx.db)
     return events
 
@@ -148,194 +68,3 @@ def history(database: Database, limit: int) -> list[RiskEvent]:
         waiting = load(database).unrecorded
         rows = RiskEventRow.select().order_by(RiskEventRow.id.desc()).limit(limit).execute(database)
         return [*reversed(waiting), *(to_record(RiskEvent, row, at=row.created_at) for row in rows)][:limit]
-
-
-def any_strategy_is_live(database: Database) -> bool:
-    from forven_tui.strategies.models import StrategyRow  # most checks need no other subject
-
-    return bool(StrategyRow.select().where(StrategyRow.stage == Stage.LIVE).exists(database))
-
-
-def from_forvens_shape(stored: dict[str, Any]) -> RiskState:
-    """Forven's `risk_state`, which our earlier formats also used."""
-    account = Account(
-        equity=as_float(stored.get("equity")),
-        peak=as_float(stored.get("high_water_mark")),
-        reported_at=parse_time(stored.get("equity_reported_at")),
-    )
-    return RiskState(
-        kill_switch_active=bool(stored.get("kill_switch_active")),
-        triggered_at=parse_time(stored.get("kill_switch_triggered_at")),
-        accounts=() if account == Account() else (account,),
-        daily_loss_halt=bool(stored.get("daily_loss_halt")),
-        flatten_result=as_text(stored.get("flatten_result")),
-    )
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[tuple[int, ...]]:
-    """Gives the descriptors that hold the lock: none if it cannot be had, since a trip must go on regardless."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
-    except OSError:
-        yield ()
-        return
-    try:
-        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
-        while _is_held(descriptor, fcntl.LOCK_EX) and time.monotonic() < deadline:
-            time.sleep(0.002)
-        yield (descriptor,)
-    finally:
-        os.close(descriptor)
-
-
-def _is_held(descriptor: int, kind: int) -> bool:
-    """By another. If it is not, the lock is now ours."""
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
-def _is_flattening(home: Path) -> bool:
-    with suppress(OSError), (home / FLATTEN_LOCK).open("rb") as lock:
-        return _is_held(lock.fileno(), fcntl.LOCK_SH)
-    return False
-
-
-def _reconciled(home: Path, stored: _InDatabase | StoreError) -> RiskState:
-    """The database is read before the file, so its copy is ahead only of a file that was put back."""
-    was_flattening, marked_at = _is_flattening(home), None
-    with suppress(OSError):
-        marked_at = parse_time((home / _TRIP_MARK).stat().st_mtime)
-    state = _latest(home / STATE_FILE, stored)
-    if marked_at and not state.kill_switch_active:
-        event = RiskEvent(marked_at, "system", "trip", "A report fell too far, and could not be saved")
-        state = state.after(event, kill_switch_active=True, triggered_at=marked_at, flatten_result=FLATTEN_STARTED)
-    old = None if isinstance(stored, StoreError) else stored.old
-    was_reset = any(event.action == "reset" for event in state.unrecorded)
-    if old and old.kill_switch_active and old.triggered_at and not (state.kill_switch_active or was_reset):
-        event = RiskEvent(old.triggered_at, "system", "trip", "A server that ran through the upgrade tripped it")
-        state = state.after(event, kill_switch_active=True, triggered_at=event.at, flatten_result=old.flatten_result)
-    if state.flatten_result == FLATTEN_STARTED and not (was_flattening or _is_flattening(home)):
-        state = replace(state, flatten_result="failed: it was cut off, or its result could not be saved")
-    return replace(state, accounts=tuple(sorted(state.accounts, key=lambda each: (-(each.drawdown or 0), each.name))))
-
-
-def _latest(path: Path, stored: _InDatabase | StoreError) -> RiskState:
-    try:
-        state, fault = _decode(path.read_bytes()), "was damaged"
-    except FileNotFoundError:
-        state, fault = None, "was lost"
-    except OSError as error:
-        state, fault = None, f"could not be read ({error.strerror})"
-    if isinstance(stored, StoreError):
-        if state is None:
-            raise stored
-        return state
-    if state is None and stored.copy is None and fault == "was lost":
-        return replace(stored.old or RiskState(), database_id=stored.id)
-    if state is None:
-        state = stored.copy or stored.old or RiskState()
-        return replace(state, database_id=stored.id, doubt=f"{STATE_FILE} {fault}, {_ADVICE}")
-    copied = stored.copy.revision if stored.copy else 0
-    if state.database_id not in (None, stored.id):
-        doubt = state.doubt or _DATABASE_LOST
-        return replace(state, doubt=doubt, revision=max(state.revision, copied), unrecorded=_since(stored.copy, state))
-    if stored.copy and copied > state.revision:
-        return replace(stored.copy, doubt=f"{STATE_FILE} was older than its copy in the database, {_ADVICE}")
-    return replace(state, database_id=stored.id, unrecorded=_since(stored.copy, state))
-
-
-def _since(copy: RiskState | None, state: RiskState) -> tuple[RiskEvent, ...]:
-    missing = state.revision - (copy.revision if copy else 0)
-    return state.unrecorded[-missing:] if missing > 0 else ()
-
-
-def _read_database(connection: sqlite3.Connection) -> _InDatabase:
-    keys = (_DATABASE_ID, _COPY, _OLD_STATE, _OLD_REGIME)
-    # SQL text, since `load_in_haste` has only a bare connection.
-    rows = connection.execute("SELECT key, value FROM kv WHERE key IN (?, ?, ?, ?)", keys).fetchall()
-    values = {key: load_json(value) for key, value in rows}
-    old = replace(from_forvens_shape(as_object(values.get(_OLD_STATE))), regime=values.get(_OLD_REGIME))
-    copy = _decode(values.get(_COPY))
-    if (_COPY in values and not copy) or (_OLD_STATE in values and not as_object(values[_OLD_STATE])):
-        old = replace(old, doubt=f"The risk state in the database was damaged, {_ADVICE}")
-    return _InDatabase(values.get(_DATABASE_ID), copy, old)
-
-
-def _encode(state: RiskState) -> str:
-    """With a checksum, so that no damage passes for a state."""
-    doubt = None if state.doubt == _DATABASE_LOST else state.doubt  # That one ends when the database is put back.
-    parts = {"accounts": list(map(fields_of, state.accounts)), "unrecorded": list(map(list, state.unrecorded))}
-    body = dump_json(fields_of(state) | parts | {"doubt": doubt})
-    return f'{{"checksum": "{digest(body.encode())}", "state": {body}}}\n'
-
-
-def _decode(content: object) -> RiskState | None:
-    document = as_object(load_json(content))
-    fields = document.get("state")
-    if not isinstance(fields, dict) or document.get("checksum") != digest(json.dumps(fields).encode()):
-        return None
-    accounts = [Account(**each | {"reported_at": parse_time(each["reported_at"])}) for each in fields["accounts"]]
-    return replace(
-        RiskState(**fields),
-        triggered_at=parse_time(fields["triggered_at"]),
-        accounts=tuple(accounts),
-        unrecorded=tuple(map(_event, fields["unrecorded"])),
-    )
-
-
-def _event(row: Any) -> RiskEvent:
-    return RiskEvent(datetime.fromisoformat(row[0]), *row[1:])
-
-
-def risk_state(store: Store) -> RiskState:
-    if not store.attached:
-        return load(store.own)
-    forven = store.source
-    state = from_forvens_shape(read_object(forven, _OLD_STATE))
-    stored = KeyValue.select(KeyValue.value).where(KeyValue.key.in_((_OLD_STATE, FORVEN_SYSTEM_STATE)))
-    is_whole = all(isinstance(value, dict) for value in list(stored.scalars(forven)))
-    return replace(
-        state,
-        paused=bool(read_object(forven, FORVEN_SYSTEM_STATE).get("paused")),
-        regime=current_regime(store),
-        doubt=None if is_whole else "Forven's risk state is damaged, so its kill switch cannot be read.",
-    )
-
-
-def kill_switch_active(database: Database) -> bool:
-    """Of a standalone lab. A switch that cannot be trusted counts as tripped."""
-    state = load(database)
-    return state.kill_switch_active or state.doubt is not None
-
-
-def current_regime(store: Store) -> str | None:
-    """Forven's is that of the first of its three assets whose reading is still fresh."""
-    if not store.attached:
-        return load(store.own).regime
-    now = store.clock()
-    for key in _FORVEN_REGIMES:
-        reading = read_object(store.source, key)
-        at = parse_time(reading.get("cached_at"))
-        if at and (now - at).total_seconds() < _FORVEN_REGIME_LIFE_SECONDS and reading.get("regime"):
-            return as_text(reading["regime"]).upper()
-    return None
-
-
-def holds_our_lab(home: Path) -> bool:
-    return os.path.lexists(home / OWN_DATABASE) or has_state(home)
-
-
-def shared_home_trouble(home: Path) -> str | None:
-    """Either database alone could say that trading may go on while the other forbids it."""
-    if not (os.path.lexists(home / FORVEN_DATABASE) and holds_our_lab(home)):
-        return None
-    return (
-        f"{short_path(home)} holds both Forven's {FORVEN_DATABASE} and a standalone lab's {OWN_DATABASE}, so it is "
-        f"not clear which counts. To part them, stop what uses the lab, move {OWN_DATABASE}* and any kill-switch.* "
-        f"to a new folder, copy {SKILLS_FOLDER}/ and any {SETTINGS_FILE} there, and open that with --home. "
-        f"Or, if Forven does not run here, move {FORVEN_DATABASE}* away."
-    )

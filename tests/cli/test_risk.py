@@ -8,6 +8,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing, contextmanager
 
 import pytest
@@ -322,3 +323,28 @@ def test_a_home_with_both_databases(cli, trading, clock, tmp_path):
     assert cli.json("doctor")["mode"] == "attached"
     state = cli.json("--home", parted, "risk", "status")
     assert (state["kill_switch_active"], state["doubt"]) == (True, None)
+
+
+def test_a_bots_question_imports_no_peewee(lab, cli):
+    cli.json("strategies", "add", "Dip Buyer")
+    hidden = "import sys; sys.modules['peewee'] = None; from forven_tui.cli.main import main; main()"
+    command = [sys.executable, "-c", hidden, "risk", "check", "--side", "long", "--strategy", "dip  BUYER"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.stdout, result.stderr) == ("Refused. S00001 is not live: its stage is quick_screen.\n", "")
+
+
+@pytest.mark.parametrize("reference", ["S00001", " s00002 ", "S00003", "dip buyer", "s00001", "Dip", "", "%", "\udcff"])
+def test_it_finds_the_strategy_that_the_lab_finds(lab, cli, reference):
+    for name in ("Dip Buyer", "Other"):
+        cli.json("strategies", "add", name)
+    found = lab.risk.standing(reference)
+    verdict = cli.json("risk", "check", "--side", "long", "--strategy", reference, exit_code=1)
+    assert verdict["reason"].startswith(f"{found.id} is not live") if found else "is not live:" not in verdict["reason"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [("user_version = 99", "a newer forven-tui"), ("application_id = 7", "not a forven-tui")]
+)
+def test_a_database_that_is_not_of_this_format_refuses_an_entry(lab, cli, change, cause):
+    lab.store.own.execute_sql(f"PRAGMA {change}")
+    assert cause in refusal(cli)

@@ -182,5 +182,5 @@ def test_an_open_lab_refuses_once_its_database_is_gone_or_forvens_appears(bench)
     assert "holds both" in refusal(bench)
     (bench.home / "forven.db").unlink()
     (bench.home / "forven-tui.db").unlink()
-    assert "cannot be opened" in refusal(bench)
+    assert "unable to open" in refusal(bench)
     assert bench.lab.risk.report_equity(800, Actor.BOT).kill_switch_active
