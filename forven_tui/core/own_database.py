@@ -1,19 +1,16 @@
-"""Creating, checking and migrating `forven-tui.db`, and whether this Python's SQLite can hold it."""
+"""Creating, checking and migrating `forven-tui.db`."""
 
 import os
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from forven_tui.core import migrations
+from forven_tui.core import schema
 from forven_tui.core.database import Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.files import explained, make_folder, temporary_beside
 from forven_tui.core.privacy import make_private
-
-#: Generated columns need it.
-_OLDEST = (3, 31)
-_EXTENSIONS = {"JSON1": "SELECT json('1')", "FTS5": "CREATE VIRTUAL TABLE probe USING fts5(text)"}
+from forven_tui.core.schema import require_sqlite
 
 
 def open_own_database(path: Path) -> Database:
@@ -22,22 +19,22 @@ def open_own_database(path: Path) -> Database:
     if not os.path.lexists(path):
         _create(path)
     database = Database(path)
-    if database.application_id != migrations.APPLICATION_ID:
+    if database.application_id != schema.APPLICATION_ID:
         database.close()
         raise StoreError(
             f"{path} is not a forven-tui database. It was left untouched: move it away or restore a backup."
         )
     version = database.user_version
-    if version > migrations.LATEST:
+    if version > schema.LATEST:
         database.close()
         raise StoreError(
-            f"{path} was written by a newer forven-tui (format {version}; this one reads up to {migrations.LATEST}). "
+            f"{path} was written by a newer forven-tui (format {version}; this one reads up to {schema.LATEST}). "
             "It was left untouched: upgrade forven-tui."
         )
     make_private(path)
-    if version < migrations.LATEST:
+    if version < schema.LATEST:
         with database.explained():
-            migrations.migrate(database.connection())
+            schema.migrate(database.connection())
     return database
 
 
@@ -49,7 +46,7 @@ def _create(path: Path) -> None:
         try:
             unfinished.touch(0o600)
             with closing(sqlite3.connect(unfinished, isolation_level=None)) as connection:
-                migrations.migrate(connection)
+                schema.migrate(connection)
                 connection.execute("PRAGMA journal_mode = WAL")
             with suppress(FileExistsError):
                 _link_or_rename(unfinished, path)
@@ -65,24 +62,3 @@ def _link_or_rename(source: Path, target: Path) -> None:
         # Either another process won, or this filesystem has no hard links.
         if not target.exists():
             source.rename(target)
-
-
-def require_sqlite() -> None:
-    found = ".".join(map(str, sqlite3.sqlite_version_info))
-    if sqlite3.sqlite_version_info >= _OLDEST:
-        if not (missing := [name for name, probe in _EXTENSIONS.items() if not _runs(probe)]):
-            return
-        found += f" without {' and '.join(missing)}"
-    raise StoreError(
-        f"forven-tui needs SQLite 3.31 or newer, with JSON1 and FTS5, and this Python has SQLite {found}. "
-        "Nothing was changed. Install forven-tui with another Python, such as one from uv or conda-forge."
-    )
-
-
-def _runs(statement: str) -> bool:
-    try:
-        with closing(sqlite3.connect(":memory:")) as connection:
-            connection.execute(statement)
-    except sqlite3.OperationalError:
-        return False
-    return True

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Self, TypeVar, cast
 from forven_tui.context.settings import ContextSettings
 from forven_tui.core.errors import ConflictError
 from forven_tui.core.files import explained
-from forven_tui.core.own_database import require_sqlite
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.places import SKILLS_FOLDER, attached_data_folder, find_home, short_path
+from forven_tui.core.schema import require_sqlite
 from forven_tui.core.status import Mode
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock, utc_now

@@ -10,7 +10,7 @@ from pathlib import Path
 from forven_tui.core import kv
 from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import ConflictError, NoLabError, StoreError
-from forven_tui.core.own_database import open_own_database, require_sqlite
+from forven_tui.core.own_database import open_own_database
 from forven_tui.core.places import (
     FORVEN_DATABASE,
     OWN_DATABASE,
@@ -20,6 +20,7 @@ from forven_tui.core.places import (
     find_home,
     short_path,
 )
+from forven_tui.core.schema import require_sqlite
 from forven_tui.core.status import Mode
 from forven_tui.core.store import Store
 from forven_tui.core.times import Clock, iso

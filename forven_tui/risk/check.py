@@ -9,11 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from forven_tui.core import migrations
+from forven_tui.core import schema
 from forven_tui.core.errors import StoreError
 from forven_tui.core.files import writing_trouble
-from forven_tui.core.own_database import require_sqlite
 from forven_tui.core.places import FORVEN_DATABASE, OWN_DATABASE, SKILLS_FOLDER, attached_data_folder
+from forven_tui.core.schema import require_sqlite
 from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.text import name_key, storable
 from forven_tui.risk import state_file
@@ -50,7 +50,7 @@ def is_ready(home: Path, environ: Mapping[str, str]) -> bool:
             found = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     except StoreError:
         return False
-    return bool(found == (migrations.APPLICATION_ID, migrations.LATEST))
+    return bool(found == (schema.APPLICATION_ID, schema.LATEST))
 
 
 def check_entry(

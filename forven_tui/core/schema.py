@@ -1,15 +1,22 @@
-"""Numbered changes to our schema. A released file is never edited: add the next number."""
+"""Applies the numbered files in `migrations/`, and checks that SQLite can. A released file is never edited."""
 
 import math
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
+
+from forven_tui.core.errors import StoreError
 
 #: "FTUI", in the database's header: it tells our files from any other SQLite file.
 APPLICATION_ID = 0x46545549
 
-_STEPS = {int(path.name.partition("_")[0]): path for path in Path(__file__).parent.glob("[0-9]*.sql")}
+_STEPS = {int(path.name.partition("_")[0]): path for path in Path(__file__).with_name("migrations").glob("*.sql")}
 LATEST = max(_STEPS)
+
+#: Generated columns need it.
+_OLDEST = (3, 31)
+_EXTENSIONS = {"JSON1": "SELECT json('1')", "FTS5": "CREATE VIRTUAL TABLE probe USING fts5(text)"}
 
 
 def migrate(connection: sqlite3.Connection) -> None:
@@ -37,3 +44,24 @@ def _statements(script: str) -> Iterator[str]:
         if sqlite3.complete_statement(statement):
             yield statement
             statement = ""
+
+
+def require_sqlite() -> None:
+    found = ".".join(map(str, sqlite3.sqlite_version_info))
+    if sqlite3.sqlite_version_info >= _OLDEST:
+        if not (missing := [name for name, probe in _EXTENSIONS.items() if not _runs(probe)]):
+            return
+        found += f" without {' and '.join(missing)}"
+    raise StoreError(
+        f"forven-tui needs SQLite 3.31 or newer, with JSON1 and FTS5, and this Python has SQLite {found}. "
+        "Nothing was changed. Install forven-tui with another Python, such as one from uv or conda-forge."
+    )
+
+
+def _runs(statement: str) -> bool:
+    try:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.execute(statement)
+    except sqlite3.OperationalError:
+        return False
+    return True
