@@ -35,12 +35,12 @@ class Reviews:
         self.listing: Listing[Told] = store.review_listing(self._db, lab_store.clock, self._tell)
 
     @property
-    def is_behind(self) -> bool:
+    def is_out_of_date(self) -> bool:
         return self._permissions.allows(Action.CHANGE) and self._queue.has_work()
 
     def refresh(self, progress: Callable[[Progress], None] | None = None) -> None:
         """It changes no file but the database."""
-        if not self.is_behind:
+        if not self.is_out_of_date:
             return
         with self._store.write() as transaction:
             self._queue.fill(transaction)

@@ -61,7 +61,7 @@ def test_it_shows_every_verdict(demo):
     reviews = [told.review for told in demo.review.listing.rows()]
     assert {each.verdict for each in reviews} == set(records.Verdict)
     assert {each.forward.verdict for each in reviews if each.forward} == {"below", "losing", "on_track"}
-    assert not demo.review.is_behind
+    assert not demo.review.is_out_of_date
 
 
 def test_only_an_edge_that_holds_is_live_or_put_up_for_it(demo):

@@ -95,7 +95,7 @@ class ReviewView(View[Told]):
                 BLANK,
                 ("forven-tui --home DIR ingest FOLDER", "bold $accent"),
             ]
-        if self.lab.review.is_behind and self.lab.runs.listing.count():
+        if self.lab.review.is_out_of_date and self.lab.runs.listing.count():
             return [("Reviewing the runs.", "bold")]
         return [
             (headline_text(self.lab.review.headline()), "bold"),
