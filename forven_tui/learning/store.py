@@ -97,8 +97,9 @@ def link_runs(database: Database, name: str, sides: Mapping[int, Side]) -> None:
     before = {row["run_id"]: row["side"] for row in _LINKED_RUNS.iterator(database, pattern=name)}
     if gone := before.keys() - sides.keys():
         PatternRun.delete().where(PatternRun.pattern == name, among(PatternRun.run_id, gone)).execute(database)
-    changed = ({"pattern": name, "run_id": run, "side": side} for run, side in sides.items() if before.get(run) != side)
-    database.bulk_insert(PatternRun, changed, "REPLACE")
+    if changed := [(name, run_id, side) for run_id, side in sides.items() if before.get(run_id) != side]:
+        link = PatternRun.insert_many([[SQL("?")] * 3], [PatternRun.pattern, PatternRun.run_id, PatternRun.side])
+        database.execute_many(link.on_conflict_replace(), changed)
 
 
 def mark_behind(store: Store, followed: Followed) -> None:

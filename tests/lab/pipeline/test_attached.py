@@ -144,6 +144,8 @@ def test_every_write_says_why_it_is_unavailable(small, write):
 @pytest.mark.parametrize("value", ["9e999", "x'ff'"])
 def test_any_column_may_hold_what_no_field_expects(forven_home, value, clock):
     with closing(sqlite3.connect(forven_home / "forven.db")) as database, database:
+        for (trigger,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'").fetchall():
+            database.execute(f"DROP TRIGGER {trigger}")
         for table in ("strategies", "strategy_events", "agent_tasks", "brain_decisions"):
             for (column,) in database.execute("SELECT name FROM pragma_table_info(?) WHERE NOT pk", [table]).fetchall():
                 database.execute(f"UPDATE OR IGNORE {table} SET {column} = {value} WHERE rowid = 1")
