@@ -185,7 +185,7 @@ class Database(SqliteDatabase):
     def forget_schema(self) -> None:
         self._columns = {}
 
-    # One prepared statement for many rows. `Model.insert_many` builds SQL for each value, at ten times the cost.
+    # One prepared statement for many rows. `Model.insert_many` builds SQL for each value, at four times the cost.
 
     def bulk_insert(self, model: type[Model], rows: Iterable[Mapping[str, Any]], on_conflict: str = "ABORT") -> int:
         """Insert dicts that all have the same keys, and count the rows stored. `IGNORE` and `REPLACE` also work."""
