@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 
 from forven_tui.core.permissions import Actor
 from tests.builders import write_skill
+from tests.diversity.test_service import add_strategy
 from tests.forven.small_home import MEMORY, SKILLS, build_forven_home
-from tests.lab.test_diversity import add_strategy
 
 WHOLE = """\
 ```brain-memory

@@ -1,4 +1,4 @@
-from tests.lab.test_diversity import add_strategy
+from tests.diversity.test_service import add_strategy
 
 
 def test_a_lab_without_strategies(lab, cli):

@@ -9,7 +9,7 @@ from forven_tui.cli import ingest_output
 from forven_tui.core.status import Progress
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import OWN_CSV, STATS_PRINTED, VECTORBT_GRID, freqtrade
-from tests.lab.sweeps import SKILL, run
+from tests.runs.sweeps import SKILL, run
 
 PROGRAM = (sys.executable, "-m", "forven_tui")
 

@@ -7,7 +7,7 @@ import pytest
 from forven_tui.cli import ingest_watch
 from forven_tui.core.errors import BusyError
 from forven_tui.skills.service import Skills
-from tests.lab.pipeline.bench import SKILL, Bench
+from tests.pipeline.bench import SKILL, Bench
 
 
 @pytest.fixture

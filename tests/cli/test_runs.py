@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.lab.sweeps import SKILL, learn_sweep
+from tests.runs.sweeps import SKILL, learn_sweep
 
 
 @pytest.fixture(autouse=True)

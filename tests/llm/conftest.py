@@ -3,8 +3,8 @@ from collections.abc import Iterator
 
 import pytest
 
-from tests.lab.pipeline.conftest import bench
 from tests.llm.fake_provider import KEY, KEY_VARIABLE, FakeProvider, running_provider
+from tests.pipeline.conftest import bench
 
 __all__ = ["bench"]
 

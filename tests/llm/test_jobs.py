@@ -10,9 +10,9 @@ from forven_tui.approvals.rules import Verdict
 from forven_tui.core.errors import UnavailableError
 from forven_tui.core.permissions import Actor
 from forven_tui.llm import router
-from tests.lab.pipeline.bench import SKILL
 from tests.learning.feeding import FAILS, WORKS, feed, skill, yearly
 from tests.llm.fake_provider import KEY, fails, says
+from tests.pipeline.bench import SKILL
 
 LINE = "Start from this family before trying others."
 MARKED = f"{LINE} (model-written: first-model)"

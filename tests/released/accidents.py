@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tests.builders import write_skill
-from tests.lab.pipeline.accidents import run as backtest
+from tests.pipeline.accidents import run as backtest
 
 ARCHIVE = Path(__file__).with_name("accidents.tar.gz")
 SKILL = "params-patience"

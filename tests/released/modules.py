@@ -9,8 +9,8 @@ from pathlib import Path
 import anyio
 from mcp import Client, StdioServerParameters
 
-from tests.lab.pipeline.accidents import run as backtest
-from tests.lab.pipeline.bench import STEADY
+from tests.pipeline.accidents import run as backtest
+from tests.pipeline.bench import STEADY
 
 ARCHIVE = Path(__file__).with_name("modules.tar.gz")
 LEAVES_A_MARK = "open(__file__ + '.ran', 'w')\n"

@@ -10,7 +10,7 @@ from forven_tui.core.stages import Stage
 from forven_tui.ingest.service import IngestOptions
 from forven_tui.lab.lab import open_lab
 from forven_tui.strategies.records import Role
-from tests.lab.pipeline.accidents import run
+from tests.pipeline.accidents import run
 from tests.released.accidents import ARCHIVE, FALSE_DATES, SKILL
 
 

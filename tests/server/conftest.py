@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lab.pipeline.conftest import bench
+from tests.pipeline.conftest import bench
 from tests.server.clients import OPERATOR_KEY, client_of
 
 __all__ = ["bench"]

@@ -7,7 +7,7 @@ from contextlib import closing
 from forven_tui.approvals.store import set_evidence_key
 from forven_tui.core.permissions import Actor
 from forven_tui.strategies.store import update_strategy
-from tests.lab.pipeline.bench import SKILL, Bench
+from tests.pipeline.bench import SKILL, Bench
 
 _SAME_TABLES = (
     *("quant_skills_history", "skill_outcome_events", "brain_memory", "brain_memory_history"),

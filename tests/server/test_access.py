@@ -9,7 +9,7 @@ from forven_tui.lab.settings import ServerSettings
 from forven_tui.server.http import access
 from forven_tui.server.http.access import Access
 from tests.builders import write_hypothesis
-from tests.lab.pipeline.bench import SKILL
+from tests.pipeline.bench import SKILL
 from tests.server.clients import API_KEY, BOT_KEY, OPERATOR_KEY, body, client_of
 
 BOTH_KEYS = {"FORVEN_API_KEY": API_KEY, "FORVEN_OPERATOR_KEY": OPERATOR_KEY}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.lab.pipeline.bench import SKILL
 from tests.learning.feeding import run, yearly
+from tests.pipeline.bench import SKILL
 from tests.server.clients import body, client_of
 from tests.trades import test_mirrors as mirrors
 

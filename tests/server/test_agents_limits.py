@@ -5,8 +5,8 @@ import pytest
 from forven_tui.core.permissions import Actor
 from forven_tui.lessons.rules import LessonContent
 from tests.importers.samples import STATS_CSV, STATS_TRADES
-from tests.lab.pipeline.bench import SKILL
 from tests.learning.feeding import run
+from tests.pipeline.bench import SKILL
 from tests.server.clients import API_KEY, body, client_of
 
 LESSONS = "/api/brain/lessons"

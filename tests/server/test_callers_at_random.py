@@ -19,8 +19,8 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.server.mcp.serving import build_server
 from tests.conftest import FrozenClock
-from tests.lab.pipeline.bench import GO_LIVE, SKILL, Bench
 from tests.learning.feeding import run
+from tests.pipeline.bench import GO_LIVE, SKILL, Bench
 from tests.server.clients import API_KEY, BOT_KEY, OPERATOR_KEY, serving_here
 
 NAMES = ["agent", "bot", "keyless", "wrong key", "agent with a guess", "bot beside the operator"]

@@ -5,7 +5,7 @@ import pytest
 from forven_tui.core.errors import BusyError
 from forven_tui.core.permissions import Actor
 from tests.builders import write_hypothesis, write_skill
-from tests.lab.pipeline.bench import SKILL
+from tests.pipeline.bench import SKILL
 from tests.server.clients import body
 
 

@@ -13,8 +13,8 @@ from forven_tui.lab.lab import open_lab
 from forven_tui.lessons.rules import LessonContent
 from forven_tui.server.mcp.serving import build_server
 from tests.forven.small_home import build_forven_home
-from tests.lab.pipeline.bench import SKILL, STEADY
 from tests.learning.feeding import yearly
+from tests.pipeline.bench import SKILL, STEADY
 from tests.server.clients import OPERATOR_KEY, body
 from tests.survival.remote import through_ssh
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.lab.pipeline.bench import SKILL
+from tests.pipeline.bench import SKILL
 
 ODD = (
     "NaN",

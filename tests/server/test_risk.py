@@ -9,7 +9,7 @@ import pytest
 from anyio.to_thread import current_default_thread_limiter
 
 from tests.cli.test_risk import flatten_by, slow_flatten
-from tests.lab.pipeline.test_risk import go_live
+from tests.pipeline.test_risk import go_live
 from tests.server.clients import OPERATOR_KEY, body, client_of, serving
 from tests.terminal import until
 

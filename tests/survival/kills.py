@@ -19,7 +19,7 @@ from forven_tui.lab.lab import open_lab
 from forven_tui.skills.folders import Sighting
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import NOW, FrozenClock
-from tests.lab.pipeline.bench import GO_LIVE, SKILL, Bench
+from tests.pipeline.bench import GO_LIVE, SKILL, Bench
 from tests.survival.processes import PROCESSES, is_json, lab_files, out_of_step, winning_run
 
 LEARNED = "indicator-donchian-1h"

@@ -3,7 +3,7 @@
 import pytest
 
 from forven_tui.core.permissions import Actor
-from tests.lab.pipeline.bench import SKILL, Bench
+from tests.pipeline.bench import SKILL, Bench
 
 LIVE, FOR_LIVE, LOSING, FOR_PAPER, HELD, DEAD, NEW = (f"S{number:05}" for number in range(1, 8))
 

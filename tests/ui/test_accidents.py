@@ -1,7 +1,7 @@
 """How an end that waits, and one that was taken back, read on a narrow screen."""
 
-from tests.lab.pipeline.accidents import died, folds, holdout, in_gauntlet, revive
-from tests.lab.pipeline.conftest import bench
+from tests.pipeline.accidents import died, folds, holdout, in_gauntlet, revive
+from tests.pipeline.conftest import bench
 
 __all__ = ["bench"]
 

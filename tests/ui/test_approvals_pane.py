@@ -11,7 +11,7 @@ from tests.builders import write_skill
 from tests.forven.fake_forven import Fault
 from tests.forven.fixtures import fingerprint
 from tests.forven.small_home import DETHRONE, ROUTINE, SKILL_UPDATE, TASK, TO_LIVE, TO_PAPER, UNFAMILIAR
-from tests.lab.pipeline.bench import SKILL
+from tests.pipeline.bench import SKILL
 from tests.terminal import PROGRAM, Terminal
 from tests.ui.pipeline_scene import FOR_LIVE, FOR_PAPER, LOSING
 

@@ -3,7 +3,7 @@ import pytest
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.lessons.rules import LessonContent
-from tests.lab.pipeline.bench import Bench
+from tests.pipeline.bench import Bench
 
 REVERSION = LessonContent("mean-reversion on BTC/USDT", "It doesn't pay above ratio:2. Stand aside.", 0.9)
 CHOP = LessonContent("day trading in chop", "Widen stops.\nLosing streaks cluster.", 0.6)

@@ -9,8 +9,8 @@ from forven_tui.ui.jump import Jump
 from forven_tui.ui.panes.curve import resampled
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import freqtrade
-from tests.lab.sweeps import SKILL, learn_sweep
 from tests.review.folders import backtest
+from tests.runs.sweeps import SKILL, learn_sweep
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from forven_tui.ui.layout import lay_out
 from forven_tui.ui.panes.skill_record import record_section
 from tests.builders import write_skill
-from tests.domain.effectiveness.histories import RULES, record, won
+from tests.effectiveness.histories import RULES, record, won
 from tests.trades.files import trade
 
 CONFIDENCES = {"helpful": 0.9, "lucky": 0.8, "lone": 0.7, "nearly": 0.6, "poor": 0.5, "unused": 0.4}

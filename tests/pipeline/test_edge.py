@@ -9,7 +9,7 @@ from forven_tui.approvals.rules import NotAppliedError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.trades.rules import TradeLabels
-from tests.lab.pipeline.bench import GO_LIVE, HELD_OUT
+from tests.pipeline.bench import GO_LIVE, HELD_OUT
 
 ONE_SETTING = {"params": {"n": 14}}
 

@@ -2,7 +2,7 @@ import pytest
 
 from forven_tui.core.text import percent_beside
 from forven_tui.effectiveness.explanation import concentration, disagreement, explain_lift, explain_proof
-from tests.domain.effectiveness.histories import RULES, record, won
+from tests.effectiveness.histories import RULES, record, won
 
 
 @pytest.mark.parametrize(

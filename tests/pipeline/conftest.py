@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lab.pipeline.bench import Bench
+from tests.pipeline.bench import Bench
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from forven_tui.effectiveness.ledger import compute_records
 from forven_tui.effectiveness.proof import qualifies, replay, stamp, wilson_bound, wins_to_prove
 from forven_tui.effectiveness.records import RecordStatus, standing_of, standing_status
-from tests.domain.effectiveness.histories import RULES, closed, day, record, won
+from tests.effectiveness.histories import RULES, closed, day, record, won
 
 
 @pytest.mark.parametrize(

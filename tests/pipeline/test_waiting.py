@@ -6,8 +6,8 @@ from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.runs.records import RunLabels
-from tests.lab.pipeline.accidents import folds, give, holdout, in_gauntlet, revive
-from tests.lab.pipeline.test_autonomy import statements_of_a_tick
+from tests.pipeline.accidents import folds, give, holdout, in_gauntlet, revive
+from tests.pipeline.test_autonomy import statements_of_a_tick
 
 
 def after(bench, strategy, **span):

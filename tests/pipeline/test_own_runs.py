@@ -7,7 +7,7 @@ import pytest
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
-from tests.lab.pipeline.bench import HELD_OUT
+from tests.pipeline.bench import HELD_OUT
 
 
 def runs_of(*names):

@@ -8,7 +8,7 @@ from msgspec import structs
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.effectiveness.lift import Verdict, WinRates, measure_lift
 from forven_tui.effectiveness.simulation import Scenario, simulate
-from tests.domain.effectiveness.histories import RULES, record, won
+from tests.effectiveness.histories import RULES, record, won
 
 CO_CITED = Scenario(
     trades=3600, trades_per_strategy=30, skills=5, domains=1, cited=(1, 3), deviation=0.08, every_look=True

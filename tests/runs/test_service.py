@@ -10,7 +10,7 @@ from forven_tui.ingest.service import IngestOptions
 from forven_tui.lab.lab import create_lab
 from forven_tui.runs.records import LONGEST_NOTE, RunLabels
 from tests.importers.samples import every_sample
-from tests.lab.sweeps import SKILL, learn_sweep
+from tests.runs.sweeps import SKILL, learn_sweep
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from forven_tui.strategies.records import Role
 from forven_tui.tasks.rules import TaskStatus
 from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill
-from tests.lab.pipeline.accidents import died, folds, give, holdout, in_gauntlet, revive
-from tests.lab.pipeline.bench import SKILL
+from tests.pipeline.accidents import died, folds, give, holdout, in_gauntlet, revive
+from tests.pipeline.bench import SKILL
 
 WITHDRAWALS = {
     "detached": lambda bench, strategy, runs: bench.lab.strategies.detach(strategy, runs, Actor.USER),

@@ -11,7 +11,7 @@ from forven_tui.ingest.service import IngestOptions
 from forven_tui.pipeline import cycle
 from forven_tui.strategies.records import Role
 from tests.importers.samples import freqtrade
-from tests.lab.pipeline.bench import SKILL
+from tests.pipeline.bench import SKILL
 
 AUTOMATIC = "[brain]\nauto_approve_promotions = true\n"
 

@@ -7,7 +7,7 @@ import pytest
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from tests.importers.samples import STATS_TRADES, freqtrade_stats, read_one
-from tests.lab.pipeline.accidents import run
+from tests.pipeline.accidents import run
 from tests.server.clients import client_of
 
 AHEAD = run(2026, end="2026-12-27")

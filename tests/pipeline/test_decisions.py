@@ -9,7 +9,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.trades.rules import TradeLabels
 from tests.builders import write_skill
-from tests.lab.pipeline.bench import GO_LIVE, SKILL
+from tests.pipeline.bench import GO_LIVE, SKILL
 
 WENT_LIVE = "transition_stage:live_graduated"
 ARCHIVED = "transition_stage:archived"

@@ -7,7 +7,7 @@ from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.strategies.records import Role
-from tests.lab.pipeline.bench import SKILL
+from tests.pipeline.bench import SKILL
 
 
 def test_a_strategy_is_found_by_id_or_name_and_a_name_is_used_once(bench):

@@ -18,7 +18,7 @@ from forven_tui.core.stages import OWN_STAGES, Stage
 from forven_tui.strategies.records import Role
 from forven_tui.tasks.rules import AgentRole, TaskReport
 from tests.conftest import FrozenClock
-from tests.lab.pipeline.bench import GO_LIVE, SKILL, WINNING, Bench
+from tests.pipeline.bench import GO_LIVE, SKILL, WINNING, Bench
 
 OTHERS = st.sampled_from([actor for actor in Actor if not actor.is_operator])
 PLACES = st.integers(0, 5)
