@@ -28,7 +28,7 @@ from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning.files import scored_skill
 from forven_tui.learning.put_back import as_last_counted
 from forven_tui.learning.service import Learning
-from forven_tui.learning.store import followed_named, followed_skills, save_score
+from forven_tui.learning.store import save_score, tracked_pattern, tracked_skills
 from forven_tui.skills.folders import archived_folder
 from forven_tui.skills.outcome_store import outcome_totals
 from forven_tui.skills.rules import Skill, skill_name
@@ -88,16 +88,16 @@ class Consolidator:
 
     def _reageings(self, skills: dict[str, SkillFigures]) -> Iterator[Reageing]:
         now = self._store.clock()
-        for followed in followed_skills(self._store.own):
-            if (figures := skills.get(followed.name)) and followed.score and followed.score.years is not None:
+        for tracked in tracked_skills(self._store.own):
+            if (figures := skills.get(tracked.name)) and tracked.score and tracked.score.years is not None:
                 skill = Skill(figures.name, confidence=figures.confidence)
                 outcomes, _ = outcome_totals(self._store.own, skill.name)
-                aged, _ = scored_skill(skill, followed.finding, followed.score, outcomes, now, self._learning_rules)
+                aged, _ = scored_skill(skill, tracked.finding, tracked.score, outcomes, now, self._learning_rules)
                 drifted = has_drifted(aged.confidence - skill.confidence, self._rules)
                 # A score that was put back is that of other runs, so it waits for the next count.
                 if (
                     drifted
-                    and as_last_counted(self._store.own, skill, followed.written)[0].confidence == skill.confidence
+                    and as_last_counted(self._store.own, skill, tracked.written)[0].confidence == skill.confidence
                 ):
                     yield Reageing(skill.name, skill.confidence, aged.confidence)
 
@@ -123,12 +123,12 @@ class Consolidator:
 
     def _reage(self, transaction: Transaction, name: str, actor: Actor) -> list[Reageing]:
         skills = SkillWriter(transaction)
-        skill, followed = skills.read(name), followed_named(transaction.db, name)
-        if skill is None or followed is None:
+        skill, tracked = skills.read(name), tracked_pattern(transaction.db, name)
+        if skill is None or tracked is None:
             return []
         outcomes = skills.outcome_sum(name)
         aged, score = scored_skill(
-            skill, followed.finding, followed.score, outcomes, transaction.now, self._learning_rules
+            skill, tracked.finding, tracked.score, outcomes, transaction.now, self._learning_rules
         )
         skills.save(aged, f"Re-aged: older runs weigh less ({aged.confidence - skill.confidence:+.3f}).", actor)
         save_score(transaction.db, name, score)

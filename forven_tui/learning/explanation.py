@@ -7,14 +7,14 @@ from forven_tui.core.text import counted
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.confidence import NO_EVIDENCE, Score, score_days, stated_adjustment
 from forven_tui.learning.findings import Finding
-from forven_tui.learning.records import Followed
+from forven_tui.learning.records import TrackedPattern
 from forven_tui.learning.wording import tally, why_contested
 from forven_tui.skills.rules import DECIMALS, Skill, WhyLine
 
 
 def explain(
     skill: Skill,
-    followed: Followed | None,
+    tracked: TrackedPattern | None,
     outcomes: float,
     outcome_count: int,
     now: datetime,
@@ -25,11 +25,11 @@ def explain(
     from_outcomes = [WhyLine(outcomes, f"Outcomes: {counted(outcome_count, 'change')} from strategies that cited it")]
     if not (outcome_count or outcomes):
         from_outcomes = []
-    if followed is None or followed.score is None:
+    if tracked is None or tracked.score is None:
         stated = round(skill.confidence - NO_EVIDENCE - outcomes, DECIMALS)
         return (WhyLine(NO_EVIDENCE, "Evidence: no run of this lab bears on it"), *from_outcomes, *_stated(stated))
 
-    score, finding = followed.score, followed.finding
+    score, finding = tracked.score, tracked.finding
     adjustment = stated_adjustment(score, skill.confidence, outcomes)
     evidence = f"Evidence: {tally(finding) if finding.runs else 'no counted run is left'}"
     lines = [WhyLine(score.evidence, evidence), *from_outcomes, *_stated(adjustment)]

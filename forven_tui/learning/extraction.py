@@ -24,14 +24,14 @@ TOO_GOOD = "a run of its strategy is too good to be true"
 class Extraction:
     #: In the order of their names, so that hypotheses are numbered alike in every lab.
     findings: tuple[Finding, ...]
-    #: Settings that are followed from earlier, but are no longer their family's best.
+    #: Settings that are tracked from earlier, but are no longer their family's best.
     outranked: frozenset[Pattern]
     #: Why each run that teaches nothing does not, by run id.
     unusable: dict[int, str]
 
 
-def extract(family: Family, rules: LearningSettings, followed: Collection[Pattern] = ()) -> Extraction:
-    """A `followed` pattern gets a finding even if no run is left to it."""
+def extract(family: Family, rules: LearningSettings, tracked: Collection[Pattern] = ()) -> Extraction:
+    """A `tracked` pattern gets a finding even if no run is left to it."""
     suspect = names_too_good([*family.trials, *family.namesakes])
     unusable: dict[int, str] = {}
     by_timeframe: dict[str | None, list[Trial]] = defaultdict(list)
@@ -52,14 +52,14 @@ def extract(family: Family, rules: LearningSettings, followed: Collection[Patter
     findings = [_finding(pattern, group, family, rules) for pattern, group in claims]
     best_settings: set[Pattern] = set()
     for timeframe, group in by_timeframe.items():
-        for finding, is_best in _settings(Pattern("params", family.name, timeframe), group, family, rules, followed):
+        for finding, is_best in _settings(Pattern("params", family.name, timeframe), group, family, rules, tracked):
             findings.append(finding)
             best_settings |= {finding.pattern} if is_best else set()
 
     judged = {finding.pattern for finding in findings}
-    findings += [Finding(pattern) for pattern in followed if pattern not in judged]
+    findings += [Finding(pattern) for pattern in tracked if pattern not in judged]
     findings.sort(key=lambda finding: (finding.pattern.name(finding.varying), finding.pattern.key))
-    outranked = {each for each in followed if each.type == "params"} - best_settings
+    outranked = {each for each in tracked if each.type == "params"} - best_settings
     return Extraction(tuple(findings), frozenset(outranked), unusable)
 
 
@@ -70,11 +70,11 @@ def _finding(pattern: Pattern, trials: Sequence[Trial], family: Family, rules: L
 
 
 def _settings(
-    claim: Pattern, trials: Sequence[Trial], family: Family, rules: LearningSettings, followed: Collection[Pattern]
+    claim: Pattern, trials: Sequence[Trial], family: Family, rules: LearningSettings, tracked: Collection[Pattern]
 ) -> Iterator[tuple[Finding, bool]]:
-    """The best and those that are followed, each with whether it is the best. A sweep's thousands are not kept."""
+    """The best and those that are tracked, each with whether it is the best. A sweep's thousands are not kept."""
     stated = [trial for trial in trials if trial.setting]
-    kept = {each.setting for each in followed if each._replace(setting="") == claim}
+    kept = {each.setting for each in tracked if each._replace(setting="") == claim}
     best = _best_setting(stated, family, rules)
     if not (wanted := kept | ({best} if best else set())):
         return

@@ -21,7 +21,7 @@ from forven_tui.learning.extraction import Extraction
 from forven_tui.learning.findings import Finding
 from forven_tui.learning.handwritten import with_backtests
 from forven_tui.learning.put_back import as_last_counted, is_put_back
-from forven_tui.learning.records import Followed, Written
+from forven_tui.learning.records import TrackedPattern, Written
 from forven_tui.learning.renaming import renamed
 from forven_tui.learning.report import Change, ChangeKind, LearningReport
 from forven_tui.learning.wording import tally
@@ -34,7 +34,7 @@ class Case(NamedTuple):
     """A family's runs, what they show, and what the lab made of them before."""
 
     family: Family
-    followed: list[Followed]
+    tracked: list[TrackedPattern]
     extraction: Extraction
 
 
@@ -53,7 +53,7 @@ class Judge:
         self._skills = SkillWriter(transaction)
         self._hypotheses = hypotheses
         self._trials = {trial.run_id: trial for trial in case.family.trials}
-        self._before = {each.name: each for each in case.followed}
+        self._before = {each.name: each for each in case.tracked}
         self._report = LearningReport()
         self._early: tuple[str, Actor] | None = None
         #: The findings that are skills or open hypotheses once all is done, by name.
@@ -63,9 +63,9 @@ class Judge:
     def judge(self, early: tuple[str, Actor] | None = None) -> LearningReport:
         """`early` is the id of a hypothesis that an operator promotes whatever its runs show."""
         self._early = early
-        store.clear_behind(self._db, self._case.family.name)
+        store.clear_stalled(self._db, self._case.family.name)
         for finding in self._case.extraction.findings:
-            for known in self._followers(finding):
+            for known in self._tracked_for(finding):
                 try:
                     self._settle(known, finding, early[1] if early and early[0] == known.hypothesis_id else None)
                 except (InvalidInputError, ConflictError) as error:
@@ -75,13 +75,13 @@ class Judge:
         family_store.mark_done(self._db, self._case.family.name, "judged")
         return self._report
 
-    def _followers(self, finding: Finding) -> list[Followed]:
+    def _tracked_for(self, finding: Finding) -> list[TrackedPattern]:
         """One, unless families have merged. Each skill then stays, and one hypothesis at most."""
         pattern, name = finding.pattern, finding.pattern.name(finding.varying)
-        found = [each for each in self._case.followed if each.finding.pattern == pattern]
+        found = [each for each in self._case.tracked if each.finding.pattern == pattern]
         if not found:
             is_taken = store.family_named(self._db, name) is not None
-            return [Followed(pattern.distinct_name(finding.varying) if is_taken else name, finding)]
+            return [TrackedPattern(pattern.distinct_name(finding.varying) if is_taken else name, finding)]
         first, *others = sorted(found, key=lambda each: (each.score is None, each.state == "withdrawn"))
         is_misnamed = first.score is None and first.name not in (name, pattern.distinct_name(finding.varying))
         if is_misnamed and finding.runs and not self._early and store.family_named(self._db, name) is None:
@@ -89,7 +89,7 @@ class Judge:
             self._before[first.name] = before
         return [first, *(each for each in others if each.score or not self._drop_twin(each))]
 
-    def _drop_twin(self, known: Followed) -> bool:
+    def _drop_twin(self, known: TrackedPattern) -> bool:
         hypothesis = self._hypotheses.get(known.hypothesis_id) if known.hypothesis_id else None
         if hypothesis and files.is_annotated(hypothesis, self._foreign_backtests(hypothesis, known), known.written):
             return False
@@ -98,7 +98,7 @@ class Judge:
         store.forget(self._db, known.name)
         return True
 
-    def _settle(self, known: Followed, finding: Finding, operator: Actor | None) -> None:
+    def _settle(self, known: TrackedPattern, finding: Finding, operator: Actor | None) -> None:
         skill = self._skills.read(known.name)
         hypothesis = self._open_hypothesis(known, finding)
         outranked = finding.pattern in self._case.extraction.outranked
@@ -118,7 +118,7 @@ class Judge:
         else:
             self._count_hypothesis(known, finding, hypothesis)
 
-    def _open_hypothesis(self, known: Followed, finding: Finding) -> Hypothesis | None:
+    def _open_hypothesis(self, known: TrackedPattern, finding: Finding) -> Hypothesis | None:
         """The one that learning opened, else one that a person wrote about the same pattern."""
         ours = self._hypotheses.get(known.hypothesis_id) if known.hypothesis_id else None
         if ours and ours.problem:
@@ -127,7 +127,7 @@ class Judge:
             return ours
         return self._hypotheses.for_pattern(known.name) if finding.supporting else None
 
-    def _may_open(self, known: Followed, finding: Finding) -> bool:
+    def _may_open(self, known: TrackedPattern, finding: Finding) -> bool:
         """What was put away returns only on a supporting run over dates that it never saw."""
         seen = 0 if known.state == "withdrawn" else known.seen_run_id
         new = {self._trials[run_id].period for run_id in finding.supporting if run_id > seen}
@@ -137,7 +137,7 @@ class Judge:
         covered, unseen = days_covered(old), 1 - self._rules.independent_overlap
         return any(each and days_covered([*old, each]) - covered >= unseen * each.days for each in new)
 
-    def _foreign_backtests(self, hypothesis: Hypothesis, known: Followed) -> tuple[str, ...]:
+    def _foreign_backtests(self, hypothesis: Hypothesis, known: TrackedPattern) -> tuple[str, ...]:
         """Those that a person or another program named: all but the runs that learning last wrote there."""
         last = self._before.get(known.name)
         if last and last.hypothesis_id == hypothesis.id:
@@ -150,25 +150,27 @@ class Judge:
         skill, written = as_last_counted(self._db, skill, written)
         return files.worded_skill(skill, finding, advice, written, self._rules)
 
-    def _update_skill(self, known: Followed, finding: Finding, skill: Skill, hypothesis: Hypothesis | None) -> None:
+    def _update_skill(
+        self, known: TrackedPattern, finding: Finding, skill: Skill, hypothesis: Hypothesis | None
+    ) -> None:
         is_scored = known.state == "skill" and known.score is not None and known.score.follows(self._rules)
         has_news = not is_scored or (finding, hypothesis) != (known.finding, None)
         # New rules alone are no reason to undo what a person has put back.
         has_same_runs = finding.sides.keys() == known.finding.sides.keys()
         only_new_rules = known.state == "skill" and not is_scored and hypothesis is None and has_same_runs
         if (only_new_rules or not has_news) and is_put_back(self._db, known.name):
-            self._follow(known)
+            self._track(known)
             return
         worded, written = self._worded(skill, finding, known.written)
         if not has_news and worded == skill:
-            self._follow(replace(known, written=written))
+            self._track(replace(known, written=written))
             return
         summary = f"{'Scored again' if known.state == 'skill' else 'Counted runs'}: {tally(finding)}."
         saved = self._save_skill(replace(known, finding=finding, written=written), worded, hypothesis, summary)
         self._note("updated", known, f"{tally(finding)}; confidence {skill.confidence:.2f} -> {saved.confidence:.2f}")
 
     def _promote(
-        self, known: Followed, finding: Finding, hypothesis: Hypothesis | None, operator: Actor | None
+        self, known: TrackedPattern, finding: Finding, hypothesis: Hypothesis | None, operator: Actor | None
     ) -> None:
         author = operator or Actor.LEARNING
         # What comes back keeps its past: a person's text, a stated adjustment, its outcomes.
@@ -192,7 +194,12 @@ class Judge:
         self._note("promoted", known, saved.description + " Contested." * saved.contested)
 
     def _save_skill(
-        self, known: Followed, skill: Skill, hypothesis: Hypothesis | None, summary: str, author: Actor = Actor.LEARNING
+        self,
+        known: TrackedPattern,
+        skill: Skill,
+        hypothesis: Hypothesis | None,
+        summary: str,
+        author: Actor = Actor.LEARNING,
     ) -> Skill:
         finding, evidence = known.finding, self._skills.evidence(known.name)
         trials = [self._trials[run_id] for run_id in sorted(finding.sides)]
@@ -208,10 +215,10 @@ class Judge:
         saved = self._skills.save(skill, summary, author, evidence=evidence)
         if hypothesis:
             self._hypotheses.remove(hypothesis.id)
-        self._follow(replace(known, state="skill", hypothesis_id=None, score=score))
+        self._track(replace(known, state="skill", hypothesis_id=None, score=score))
         return saved
 
-    def _count_hypothesis(self, known: Followed, finding: Finding, before: Hypothesis | None) -> None:
+    def _count_hypothesis(self, known: TrackedPattern, finding: Finding, before: Hypothesis | None) -> None:
         start = before or Hypothesis(self._hypotheses.new_id(), known.name, created_at=self._now)
         foreign = self._foreign_backtests(before, known) if before else ()
         hypothesis, written = files.counted_hypothesis(start, foreign, finding, known.written, self._rules)
@@ -220,32 +227,32 @@ class Judge:
             self._hypotheses.write(hypothesis)
         if before is None or (before.count, before.strength) != (hypothesis.count, hypothesis.strength):
             self._note("recounted" if before else "opened", known, hypothesis.needs)
-        self._follow(replace(known, finding=finding, state="hypothesis", hypothesis_id=hypothesis.id, written=written))
+        self._track(replace(known, finding=finding, state="hypothesis", hypothesis_id=hypothesis.id, written=written))
 
-    def _withdraw(self, known: Followed, finding: Finding, hypothesis: Hypothesis) -> None:
+    def _withdraw(self, known: TrackedPattern, finding: Finding, hypothesis: Hypothesis) -> None:
         self._hypotheses.remove(hypothesis.id)
-        store.save_followed(self._db, replace(known, finding=finding, state="withdrawn", hypothesis_id=None))
+        store.save_tracked(self._db, replace(known, finding=finding, state="withdrawn", hypothesis_id=None))
         self._note("withdrawn", known, "another setting leads" if finding.supporting else "no run supports it any more")
 
-    def _leave_put_away(self, known: Followed) -> None:
+    def _leave_put_away(self, known: TrackedPattern) -> None:
         """An archived skill keeps its runs, as they stood. A hypothesis that is gone has none."""
         if known.state == "skill":
-            store.mark_behind(self._store, known)
+            store.mark_stalled(self._store, known)
         elif known.state == "hypothesis":
             store.link_runs(self._db, known.name, {})
 
-    def _hold(self, known: Followed, finding: Finding, cause: str) -> None:
+    def _hold(self, known: TrackedPattern, finding: Finding, cause: str) -> None:
         """A file that cannot be read is never written over. It catches up once it is mended."""
-        store.save_followed(self._db, known)
-        store.mark_behind(self._store, known)
+        store.save_tracked(self._db, known)
+        store.mark_stalled(self._store, known)
         (self._as_hypotheses if known.state == "hypothesis" else self._as_skills)[known.name] = finding
         self._note("held", known, cause)
 
-    def _follow(self, followed: Followed) -> None:
-        followed = replace(followed, seen_run_id=max(self._trials, default=0))
-        if followed != self._before.get(followed.name):
-            store.save_followed(self._db, followed)
-        (self._as_skills if followed.state == "skill" else self._as_hypotheses)[followed.name] = followed.finding
+    def _track(self, tracked: TrackedPattern) -> None:
+        tracked = replace(tracked, seen_run_id=max(self._trials, default=0))
+        if tracked != self._before.get(tracked.name):
+            store.save_tracked(self._db, tracked)
+        (self._as_skills if tracked.state == "skill" else self._as_hypotheses)[tracked.name] = tracked.finding
 
     def _archive_outranked_settings(self) -> None:
         """Only when another setting has just earned its place, so that restoring one sticks."""
@@ -257,7 +264,7 @@ class Judge:
                 if finding.pattern != winner.pattern == finding.pattern._replace(setting=winner.pattern.setting):
                     why = f"{name} is now the best-supported setting"
                     self._skills.archive(other, why, Actor.LEARNING)
-                    store.mark_behind(self._store, Followed(other, finding))
+                    store.mark_stalled(self._store, TrackedPattern(other, finding))
                     del self._as_skills[other]
                     self._report.changes.append(Change("replaced", other, why))
 
@@ -272,5 +279,5 @@ class Judge:
             if self._trials[run_id].period is None and run_id not in extraction.unusable:
                 self._report.undated += self._rules.count_by == "period"
 
-    def _note(self, kind: ChangeKind, known: Followed, detail: str) -> None:
+    def _note(self, kind: ChangeKind, known: TrackedPattern, detail: str) -> None:
         self._report.changes.append(Change(kind, known.name, detail))

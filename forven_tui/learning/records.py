@@ -21,7 +21,7 @@ class Written:
 
 
 @dataclass(frozen=True, slots=True)
-class Followed:
+class TrackedPattern:
     name: str
     finding: Finding
     #: What learning last made of it. Its file may have been dismissed, pruned or archived since.

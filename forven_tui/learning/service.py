@@ -72,15 +72,15 @@ class Learning:
 
     def finding(self, name: str) -> Finding | None:
         """What is behind a skill, or a hypothesis's pattern; None if no run bears on it."""
-        followed = store.followed_named(self._db, name)
-        return followed.finding if followed and followed.state != "withdrawn" else None
+        tracked = store.tracked_pattern(self._db, name)
+        return tracked.finding if tracked and tracked.state != "withdrawn" else None
 
     def explain(self, skill: Skill) -> tuple[WhyLine, ...]:
         with self._db.snapshot():
-            followed = store.followed_named(self._db, skill.name)
+            tracked = store.tracked_pattern(self._db, skill.name)
             outcomes, count = outcome_totals(self._db, skill.name)
-            counted = as_last_counted(self._db, skill, followed.written)[0] if followed else skill
-        lines = explain(counted, followed, outcomes, count, self._store.clock(), self._rules, self._has_drifted)
+            counted = as_last_counted(self._db, skill, tracked.written)[0] if tracked else skill
+        lines = explain(counted, tracked, outcomes, count, self._store.clock(), self._rules, self._has_drifted)
         if lag := round(skill.confidence - counted.confidence, DECIMALS):
             return (*lines, WhyLine(lag, "Put back: an earlier version's score, until its runs are next counted"))
         return lines
@@ -99,12 +99,12 @@ class Learning:
                 raise ConflictError(f"{seen.id} cannot be read: {hypothesis.problem}. Mend its file, or dismiss it.")
             self._prepare(transaction)
             name = hypothesis.skill_name
-            followed = store.followed_named(self._db, name)
-            if followed is None or followed.hypothesis_id != hypothesis.id:
+            tracked = store.tracked_pattern(self._db, name)
+            if tracked is None or tracked.hypothesis_id != hypothesis.id:
                 promote_handwritten(transaction, hypothesis, actor)
                 self.revisit(name)
                 return name
-            report = self._judge_now(transaction, followed.finding.pattern.family, (hypothesis.id, actor))
+            report = self._judge_now(transaction, tracked.finding.pattern.family, (hypothesis.id, actor))
             for change in report.changes:
                 if (change.kind, change.name) == ("held", name):
                     raise ConflictError(f"{seen.id} was not promoted. {change.detail}")
@@ -121,15 +121,15 @@ class Learning:
         family_store.mark_waiting(self._db, store.families_to_catch_up(self._store))
 
     def _case(self, family: Family) -> Case:
-        followed = store.followed_in(self._db, family.name)
-        return Case(family, followed, extract(family, self._rules, {each.finding.pattern for each in followed}))
+        tracked = store.tracked_in_family(self._db, family.name)
+        return Case(family, tracked, extract(family, self._rules, {each.finding.pattern for each in tracked}))
 
     def _current(self, case: Case) -> Case:
         """The case itself, unless another writer has changed its family since it was read."""
         name = case.family.name
-        if (case.family.changes, case.followed) == (
+        if (case.family.changes, case.tracked) == (
             family_store.changes_of(self._db, name),
-            store.followed_in(self._db, name),
+            store.tracked_in_family(self._db, name),
         ):
             return case
         return self._case(read_family(self._db, name))

@@ -20,7 +20,7 @@ from forven_tui.learning.decisions import RunDecision, Verdict
 from forven_tui.learning.findings import Batch, Finding, Part, Side
 from forven_tui.learning.models import PatternRow
 from forven_tui.learning.patterns import pattern_from_key
-from forven_tui.learning.records import Followed, Written
+from forven_tui.learning.records import TrackedPattern, Written
 from forven_tui.runs.models import PatternRun, RunDecisionRow
 from forven_tui.runs.store import patterns_of
 from forven_tui.skills.folders import HYPOTHESES, sight, sight_skill
@@ -33,25 +33,25 @@ _LINKED_RUNS = PreparedQuery(
 )
 
 
-def followed_named(database: Database, name: str) -> Followed | None:
+def tracked_pattern(database: Database, name: str) -> TrackedPattern | None:
     row = PatternRow.select().where(PatternRow.name == name).get_or_none(database)
-    return _followed(row) if row else None
+    return _tracked(row) if row else None
 
 
-def followed_in(database: Database, family: str) -> list[Followed]:
+def tracked_in_family(database: Database, family: str) -> list[TrackedPattern]:
     return _where(database, PatternRow.family == family)
 
 
-def followed_skills(database: Database) -> list[Followed]:
+def tracked_skills(database: Database) -> list[TrackedPattern]:
     return _where(database, PatternRow.state == "skill")
 
 
-def displaced(database: Database) -> list[Followed]:
+def displaced_patterns(database: Database) -> list[TrackedPattern]:
     return _where(database, PatternRow.displaced)
 
 
-def _where(database: Database, condition: Node) -> list[Followed]:
-    return [_followed(row) for row in PatternRow.select().where(condition).order_by(PatternRow.name).execute(database)]
+def _where(database: Database, condition: Node) -> list[TrackedPattern]:
+    return [_tracked(row) for row in PatternRow.select().where(condition).order_by(PatternRow.name).execute(database)]
 
 
 def family_named(database: Database, name: str) -> str | None:
@@ -67,20 +67,20 @@ def usual_family(database: Database, run_ids: Iterable[int]) -> str | None:
     return family
 
 
-def save_followed(database: Database, followed: Followed) -> None:
-    finding = followed.finding
+def save_tracked(database: Database, tracked: TrackedPattern) -> None:
+    finding = tracked.finding
     PatternRow.insert(
-        name=followed.name,
+        name=tracked.name,
         claim=finding.pattern.key,
         family=finding.pattern.family,
-        state=followed.state,
-        hypothesis_id=followed.hypothesis_id,
-        seen_run_id=followed.seen_run_id,
-        score=asdict(followed.score) if followed.score else None,
-        written=asdict(followed.written),
+        state=tracked.state,
+        hypothesis_id=tracked.hypothesis_id,
+        seen_run_id=tracked.seen_run_id,
+        score=asdict(tracked.score) if tracked.score else None,
+        written=asdict(tracked.written),
         finding={field.name: getattr(finding, field.name) for field in fields(finding) if field.name != "pattern"},
     ).on_conflict_replace().execute(database)
-    link_runs(database, followed.name, {} if followed.state == "withdrawn" else finding.sides)
+    link_runs(database, tracked.name, {} if tracked.state == "withdrawn" else finding.sides)
 
 
 def forget(database: Database, name: str) -> None:
@@ -102,13 +102,13 @@ def link_runs(database: Database, name: str, sides: Mapping[int, Side]) -> None:
         database.execute_many(link.on_conflict_replace(), changed)
 
 
-def mark_behind(store: Store, followed: Followed) -> None:
+def mark_stalled(store: Store, tracked: TrackedPattern) -> None:
     """It misses evidence while its file is archived or unreadable, and catches up when that changes."""
-    stamp = _stamp(store, followed.name, followed.hypothesis_id)
-    PatternRow.update(stalled_files=stamp).where(PatternRow.name == followed.name).execute(store.own)
+    stamp = _stamp(store, tracked.name, tracked.hypothesis_id)
+    PatternRow.update(stalled_files=stamp).where(PatternRow.name == tracked.name).execute(store.own)
 
 
-def clear_behind(database: Database, family: str) -> None:
+def clear_stalled(database: Database, family: str) -> None:
     PatternRow.update(stalled_files=None).where(PatternRow.family == family, _IS_STALLED).execute(database)
 
 
@@ -145,10 +145,10 @@ def _stamp(store: Store, name: str, hypothesis_id: str | None) -> str:
     return " ".join(each.signature for each in found if each)
 
 
-def _followed(row: PatternRow) -> Followed:
+def _tracked(row: PatternRow) -> TrackedPattern:
     score = Score(**row.score) if row.score else None
     return to_record(
-        Followed, row, finding=_finding(row.claim, row.finding), score=score, written=Written(**row.written)
+        TrackedPattern, row, finding=_finding(row.claim, row.finding), score=score, written=Written(**row.written)
     )
 
 

@@ -57,10 +57,10 @@ def test_a_setting_needs_others_to_differ_from():
     assert [*supported(exits)] == ["indicator-rsi-1d"]
 
 
-def test_a_followed_setting_is_outranked_by_a_stronger_one():
-    followed = [Pattern("params", "rsi", "1d", setting="k=2, n=a")]
-    assert not extract(family(sweep(a=[2, 2], b=[1, 1])), RULES, followed).outranked
-    assert extract(family(sweep(a=[1, 1], b=[2, 2])), RULES, followed).outranked == {*followed}
+def test_a_tracked_setting_is_outranked_by_a_stronger_one():
+    tracked = [Pattern("params", "rsi", "1d", setting="k=2, n=a")]
+    assert not extract(family(sweep(a=[2, 2], b=[1, 1])), RULES, tracked).outranked
+    assert extract(family(sweep(a=[1, 1], b=[2, 2])), RULES, tracked).outranked == {*tracked}
 
 
 @pytest.mark.parametrize(
