@@ -3,8 +3,11 @@
 import contextlib
 
 import pytest
+from textual.screen import Screen
 
-from tests.ui.harness import Harness
+from forven_tui.ui.app import LabChanged
+from forven_tui.ui.dashboard import Dashboard
+from tests.ui.harness import PATIENCE_SECONDS, Harness, come_to_rest, key_events, make_app, screen_strips, screen_words
 from tests.ui.pipeline_scene import scene  # noqa: F401
 
 
@@ -14,25 +17,66 @@ def size(request):
 
 
 @pytest.fixture
-def open_app(snapshot, tmp_path, monkeypatch):
-    """Runs any screen of the app until the test ends."""
+def surroundings(tmp_path, monkeypatch):
     # With this as the user's folder, a lab's path is the same on every machine: ~/home.
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("COLORTERM", "truecolor")
     monkeypatch.setattr("forven_tui.pipeline.evidence_gathering._KEPT_SECONDS", 0)
+
+
+@pytest.fixture
+def open_app(snapshot, tmp_path, surroundings):
+    """Runs any screen of the app until the test ends."""
     with contextlib.ExitStack() as stack:
         yield lambda screen, **options: stack.enter_context(Harness(screen, snapshot, tmp_path, **options))
 
 
 @pytest.fixture
-def dashboard(open_app, monkeypatch):
-    """`ui = dashboard(lab, "approvals", size=(80, 24))`. With `live=True` the real watcher runs."""
-    from forven_tui.ui.dashboard import Dashboard
-
-    def open_dashboard(lab, pane_name="skills", *, live=False, **options):
+def dashboard_of(monkeypatch):
+    def screen(lab, pane_name="skills", *, live=False):
         if not live:
             lab.skills.refresh()
             monkeypatch.setattr(type(lab.live), "watching", "live")
-        return open_app(Dashboard(lab, first=pane_name, watch=live), **options)
+        return Dashboard(lab, first=pane_name, watch=live)
+
+    return screen
+
+
+@pytest.fixture
+def dashboard(open_app, dashboard_of):
+    """`ui = dashboard(lab, "approvals", size=(80, 24))`. With `live=True` the real watcher runs."""
+
+    def open_dashboard(lab, pane_name="skills", *, live=False, **options):
+        return open_app(dashboard_of(lab, pane_name, live=live), **options)
 
     return open_dashboard
+
+
+@pytest.fixture
+def picture(snap_compare, dashboard_of, surroundings):
+    """Takes a lab's dashboard, or a screen, through steps: keys, `Typed` text or a change to the lab.
+
+    It checks that each of `shows` is on screen, then compares the picture. snapshot_report.html shows a difference.
+    """
+
+    def compare(subject, *steps, shows, size=(80, 24), pane="skills", **options):
+        app = make_app(subject if isinstance(subject, Screen) else dashboard_of(subject, pane), **options)
+
+        async def take_steps(pilot):
+            await come_to_rest(pilot)
+            for step in steps:
+                if callable(step):
+                    step()
+                for event in [LabChanged()] if callable(step) else key_events(step):
+                    app.post_message(event)
+                await come_to_rest(pilot)
+            words = screen_words(app, screen_strips(app))
+            assert [text for text in shows if text not in words] == [], words
+            assert app.faults == []
+
+        try:
+            assert snap_compare(app, terminal_size=size, run_before=take_steps)
+        finally:
+            app.threads.close(PATIENCE_SECONDS)
+
+    return compare

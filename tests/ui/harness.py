@@ -33,6 +33,10 @@ class TextSnapshot(SingleFileSnapshotExtension):
     _write_mode = WriteMode.TEXT
 
 
+class Typed(str):
+    """Text to type, where a plain string would name keys."""
+
+
 class Harness:
     def __init__(self, screen, snapshot=None, private_folder=None, *, size=(80, 24), **options):
         self._runner, self._context = asyncio.Runner(), contextvars.copy_context()
@@ -65,10 +69,10 @@ class Harness:
 
     def send(self, *keys):
         """Without waiting for anything."""
-        return self._send([_key(key) for key in " ".join(keys).split()], settle=False)
+        return self._send(key_events(" ".join(keys)), settle=False)
 
     def type(self, text):
-        return self._send([_key({" ": "space", "\n": "enter"}.get(character, character)) for character in text])
+        return self._send(key_events(Typed(text)))
 
     def paste(self, text):
         return self._send([events.Paste(text)])
@@ -224,6 +228,11 @@ async def come_to_rest(pilot):
         else:
             await pilot.pause(0)
             drawn = True
+
+
+def key_events(keys):
+    names = keys if isinstance(keys, Typed) else keys.split()
+    return [_key({" ": "space", "\n": "enter"}.get(name, name)) for name in names]
 
 
 def screen_strips(app):

@@ -10,6 +10,12 @@ LIVE, FOR_LIVE, LOSING, FOR_PAPER, HELD, DEAD, NEW = (f"S{number:05}" for number
 
 @pytest.fixture
 def scene(home, clock):
+    bench = build_scene(home, clock)
+    yield bench
+    bench.lab.close()
+
+
+def build_scene(home, clock):
     bench = Bench(home, clock)
     bench.trade(bench.live(), (40, -20, 60), "live")
     bench.ready_for_live()
@@ -26,5 +32,4 @@ def scene(home, clock):
     )
     lab.effectiveness.refresh()
     clock.advance(hours=5)
-    yield bench
-    lab.close()
+    return bench

@@ -163,15 +163,15 @@ class Walk:
     def _decisions(self):
         """What only a confirmation may change, read from the files and tables themselves."""
         source, skills = self.lab.store.source, self.lab.home / "quant-skills"
-        stages = dict(source.rows("SELECT id, stage FROM strategies"))
+        stages = dict(source.execute_sql("SELECT id, stage FROM strategies").fetchall())
         verdicts = "('approved', 'denied', 'revised', 'completed')"
         return {
-            "approvals": source.rows(f"SELECT id, status FROM approvals WHERE status IN {verdicts}"),
+            "approvals": source.execute_sql(f"SELECT id, status FROM approvals WHERE status IN {verdicts}").fetchall(),
             "stages": stages,
             "trading": {strategy for strategy, stage in stages.items() if stage == "live_graduated"},
-            "memory": source.rows("SELECT body FROM brain_memory"),
+            "memory": source.execute_sql("SELECT body FROM brain_memory").fetchall(),
             "kill switch": self.lab.risk.state().kill_switch_active,
-            "excluded runs": self.lab.store.own.rows("SELECT id FROM runs WHERE excluded"),
+            "excluded runs": self.lab.store.own.execute_sql("SELECT id FROM runs WHERE excluded").fetchall(),
             "archive": {path.name for path in skills.glob("_archived/*")},
             "hypotheses": {path.name for path in skills.glob("_hypotheses/*.json")},
             "skills": {path.parent.name: path.read_bytes() for path in skills.glob("[!_]*/SKILL.md")},

@@ -13,6 +13,7 @@ from tests.forven.fixtures import fingerprint
 from tests.forven.small_home import DETHRONE, ROUTINE, SKILL_UPDATE, TASK, TO_LIVE, TO_PAPER, UNFAMILIAR
 from tests.pipeline.bench import SKILL
 from tests.terminal import PROGRAM, Terminal
+from tests.ui.harness import Typed
 from tests.ui.pipeline_scene import FOR_LIVE, FOR_PAPER, LOSING
 
 TYPES = {
@@ -96,8 +97,8 @@ def test_our_own_promotion_shows_gates_record_and_cited_skills(own_ui, size):
         assert evidence in ui.words
 
 
-def test_evidence_in_colour(own_ui):
-    own_ui(LOSING, size=(120, 36)).snapshot()
+def test_evidence_in_colour(picture, scene):
+    picture(scene.lab, "5 /", Typed(f"{LOSING}\n"), shows=[LOSING, "[Evidence]"], size=(120, 36))
 
 
 def test_going_live_takes_the_phrase_and_a_ceiling(own_ui, scene, size):

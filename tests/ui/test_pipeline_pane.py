@@ -39,8 +39,8 @@ def test_every_view_of_a_working_lab(pipeline, size):
         ui.snapshot(view).press("t")
 
 
-def test_a_strategy_in_colour(pipeline):
-    pipeline(LOSING, size=(160, 48)).snapshot()
+def test_a_strategy_in_colour(picture, scene):
+    picture(scene.lab, "7 j", shows=[f"{LOSING} ", "[Gates]", "Prompt cache"], size=(160, 48))
 
 
 @pytest.mark.parametrize(

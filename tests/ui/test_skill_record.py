@@ -5,6 +5,7 @@ from forven_tui.ui.panes.skill_record import record_section
 from tests.builders import write_skill
 from tests.effectiveness.histories import RULES, record, won
 from tests.trades.files import trade
+from tests.ui.harness import Typed
 
 CONFIDENCES = {"helpful": 0.9, "lucky": 0.8, "lone": 0.7, "nearly": 0.6, "poor": 0.5, "unused": 0.4}
 
@@ -61,10 +62,8 @@ def test_each_domain_is_drawn_against_the_line_and_the_labs_rate(dashboard, trad
     ui.snapshot("zoomed")
 
 
-def test_in_colour(dashboard, traded):
-    ui = open_record(dashboard(traded), "poor")
-    assert "failing, hurts" in ui.words
-    ui.snapshot()
+def test_in_colour(picture, traded):
+    picture(traded, "/", Typed("poor\nh"), shows=["failing, hurts"])
 
 
 def test_a_disagreement_is_explained(dashboard, traded, size):

@@ -201,6 +201,9 @@ class LessonsPane(ListPane):
         unchanged = action == "undo_change" and self.selected and self.selected.revision == 1
         return super().why_not(action) or ("This lesson has never been changed." if unchanged else None)
 
+    def hint(self, binding: Binding) -> str:
+        return "" if binding.action == "zoom" else super().hint(binding)  # At 80 columns it would push out the search.
+
     def reload(self) -> None:
         if isinstance(self.rows.view, DeletedView):  # There the same key restores the selected lesson.
             self.app.undo = None

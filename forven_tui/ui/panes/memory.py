@@ -75,10 +75,8 @@ class MemoryPane(Pane):
         yield from (self.note, self._clash, self.history)
 
     def offers(self, action: str) -> bool:
-        if self.history.filter_field is not None:
+        if self.history.filter_field is not None or self.note.is_typing:
             return False
-        if self.note.is_typing:
-            return action == "save"
         return action in ("save", "edit", "edit_outside") or self.on_history == (action == "to_note")
 
     def why_not(self, action: str) -> str | None:
@@ -93,7 +91,7 @@ class MemoryPane(Pane):
         return unavailable and f"{unavailable} Your draft is kept."
 
     def hint(self, binding: Binding) -> str:
-        idle = binding.action in ("save", "discard") and self.editing.draft is None and not self.note.is_typing
+        idle = binding.action in ("save", "discard") and self.editing.draft is None
         return "" if idle or (self.on_history and binding.action != "to_note") else super().hint(binding)
 
     def help(self) -> Sequence[Block]:
@@ -142,6 +140,12 @@ class MemoryPane(Pane):
 
     def on_note_panel_typed(self) -> None:
         self._hold(self.editing.draft)
+
+    def on_note_editor_save_wanted(self) -> None:
+        if why_not := self.why_not("save"):
+            self.notify(why_not, severity="warning")
+        else:
+            self.action_save()
 
     def action_to_note(self) -> None:
         self.on_history = self.history.panels.zoomed = self.history.panels.on_detail = False

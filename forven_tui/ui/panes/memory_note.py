@@ -61,15 +61,24 @@ class Editing:
 
 
 class NoteEditor(TextField):
-    HELP = "ctrl+z undo  ctrl+y redo"
-
-    BINDINGS = [Binding("tab,shift+tab,escape", "finish", "stop typing")]
+    BINDINGS = [
+        Binding("tab,shift+tab,escape", "finish", "stop typing"),
+        Binding("ctrl+s", "save", "save"),  # Whatever the key map says, as it may name only a letter.
+        Binding("ctrl+z", "undo", "undo"),
+        Binding("ctrl+y", "redo", "redo"),
+    ]
 
     class Finished(Message):
         """The operator has stopped typing."""
 
+    class SaveWanted(Message):
+        pass
+
     def action_finish(self) -> None:
         self.post_message(self.Finished())
+
+    def action_save(self) -> None:
+        self.post_message(self.SaveWanted())
 
 
 class NotePanel(Frame):
