@@ -22,7 +22,6 @@ from typing import NamedTuple
 
 from benchmarks.evidence import FIRST_DAY, MANY_SETTINGS, NOW, RULES, VOLATILITY, YEAR, crossovers
 from benchmarks.report import Report
-from forven_tui.core.curves import deepest_fall
 from forven_tui.core.periods import Period
 from forven_tui.core.stages import Stage
 from forven_tui.evidence.forward import ForwardDay, Trading
@@ -36,7 +35,7 @@ from forven_tui.gates.trading import live_gates
 from forven_tui.pipeline.policy import AskToPromote, Case, plan_for
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.review.edge import EdgeJudge
-from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, ratios_of, smoothing_of
+from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, deepest_fall, ratios_of, smoothing_of
 from forven_tui.runs.wording import setting_text
 from forven_tui.strategies.gate_results import blocking
 from forven_tui.strategies.paper import paper_record

@@ -17,9 +17,9 @@ from forven_tui.approvals.rules import (
     PastRequest,
     approval_from,
 )
-from forven_tui.core.conditions import Field, Node, contains, equals
-from forven_tui.core.filters import Kind
-from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.listing import Kind
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
+from forven_tui.core.queries import Node, contains, equals
 from forven_tui.core.stages import STAGE_SPELLINGS, Stage
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from forven_tui.core.errors import UnavailableError
-from forven_tui.core.extras import install_advice
+from forven_tui.core.errors import UnavailableError, install_advice
 
 
 @contextmanager

@@ -10,8 +10,7 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.core.filters import parse_filter
-from forven_tui.core.listing import Query
+from forven_tui.core.listing import Query, parse_filter
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.text import counted
 from forven_tui.trades.rules import Trade, TradeChange, TradeKind, TradeLabels

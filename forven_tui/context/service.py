@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from forven_tui.context.rules import AgentContext, Prior
 from forven_tui.context.settings import ContextSettings
-from forven_tui.core.partial_reads import unless_unreadable
+from forven_tui.core.errors import unless_unreadable
 from forven_tui.diversity.service import Diversity
 from forven_tui.effectiveness.service import Effectiveness
 from forven_tui.lessons.service import Lessons

@@ -232,9 +232,6 @@ class Database(SqliteDatabase):
         except _FAILURES as error:
             raise self._explain(error) from error
 
-    def rows(self, sql: str) -> list[Any]:
-        return self.execute_sql(sql).fetchall()
-
     def _open(self, options: str) -> None:
         with self._opening:
             self.database = f"{self.path.absolute().as_uri()}?{options}"

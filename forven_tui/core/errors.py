@@ -1,5 +1,10 @@
 """Errors that a user can cause or cure. Each message says what happened and what to do."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
 
 class LabError(Exception):
     """Shown to the user as it is, with no traceback."""
@@ -35,3 +40,16 @@ class BusyError(StoreError):
 
 class NoLabError(LabError):
     """There is no lab at the home."""
+
+
+def unless_unreadable(read: Callable[[], T], tell: Callable[[str], object] = lambda _: None) -> T | None:
+    """None if the store fails, and `tell` is given the cause. Skills are files, and outlast a broken database."""
+    try:
+        return read()
+    except StoreError as error:
+        tell(str(error))
+        return None
+
+
+def install_advice(extra: str) -> str:
+    return f'in the forven-tui checkout, run pip install ".[{extra}]" or, with pipx, pipx install --force ".[{extra}]"'

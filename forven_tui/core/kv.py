@@ -20,9 +20,5 @@ def write_value(transaction: Transaction, key: str, value: object) -> None:
     KeyValue.insert(key=key, value=value, updated_at=transaction.now).on_conflict_replace().execute(transaction.db)
 
 
-def remove_value(transaction: Transaction, key: str) -> None:
-    KeyValue.delete().where(KeyValue.key == key).execute(transaction.db)
-
-
 def read_object(database: Database, key: str) -> dict[str, Any]:
     return as_object(read_value(database, key))

@@ -1,20 +1,40 @@
-"""Any query as a list that is filtered, sorted and paged by keyset."""
+"""Makes a `Listing` of any select: filter terms become conditions, and pages are read by keyset."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Generic, NamedTuple
 
 from peewee import SQL, Expression, NodeList, fn
 
-from forven_tui.core.conditions import Field, Node, all_of, any_of, bound, condition, contains
 from forven_tui.core.database import Database
 from forven_tui.core.errors import InvalidInputError
-from forven_tui.core.filters import Vocabulary, parse_filter
-from forven_tui.core.listing import Entry, Key, Page, Place, Query, Row
-from forven_tui.core.times import Clock
+from forven_tui.core.listing import (
+    FLAG_FIELD,
+    Entry,
+    Key,
+    Kind,
+    Page,
+    Place,
+    Query,
+    Row,
+    Term,
+    Vocabulary,
+    parse_filter,
+)
+from forven_tui.core.queries import UNIX_EPOCH_AS_JULIAN_DAY, Node, all_of, any_of, bound, contains, equals
+from forven_tui.core.times import SECONDS_PER_DAY, Clock
 
 _EVERYTHING = Query()
 _BATCH = 2000
+
+
+class Field(NamedTuple):
+    """A filter field: a column to compare, or a function from a (case-folded) value to a condition."""
+
+    kind: Kind
+    column: Node = None
+    match: Callable[[str], Node] | None = None
 
 
 class Order(NamedTuple):
@@ -143,3 +163,30 @@ def _beyond(steps: Sequence[Order], place: Place, inclusive: bool) -> Node:
     either = Expression(left, past, value) | _beyond(steps[1:], place[1:], inclusive)
     # The plus sign keeps SQLite from seeking each side of the OR, for which it would hold every row's id in memory.
     return Expression(left, past + "=", value) & NodeList((SQL("+"), either))
+
+
+def condition(
+    term: Term, fields: Mapping[str, Field], flags: Mapping[str, Node], search: Callable[[str], Node], now: datetime
+) -> Node:
+    if term.field is None:
+        matches = [search(str(value)) for value in term.values]
+    elif term.field == FLAG_FIELD and FLAG_FIELD not in fields:
+        matches = [flag() if callable(flag := flags[str(value)]) else flag for value in term.values]
+    else:
+        matches = [_compare(fields[term.field], term.operator, value, now) for value in term.values]
+    either = any_of([NodeList((match,), parens=True) for match in matches])
+    # An unknown value meets no term, so it meets every negated one.
+    return fn.coalesce(either, 0) == 0 if term.negated else either
+
+
+def _compare(field: Field, sign: str, value: str | float, now: datetime) -> Node:
+    if isinstance(value, str):
+        if field.match:
+            return field.match(value)
+        return (contains if field.kind is Kind.TEXT and sign == ":" else equals)(field.column, value)
+    if field.kind is Kind.NUMBER:
+        return Expression(field.column, "=" if sign == ":" else sign, bound(value))
+    # julianday() reads every spelling that Forven stores, which do not compare as text.
+    today = now.timestamp() / SECONDS_PER_DAY + UNIX_EPOCH_AS_JULIAN_DAY
+    age = Expression(bound(today), "-", fn.julianday(field.column))
+    return Expression(age, "<=" if sign in (":", "=") else sign, bound(value / SECONDS_PER_DAY))

@@ -1,18 +1,24 @@
-"""A lab's two databases and its one way to write."""
+"""A lab's two databases, and the write transaction: a fair lock between processes, SQLite's, and the file journal."""
 
+import fcntl
+import os
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from forven_tui.core import journal
 from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import StoreError
-from forven_tui.core.fair_lock import next_in_line
 from forven_tui.core.journal import FileChanges
 from forven_tui.core.places import SKILLS_FOLDER
 from forven_tui.core.times import Clock, utc_now
+
+_POLL_SECONDS = 0.002
+#: The holder may have been suspended, so nobody waits on it for long.
+_LONGEST_WAIT_SECONDS = 5
 
 
 class Transaction:
@@ -99,7 +105,7 @@ class Store:
             # Past its patience a thread goes on without its turn, and SQLite reports the database as busy.
             if has_turn := self._turn.acquire(timeout=patience):
                 held.callback(self._turn.release)
-            with next_in_line(own.path.parent, patience if has_turn else 0) as patience_left:
+            with _next_in_line(own.path.parent, patience if has_turn else 0) as patience_left:
                 # The pragma is this thread's alone, unlike `own.timeout`.
                 own.pragma("busy_timeout", int(patience_left * 1000))
                 try:
@@ -125,3 +131,28 @@ def _reopen(home: Path, own: Path, forven: Path | None, refusal: str | None) -> 
     store = Store(home, Database(own), Database(forven, read_only=True) if forven else None, utc_now)
     store.refusal = refusal
     return store
+
+
+@contextmanager
+def _next_in_line(folder: Path, patience: float) -> Iterator[float]:
+    """Holds an `flock` on the folder while SQLite's lock is taken, and gives the patience that is left.
+
+    SQLite's waiters sleep and try again, so a process that writes without pause would take the lock back before
+    any of them wakes. This is only for fairness, so a folder that cannot be locked is no error.
+    """
+    began = time.monotonic()
+    with ExitStack() as stack:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            while not _took(descriptor) and time.monotonic() - began < min(patience, _LONGEST_WAIT_SECONDS):
+                time.sleep(_POLL_SECONDS)
+        yield max(0.0, patience - (time.monotonic() - began))
+
+
+def _took(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -9,10 +9,10 @@ from peewee import SQL, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalStatus
-from forven_tui.core.conditions import Field, Node, among, contains, deferred_column, equals
-from forven_tui.core.filters import Kind
+from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
-from forven_tui.core.paging import Order, SqlListing
+from forven_tui.core.paging import Field, Order, SqlListing
+from forven_tui.core.queries import Node, among, contains, deferred_column, equals
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.values import as_object, as_text, dump_json, load_json, load_object
 from forven_tui.decisions.models import DecisionRow

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from peewee import SQL, fn
 
-from forven_tui.core.conditions import Node
 from forven_tui.core.families import OTHER_FAMILY
+from forven_tui.core.queries import Node
 from forven_tui.core.stages import is_untestable, stored_stage
 from forven_tui.core.store import Store
 from forven_tui.core.times import iso

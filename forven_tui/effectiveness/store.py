@@ -7,11 +7,10 @@ from functools import cached_property
 from peewee import JOIN, SQL, fn
 
 from forven_tui.core import kv
-from forven_tui.core.conditions import Field, Node, among
-from forven_tui.core.filters import Kind
+from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
-from forven_tui.core.paging import Order, SqlListing, known_first
-from forven_tui.core.prepared import stored_rows
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
+from forven_tui.core.queries import Node, among, stored_rows
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.values import as_object, fields_of
 from forven_tui.effectiveness.lift import Lift, Verdict

@@ -11,10 +11,9 @@ from msgspec import structs
 from peewee import JOIN, SQL, Select, fn
 
 from forven_tui.core import kv
-from forven_tui.core.conditions import Node, among
 from forven_tui.core.database import Database
 from forven_tui.core.families import family_of_run
-from forven_tui.core.prepared import PreparedQuery, list_param, param, stored_rows
+from forven_tui.core.queries import Node, PreparedQuery, among, list_param, param, stored_rows
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key
 from forven_tui.evidence.models import DeclaredTrials, LearningFamily

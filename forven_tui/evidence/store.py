@@ -8,10 +8,9 @@ from functools import cache, lru_cache
 
 from peewee import SQL, fn
 
-from forven_tui.core.conditions import Node
 from forven_tui.core.database import Database
 from forven_tui.core.periods import Period, period_between
-from forven_tui.core.prepared import PreparedQuery, list_param, param
+from forven_tui.core.queries import Node, PreparedQuery, list_param, param
 from forven_tui.core.times import parse_time
 from forven_tui.evidence.family_store import changes_of, mark_names, registered_for, traders_of
 from forven_tui.evidence.forward import ForwardDay, Traded, Trading

@@ -12,9 +12,9 @@ from functools import wraps
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar, cast
 
-from forven_tui.core.api_state import ApiState, ApiWord
 from forven_tui.core.errors import ConflictError, LabError, NotFoundError, UnavailableError
 from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.status import ApiState, ApiWord
 from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_int, as_object, as_text

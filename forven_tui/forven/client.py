@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from forven_tui.approvals.rules import GO_LIVE_PHRASE, Approval, Decision, Verdict
-from forven_tui.core.api_state import ApiWord
+from forven_tui.core.status import ApiWord
 from forven_tui.forven.connection import ApiUnusableError, RefusedError
 from forven_tui.forven.transport import Transport
 

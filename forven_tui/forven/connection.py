@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from forven_tui.core.addresses import host_of, is_loopback, without_key
-from forven_tui.core.api_state import ApiState, ApiWord
 from forven_tui.core.errors import LabError, UnavailableError
+from forven_tui.core.status import ApiState, ApiWord
 
 DEFAULT_URL = "http://127.0.0.1:8003"
 _HEADERS = {"FORVEN_API_KEY": "X-API-Key", "FORVEN_OPERATOR_KEY": "X-Operator-Key"}

@@ -8,7 +8,7 @@ from functools import cached_property
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
-from forven_tui.core.api_state import ApiWord
+from forven_tui.core.status import ApiWord
 from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError, RefusedError, describe
 from forven_tui.forven.settings import ForvenSettings
 

@@ -9,11 +9,11 @@ from typing import Any
 from peewee import SQL, Case, Expression, fn
 
 from forven_tui.core import kv
-from forven_tui.core.conditions import Field, Node, bound
 from forven_tui.core.database import Database
-from forven_tui.core.filters import Kind
-from forven_tui.core.paging import Order, SqlListing
+from forven_tui.core.listing import Kind
+from forven_tui.core.paging import Field, Order, SqlListing
 from forven_tui.core.periods import DAYS_A_YEAR
+from forven_tui.core.queries import Node, bound
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.values import as_int
 from forven_tui.hypotheses.files import (

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from forven_tui.approvals.rules import Approval, Decision, DecisionResult
     from forven_tui.consolidation.planning import Consolidator
     from forven_tui.consolidation.rules import ConsolidationPlan
-    from forven_tui.core.api_state import ApiState
     from forven_tui.core.permissions import Action, Actor
+    from forven_tui.core.status import ApiState
     from forven_tui.hypotheses.rules import Hypothesis
     from forven_tui.learning.service import Learning
     from forven_tui.memory.rules import MemoryNote, Mutation

@@ -7,12 +7,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from forven_tui.core import health
-from forven_tui.core.api_state import ApiWord
 from forven_tui.core.errors import InvalidInputError, LabError, StoreError
 from forven_tui.core.journal import SET_ASIDE
 from forven_tui.core.own_database import open_own_database
 from forven_tui.core.places import OWN_DATABASE, SETTINGS_FILE
-from forven_tui.core.status import Problem
+from forven_tui.core.status import ApiWord, Problem
 from forven_tui.core.store import Store
 from forven_tui.core.times import Clock
 from forven_tui.hypotheses.files import SUFFIX

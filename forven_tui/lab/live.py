@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from forven_tui.core.errors import LabError, StoreError
-from forven_tui.core.partial_reads import unless_unreadable
+from forven_tui.core.errors import LabError, StoreError, unless_unreadable
 from forven_tui.core.places import short_path
 from forven_tui.core.status import LabStatus, Mode, Progress, Topic
 from forven_tui.core.store import Store

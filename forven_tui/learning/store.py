@@ -7,11 +7,10 @@ from typing import Any
 
 from peewee import SQL, fn
 
-from forven_tui.core.conditions import Node, among
 from forven_tui.core.database import Database
 from forven_tui.core.models import to_record
 from forven_tui.core.periods import Period
-from forven_tui.core.prepared import PreparedQuery, param, stored_rows
+from forven_tui.core.queries import Node, PreparedQuery, among, param, stored_rows
 from forven_tui.core.store import Store
 from forven_tui.evidence.forward import Traded
 from forven_tui.evidence.pooling import Pooled

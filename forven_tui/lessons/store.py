@@ -5,10 +5,10 @@ from functools import partial
 
 from peewee import SQL, Select, fn
 
-from forven_tui.core.conditions import Field, Node, among, at_most, contains
-from forven_tui.core.filters import Kind, Vocabulary
+from forven_tui.core.listing import Kind, Vocabulary
 from forven_tui.core.models import to_record
-from forven_tui.core.paging import Order, SqlListing
+from forven_tui.core.paging import Field, Order, SqlListing
+from forven_tui.core.queries import Node, among, at_most, contains
 from forven_tui.core.store import Store, Transaction
 from forven_tui.lessons.models import BrainLesson, LessonStems, LessonWords
 from forven_tui.lessons.models import BrainLessonVersion as Version

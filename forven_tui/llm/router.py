@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from importlib.util import find_spec
 
-from forven_tui.core.extras import install_advice
+from forven_tui.core.errors import install_advice
 from forven_tui.llm.calls import Answer, CallResult, ModelCall, Prompt, UnusableAnswerError
 from forven_tui.llm.keys import Key
 from forven_tui.llm.replies import TIMED_OUT, Failure, Reply

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from peewee import fn
 
-from forven_tui.core.conditions import Field, Node
 from forven_tui.core.database import Database
-from forven_tui.core.filters import Kind
+from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
-from forven_tui.core.paging import Order, SqlListing
+from forven_tui.core.paging import Field, Order, SqlListing
+from forven_tui.core.queries import Node
 from forven_tui.core.store import Store, Transaction
 from forven_tui.llm.calls import Job, LoggedCall, ModelCall, Purpose
 from forven_tui.llm.models import StoredCall, StoredJob

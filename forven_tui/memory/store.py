@@ -4,9 +4,9 @@ from typing import Any
 
 from peewee import JOIN, fn
 
-from forven_tui.core.conditions import Field, Node
-from forven_tui.core.filters import Kind
-from forven_tui.core.paging import Order, SqlListing
+from forven_tui.core.listing import Kind
+from forven_tui.core.paging import Field, Order, SqlListing
+from forven_tui.core.queries import Node
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso
 from forven_tui.core.values import as_text

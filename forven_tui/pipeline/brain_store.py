@@ -7,10 +7,9 @@ from peewee import SQL, NodeList, Select, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalStatus
-from forven_tui.core.conditions import any_of
 from forven_tui.core.database import Database
 from forven_tui.core.kv import read_object, read_value, write_value
-from forven_tui.core.prepared import PreparedQuery, param
+from forven_tui.core.queries import PreparedQuery, any_of, param
 from forven_tui.core.stages import PATH, Stage
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso, parse_time

@@ -8,12 +8,11 @@ from peewee import JOIN, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalType, PastRequest
-from forven_tui.core.conditions import among
 from forven_tui.core.database import Database
 from forven_tui.core.families import family_of_run
 from forven_tui.core.models import to_record
 from forven_tui.core.permissions import Actor
-from forven_tui.core.prepared import PreparedQuery, list_param
+from forven_tui.core.queries import PreparedQuery, among, list_param
 from forven_tui.core.stages import Stage
 from forven_tui.core.store import Transaction
 from forven_tui.gates.own_runs import Offered

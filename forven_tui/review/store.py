@@ -5,10 +5,9 @@ from typing import Any
 
 from peewee import SQL, fn
 
-from forven_tui.core.conditions import Field
 from forven_tui.core.database import Database
-from forven_tui.core.filters import Kind
-from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.listing import Kind
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
 from forven_tui.core.periods import Period
 from forven_tui.core.times import Clock
 from forven_tui.core.values import fields_of

@@ -6,7 +6,6 @@ from itertools import accumulate
 from operator import mul, sub, truediv
 from typing import Any
 
-from forven_tui.core.curves import deepest_fall, points_to_keep
 from forven_tui.core.periods import Period
 from forven_tui.core.times import SECONDS_PER_DAY
 from forven_tui.runs.records import FREQTRADE, OWN_FORMAT, RunFigures
@@ -14,8 +13,10 @@ from forven_tui.runs.series import (
     RunSeries,
     TradeList,
     daily_closes,
+    deepest_fall,
     is_finite,
     is_solvent,
+    points_to_keep,
     ratios_of_closes,
     returns_by_day,
     smoothing_of,

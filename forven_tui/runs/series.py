@@ -1,4 +1,4 @@
-"""The long parts of a run, the figures worked out from them, and how they are packed for storage.
+"""The long parts of a run, the figures worked out from them, and how they are thinned and packed for storage.
 
 These run once per trade or bar of every file, so they stay within the interpreter's own loops.
 """
@@ -186,3 +186,23 @@ def _pack(values: Sequence[float], code: str = "d") -> bytes:
 
 def _unpack(packed: bytes, code: str = "d") -> Sequence[Any]:
     return struct.unpack(f"<{len(packed) // struct.calcsize(code)}{code}", packed)
+
+
+def points_to_keep(values: Sequence[float], most: int) -> Sequence[int]:
+    """The positions of both ends, and of the high and the low of each stretch between them."""
+    if len(values) <= most:
+        return range(len(values))
+    step = math.ceil(len(values) / (most // 2 - 1))
+    kept = {0, len(values) - 1}
+    for start in range(0, len(values), step):
+        stretch = values[start : start + step]
+        kept.add(start + stretch.index(min(stretch)))
+        kept.add(start + stretch.index(max(stretch)))
+    return sorted(kept)
+
+
+def deepest_fall(equity: Sequence[float]) -> float | None:
+    if not equity or equity[0] <= 0:
+        return None
+    lowest: float = min(map(truediv, equity, accumulate(equity, max)))
+    return 1 - lowest

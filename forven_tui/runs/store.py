@@ -12,12 +12,21 @@ from typing import Any, NamedTuple
 from peewee import JOIN, SQL, Table, fn
 
 from forven_tui import __version__
-from forven_tui.core.conditions import Field, Node, among, any_of, bound, contains, equals
 from forven_tui.core.database import Database
-from forven_tui.core.filters import Kind, parse_filter
-from forven_tui.core.listing import Query
-from forven_tui.core.paging import Order, SqlListing, known_first
-from forven_tui.core.prepared import PreparedQuery, list_param, param, stored_rows
+from forven_tui.core.listing import Kind, Query, parse_filter
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
+from forven_tui.core.queries import (
+    Node,
+    PreparedQuery,
+    among,
+    any_of,
+    bound,
+    contains,
+    equals,
+    list_param,
+    param,
+    stored_rows,
+)
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import Clock
 from forven_tui.runs.models import PatternRun, RunDecisionRow, RunFile, RunRow, SeriesRow

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from peewee import fn
 
-from forven_tui.core.conditions import Node
-from forven_tui.core.prepared import PreparedQuery, param
+from forven_tui.core.queries import Node, PreparedQuery, param
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso, parse_time
 from forven_tui.runs.derived import completed, merged

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from peewee import Entity, fn
 
-from forven_tui.core.conditions import Node, among, any_of, at_most
 from forven_tui.core.database import Database
 from forven_tui.core.models import to_record
+from forven_tui.core.queries import Node, among, any_of, at_most
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import storable
 from forven_tui.core.values import as_int

@@ -6,10 +6,10 @@ from typing import Any
 
 from peewee import SQL, fn
 
-from forven_tui.core.conditions import Field, Node, at_most
 from forven_tui.core.database import Database
-from forven_tui.core.filters import Kind
-from forven_tui.core.paging import Order, SqlListing
+from forven_tui.core.listing import Kind
+from forven_tui.core.paging import Field, Order, SqlListing
+from forven_tui.core.queries import Node, at_most
 from forven_tui.core.store import Store
 from forven_tui.core.text import storable
 from forven_tui.core.values import as_int

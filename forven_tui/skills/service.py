@@ -7,9 +7,8 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
+from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError, unless_unreadable
 from forven_tui.core.listing import Listing, Query
-from forven_tui.core.partial_reads import unless_unreadable
 from forven_tui.core.permissions import Actor, Permissions
 from forven_tui.core.store import Store
 from forven_tui.skills import store as reading

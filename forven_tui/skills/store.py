@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from peewee import JOIN, SQL, chunked, fn
 
-from forven_tui.core.conditions import Field, Node, among, at_most, bound
 from forven_tui.core.database import Database
-from forven_tui.core.filters import Kind
-from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.listing import Kind
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
+from forven_tui.core.queries import Node, among, at_most, bound
 from forven_tui.core.store import Store
 from forven_tui.skills.models import IndexedSkill as Indexed
 from forven_tui.skills.models import SkillStanding as Record

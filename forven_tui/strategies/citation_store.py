@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable
 
 from peewee import Case, fn
 
-from forven_tui.core.conditions import Node, among
 from forven_tui.core.database import Database
+from forven_tui.core.queries import Node, among
 from forven_tui.core.store import Store
 from forven_tui.core.values import as_object
 from forven_tui.skills.rules import skill_name

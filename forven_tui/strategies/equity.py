@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from statistics import median
 
-from forven_tui.core.curves import deepest_fall
+from forven_tui.runs.series import deepest_fall
 
 #: A profit in money, and as a fraction of equity if that was stated.
 Result = tuple[float, float | None]

@@ -9,10 +9,10 @@ from peewee import fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import OPEN_STATUSES, ApprovalType
-from forven_tui.core.conditions import among
 from forven_tui.core.database import Database
 from forven_tui.core.kv import read_value
 from forven_tui.core.models import KeyValue
+from forven_tui.core.queries import among
 from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.values import as_float, as_object
 from forven_tui.strategies.models import ForvenBacktest, ForvenTrashedBacktest, StrategyRow

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from forven_tui.core.curves import deepest_fall, points_to_keep
 from forven_tui.core.times import days_between, means_no_date
 from forven_tui.core.values import fields_of
+from forven_tui.runs.series import deepest_fall, points_to_keep
 from forven_tui.strategies.equity import equity_curve
 
 #: When it closed, its profit in money, and that profit as a fraction of equity if stated.

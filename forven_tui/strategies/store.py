@@ -6,12 +6,12 @@ from functools import cached_property, partial
 
 from peewee import SQL, NodeList, fn
 
-from forven_tui.core.conditions import Deferred, Field, Node, among, any_of, deferred_column, equals
 from forven_tui.core.database import Database
 from forven_tui.core.families import OTHER_FAMILY, main_family
-from forven_tui.core.filters import Kind
+from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
-from forven_tui.core.paging import Order, SqlListing, known_first
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
+from forven_tui.core.queries import Deferred, Node, among, any_of, deferred_column, equals
 from forven_tui.core.stages import PATH, STAGE_SPELLINGS, UNTESTABLE, Stage, stored_stage
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key

@@ -9,11 +9,10 @@ from peewee import SQL, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalStatus, ApprovalType
-from forven_tui.core.conditions import Field, Node, among, deferred_column
-from forven_tui.core.filters import Kind
+from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
-from forven_tui.core.paging import Order, SqlListing, known_first
-from forven_tui.core.prepared import PreparedQuery
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
+from forven_tui.core.queries import Node, PreparedQuery, among, deferred_column
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso
 from forven_tui.tasks.models import TaskCost, TaskDataField, TaskRow

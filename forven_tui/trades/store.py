@@ -9,13 +9,12 @@ from typing import Any
 
 from peewee import SQL, Case, NodeList, fn
 
-from forven_tui.core.conditions import UNIX_EPOCH_AS_JULIAN_DAY, Field, Node, all_of, among, equals
 from forven_tui.core.database import Database
 from forven_tui.core.errors import StoreError
-from forven_tui.core.filters import Kind
+from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
-from forven_tui.core.paging import Order, SqlListing, known_first
-from forven_tui.core.prepared import PreparedQuery, stored_rows
+from forven_tui.core.paging import Field, Order, SqlListing, known_first
+from forven_tui.core.queries import UNIX_EPOCH_AS_JULIAN_DAY, Node, PreparedQuery, all_of, among, equals, stored_rows
 from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_text, load_object

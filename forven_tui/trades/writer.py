@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from peewee import SQL, NodeList, Tuple, fn
 
-from forven_tui.core.conditions import Node, among, bound
 from forven_tui.core.database import Database
 from forven_tui.core.models import to_record
 from forven_tui.core.permissions import Actor
-from forven_tui.core.prepared import PreparedQuery, list_param, param, stored_rows
+from forven_tui.core.queries import Node, PreparedQuery, among, bound, list_param, param, stored_rows
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso
 from forven_tui.strategies.citation_store import forget_sources

@@ -14,9 +14,8 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Footer, Label, Tab, Tabs
 
-from forven_tui.core.api_state import ApiWord
 from forven_tui.core.keymap import KEYS, PANES
-from forven_tui.core.status import LabStatus
+from forven_tui.core.status import ApiWord, LabStatus
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.content import DOT, assemble, cut, fit, join, spread
 from forven_tui.ui.figures import bar

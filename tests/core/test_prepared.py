@@ -8,7 +8,7 @@ from peewee import SQL, Select, fn
 from forven_tui.core.errors import StoreError
 from forven_tui.core.models import KeyValue
 from forven_tui.core.own_database import open_own_database
-from forven_tui.core.prepared import PreparedQuery, list_param, param, stored_rows
+from forven_tui.core.queries import PreparedQuery, list_param, param, stored_rows
 
 SAVE = PreparedQuery(KeyValue.insert(key=param("key"), value=param("value", KeyValue.value.db_value)))
 FIND = PreparedQuery(KeyValue.select().where(KeyValue.key != "hidden", KeyValue.key.in_(list_param("keys"))))

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from forven_tui.approvals.rules import Decision, Verdict
-from forven_tui.core.api_state import ApiWord
 from forven_tui.core.errors import ConflictError, InvalidInputError, LabError, UnavailableError
 from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.status import ApiWord
 from forven_tui.forven.connection import OutcomeUnknownError, RefusedError
 from forven_tui.lab.lab import open_lab
 from tests.forven.fake_forven import FakeForven, Fault

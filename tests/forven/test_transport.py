@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from forven_tui.core.api_state import ApiWord
+from forven_tui.core.status import ApiWord
 from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError
 from forven_tui.forven.settings import ForvenSettings
 from forven_tui.forven.transport import Transport

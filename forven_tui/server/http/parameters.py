@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from forven_tui.core import listing
 from forven_tui.core.errors import ForbiddenError, InvalidInputError
-from forven_tui.core.filters import MAX_FILTER_LENGTH
+from forven_tui.core.listing import MAX_FILTER_LENGTH
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import Lab
 

@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import Input
 
-from forven_tui.core.filters import MAX_FILTER_LENGTH, FilterError, parse_filter
+from forven_tui.core.listing import MAX_FILTER_LENGTH, FilterError, parse_filter
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.widgets.line_field import LineField
 

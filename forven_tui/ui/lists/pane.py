@@ -12,8 +12,7 @@ from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from forven_tui.core.filters import Kind
-from forven_tui.core.listing import Key
+from forven_tui.core.listing import Key, Kind
 from forven_tui.core.places import short_path
 from forven_tui.core.text import counted
 from forven_tui.ui.content import BLANK

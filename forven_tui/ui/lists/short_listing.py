@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Generic
 
-from forven_tui.core.filters import Vocabulary, parse_filter
-from forven_tui.core.listing import Entry, Key, Page, Place, Query, Row
+from forven_tui.core.listing import Entry, Key, Page, Place, Query, Row, Vocabulary, parse_filter
 
 _EVERYTHING = Query()
 

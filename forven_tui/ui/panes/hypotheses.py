@@ -13,9 +13,8 @@ from textual.binding import Binding
 from textual.content import Content
 
 from forven_tui.core.errors import NotFoundError
-from forven_tui.core.filters import MAX_TERMS
 from forven_tui.core.keymap import Keymap
-from forven_tui.core.listing import Listing
+from forven_tui.core.listing import MAX_TERMS, Listing
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text

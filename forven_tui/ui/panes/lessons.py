@@ -10,8 +10,7 @@ from textual import work
 from textual.binding import Binding
 
 from forven_tui.core.errors import ConflictError, StoreError
-from forven_tui.core.filters import MAX_TERMS
-from forven_tui.core.listing import Listing, Query
+from forven_tui.core.listing import MAX_TERMS, Listing, Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text
 from forven_tui.core.values import as_text

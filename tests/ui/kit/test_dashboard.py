@@ -8,10 +8,9 @@ import pytest
 from textual.binding import Binding
 
 import forven_tui.ui
-from forven_tui.core.api_state import ApiState, ApiWord
 from forven_tui.core.keymap import KEYS, PANES, Keymap
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.core.status import LabStatus, Mode, Progress
+from forven_tui.core.status import ApiState, ApiWord, LabStatus, Mode, Progress
 from forven_tui.lab.lab import open_lab
 from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.bars import status_line
