@@ -117,6 +117,9 @@ class ForvenApp(App[Any], inherit_bindings=False):
         return super().get_driver_class() if os.environ.get("TEXTUAL_DRIVER") else SturdyDriver
 
     def get_default_screen(self) -> Screen[Any]:
+        # Textual applies the breakpoints only after the first paint, which would show the wrong arrangement.
+        for size, points in zip(self.size, (self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS), strict=True):
+            self._first_screen.add_class(max(point for point in points or () if point[0] <= size)[1])
         return self._first_screen
 
     def get_key_display(self, binding: Binding) -> str:

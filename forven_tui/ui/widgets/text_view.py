@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import zip_longest
 
+from textual import getters
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.widget import Widget
 
+from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.content import BLANK
 from forven_tui.ui.layout import Block, lay_out
 
@@ -32,6 +34,8 @@ class TextView(Widget):
     """Like `Static`, but it lays its blocks out for whatever width it is given."""
 
     DEFAULT_CSS = "TextView { height: auto; text-wrap: nowrap; text-overflow: clip; }"
+
+    app = getters.app(ForvenApp)
 
     def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -64,7 +68,10 @@ class TextView(Widget):
 
     def _lines(self, width: int) -> list[Content]:
         if self._laid_out is None or self._laid_out[0] != width:
-            self._laid_out = width, lay_out(self._blocks, width)
+            try:
+                self._laid_out = width, lay_out(self._blocks, width)
+            except Exception as fault:  # It must not end the app, which could cost what is being typed.
+                self._laid_out = width, lay_out([(str(self.app.explained(fault)), "$error")], width)
         return self._laid_out[1]
 
 

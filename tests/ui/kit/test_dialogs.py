@@ -113,3 +113,14 @@ def test_stored_text_is_never_markup_in_a_dialog(ask):
     text = "[/USDT] close[i] $gain"
     assert ask(Choice(text, [Option(text, 1, text)], [text])).text.count(text) == 4
     assert ask(Form(text, [Field("name", text, placeholder=text)], submit=text)).text.count(text) == 4
+
+
+def test_the_cursor_of_a_list_and_of_a_menu_shows_in_sixteen_colours(dashboard, few):
+    def marked(effect):
+        return "".join(part.text for strip in ui.strips()[1:] for part in strip if getattr(part.style, effect, False))
+
+    ui = dashboard(few, theme="16-colour").press("j")
+    assert "beta" in marked("reverse")
+    assert "alpha" not in marked("reverse")
+    ui.press(":").type("quit")
+    assert "Quit" in marked("underline")
