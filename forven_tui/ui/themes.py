@@ -1,4 +1,4 @@
-"""Theme files: the bundled ones, and the user's own."""
+"""Theme files, bundled or the user's own, read into Textual's `Theme`."""
 
 from __future__ import annotations
 
@@ -12,10 +12,14 @@ from textual.color import Color, ColorParseError
 from textual.theme import Theme
 
 from forven_tui.core.errors import InvalidInputError, LabError
-from forven_tui.ui.terminal.colours import nearest_of_256, within_256
 
 DEFAULT = "dark"
 SIXTEEN_COLOURS = "16-colour"
+
+# A terminal of 256 colours, which is what SSH and tmux usually give, has greys and a cube of these levels.
+_CUBE = (0, 95, 135, 175, 215, 255)
+_ACCENTS = ("primary", "secondary", "accent", "success", "warning", "error")
+_COLOUR_FIELDS = (*_ACCENTS, "foreground", "background", "surface", "panel")
 
 # The terminal's own colours cannot be blended, so these use its effects instead.
 _ANSI_VARIABLES = {
@@ -65,14 +69,14 @@ class Themes:
 
 def with_variables(theme: Theme, *, limited: bool = False) -> Theme:
     """The theme with a value for each variable that the dashboard uses. `limited` is for a terminal of 256 colours."""
-    theme = within_256(theme) if limited else theme
+    theme = _within_256(theme) if limited else theme
     given, primary = theme.variables, theme.primary
     background = theme.background or ("#121212" if theme.dark else "#efefef")
     foreground = theme.foreground or Color.parse(background).inverse.hex
 
     def tint(colour: str, share: float) -> str:
         blend = Color.parse(background).blend(Color.parse(colour), share)
-        return (nearest_of_256(blend) if limited else blend).hex
+        return (_nearest_of_256(blend) if limited else blend).hex
 
     def word(colour: str) -> str:
         return f"bold underline {colour}" if theme.ansi else f"bold {colour} on {tint(colour, 0.2)}"
@@ -138,3 +142,23 @@ def _checked(theme: Theme) -> Theme:
             Color.parse(value)
     with_variables(theme).to_color_system().generate()
     return theme
+
+
+def _nearest_of_256(colour: Color) -> Color:
+    """Rich rounds each channel by itself, which turns a dark grey-blue into black or teal."""
+    if colour.ansi is not None:
+        return colour
+    grey = min(238, max(8, round((sum(colour.rgb) / 3 - 8) / 10) * 10 + 8))
+    red, green, blue = (min(_CUBE, key=lambda step: abs(step - channel)) for channel in colour.rgb)
+    candidates = Color(grey, grey, grey), Color(red, green, blue)
+    return min(candidates, key=lambda other: sum((a - b) ** 2 for a, b in zip(colour.rgb, other.rgb, strict=True)))
+
+
+def _within_256(theme: Theme) -> Theme:
+    def nearest(text: str) -> str:
+        colour = Color.parse(text)
+        return text if colour.ansi is not None else _nearest_of_256(colour).hex
+
+    fields = {name: nearest(value) for name in _COLOUR_FIELDS if (value := getattr(theme, name))}
+    variables = {name: value if name.endswith("-style") else nearest(value) for name, value in theme.variables.items()}
+    return replace(theme, variables=variables, **fields)  # type: ignore[arg-type]
