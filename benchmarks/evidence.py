@@ -19,11 +19,10 @@ from statistics import fmean
 
 from benchmarks.report import Report
 from forven_tui.core.periods import Period
-from forven_tui.evidence.forward import ForwardDay, Traded, Trading
 from forven_tui.evidence.pooling import swings_of
-from forven_tui.evidence.trials import Family, Trial
+from forven_tui.evidence.trials import Family, ForwardDay, Traded, Trading, Trial
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.learning.extraction import extract
+from forven_tui.learning.findings import extract
 from forven_tui.review.records import Review, Verdict
 from forven_tui.review.rules import Reviewer
 from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, deviation_of, ratios_of, smoothing_of

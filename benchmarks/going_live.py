@@ -24,9 +24,8 @@ from benchmarks.evidence import FIRST_DAY, MANY_SETTINGS, NOW, RULES, VOLATILITY
 from benchmarks.report import Report
 from forven_tui.core.periods import Period
 from forven_tui.core.stages import Stage
-from forven_tui.evidence.forward import ForwardDay, Trading
 from forven_tui.evidence.pooling import swings_of
-from forven_tui.evidence.trials import Family, Trial
+from forven_tui.evidence.trials import Family, ForwardDay, Trading, Trial
 from forven_tui.gates.assessment import Evidence, ModuleCheck, ModuleState
 from forven_tui.gates.backtest import runs_to_resample
 from forven_tui.gates.monte_carlo import resampled_drawdown
@@ -34,7 +33,7 @@ from forven_tui.gates.settings import GatesSettings
 from forven_tui.gates.trading import live_gates
 from forven_tui.pipeline.policy import AskToPromote, Case, plan_for
 from forven_tui.pipeline.settings import BrainSettings
-from forven_tui.review.edge import EdgeJudge
+from forven_tui.review.rules import EdgeJudge
 from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, deepest_fall, ratios_of, smoothing_of
 from forven_tui.runs.wording import setting_text
 from forven_tui.strategies.gate_results import blocking

@@ -5,8 +5,7 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.kit import Invocation, group, lab_command, list_options
 from forven_tui.core.listing import Query
-from forven_tui.skills.outcomes import Outcome
-from forven_tui.skills.rules import skill_name
+from forven_tui.skills.rules import Outcome, skill_name
 
 
 @group("outcomes")

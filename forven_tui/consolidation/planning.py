@@ -26,10 +26,10 @@ from forven_tui.hypotheses.service import Hypotheses
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning.files import scored_skill
-from forven_tui.learning.put_back import as_last_counted
+from forven_tui.learning.reverts import as_last_counted
 from forven_tui.learning.service import Learning
 from forven_tui.learning.store import save_score, tracked_pattern, tracked_skills
-from forven_tui.skills.folders import archived_folder
+from forven_tui.skills.files import archived_folder
 from forven_tui.skills.outcome_store import outcome_totals
 from forven_tui.skills.rules import Skill, skill_name
 from forven_tui.skills.service import Skills

@@ -1,9 +1,9 @@
-"""The chance that a search with no edge finds a result this good, and what to expect once that is allowed for."""
+"""Tests of chance: whether a search with no edge finds a result this good, and whether trades fall below it."""
 
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from operator import add
@@ -13,6 +13,7 @@ from forven_tui.core.periods import Period, span_of
 from forven_tui.evidence.trials import Trial, names_too_good
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.identity import setting_values
+from forven_tui.runs.series import deviation_of
 
 #: A result holds when its luck is at most this.
 MOST_LUCK = 0.05
@@ -27,6 +28,13 @@ _MOST_SEARCHED = 10**12
 _ALL_TIME = Period(0, 10**7)
 _STEP = 0.1
 _NORMAL = [(u, _STEP * math.exp(-u * u / 2) / math.sqrt(math.tau)) for u in (at * _STEP for at in range(-60, 91))]
+
+#: A record that matches its backtest is called below it, ever, with a chance of at most one in this many.
+BELOW_AT = 20
+_BETS = (0.05, 0.1, 0.2, 0.4)
+#: The backtest's own mean is uncertain, so this many standard errors are taken off it.
+_DOUBT = 1.25
+_FEWEST_DAYS = 5
 
 
 class Search(NamedTuple):
@@ -166,3 +174,33 @@ def _varied(groups: Iterable[tuple[Period, Sequence[Trial]]]) -> list[tuple[list
                 tried[name][value] = Period(min(first, period.first), max(stop, period.stop))
     spans = (values.values() for values in tried.values() if len(values) > 1)
     return [(sorted(each.first for each in found), sorted(each.stop for each in found)) for found in spans]
+
+
+# Whether paper and live trades bear a backtest out. It works in days, since one day's trades move together.
+
+
+def day_means(days: Iterable[int], returns: Iterable[float]) -> list[float]:
+    by_day = defaultdict(list)
+    for day, each in zip(days, returns, strict=True):
+        by_day[day].append(each)
+    return [sum(each) / len(each) for each in by_day.values()]
+
+
+def can_compare(backtest: Sequence[float]) -> bool:
+    return len(backtest) >= _FEWEST_DAYS and deviation_of(backtest) is not None
+
+
+def drift(backtest: Sequence[float], forward: Iterable[float]) -> Iterator[float]:
+    """After each forward day, the winnings of one unit bet on falling short of the backtest's mean day."""
+    mean, deviation = sum(backtest) / len(backtest), deviation_of(backtest)
+    assert deviation
+    doubted = mean - _DOUBT * deviation / math.sqrt(len(backtest))
+    bets = [min(share / deviation, 0.5 / (max(backtest) - mean)) for share in _BETS]
+    purses = [1.0] * len(bets)
+    for day in forward:
+        purses = [purse * max(0.0, 1 + bet * (doubted - day)) for purse, bet in zip(purses, bets, strict=True)]
+        yield sum(purses) / len(purses)
+
+
+def days_until_below(backtest: Sequence[float], forward: Iterable[float]) -> int | None:
+    return next((days for days, reached in enumerate(drift(backtest, forward), 1) if reached >= BELOW_AT), None)

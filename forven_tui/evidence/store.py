@@ -13,10 +13,9 @@ from forven_tui.core.periods import Period, period_between
 from forven_tui.core.queries import Node, PreparedQuery, list_param, param
 from forven_tui.core.times import parse_time
 from forven_tui.evidence.family_store import changes_of, mark_names, registered_for, traders_of
-from forven_tui.evidence.forward import ForwardDay, Traded, Trading
 from forven_tui.evidence.models import DeclaredTrials
 from forven_tui.evidence.pooling import swings_of
-from forven_tui.evidence.trials import Family, Swings, Trial
+from forven_tui.evidence.trials import Family, ForwardDay, Swings, Traded, Trading, Trial
 from forven_tui.runs.models import RunDecisionRow, RunRow
 from forven_tui.runs.records import FREQTRADE, ParamValue, is_agents
 from forven_tui.runs.store import daily_returns_of

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from forven_tui.core.periods import Period
-from forven_tui.evidence.forward import Traded
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.records import ParamValue
 
@@ -122,6 +121,32 @@ class Trial(NamedTuple):
         if self.sharpe is None:
             return "no usable Sharpe ratio"
         return None
+
+
+class ForwardDay(NamedTuple):
+    """The trades that a strategy's bots closed on one day."""
+
+    day: int
+    trades: int
+    pnl: float
+    #: Their mean return on the stake, and on equity. None where no trade states it.
+    gain: float | None
+    equity_return: float | None
+
+
+class Traded(NamedTuple):
+    """All of a strategy's paper and live trades, added up."""
+
+    trades: int = 0
+    pnl: float = 0.0
+
+
+class Trading(NamedTuple):
+    """The same, a day at a time."""
+
+    days: Sequence[ForwardDay]
+    #: How long each source of them ran, from its first closed trade to its last, added up.
+    bot_days: float
 
 
 class Family(NamedTuple):

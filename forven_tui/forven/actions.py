@@ -227,7 +227,7 @@ class ForvenActions:
             )
 
     def _has_skill(self, name: str) -> bool:
-        from forven_tui.skills.folders import sight_skill
+        from forven_tui.skills.files import sight_skill
 
         return sight_skill(str(self._store.skills_folder / name)) is not None
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from forven_tui.consolidation.rules import FORVEN_RULES
 from forven_tui.core.errors import StoreError
-from forven_tui.hypotheses.rules import FORVEN_PROMOTES_AT, Hypothesis, SupportingBacktest, days_left
-from forven_tui.hypotheses.service import Hypotheses, market_of
+from forven_tui.hypotheses.rules import FORVEN_PROMOTES_AT, Hypothesis, SupportingBacktest, days_left, market_of
+from forven_tui.hypotheses.service import Hypotheses
 
 
 class ForvenHypotheses(Hypotheses):

@@ -87,3 +87,7 @@ class SupportingBacktest(NamedTuple):
 def days_left(since: datetime | None, lifetime_days: float, now: datetime) -> int | None:
     """Days until consolidation may prune, rounded up; 0 when it is due, None when there is no date."""
     return None if since is None else max(0, math.ceil(lifetime_days - days_between(since, now)))
+
+
+def market_of(asset: str | None, timeframe: str | None) -> str | None:
+    return " ".join(filter(None, (asset, timeframe))) or None

@@ -7,10 +7,9 @@ from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.store import Store
-from forven_tui.hypotheses.files import is_hypothesis_id
 from forven_tui.hypotheses.rules import Hypothesis, SupportingBacktest, days_left
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.hypotheses.store import HypothesisFiles, hypothesis_listing
+from forven_tui.hypotheses.store import HypothesisFiles, hypothesis_listing, is_hypothesis_id
 
 _MOST_BACKTESTS = 200
 
@@ -79,7 +78,3 @@ class Hypotheses:
 
     def _supporting(self, ids: Sequence[str]) -> dict[str, SupportingBacktest]:
         return self._find_runs(ids)
-
-
-def market_of(asset: str | None, timeframe: str | None) -> str | None:
-    return " ".join(filter(None, (asset, timeframe))) or None

@@ -1,40 +1,110 @@
-"""Reading hypotheses from the index, and changing a file and its row in one transaction."""
+"""The files `_hypotheses/h-NNN.json` and their index: parsing, listing, and changing both in one transaction."""
 
+import json
 import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from peewee import SQL, Case, Expression, fn
 
 from forven_tui.core import kv
 from forven_tui.core.database import Database
+from forven_tui.core.decoding import decode_text
+from forven_tui.core.files import digest
 from forven_tui.core.listing import Kind
 from forven_tui.core.paging import Field, Order, SqlListing
 from forven_tui.core.periods import DAYS_A_YEAR
 from forven_tui.core.queries import Node, bound
 from forven_tui.core.store import Store, Transaction
-from forven_tui.core.values import as_int
-from forven_tui.hypotheses.files import (
-    MAX_HYPOTHESIS_BYTES,
-    SUFFIX,
-    HypothesisReading,
-    encoded,
-    hypothesis_from,
-    is_hypothesis_id,
-    parse,
-)
+from forven_tui.core.text import storable
+from forven_tui.core.times import parse_time
+from forven_tui.core.values import as_float, as_int, as_text, dump_json
 from forven_tui.hypotheses.models import IndexedHypothesis as Indexed
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.skills.folders import HYPOTHESES, UNSETTLED, Sighting, copy_name, names_in, read_up_to, sight
+from forven_tui.skills.files import HYPOTHESES, UNSETTLED, Sighting, copy_name, names_in, read_up_to, sight
 from forven_tui.skills.store import FileIndex
+
+MAX_HYPOTHESIS_BYTES = 10_000_000
+SUFFIX = ".json"
+
+_FORVEN_KEYS = ("id", "pattern", "observation", "backtest_ids", "count", "created_at")
+_KEYS = (*_FORVEN_KEYS, "against", "last_supported_at", "strength", "years", "needs")
 
 #: The kv key of the highest number that any hypothesis has had.
 LAST_NUMBER = "hypotheses:last_number"
 _NUMBERED = re.compile(r"h-(\d{1,12})")
 _PRUNED = "_pruned"
+
+
+class HypothesisReading(NamedTuple):
+    id: str
+    digest: str
+    problem: str | None
+    text: str
+
+    def hypothesis(self) -> Hypothesis:
+        if self.problem:
+            return Hypothesis(self.id, self.id + SUFFIX, problem=self.problem)
+        return _decoded(self.id, self.text)
+
+
+def parse(hypothesis_id: str, content: bytes) -> HypothesisReading:
+    try:
+        if len(content) > MAX_HYPOTHESIS_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_HYPOTHESIS_BYTES:,} bytes")
+        text = decode_text(content)
+        _decoded(hypothesis_id, text)
+    except json.JSONDecodeError as error:
+        return HypothesisReading(
+            hypothesis_id, digest(content), f"not valid JSON (line {error.lineno}: {error.msg})", ""
+        )
+    except (ValueError, RecursionError) as error:
+        return HypothesisReading(hypothesis_id, digest(content), str(error), "")
+    return HypothesisReading(hypothesis_id, digest(content), None, text)
+
+
+def encoded(hypothesis: Hypothesis) -> bytes:
+    known = hypothesis.as_json()
+    # Forven's keys always; ours only when they say something.
+    stated = {key: known[key] for key in _KEYS if known[key] or isinstance(known[key], float) or key in _FORVEN_KEYS}
+    return f"{dump_json(stated | dict(hypothesis.extra), indent=2)}\n".encode()
+
+
+def is_hypothesis_id(text: str) -> bool:
+    return 0 < len(text) < 200 and text == storable(text) and not text.startswith(".") and not {"/", "\0"} & set(text)
+
+
+def _decoded(hypothesis_id: str, text: str) -> Hypothesis:
+    stated: Any = json.loads(text)
+    if not isinstance(stated, dict):
+        raise ValueError("it is not a JSON object")
+    if not isinstance(stated.get("pattern"), str) or not stated["pattern"].strip():
+        raise ValueError("it has no pattern")
+    if stated.get("id", hypothesis_id) != hypothesis_id:
+        raise ValueError(f"its id is '{as_text(stated['id'])[:40]}', which is not its file's name")
+    ids = stated.get("backtest_ids") or []
+    if not isinstance(ids, list):
+        raise ValueError("backtest_ids is not a list")
+    count = as_int(stated.get("count", len(ids)))
+    if count is None or count < 0:
+        raise ValueError("count is not a whole number")
+    return Hypothesis(
+        id=hypothesis_id,
+        pattern=as_text(stated["pattern"]),
+        observation=as_text(stated.get("observation")),
+        backtest_ids=tuple(map(as_text, ids)),
+        count=count,
+        created_at=parse_time(stated.get("created_at")),
+        against=as_int(stated.get("against")) or 0,
+        last_supported_at=parse_time(stated.get("last_supported_at")),
+        strength=as_float(stated.get("strength")),
+        years=as_float(stated.get("years")),
+        needs=as_text(stated.get("needs")),
+        extra={key: value for key, value in stated.items() if key not in _KEYS},
+    )
 
 
 def open_hypothesis_id(database: Database, pattern: str) -> str | None:
@@ -55,7 +125,7 @@ def hypothesis_listing(store: Store, promote_at: int, rules: LearningSettings) -
         store.own,
         store.clock,
         lambda: Indexed.select(Indexed.id, Indexed.problem, Indexed.content),
-        lambda rows: [hypothesis_from(row.id, row.problem, row.content) for row in rows],
+        lambda rows: [HypothesisReading(row.id, "", row.problem, row.content).hypothesis() for row in rows],
         key=Indexed.id,
         orders={
             "support": [*nearest, Order(Indexed.against), Order(last_seen, True), *by_id],
@@ -95,7 +165,7 @@ class HypothesisWriter:
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
         self._files = HypothesisFiles(tx.store)
-        self._caught_up = False
+        self._has_indexed = False
 
     def get(self, hypothesis_id: str) -> Hypothesis | None:
         if not is_hypothesis_id(hypothesis_id) or (content := self._tx.files.read(self._path(hypothesis_id))) is None:
@@ -103,13 +173,13 @@ class HypothesisWriter:
         return parse(hypothesis_id, content).hypothesis()
 
     def for_pattern(self, pattern: str) -> Hypothesis | None:
-        self._catch_up()
+        self._index_new_files()
         ids = Indexed.select(Indexed.id).where(Indexed.pattern == pattern).order_by(Indexed.id).scalars(self._tx.db)
         found = map(self.get, list(ids))
         return next((each for each in found if each and each.pattern == pattern and not each.problem), None)
 
     def new_id(self) -> str:
-        self._catch_up()
+        self._index_new_files()
         number = reserve_numbers(self._tx, []) + 1
         kv.write_value(self._tx, LAST_NUMBER, number)
         return f"h-{number:03}"
@@ -133,11 +203,11 @@ class HypothesisWriter:
             self._tx.files.write(next(each for each in places if self._tx.files.read(each) in (None, content)), content)
         self.remove(hypothesis_id)
 
-    def _catch_up(self) -> None:
+    def _index_new_files(self) -> None:
         """Index the files that something else has put there."""
-        if self._caught_up:
+        if self._has_indexed:
             return
-        self._caught_up = True
+        self._has_indexed = True
         indexed = set(Indexed.select(Indexed.id).scalars(self._tx.db))
         contents = {each: self._tx.files.read(self._path(each)) for each in set(self._files.keys()) - indexed}
         self._files.record(

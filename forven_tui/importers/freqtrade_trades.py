@@ -8,8 +8,8 @@ from typing import Any
 
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
+from forven_tui.runs.records import cut_label
 from forven_tui.runs.series import TradeList, is_finite
-from forven_tui.skills.labels import cut_label
 
 _TAGS = (("pair",), ("enter_tag", "buy_tag"), ("exit_reason", "sell_reason"))
 _MOST_SECONDS = 7e9

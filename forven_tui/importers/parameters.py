@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from forven_tui.importers import limits
-from forven_tui.runs.records import ParamValue
-from forven_tui.skills.labels import cut_label
+from forven_tui.runs.records import ParamValue, cut_label
 
 _WORDS: dict[str, ParamValue] = {"true": True, "false": False, "none": None, "null": None}
 _NUMPY_SCALAR = re.compile(r"(?:np|numpy)\.\w+\((.*)\)")

@@ -22,9 +22,8 @@ from forven_tui.importers.file_kinds import (
     why_never_read,
 )
 from forven_tui.importers.reading.document import Document
-from forven_tui.runs.dates import without_placeholders
-from forven_tui.runs.derived import completed
 from forven_tui.runs.records import RunResult
+from forven_tui.runs.rules import completed, without_placeholders
 
 _UNKNOWN = (
     "Not a result of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats, "

@@ -16,8 +16,7 @@ from forven_tui.importers.parameters import parameter_value, read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import has_percent_sign, is_missing, number_or_none
 from forven_tui.importers.reading.sheet import Record, Sheet
-from forven_tui.runs.records import ParamValue
-from forven_tui.skills.labels import LONGEST_LABEL, clean_label, clean_regime, clean_timeframe
+from forven_tui.runs.records import LONGEST_LABEL, ParamValue, clean_label, clean_regime, clean_timeframe
 
 STRATEGY = ("strategy", "strategyname", "name")
 _FAMILY = ("family",)

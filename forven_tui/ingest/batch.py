@@ -17,13 +17,12 @@ from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.folders import Found, read_file
 from forven_tui.importers.results import Reading, read_bytes
 from forven_tui.ingest.report import FileReport, FileStatus
-from forven_tui.runs.dates import check_dates, why_ahead
 from forven_tui.runs.identity import fingerprint
 from forven_tui.runs.records import OWN_FORMAT, RunFigures, gaps_filled
+from forven_tui.runs.rules import check_dates, why_ahead
 from forven_tui.runs.series import PackedSeries, pack_series
 from forven_tui.runs.store import ReadFile, recall_file, remember_file
-from forven_tui.runs.sweeps import name_sweeps
-from forven_tui.runs.writer import Arrival, Placed, RunWriter
+from forven_tui.runs.writer import Arrival, Placed, RunWriter, name_sweeps
 from forven_tui.trades.rules import TradeFile, TradeImport
 
 _SERIES_IN_MEMORY_BYTES = 1_000_000

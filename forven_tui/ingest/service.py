@@ -15,16 +15,15 @@ from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.ingest.report import FileReport, IngestReport
 from forven_tui.ingest.settings import IngestSettings
-from forven_tui.runs.dates import check_dates
 from forven_tui.runs.records import RunLabels
+from forven_tui.runs.rules import check_dates
 from forven_tui.strategies.records import Role
 
 if TYPE_CHECKING:
     from forven_tui.importers.folders import Found
     from forven_tui.importers.results import Reading
-    from forven_tui.ingest.background import Background, ImportJob
     from forven_tui.ingest.batch import Batch
-    from forven_tui.ingest.watch import Watch
+    from forven_tui.ingest.watch import Background, ImportJob, Watch
     from forven_tui.pipeline.service import Strategies
     from forven_tui.trades.service import Trades
 
@@ -144,7 +143,7 @@ class Ingest:
 
     @cached_property
     def _background(self) -> Background:
-        from forven_tui.ingest.background import Background
+        from forven_tui.ingest.watch import Background
 
         watch = self.watch(self._store.home / os.path.expanduser(each) for each in self._settings.watch)
         background = Background(self._store.own, watch, self._import_apart)

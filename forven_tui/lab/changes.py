@@ -9,12 +9,11 @@ from forven_tui.core.health import writing_trouble
 from forven_tui.core.status import Progress, Topic
 from forven_tui.core.store import Store
 from forven_tui.core.watcher import ANYTHING, Watch
-from forven_tui.hypotheses.files import SUFFIX, is_hypothesis_id
-from forven_tui.hypotheses.store import HypothesisFiles
+from forven_tui.hypotheses.store import SUFFIX, HypothesisFiles, is_hypothesis_id
 from forven_tui.lab.live import READING, LiveState
 from forven_tui.lab.opening import return_home
 from forven_tui.risk import state_file
-from forven_tui.skills.folders import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
+from forven_tui.skills.files import ARCHIVE, HYPOTHESES, archived_folder, is_skill_folder
 from forven_tui.skills.index_store import SkillFiles
 from forven_tui.skills.store import indexed_count
 from forven_tui.skills.sweep import sweep

@@ -14,13 +14,12 @@ from forven_tui.core.places import OWN_DATABASE, SETTINGS_FILE
 from forven_tui.core.status import ApiWord, Problem
 from forven_tui.core.store import Store
 from forven_tui.core.times import Clock
-from forven_tui.hypotheses.files import SUFFIX
+from forven_tui.hypotheses.store import SUFFIX
 from forven_tui.lab.lab import Lab, open_lab
 from forven_tui.lab.opening import kill_switch_at
 from forven_tui.lab.settings_file import read_settings
 from forven_tui.risk.state_file import STATE_FILE, shared_home_trouble
-from forven_tui.skills.evidence_file import load_evidence
-from forven_tui.skills.folders import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, sight_skill
+from forven_tui.skills.files import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, load_evidence, sight_skill
 
 
 def problems_of(lab: Lab) -> list[Problem]:

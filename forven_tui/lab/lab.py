@@ -60,9 +60,8 @@ if TYPE_CHECKING:
     from forven_tui.review.service import Reviews
     from forven_tui.risk.service import Risk
     from forven_tui.runs.service import Runs
-    from forven_tui.skills.agent_skills import ExportReport
-    from forven_tui.skills.outcome_service import Outcomes
-    from forven_tui.skills.service import Scoring, Skills
+    from forven_tui.skills.export import ExportReport
+    from forven_tui.skills.service import Outcomes, Scoring, Skills
     from forven_tui.tasks.service import Tasks
     from forven_tui.trades.service import TradeReaders, Trades
 
@@ -137,7 +136,7 @@ class Lab:
     @cached_property
     def _scoring(self) -> Scoring:
         if self.attached:
-            from forven_tui.skills.detail import ForvenScoring
+            from forven_tui.skills.service import ForvenScoring
 
             return ForvenScoring(self.store)
         from forven_tui.learning.service import LearnedScoring
@@ -146,7 +145,7 @@ class Lab:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        from forven_tui.skills.outcome_service import Outcomes
+        from forven_tui.skills.service import Outcomes
 
         return Outcomes(self.store)
 
@@ -488,7 +487,7 @@ class Lab:
 
         follow_changes(self.store, self.environ, state)
 
-    def ticks(self) -> dict[str, Callable[[], None]]:
+    def ticks(self) -> dict[str, Callable[[], object]]:
         """The background work that a long-running process does, in order."""
         if self.attached:
             return {"memory": lambda: self.memory.tick(), "effectiveness": lambda: self.effectiveness.tick()}
@@ -496,8 +495,8 @@ class Lab:
             return {}
         return {
             "ingest": lambda: self.ingest.tick(),
-            "learning": lambda: self.learning.tick(),
-            "review": lambda: self.review.tick(),
+            "learning": lambda: self.learning.learn(),
+            "review": lambda: self.review.refresh(),
             "consolidation": lambda: self.consolidation.tick(),
             "approvals": lambda: self.approvals.tick(),
             "brain": lambda: self.brain.tick(),

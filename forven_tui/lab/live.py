@@ -18,7 +18,7 @@ from forven_tui.core.places import short_path
 from forven_tui.core.status import LabStatus, Mode, Progress, Topic
 from forven_tui.core.store import Store
 from forven_tui.risk.store import risk_state
-from forven_tui.skills.folders import is_skill_folder, names_in
+from forven_tui.skills.files import is_skill_folder, names_in
 from forven_tui.skills.store import indexed_count, is_empty
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Live:
         store: Store,
         *,
         follow_changes: Callable[[LiveState], None],
-        ticks: Callable[[], Mapping[str, Callable[[], None]]],
+        ticks: Callable[[], Mapping[str, Callable[[], object]]],
         ingest: Callable[[], Ingest],
         actions: Callable[[], Actions],
         on_close: Callable[[Callable[[], None]], None],

@@ -1,24 +1,21 @@
-"""A finding, written out as a hypothesis or a skill."""
+"""Works out what a finding's hypothesis or skill should say, leaving alone the lines that a person wrote."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from statistics import median
 
 from forven_tui.core.periods import Period, period_between
-from forven_tui.core.text import listed
+from forven_tui.core.text import listed, one_line
 from forven_tui.core.times import iso, parse_time
 from forven_tui.core.values import as_float, as_int
 from forven_tui.evidence.pooling import Pooled
 from forven_tui.evidence.trials import Trial
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.learning.advice import Advice
-from forven_tui.learning.confidence import Score, score_days, stated_adjustment
 from forven_tui.learning.findings import Batch, Finding, Part, margin
-from forven_tui.learning.records import Written
-from forven_tui.learning.rewording import relisted, reworded
-from forven_tui.learning.wording import describe, what_would_settle
+from forven_tui.learning.rules import Score, Written, score_days, stated_adjustment
+from forven_tui.learning.wording import Advice, describe, what_would_settle
 from forven_tui.skills.rules import Evidence, Skill
 
 #: The `source` of the entries of `evidence.json` that learning wrote, and so may replace.
@@ -50,11 +47,6 @@ def counted_hypothesis(
 def other_backtests(names: Iterable[str], run_ids: Collection[int]) -> tuple[str, ...]:
     """Those that name none of these runs."""
     return tuple(name for name in names if not (name.isdecimal() and len(name) < 19 and int(name) in run_ids))
-
-
-def is_annotated(hypothesis: Hypothesis, foreign: Sequence[str], written: Written) -> bool:
-    """Whether its file holds anything that learning did not write, and so could not write again."""
-    return bool(hypothesis.observation != written.observation or hypothesis.extra or foreign)
 
 
 def worded_skill(
@@ -172,3 +164,41 @@ def _entry(finding: Finding, runs: Sequence[Trial], own: Evidence) -> Evidence:
 def _median(figures: Iterable[float | None]) -> float | None:
     known = [figure for figure in figures if figure is not None]
     return round(median(known), 4) if known else None
+
+
+def with_backtests(skill: Skill, evidence: Sequence[Evidence], names: Sequence[str]) -> tuple[Skill, list[Evidence]]:
+    """Each backtest that the skill does not have yet becomes a sample, and an entry as Forven writes it."""
+    known = {str(entry[key]) for entry in evidence for key in ("backtest_id", "strategy_id") if key in entry}
+    new = [
+        {"backtest_id": name, "source": "hypothesis_promotion"} for name in dict.fromkeys(names) if name not in known
+    ]
+    return replace(skill, sample_size=skill.sample_size + len(new)), [*evidence, *new]
+
+
+def with_observation(skill: Skill, hypothesis: Hypothesis) -> Skill:
+    line = one_line(hypothesis.observation)
+    if not line or line in (*skill.what_works, *skill.what_doesnt_work):
+        return skill
+    skill = replace(skill, description=skill.description or line)
+    if skill.type == "failure":
+        return replace(skill, what_doesnt_work=(*skill.what_doesnt_work, line))
+    return replace(skill, what_works=(*skill.what_works, line))
+
+
+def reworded(current: str, last_written: str | None, fresh: str) -> str:
+    return fresh if current.strip() in ("", last_written) else current
+
+
+def relisted(
+    current: Sequence[str], last_written: Mapping[str, str], fresh: Mapping[str, str]
+) -> tuple[tuple[str, ...], dict[str, str]]:
+    """The new list, and what to remember as written, by topic.
+
+    A line of ours that was reworded or deleted is the person's from then on: its topic is
+    remembered as "" and never written again.
+    """
+    taken = {topic: "" for topic, line in last_written.items() if line not in current or not line}
+    topic_of = {line: topic for topic, line in last_written.items() if topic not in taken}
+    lines = [fresh.get(topic_of[line], "") if line in topic_of else line for line in current]
+    lines += [line for topic, line in fresh.items() if topic not in last_written and line not in lines]
+    return tuple(filter(None, lines)), {**fresh, **taken}

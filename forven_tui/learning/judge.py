@@ -14,23 +14,17 @@ from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning import files, store
-from forven_tui.learning.advice import Advice
-from forven_tui.learning.confidence import NO_EVIDENCE
-from forven_tui.learning.decisions import decide
-from forven_tui.learning.extraction import Extraction
-from forven_tui.learning.findings import Finding
-from forven_tui.learning.handwritten import with_backtests
-from forven_tui.learning.put_back import as_last_counted, is_put_back
-from forven_tui.learning.records import TrackedPattern, Written
-from forven_tui.learning.renaming import renamed
-from forven_tui.learning.report import Change, ChangeKind, LearningReport
-from forven_tui.learning.wording import tally
+from forven_tui.learning.findings import Extraction, Finding
+from forven_tui.learning.report import Change, ChangeKind, LearningReport, decide
+from forven_tui.learning.reverts import as_last_counted, was_reverted
+from forven_tui.learning.rules import NO_EVIDENCE, TrackedPattern, Written
+from forven_tui.learning.wording import Advice, tally
 from forven_tui.runs.store import trades_of
 from forven_tui.skills.rules import Skill
 from forven_tui.skills.writer import SkillWriter
 
 
-class Case(NamedTuple):
+class FamilyReading(NamedTuple):
     """A family's runs, what they show, and what the lab made of them before."""
 
     family: Family
@@ -42,18 +36,17 @@ class Judge:
     """For one family, in one transaction."""
 
     def __init__(
-        self, transaction: Transaction, hypotheses: HypothesisWriter, case: Case, rules: LearningSettings
+        self, transaction: Transaction, hypotheses: HypothesisWriter, reading: FamilyReading, rules: LearningSettings
     ) -> None:
-        self._transaction = transaction
         self._store = transaction.store
         self._db = transaction.db
         self._now = transaction.now
-        self._case = case
+        self._reading = reading
         self._rules = rules
         self._skills = SkillWriter(transaction)
         self._hypotheses = hypotheses
-        self._trials = {trial.run_id: trial for trial in case.family.trials}
-        self._before = {each.name: each for each in case.tracked}
+        self._trials = {trial.run_id: trial for trial in reading.family.trials}
+        self._before = {each.name: each for each in reading.tracked}
         self._report = LearningReport()
         self._early: tuple[str, Actor] | None = None
         #: The findings that are skills or open hypotheses once all is done, by name.
@@ -63,8 +56,8 @@ class Judge:
     def judge(self, early: tuple[str, Actor] | None = None) -> LearningReport:
         """`early` is the id of a hypothesis that an operator promotes whatever its runs show."""
         self._early = early
-        store.clear_stalled(self._db, self._case.family.name)
-        for finding in self._case.extraction.findings:
+        store.clear_stalled(self._db, self._reading.family.name)
+        for finding in self._reading.extraction.findings:
             for known in self._tracked_for(finding):
                 try:
                     self._settle(known, finding, early[1] if early and early[0] == known.hypothesis_id else None)
@@ -72,26 +65,37 @@ class Judge:
                     self._hold(known, finding, str(error))
         self._archive_outranked_settings()
         self._decide_runs()
-        family_store.mark_done(self._db, self._case.family.name, "judged")
+        family_store.mark_done(self._db, self._reading.family.name, "judged")
         return self._report
 
     def _tracked_for(self, finding: Finding) -> list[TrackedPattern]:
         """One, unless families have merged. Each skill then stays, and one hypothesis at most."""
         pattern, name = finding.pattern, finding.pattern.name(finding.varying)
-        found = [each for each in self._case.tracked if each.finding.pattern == pattern]
+        found = [each for each in self._reading.tracked if each.finding.pattern == pattern]
         if not found:
             is_taken = store.family_named(self._db, name) is not None
             return [TrackedPattern(pattern.distinct_name(finding.varying) if is_taken else name, finding)]
         first, *others = sorted(found, key=lambda each: (each.score is None, each.state == "withdrawn"))
         is_misnamed = first.score is None and first.name not in (name, pattern.distinct_name(finding.varying))
         if is_misnamed and finding.runs and not self._early and store.family_named(self._db, name) is None:
-            before, first = first, renamed(self._transaction, self._hypotheses, first, name)
+            before, first = first, self._renamed(first, name)
             self._before[first.name] = before
         return [first, *(each for each in others if each.score or not self._drop_twin(each))]
 
+    def _renamed(self, known: TrackedPattern, name: str) -> TrackedPattern:
+        """For one that has never been a skill. Its file keeps its number and all that was written in it."""
+        hypothesis = self._own_hypothesis(known)
+        if hypothesis and (hypothesis.problem or hypothesis.skill_name != known.name):
+            return known
+        if hypothesis:
+            self._hypotheses.write(replace(hypothesis, pattern=name))
+        store.forget(self._db, known.name)
+        store.save_tracked(self._db, replace(known, name=name))
+        return replace(known, name=name)
+
     def _drop_twin(self, known: TrackedPattern) -> bool:
-        hypothesis = self._hypotheses.get(known.hypothesis_id) if known.hypothesis_id else None
-        if hypothesis and files.is_annotated(hypothesis, self._foreign_backtests(hypothesis, known), known.written):
+        hypothesis = self._own_hypothesis(known)
+        if hypothesis and self._is_annotated(hypothesis, known):
             return False
         if hypothesis:
             self._hypotheses.remove(hypothesis.id)
@@ -101,7 +105,7 @@ class Judge:
     def _settle(self, known: TrackedPattern, finding: Finding, operator: Actor | None) -> None:
         skill = self._skills.read(known.name)
         hypothesis = self._open_hypothesis(known, finding)
-        outranked = finding.pattern in self._case.extraction.outranked
+        outranked = finding.pattern in self._reading.extraction.outranked
         if skill:
             self._update_skill(known, finding, skill, hypothesis)
         elif hypothesis is None and (outranked or not self._may_open(known, finding)):
@@ -109,18 +113,14 @@ class Judge:
         elif operator or (finding.is_ready(self._rules) and not outranked):
             with self._store.write():
                 self._promote(known, finding, hypothesis, operator)
-        elif (
-            hypothesis
-            and (outranked or not finding.supporting)
-            and not files.is_annotated(hypothesis, self._foreign_backtests(hypothesis, known), known.written)
-        ):
+        elif hypothesis and (outranked or not finding.supporting) and not self._is_annotated(hypothesis, known):
             self._withdraw(known, finding, hypothesis)
         else:
             self._count_hypothesis(known, finding, hypothesis)
 
     def _open_hypothesis(self, known: TrackedPattern, finding: Finding) -> Hypothesis | None:
         """The one that learning opened, else one that a person wrote about the same pattern."""
-        ours = self._hypotheses.get(known.hypothesis_id) if known.hypothesis_id else None
+        ours = self._own_hypothesis(known)
         if ours and ours.problem:
             raise InvalidInputError(f"{ours.id} cannot be read: {ours.problem}. Mend it or dismiss it.")
         if ours and ours.skill_name == known.name:
@@ -137,6 +137,14 @@ class Judge:
         covered, unseen = days_covered(old), 1 - self._rules.independent_overlap
         return any(each and days_covered([*old, each]) - covered >= unseen * each.days for each in new)
 
+    def _own_hypothesis(self, known: TrackedPattern) -> Hypothesis | None:
+        return self._hypotheses.get(known.hypothesis_id) if known.hypothesis_id else None
+
+    def _is_annotated(self, hypothesis: Hypothesis, known: TrackedPattern) -> bool:
+        """Whether its file holds anything that learning did not write, and so could not write again."""
+        is_reworded = hypothesis.observation != known.written.observation
+        return bool(is_reworded or hypothesis.extra or self._foreign_backtests(hypothesis, known))
+
     def _foreign_backtests(self, hypothesis: Hypothesis, known: TrackedPattern) -> tuple[str, ...]:
         """Those that a person or another program named: all but the runs that learning last wrote there."""
         last = self._before.get(known.name)
@@ -146,7 +154,7 @@ class Judge:
         return tuple(name for name in hypothesis.backtest_ids if not (hypothesis.needs and name.isdigit()))
 
     def _worded(self, skill: Skill, finding: Finding, written: Written) -> tuple[Skill, Written]:
-        advice = Advice(finding, self._case.family, partial(trades_of, self._db), self._rules)
+        advice = Advice(finding, self._reading.family, partial(trades_of, self._db), self._rules)
         skill, written = as_last_counted(self._db, skill, written)
         return files.worded_skill(skill, finding, advice, written, self._rules)
 
@@ -158,7 +166,7 @@ class Judge:
         # New rules alone are no reason to undo what a person has put back.
         has_same_runs = finding.sides.keys() == known.finding.sides.keys()
         only_new_rules = known.state == "skill" and not is_scored and hypothesis is None and has_same_runs
-        if (only_new_rules or not has_news) and is_put_back(self._db, known.name):
+        if (only_new_rules or not has_news) and was_reverted(self._db, known.name):
             self._track(known)
             return
         worded, written = self._worded(skill, finding, known.written)
@@ -210,7 +218,7 @@ class Judge:
             skill = replace(skill, last_validated=str(max(trial.recorded_at for trial in trials).date()))
         if hypothesis:
             foreign = self._foreign_backtests(hypothesis, known)
-            skill, evidence = with_backtests(skill, evidence, files.other_backtests(foreign, finding.sides))
+            skill, evidence = files.with_backtests(skill, evidence, files.other_backtests(foreign, finding.sides))
         evidence = files.with_parts(evidence, finding, trials)
         saved = self._skills.save(skill, summary, author, evidence=evidence)
         if hypothesis:
@@ -269,9 +277,9 @@ class Judge:
                     self._report.changes.append(Change("replaced", other, why))
 
     def _decide_runs(self) -> None:
-        extraction = self._case.extraction
+        extraction = self._reading.extraction
         verdicts = decide(self._trials, extraction.unusable, self._as_skills, self._as_hypotheses)
-        for run_id in store.save_verdicts(self._db, self._case.family.name, verdicts):
+        for run_id in store.save_verdicts(self._db, self._reading.family.name, verdicts):
             verdict = verdicts[run_id]
             self._report.decisions[verdict.decision] += 1
             if verdict.decision == "skip":

@@ -1,11 +1,13 @@
-"""The learning loop: stored runs become hypotheses and skills."""
+"""The learning loop: judges each family whose runs changed, and promotes or dismisses hypotheses for the operator."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from forven_tui.core.errors import ConflictError, NotFoundError
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store, Transaction
+from forven_tui.core.text import counted
 from forven_tui.core.times import Clock, parse_time
 from forven_tui.evidence import family_store
 from forven_tui.evidence.store import in_groups, read_family
@@ -14,19 +16,24 @@ from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning import store
-from forven_tui.learning.confidence import weight_since
-from forven_tui.learning.decisions import RunDecision
-from forven_tui.learning.explanation import explain
-from forven_tui.learning.extraction import extract
-from forven_tui.learning.findings import Finding
-from forven_tui.learning.handwritten import promote_handwritten
-from forven_tui.learning.judge import Case, Judge
-from forven_tui.learning.put_back import as_last_counted
-from forven_tui.learning.renaming import follow_displaced_runs
-from forven_tui.learning.report import LearningReport
-from forven_tui.skills.detail import stated_side
+from forven_tui.learning.files import with_backtests, with_observation
+from forven_tui.learning.findings import Finding, extract
+from forven_tui.learning.judge import FamilyReading, Judge
+from forven_tui.learning.report import LearningReport, RunDecision
+from forven_tui.learning.reverts import as_last_counted
+from forven_tui.learning.rules import NO_EVIDENCE, explain, weight_since
 from forven_tui.skills.outcome_store import outcome_totals
-from forven_tui.skills.rules import DECIMALS, Evidence, Skill, SkillDetail, WhyLine
+from forven_tui.skills.rules import (
+    DECIMALS,
+    Evidence,
+    Skill,
+    SkillDetail,
+    WhyLine,
+    clamp_confidence,
+    stated_side,
+    type_of_pattern,
+)
+from forven_tui.skills.writer import SkillWriter
 
 
 class Learning:
@@ -53,18 +60,15 @@ class Learning:
         waiting, done = self._queue.waiting(), 0
         for group in in_groups(self._db, waiting):
             # Pooling is the slow part of learning, and needs no lock.
-            cases = [*map(self._case, group)]
+            readings = [*map(self._read, group)]
             with self._store.write() as transaction:
                 hypotheses = HypothesisWriter(transaction)
-                for case in cases:
-                    report.include(Judge(transaction, hypotheses, self._current(case), self._rules).judge())
-            done += len(cases)
+                for reading in readings:
+                    report.include(Judge(transaction, hypotheses, self._current(reading), self._rules).judge())
+            done += len(readings)
             if progress:
                 progress(Progress("Learning", done, len(waiting)))
         return report
-
-    def tick(self) -> None:
-        self.learn()
 
     def decision(self, run_id: int) -> RunDecision | None:
         """Why a run was or was not counted; None until it has been judged."""
@@ -101,7 +105,7 @@ class Learning:
             name = hypothesis.skill_name
             tracked = store.tracked_pattern(self._db, name)
             if tracked is None or tracked.hypothesis_id != hypothesis.id:
-                promote_handwritten(transaction, hypothesis, actor)
+                _promote_handwritten(transaction, hypothesis, actor)
                 self.revisit(name)
                 return name
             report = self._judge_now(transaction, tracked.finding.pattern.family, (hypothesis.id, actor))
@@ -117,28 +121,28 @@ class Learning:
 
     def _prepare(self, transaction: Transaction) -> None:
         self._queue.fill(transaction)
-        follow_displaced_runs(transaction)
+        _follow_displaced_runs(transaction)
         family_store.mark_waiting(self._db, store.families_to_catch_up(self._store))
 
-    def _case(self, family: Family) -> Case:
+    def _read(self, family: Family) -> FamilyReading:
         tracked = store.tracked_in_family(self._db, family.name)
-        return Case(family, tracked, extract(family, self._rules, {each.finding.pattern for each in tracked}))
+        return FamilyReading(family, tracked, extract(family, self._rules, {each.finding.pattern for each in tracked}))
 
-    def _current(self, case: Case) -> Case:
-        """The case itself, unless another writer has changed its family since it was read."""
-        name = case.family.name
-        if (case.family.changes, case.tracked) == (
+    def _current(self, reading: FamilyReading) -> FamilyReading:
+        """The reading itself, unless another writer has changed its family since it was read."""
+        name = reading.family.name
+        if (reading.family.changes, reading.tracked) == (
             family_store.changes_of(self._db, name),
             store.tracked_in_family(self._db, name),
         ):
-            return case
-        return self._case(read_family(self._db, name))
+            return reading
+        return self._read(read_family(self._db, name))
 
     def _judge_now(
         self, transaction: Transaction, family: str, early: tuple[str, Actor] | None = None
     ) -> LearningReport:
-        case = self._case(read_family(self._db, family))
-        return Judge(transaction, HypothesisWriter(transaction), case, self._rules).judge(early)
+        reading = self._read(read_family(self._db, family))
+        return Judge(transaction, HypothesisWriter(transaction), reading, self._rules).judge(early)
 
 
 class LearnedScoring:
@@ -168,3 +172,35 @@ def _as_seen(transaction: Transaction, seen: Hypothesis) -> Hypothesis:
     if current != seen:
         raise ConflictError(f"{seen.id} changed after you read it. Read it again, then decide.")
     return current
+
+
+def _promote_handwritten(transaction: Transaction, hypothesis: Hypothesis, actor: Actor) -> None:
+    """For one that no run bears on. A skill of its name gains its backtests and its observation, and no confidence."""
+    name = hypothesis.skill_name
+    if not name:
+        raise ConflictError(f"The pattern of {hypothesis.id} has no letter or digit to name a skill after.")
+    skills = SkillWriter(transaction)
+    existing = skills.read(name)
+    skill = existing or Skill(
+        name,
+        type=type_of_pattern(hypothesis.pattern),
+        confidence=clamp_confidence(NO_EVIDENCE + skills.outcome_sum(name)),
+        last_validated=str(transaction.now.date()),
+    )
+    skill, evidence = with_backtests(
+        with_observation(skill, hypothesis), skills.evidence(name), hypothesis.backtest_ids
+    )
+    verb = "Merged in" if existing else "Promoted"
+    summary = f"{verb} by the operator from {hypothesis.id}, with {counted(len(hypothesis.backtest_ids), 'backtest')}."
+    skills.save(skill, summary, actor, evidence=evidence)
+    HypothesisWriter(transaction).remove(hypothesis.id)
+
+
+def _follow_displaced_runs(transaction: Transaction) -> None:
+    """Patterns follow their runs when families are named differently."""
+    for known in store.displaced_patterns(transaction.db):
+        pattern = known.finding.pattern
+        family = store.usual_family(transaction.db, known.finding.sides) or pattern.family
+        moved = replace(known, finding=replace(known.finding, pattern=pattern._replace(family=family)))
+        store.save_tracked(transaction.db, moved)
+        family_store.mark_waiting(transaction.db, [family])

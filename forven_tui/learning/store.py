@@ -12,17 +12,15 @@ from forven_tui.core.models import to_record
 from forven_tui.core.periods import Period
 from forven_tui.core.queries import Node, PreparedQuery, among, param, stored_rows
 from forven_tui.core.store import Store
-from forven_tui.evidence.forward import Traded
 from forven_tui.evidence.pooling import Pooled
-from forven_tui.learning.confidence import Score
-from forven_tui.learning.decisions import RunDecision, Verdict
-from forven_tui.learning.findings import Batch, Finding, Part, Side
+from forven_tui.evidence.trials import Traded
+from forven_tui.learning.findings import Batch, Finding, Part, Side, pattern_from_key
 from forven_tui.learning.models import PatternRow
-from forven_tui.learning.patterns import pattern_from_key
-from forven_tui.learning.records import TrackedPattern, Written
+from forven_tui.learning.report import RunDecision, Verdict
+from forven_tui.learning.rules import Score, TrackedPattern, Written
 from forven_tui.runs.models import PatternRun, RunDecisionRow
 from forven_tui.runs.store import patterns_of
-from forven_tui.skills.folders import HYPOTHESES, sight, sight_skill
+from forven_tui.skills.files import HYPOTHESES, sight, sight_skill
 
 _IS_STALLED = PatternRow.stalled_files.is_null(False)
 # Learning runs these for each pattern.

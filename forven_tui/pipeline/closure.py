@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forven_tui.core.stages import Stage
 from forven_tui.pipeline.settings import BrainSettings
-from forven_tui.skills.outcomes import NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome
+from forven_tui.skills.rules import NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome
 from forven_tui.strategies.records import Strategy
 
 _LONGEST_NOTE = 200

@@ -25,7 +25,7 @@ from forven_tui.trades.rules import TradeKind
 from forven_tui.trades.service import Trades
 
 if TYPE_CHECKING:
-    from forven_tui.review.edges import Edges
+    from forven_tui.review.service import Edges
 
 
 class GateInputs:
@@ -77,7 +77,7 @@ class GateInputs:
 
     @cached_property
     def _edges(self) -> Edges:
-        from forven_tui.review.edges import Edges
+        from forven_tui.review.service import Edges
 
         return Edges(self._store, self._learning)
 

@@ -16,8 +16,8 @@ from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.pipeline.store import owe_outcome, owed_outcomes, remove_owed_outcome, save_pending_end
 from forven_tui.risk.store import kill_switch_active
 from forven_tui.skills import outcome_store as outcomes
-from forven_tui.skills.outcome_service import Outcomes
-from forven_tui.skills.outcomes import numbered
+from forven_tui.skills.rules import numbered
+from forven_tui.skills.service import Outcomes
 from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.records import Strategy
 from forven_tui.strategies.store import add_event, update_strategy

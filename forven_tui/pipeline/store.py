@@ -25,7 +25,7 @@ from forven_tui.pipeline.records import PendingEnd
 from forven_tui.runs.models import RunRow, SeriesRow
 from forven_tui.runs.records import TOOLS_THAT_OMIT_SETTINGS, is_agents
 from forven_tui.runs.series import BYTES_A_VALUE
-from forven_tui.skills.outcomes import NEGATIVE
+from forven_tui.skills.rules import NEGATIVE
 from forven_tui.strategies.models import Citation, StrategyRow, StrategyRun
 from forven_tui.strategies.records import EvidenceRun, Role
 

@@ -8,11 +8,10 @@ from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Actor, Permissions
 from forven_tui.core.store import Store
 from forven_tui.core.text import storable
-from forven_tui.hypotheses.rules import SupportingBacktest
-from forven_tui.hypotheses.service import market_of
+from forven_tui.hypotheses.rules import SupportingBacktest, market_of
 from forven_tui.hypotheses.store import open_hypothesis_id
-from forven_tui.runs.dates import check_dates
 from forven_tui.runs.records import LONGEST_NOTE, Run, RunDetail, RunLabels
+from forven_tui.runs.rules import check_dates
 from forven_tui.runs.series import RunSeries
 from forven_tui.runs.store import run_detail, run_listing, runs_by_id, series_of_run
 from forven_tui.runs.writer import RunWriter

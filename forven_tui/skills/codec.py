@@ -1,17 +1,36 @@
-"""SKILL.md: reading it as people save it, and writing it so that Forven reads the same."""
+"""Parses a SKILL.md as people save it, and writes it so that Forven reads the same.
 
+libyaml only composes the header. Every value is text until we convert it, so `010` never becomes 8.
+"""
+
+import codecs
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from yaml import ScalarNode
+import yaml
+from yaml import MappingNode, Node, ScalarNode
 
-from forven_tui.core.decoding import decode_text
+from forven_tui.core.decoding import decode_text, with_plain_line_ends
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.text import storable
 from forven_tui.core.values import as_float, as_int
-from forven_tui.skills.body import read_lists, tidy, with_sample_count, write_lists
-from forven_tui.skills.header import FIGURE_KEYS, Entries, Header, is_null, read_header, text_of
-from forven_tui.skills.rules import DEFAULT_TYPE, Skill, clamp_confidence
+from forven_tui.skills.body import FAILS, WORKS, escaped, read_lists, tidy, with_sample_count, write_lists
+from forven_tui.skills.files import SKILL_FILE
+from forven_tui.skills.rules import DEFAULT_TYPE, Skill, clamp_confidence, skill_name
+
+#: What a skill keeps under `metadata.forven`, or directly under `metadata` in the older layout.
+FIGURE_KEYS = ("type", "regime", "confidence", "sample_size", "last_validated", "change_summary")
+
+#: libyaml recurses on the C stack, so a header long enough to nest dangerously goes to the Python parser.
+_LONGEST_FOR_LIBYAML = 4000
+_LibyamlLoader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_UNQUOTED_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"|>].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+
+Entries = dict[str, Node]
 
 MAX_SKILL_BYTES = 1_000_000
 MAX_HEADER_CHARACTERS = 64_000
@@ -19,6 +38,99 @@ _MAX_COUNT = 10**12
 
 _OPENING = re.compile(r"\s*^---[ \t]*(?:\n|\Z)", re.MULTILINE)
 _CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
+
+_EXACT_FENCES = re.compile(r"---\n(?:.*\n)*?---\n")
+
+
+@dataclass(slots=True)
+class Header:
+    #: Valid YAML: what the file has, or that mended.
+    text: str
+    #: The flaw that was mended.
+    repaired: str | None
+    top: Entries
+    #: The keys that lead from the root to the figures.
+    figures_path: tuple[str, ...]
+    figures: Entries
+
+
+def read_header(text: str) -> Header:
+    text, repaired, root = _compose_or_repair(text)
+    if not isinstance(root, MappingNode):
+        raise InvalidInputError("the header is not a list of 'key: value' lines")
+    top = _entries(root)
+    metadata = _section(top, "metadata")
+    if "forven" not in metadata and not metadata.keys().isdisjoint(FIGURE_KEYS):
+        return Header(text, repaired, top, ("metadata",), metadata)
+    return Header(text, repaired, top, ("metadata", "forven"), _section(metadata, "forven"))
+
+
+def is_null(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and not node.style and node.value in _NULLS
+
+
+def text_of(entries: Entries, key: str) -> str | None:
+    """None where the key is missing or null."""
+    node = entries.get(key)
+    if node is None or is_null(node):
+        return None
+    if not isinstance(node, ScalarNode):
+        raise InvalidInputError(f"{key} is a list or a mapping, not a single value (quote it if it is text)")
+    return storable(node.value)
+
+
+def _compose_or_repair(text: str) -> tuple[str, str | None, Node | None]:
+    try:
+        return text, None, _compose(text)
+    except yaml.YAMLError as error:
+        spaced = text.replace("\t", "  ")
+        requoted = _UNQUOTED_DESCRIPTION.sub(_with_quotes, spaced, count=1)
+        for mended, flaw in ((spaced, "the header has tabs"), (requoted, "the description needs quotes")):
+            if mended != text:
+                with suppress(yaml.YAMLError):
+                    return mended, flaw, _compose(mended)
+        raise InvalidInputError(f"the header is not valid YAML ({_cause(error)})") from error
+
+
+def _compose(text: str) -> Node | None:
+    # libyaml takes tabs that the Python parser, which Forven uses, refuses.
+    in_python = len(text) > _LONGEST_FOR_LIBYAML or "\t" in text
+    loader = yaml.BaseLoader if in_python else _LibyamlLoader
+    try:
+        node: Node | None = yaml.compose(text, loader)
+    except (RecursionError, ValueError, OverflowError) as error:
+        raise InvalidInputError("the header is nested too deeply or holds an impossible character") from error
+    return node
+
+
+def _with_quotes(match: re.Match[str]) -> str:
+    return f"description: {json.dumps(' '.join(match[1].split()), ensure_ascii=False)}"
+
+
+def _cause(error: yaml.YAMLError) -> str:
+    mark = getattr(error, "problem_mark", None)
+    words = getattr(error, "problem", None) or getattr(error, "reason", "it cannot be parsed")
+    # The file's lines count from 1, and the opening fence is the first.
+    return f"line {mark.line + 2}: {words}" if mark else str(words)
+
+
+def _entries(mapping: MappingNode) -> Entries:
+    entries: Entries = {}
+    for key, value in mapping.value:
+        if isinstance(key, ScalarNode):
+            earlier = entries.setdefault(key.value, value)
+            if earlier is not value:
+                raise InvalidInputError(f"{storable(key.value)} is given twice in the header; keep one")
+    return entries
+
+
+def _section(entries: Entries, key: str) -> Entries:
+    node = entries.get(key)
+    if node is None or is_null(node):
+        return {}
+    if not isinstance(node, MappingNode):
+        raise InvalidInputError(f"{key} must hold indented 'key: value' lines")
+    return _entries(node)
 
 
 @dataclass(slots=True)
@@ -142,3 +254,61 @@ def _count(entries: Entries, key: str, default: int) -> int:
     if number is None or not 0 <= number <= _MAX_COUNT:
         raise InvalidInputError(f"{key} is '{(stated or '')[:40]}', not a whole number")
     return number
+
+
+class ForvenView(NamedTuple):
+    sees_it: bool
+    warning: str | None
+
+
+def forven_view(file: SkillFile, file_name: str, content: bytes) -> ForvenView:
+    """Where Forven's own, stricter reader would see the file differently from us."""
+    if cause := _skipped_because(file, file_name, content):
+        return ForvenView(False, f"Forven skips this skill: {cause}.")
+    if cause := _fatal_because(file, content):
+        return ForvenView(True, f"Forven fails to list any skill while {cause}.")
+    date = file.header.figures.get("last_validated")
+    if date is not None and not getattr(date, "style", None) and not is_null(date):
+        return ForvenView(True, "Forven's consolidation fails while last_validated has no quotes.")
+    return ForvenView(True, _misreading(file))
+
+
+def _skipped_because(file: SkillFile, file_name: str, content: bytes) -> str | None:
+    name = file.skill.name
+    if name != skill_name(name):
+        return "its folder's name must be lower-case letters, digits and single hyphens"
+    if file_name != SKILL_FILE:
+        return f"the file must be named {SKILL_FILE}"
+    if content.startswith(codecs.BOM_UTF8):
+        return "the file starts with a byte-order mark"
+    if not _EXACT_FENCES.match(file.text):
+        return "the header must stand first, between two whole lines of exactly ---"
+    return file.header.repaired
+
+
+def _fatal_because(file: SkillFile, content: bytes) -> str | None:
+    figures = file.header.figures
+    if with_plain_line_ends(content.decode(errors="replace")) != file.text:
+        return "this file is not UTF-8"
+    if "regime" in figures and is_null(figures["regime"]):
+        return "regime has no value; remove that line"
+    samples = figures.get("sample_size")
+    if samples is not None and (is_null(samples) or (getattr(samples, "style", None) and not samples.value.isdigit())):
+        return "sample_size is not written as a whole number"
+    return None
+
+
+def _misreading(file: SkillFile) -> str | None:
+    for title, ours in ((WORKS, file.skill.what_works), (FAILS, file.skill.what_doesnt_work)):
+        found = re.search(rf"^## {title}\n((?:- .*\n?)*)", file.body, re.MULTILINE)
+        theirs = tidy([line.lstrip("- ") for line in found[1].split("\n")] if found else [])
+        if theirs == tuple(map(escaped, ours)):
+            continue
+        if len(theirs) != len(ours):
+            return (
+                f"Forven reads {len(theirs)} of the {len(ours)} bullets under {title}: it needs that exact heading, "
+                "then one-line '- ' bullets with no blank line."
+            )
+        meant, read = next(pair for pair in zip(ours, theirs, strict=True) if escaped(pair[0]) != pair[1])
+        return f"Forven reads '{meant[:60]}' as '{read[:60]}'."
+    return None

@@ -1,4 +1,4 @@
-"""Every version of every skill, and how its confidence has moved."""
+"""Reads and writes the versions of skills, and works out the trend of each confidence."""
 
 import difflib
 import json
@@ -21,7 +21,7 @@ from forven_tui.skills.rules import DECIMALS, TREND_DAYS, Skill, SkillVersion, T
 #: The author of a change that was made to the file directly.
 EDITOR = "editor"
 #: How the summary begins of such a change that brought an earlier text back whole.
-PUT_BACK = "Put back version"
+REVERTED = "Put back version"
 
 _EACH_NAME = Entity("name", "value")
 
@@ -43,21 +43,21 @@ def latest(database: Database, name: str, up_to: int | None = None) -> Latest | 
     return Latest(row.version or 0, row.content) if row else None
 
 
-class Text(NamedTuple):
+class AuthoredText(NamedTuple):
     version: int
     text: str
     author: str
     summary: str
 
 
-def texts(database: Database, name: str) -> list[Text]:
+def texts(database: Database, name: str) -> list[AuthoredText]:
     """Oldest first."""
     query = History.select(History.version, History.content, History.created_by, History.change_summary)
     rows = query.where(History.skill_name == name).order_by(History.version).execute(database)
-    return [Text(row.version or 0, row.content, row.created_by, row.change_summary) for row in rows]
+    return [AuthoredText(row.version or 0, row.content, row.created_by, row.change_summary) for row in rows]
 
 
-def last_with(database: Database, name: str, beginnings: Sequence[str]) -> int:
+def last_with_summary(database: Database, name: str, beginnings: Sequence[str]) -> int:
     """The newest version whose summary begins in one of these ways, or 0."""
     begins_so = any_of([fn.instr(History.change_summary, beginning) == 1 for beginning in beginnings])
     return History.select(fn.max(History.version)).where(History.skill_name == name, begins_so).scalar(database) or 0
@@ -71,7 +71,7 @@ def written_since(database: Database, name: str, version: int) -> tuple[int, int
     return None if first is None else (first, last)
 
 
-def version_put_back(database: Database, saved: Skill, text: str) -> int | None:
+def version_reverted_to(database: Database, saved: Skill, text: str) -> int | None:
     """The version that had exactly this text until the lab wrote over it. An edited copy has none."""
     if (since := written_since(database, saved.name, saved.version)) is None:
         return None

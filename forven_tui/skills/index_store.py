@@ -10,17 +10,9 @@ from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.files import digest, explained
 from forven_tui.core.store import Store, Transaction
 from forven_tui.skills import history_store as history
-from forven_tui.skills.codec import MAX_SKILL_BYTES, SkillFile, read_skill, skill_text
-from forven_tui.skills.folders import (
-    ARCHIVE,
-    Sighting,
-    read_up_to,
-    sight_skill,
-    skill_folders,
-    was_touched_within,
-)
-from forven_tui.skills.forven_reader import ForvenView, forven_view
-from forven_tui.skills.history_store import EDITOR, PUT_BACK
+from forven_tui.skills.codec import MAX_SKILL_BYTES, ForvenView, SkillFile, forven_view, read_skill, skill_text
+from forven_tui.skills.files import ARCHIVE, Sighting, read_up_to, sight_skill, skill_folders, was_touched_within
+from forven_tui.skills.history_store import EDITOR, REVERTED
 from forven_tui.skills.models import IndexedSkill as Indexed
 from forven_tui.skills.models import SkillHistory
 from forven_tui.skills.rules import Skill
@@ -125,8 +117,8 @@ def adopt(tx: Transaction, readings: Sequence[SkillReading]) -> None:
             reading.skill = replace(skill, version=parent.version)
         else:
             reading.skill = replace(skill, version=max(skill.version, parent.version + 1))
-            earlier = history.version_put_back(tx.db, skill, reading.text)
-            summary = f"{PUT_BACK} {earlier}." if earlier else "Edited by hand."
+            earlier = history.version_reverted_to(tx.db, skill, reading.text)
+            summary = f"{REVERTED} {earlier}." if earlier else "Edited by hand."
             rows.append(history.version_row(reading.skill, reading.text, parent, summary, EDITOR, now))
     tx.db.bulk_insert(SkillHistory, rows)
 

@@ -14,8 +14,7 @@ from forven_tui.core.store import Store
 from forven_tui.core.text import storable
 from forven_tui.core.values import as_int
 from forven_tui.skills.models import OutcomeEvent as Event
-from forven_tui.skills.outcomes import NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome, OutcomeSum
-from forven_tui.skills.rules import DECIMALS
+from forven_tui.skills.rules import DECIMALS, NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome, OutcomeSum
 
 #: Neither a penalty that was taken back nor its refund. On SQLite, `%` is GLOB.
 _STANDS = ~Event.taken_back & ~(Event.triggered_by % f"{TAKEN_BACK}*")

@@ -1,27 +1,39 @@
-"""What the lab believes. Reads come from the index, which `refresh` or `lab.live` keeps up to date."""
+"""The services for skills and outcomes. Reads come from the index, which `refresh` or `lab.live` keeps up to date."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
-from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError, unless_unreadable
+from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError, StoreError, unless_unreadable
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Actor, Permissions
 from forven_tui.core.store import Store
+from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills import store as reading
-from forven_tui.skills.history_store import trends_of, versions
+from forven_tui.skills.files import SKILL_FILE, archived_folder, load_evidence, original_name, sight_skill
+from forven_tui.skills.history_store import trends_of, version_count, versions
 from forven_tui.skills.rules import (
+    Decline,
     Evidence,
+    Outcome,
     Skill,
     SkillDetail,
     SkillRow,
     SkillTotals,
     SkillVersion,
     WhyLine,
+    explain_forven_confidence,
+    forven_supports,
+    forven_weight,
+    last_recount,
+    sharpe_of,
     skill_name,
+    stated_side,
 )
 
 if TYPE_CHECKING:
@@ -29,6 +41,10 @@ if TYPE_CHECKING:
 
 _CHANGE = "change a skill; an agent can propose an update"
 _LIST_TREND_POINTS = 12
+
+_MOST_VERSIONS = 200
+_MOST_OUTCOMES = 200
+_TREND_POINTS = 30
 
 
 class Scoring(Protocol):
@@ -97,9 +113,22 @@ class Skills:
         return self.detail_of(self.row(name, archived=archived))
 
     def detail_of(self, row: SkillRow, most: int | None = None) -> SkillDetail:
-        from forven_tui.skills.detail import skill_detail
-
-        return skill_detail(self._store, row, most, self.scoring.explain)
+        """With at most that many versions and outcomes."""
+        folder = self._store.skills_folder / (archived_folder(row.name) if row.archived else row.name)
+        found = sight_skill(str(folder))
+        try:
+            evidence, evidence_problem = tuple(load_evidence(folder)), None
+        except InvalidInputError as error:
+            evidence, evidence_problem = (), str(error)
+        skill = reading.skill_at(self._store.own, row.name, archived=row.archived)
+        path = found.path if found else str(folder / SKILL_FILE)
+        detail = SkillDetail(row, skill, path, evidence, evidence_problem, (), (), 0, (), 0)
+        try:
+            with self._store.source.snapshot():
+                return self._with_past(detail, most)
+        except StoreError as error:
+            why = (WhyLine(skill.confidence, "as its file states"),) if skill else ()
+            return replace(detail, why=why, database_problem=str(error))
 
     def skills(self, names: Sequence[str]) -> dict[str, Skill]:
         """Those that are in use and can be read."""
@@ -170,6 +199,22 @@ class Skills:
         self._pay_owed_outcomes()
         return name
 
+    def _with_past(self, detail: SkillDetail, most: int | None) -> SkillDetail:
+        database, row = self._store.source, detail.row
+        name = original_name(row.name) if row.archived else row.name
+        detail = replace(
+            detail,
+            history=tuple(versions(database, name, most or _MOST_VERSIONS)),
+            history_count=version_count(database, name),
+            outcomes=tuple(outcomes.of_skill(database, name, most or _MOST_OUTCOMES)),
+            outcome_count=outcomes.count_of_skill(database, name),
+        )
+        if detail.skill is None:
+            return detail
+        trend = trends_of(self._store, {name: detail.skill.confidence}, _TREND_POINTS)[name]
+        why = self.scoring.explain(replace(detail.skill, name=name), detail)
+        return replace(detail, row=row._replace(trend=trend), why=why)
+
     def _marked(self, rows: list[SkillRow]) -> list[SkillRow]:
         read = self.read_by_agents()
         return [row._replace(read_by_agents=True) if row.name in read else row for row in rows]
@@ -178,3 +223,62 @@ class Skills:
         confidences = {row.name: row.confidence for row in rows if row.confidence is not None}
         trends = unless_unreadable(lambda: trends_of(self._store, confidences, _LIST_TREND_POINTS)) or {}
         return [row._replace(trend=trends.get(row.name, row.trend)) for row in self._marked(rows)]
+
+
+class ForvenScoring:
+    """Forven's rule, worked back from its last recount of the evidence."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def explain(self, skill: Skill, detail: SkillDetail) -> tuple[WhyLine, ...]:
+        database = self._store.source
+        recount = last_recount(detail.history)
+        if recount is None and detail.history_count > len(detail.history):
+            recount = last_recount(versions(database, skill.name))
+        recount = recount if detail.evidence else None
+        since = outcomes.sum_after(database, skill.name, recount)
+        return explain_forven_confidence(detail, recount, since, self._store.clock())
+
+    def supports(self, entry: Evidence) -> bool | None:
+        return stated_side(entry) if sharpe_of(entry) is None else forven_supports(entry)
+
+    def weight(self, entry: Evidence, detail: SkillDetail) -> float | None:
+        recount = last_recount(detail.history)
+        return forven_weight(entry, recount) if recount else None
+
+
+class Outcomes:
+    """What became of strategies, as changes to the skills they cited."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.listing: Listing[Outcome] = outcomes.outcome_listing(store)
+
+    def listing_of(self, skill: str) -> Listing[Outcome]:
+        return outcomes.outcome_listing(self._store, skill)
+
+    def for_skill(self, name: str, limit: int | None = None, offset: int = 0) -> list[Outcome]:
+        """Newest first."""
+        return outcomes.of_skill(self._store.source, name, limit, offset)
+
+    def declining(self, days: float = 7, limit: int = 10) -> list[Decline]:
+        """Skills that outcomes have lowered in the last days, worst first."""
+        losses = outcomes.net_losses(self._store.source, self._store.clock() - timedelta(days=days), limit)
+        figures = reading.figures_of(self._store.own, [name for name, *_ in losses])
+        return [Decline(*loss, *figures.get(loss[0], (None, None))) for loss in losses]
+
+    def declining_count(self, days: float) -> int:
+        return outcomes.count_net_losses(self._store.source, self._store.clock() - timedelta(days=days))
+
+    def close(
+        self, skill: str, strategy_id: str, outcome: str, delta: float, triggered_by: str, notes: str = ""
+    ) -> Outcome | None:
+        """Move a skill's confidence, once. None if that was done before or the skill is not in use.
+
+        Raises `InvalidInputError` while the skill's file cannot be read.
+        """
+        from forven_tui.skills.writer import SkillWriter
+
+        with self._store.write() as tx:
+            return SkillWriter(tx).record_outcome(skill, strategy_id, outcome, delta, triggered_by, notes)

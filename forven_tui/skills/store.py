@@ -1,4 +1,4 @@
-"""Skills as the index has them."""
+"""Queries on the index of skill files: the listings, the ranking that agents read, and totals."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from forven_tui.core.database import READ_PATIENCE_SECONDS
 from forven_tui.core.errors import StoreError
 from forven_tui.core.store import Store, Transaction
-from forven_tui.skills.folders import UNSETTLED, Sighting
+from forven_tui.skills.files import UNSETTLED, Sighting
 from forven_tui.skills.store import FileIndex
 
 #: How long a file that was just written may stay unreadable before that is shown.

@@ -1,11 +1,13 @@
-"""Changing skills in a standalone lab: the file, its history, its outcome and the index, in one transaction."""
+"""Changes a skill in a standalone lab: its file, its history, its outcomes and the index, in one transaction."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+from forven_tui.core.database import Database
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.journal import SET_ASIDE
 from forven_tui.core.permissions import Actor
@@ -14,8 +16,7 @@ from forven_tui.skills import history_store as history
 from forven_tui.skills import index_store as index
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills.codec import SkillFile, normalised, read_skill, skill_text, write_skill
-from forven_tui.skills.evidence_file import read_evidence, write_evidence
-from forven_tui.skills.folders import (
+from forven_tui.skills.files import (
     COPY_MARK,
     EVIDENCE_FILE,
     SKILL_FILE,
@@ -24,12 +25,12 @@ from forven_tui.skills.folders import (
     copy_name,
     is_skill_folder,
     original_name,
+    read_evidence,
     sight_skill,
+    write_evidence,
 )
 from forven_tui.skills.models import IndexedSkill
-from forven_tui.skills.old_copy import caught_up
-from forven_tui.skills.outcomes import Outcome
-from forven_tui.skills.rules import DECIMALS, Evidence, Skill, clamp_confidence, skill_name
+from forven_tui.skills.rules import DECIMALS, Evidence, Outcome, Skill, clamp_confidence, skill_name
 
 
 class SkillWriter:
@@ -42,7 +43,7 @@ class SkillWriter:
         if (found := self._adopt(name)) is None:
             return None
         file, version = found
-        return replace(caught_up(self._tx.db, file.skill) or file.skill, version=version)
+        return replace(_merge_old_copy(self._tx.db, file.skill) or file.skill, version=version)
 
     def revision(self, name: str) -> str | None:
         if not self._is_name(name) or (content := self._tx.files.read(path := self._path(name))) is None:
@@ -90,7 +91,9 @@ class SkillWriter:
         path = self._path(name)
         if (content := self._tx.files.read(path)) is not None:
             index.adopt(self._tx, [index.parse(name, path.name, content)[0]])
-        return self._write(caught_up(self._tx.db, edited.skill) or edited.skill, edited, "Edited by hand.", author)
+        return self._write(
+            _merge_old_copy(self._tx.db, edited.skill) or edited.skill, edited, "Edited by hand.", author
+        )
 
     def record_outcome(
         self, name: str, strategy_id: str, outcome: str, delta: float, triggered_by: str, notes: str = ""
@@ -158,7 +161,7 @@ class SkillWriter:
         if (found := self._adopt(name)) is None:
             return None
         file, _ = found
-        if as_it_is or (merged := caught_up(self._tx.db, file.skill)) is None:
+        if as_it_is or (merged := _merge_old_copy(self._tx.db, file.skill)) is None:
             return file
         summary = f"Brought back the changes since version {file.skill.version}, from which the last edit was made."
         self._write(merged, file, summary, Actor.SYSTEM)
@@ -220,3 +223,34 @@ class SkillWriter:
     @staticmethod
     def _is_name(name: str) -> bool:
         return is_skill_folder(name) and 0 < len(name.encode()) < 250 and not {"/", "\0"} & set(name)
+
+
+def _merge_old_copy(database: Database, saved: Skill) -> Skill | None:
+    """A three-way merge for a file saved from an old copy, as by an editor that stayed open. None for any other."""
+    if (since := history.written_since(database, saved.name, saved.version)) is None:
+        return None
+    first, last = since
+    if history.last_with_summary(database, saved.name, (history.REVERTED,)) > last:
+        return None
+    kept = [history.latest(database, saved.name, up_to=version) for version in (first - 1, last)]
+    try:
+        base, latest = (read_skill(saved.name, each.text if each else "").skill for each in kept)
+    except InvalidInputError:
+        return None
+    # A namesake from elsewhere was never a copy of this one.
+    if (base.version, base.change_summary) != (saved.version, saved.change_summary):
+        return None
+    names = (field.name for field in fields(Skill))
+    return Skill(**{name: _merged(*(getattr(each, name) for each in (base, saved, latest))) for name in names})
+
+
+def _merged(base: Any, saved: Any, latest: Any) -> Any:
+    if saved == base:
+        return latest
+    if isinstance(saved, tuple):
+        kept = [line for line in saved if line in latest or line not in base]
+        return (*kept, *(line for line in latest if line not in base and line not in saved))
+    if isinstance(saved, Mapping):
+        merged = {key: _merged(base.get(key), saved.get(key), latest.get(key)) for key in {**saved, **latest}}
+        return {key: value for key, value in merged.items() if value is not None}
+    return saved

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.families import OTHER_FAMILY, main_family, stated_family
 from forven_tui.core.text import storable
-from forven_tui.skills.labels import clean_label
+from forven_tui.runs.records import clean_label
 from forven_tui.skills.rules import skill_name
 
 MOST_CITATIONS = 100

@@ -10,7 +10,7 @@ from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.core.text import name_key
-from forven_tui.skills.labels import clean_label
+from forven_tui.runs.records import clean_label
 from forven_tui.strategies.citation_store import add_citations
 from forven_tui.trades.matching import Matches, match_trades, result_of
 from forven_tui.trades.mirrors import FEWEST, Likeness, mirror_of

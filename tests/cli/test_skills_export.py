@@ -11,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from skills_ref import read_properties, validate
 
-from forven_tui.skills.agent_skills import portable_text
+from forven_tui.skills.export import portable_text
 from forven_tui.skills.rules import Skill
 from tests.builders import write_skill
 from tests.forven.small_home import build_forven_home

@@ -88,7 +88,7 @@ def test_a_skill_that_ageing_takes_under_the_limit_goes_in_the_same_round(lab, c
     outcome(lab, -0.35)
     clock.advance(days=100)
     assert [(each.name, each.confidence) for each in consolidate(lab).archive] == [(WORKS, 0.2165)]
-    lab.learning.tick()
+    lab.learning.learn()
     assert (skill_names(lab), lab.learning.decision(1).counted) == ([], False)
 
 

@@ -3,8 +3,7 @@ import math
 import pytest
 
 from forven_tui.evidence.candidates import candidate_among
-from forven_tui.evidence.forward import days_until_below, drift
-from forven_tui.evidence.luck import Searches, expected_sharpe, luck
+from forven_tui.evidence.luck import Searches, days_until_below, drift, expected_sharpe, luck
 from tests.evidence.trials import RULES, days, swings, trial, year
 
 

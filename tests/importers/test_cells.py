@@ -5,7 +5,7 @@ import pytest
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import DateReader
 from forven_tui.importers.reading.numbers import NumberReader
-from forven_tui.skills.labels import clean_label, clean_regime, clean_timeframe
+from forven_tui.runs.records import clean_label, clean_regime, clean_timeframe
 
 
 @pytest.mark.parametrize(

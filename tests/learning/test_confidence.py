@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
-from forven_tui.learning.confidence import Score, score_days, stated_adjustment, weight_since
 from forven_tui.learning.findings import Batch
+from forven_tui.learning.rules import Score, score_days, stated_adjustment, weight_since
 from tests.evidence.trials import NOW, RULES
 
 

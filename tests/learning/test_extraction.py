@@ -2,9 +2,8 @@ import re
 
 import pytest
 
-from forven_tui.evidence.forward import Traded
-from forven_tui.learning.extraction import NO_FAMILY, TOO_GOOD, extract
-from forven_tui.learning.patterns import Pattern, pattern_from_key
+from forven_tui.evidence.trials import Traded
+from forven_tui.learning.findings import NO_FAMILY, TOO_GOOD, Pattern, extract, pattern_from_key
 from forven_tui.runs.wording import setting_text
 from tests.evidence.trials import RULES, days, family, trial
 

@@ -85,7 +85,7 @@ def test_an_unreadable_skill_is_left_alone_and_catches_up_when_mended(lab):
     assert skill_path(lab).read_text() == "---\nbroken: [\n---\n"
     assert not lab.learning.learn()
     skill_path(lab).write_text(good)
-    lab.learning.tick()
+    lab.learning.learn()
     assert skill(lab).periods == 4
 
 
@@ -95,7 +95,7 @@ def test_an_unreadable_hypothesis_is_not_opened_twice(lab):
     hypothesis_path(lab).write_text("{")
     assert feed(lab, yearly(1, first=2001)).names("held") == [WORKS]
     hypothesis_path(lab).write_text(good)
-    lab.learning.tick()
+    lab.learning.learn()
     assert [(each.id, each.count) for each in hypotheses(lab).values()] == [("h-001", 2)]
 
 
@@ -127,7 +127,7 @@ def test_a_restored_skill_catches_up(lab):
     lab.skills.archive(WORKS, Actor.USER)
     feed(lab, yearly(0.1, 0.1, first=2003))
     lab.skills.restore(WORKS, Actor.USER)
-    lab.learning.tick()
+    lab.learning.learn()
     assert (skill(lab).periods, skill(lab).contested) == (5, True)
 
 

@@ -197,7 +197,7 @@ def test_interrupted_learning_resumes_in_another_process(lab, clock):
         lab.learning.learn(interrupt)
     assert 0 < len(skill_names(lab)) < 30
     with open_lab(lab.home, clock=clock) as other:
-        other.learning.tick()
+        other.learning.learn()
     assert [each.version for each in all_skills(lab)] == [1] * 30
 
 
@@ -216,9 +216,9 @@ def test_several_learners_at_once_lose_and_double_nothing(lab, clock):
 def test_an_idle_tick_writes_nothing(lab):
     feed(lab, yearly(1, 1, 1))
     lab.skills.archive(WORKS, Actor.USER)
-    lab.learning.tick()
+    lab.learning.learn()
     before = lab.store.own.connection().total_changes
-    lab.learning.tick()
+    lab.learning.learn()
     lab.consolidation.tick()
     assert lab.store.own.connection().total_changes == before
 
@@ -235,7 +235,7 @@ def test_a_new_prior_scores_skills_again(lab, clock):
     feed(lab, yearly(1, 1, 1))
     (lab.home / "forven-tui.toml").write_text("[learning]\nprior_votes = 1\n")
     with open_lab(lab.home, clock=clock) as reopened:
-        reopened.learning.tick()
+        reopened.learning.learn()
     assert skill(lab).confidence == 0.7081
 
 

@@ -54,7 +54,7 @@ def test_it_stays_and_is_a_version_whose_figures_add_up(lab, clock, versions):
 def test_new_rules_do_not_undo_it(lab, clock, versions):
     (lab.home / "forven-tui.toml").write_text("[learning]\nprior_votes = 5\n")
     with open_lab(lab.home, clock=clock) as later:
-        later.learning.tick()
+        later.learning.learn()
     assert versions[0].items() <= files(lab).items()
 
 

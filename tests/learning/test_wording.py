@@ -2,12 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from forven_tui.evidence.forward import Traded
-from forven_tui.learning.advice import Advice
-from forven_tui.learning.findings import weigh
-from forven_tui.learning.patterns import Pattern
-from forven_tui.learning.rewording import relisted, reworded
-from forven_tui.learning.wording import describe, what_would_settle
+from forven_tui.evidence.trials import Traded
+from forven_tui.learning.files import relisted, reworded
+from forven_tui.learning.findings import Pattern, weigh
+from forven_tui.learning.wording import Advice, describe, what_would_settle
 from forven_tui.runs.series import TradeList
 from tests.evidence.trials import RULES, days, family, swings, trial
 

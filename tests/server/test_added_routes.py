@@ -31,7 +31,7 @@ def test_a_backtest_is_answered_once_stored_and_learned_from_afterwards(bench, a
     first = body(agent.post("/api/backtests", json=runs), 201)["files"][0]["runs"][0]["id"]
     assert body(agent.get(f"/api/backtests/{first}"))["learning"] is None
     assert body(agent.post("/api/backtests", json=runs), 200)["new_runs"] == 0
-    bench.lab.learning.tick()
+    bench.lab.learning.learn()
     assert body(agent.get(f"/api/backtests/{first}"))["learning"]["counted"]
     assert body(agent.get("/api/skills/indicator-sma-1d"))["confidence"] == 0.6705
 

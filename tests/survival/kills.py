@@ -16,7 +16,7 @@ from functools import partial
 
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import open_lab
-from forven_tui.skills.folders import Sighting
+from forven_tui.skills.files import Sighting
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import NOW, FrozenClock
 from tests.pipeline.bench import GO_LIVE, SKILL, Bench

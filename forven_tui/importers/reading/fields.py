@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.dates import PLAIN_DATES
 from forven_tui.importers.reading.numbers import PLAIN_NUMBERS, is_missing
-from forven_tui.skills.labels import clean_label
+from forven_tui.runs.records import clean_label
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.reading.dates import DateReader
 from forven_tui.importers.reading.numbers import NumberReader, has_percent_sign, is_missing
-from forven_tui.skills.labels import clean_label
+from forven_tui.runs.records import clean_label
 
 T = TypeVar("T")
 

@@ -31,9 +31,8 @@ from forven_tui.importers.trade_lists import (
     run_of_trades,
     trade_list,
 )
-from forven_tui.runs.records import RunResult
+from forven_tui.runs.records import RunResult, clean_label, cut_label
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags
-from forven_tui.skills.labels import clean_label, cut_label
 
 TOOL = "backtesting.py"
 

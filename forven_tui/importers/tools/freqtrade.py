@@ -18,9 +18,8 @@ from forven_tui.importers.reading.fields import Fields
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.summaries import asset_of
 from forven_tui.importers.trade_lists import ListedTrade, run_of_trades
-from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult
+from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult, clean_label, clean_timeframe
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags, day_of, ratios_of, returns_by_day
-from forven_tui.skills.labels import clean_label, clean_timeframe
 
 HEADINGS: frozenset[str] = frozenset()
 

@@ -15,9 +15,8 @@ from forven_tui.importers.reading.fields import Fields
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.summaries import asset_of
 from forven_tui.importers.trade_lists import ListedTrade, trade_list
-from forven_tui.runs.records import RunResult
+from forven_tui.runs.records import RunResult, clean_label, cut_label
 from forven_tui.runs.series import RunSeries, TradeTags
-from forven_tui.skills.labels import clean_label, cut_label
 
 TOOL = "lean"
 HEADINGS: frozenset[str] = frozenset()

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.trade_lists import ListedTrade, required_number, run_of_trades, side_in
-from forven_tui.runs.records import RunResult
+from forven_tui.runs.records import RunResult, clean_label
 from forven_tui.runs.series import TradeTags
-from forven_tui.skills.labels import clean_label
 
 TOOL = "tradingview"
 

@@ -13,7 +13,7 @@ from forven_tui.core.times import means_no_date
 from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
-from forven_tui.skills.labels import clean_label
+from forven_tui.runs.records import clean_label
 from forven_tui.trades.rules import BOT_ID_PREFIX, LARGEST_PNL, LeftOut, TradeEntry, TradeFile, TradeKind
 
 SQLITE_MARK = b"SQLite format 3\0"

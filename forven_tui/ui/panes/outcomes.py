@@ -15,8 +15,7 @@ from forven_tui.core.keymap import Keymap
 from forven_tui.core.listing import Key, Listing, Query
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text
-from forven_tui.skills.outcomes import NEGATIVE, POSITIVE, Decline, Outcome
-from forven_tui.skills.rules import TREND_DAYS
+from forven_tui.skills.rules import NEGATIVE, POSITIVE, TREND_DAYS, Decline, Outcome
 from forven_tui.ui.content import BLANK, Part, assemble, link
 from forven_tui.ui.figures import gauge, movement, number, signed
 from forven_tui.ui.jump import Jump

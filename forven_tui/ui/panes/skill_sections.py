@@ -12,8 +12,7 @@ from forven_tui.core.permissions import actor_text
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text, day_text, parse_time
 from forven_tui.core.values import as_float, as_text
-from forven_tui.skills.outcomes import Outcome
-from forven_tui.skills.rules import Evidence, SkillDetail, SkillRow, SkillVersion, sharpe_of
+from forven_tui.skills.rules import Evidence, Outcome, SkillDetail, SkillRow, SkillVersion, sharpe_of
 from forven_tui.ui.content import BLANK, Part, assemble, fit, join, link
 from forven_tui.ui.diffs import changed_lines, diff
 from forven_tui.ui.figures import MISSING, gauge, movement, number, percent, signed, sparkline

@@ -1,15 +1,20 @@
-"""Where skill and hypothesis files lie under `quant-skills/`, and whether they have changed."""
+"""The files under `quant-skills/`: where each lies, whether `stat` shows a change, and reading `evidence.json`."""
 
+import json
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from forven_tui.core.decoding import decode_text
+from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.files import explained
 from forven_tui.core.text import storable
+from forven_tui.core.values import dump_json
+from forven_tui.skills.rules import Evidence
 
 SKILL_FILE = "SKILL.md"
 EVIDENCE_FILE = "references/evidence.json"
@@ -22,6 +27,8 @@ COPY_MARK = "--"
 UNSETTLED = ""
 
 _SECOND = 10**9
+
+MAX_EVIDENCE_BYTES = 50_000_000
 
 
 class Sighting(NamedTuple):
@@ -110,3 +117,33 @@ def read_up_to(path: str, limit: int) -> bytes:
         return content
     finally:
         os.close(descriptor)
+
+
+def read_evidence(content: bytes | None) -> list[Evidence]:
+    if content is None or not content.strip():
+        return []
+    if len(content) > MAX_EVIDENCE_BYTES:
+        raise InvalidInputError(f"evidence.json is over the limit of {MAX_EVIDENCE_BYTES:,} bytes")
+    try:
+        entries = json.loads(decode_text(content))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"evidence.json is not valid JSON ({error})") from error
+    if entries is None:
+        raise InvalidInputError("evidence.json holds only null, which also makes Forven fail to list any skill")
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise InvalidInputError("evidence.json is not a list of objects")
+    return entries
+
+
+def load_evidence(folder: Path) -> list[Evidence]:
+    if (found := sight(f"{folder}/{EVIDENCE_FILE}")) is None:
+        return []
+    try:
+        return read_evidence(read_up_to(found.path, MAX_EVIDENCE_BYTES))
+    except OSError as error:
+        raise InvalidInputError(f"evidence.json cannot be read: {error.strerror}") from error
+
+
+def write_evidence(entries: Sequence[Evidence]) -> bytes:
+    """One entry to a line, which keeps a long file small and its changes easy to see."""
+    return ("[\n" + ",\n".join(f"  {dump_json(entry)}" for entry in entries) + "\n]\n" if entries else "[]\n").encode()

@@ -1,4 +1,4 @@
-"""Counting runs again in a skill whose file was put back to an earlier version.
+"""Counts runs again in a skill whose file was reverted to an earlier version, by replaying its history.
 
 Its figures and lines from runs are then those of an earlier count. Taken for a person's, they would stay for good.
 """
@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from forven_tui.core.database import Database
-from forven_tui.learning.records import Written
+from forven_tui.learning.rules import Written
 from forven_tui.skills import history_store as history
 from forven_tui.skills.codec import read_skill
 from forven_tui.skills.rules import DECIMALS, Skill
@@ -18,14 +18,16 @@ _COUNTS = ("Promoted", "Counted runs", "Recounted", "Scored again", "Re-aged")
 _DESCRIBES_RUNS = re.compile(r" in [\d,]+ of [\d,]+ ")
 
 
-def is_put_back(database: Database, name: str) -> bool:
+def was_reverted(database: Database, name: str) -> bool:
     """Whether an earlier version came back since its runs were last counted."""
-    return history.last_with(database, name, (history.PUT_BACK,)) > history.last_with(database, name, _COUNTS)
+    return history.last_with_summary(database, name, (history.REVERTED,)) > history.last_with_summary(
+        database, name, _COUNTS
+    )
 
 
 def as_last_counted(database: Database, skill: Skill, written: Written) -> tuple[Skill, Written]:
     """With the figures that its runs last gave it, and without the lines of earlier counts. The rest stays put back."""
-    if not is_put_back(database, skill.name):
+    if not was_reverted(database, skill.name):
         return skill, written
     past = [(each, read_skill(skill.name, each.text).skill) for each in history.texts(database, skill.name)]
     #: For each version, how far counts had moved its confidence and its samples.
@@ -37,7 +39,7 @@ def as_last_counted(database: Database, skill: Skill, written: Written) -> tuple
     outdated = {promoted.description} if is_generated else set()
     for (_, before), (version, after) in pairwise(past):
         if version.author == history.EDITOR:
-            if version.summary.startswith(history.PUT_BACK) or after.version > before.version:
+            if version.summary.startswith(history.REVERTED) or after.version > before.version:
                 here = moved.get(after.version, here)
         elif version.summary.startswith(_COUNTS):
             confidence, samples = after.confidence - before.confidence, after.sample_size - before.sample_size
