@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
-from forven_tui.cli.kit import Invocation
+from forven_tui.cli.invocation import Invocation
 from forven_tui.cli.main import program
 from forven_tui.lab.lab import create_lab, open_lab
 

@@ -11,7 +11,7 @@ import click
 from forven_tui.approvals.rules import GO_LIVE_PHRASE, Approval, Decision, Verdict, parse_ceiling
 from forven_tui.approvals.wording import request_of, stakes_of, status_of, subject_of
 from forven_tui.cli import output
-from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options
+from forven_tui.cli.invocation import Callback, Invocation, group, lab_command, list_options
 from forven_tui.core.errors import StoreError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from forven_tui.cli.kit import Callback, Invocation, remember
+from forven_tui.cli.invocation import Callback, Invocation, remember
 from forven_tui.core.errors import NoLabError, UnavailableError
 
 if TYPE_CHECKING:

@@ -1,28 +1,43 @@
-"""`forven-tui ingest`."""
+"""`forven-tui ingest`: one import or a watch, with its progress bar and report."""
 
 from __future__ import annotations
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.ingest_output import progress_bar, report_lines, review_line
-from forven_tui.cli.kit import Invocation, lab_command
+from forven_tui.cli.invocation import Invocation, lab_command
 from forven_tui.cli.runs import label_options
 from forven_tui.core.errors import InvalidInputError, LabError, NoLabError, StoreError
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.ingest.report import FileStatus, IngestReport
+from forven_tui.core.status import Progress
+from forven_tui.core.text import counted, one_line
+from forven_tui.ingest.report import FileReport, FileStatus, IngestReport
 from forven_tui.ingest.service import IngestOptions
 from forven_tui.learning.report import LearningReport
+from forven_tui.review.records import Headline
+from forven_tui.review.wording import headline_text
 from forven_tui.runs.records import RunLabels
 from forven_tui.strategies.records import Role, parse_role
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
+
+_STEP_SECONDS = 0.25
+_TICK_SECONDS = 2
+
+#: Past this many files, only those that need attention are named.
+_MOST_FILES_NAMED = 20
+_SECONDS_BEFORE_A_BAR = 0.25
 
 
 @click.command()
@@ -60,21 +75,19 @@ def ingest(
     paths = tuple("/dev/stdin" if path == "-" else path for path in paths)
     lab = _lab_for(invocation, options, will_store=watch or (not dry_run and any(map(os.path.exists, paths))))
     if watch:
-        from forven_tui.cli.ingest_watch import watch_until_stopped
-
-        report, learned = watch_until_stopped(lab, paths, options, quiet=invocation.json, every_file=verbose)
+        report, learned = _watch_until_stopped(lab, paths, options, quiet=invocation.json, every_file=verbose)
     else:
         report, learned = _import(lab, paths, options)
     if invocation.json:
         judged = {"learning": learned, "review": lab.review.headline()}
         output.print_json(report.as_json() | (dict.fromkeys(judged) if dry_run else judged))
     elif not watch:
-        for line in report_lines(report, every_file=verbose):
+        for line in _report_lines(report, every_file=verbose):
             output.say(line)
         for text in learned.lines():
             output.say(text)
         if not dry_run and any(file.runs or file.trades for file in report.files):
-            output.paragraph(review_line(lab.review.headline()))
+            output.paragraph(_review_line(lab.review.headline()))
     if failed := [file for file in report.files if file.status is FileStatus.FAILED]:
         if invocation.json or not sys.stdout.isatty():
             output.warn(f"Error: {failed[0].path}: {failed[0].message}" + " Others failed too." * (len(failed) > 1))
@@ -113,3 +126,178 @@ def _import(lab: Lab, paths: Sequence[str], options: IngestOptions) -> tuple[Ing
             raise StoreError(
                 f"The runs are stored, but learning from them must wait for the next import. {error}"
             ) from error
+
+
+def _watch_until_stopped(
+    lab: Lab, paths: Sequence[str], options: IngestOptions, *, quiet: bool, every_file: bool
+) -> tuple[IngestReport, LearningReport]:
+    """Report each batch as it is stored, on stderr if `quiet`. Returns the whole watch's report."""
+    lab.ingest.check(options)
+    watching = _Watching(lab, paths, options, _warn if quiet else output.say, every_file)
+    # A shell starts a background job with SIGINT ignored, and `kill -INT` should still end it with its report.
+    with suppress(KeyboardInterrupt), _interrupted_by(signal.SIGINT), _interrupted_by(signal.SIGTERM):
+        output.warn(f"Watching {', '.join(paths)} until Ctrl+C.")
+        while True:
+            watching.step()
+            time.sleep(_STEP_SECONDS)
+    return watching.report(), watching.learned
+
+
+class _Watching:
+    def __init__(
+        self,
+        lab: Lab,
+        paths: Sequence[str],
+        options: IngestOptions,
+        tell: Callable[[output.Styled], None],
+        every_file: bool,
+    ) -> None:
+        self._lab = lab
+        self._watch = lab.ingest.watch(paths)
+        self._options = options
+        self._tell = tell
+        self._every_file = every_file
+        self._files: dict[str, FileReport] = {}
+        self._last = IngestReport(())
+        self._tick_due = 0.0
+        self._trouble = ""
+        self._has_news = False
+        self.learned = LearningReport()
+
+    def step(self) -> None:
+        """A full disk or a busy database is told once, and outlasted."""
+        try:
+            self._import()
+            if time.monotonic() >= self._tick_due:
+                self._tick_due = time.monotonic() + _TICK_SECONDS
+                self._tick()
+                self._trouble = ""
+        except LabError as error:
+            if str(error) != self._trouble:
+                output.warn(f"{error} Still watching.")
+            self._trouble = str(error)
+        sys.stdout.flush()
+
+    def report(self) -> IngestReport:
+        """A failure no longer counts once its file has gone."""
+        files = self._files.values()
+        kept = [file for file in files if file.status is not FileStatus.FAILED or file.path in self._watch.present]
+        return replace(self._last, files=kept)
+
+    def _import(self) -> None:
+        if not (ready := self._watch.ready()):
+            return
+        try:
+            with progress_bar() as progress:
+                self._last = self._lab.ingest.found(ready, Actor.USER, self._options, progress)
+        except StoreError:
+            self._watch.retry(ready)
+            raise
+        # A log that keeps growing, perhaps with this very report, is named only once.
+        news = [file for file in self._last.files if file.runs or file != self._files.get(file.path)]
+        for file in news:
+            self._files[file.path] = file.after(self._files.get(file.path))
+        for line in _report_lines(replace(self._last, files=news), every_file=self._every_file) if news else ():
+            self._tell(line)
+        self._has_news |= any(file.status is FileStatus.IMPORTED for file in news)
+        self._tick_due = 0.0
+
+    def _tick(self) -> None:
+        """Judge new runs, then run what is due of consolidation, approvals and the brain."""
+        with progress_bar() as progress:
+            learned = self._lab.judge_runs(progress)
+        self.learned.include(learned)
+        for line in learned.lines():
+            self._tell(output.Styled(line, ""))
+        if self._has_news:
+            self._has_news = False
+            self._tell(output.Styled(_review_line(self._lab.review.headline()), ""))
+        self._lab.consolidation.tick()
+        self._lab.approvals.tick()
+        self._lab.brain.tick()
+
+
+def _warn(line: output.Styled) -> None:
+    output.warn(line.text)
+
+
+@contextmanager
+def _interrupted_by(number: signal.Signals) -> Iterator[None]:
+    before = signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, before)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
+    """Drawn on a terminal once the work proves long, and taken away at its end."""
+    due = time.monotonic() + _SECONDS_BEFORE_A_BAR
+    draw: Callable[[Progress], None] | None = None
+    with ExitStack() as stack:
+
+        def show(progress: Progress) -> None:
+            nonlocal draw
+            if draw is None and time.monotonic() >= due and sys.stderr.isatty():
+                draw = stack.enter_context(_drawing())
+            if draw:
+                draw(progress)
+
+        yield show
+
+
+@contextmanager
+def _drawing() -> Iterator[Callable[[Progress], None]]:
+    from rich import progress as rich
+
+    columns = (
+        rich.TextColumn("{task.description}"),
+        rich.BarColumn(),
+        rich.MofNCompleteColumn(),
+        rich.TimeElapsedColumn(),
+    )
+    bar = rich.Progress(*columns, console=output.console(stderr=True), transient=True, refresh_per_second=5)
+    task = bar.add_task("Reading files", total=None)
+    with bar:
+        yield lambda now: bar.update(task, description=now.label, completed=now.done, total=now.total)
+
+
+def _report_lines(report: IngestReport, *, every_file: bool) -> Iterator[output.Styled]:
+    files = report.files
+    if every_file or len(files) <= _MOST_FILES_NAMED:
+        yield from map(_file_line, files)
+    else:
+        yield from (_file_line(file) for file in files if file.status is FileStatus.FAILED or file.warning)
+        yield from _ignored_lines(files)
+    yield output.Styled(_summary(report), "bold")
+    if report.attached_to:
+        verb = "Would attach" if report.dry_run else "Attached"
+        yield output.Styled(f"{verb} {counted(report.attached, 'run')} to {report.attached_to} as {report.role}.", "")
+    yield from (output.Styled(warning, output.LOSS) for warning in report.warnings)
+
+
+def _review_line(headline: Headline) -> str:
+    return headline_text(headline) + " See: forven-tui review" * bool(headline.strategies)
+
+
+def _file_line(file: FileReport) -> output.Styled:
+    style = {FileStatus.FAILED: output.LOSS, FileStatus.IGNORED: "dim"}.get(file.status, "")
+    return output.Styled(f"{file.status:<8}  {one_line(file.path)}: {one_line(file.message)}", style)
+
+
+def _ignored_lines(files: Sequence[FileReport]) -> Iterator[output.Styled]:
+    reasons = Counter(file.message for file in files if file.status is FileStatus.IGNORED)
+    for reason, number in reasons.most_common():
+        yield output.Styled(f"{FileStatus.IGNORED:<8}  {counted(number, 'file')}: {one_line(reason)}", "dim")
+
+
+def _summary(report: IngestReport) -> str:
+    if not report.files:
+        return "No files there."
+    count = report.count()
+    statuses = ", ".join(f"{count[status]:,} {status}" for status in FileStatus if count[status])
+    summary = f"{counted(len(report.files), 'file')}: {statuses}. {counted(report.new_runs, 'new run')}."
+    if any(file.trades for file in report.files):
+        summary = f"{summary[:-1]}, {counted(report.new_trades, 'new trade')}."
+    return f"{summary} This was a dry run: nothing was stored." if report.dry_run else summary

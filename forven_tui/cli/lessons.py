@@ -7,8 +7,15 @@ from typing import Any
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.free_text import FREE_TEXT, text_argument
-from forven_tui.cli.kit import Invocation, group, lab_command, list_options, text_or_stdin
+from forven_tui.cli.invocation import (
+    FREE_TEXT,
+    Invocation,
+    group,
+    lab_command,
+    list_options,
+    text_argument,
+    text_or_stdin,
+)
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text

@@ -6,8 +6,16 @@ from difflib import unified_diff
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.free_text import FREE_TEXT, text_argument
-from forven_tui.cli.kit import Invocation, group, lab_command, list_options, replacement_text, text_or_stdin
+from forven_tui.cli.invocation import (
+    FREE_TEXT,
+    Invocation,
+    group,
+    lab_command,
+    list_options,
+    replacement_text,
+    text_argument,
+    text_or_stdin,
+)
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text

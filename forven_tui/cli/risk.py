@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.kit import Invocation, group, lab_command
+from forven_tui.cli.invocation import Invocation, group, lab_command
 from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Action, Actor, actor_text
 from forven_tui.core.places import SETTINGS_FILE, find_home

@@ -1,4 +1,4 @@
-"""`forven-tui runs`."""
+"""`forven-tui runs`, and `review`, which gives the verdicts on them."""
 
 from __future__ import annotations
 
@@ -9,13 +9,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.free_text import FREE_TEXT, text_argument
-from forven_tui.cli.kit import Callback, Invocation, group, lab_command, list_options, replacement_text
+from forven_tui.cli.invocation import (
+    FREE_TEXT,
+    Callback,
+    Invocation,
+    group,
+    lab_command,
+    list_options,
+    replacement_text,
+    text_argument,
+)
 from forven_tui.core.csv_export import write_csv
 from forven_tui.core.listing import Query
-from forven_tui.core.permissions import Actor
+from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import counted
+from forven_tui.review.records import Told, Verdict
+from forven_tui.review.wording import headline_text
 from forven_tui.runs import wording
 from forven_tui.runs.breakdown import TITLES, breakdown, trade_records
 from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
@@ -34,8 +44,12 @@ _LABEL_HELP = {
     "end": "The last day tested.",
 }
 _HEADINGS = (">id", "strategy", "market", "period", ">trades", ">sharpe", ">return", ">drawdown", "counted")
+_NO_IMPORTS = "No runs: Forven keeps its own backtests, and a Forven home takes no imports."
 
 run_ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, type=int)
+
+_REVIEW_HEADINGS = ("strategy", "verdict", ">sharpe", ">expect", ">trials", "forward")
+_VERDICT_STYLES = {Verdict.HOLDS: output.GAIN, Verdict.TOO_GOOD: output.LOSS, Verdict.LOSES: output.LOSS}
 
 
 def label_options(callback: Callback) -> Callback:
@@ -72,8 +86,8 @@ def list_runs(invocation: Invocation, query: Query, limit: int | None, as_csv: b
         write_csv(rows, sys.stdout)
         return
     empty = "No run matches." if query.filter else "No runs yet. Import some with: forven-tui ingest FOLDER"
-    if invocation.lab.attached:
-        empty = "No runs: Forven keeps its own backtests, and a Forven home takes no imports."
+    if not invocation.lab.permissions.allows(Action.CHANGE):
+        empty = _NO_IMPORTS
     invocation.show(rows, lambda: output.table(_HEADINGS, map(_cells, rows), empty=empty))
 
 
@@ -209,3 +223,58 @@ def _print_breakdown(trades: TradeList, largest: float) -> None:
                 for each in groups
             )
             output.table((TITLES[name], ">trades", ">profit", ">won", ""), rows)
+
+
+@click.command()
+@click.argument("name", required=False)
+@list_options
+@lab_command
+def review(invocation: Invocation, name: str | None, query: Query, limit: int | None) -> None:
+    """Give a verdict on each strategy, most promising first.
+
+    It holds, could be luck, is too good to be true, loses, or has too little data. With a NAME, it gives the reasons
+    for that one, and what to test next.
+    """
+    if name is not None and query.filter:
+        raise click.UsageError("Give a NAME or a --filter, not both.")
+    reviews = invocation.lab.review
+    reviews.refresh()
+    if name is not None:
+        told = reviews.with_reasons(reviews.get(name))
+        invocation.show(told, lambda: _print_reasons(told))
+        return
+    rows = reviews.listing.rows(query, limit)
+
+    def print_list() -> None:
+        headline = reviews.headline()
+        if not invocation.lab.permissions.allows(Action.CHANGE):
+            output.say(_NO_IMPORTS)
+        elif not headline.strategies:
+            output.say(f"{headline_text(headline)} Import with: forven-tui ingest FOLDER")
+        else:
+            output.table(_REVIEW_HEADINGS, map(_review_cells, rows), empty="No strategy matches.")
+            output.say()
+            output.paragraph(headline_text(headline))
+            output.say("For the reasons, and what to test next: forven-tui review NAME")
+
+    invocation.show(rows, print_list)
+
+
+def _review_cells(told: Told) -> tuple[object, ...]:
+    review, forward = told.review, told.review.forward
+    return (
+        review.strategy,
+        output.Styled(review.verdict.label, _VERDICT_STYLES.get(review.verdict, "")),
+        output.number(review.sharpe, "z.1f"),
+        output.number(review.expected_sharpe, "z.1f"),
+        f"{review.trials:,}",
+        forward and output.Styled(forward.label, "" if forward.verdict == "on_track" else output.LOSS),
+    )
+
+
+def _print_reasons(told: Told) -> None:
+    output.heading(told.review.strategy)
+    for label, text in (*told.reasons, ("Next", told.next.text)):
+        output.paragraph(text, label=f"{label:<9}")
+    if told.next.command:
+        output.say(f"\n{told.next.command}")

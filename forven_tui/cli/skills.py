@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.kit import Invocation, group, lab_command, list_options
-from forven_tui.cli.skills_export import export
+from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
 from forven_tui.core.errors import NotFoundError, StoreError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.text import counted
 from forven_tui.core.times import iso_or_none
 from forven_tui.skills.rules import SkillDetail, SkillRow, SkillVersion
 
@@ -22,9 +23,6 @@ if TYPE_CHECKING:
 @group("skills")
 def skills() -> None:
     """What the lab believes, and how strongly."""
-
-
-skills.add_command(export)
 
 
 @skills.command("list")
@@ -79,6 +77,26 @@ def restore(invocation: Invocation, name: str) -> None:
     """Bring a skill back from the archive."""
     restored = invocation.current_lab.skills.restore(name, Actor.USER)
     invocation.show({"restored": restored}, f"Restored {restored}.")
+
+
+@skills.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@list_options
+@lab_command
+def export(invocation: Invocation, folder: Path, query: Query, limit: int | None) -> None:
+    """Write skills to DIR in the Agent Skills format, for any coding agent.
+
+    Run it again to refresh them. It replaces only an earlier export that nobody has edited, and exits 1 if it
+    skipped a skill.
+    """
+    report = invocation.lab.export_skills(folder.expanduser(), query, limit)
+    invocation.show(report, f"Exported {counted(len(report.exported), 'skill')} to {report.folder}.")
+    for name, reason in report.skipped:
+        output.warn(f"Skipped {name}. {reason}")
+    if report.stale:
+        output.warn(f"Left from an earlier export, and not refreshed: {', '.join(report.stale)}")
+    if report.skipped:
+        raise click.exceptions.Exit(1)
 
 
 def _with_records(invocation: Invocation) -> Lab:

@@ -1,4 +1,4 @@
-"""`forven-tui strategies`."""
+"""`forven-tui strategies`, and `diversity`, which counts their families."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ import click
 
 from forven_tui.approvals.rules import parse_ceiling
 from forven_tui.cli import output
-from forven_tui.cli.kit import Invocation, group, lab_command, list_options
+from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.stages import parse_stage
-from forven_tui.core.text import counted
+from forven_tui.core.text import counted, percent_beside
 from forven_tui.core.times import age_text
+from forven_tui.diversity.rules import DiversityReport
+from forven_tui.diversity.settings import DiversitySettings
 from forven_tui.strategies.gate_results import Gate, Result
 
 if TYPE_CHECKING:
@@ -228,3 +230,33 @@ def _gate_row(gate: Gate) -> tuple[object, ...]:
     result = output.Styled(f"{gate.result}{', close' if gate.close else ''}", _STYLES.get(gate.result, ""))
     note = gate.summary if gate.result is Result.MISSING and gate.note else gate.note
     return gate.label, gate.value_text, gate.limit_text or None, result, note
+
+
+@click.command()
+@lab_command
+def diversity(invocation: Invocation) -> None:
+    """Show which strategy families are crowded or dead."""
+    report = invocation.lab.diversity.report()
+    invocation.show(report, lambda: _print_diversity(report, invocation.lab.settings.diversity))
+
+
+def _print_diversity(report: DiversityReport, rules: DiversitySettings) -> None:
+    output.table(
+        ("family", ">share", ">attempts", ">survivors", "warning"),
+        (
+            (
+                tally.family,
+                percent_beside(tally.share, rules.soft_share, rules.hard_share),
+                tally.attempts,
+                tally.survivors,
+                output.Styled(tally.verdict, output.LOSS),
+            )
+            for tally in report.families
+        ),
+        empty="No strategies yet. Register one with: forven-tui strategies add NAME",
+    )
+    if report.families:
+        output.say(
+            f"\nShares are of the last {counted(report.recent_total, 'strategy', 'strategies')}, attempts of the last "
+            f"{counted(report.window_days, 'day')}.\nA survivor made a net profit on paper."
+        )

@@ -7,7 +7,7 @@ from datetime import datetime
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.kit import Invocation, group, lab_command, list_options, text_or_stdin
+from forven_tui.cli.invocation import Invocation, group, lab_command, list_options, text_or_stdin
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text

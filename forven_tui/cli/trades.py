@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.kit import Invocation, group, lab_command, list_options
+from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
 from forven_tui.core.listing import Query, parse_filter
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.text import counted

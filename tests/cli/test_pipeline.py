@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from forven_tui.cli import ingest_watch
+from forven_tui.cli import ingest
 from forven_tui.core.errors import BusyError
 from forven_tui.skills.service import Skills
 from tests.pipeline.bench import SKILL, Bench
@@ -121,7 +121,7 @@ def test_a_watch_lets_overdue_approvals_expire_and_asks_again(bench, cli, clock,
     (asked,) = bench.waiting(bench.ready_for_paper())
     clock.advance(hours=73)
     (tmp_path / "results").mkdir()
-    monkeypatch.setattr(ingest_watch, "time", Mock(monotonic=lambda: 0, sleep=Mock(side_effect=KeyboardInterrupt)))
+    monkeypatch.setattr(ingest, "time", Mock(monotonic=lambda: 0, sleep=Mock(side_effect=KeyboardInterrupt)))
     assert cli("ingest", tmp_path / "results", "--watch").exit_code == 0
     assert bench.lab.approvals.get(asked.id).status == "expired"
     assert [each.is_overdue(clock()) for each in bench.waiting(asked.target_id)] == [False]

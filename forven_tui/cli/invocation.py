@@ -1,8 +1,9 @@
-"""What commands share: `--home`, `--json`, list options and the open lab."""
+"""The `Invocation` that every command receives, and the options and arguments that commands share."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,12 @@ if TYPE_CHECKING:
 MAX_STDIN_BYTES = 1_000_000
 
 Callback = Callable[..., Any]
+
+#: The `context_settings` of a command that takes prose, which may start with a dash: "-3% stops".
+#: It has no `-h`, which Click would find inside "- hold".
+FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+_LONE_OPTION = re.compile(r"--[a-z][\w=-]*|-[a-z]")
 
 
 @dataclass
@@ -143,3 +150,15 @@ def text_or_stdin(argument: str) -> str:
         return decode_text(content).removesuffix("\n")
     except ValueError as error:
         raise InvalidInputError(f"Standard input: {error}.") from error
+
+
+def text_argument(name: str) -> Callable[[Callback], Callback]:
+    """An argument of a `FREE_TEXT` command."""
+    return click.argument(name, callback=_unless_an_option)
+
+
+def _unless_an_option(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
+    """A mistyped option must not be stored as if it were the text."""
+    if text and _LONE_OPTION.fullmatch(text):
+        raise click.NoSuchOption(text, ctx=context)
+    return text
