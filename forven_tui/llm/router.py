@@ -7,8 +7,7 @@ from importlib.util import find_spec
 
 from forven_tui.core.errors import install_advice
 from forven_tui.llm.calls import Answer, CallResult, ModelCall, Prompt, UnusableAnswerError
-from forven_tui.llm.keys import Key
-from forven_tui.llm.replies import TIMED_OUT, Failure, Reply
+from forven_tui.llm.providers import TIMED_OUT, Failure, Key, Reply, send
 from forven_tui.llm.settings import ModelsSettings, Provider
 
 _CHARACTERS_PER_TOKEN = 4
@@ -50,7 +49,7 @@ class Router:
         It ends at the first usable answer, the only item with any text.
         """
         for provider in self.ready(auxiliary=auxiliary):
-            outcome = _send(provider, prompt, self._settings)
+            outcome = send(provider, prompt, self._settings)
             if isinstance(outcome, Failure):
                 yield Answer("", self._failed(provider, prompt, outcome))
                 continue
@@ -78,17 +77,6 @@ class Router:
             except UnusableAnswerError as error:
                 flaw = str(error)
         return Answer("", replace(call, result=CallResult.UNUSABLE, message=_brief(provider, flaw)))
-
-
-def _send(provider: Provider, prompt: Prompt, settings: ModelsSettings) -> Reply | Failure:
-    # Each SDK takes most of a second to import, so only the one in use is loaded.
-    if provider.api == "anthropic":
-        from forven_tui.llm import anthropic_api
-
-        return anthropic_api.call(provider, prompt, settings)
-    from forven_tui.llm import openai_api
-
-    return openai_api.call(provider, prompt, settings)
 
 
 def _billed(call: ModelCall, provider: Provider, prompt: Prompt, reply: Reply) -> ModelCall:

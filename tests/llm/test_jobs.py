@@ -95,8 +95,8 @@ def test_a_proposal_decided_during_the_call_is_left_as_it_was_decided(bench, fak
     bench.died_in_gauntlet(), bench.died_in_gauntlet()
     (seen,) = bench.waiting(SKILL)
     fake.script.append(says("openai", LINE))
-    send = router._send
-    monkeypatch.setattr(router, "_send", lambda *arguments: bench.decide(SKILL) and send(*arguments))
+    send = router.send
+    monkeypatch.setattr(router, "send", lambda *arguments: bench.decide(SKILL) and send(*arguments))
     assert outcomes(lab) == [("proposal", False)]
     assert lab.approvals.get(seen.id).payload == seen.payload
     assert lab.tasks.spent_today() == 0.005
@@ -149,9 +149,9 @@ def test_two_processes_never_pay_for_the_same_text(bench, fake, monkeypatch):
     lab = set_up(bench, fake)
     feed(lab, yearly(1, 1, 1))
     fake.script.append(says("openai", LINE))
-    meanwhile, send = [], router._send
+    meanwhile, send = [], router.send
     with bench.another_process() as other:
-        monkeypatch.setattr(router, "_send", lambda *arguments: meanwhile.append(outcomes(other)) or send(*arguments))
+        monkeypatch.setattr(router, "send", lambda *arguments: meanwhile.append(outcomes(other)) or send(*arguments))
         assert outcomes(lab) == [("extraction", True)]
     assert meanwhile == [[]]
 
@@ -198,7 +198,7 @@ def test_an_interrupted_call_hands_its_task_back_at_once(bench, fake, monkeypatc
     lab = set_up(bench, fake)
     task = research(lab)
     with monkeypatch.context() as patch:
-        patch.setattr(router, "_send", interrupted)
+        patch.setattr(router, "send", interrupted)
         with pytest.raises(KeyboardInterrupt):
             outcomes(lab)
     assert lab.tasks.get(task).status == "pending"
