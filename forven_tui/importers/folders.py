@@ -1,4 +1,7 @@
-"""Finds the files under a path, tells whether one is still being written, and reads it without changing it."""
+"""Finds the files under a path, tells whether one is still being written, and reads it without changing it.
+
+A file's name may get it skipped, or word an error. It never picks an importer.
+"""
 
 import glob
 import os
@@ -9,8 +12,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from forven_tui.importers import limits
-from forven_tui.importers.errors import NotAResultError, UnreadableError
-from forven_tui.importers.file_kinds import claims_to_be_a_result, is_database, why_never_entered, why_never_read
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 
 _SAMPLE_BYTES = 4096
 _ZIP_START, _ZIP_END = b"PK\x03\x04", b"PK\x05\x06"
@@ -18,6 +20,21 @@ _ZIP_START, _ZIP_END = b"PK\x03\x04", b"PK\x05\x06"
 _LAST_WORDS = (b"\n", b"\r", b"dtype: object")
 #: Byte-order marks, and the other half of a UTF-16 character.
 _FILLER = b"\xef\xbb\xbf\xff\xfe\0"
+
+_DATABASES = (".db", ".sqlite", ".sqlite3")
+_SIDE_FILES = ("wal", "shm", "journal")
+_NEVER_READ = {
+    suffix: reason
+    for reason, suffixes in {
+        "Program code, which is never run.": ".py .pyc .ipynb .cs .pine .sh .so .dll",
+        "A pickle, which is never opened. Save the result as CSV or JSON.": ".pkl .pickle .joblib",
+        "Binary data.": ".feather .parquet .h5 .npy .npz .arrow .png .jpg .jpeg .gif .pdf",
+        "A database's side file.": " ".join(f"{each}-{side}" for each in _DATABASES for side in _SIDE_FILES),
+        "A file that is still being written.": ".tmp .part .partial .crdownload .swp",
+    }.items()
+    for suffix in suffixes.split()
+}
+_OF_RESULTS = frozenset({".json", ".jsonl", ".csv", ".tsv", ".zip", ".gz", ".fthypt"})
 
 
 class Found(NamedTuple):
@@ -96,7 +113,7 @@ def _log_of(path: str) -> str:
 
 
 def _enter(folder: str, identity: tuple[int, int], entered: dict[tuple[int, int], str], depth: int) -> Iterator[Found]:
-    if reason := entered.get(identity) or (depth and why_never_entered(os.path.basename(folder))):
+    if reason := entered.get(identity) or (depth and _why_never_entered(os.path.basename(folder))):
         yield Found(folder, obstacle=NotAResultError(reason))
     elif depth > limits.FOLDER_DEPTH:
         reason = f"Folders are nested past the limit of {limits.FOLDER_DEPTH} levels."
@@ -151,3 +168,36 @@ def is_open_for_writing(found: Found) -> bool:
             if os.readlink(descriptor) == target and os.lstat(descriptor).st_mode & stat.S_IWUSR:
                 return True
     return False
+
+
+def why_never_read(path: PurePath) -> str | None:
+    # Opening a database that this process has connected would drop SQLite's locks.
+    if path.name in ("forven-tui.db", "forven.db"):
+        return "A lab's database."
+    if path.name.startswith("._"):
+        return "A copy of another file's attributes, made by macOS."
+    return _NEVER_READ.get(path.suffix.lower())
+
+
+def is_database(path: PurePath) -> bool:
+    return path.suffix.lower() in _DATABASES
+
+
+def claims_to_be_a_result(path: PurePath) -> bool:
+    return path.suffix.lower() in _OF_RESULTS
+
+
+def is_prose(path: PurePath) -> bool:
+    """It may quote a tool's headings without holding a result."""
+    return path.suffix.lower() in (".log", ".md", ".rst", ".html")
+
+
+def is_configuration(path: PurePath) -> bool:
+    """freqtrade allows comments in these, which JSON does not."""
+    return path.suffix.lower() == ".json" and "config" in path.stem.lower()
+
+
+def _why_never_entered(folder_name: str) -> str | None:
+    if folder_name.startswith(".") or folder_name in ("__pycache__", "__MACOSX", "node_modules"):
+        return "A hidden or generated folder. Name it to have it read."
+    return None

@@ -1,6 +1,6 @@
-"""How much a file may hold. Each limit is far above what the tools write."""
+"""How much a file may hold, and the errors that refuse one. Each limit is far above what the tools write."""
 
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.core.errors import InvalidInputError
 
 MEGABYTE = 1024 * 1024
 
@@ -25,3 +25,15 @@ def megabytes(size: int) -> str:
 def check_size(size: int) -> None:
     if size > FILE_BYTES:
         raise UnreadableError(f"The file is too large: {megabytes(size)}, and the limit is {megabytes(FILE_BYTES)}.")
+
+
+class UnreadableError(InvalidInputError):
+    """The file looks like a result, but is damaged, ambiguous or past a limit."""
+
+
+class NotTextError(UnreadableError):
+    """The file is empty, binary, or in an encoding that we do not read."""
+
+
+class NotAResultError(InvalidInputError):
+    """The file is something else. Within a folder, that is no fault."""

@@ -1,7 +1,5 @@
 """A run's parameters, from JSON, from a Python dict as printed, or from `fast=10,slow=20`."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

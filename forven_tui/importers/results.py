@@ -1,26 +1,25 @@
-"""Reads the runs in a result file, by offering its content to each tool's importer."""
+"""Reads the runs in a result file, by unpacking any zip or gzip and offering the content to each tool's importer."""
 
 from __future__ import annotations
 
+import gzip
 import importlib
+import io
 import math
 import pkgutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePath, PurePosixPath
 from types import ModuleType
-from typing import Any
+from typing import IO, Any
 
 from forven_tui.importers import limits, tools
-from forven_tui.importers.archives import Budget, Zip, gunzip, is_gzip, is_zip
-from forven_tui.importers.errors import NotAResultError, NotTextError, UnreadableError
-from forven_tui.importers.file_kinds import (
-    claims_to_be_a_result,
-    is_configuration,
-    is_database,
-    is_prose,
-    why_never_read,
-)
+from forven_tui.importers.folders import claims_to_be_a_result, is_configuration, is_database, is_prose, why_never_read
+from forven_tui.importers.limits import NotAResultError, NotTextError, UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.runs.records import RunResult
 from forven_tui.runs.rules import completed, without_placeholders
@@ -29,6 +28,9 @@ _UNKNOWN = (
     "Not a result of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats, "
     "nor a table with strategy, trades and sharpe."
 )
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError)
+_CHUNK = limits.MEGABYTE
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,11 +52,11 @@ def read_value(value: Any) -> Reading:
 
 
 def _read(data: bytes, path: PurePath, budget: Budget, depth: int, archive: Zip | None) -> Reading:
-    if is_zip(data) or is_gzip(data):
+    if _is_zip(data) or _is_gzip(data):
         if depth == limits.ARCHIVE_DEPTH:
             raise UnreadableError(f"Archives are nested past the limit of {depth} levels.")
-        if is_gzip(data):
-            return _read(gunzip(data, budget), PurePath(path.stem), budget, depth + 1, None)
+        if _is_gzip(data):
+            return _read(_gunzip(data, budget), PurePath(path.stem), budget, depth + 1, None)
         return _read_zip(Zip(data, budget), budget, depth + 1)
     try:
         if not data.strip():
@@ -136,3 +138,80 @@ def _tools() -> list[ModuleType]:
 @cache
 def _headings() -> frozenset[str]:
     return frozenset(heading for tool in _tools() for heading in tool.HEADINGS)
+
+
+def _is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def _is_gzip(data: bytes) -> bool:
+    return data.startswith(b"\x1f\x8b\x08")
+
+
+class Budget:
+    """What is left to unpack, shared by an archive and those within it."""
+
+    def __init__(self) -> None:
+        self.bytes = limits.UNZIPPED_BYTES
+        self.members = limits.ARCHIVE_MEMBERS
+
+    def read(self, stream: IO[bytes] | gzip.GzipFile) -> bytes:
+        """Counts what really comes out, since the sizes that an archive states may be false."""
+        unpacked = io.BytesIO()
+        while chunk := stream.read(_CHUNK):
+            unpacked.write(chunk)
+            self.check(unpacked.tell())
+        self.bytes -= unpacked.tell()
+        return unpacked.getvalue()
+
+    def check(self, size: int, total: int = 0) -> None:
+        if size > limits.FILE_BYTES or max(size, total) > self.bytes:
+            raise UnreadableError(
+                f"It is too large when unzipped: the limit is {limits.megabytes(limits.FILE_BYTES)}"
+                f" for one file and {limits.megabytes(limits.UNZIPPED_BYTES)} for all."
+            )
+
+
+def _gunzip(data: bytes, budget: Budget) -> bytes:
+    with _damage_reported(), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+        return budget.read(stream)
+
+
+class Zip:
+    """A zip that is unpacked in memory. Nothing is ever written out."""
+
+    def __init__(self, data: bytes, budget: Budget) -> None:
+        self._budget = budget
+        with _damage_reported():
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        self.sizes = {m.filename: m.file_size for m in self._zip.infolist() if not m.is_dir()}
+        budget.members -= len(self.sizes)
+        if budget.members < 0:
+            raise UnreadableError(f"The zip holds more than the limit of {limits.ARCHIVE_MEMBERS:,} files. Unzip it.")
+        if "xl/workbook.xml" in self.sizes or "content.xml" in self.sizes:
+            raise NotAResultError("A spreadsheet. Save it as CSV to import it.")
+
+    def check(self, names: list[str]) -> None:
+        """Refuse at once if these members say that they are too large."""
+        sizes = [self.sizes[name] for name in names]
+        self._budget.check(max(sizes, default=0), sum(sizes))
+
+    def read(self, name: str) -> bytes:
+        member = self._zip.getinfo(name)
+        if member.flag_bits & 1:
+            raise UnreadableError("The zip is encrypted. Unzip it first.")
+        # Python unpacks the other methods without a bound on each step.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise UnreadableError("The zip uses an unusual compression. Unzip it first.")
+        with _damage_reported(), self._zip.open(member) as stream:
+            return self._budget.read(stream)
+
+
+@contextmanager
+def _damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except (UnreadableError, NotAResultError):
+        raise
+    except (*_DAMAGE, NotImplementedError):
+        raise UnreadableError("The archive is damaged. Was it cut off?") from None

@@ -1,7 +1,5 @@
 """What tables of statistics have in common: labels that users add, a period, parameters."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,7 +9,7 @@ from typing import Any
 
 from forven_tui.core.periods import is_placeholder
 from forven_tui.importers import limits
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.limits import UnreadableError
 from forven_tui.importers.parameters import parameter_value, read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import has_percent_sign, is_missing, number_or_none

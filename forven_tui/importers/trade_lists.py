@@ -1,7 +1,5 @@
 """A tool's list of trades, and a run of which we have nothing else."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple

@@ -13,8 +13,8 @@ from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.files import explained
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import counted, listed, storable
-from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.folders import Found, read_file
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.importers.results import Reading, read_bytes
 from forven_tui.ingest.report import FileReport, FileStatus
 from forven_tui.runs.identity import fingerprint

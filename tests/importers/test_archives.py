@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from forven_tui.importers import limits
-from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from tests.importers.samples import freqtrade, read, read_one, zipped
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import pytest
 
-from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.importers.results import read_bytes, read_value
 from tests.importers.samples import OWN_CSV, read, read_one
 

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from forven_tui.importers import limits
-from forven_tui.importers.errors import NotAResultError, UnreadableError
 from forven_tui.importers.folders import find_files, looks_unfinished, read_file
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from tests.importers.samples import OWN_CSV, STATS_PRINTED, freqtrade, zipped
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.runs.rules import EQUITY_POINTS
 from tests.importers import samples
 from tests.importers.samples import DAY, NEW_YEAR_2024, STATS, freqtrade, lean, read, read_one

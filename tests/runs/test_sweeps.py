@@ -6,7 +6,7 @@ from itertools import permutations
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.lab.lab import create_lab
 from tests.importers.samples import STATS_CSV, read, zipped
 from tests.review.folders import gains, results

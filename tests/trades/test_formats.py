@@ -7,7 +7,7 @@ import pytest
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.importers import limits
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.limits import UnreadableError
 from forven_tui.importers.trades.files import read_data, read_file
 from forven_tui.trades.rules import LeftOut, TradeEntry, TradeKind
 from tests.trades.files import add_bot_trade, bot_database

@@ -1,19 +1,23 @@
-"""A file's content, parsed once however many importers look at it."""
+"""A file's content, parsed once however many importers look at it, and typed reading of its JSON objects."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Callable
+from datetime import datetime
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 
 from forven_tui.core.decoding import decode
-from forven_tui.importers.errors import NotTextError, UnreadableError
+from forven_tui.importers.limits import NotTextError, UnreadableError
+from forven_tui.importers.reading.dates import PLAIN_DATES
 from forven_tui.importers.reading.json_tables import find_json_table
+from forven_tui.importers.reading.numbers import PLAIN_NUMBERS, is_missing
 from forven_tui.importers.reading.sheet import Sheet, Wanted
 from forven_tui.importers.reading.tables import find_table
+from forven_tui.skills.labels import clean_label
 
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _OPENING_FENCE = re.compile(r"\s*```[\w-]*[ \t]*(?:\r\n?|\n)")
@@ -21,6 +25,8 @@ _OPENING_FENCE = re.compile(r"\s*```[\w-]*[ \t]*(?:\r\n?|\n)")
 _JSON_OPENING = re.compile(r"""(?s)(?:\s|//[^\n\r]*+|/\*.*?\*/)*+(?:\{\s*+(?:["'}/]|\Z)|\[\s*+(?:[\[{\]"/]|\Z))""")
 _BETWEEN_VALUES = re.compile(r"[\s,\0]*")
 _DECODER = json.JSONDecoder(strict=False)
+
+T = TypeVar("T")
 
 
 class Document:
@@ -91,3 +97,55 @@ def _json_fault(error: json.JSONDecodeError) -> str:
 
 def _holds_records(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(each, dict) for each in value)
+
+
+class Fields:
+    """Typed reading of one JSON object, with errors that name the key. The first key that has a value is read."""
+
+    __slots__ = ("values", "where")
+
+    def __init__(self, values: object, where: str = "") -> None:
+        """Anything but an object reads as an empty one. `where` is put before keys in errors."""
+        self.values: dict[str, Any] = values if isinstance(values, dict) else {}
+        self.where = where
+
+    def raw(self, key: str) -> Any:
+        """Looks for the key with a capital too, since Lean changed the case of all of its own."""
+        value = self.values.get(key)
+        return self.values.get(key[:1].upper() + key[1:]) if value is None else value
+
+    def part(self, key: str) -> Fields:
+        return Fields(self.raw(key), f"{self.where}{key[:40]}.")
+
+    def items(self, key: str) -> list[Any]:
+        value = self.raw(key)
+        return value if isinstance(value, list) else []
+
+    def read(self, convert: Callable[[Any], T], *keys: str) -> T | None:
+        for key in keys:
+            if not is_missing(value := self.raw(key)):
+                return self.convert(convert, value, key)
+        return None
+
+    def number(self, *keys: str) -> float | None:
+        return self.read(PLAIN_NUMBERS.read, *keys)
+
+    def count(self, key: str, otherwise: int | None = None) -> int | None:
+        count = self.read(PLAIN_NUMBERS.read_count, key)
+        return otherwise if count is None else count
+
+    def time(self, *keys: str) -> datetime | None:
+        return self.read(PLAIN_DATES.read, *keys)
+
+    def label(self, name: object) -> str | None:
+        return self.convert(clean_label, name, "name")
+
+    def convert(self, convert: Callable[[Any], T], value: Any, key: str) -> T:
+        try:
+            return convert(value)
+        except ValueError as error:
+            shown = repr(value[:40]) if isinstance(value, str) else "this value"
+            raise self.fault(key, f"{shown} {error}") from None
+
+    def fault(self, key: str, reason: str) -> UnreadableError:
+        return UnreadableError(f"{self.where}{key}: {reason}.")

@@ -1,12 +1,10 @@
 """Finding the table in a JSON value, in each of the orientations that pandas writes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from forven_tui.importers import limits
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.limits import UnreadableError
 from forven_tui.importers.reading.sheet import Sheet, Wanted, heading_key
 
 #: Records by their titles, in the file's order.

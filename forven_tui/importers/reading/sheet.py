@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from itertools import chain
 from typing import Any, TypeVar
 
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.limits import UnreadableError
 from forven_tui.importers.reading.dates import DateReader
 from forven_tui.importers.reading.numbers import NumberReader, has_percent_sign, is_missing
 from forven_tui.runs.records import clean_label

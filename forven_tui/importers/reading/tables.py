@@ -4,8 +4,6 @@ The headings that the caller knows decide all three, so titles, notes and export
 the table do no harm.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -15,7 +13,7 @@ from typing import NamedTuple
 
 from forven_tui.core.text import without_colours
 from forven_tui.importers import limits
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.limits import UnreadableError
 from forven_tui.importers.reading.sheet import Sheet, Wanted, heading_key
 
 #: Columns lined up with spaces, as a program prints them.

@@ -1,12 +1,10 @@
 """backtesting.py: statistics as CSV, JSON or printed text, tables of them, and trade lists."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import Any
 
-from forven_tui.importers.errors import NotAResultError
+from forven_tui.importers.limits import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.document import Document

@@ -1,25 +1,23 @@
 """freqtrade: backtest results of every era since 2019, loose or out of their zip, and hyperopt's epochs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
+from itertools import repeat
+from operator import itemgetter, mul
 from typing import Any
 
 from forven_tui.core.periods import Period, period_between
-from forven_tui.importers.errors import NotAResultError
-from forven_tui.importers.freqtrade_trades import read_trades
+from forven_tui.importers.limits import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
-from forven_tui.importers.reading.document import Document
-from forven_tui.importers.reading.fields import Fields
+from forven_tui.importers.reading.document import Document, Fields
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.summaries import asset_of
 from forven_tui.importers.trade_lists import ListedTrade, run_of_trades
-from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult, clean_label, clean_timeframe
-from forven_tui.runs.series import RunSeries, TradeList, TradeTags, day_of, ratios_of, returns_by_day
+from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult, clean_label, clean_timeframe, cut_label
+from forven_tui.runs.series import RunSeries, TradeList, TradeTags, day_of, is_finite, ratios_of, returns_by_day
 
 HEADINGS: frozenset[str] = frozenset()
 
@@ -28,6 +26,11 @@ _NO_RATIO = -100
 _RESULT_KEYS = ("total_trades", "results_per_pair", "trades")
 _META_KEYS = {"run_id", "backtest_start_time"}
 _TRAILING = ("trailing_stop", "trailing_stop_positive", "trailing_stop_positive_offset")
+
+_TAGS = (("pair",), ("enter_tag", "buy_tag"), ("exit_reason", "sell_reason"))
+_MOST_SECONDS = 7e9
+
+Trades = Sequence[dict[str, Any]]
 
 
 def read(document: Document) -> list[RunResult] | None:
@@ -82,7 +85,7 @@ def _run(name: str | None, stats: Fields, params: dict[str, ParamValue]) -> RunR
     period = period_between(start, end, ends_at_midnight=True)
     balance = stats.number("starting_balance", "dry_run_wallet") or 0.0
     # Part of the list would give other figures than the whole.
-    trades = read_trades(listed if len(listed) >= (count or 0) else [])
+    trades = _read_trades(listed if len(listed) >= (count or 0) else [])
     daily = _daily_returns(stats, period, balance, trades) if period and balance and count else []
     sharpe = _ratio(stats, "sharpe") if count else None
     daily_sharpe, daily_sortino = ratios_of(daily)
@@ -197,3 +200,59 @@ def _run_of_rows(rows: list[Any]) -> RunResult:
         tags = TradeTags(trade.read(clean_label, "pair"), "long")
         trades.append(ListedTrade(gain, gain, trade.time("opened"), trade.time("closed"), tags=tags))
     return run_of_trades(FREQTRADE, trades, asset=asset_of(trade.tags.market for trade in trades))
+
+
+def _read_trades(trades: list[Any]) -> TradeList:
+    """Under the keys of every era. Each column is read in one pass, for speed."""
+    if {*map(type, trades)} != {dict}:
+        return TradeList()
+    closed = _times(trades, "close")
+    if closed != sorted(closed):
+        trades = [trades[at] for at in sorted(range(len(closed)), key=closed.__getitem__)]
+        closed.sort()
+    if not (closed and (profits := _numbers(trades, "profit_abs"))):
+        return TradeList()
+    sides = ["short" if is_short else "long" for is_short in _cells(trades, "is_short")]
+    markets, entries, exits = (_labels(trades, *keys) for keys in _TAGS)
+    tags = [*zip(markets, sides, entries, exits, strict=True)]
+    positions = _numbers(trades, "max_stake_amount") or _numbers(trades, "stake_amount")
+    if leverage := _numbers(trades, "leverage"):
+        positions = [*map(mul, positions, leverage)]
+    if "short" in sides:
+        positions = [-size if side == "short" else size for size, side in zip(positions, sides, strict=False)]
+    gains = _numbers(trades, "profit_ratio") or _numbers(trades, "profit_percent")
+    return TradeList(profits, tags, _times(trades, "open"), closed, gains, positions)
+
+
+def _cells(trades: Trades, *keys: str) -> list[Any]:
+    key = next((key for key in keys if key in trades[0]), keys[0])
+    return [*map(dict.get, trades, repeat(key))]
+
+
+def _numbers(trades: Trades, key: str) -> list[float]:
+    """Whole, or not at all."""
+    if key not in trades[0]:
+        return []
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        numbers = [*map(float, map(itemgetter(key), trades))]
+        return numbers if is_finite(numbers) else []
+    known = [number for number in map(number_or_none, _cells(trades, key)) if number is not None]
+    return known if len(known) == len(trades) else []
+
+
+def _times(trades: Trades, event: str) -> list[float]:
+    times = [stamp / 1000 for stamp in _numbers(trades, f"{event}_timestamp")]
+    if times and min(times) > 0 and max(times) < _MOST_SECONDS:
+        return times
+    moments = map(date_or_none, _cells(trades, f"{event}_date", f"{event}_time"))
+    times = [moment.timestamp() for moment in moments if moment]
+    return times if len(times) == len(trades) else []
+
+
+def _labels(trades: Trades, *keys: str) -> list[str | None]:
+    cells = _cells(trades, *keys)
+    try:
+        cleaned = {cell: cut_label(cell) for cell in {*cells}}
+    except TypeError:
+        return [None] * len(cells)
+    return cells if [*cleaned] == [*cleaned.values()] else [*map(cleaned.__getitem__, cells)]

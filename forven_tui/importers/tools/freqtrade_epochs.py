@@ -1,7 +1,5 @@
 """freqtrade: the table of `hyperopt-list --export-csv`. It has no name, dates or Sharpe ratio."""
 
-from __future__ import annotations
-
 from itertools import accumulate
 
 from forven_tui.importers import limits

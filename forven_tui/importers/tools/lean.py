@@ -1,17 +1,14 @@
 """QuantConnect Lean: a backtest's result or its summary, in either case of keys."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from datetime import datetime
 from pathlib import PurePath
 from statistics import median
 
-from forven_tui.importers.errors import NotAResultError
+from forven_tui.importers.limits import NotAResultError
 from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
-from forven_tui.importers.reading.document import Document
-from forven_tui.importers.reading.fields import Fields
+from forven_tui.importers.reading.document import Document, Fields
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.summaries import asset_of
 from forven_tui.importers.trade_lists import ListedTrade, trade_list

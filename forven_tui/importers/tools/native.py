@@ -1,12 +1,10 @@
 """Our own format, for any other tool: `strategy`, `trades` and `sharpe`, and more if known."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 from typing import Any
 
-from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.numbers import NumberReader, has_percent_sign
 from forven_tui.importers.reading.sheet import Record, Sheet

@@ -1,7 +1,5 @@
 """quantstats: the table of `reports.metrics`, saved or printed."""
 
-from __future__ import annotations
-
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Record, heading_key
 from forven_tui.importers.summaries import TRADES, labels_of, ratio_of

@@ -1,7 +1,5 @@
 """TradingView: the Strategy Tester's list of trades, which has two rows for each trade."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """vectorbt: `Portfolio.stats()` for one run or a grid, and `trades.records_readable`."""
 
-from __future__ import annotations
-
 import math
 import re
 from datetime import datetime

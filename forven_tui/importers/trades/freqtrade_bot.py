@@ -10,7 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from forven_tui.core.times import means_no_date
-from forven_tui.importers.errors import NotAResultError, UnreadableError
+from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.runs.records import clean_label

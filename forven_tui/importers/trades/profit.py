@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from functools import cached_property
 
-from forven_tui.importers.errors import UnreadableError
+from forven_tui.importers.limits import UnreadableError
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.trades.words import CASH, CURRENCIES, CURRENCY_WORDS, Amount, amount_of, unit_of, words_of
 from forven_tui.trades.rules import LARGEST_PNL
