@@ -12,8 +12,7 @@ from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import iso
 from forven_tui.hypotheses.rules import Hypothesis
-from forven_tui.skills.outcomes import Outcome
-from forven_tui.skills.rules import skill_name
+from forven_tui.skills.rules import Outcome, skill_name
 
 if TYPE_CHECKING:
     from forven_tui.consolidation.rules import ConsolidationPlan, ConsolidationRecord

@@ -24,7 +24,7 @@ def serve(invocation: Invocation, port: int | None, host: str | None) -> None:
     FORVEN_OPERATOR_KEY.
     """
     with _needing_extra("server"):
-        from forven_tui.server.http.serving import serve_http
+        from forven_tui.server.app import serve_http
 
     def announce(url: str, rule: str) -> None:
         invocation.show({"url": url, "home": lab.home}, f"Serving {lab.home} at {url}. Ctrl+C stops it.\n{rule}")
@@ -46,7 +46,7 @@ def mcp(invocation: Invocation) -> None:
     An MCP client starts this command. No tool approves, forces a stage or resets the kill switch.
     """
     with _needing_extra("mcp"):
-        from forven_tui.server.mcp.serving import serve_mcp
+        from forven_tui.server.mcp import serve_mcp
 
     lab = invocation.lab
     if sys.stdin.isatty():

@@ -25,6 +25,26 @@ def skills() -> None:
     """What the lab believes, and how strongly."""
 
 
+@skills.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@list_options
+@lab_command
+def export(invocation: Invocation, folder: Path, query: Query, limit: int | None) -> None:
+    """Write skills to DIR in the Agent Skills format, for any coding agent.
+
+    Run it again to refresh them. It replaces only an earlier export that nobody has edited, and exits 1 if it
+    skipped a skill.
+    """
+    report = invocation.lab.export_skills(folder.expanduser(), query, limit)
+    invocation.show(report, f"Exported {counted(len(report.exported), 'skill')} to {report.folder}.")
+    for name, reason in report.skipped:
+        output.warn(f"Skipped {name}. {reason}")
+    if report.stale:
+        output.warn(f"Left from an earlier export, and not refreshed: {', '.join(report.stale)}")
+    if report.skipped:
+        raise click.exceptions.Exit(1)
+
+
 @skills.command("list")
 @click.option("--archived", is_flag=True, help="List the archive instead.")
 @list_options
@@ -77,26 +97,6 @@ def restore(invocation: Invocation, name: str) -> None:
     """Bring a skill back from the archive."""
     restored = invocation.current_lab.skills.restore(name, Actor.USER)
     invocation.show({"restored": restored}, f"Restored {restored}.")
-
-
-@skills.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@list_options
-@lab_command
-def export(invocation: Invocation, folder: Path, query: Query, limit: int | None) -> None:
-    """Write skills to DIR in the Agent Skills format, for any coding agent.
-
-    Run it again to refresh them. It replaces only an earlier export that nobody has edited, and exits 1 if it
-    skipped a skill.
-    """
-    report = invocation.lab.export_skills(folder.expanduser(), query, limit)
-    invocation.show(report, f"Exported {counted(len(report.exported), 'skill')} to {report.folder}.")
-    for name, reason in report.skipped:
-        output.warn(f"Skipped {name}. {reason}")
-    if report.stale:
-        output.warn(f"Left from an earlier export, and not refreshed: {', '.join(report.stale)}")
-    if report.skipped:
-        raise click.exceptions.Exit(1)
 
 
 def _with_records(invocation: Invocation) -> Lab:

@@ -1,7 +1,5 @@
 """`forven-tui tasks`."""
 
-from __future__ import annotations
-
 from datetime import datetime
 
 import click

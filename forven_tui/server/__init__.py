@@ -1,1 +1,1 @@
-"""The doors for agents: HTTP and MCP."""
+"""The servers for agents and bots: HTTP (`app`) and MCP (`mcp`)."""

@@ -9,7 +9,7 @@ import pytest
 from mcp import Client
 
 from forven_tui.core.permissions import Actor
-from forven_tui.server.mcp.serving import build_server
+from forven_tui.server.mcp import build_server
 from tests.builders import write_hypothesis, write_skill
 from tests.learning.feeding import WORKS, edit, feed, files, outcome, skill_path, yearly
 from tests.server.clients import client_of

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from fastapi.testclient import TestClient
 
 from forven_tui.core.places import python_command
-from forven_tui.server.http.access import Access
-from forven_tui.server.http.app import build_app
-from forven_tui.server.http.serving import build_server
+from forven_tui.server.access import Access
+from forven_tui.server.app import build_app, build_server
 
 API_KEY = "made-up-api-key"
 BOT_KEY = "made-up-bot-key"

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.lab.settings import ServerSettings
-from forven_tui.server.http import access
-from forven_tui.server.http.access import Access
+from forven_tui.server import access
+from forven_tui.server.access import Access
 from tests.builders import write_hypothesis
 from tests.pipeline.bench import SKILL
 from tests.server.clients import API_KEY, BOT_KEY, OPERATOR_KEY, body, client_of

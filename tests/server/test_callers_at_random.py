@@ -17,7 +17,7 @@ from mcp import Client
 from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
-from forven_tui.server.mcp.serving import build_server
+from forven_tui.server.mcp import build_server
 from tests.conftest import FrozenClock
 from tests.learning.feeding import run
 from tests.pipeline.bench import GO_LIVE, SKILL, Bench

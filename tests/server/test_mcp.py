@@ -11,7 +11,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.places import python_command
 from forven_tui.lab.lab import open_lab
 from forven_tui.lessons.rules import LessonContent
-from forven_tui.server.mcp.serving import build_server
+from forven_tui.server.mcp import build_server
 from tests.forven.small_home import build_forven_home
 from tests.learning.feeding import yearly
 from tests.pipeline.bench import SKILL, STEADY

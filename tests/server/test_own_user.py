@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from forven_tui.server.http import own_user
-from forven_tui.server.http.own_user import owner_of
+from forven_tui.server import access
+from forven_tui.server.access import owner_of
 from tests.server.clients import API_KEY, serving, serving_here
 
 pytestmark = pytest.mark.skipif(not os.path.exists("/proc/net/tcp"), reason="Only Linux lists connections' owners")
@@ -116,7 +116,7 @@ def test_the_users_own_bots_and_scripts_need_no_key(lab):
 
 def test_a_kept_connection_is_looked_up_once(lab, monkeypatch):
     looked_up = []
-    monkeypatch.setattr(own_user, "owner_of", lambda *ends: looked_up.append(ends) or owner_of(*ends))
+    monkeypatch.setattr(access, "owner_of", lambda *ends: looked_up.append(ends) or owner_of(*ends))
     with serving_here(lab, {}) as url:
         for _ in range(2):
             with connected(url, os.geteuid()) as mine:
@@ -138,7 +138,7 @@ def test_only_an_open_connection_to_this_server_has_an_owner():
 
 
 def test_where_owners_cannot_be_told_the_server_asks_for_a_key(lab, cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(own_user, "TABLES", tmp_path / "absent")
+    monkeypatch.setattr(access, "TCP_TABLES", tmp_path / "absent")
     result = cli("serve", "--port", 0)
     assert (result.exit_code, result.stdout) == (1, "")
     assert "needs a key. Set FORVEN_OPERATOR_KEY" in result.stderr

@@ -17,7 +17,7 @@ from forven_tui.importers.reading.json_tables import find_json_table
 from forven_tui.importers.reading.numbers import PLAIN_NUMBERS, is_missing
 from forven_tui.importers.reading.sheet import Sheet, Wanted
 from forven_tui.importers.reading.tables import find_table
-from forven_tui.skills.labels import clean_label
+from forven_tui.runs.records import clean_label
 
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _OPENING_FENCE = re.compile(r"\s*```[\w-]*[ \t]*(?:\r\n?|\n)")

@@ -18,7 +18,7 @@ from forven_tui.importers.trades.freqtrade_bot import SQLITE_MARK, read_bot_data
 from forven_tui.importers.trades.profit import Profits, is_profit_heading
 from forven_tui.importers.trades.returns import Row, with_true_returns
 from forven_tui.importers.trades.row_kinds import ASSET, CLOSED_AT, RowKinds
-from forven_tui.skills.labels import clean_label
+from forven_tui.runs.records import clean_label
 from forven_tui.trades.rules import LeftOut, TradeEntry, TradeFile, skill_names
 
 _STRATEGY = ("strategy", "strategyid", "strategyname")

@@ -6,8 +6,8 @@ from fastapi import APIRouter
 
 from forven_tui.core.errors import StoreError
 from forven_tui.lab.lab import Lab
-from forven_tui.server.http.parameters import TheLab
-from forven_tui.server.http.replies import Json
+from forven_tui.server.parameters import TheLab
+from forven_tui.server.replies import Json
 
 router = APIRouter(tags=["health"])
 

@@ -10,8 +10,8 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from forven_tui.core.errors import UnavailableError
-from forven_tui.server.http.parameters import Limit, Operator, Reporter, StrictBody, TheLab, Word
-from forven_tui.server.http.replies import Json
+from forven_tui.server.parameters import Limit, Operator, Reporter, StrictBody, TheLab, Word
+from forven_tui.server.replies import Json
 
 router = APIRouter(prefix="/api/risk", tags=["risk"])
 

@@ -1,4 +1,4 @@
-"""Replies as strict JSON, and the lab's errors as statuses."""
+"""Replies as strict JSON, the lab's errors as statuses, and tasks as Forven's replies embed them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ from forven_tui.core.errors import ConflictError, ForbiddenError, LabError, NotF
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.values import dump_json
 from forven_tui.memory.rules import BrainMemoryTooLargeError
-from forven_tui.tasks.rules import CapReachedError
+from forven_tui.tasks.rules import CapReachedError, Task
 
 Row = TypeVar("Row")
 
@@ -25,6 +25,11 @@ _STATUSES = (
     (ConflictError, 409),
     (CapReachedError, 429),
     (UnavailableError, 503),
+)
+
+_TASK_FIELDS = (
+    *("id", "display_id", "type", "title", "description", "status", "strategy_id"),
+    *("provider", "model_id", "cost_usd", "created_at", "started_at", "completed_at"),
 )
 
 
@@ -67,3 +72,15 @@ def _fault(fault: Mapping[str, Any]) -> dict[str, Any]:
     context = {name: value for name, value in fault.get("ctx", {}).items() if not isinstance(value, Exception)}
     told = {"type": fault["type"], "loc": fault["loc"], "msg": fault["msg"] + advice}
     return told | {"input": sent if is_small else None} | ({"ctx": context} if context else {})
+
+
+def task_summary(task: Task) -> dict[str, Any]:
+    shared = {name: getattr(task, name) for name in _TASK_FIELDS}
+    return shared | {"agent_id": task.role, "priority": 0, "error": task.error or None}
+
+
+def task_detail(task: Task) -> dict[str, Any]:
+    """Agents run outside the lab, so it has none of their transcripts."""
+    data = {"input_data": task.input, "output_data": task.output or None}
+    origin = {"assigned_by": task.assigned_by, "brain_decision_id": task.decision_id}
+    return {"task": task_summary(task) | data | origin, "audit_log": [], "tool_calls": [], "transcript": []}

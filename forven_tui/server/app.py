@@ -1,28 +1,79 @@
-"""Running the application under uvicorn."""
+"""The FastAPI application, with Forven's routes and ours, and running it under uvicorn."""
 
 import asyncio
 import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from typing import cast
+from typing import Any, cast
 
 import uvicorn
+from fastapi import Depends, FastAPI
 
+from forven_tui import __version__
 from forven_tui.core.errors import UnavailableError
+from forven_tui.core.permissions import Action
 from forven_tui.lab.lab import Lab
 from forven_tui.lab.settings import ServerSettings
-from forven_tui.server.http.access import Access
-from forven_tui.server.http.app import build_app
-from forven_tui.server.http.own_user import OwnUserOnly, protocol_with_state, require_known_owners
-from forven_tui.server.running import kept_current
+from forven_tui.server.access import Access, AccessCheck, OwnUserOnly, protocol_with_state, require_known_owners
+from forven_tui.server.operations import kept_current
+from forven_tui.server.parameters import refuse_unknown_parameters
+from forven_tui.server.replies import Json, explain_errors
+from forven_tui.server.routes import approvals, brain, evidence, health, pipeline, risk, skills
+
+_DESCRIPTION = """A quant research lab's skills, memory, pipeline and approvals.
+
+A refusal is `{"detail": ...}`: 400 not acceptable, 401 a key is missing, 403 not for this caller, 404 not found,
+409 the record's state forbids it, 413 too large, 422 malformed, 429 the daily cost cap,
+503 the database is busy or cannot be written."""
+_KEYS = {"api_key": "X-API-Key", "operator_key": "X-Operator-Key"}
+_ROUTERS = (
+    health.router,
+    skills.router,
+    brain.memory_router,
+    brain.lessons_router,
+    brain.router,
+    approvals.router,
+    evidence.router,
+    pipeline.strategies_router,
+    pipeline.tasks_router,
+    risk.router,
+)
 
 _SECONDS_TO_FINISH = 10
 
 
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Keys are checked by the middleware, which FastAPI cannot see."""
+        described = super().openapi()
+        schemes = {name: {"type": "apiKey", "in": "header", "name": header} for name, header in _KEYS.items()}
+        described["components"]["securitySchemes"] = schemes
+        described["security"] = [{}, *({name: []} for name in _KEYS), {name: [] for name in _KEYS}]
+        return described
+
+
+def build_app(lab: Lab, access: Access) -> FastAPI:
+    app = _Api(
+        title="forven-tui",
+        version=__version__,
+        description=_DESCRIPTION,
+        default_response_class=Json,
+        dependencies=[Depends(refuse_unknown_parameters)],
+        generate_unique_id_function=lambda route: route.name,
+        redoc_url=None,
+    )
+    app.state.lab, app.state.access = lab, access
+    app.add_middleware(AccessCheck, access=access, max_upload_mb=lab.settings.server.max_upload_mb)
+    explain_errors(app)
+    for router in _ROUTERS:
+        app.include_router(router)
+    return app
+
+
 def serve_http(lab: Lab, settings: ServerSettings, announce: Callable[[str, str], None]) -> None:
     """Serve until interrupted. `announce` gets the address and the rule for keys, once connections are taken."""
-    if lab.attached:
+    if not lab.permissions.allows(Action.CHANGE):
         raise UnavailableError("This is a Forven home, which Forven's own API serves. For agents, use forven-tui mcp.")
     access = Access(settings, lab.environ)
     access.check_address()

@@ -1,4 +1,4 @@
-"""Forven's `/api/skills`: each skill's text, history and outcomes."""
+"""Forven's `/api/quant-skills` and `/api/skills`, with hypotheses, consolidation, outcomes and the context."""
 
 from typing import Annotated, Any
 
@@ -7,15 +7,87 @@ from pydantic import Field
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.listing import Query as ListQuery
-from forven_tui.server.http.parameters import Caller, Limit, Offset, Page, RecordId, StrictBody, TheLab, Word
-from forven_tui.server.http.replies import Json, page_of
-from forven_tui.server.skill_replies import history_row, whole_skill
+from forven_tui.server.operations import MOST_SKILLS, best_skills, history_row, whole_skill
+from forven_tui.server.parameters import Body, Caller, Curator, Limit, Offset, Page, RecordId, StrictBody, TheLab, Word
+from forven_tui.server.replies import Json, page_of
 from forven_tui.skills.rules import SkillRow, skill_name
 
 router = APIRouter(prefix="/api", tags=["skills"])
 
 _SECTIONS = ("evidence", "history", "metadata", "what_doesnt_work", "what_works")
 _Version = Annotated[int, Query(ge=1)]
+
+
+class Consolidation(Body):
+    dry_run: bool = False
+
+
+@router.get("/quant-skills")
+def get_quant_skills(
+    lab: TheLab,
+    regime: Word = None,
+    skill_type: Word = None,
+    limit: Annotated[int, Query(description=f"More than {MOST_SKILLS} gives {MOST_SKILLS}.")] = 10,
+    min_confidence: Annotated[float, Query(allow_inf_nan=False)] = 0.5,
+) -> Json:
+    """The most confident skills: `{skills, meta}`. A regime also keeps the skills that have none."""
+    return Json(best_skills(lab, regime, skill_type, limit, min_confidence))
+
+
+@router.get("/quant-skills/stats")
+def get_skill_totals(lab: TheLab) -> Json:
+    totals = lab.skills.totals()
+    return Json(
+        {
+            "total_skills": totals.skills,
+            "total_hypotheses": sum(each.problem is None for each in lab.hypotheses.all()),
+            "total_archived": totals.archived,
+            "avg_confidence": round(totals.mean_confidence, 3),
+            "total_evidence": totals.samples,
+        }
+    )
+
+
+@router.get("/quant-skills/hypotheses")
+def list_hypotheses(lab: TheLab) -> Json:
+    """`{hypotheses}`, by id."""
+    readable = (each for each in lab.hypotheses.all() if each.problem is None)
+    return Json({"hypotheses": [{**each.extra, **each.as_json()} for each in readable]})
+
+
+@router.post("/quant-skills/hypotheses/{hypothesis_id}/promote")
+def promote_hypothesis(lab: TheLab, curator: Curator, hypothesis_id: str) -> Json:
+    """Make it a skill now, whatever its count. A skill of that name gains its evidence."""
+    return Json({"promoted": True, "skill_name": lab.hypotheses.promote(lab.hypotheses.get(hypothesis_id), curator)})
+
+
+@router.delete("/quant-skills/hypotheses/{hypothesis_id}")
+def dismiss_hypothesis(lab: TheLab, curator: Curator, hypothesis_id: str) -> Json:
+    lab.hypotheses.dismiss(lab.hypotheses.get(hypothesis_id), curator)
+    return Json({"dismissed": True, "hypothesis_id": hypothesis_id})
+
+
+@router.post("/quant-skills/consolidation")
+def consolidate(lab: TheLab, curator: Curator, dry_run: bool = False, asked: Consolidation | None = None) -> Json:
+    """Archive weak skills and prune old hypotheses: `{status, report}`, and the names in `plan`."""
+    dry_run = dry_run or (asked is not None and asked.dry_run)
+    plan = lab.consolidation.preview()
+    if not dry_run:
+        plan = lab.consolidation.apply(plan, curator)
+    report = {"archived": len(plan.archive), "stale_flagged": len(plan.stale), "hypotheses_pruned": len(plan.prune)}
+    return Json({"status": "preview" if dry_run else "ok", "report": report, "plan": plan})
+
+
+@router.get("/quant-skills/{name}")
+def get_quant_skill(lab: TheLab, name: str) -> Json:
+    return Json(whole_skill(lab, name))
+
+
+@router.delete("/quant-skills/{name}")
+def archive_skill(lab: TheLab, curator: Curator, name: str) -> Json:
+    """Move it to the archive, from which `forven-tui skills restore` brings it back."""
+    lab.skills.archive(name, curator)
+    return Json({"archived": True, "name": name})
 
 
 class Proposal(StrictBody):

@@ -1,8 +1,11 @@
 """What routes share: the lab, the caller, and parameters with their limits."""
 
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from fastapi import Depends, Path, Query, Request
+from fastapi.dependencies.models import Dependant
+from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 
 from forven_tui.core import listing
@@ -13,6 +16,18 @@ from forven_tui.lab.lab import Lab
 
 #: The largest whole number that every JSON reader keeps exact.
 LARGEST_ID = 2**53 - 1
+
+Id = Annotated[int, Path(le=LARGEST_ID, ge=-LARGEST_ID)]
+RecordId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+Limit = Annotated[int, Query(ge=1, le=200)]
+Offset = Annotated[int, Query(ge=0, le=LARGEST_ID)]
+Word = Annotated[str | None, Query(max_length=200)]
+
+#: Forven ignores what it does not know, and a script that reads these may count on it.
+_FORVENS_READS = (
+    *("/health", "/api/health", "/api/quant-skills", "/api/skills", "/api/approvals"),
+    *("/api/brain/memory", "/api/brain/decisions", "/api/brain/overview"),
+)
 
 
 class Body(BaseModel):
@@ -31,13 +46,6 @@ class Paging(NamedTuple):
     query: listing.Query
     limit: int
     offset: int
-
-
-Id = Annotated[int, Path(le=LARGEST_ID, ge=-LARGEST_ID)]
-RecordId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
-Limit = Annotated[int, Query(ge=1, le=200)]
-Offset = Annotated[int, Query(ge=0, le=LARGEST_ID)]
-Word = Annotated[str | None, Query(max_length=200)]
 
 
 # These are async only to spare each request a trip to a worker thread.
@@ -114,3 +122,19 @@ def exactly(**values: object) -> listing.Query:
     """The filter for rows that have all of these values. No stored one holds a quotation mark."""
     quoted = {field: str(value).replace('"', "\ufffd") for field, value in values.items() if value not in (None, "")}
     return listing.Query(" ".join(f'{field}="{value}"' for field, value in quoted.items()))
+
+
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Dropping a misspelt `dryrun` or `role` would store the wrong thing."""
+    if not request.query_params or (request.method == "GET" and request.scope["path"].startswith(_FORVENS_READS)):
+        return
+    known = sorted(set(_query_names(request.scope["route"].dependant)))
+    fault = {"type": "extra_forbidden", "msg": f"Unknown parameter. This route takes: {', '.join(known) or 'none'}"}
+    if unknown := [name for name in request.query_params if name not in known]:
+        raise RequestValidationError([{**fault, "loc": ("query", name)} for name in unknown])
+
+
+def _query_names(dependant: Dependant) -> Iterator[str]:
+    yield from (parameter.alias for parameter in dependant.query_params)
+    for inner in dependant.dependencies:
+        yield from _query_names(inner)

@@ -1,23 +1,35 @@
-"""Forven's `/api/approvals`."""
+"""Forven's `/api/approvals`, in the shapes that Forven gives them."""
 
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from forven_tui.approvals.rules import ApprovalStatus, ApprovalType, Decision, Verdict
-from forven_tui.core.errors import InvalidInputError
+from forven_tui.approvals.rules import (
+    Approval,
+    ApprovalStatus,
+    ApprovalType,
+    Decision,
+    Verdict,
+    dethrone_denials,
+    muted_until,
+)
+from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.listing import Query as ListQuery
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import Lab
-from forven_tui.server.http.approval_replies import approval_context, approval_row
-from forven_tui.server.http.parameters import Body, Id, Offset, Operator, RecordId, TheLab, Word, exactly
-from forven_tui.server.http.replies import Json
+from forven_tui.server.parameters import Body, Id, Offset, Operator, RecordId, TheLab, Word, exactly
+from forven_tui.server.replies import Json, task_detail, task_summary
+from forven_tui.tasks.rules import Task
 
 router = APIRouter(prefix="/api/approvals", tags=["approvals"])
 
 _MOST = 500
 _ASKED_HERE = (ApprovalType.SKILL_UPDATE, ApprovalType.DETHRONE, ApprovalType.PROMOTION, ApprovalType.TASK)
+
+#: Forven's keys for what a standalone lab does not have.
+_ABSENT = dict.fromkeys(("classifier_at", "escalated_at", "escalated_to", "troubleshoot_task"))
 
 
 class Answer(Body):
@@ -48,7 +60,7 @@ def list_approvals(
         return Json([])
     query = exactly(status=status, type=approval_type, target_type=target_type, target=target_id, owner=owner)
     page = lab.approvals.listing.page(query, limit=max(1, min(limit, _MOST)), offset=offset)
-    return Json([approval_row(lab, approval) for approval in page.rows])
+    return Json([_row(approval, _linked_task(lab, approval)) for approval in page.rows])
 
 
 @router.get("/modes")
@@ -79,7 +91,20 @@ def bulk_approve(lab: TheLab, _: Operator, selection: Selection) -> Json:
 @router.get("/{approval_id}/context")
 def get_approval_context(lab: TheLab, approval_id: Id) -> Json:
     """`{approval, linked_task, strategy_context}`."""
-    return Json(approval_context(lab, lab.approvals.get(approval_id)))
+    approval = lab.approvals.get(approval_id)
+    task = _linked_task(lab, approval)
+    is_under_way = task is not None and approval.status == ApprovalStatus.APPROVED
+    return Json(
+        {
+            "approval": _row(approval, task),
+            "linked_task": task and task_summary(task),
+            "linked_task_detail": task and task_detail(task),
+            "troubleshoot_task": None,
+            "troubleshoot_task_detail": None,
+            "strategy_context": _strategy_context(lab, approval),
+            "recommended_mode": "execution" if is_under_way else "diagnosis",
+        }
+    )
 
 
 @router.post("/{approval_id}/approve")
@@ -117,3 +142,37 @@ def _decide(lab: Lab, approval_id: int, verdict: Verdict, answer: Answer, operat
     decision = Decision(verdict, note, answer.confirm, answer.live_notional_ceiling_usd)
     result = lab.approvals.decide(approval_id, decision, operator, answer.revision)
     return Json({"ok": True, "approval_id": approval_id, **result.as_json()})
+
+
+def _row(approval: Approval, task: Task | None) -> dict[str, Any]:
+    about_task = {"linked_task": task and task_summary(task), "can_watch_execution": task is not None}
+    as_in_forven = {"auto_approved": int(approval.auto_approved), "can_troubleshoot": False}
+    return approval.as_json() | _ABSENT | about_task | as_in_forven
+
+
+def _linked_task(lab: Lab, approval: Approval) -> Task | None:
+    with suppress(NotFoundError, InvalidInputError):
+        if approval.target_type == "task" and approval.target_id:
+            return lab.tasks.get(approval.target_id)
+    return None
+
+
+def _strategy_context(lab: Lab, approval: Approval) -> dict[str, Any] | None:
+    strategy = lab.strategies.find(approval.target_id or "") if approval.target_type == "strategy" else None
+    if strategy is None:
+        return None
+    requests = lab.approvals.about("strategy", strategy.id)
+    dethrones = [each for each in requests if each.approval_type == ApprovalType.DETHRONE]
+    history = {word: sum(each.status == word for each in dethrones) for word in ("approved", "denied", "expired")}
+    last_denied_at = next((each.decided_at for each in dethrones if each.status == ApprovalStatus.DENIED), None)
+    denials = dethrone_denials(requests)
+    until = muted_until(denials)
+    return {
+        "strategy": strategy.as_json() | {"display_id": strategy.id, "display_name": None},
+        "dethrone_history": {
+            "pending": sum(each.is_open for each in dethrones),
+            **history,
+            "last_denied_at": last_denied_at,
+        },
+        "cooldown": {"active": until is not None and lab.clock() < until, "until": until, "deny_count": len(denials)},
+    }

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query
 
 from forven_tui.runs.records import RunLabels
-from forven_tui.server.http.parameters import Caller, Content, Id, IsOwner, Page, Reporter, TheLab, Word, exactly
-from forven_tui.server.http.replies import Json, page_of
-from forven_tui.server.submissions import ingest_options
+from forven_tui.server.operations import ingest_options
+from forven_tui.server.parameters import Caller, Content, Id, IsOwner, Page, Reporter, TheLab, Word, exactly
+from forven_tui.server.replies import Json, page_of
 from forven_tui.strategies.records import Role
 from forven_tui.trades.rules import TradeKind, TradeLabels
 

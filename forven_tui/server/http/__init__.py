@@ -1,1 +1,0 @@
-"""The HTTP API: Forven's routes, and those that only a standalone lab has."""
