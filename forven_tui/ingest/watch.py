@@ -15,8 +15,8 @@ from forven_tui.core.database import Database
 from forven_tui.core.errors import StoreError, UnavailableError
 from forven_tui.core.status import Progress
 from forven_tui.core.text import counted, storable
-from forven_tui.importers.errors import UnreadableError
 from forven_tui.importers.folders import Found, find_files, is_open_for_writing, looks_unfinished
+from forven_tui.importers.limits import UnreadableError
 from forven_tui.ingest.settings import IngestSettings
 from forven_tui.runs.store import is_unchanged
 
