@@ -24,7 +24,7 @@ from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import counted
-from forven_tui.review.records import Told, Verdict
+from forven_tui.review.records import ExplainedReview, Verdict
 from forven_tui.review.wording import headline_text
 from forven_tui.runs import wording
 from forven_tui.runs.breakdown import TITLES, breakdown, trade_records
@@ -260,7 +260,7 @@ def review(invocation: Invocation, name: str | None, query: Query, limit: int | 
     invocation.show(rows, print_list)
 
 
-def _review_cells(told: Told) -> tuple[object, ...]:
+def _review_cells(told: ExplainedReview) -> tuple[object, ...]:
     review, forward = told.review, told.review.forward
     return (
         review.strategy,
@@ -272,7 +272,7 @@ def _review_cells(told: Told) -> tuple[object, ...]:
     )
 
 
-def _print_reasons(told: Told) -> None:
+def _print_reasons(told: ExplainedReview) -> None:
     output.heading(told.review.strategy)
     for label, text in (*told.reasons, ("Next", told.next.text)):
         output.paragraph(text, label=f"{label:<9}")

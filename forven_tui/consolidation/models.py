@@ -3,11 +3,7 @@
 from peewee import TextField
 from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import (
-    BaseModel,
-    IsoTimeField,
-    JsonTextField,
-)
+from forven_tui.core.models import BaseModel, IsoTimeField, JsonTextField
 
 
 class ConsolidationRun(BaseModel):

@@ -6,7 +6,6 @@ from typing import Any
 
 from forven_tui.consolidation.settings import ConsolidationSettings
 from forven_tui.core.text import counted
-from forven_tui.skills.rules import DECIMALS
 
 #: Forven's limits are fixed, so our settings have no say over its homes.
 FORVEN_RULES = ConsolidationSettings(archive_below_confidence=0.3, archive_min_samples=20, prune_after_days=90)
@@ -115,12 +114,6 @@ class ConsolidationRecord:
 
 def is_worthless(confidence: float, sample_size: int, rules: ConsolidationSettings) -> bool:
     return confidence < rules.archive_below_confidence and sample_size >= rules.archive_min_samples
-
-
-def has_drifted(change: float, rules: ConsolidationSettings) -> bool:
-    """Whether ageing has moved a score far enough to be worth a new version."""
-    change = round(abs(change), DECIMALS)
-    return change > 0 and change >= rules.reage_min_change
 
 
 def next_weekly(created_at: datetime, last_run: datetime | None, rules: ConsolidationSettings) -> datetime:

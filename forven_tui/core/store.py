@@ -12,6 +12,7 @@ from pathlib import Path
 from forven_tui.core import journal
 from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import StoreError
+from forven_tui.core.files import writing_trouble
 from forven_tui.core.journal import FileChanges
 from forven_tui.core.places import SKILLS_FOLDER
 from forven_tui.core.times import Clock, utc_now
@@ -91,6 +92,11 @@ class Store:
         if not self.writing and journal.has_pending(self.own):
             with self._locked(patience):
                 journal.carry_out(self.own, self.home)
+
+    def writing_trouble(self) -> str | None:
+        """Why the next write would fail, as far as that shows without trying one."""
+        places = [self.own.path, *([] if self.attached else [self.skills_folder])]
+        return self.refusal or writing_trouble(self.own.path.parent, *places)
 
     def close(self) -> None:
         self.own.close()

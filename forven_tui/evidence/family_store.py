@@ -74,7 +74,7 @@ _WITH_RUNS = PreparedQuery(
 )
 
 
-class Queue:
+class FamilyQueue:
     """The families that wait for one duty."""
 
     def __init__(self, store: Store, rules: LearningSettings, duty: Duty) -> None:

@@ -227,9 +227,9 @@ class ForvenActions:
             )
 
     def _has_skill(self, name: str) -> bool:
-        from forven_tui.skills.files import sight_skill
+        from forven_tui.skills.files import stat_skill
 
-        return sight_skill(str(self._store.skills_folder / name)) is not None
+        return stat_skill(str(self._store.skills_folder / name)) is not None
 
     def _has_hypothesis(self, hypothesis_id: str, pattern: str) -> bool:
         try:

@@ -47,8 +47,8 @@ class Hypotheses:
         """As its file is now."""
         files = HypothesisFiles(self._store)
         for key in (hypothesis_id, hypothesis_id.strip().lower()):
-            if is_hypothesis_id(key) and (sighting := files.sight(key)):
-                return files.read(key, sighting).hypothesis()
+            if is_hypothesis_id(key) and (found := files.stat_file(key)):
+                return files.read(key, found).hypothesis()
         raise NotFoundError(f"No hypothesis '{hypothesis_id}'. See: forven-tui hypotheses list")
 
     def all(self) -> list[Hypothesis]:

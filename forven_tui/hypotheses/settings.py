@@ -4,16 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from forven_tui.core.settings import (
-    LARGEST,
-    Count,
-    Fraction,
-    Number,
-    Positive,
-    Section,
-    Share,
-    Whole,
-)
+from forven_tui.core.settings import LARGEST, Count, Fraction, Number, Positive, Section, Share, Whole
 
 
 class LearningSettings(Section, frozen=True):

@@ -24,7 +24,7 @@ from forven_tui.core.values import as_float, as_int, as_text, dump_json
 from forven_tui.hypotheses.models import IndexedHypothesis as Indexed
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.skills.files import HYPOTHESES, UNSETTLED, Sighting, copy_name, names_in, read_up_to, sight
+from forven_tui.skills.files import HYPOTHESES, UNSETTLED, FileStat, copy_name, names_in, read_up_to, stat_file
 from forven_tui.skills.store import FileIndex
 
 MAX_HYPOTHESIS_BYTES = 10_000_000
@@ -230,15 +230,15 @@ class HypothesisFiles:
         stems = (name.removesuffix(SUFFIX) for name in names_in(self.folder) if name.endswith(SUFFIX))
         return [stem for stem in stems if is_hypothesis_id(stem)]
 
-    def sight(self, key: str) -> Sighting | None:
-        return sight(f"{self.folder}/{key}{SUFFIX}")
+    def stat_file(self, key: str) -> FileStat | None:
+        return stat_file(f"{self.folder}/{key}{SUFFIX}")
 
     def may_return(self, key: str) -> bool:
         return False
 
-    def read(self, key: str, sighting: Sighting) -> HypothesisReading:
+    def read(self, key: str, found: FileStat) -> HypothesisReading:
         try:
-            return parse(key, read_up_to(sighting.path, MAX_HYPOTHESIS_BYTES))
+            return parse(key, read_up_to(found.path, MAX_HYPOTHESIS_BYTES))
         except OSError as error:
             return HypothesisReading(key, f"errno {error.errno}", f"the file cannot be read: {error.strerror}", "")
 

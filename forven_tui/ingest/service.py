@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from forven_tui.importers.folders import Found
     from forven_tui.importers.results import Reading
     from forven_tui.ingest.batch import Batch
-    from forven_tui.ingest.watch import Background, ImportJob, Watch
+    from forven_tui.ingest.watch import BackgroundImport, ImportJob, Watch
     from forven_tui.pipeline.service import Strategies
     from forven_tui.trades.service import Trades
 
@@ -142,11 +142,11 @@ class Ingest:
         return bool(self._settings.watch) and self._permissions.allows(Action.CHANGE)
 
     @cached_property
-    def _background(self) -> Background:
-        from forven_tui.ingest.watch import Background
+    def _background(self) -> BackgroundImport:
+        from forven_tui.ingest.watch import BackgroundImport
 
         watch = self.watch(self._store.home / os.path.expanduser(each) for each in self._settings.watch)
-        background = Background(self._store.own, watch, self._import_apart)
+        background = BackgroundImport(self._store.own, watch, self._import_apart)
         self._on_close(background.stop)
         return background
 

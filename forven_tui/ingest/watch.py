@@ -122,7 +122,7 @@ class Watch:
         return True
 
 
-class Background:
+class BackgroundImport:
     """Imports what a `Watch` gives in a child process, since parsing holds the interpreter and would delay keys."""
 
     def __init__(self, database: Database, watch: Watch, job: ImportJob) -> None:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from forven_tui.approvals.deciding import Decider
     from forven_tui.approvals.rules import Approval, Decision, DecisionResult
-    from forven_tui.consolidation.planning import Consolidator
     from forven_tui.consolidation.rules import ConsolidationPlan
+    from forven_tui.consolidation.service import Consolidation
     from forven_tui.core.permissions import Action, Actor
     from forven_tui.core.status import ApiState
     from forven_tui.hypotheses.rules import Hypothesis
@@ -54,7 +54,7 @@ class LocalActions:
 
     _memory: Callable[[], Memory]
     _learning: Callable[[], Learning]
-    _consolidator: Callable[[], Consolidator]
+    _consolidation: Callable[[], Consolidation]
     _risk: Callable[[], Risk]
     _decider: Callable[[], Decider]
 
@@ -76,7 +76,7 @@ class LocalActions:
         self._learning().dismiss(seen)
 
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
-        return self._consolidator().apply(seen, actor)
+        return self._consolidation().apply_here(seen, actor)
 
     def set_paused(self, paused: bool, actor: Actor) -> None:
         self._risk().switch.set_paused(paused, actor)

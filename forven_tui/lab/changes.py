@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Mapping
 
 from forven_tui.core.database import Database
-from forven_tui.core.health import writing_trouble
 from forven_tui.core.status import Progress, Topic
 from forven_tui.core.store import Store
 from forven_tui.core.watcher import ANYTHING, Watch
@@ -49,7 +48,7 @@ def follow_changes(store: Store, environ: Mapping[str, str], state: LiveState) -
                         database.check_file()
                     if return_home(store, environ):
                         files.sweep_soon()
-                    state.set_notice("writing", writing_trouble(store))
+                    state.set_notice("writing", store.writing_trouble())
                     store.finish_files(0)
             state.wake.wait(_TURN_SECONDS)
     finally:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
-from forven_tui.core import health
+from forven_tui.core import journal
 from forven_tui.core.errors import InvalidInputError, LabError, StoreError
 from forven_tui.core.journal import SET_ASIDE
 from forven_tui.core.own_database import open_own_database
@@ -19,12 +19,17 @@ from forven_tui.lab.lab import Lab, open_lab
 from forven_tui.lab.opening import kill_switch_at
 from forven_tui.lab.settings_file import read_settings
 from forven_tui.risk.state_file import STATE_FILE, shared_home_trouble
-from forven_tui.skills.files import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, load_evidence, sight_skill
+from forven_tui.skills.files import EVIDENCE_FILE, HYPOTHESES, SKILL_FILE, load_evidence, stat_skill
+
+_FORVEN_TABLES = (
+    *("quant_skills_history", "skill_outcome_events", "brain_memory", "brain_memory_history", "brain_decisions"),
+    *("approvals", "strategies", "strategy_events", "agent_tasks", "trades", "kv"),
+)
 
 
 def problems_of(lab: Lab) -> list[Problem]:
-    problems = health.database_problems(lab.store)
-    if trouble := health.writing_trouble(lab.store):
+    problems = _database_problems(lab.store)
+    if trouble := lab.store.writing_trouble():
         problems.append(Problem(str(lab.data_folder), trouble))
     try:
         lab.skills.refresh()
@@ -45,7 +50,7 @@ def examine(home: Path, clock: Clock, environ: Mapping[str, str]) -> tuple[list[
             read_settings(home / SETTINGS_FILE)
             if (home / OWN_DATABASE).exists():
                 with closing(Store(home, open_own_database(home / OWN_DATABASE), None, clock)) as store:
-                    problems += health.database_problems(store)
+                    problems += _database_problems(store)
         else:
             with open_lab(home, clock=clock, environ=environ) as lab:
                 problems += problems_of(lab)
@@ -82,7 +87,7 @@ def _file_problems(lab: Lab) -> Iterator[Problem]:
     for row in lab.skills.brief.rows():
         folder = root / row.name
         if message := row.problem or row.warning:
-            found = sight_skill(str(folder))
+            found = stat_skill(str(folder))
             yield Problem(found.path if found else str(folder / SKILL_FILE), message)
         try:
             load_evidence(folder)
@@ -94,3 +99,23 @@ def _file_problems(lab: Lab) -> Iterator[Problem]:
     for pattern in (f"*/*{SET_ASIDE}*", f"*/references/*{SET_ASIDE}*"):
         for path in sorted(root.glob(pattern)):
             yield Problem(str(path), "this was set aside so that a write would not destroy it; merge or delete it")
+
+
+def _database_problems(store: Store) -> list[Problem]:
+    """Ours is checked page by page. Forven's can be many gigabytes, so only its tables are looked for."""
+    problems = []
+    try:
+        if (verdict := store.own.pragma("quick_check(1)")) != "ok":
+            problems.append(Problem(str(store.own.path), f"it is corrupt ({verdict}); restore it from a backup"))
+        elif journal.has_pending(store.own):
+            store.finish_files()
+    except StoreError as error:
+        problems.append(Problem(str(store.own.path), str(error)))
+    if store.attached:
+        path = str(store.source.path)
+        try:
+            present = store.source.get_tables()
+            problems += [Problem(path, f"it has no table {name}") for name in _FORVEN_TABLES if name not in present]
+        except StoreError as error:
+            problems.append(Problem(path, str(error)))
+    return problems

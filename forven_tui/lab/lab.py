@@ -27,8 +27,6 @@ from forven_tui.lab.settings import Settings
 
 if TYPE_CHECKING:
     from forven_tui.approvals.deciding import Decider
-    from forven_tui.consolidation.planning import Consolidator
-    from forven_tui.consolidation.rules import ConsolidationPlan
     from forven_tui.consolidation.service import Consolidation
     from forven_tui.context.service import Context
     from forven_tui.core.listing import Query
@@ -112,7 +110,7 @@ class Lab:
         return LocalActions(
             lambda: self.memory,
             lambda: self.learning,
-            lambda: self._consolidator,
+            lambda: self.consolidation,
             lambda: self.risk,
             lambda: self._decider,
         )
@@ -209,11 +207,11 @@ class Lab:
 
     @cached_property
     def learning(self) -> Learning:
-        from forven_tui.consolidation.rules import has_drifted
         from forven_tui.learning.service import Learning
 
-        drifted = partial(has_drifted, rules=self.settings.consolidation)
-        return Learning(self.store, self.permissions, self.settings.learning, drifted)
+        return Learning(
+            self.store, self.permissions, self.settings.learning, self.settings.consolidation.reage_min_change
+        )
 
     @cached_property
     def review(self) -> Reviews:
@@ -235,25 +233,14 @@ class Lab:
             self.store,
             self.permissions,
             self.settings.consolidation,
+            self.settings.learning,
             self.skills,
+            self.hypotheses,
+            self.learning,
             self.effectiveness,
+            self.actions.consolidate,
             automatic=self._automatic,
-            plan=self._consolidation_plan,
-            apply=self.actions.consolidate,
-            apply_unasked=lambda transaction: self._consolidator.apply_unasked(transaction),
         )
-
-    @cached_property
-    def _consolidator(self) -> Consolidator:
-        from forven_tui.consolidation.planning import Consolidator
-
-        rules = self.settings.consolidation, self.settings.learning
-        return Consolidator(self.store, *rules, self.skills, self.hypotheses, self.learning)
-
-    def _consolidation_plan(self) -> ConsolidationPlan:
-        from forven_tui.consolidation.planning import forven_plan
-
-        return forven_plan(self.store, self.hypotheses) if self.attached else self._consolidator.plan()
 
     @cached_property
     def diversity(self) -> Diversity:

@@ -14,7 +14,7 @@ from forven_tui.evidence.trials import Trial
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.findings import Batch, Finding, Part, margin
-from forven_tui.learning.rules import Score, Written, score_days, stated_adjustment
+from forven_tui.learning.rules import Score, WrittenText, score_days, stated_adjustment
 from forven_tui.learning.wording import Advice, describe, what_would_settle
 from forven_tui.skills.rules import Evidence, Skill
 
@@ -27,8 +27,8 @@ _COUNTED_KEYS = ("periods", "contested")
 
 
 def counted_hypothesis(
-    hypothesis: Hypothesis, foreign: Sequence[str], finding: Finding, written: Written, rules: LearningSettings
-) -> tuple[Hypothesis, Written]:
+    hypothesis: Hypothesis, foreign: Sequence[str], finding: Finding, written: WrittenText, rules: LearningSettings
+) -> tuple[Hypothesis, WrittenText]:
     """The hypothesis as its runs now stand, and what to remember as written."""
     observation = describe(finding)
     counted = replace(
@@ -50,8 +50,8 @@ def other_backtests(names: Iterable[str], run_ids: Collection[int]) -> tuple[str
 
 
 def worded_skill(
-    skill: Skill, finding: Finding, advice: Advice, written: Written, rules: LearningSettings
-) -> tuple[Skill, Written]:
+    skill: Skill, finding: Finding, advice: Advice, written: WrittenText, rules: LearningSettings
+) -> tuple[Skill, WrittenText]:
     """The skill with learning's own lines brought up to date, and what to remember as written."""
     description = describe(finding)
     what_works, works = relisted(skill.what_works, written.works, advice.works)

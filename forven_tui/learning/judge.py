@@ -17,7 +17,7 @@ from forven_tui.learning import files, store
 from forven_tui.learning.findings import Extraction, Finding
 from forven_tui.learning.report import Change, ChangeKind, LearningReport, decide
 from forven_tui.learning.reverts import as_last_counted, was_reverted
-from forven_tui.learning.rules import NO_EVIDENCE, TrackedPattern, Written
+from forven_tui.learning.rules import NO_EVIDENCE, TrackedPattern, WrittenText
 from forven_tui.learning.wording import Advice, tally
 from forven_tui.runs.store import trades_of
 from forven_tui.skills.rules import Skill
@@ -153,7 +153,7 @@ class Judge:
         # Only learning says what one needs, so its numbers are those of another lab's runs.
         return tuple(name for name in hypothesis.backtest_ids if not (hypothesis.needs and name.isdigit()))
 
-    def _worded(self, skill: Skill, finding: Finding, written: Written) -> tuple[Skill, Written]:
+    def _worded(self, skill: Skill, finding: Finding, written: WrittenText) -> tuple[Skill, WrittenText]:
         advice = Advice(finding, self._reading.family, partial(trades_of, self._db), self._rules)
         skill, written = as_last_counted(self._db, skill, written)
         return files.worded_skill(skill, finding, advice, written, self._rules)
@@ -194,7 +194,7 @@ class Judge:
                 regime=finding.pattern.regime,
                 confidence=NO_EVIDENCE + self._skills.outcome_sum(known.name),
             )
-            known = replace(known, score=None, written=Written())
+            known = replace(known, score=None, written=WrittenText())
         worded, written = self._worded(skill, finding, known.written)
         how = "Promoted" if finding.is_ready(self._rules) else "Promoted early by the operator"
         summary = f"{how}{f' from {hypothesis.id}' if hypothesis else ''}: {tally(finding)}."

@@ -2,10 +2,7 @@
 
 from peewee import BooleanField, Default, IntegerField, TextField
 
-from forven_tui.core.models import (
-    BaseModel,
-    PlainJsonField,
-)
+from forven_tui.core.models import BaseModel, PlainJsonField
 
 
 class PatternRow(BaseModel):

@@ -25,7 +25,7 @@ _OF_HYPOTHESES: dict[ChangeKind, str] = {"opened": "opened", "recounted": "recou
 _MOST_LINES_OF_A_KIND = 10
 
 
-class Verdict(NamedTuple):
+class RunVerdict(NamedTuple):
     decision: Decision
     #: Whether it counts for or against a skill or an open hypothesis.
     counted: bool
@@ -56,20 +56,20 @@ def decide(
     unusable: Mapping[int, str],
     skills: Mapping[str, Finding],
     hypotheses: Mapping[str, Finding],
-) -> dict[int, Verdict]:
+) -> dict[int, RunVerdict]:
     """A verdict on each run of a family, given which of its findings are skills or hypotheses."""
-    verdicts = {run_id: Verdict("skip", False, unusable.get(run_id, SUPPORTS_NOTHING)) for run_id in run_ids}
+    verdicts = {run_id: RunVerdict("skip", False, unusable.get(run_id, SUPPORTS_NOTHING)) for run_id in run_ids}
     counts: dict[int, list[tuple[str, Side]]] = defaultdict(list)
     for name, finding in (*skills.items(), *hypotheses.items()):
         for run_id, side in finding.sides.items():
             counts[run_id].append((name, side))
     for run_id, sides in counts.items():
         if on_skills := [(name, side) for name, side in sides if name in skills]:
-            verdicts[run_id] = Verdict("update_skill", True, _counts(on_skills))
+            verdicts[run_id] = RunVerdict("update_skill", True, _counts(on_skills))
         elif any(side == "for" for _, side in sides):
-            verdicts[run_id] = Verdict("new_hypothesis", True, _counts(sides))
+            verdicts[run_id] = RunVerdict("new_hypothesis", True, _counts(sides))
         else:
-            verdicts[run_id] = Verdict("skip", True, ONLY_CONTRADICTS)
+            verdicts[run_id] = RunVerdict("skip", True, ONLY_CONTRADICTS)
     return verdicts
 
 

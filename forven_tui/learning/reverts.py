@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from forven_tui.core.database import Database
-from forven_tui.learning.rules import Written
+from forven_tui.learning.rules import WrittenText
 from forven_tui.skills import history_store as history
 from forven_tui.skills.codec import read_skill
 from forven_tui.skills.rules import DECIMALS, Skill
@@ -25,7 +25,7 @@ def was_reverted(database: Database, name: str) -> bool:
     )
 
 
-def as_last_counted(database: Database, skill: Skill, written: Written) -> tuple[Skill, Written]:
+def as_last_counted(database: Database, skill: Skill, written: WrittenText) -> tuple[Skill, WrittenText]:
     """With the figures that its runs last gave it, and without the lines of earlier counts. The rest stays put back."""
     if not was_reverted(database, skill.name):
         return skill, written

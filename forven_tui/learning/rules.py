@@ -1,7 +1,7 @@
 """Scores and explains a learned confidence: the evidence score, plus outcome changes, plus any stated adjustment."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -65,6 +65,12 @@ def score_days(batches: Sequence[Batch], now: datetime, rules: LearningSettings)
     return Score(evidence_score(margin, years, rules), years=years, margin=margin)
 
 
+def has_drifted(change: float, least: float) -> bool:
+    """Whether ageing has moved a score far enough to be worth a new version."""
+    change = round(abs(change), DECIMALS)
+    return change > 0 and change >= least
+
+
 def stated_adjustment(last: Score, stored: float, outcomes: float) -> float:
     """The adjustment now: as before, unless something other than outcomes moved the confidence."""
     expected = last.confidence + outcomes - last.outcomes
@@ -74,7 +80,7 @@ def stated_adjustment(last: Score, stored: float, outcomes: float) -> float:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class WrittenText:
     """The text that learning last wrote, to tell it from a person's. List lines are kept by topic."""
 
     description: str | None = None
@@ -96,7 +102,7 @@ class TrackedPattern:
     seen_run_id: int = 0
     #: None until it has been a skill.
     score: Score | None = None
-    written: Written = Written()
+    written: WrittenText = WrittenText()
 
 
 def explain(
@@ -106,7 +112,7 @@ def explain(
     outcome_count: int,
     now: datetime,
     rules: LearningSettings,
-    has_drifted: Callable[[float], bool],
+    least_drift: float,
 ) -> tuple[WhyLine, ...]:
     """A confidence as lines that add up to it."""
     outcomes = round(outcomes, DECIMALS)
@@ -130,7 +136,7 @@ def explain(
     if finding.is_contested(rules):
         lines.append(WhyLine(None, f"Contested: {why_contested(finding, rules)}."))
     drift = score_days(finding.batches, now, rules).evidence - score.evidence
-    if has_drifted(drift):
+    if has_drifted(drift, least_drift):
         lines.append(WhyLine(None, f"Its runs have aged since: consolidation will move the score by {drift:+.2f}."))
     return tuple(lines)
 

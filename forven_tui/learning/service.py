@@ -37,16 +37,14 @@ from forven_tui.skills.writer import SkillWriter
 
 
 class Learning:
-    def __init__(
-        self, lab_store: Store, permissions: Permissions, rules: LearningSettings, has_drifted: Callable[[float], bool]
-    ) -> None:
-        """`has_drifted` says whether consolidation would act on that change in a score."""
+    def __init__(self, lab_store: Store, permissions: Permissions, rules: LearningSettings, least_drift: float) -> None:
+        """`least_drift` is the smallest change in a score that consolidation acts on."""
         self._store = lab_store
         self._db = lab_store.own
         self._permissions = permissions
         self._rules = rules
-        self._has_drifted = has_drifted
-        self._queue = family_store.Queue(lab_store, self._rules, "judged")
+        self._least_drift = least_drift
+        self._queue = family_store.FamilyQueue(lab_store, self._rules, "judged")
 
     def learn(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Judge every family that has new or changed runs. If it is interrupted, the next call resumes."""
@@ -84,7 +82,7 @@ class Learning:
             tracked = store.tracked_pattern(self._db, skill.name)
             outcomes, count = outcome_totals(self._db, skill.name)
             counted = as_last_counted(self._db, skill, tracked.written)[0] if tracked else skill
-        lines = explain(counted, tracked, outcomes, count, self._store.clock(), self._rules, self._has_drifted)
+        lines = explain(counted, tracked, outcomes, count, self._store.clock(), self._rules, self._least_drift)
         if lag := round(skill.confidence - counted.confidence, DECIMALS):
             return (*lines, WhyLine(lag, "Put back: an earlier version's score, until its runs are next counted"))
         return lines

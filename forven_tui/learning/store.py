@@ -16,11 +16,11 @@ from forven_tui.evidence.pooling import Pooled
 from forven_tui.evidence.trials import Traded
 from forven_tui.learning.findings import Batch, Finding, Part, Side, pattern_from_key
 from forven_tui.learning.models import PatternRow
-from forven_tui.learning.report import RunDecision, Verdict
-from forven_tui.learning.rules import Score, TrackedPattern, Written
+from forven_tui.learning.report import RunDecision, RunVerdict
+from forven_tui.learning.rules import Score, TrackedPattern, WrittenText
 from forven_tui.runs.models import PatternRun, RunDecisionRow
 from forven_tui.runs.store import patterns_of
-from forven_tui.skills.files import HYPOTHESES, sight, sight_skill
+from forven_tui.skills.files import HYPOTHESES, stat_file, stat_skill
 
 _IS_STALLED = PatternRow.stalled_files.is_null(False)
 # Learning runs these for each pattern.
@@ -115,9 +115,9 @@ def families_to_catch_up(store: Store) -> set[str]:
     return {row.family for row in rows if row.stalled_files != _stamp(store, row.name, row.hypothesis_id)}
 
 
-def save_verdicts(database: Database, family: str, verdicts: Mapping[int, Verdict]) -> list[int]:
+def save_verdicts(database: Database, family: str, verdicts: Mapping[int, RunVerdict]) -> list[int]:
     """Write those that differ, and return the runs that had none."""
-    columns = [getattr(RunDecisionRow, name) for name in Verdict._fields]
+    columns = [getattr(RunDecisionRow, name) for name in RunVerdict._fields]
     query = RunDecisionRow.select(RunDecisionRow.run_id, *columns).where(RunDecisionRow.family == family)
     rows = list(stored_rows(database, query))
     changed = (row["run_id"] for row in rows if verdicts[row["run_id"]] != row[1:])
@@ -136,8 +136,8 @@ def decision_on(database: Database, run_id: int) -> RunDecision | None:
 def _stamp(store: Store, name: str, hypothesis_id: str | None) -> str:
     root = store.skills_folder
     found = (
-        sight_skill(f"{root}/{name}"),
-        sight(f"{root}/{HYPOTHESES}/{hypothesis_id}.json") if hypothesis_id else None,
+        stat_skill(f"{root}/{name}"),
+        stat_file(f"{root}/{HYPOTHESES}/{hypothesis_id}.json") if hypothesis_id else None,
     )
     return " ".join(each.signature for each in found if each)
 
@@ -145,7 +145,7 @@ def _stamp(store: Store, name: str, hypothesis_id: str | None) -> str:
 def _tracked(row: PatternRow) -> TrackedPattern:
     score = Score(**row.score) if row.score else None
     return to_record(
-        TrackedPattern, row, finding=_finding(row.claim, row.finding), score=score, written=Written(**row.written)
+        TrackedPattern, row, finding=_finding(row.claim, row.finding), score=score, written=WrittenText(**row.written)
     )
 
 

@@ -3,11 +3,7 @@
 from peewee import AutoField, Check, CompositeKey, IntegerField, TextField
 from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import (
-    BaseModel,
-    IsoTimeField,
-    LenientTextField,
-)
+from forven_tui.core.models import BaseModel, IsoTimeField, LenientTextField
 
 
 class BrainMemory(BaseModel):

@@ -2,10 +2,7 @@
 
 from peewee import FloatField, IntegerField, TextField
 
-from forven_tui.core.models import (
-    BaseModel,
-    PlainJsonField,
-)
+from forven_tui.core.models import BaseModel, PlainJsonField
 
 
 class ReviewRow(BaseModel):

@@ -48,7 +48,7 @@ class Forward(NamedTuple):
         return {"trades": self.trades, "pnl": self.pnl, "verdict": self.verdict, "compared": self.compared}
 
 
-class Best(NamedTuple):
+class BestSetting(NamedTuple):
     """The candidate: its strongest setting."""
 
     run_id: int
@@ -76,7 +76,7 @@ class Suspect(NamedTuple):
     period: Period
 
 
-class Next(NamedTuple):
+class NextTest(NamedTuple):
     text: str
     #: For the user to paste. It is never run.
     command: str | None = None
@@ -109,7 +109,7 @@ class Review:
     expected_margin: float | None = None
     #: More days like the candidate's that would make it hold. None if no number of them would.
     days_needed: int | None = None
-    best: Best | None = None
+    best: BestSetting | None = None
     suspect: Suspect | None = None
     forward: Forward | None = None
     #: What its runs lack, if there is too little.
@@ -129,12 +129,12 @@ class Review:
 _PUBLISHED = "strategy family runs trials years sharpe best_sharpe max_drawdown luck expected_sharpe verdict forward"
 
 
-class Told(NamedTuple):
+class ExplainedReview(NamedTuple):
     """A review with its words, which depend on the day."""
 
     review: Review
     explanation: str
-    next: Next
+    next: NextTest
     #: Only where one strategy was asked for.
     reasons: tuple[Reason, ...] = ()
 

@@ -21,7 +21,7 @@ from forven_tui.evidence.luck import MOST_LUCK, Searches, can_compare, day_means
 from forven_tui.evidence.pooling import pool, total
 from forven_tui.evidence.trials import Family, ForwardDay, Traded, Trading, Trial, usable_among
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Review, Suspect, Verdict
+from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Review, Suspect, Verdict
 from forven_tui.review.wording import LONGEST_WAIT_DAYS, explanation, unseen_dates
 from forven_tui.runs.series import RunSeries, day_of, ratios_of, smoothing_of
 from forven_tui.runs.wording import brief_asset, setting_text
@@ -170,7 +170,7 @@ def _span(trials: Sequence[Trial]) -> Period | None:
     return span_of(trial.period for trial in trials)
 
 
-def _best(candidate: Candidate, usable: Sequence[Trial]) -> Best:
+def _best(candidate: Candidate, usable: Sequence[Trial]) -> BestSetting:
     lead, runs = candidate.lead, _apart(candidate)
     gainer = max(runs, key=lambda run: (run.sharpe or 0) * run.days)
     markets = {run.asset for run in usable if run.period == lead.period}
@@ -179,7 +179,7 @@ def _best(candidate: Candidate, usable: Sequence[Trial]) -> Best:
         f"{run.sharpe:z.2f} in {run.period} (run {run.run_id})"
         for run in sorted(runs, key=lambda run: run.period or ())
     )
-    return Best(
+    return BestSetting(
         lead.run_id,
         setting_text(varying_params(lead, usable)),
         *candidate.pooled,

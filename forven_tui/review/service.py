@@ -28,7 +28,7 @@ from forven_tui.evidence.store import (
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review import store
-from forven_tui.review.records import Headline, Review, Told, Verdict
+from forven_tui.review.records import ExplainedReview, Headline, Review, Verdict
 from forven_tui.review.rules import EdgeJudge, Reviewer
 from forven_tui.review.wording import explanation, next_test, reasons
 from forven_tui.runs.breakdown import Group, breakdown
@@ -48,8 +48,8 @@ class Reviews:
         self._db = lab_store.own
         self._permissions = permissions
         self._rules = rules
-        self._queue = family_store.Queue(lab_store, rules, "reviewed")
-        self.listing: Listing[Told] = store.review_listing(self._db, lab_store.clock, self._tell)
+        self._queue = family_store.FamilyQueue(lab_store, rules, "reviewed")
+        self.listing: Listing[ExplainedReview] = store.review_listing(self._db, lab_store.clock, self._explained)
 
     @property
     def is_out_of_date(self) -> bool:
@@ -99,16 +99,16 @@ class Reviews:
         with self._store.write() as transaction:
             declare_trials(transaction.db, name, count)
 
-    def with_reasons(self, review: Review) -> Told:
-        return self._tell(review)._replace(reasons=tuple(reasons(review, self.breakdown(review))))
+    def with_reasons(self, review: Review) -> ExplainedReview:
+        return self._explained(review)._replace(reasons=tuple(reasons(review, self.breakdown(review))))
 
     def breakdown(self, review: Review) -> dict[str, list[Group]]:
         """Of its leading run; empty unless that lists its trades."""
         trades = review.best and trades_of(self._db, review.best.run_id)
         return breakdown(trades) if trades else {}
 
-    def _tell(self, review: Review) -> Told:
-        return Told(review, explanation(review), next_test(review, self._store.clock().date()))
+    def _explained(self, review: Review) -> ExplainedReview:
+        return ExplainedReview(review, explanation(review), next_test(review, self._store.clock().date()))
 
     def _review(self, family: Family) -> list[tuple[str, Review]]:
         attached = attached_trials(self._db, {trial.name for trial in family.trials})

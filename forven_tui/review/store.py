@@ -13,7 +13,7 @@ from forven_tui.core.times import Clock
 from forven_tui.core.values import fields_of
 from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.review.models import ReviewRow
-from forven_tui.review.records import Best, Forward, Headline, Review, Suspect, Told, Verdict
+from forven_tui.review.records import BestSetting, ExplainedReview, Forward, Headline, Review, Suspect, Verdict
 from forven_tui.runs.models import RunDecisionRow
 
 _LISTED = (
@@ -73,12 +73,14 @@ def read_headline(database: Database) -> Headline:
     )
 
 
-def review_listing(database: Database, clock: Clock, tell: Callable[[Review], Told]) -> SqlListing[Told]:
+def review_listing(
+    database: Database, clock: Clock, explain: Callable[[Review], ExplainedReview]
+) -> SqlListing[ExplainedReview]:
     return SqlListing(
         database,
         clock,
         select=lambda: ReviewRow.select(ReviewRow.record),
-        build=lambda rows: [tell(_review(row.record)) for row in rows],
+        build=lambda rows: [explain(_review(row.record)) for row in rows],
         key=ReviewRow.name,
         orders={
             "promise": [Order(ReviewRow.rank), known_first(ReviewRow.sharpe, descending=True), Order(ReviewRow.name)],
@@ -110,7 +112,7 @@ def _review(stored: dict[str, Any]) -> Review:
     for name, kind in (
         ("covered", Period),
         ("seen", Period),
-        ("best", Best),
+        ("best", BestSetting),
         ("suspect", Suspect),
         ("forward", Forward),
     ):

@@ -8,7 +8,7 @@ from datetime import date
 from forven_tui.core.periods import DAYS_A_YEAR, Period, length_text
 from forven_tui.core.text import counted, listed
 from forven_tui.evidence.luck import MOST_LUCK
-from forven_tui.review.records import ALL_EXCLUDED, Best, Forward, Headline, Next, Reason, Review, Verdict
+from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Headline, NextTest, Reason, Review, Verdict
 from forven_tui.runs.breakdown import Group, standing_out
 from forven_tui.runs.records import FREQTRADE
 from forven_tui.runs.wording import made, money, percent
@@ -148,7 +148,7 @@ def _trials(review: Review) -> str:
     return text
 
 
-def _discounts(best: Best) -> Iterator[Reason]:
+def _discounts(best: BestSetting) -> Iterator[Reason]:
     if best.market_return is not None and best.own_share * _NOTICEABLE < 1:
         held = "with its exposure unknown" if best.exposure is None else f"and it was {percent(best.exposure)} exposed"
         moved = f"The market moved {percent(best.market_return, signed=True)}, {held}"
@@ -172,19 +172,21 @@ def _money(groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
         yield Reason("Worst", f"It lost most on {worst.key} ({made(worst)}), which may be chance.")
 
 
-def next_test(review: Review, today: date) -> Next:
+def next_test(review: Review, today: date) -> NextTest:
     """The most useful thing to test next. Its command is text for the user to paste, and is never run."""
     if review.suspect:
         if review.tool == FREQTRADE:
             text = "Check whether it reads future candles, and then whether its fills are real."
-            return Next(text, _command(review, "lookahead-analysis", review.suspect.period))
-        return Next("Check whether it reads future prices: delay every signal by one bar, add costs, and run it again.")
+            return NextTest(text, _command(review, "lookahead-analysis", review.suspect.period))
+        return NextTest(
+            "Check whether it reads future prices: delay every signal by one bar, add costs, and run it again."
+        )
     if review.lacks == ALL_EXCLUDED:
-        return Next("Include one of its runs again, or import another.")
+        return NextTest("Include one of its runs again, or import another.")
     if review.lacks == "dates":
-        return Next("Give its runs their dates: import them again with --start and --end.")
+        return NextTest("Give its runs their dates: import them again with --start and --end.")
     if review.seen is None:
-        return Next(
+        return NextTest(
             f"Import a whole backtest of it, with dates and {review.lacks}.", _command(review, "backtesting", None)
         )
     forward = review.forward
@@ -193,9 +195,9 @@ def next_test(review: Review, today: date) -> Next:
             f"Backtest the dates that it traded, {_dates(forward.period)}. If that loses too, the edge has gone; "
             "if it wins, the backtest's fills are not real."
         )
-        return Next(text, _command(review, "backtesting", forward.period))
+        return NextTest(text, _command(review, "backtesting", forward.period))
     period = _unseen(review.seen, review.days_needed or 0, today)
-    return Next(
+    return NextTest(
         _advice(review).format(f"dates that it has not seen: {_dates(period)}"), _command(review, "backtesting", period)
     )
 

@@ -62,7 +62,7 @@ def breakdown(trades: TradeList) -> dict[str, list[Group]]:
     keys["month"] = tuple(f"{date.fromordinal(day):%Y-%m}" for day in days)
     members = {name: _members(keys.get(name, ()), name) for name in TITLES}
     returns = trades.gains or trades.profits
-    test = _Test(returns, days)
+    test = _GroupTest(returns, days)
     chances = {
         (name, key): chance
         for name in _TESTED
@@ -101,7 +101,7 @@ def _members(keys: Sequence[str | None], name: str) -> dict[str, list[int]]:
     return members
 
 
-class _Test:
+class _GroupTest:
     """Whether a group's returns differ from the rest. One week's trades move together, so they count together."""
 
     def __init__(self, returns: Sequence[float], days: Sequence[int]) -> None:

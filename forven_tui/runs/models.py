@@ -15,12 +15,7 @@ from peewee import (
     fn,
 )
 
-from forven_tui.core.models import (
-    BaseModel,
-    IsoTimeField,
-    JsonTextField,
-    PlainJsonField,
-)
+from forven_tui.core.models import BaseModel, IsoTimeField, JsonTextField, PlainJsonField
 
 _encode_params = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
 

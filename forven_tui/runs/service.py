@@ -12,8 +12,7 @@ from forven_tui.hypotheses.rules import SupportingBacktest, market_of
 from forven_tui.hypotheses.store import open_hypothesis_id
 from forven_tui.runs.records import LONGEST_NOTE, Run, RunDetail, RunLabels
 from forven_tui.runs.rules import check_dates
-from forven_tui.runs.series import RunSeries
-from forven_tui.runs.store import run_detail, run_listing, runs_by_id, series_of_run
+from forven_tui.runs.store import run_detail, run_listing, runs_by_id
 from forven_tui.runs.writer import RunWriter
 
 #: What learning says of a change to the runs.
@@ -62,9 +61,6 @@ class Runs(Generic[Report]):
             )
             for run in runs.values()
         }
-
-    def series(self, run_id: int) -> RunSeries:
-        return series_of_run(self._database, run_id)
 
     def detail(self, run_id: int) -> RunDetail:
         detail = run_detail(self._database, run_id)

@@ -31,7 +31,7 @@ _SECOND = 10**9
 MAX_EVIDENCE_BYTES = 50_000_000
 
 
-class Sighting(NamedTuple):
+class FileStat(NamedTuple):
     """A file as `stat` found it."""
 
     path: str
@@ -76,28 +76,28 @@ def skill_folders(root: Path) -> Iterator[str]:
     yield from map(archived_folder, filter(is_skill_folder, names_in(root / ARCHIVE)))
 
 
-def sight(path: str) -> Sighting | None:
+def stat_file(path: str) -> FileStat | None:
     """None where there is no such file. One that is out of reach counts as there: reading it will say why."""
     try:
         found = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError:
-        return Sighting(path, UNSETTLED, 0)
+        return FileStat(path, UNSETTLED, 0)
     if not stat.S_ISREG(found.st_mode):
         return None
-    return Sighting(path, f"{found.st_ctime_ns} {found.st_mtime_ns} {found.st_size} {found.st_ino}", found.st_mtime_ns)
+    return FileStat(path, f"{found.st_ctime_ns} {found.st_mtime_ns} {found.st_size} {found.st_ino}", found.st_mtime_ns)
 
 
-def sight_skill(folder: str) -> Sighting | None:
+def stat_skill(folder: str) -> FileStat | None:
     """The folder's SKILL.md, in any letter case."""
-    if found := sight(f"{folder}/{SKILL_FILE}"):
+    if found := stat_file(f"{folder}/{SKILL_FILE}"):
         return found
     try:
         names = sorted(name for name in os.listdir(folder) if name.lower() == SKILL_FILE.lower())
     except OSError:
         return None
-    return sight(f"{folder}/{names[0]}") if names else None
+    return stat_file(f"{folder}/{names[0]}") if names else None
 
 
 def was_touched_within(folder: str, seconds: float) -> bool:
@@ -136,7 +136,7 @@ def read_evidence(content: bytes | None) -> list[Evidence]:
 
 
 def load_evidence(folder: Path) -> list[Evidence]:
-    if (found := sight(f"{folder}/{EVIDENCE_FILE}")) is None:
+    if (found := stat_file(f"{folder}/{EVIDENCE_FILE}")) is None:
         return []
     try:
         return read_evidence(read_up_to(found.path, MAX_EVIDENCE_BYTES))

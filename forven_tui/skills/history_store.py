@@ -11,7 +11,7 @@ from peewee import Entity, fn
 from forven_tui.core.database import Database
 from forven_tui.core.models import to_record
 from forven_tui.core.queries import Node, among, any_of, at_most
-from forven_tui.core.store import Store, Transaction
+from forven_tui.core.store import Store
 from forven_tui.core.text import storable
 from forven_tui.core.values import as_int
 from forven_tui.skills.models import OutcomeEvent as Event
@@ -87,7 +87,7 @@ def those_with_versions(database: Database, names: Sequence[str]) -> set[str]:
 
 
 def version_row(
-    skill: Skill, text: str, parent: Latest | None, summary: str, author: str, at: datetime, task_id: str | None = None
+    skill: Skill, text: str, parent: Latest | None, summary: str, author: str, at: datetime
 ) -> dict[str, Any]:
     """A first version has no diff stored: it is the whole text, which is stored anyway."""
     return {
@@ -95,20 +95,12 @@ def version_row(
         "version": skill.version,
         "parent_version": parent.version if parent else None,
         "change_summary": storable(summary),
-        "evidence_task_id": task_id,
         "created_by": author,
         "created_at": at,
         "confidence": skill.confidence,
         "body_diff": _diff(skill.name, parent, Latest(skill.version, text)) if parent else "",
         "content": text,
     }
-
-
-def add_version(
-    tx: Transaction, skill: Skill, text: str, summary: str, author: str, task_id: str | None = None
-) -> None:
-    row = version_row(skill, text, latest(tx.db, skill.name), summary, author, tx.now, task_id)
-    History.insert(row).execute(tx.db)
 
 
 def versions(database: Database, name: str, limit: int | None = None) -> list[SkillVersion]:

@@ -11,7 +11,7 @@ from forven_tui.core.files import digest, explained
 from forven_tui.core.store import Store, Transaction
 from forven_tui.skills import history_store as history
 from forven_tui.skills.codec import MAX_SKILL_BYTES, ForvenView, SkillFile, forven_view, read_skill, skill_text
-from forven_tui.skills.files import ARCHIVE, Sighting, read_up_to, sight_skill, skill_folders, was_touched_within
+from forven_tui.skills.files import ARCHIVE, FileStat, read_up_to, skill_folders, stat_skill, was_touched_within
 from forven_tui.skills.history_store import EDITOR, REVERTED
 from forven_tui.skills.models import IndexedSkill as Indexed
 from forven_tui.skills.models import SkillHistory
@@ -60,7 +60,7 @@ def parse(folder: str, file_name: str, content: bytes) -> tuple[SkillReading, Sk
 
 
 def text_and_revision(store: Store, name: str) -> tuple[str, str]:
-    found = sight_skill(f"{store.skills_folder}/{name}")
+    found = stat_skill(f"{store.skills_folder}/{name}")
     if found is None:
         raise NotFoundError(f"No skill '{name}'.")
     with explained(Path(found.path), "read"):
@@ -83,18 +83,18 @@ class SkillFiles:
     def keys(self) -> Iterator[str]:
         return skill_folders(self._root)
 
-    def sight(self, key: str) -> Sighting | None:
-        return sight_skill(self._prefix + key)
+    def stat_file(self, key: str) -> FileStat | None:
+        return stat_skill(self._prefix + key)
 
     def may_return(self, key: str) -> bool:
         return was_touched_within(self._prefix + key, _REPLACING_SECONDS)
 
-    def read(self, key: str, sighting: Sighting) -> SkillReading:
+    def read(self, key: str, found: FileStat) -> SkillReading:
         try:
-            content = read_up_to(sighting.path, MAX_SKILL_BYTES)
+            content = read_up_to(found.path, MAX_SKILL_BYTES)
         except OSError as error:
             return SkillReading(key, f"errno {error.errno}", problem=f"the file cannot be read: {error.strerror}")
-        return parse(key, sighting.path.rpartition("/")[2], content)[0]
+        return parse(key, found.path.rpartition("/")[2], content)[0]
 
     def record(self, tx: Transaction, readings: Sequence[tuple[SkillReading, str]]) -> None:
         if not tx.store.attached:

@@ -15,7 +15,7 @@ from forven_tui.core.permissions import Actor, Permissions
 from forven_tui.core.store import Store
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills import store as reading
-from forven_tui.skills.files import SKILL_FILE, archived_folder, load_evidence, original_name, sight_skill
+from forven_tui.skills.files import SKILL_FILE, archived_folder, load_evidence, original_name, stat_skill
 from forven_tui.skills.history_store import trends_of, version_count, versions
 from forven_tui.skills.rules import (
     Decline,
@@ -115,7 +115,7 @@ class Skills:
     def detail_of(self, row: SkillRow, most: int | None = None) -> SkillDetail:
         """With at most that many versions and outcomes."""
         folder = self._store.skills_folder / (archived_folder(row.name) if row.archived else row.name)
-        found = sight_skill(str(folder))
+        found = stat_skill(str(folder))
         try:
             evidence, evidence_problem = tuple(load_evidence(folder)), None
         except InvalidInputError as error:

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from forven_tui.core.database import READ_PATIENCE_SECONDS
 from forven_tui.core.errors import StoreError
 from forven_tui.core.store import Store, Transaction
-from forven_tui.skills.files import UNSETTLED, Sighting
+from forven_tui.skills.files import UNSETTLED, FileStat
 from forven_tui.skills.store import FileIndex
 
 #: How long a file that was just written may stay unreadable before that is shown.
@@ -35,12 +35,12 @@ class Files(Protocol[R]):
 
     def keys(self) -> Iterable[str]: ...
 
-    def sight(self, key: str) -> Sighting | None: ...
+    def stat_file(self, key: str) -> FileStat | None: ...
 
     def may_return(self, key: str) -> bool:
         """Whether a missing file may be one that an editor is replacing this moment."""
 
-    def read(self, key: str, sighting: Sighting) -> R: ...
+    def read(self, key: str, found: FileStat) -> R: ...
 
     def record(self, tx: Transaction, readings: Sequence[tuple[R, str]]) -> None:
         """Index each reading, with its signature."""
@@ -53,7 +53,7 @@ class Swept(NamedTuple):
 
 
 class _Seen(NamedTuple, Generic[R]):
-    sighting: Sighting
+    found: FileStat
     signature: str
     reading: R
 
@@ -87,20 +87,20 @@ def _stale(store: Store, files: Files[R], only: Collection[str] | None) -> list[
     """What is not indexed yet is looked at only when its batch comes, so that the first rows show at once."""
     stale = set(files.index.missing(store.own, files.keys() if only is None else only))
     for key, signature in files.index.signatures(store.own, only):
-        if not (signature and (sighting := files.sight(key)) and sighting.signature == signature):
+        if not (signature and (found := files.stat_file(key)) and found.signature == signature):
             stale.add(key)
     return sorted(stale)
 
 
 def _look(files: Files[R], key: str) -> _Seen[R] | None:
-    sighting = files.sight(key)
-    return _Seen(sighting, sighting.lasting_signature(), files.read(key, sighting)) if sighting else None
+    found = files.stat_file(key)
+    return _Seen(found, found.lasting_signature(), files.read(key, found)) if found else None
 
 
 def _is_half_written(files: Files[R], key: str, seen: _Seen[R] | None) -> bool:
     if seen is None:
         return files.may_return(key)
-    return seen.reading.problem is not None and seen.sighting.age() < _WRITING_SECONDS
+    return seen.reading.problem is not None and seen.found.age() < _WRITING_SECONDS
 
 
 def _record(store: Store, files: Files[R], batch: dict[str, _Seen[R] | None]) -> bool:
@@ -123,8 +123,8 @@ def _record_under_lock(tx: Transaction, files: Files[R], batch: dict[str, _Seen[
     known = _digests(files.index.known(tx.db, batch))
     gone, touched, fresh = [], [], []
     for key, earlier in batch.items():
-        sighting = files.sight(key)
-        still = earlier and sighting and sighting.signature == earlier.sighting.signature != UNSETTLED
+        found = files.stat_file(key)
+        still = earlier and found and found.signature == earlier.found.signature != UNSETTLED
         seen = earlier if still else _look(files, key)
         if seen is None:
             gone += [key] if key in known else []

@@ -26,10 +26,10 @@ from forven_tui.skills.files import (
     is_skill_folder,
     original_name,
     read_evidence,
-    sight_skill,
+    stat_skill,
     write_evidence,
 )
-from forven_tui.skills.models import IndexedSkill
+from forven_tui.skills.models import IndexedSkill, SkillHistory
 from forven_tui.skills.rules import DECIMALS, Evidence, Outcome, Skill, clamp_confidence, skill_name
 
 
@@ -64,20 +64,12 @@ class SkillWriter:
         last = self._last_copy(name)
         return copy_name(name, last) if last else None
 
-    def save(
-        self,
-        skill: Skill,
-        summary: str,
-        author: str,
-        *,
-        evidence: Sequence[Evidence] | None = None,
-        task_id: str | None = None,
-    ) -> Skill:
+    def save(self, skill: Skill, summary: str, author: str, *, evidence: Sequence[Evidence] | None = None) -> Skill:
         """Write the next version, and return it as stored."""
         over = self._open(skill.name)
         if over is None and not (skill.name and skill.name == skill_name(skill.name)):
             raise InvalidInputError(f"'{skill.name}' cannot name a skill: use lower-case letters, digits and hyphens.")
-        skill = self._write(skill, over, summary, author, task_id)
+        skill = self._write(skill, over, summary, author)
         if evidence is not None or over is None:
             self._write_evidence(skill.name, self.evidence(skill.name) if evidence is None else evidence)
         return skill
@@ -167,9 +159,7 @@ class SkillWriter:
         self._write(merged, file, summary, Actor.SYSTEM)
         return self._open(name, as_it_is=True)
 
-    def _write(
-        self, skill: Skill, over: SkillFile | None, summary: str, author: str, task_id: str | None = None
-    ) -> Skill:
+    def _write(self, skill: Skill, over: SkillFile | None, summary: str, author: str) -> Skill:
         parent = history.latest(self._tx.db, skill.name)
         skill = normalised(replace(skill, version=parent.version + 1 if parent else 1, change_summary=summary))
         try:
@@ -178,7 +168,8 @@ class SkillWriter:
             raise InvalidInputError(f"{skill.name} was not changed: {error}.") from error
         path = self._path(skill.name)
         self._tx.files.write(path, text.encode())
-        history.add_version(self._tx, skill, text, summary, author, task_id)
+        row = history.version_row(skill, text, parent, summary, author, self._tx.now)
+        SkillHistory.insert(row).execute(self._tx.db)
         index.put(self._tx, [(index.parse(skill.name, path.name, text.encode())[0], UNSETTLED)])
         return skill
 
@@ -212,7 +203,7 @@ class SkillWriter:
 
     def _path(self, folder: str) -> Path:
         place = self._tx.files.on_disk(self._root / folder)
-        found = sight_skill(str(place)) if place else None
+        found = stat_skill(str(place)) if place else None
         return self._root / folder / (os.path.basename(found.path) if found else SKILL_FILE)
 
     def _folder(self, name: str) -> Path:

@@ -124,7 +124,7 @@ def test_the_forms_of_one_run_make_one_full_run_in_any_order(tmp_path, folder, c
             (run,) = stored(lab)
             assert (run.strategy, run.params, run.start.month) == ("SmaCross", {"fast": 10, "slow": 20}, 1)
             assert run.sharpe == pytest.approx(0.96796, abs=1e-5)
-            assert lab.runs.series(run.id).trade_returns == pytest.approx([0.1, -0.05, 0.04, 0.0337], abs=1e-4)
+            assert lab.runs.detail(run.id).series.trade_returns == pytest.approx([0.1, -0.05, 0.04, 0.0337], abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_series_too_long_for_memory_reach_the_right_runs(lab, folder, monkeypatc
     runs = [{"strategy": "A", "trades": n, "sharpe": 1, "trade_returns": [n / 100] * n} for n in (2, 0, 2, 3)]
     write(folder, a_json=json.dumps(runs[:3]), b_json=json.dumps(runs[3]))
     ingest(lab, folder)
-    assert [lab.runs.series(run.id).trade_returns for run in stored(lab)] == [(0.02, 0.02), (), (0.03,) * 3]
+    assert [lab.runs.detail(run.id).series.trade_returns for run in stored(lab)] == [(0.02, 0.02), (), (0.03,) * 3]
 
 
 def test_new_and_known_runs_are_attached_in_their_role(lab, folder):

@@ -61,7 +61,7 @@ def test_the_next_import_completes_its_runs_in_place(old, results, tmp_path, clo
 
     def contents(lab):
         runs = [run for run in lab.runs.listing.rows() if run.name != "GoneAway"]
-        return sorted(repr((run.figures() | {"asset": None}, lab.runs.series(run.id))) for run in runs)
+        return sorted(repr((run.figures() | {"asset": None}, lab.runs.detail(run.id).series)) for run in runs)
 
     with create_lab(tmp_path / "fresh", clock=clock) as fresh:
         read_again(fresh, results)

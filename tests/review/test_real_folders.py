@@ -81,6 +81,6 @@ def test_small_positions_are_resampled_as_returns_on_equity(shared, lab):
     (run_id,) = lab.ingest.paths(shared.glob("wrong-figures/bt_tenth_*"), Actor.USER).run_ids
     gates = lab.settings.gates
     drawdown = resampled_drawdown(
-        lab.runs.series(run_id).trade_returns, gates.monte_carlo_samples, gates.monte_carlo_seed
+        lab.runs.detail(run_id).series.trade_returns, gates.monte_carlo_samples, gates.monte_carlo_seed
     )
     assert drawdown == pytest.approx(0.081, abs=0.005)

@@ -109,7 +109,7 @@ def test_returns_on_the_position_wait_for_the_capital(lab, step):
     (run_id,) = lab.ingest.content(first, "first", Actor.USER).run_ids
     assert not lab.runs.get(run_id).has_trade_returns
     assert lab.ingest.content(second, "second", Actor.USER).run_ids == [run_id]
-    assert lab.runs.series(run_id).trade_returns == pytest.approx([0.01, -5 / 1010])
+    assert lab.runs.detail(run_id).series.trade_returns == pytest.approx([0.01, -5 / 1010])
     assert lab.runs.get(run_id).net_exposure == pytest.approx(0.1 * (182 - 30) / 365, rel=0.01)
 
 

@@ -25,7 +25,7 @@ def test_an_agent_neither_completes_nor_relabels_the_operators_run(bench, outsid
     for form in (STATS_CSV, STATS_TRADES):
         body(outsider.post("/api/backtests?asset=BTC&regime=TREND_UP", content=form), 200)
     assert body(outsider.get("/api/backtests/1")) == before
-    assert not bench.lab.runs.series(1).trade_returns
+    assert not bench.lab.runs.detail(1).series.trade_returns
 
 
 @pytest.mark.parametrize("caller", ["outsider", "agent", "operator"])
@@ -34,7 +34,7 @@ def test_each_caller_completes_and_labels_its_own_run(bench, request, caller):
     body(client.post("/api/backtests", content=STATS_CSV), 201)
     body(client.post("/api/backtests?asset=BTC", content=STATS_TRADES), 200)
     assert body(client.get("/api/backtests/1"))["asset"] == "BTC"
-    assert len(bench.lab.runs.series(1).trade_returns) == 4
+    assert len(bench.lab.runs.detail(1).series.trade_returns) == 4
 
 
 def test_an_agents_run_does_not_take_the_operators_nameless_trials(bench, outsider):

@@ -16,7 +16,7 @@ from functools import partial
 
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import open_lab
-from forven_tui.skills.files import Sighting
+from forven_tui.skills.files import FileStat
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import NOW, FrozenClock
 from tests.pipeline.bench import GO_LIVE, SKILL, Bench
@@ -169,7 +169,7 @@ def _work(home, job, fatal_step, pipe):
         last_statement = statement
 
     # A file's age decides whether its signature is committed, and every run must have the same steps.
-    Sighting.age = lambda _: math.inf
+    FileStat.age = lambda _: math.inf
     sys.addaudithook(on_event)
     pipe.send("starting")
     began = time.perf_counter()

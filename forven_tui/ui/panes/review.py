@@ -10,7 +10,7 @@ from textual.binding import Binding
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.listing import Key, Listing
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.review.records import Forward, Told, Verdict
+from forven_tui.review.records import ExplainedReview, Forward, Verdict
 from forven_tui.review.wording import by_luck, headline_text
 from forven_tui.ui.content import BLANK, Part, assemble
 from forven_tui.ui.dialogs import Field, Form
@@ -35,15 +35,15 @@ _LABEL_WIDTH = 9
 _ROOMY = 20
 
 
-class ReviewView(View[Told]):
+class ReviewView(View[ExplainedReview]):
     name, title, noun, nouns, opens = "review", "Review", "strategy", "strategies", "runs"
     row_actions = {"declare_trials": Action.CHANGE}
     aside_title = "All of them"
 
-    def listing(self) -> Listing[Told]:
+    def listing(self) -> Listing[ExplainedReview]:
         return self.lab.review.listing
 
-    def columns(self) -> Sequence[Column[Told]]:
+    def columns(self) -> Sequence[Column[ExplainedReview]]:
         return [
             Column("strategy", lambda row: row.review.strategy, 14, up_to=40, sort="strategy"),
             Column("verdict", lambda row: (row.review.verdict.label, _STYLES[row.review.verdict]), 13, sort="promise"),
@@ -64,13 +64,13 @@ class ReviewView(View[Told]):
         caution = "A backtest cannot show look-ahead that is subtle, fills that are unreal, or a market that changes."
         return [headline_text(self.lab.review.headline()), BLANK, (f"{caution} Paper trades can.", "$muted")]
 
-    def heading(self, row: Told) -> Part:
+    def heading(self, row: ExplainedReview) -> Part:
         return row.review.strategy
 
-    def sections(self, row: Told) -> Sequence[str]:
+    def sections(self, row: ExplainedReview) -> Sequence[str]:
         return ("Verdict", "Breakdown") if row.review.best else ("Verdict",)
 
-    def detail(self, row: Told, section: str, room: Room) -> Iterable[Block]:
+    def detail(self, row: ExplainedReview, section: str, room: Room) -> Iterable[Block]:
         review = row.review
         if section != "Breakdown" or review.best is None:
             return _verdict(self.lab.review.with_reasons(review), room)
@@ -78,13 +78,13 @@ class ReviewView(View[Told]):
         groups = self.lab.review.breakdown(review)
         return [whose, BLANK, *(breakdown_blocks(groups, room) if groups else [NO_TRADES])]
 
-    def links(self, row: Told) -> Sequence[Jump]:
+    def links(self, row: ExplainedReview) -> Sequence[Jump]:
         review = row.review
         lead = review.suspect or review.best
         exact = "" if '"' in review.strategy else f'strategy="{review.strategy}"'
         return [Jump("runs", lead.run_id if lead else None, filter=exact)]
 
-    def identifier(self, row: Told, key: Key) -> str:
+    def identifier(self, row: ExplainedReview, key: Key) -> str:
         return row.next.command or row.review.strategy
 
     def empty(self) -> Iterable[Block]:
@@ -140,7 +140,7 @@ def _forward(forward: Forward | None) -> Part:
     return forward.label.upper() if forward.verdict == "below" else forward.label, _FORWARD_STYLES[forward.verdict]
 
 
-def _verdict(told: Told, room: Room) -> Iterator[Block]:
+def _verdict(told: ExplainedReview, room: Room) -> Iterator[Block]:
     review = told.review
     _, forward, *others = told.reasons
     yield paragraph(told.explanation, _STYLES[review.verdict].replace("$muted", ""))
