@@ -1,4 +1,4 @@
-"""What each consolidation did."""
+"""The table that logs each consolidation."""
 
 from peewee import TextField
 from playhouse.sqlite_ext import AutoIncrementField

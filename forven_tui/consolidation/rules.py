@@ -1,4 +1,4 @@
-"""Consolidation: what it would do, what it did, and when the weekly one is due."""
+"""A consolidation's plan, which skills count as worthless, and when the weekly one is due."""
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,4 @@
-"""The record of what each consolidation did."""
+"""Writes and reads the log of consolidations."""
 
 from dataclasses import asdict
 from typing import Any

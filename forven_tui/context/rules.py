@@ -1,4 +1,4 @@
-"""What agents are given to read before a task.
+"""Renders what agents read before a task as Markdown.
 
 The text holds no clock time, so it stays the same, and a provider's prompt cache can serve it, until the lab learns.
 """

@@ -1,4 +1,4 @@
-"""Network addresses, and the keys that are sent to them."""
+"""Parses the host of a URL, tells a loopback one, and masks a key that a server echoes."""
 
 import re
 from ipaddress import ip_address

@@ -1,4 +1,4 @@
-"""Errors that a user can cause or cure. Each message says what happened and what to do."""
+"""Errors that a user can cause or cure, each saying what happened and what to do, and a read that may fail."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -52,4 +52,5 @@ def unless_unreadable(read: Callable[[], T], tell: Callable[[str], object] = lam
 
 
 def install_advice(extra: str) -> str:
+    """For the error about an optional part that is not installed."""
     return f'in the forven-tui checkout, run pip install ".[{extra}]" or, with pipx, pipx install --force ".[{extra}]"'

@@ -1,4 +1,4 @@
-"""File writes that a reader never sees half of."""
+"""Atomic file writes, by a temporary file and a rename, with digests and checks that a folder can be written."""
 
 import os
 import zlib

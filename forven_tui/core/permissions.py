@@ -1,4 +1,4 @@
-"""What can be done to a lab, and by whom."""
+"""The actions and the actors, and the checks that refuse a write."""
 
 from collections.abc import Callable
 from enum import StrEnum

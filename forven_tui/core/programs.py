@@ -18,14 +18,16 @@ _LEAST_ROOM_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class ChildResult:
+class ProgramResult:
     #: None if it could not be started or did not finish.
     status: int | None
     #: Why there is no status, else the last line it printed.
     message: str
 
 
-def run_child(command: Sequence[str], timeout: float, *, folder: Path, environment: Mapping[str, str]) -> ChildResult:
+def run_program(
+    command: Sequence[str], timeout: float, *, folder: Path, environment: Mapping[str, str]
+) -> ProgramResult:
     # A file, not a pipe: a pipe fills up, and stays open while any grandchild lives.
     with _output_file() as output:
         try:
@@ -40,18 +42,18 @@ def run_child(command: Sequence[str], timeout: float, *, folder: Path, environme
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            return ChildResult(None, f"could not start {command[0]}: {cause}")
+            return ProgramResult(None, f"could not start {command[0]}: {cause}")
         try:
             status = child.wait(timeout)
         except subprocess.TimeoutExpired:
             _end(child)
-            return ChildResult(None, f"did not finish within {timeout:g} s")
+            return ProgramResult(None, f"did not finish within {timeout:g} s")
         except BaseException:
             _end(child)
             raise
         output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
         lines = output.read().decode(errors="replace").strip().splitlines()
-        return ChildResult(status, lines[-1][:_LONGEST_LINE] if lines else "")
+        return ProgramResult(status, lines[-1][:_LONGEST_LINE] if lines else "")
 
 
 def _output_file() -> IO[bytes]:

@@ -1,4 +1,4 @@
-"""Moments in time: always aware, always UTC."""
+"""Parses, stores and words times, which are always aware and in UTC."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from forven_tui.core.periods import Period, span_of
 from forven_tui.evidence.trials import Trial, names_too_good
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.runs.identity import setting_values
+from forven_tui.runs.rules import setting_values
 from forven_tui.runs.series import deviation_of
 
 #: A result holds when its luck is at most this.

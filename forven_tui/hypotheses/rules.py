@@ -1,4 +1,4 @@
-"""Candidate hypotheses: patterns that are gathering support."""
+"""The record of a hypothesis, a pattern that is gathering support, and the days left until it is pruned."""
 
 import math
 from collections.abc import Mapping

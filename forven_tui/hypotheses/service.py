@@ -1,4 +1,4 @@
-"""Patterns that are gathering support. Reads come from the index, which `Skills.refresh` keeps up to date."""
+"""Lists, promotes and dismisses hypotheses. Lists come from the index, which `Skills.refresh` keeps up to date."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol

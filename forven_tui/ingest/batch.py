@@ -17,9 +17,8 @@ from forven_tui.importers.folders import Found, read_file
 from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.importers.results import Reading, read_bytes
 from forven_tui.ingest.report import FileReport, FileStatus
-from forven_tui.runs.identity import fingerprint
 from forven_tui.runs.records import OWN_FORMAT, RunFigures, gaps_filled
-from forven_tui.runs.rules import check_dates, why_ahead
+from forven_tui.runs.rules import check_dates, fingerprint, why_ahead
 from forven_tui.runs.series import PackedSeries, pack_series
 from forven_tui.runs.store import ReadFile, recall_file, remember_file
 from forven_tui.runs.writer import Arrival, Placed, RunWriter, name_sweeps

@@ -1,4 +1,4 @@
-"""Makes a family's hypotheses and skills say what its runs show."""
+"""Applies a family's findings: opens, recounts or withdraws its hypotheses, and promotes or rescores its skills."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""What learning remembers."""
+"""The table of patterns that learning tracks."""
 
 from peewee import BooleanField, Default, IntegerField, TextField
 

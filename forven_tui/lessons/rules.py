@@ -1,4 +1,4 @@
-"""Lessons: what to do, or not do, when a known situation comes round again."""
+"""A lesson's record and checks, how evidence moves its confidence, and how its words are split for search."""
 
 import re
 import unicodedata

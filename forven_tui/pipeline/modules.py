@@ -126,10 +126,10 @@ class ModuleChecks:
 
     def _run(self, script: str, *arguments: str) -> tuple[bool, str]:
         """Whether the interpreter gave an answer at all, and what went wrong."""
-        from forven_tui.core.programs import run_child
+        from forven_tui.core.programs import run_program
 
         script = _PROLOGUE.format(seconds=int(self._rules.import_timeout_seconds) + 2) + script
-        result = run_child(
+        result = run_program(
             [self._rules.interpreter or sys.executable, "-B", "-c", script, *arguments],
             self._rules.import_timeout_seconds,
             folder=self._home,

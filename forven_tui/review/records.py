@@ -1,4 +1,4 @@
-"""What the lab says about one strategy name, and about all of them."""
+"""The records of a verdict on one strategy name, and of the headline over all of them."""
 
 import math
 from collections.abc import Mapping

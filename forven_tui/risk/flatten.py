@@ -15,7 +15,7 @@ from pathlib import Path
 from forven_tui.core.errors import StoreError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.places import OWN_DATABASE, python_command
-from forven_tui.core.programs import run_child
+from forven_tui.core.programs import run_program
 from forven_tui.core.times import utc_now
 from forven_tui.risk import state_file
 from forven_tui.risk.rules import FLATTEN_DONE
@@ -45,7 +45,7 @@ def start_flatten(
 def _flatten(home: Path, command: list[str], seconds: float) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: None)  # The command would inherit SIG_IGN.
-    ran = run_child(command, seconds, folder=home, environment=environ)
+    ran = run_program(command, seconds, folder=home, environment=environ)
     causes = ("" if ran.status is None else f"exit status {ran.status}", ran.message)
     result = FLATTEN_DONE if ran.status == 0 else ": ".join(filter(None, ("failed", *causes)))
     with suppress(StoreError), state_file.locked(home / state_file.STATE_LOCK):

@@ -58,7 +58,7 @@ class RunRow(BaseModel):
     smoothing = FloatField(null=True)
     #: Computed by SQLite: the daily Sharpe ratio, else the stated one.
     effective_sharpe = FloatField(null=True, constraints=[SQL("GENERATED ALWAYS AS (coalesce(daily_sharpe, sharpe))")])
-    #: See `identity.anchor`.
+    #: See `rules.anchor`.
     anchor = FloatField(null=True)
     #: What the files state where the user's labels stand over them.
     file_labels = JsonTextField(constraints=[Default("'{}'")])

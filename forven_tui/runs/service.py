@@ -1,4 +1,4 @@
-"""The backtest runs that the lab has stored."""
+"""Reads stored runs, and lets the operator annotate, relabel and exclude them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar

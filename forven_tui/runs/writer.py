@@ -16,19 +16,20 @@ from forven_tui.core.database import Database
 from forven_tui.core.queries import Node, PreparedQuery, param
 from forven_tui.core.store import Transaction
 from forven_tui.core.times import iso, parse_time
-from forven_tui.runs.identity import (
+from forven_tui.runs.models import RunForm, RunRow, SeriesRow
+from forven_tui.runs.records import FREQTRADE, RunFigures, gaps_filled, is_agents
+from forven_tui.runs.rules import (
     additions,
     anchor,
+    completed,
     corrections,
     figures_agree,
     is_read_again,
     is_same_run,
     margin,
+    merged,
     setting_values,
 )
-from forven_tui.runs.models import RunForm, RunRow, SeriesRow
-from forven_tui.runs.records import FREQTRADE, RunFigures, gaps_filled, is_agents
-from forven_tui.runs.rules import completed, merged
 from forven_tui.runs.series import PackedSeries, pack_series, unpack_series
 from forven_tui.runs.store import (
     FIGURE_FIELDS,

@@ -28,8 +28,8 @@ _NOT_IN_A_NAME = re.compile(r"[^a-z0-9]+")
 #: One entry of `evidence.json`, with whatever keys its writer gave it.
 Evidence = Mapping[str, Any]
 
-SUPPORTS_ABOVE_SHARPE = 0.5
-
+# Forven's rule.
+_SUPPORTS_ABOVE_SHARPE = 0.5
 _RECOUNT = "Added evidence"
 _LEAST_WEIGHT, _FADE_DAYS = 0.3, 90
 _MOST_OUTCOME_LINES = 8
@@ -257,7 +257,7 @@ def last_recount(history: Sequence[SkillVersion]) -> datetime | None:
 
 
 def forven_supports(entry: Evidence) -> bool:
-    return (sharpe_of(entry) or 0) > SUPPORTS_ABOVE_SHARPE
+    return (sharpe_of(entry) or 0) > _SUPPORTS_ABOVE_SHARPE
 
 
 def forven_weight(entry: Evidence, at: datetime) -> float:
@@ -297,7 +297,7 @@ def _recount_line(evidence: Sequence[Evidence], at: datetime) -> WhyLine:
     supporting = [forven_weight(entry, at) for entry in evidence if forven_supports(entry)]
     total = sum(forven_weight(entry, at) for entry in evidence)
     text = (
-        f"{len(supporting)} of {counted(len(evidence), 'backtest')} above Sharpe {SUPPORTS_ABOVE_SHARPE} "
+        f"{len(supporting)} of {counted(len(evidence), 'backtest')} above Sharpe {_SUPPORTS_ABOVE_SHARPE} "
         f"({sum(supporting):.1f} of {total:.1f} by recency)"
     )
     return WhyLine(round(sum(supporting) / total, DECIMALS), text)

@@ -40,10 +40,9 @@ if TYPE_CHECKING:
     from forven_tui.skills.sweep import OnProgress
 
 _CHANGE = "change a skill; an agent can propose an update"
-_LIST_TREND_POINTS = 12
-
 _MOST_VERSIONS = 200
 _MOST_OUTCOMES = 200
+_LIST_TREND_POINTS = 12
 _TREND_POINTS = 30
 
 
@@ -86,7 +85,7 @@ class Skills:
         listing = partial(reading.skill_listing, store, read_by_agents=self.read_by_agents)
         self.listing: Listing[SkillRow] = listing(archived=False, finish=self._with_trends)
         self.archived: Listing[SkillRow] = listing(archived=True, finish=list)
-        #: The same as `listing` without the trends, which cost queries for each row.
+        #: The same as `listing` without the trends, which cost two more queries a page.
         self.brief: Listing[SkillRow] = listing(archived=False, finish=self._marked)
 
     @property

@@ -1,4 +1,4 @@
-"""Bringing an index of files up to date: look without the lock, then confirm and record under it."""
+"""Brings an index of files up to date: compares `stat` results without the lock, then reads and records under it."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
