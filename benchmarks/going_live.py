@@ -26,19 +26,16 @@ from forven_tui.core.periods import Period
 from forven_tui.core.stages import Stage
 from forven_tui.evidence.pooling import swings_of
 from forven_tui.evidence.trials import Family, ForwardDay, Trading, Trial
-from forven_tui.gates.assessment import Evidence, ModuleCheck, ModuleState
-from forven_tui.gates.backtest import runs_to_resample
-from forven_tui.gates.monte_carlo import resampled_drawdown
+from forven_tui.gates.backtest import resampled_drawdown, runs_to_resample
+from forven_tui.gates.rules import Evidence, ModuleCheck, ModuleState, live_gates
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.gates.trading import live_gates
-from forven_tui.pipeline.policy import AskToPromote, Case, plan_for
+from forven_tui.pipeline.rules import AskToPromote, StrategyFacts, plan_for
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.review.rules import EdgeJudge
 from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, deepest_fall, ratios_of, smoothing_of
 from forven_tui.runs.wording import setting_text
-from forven_tui.strategies.gate_results import blocking
 from forven_tui.strategies.paper import paper_record
-from forven_tui.strategies.records import EvidenceRun, Role, Strategy, in_role
+from forven_tui.strategies.records import EvidenceRun, Role, Strategy, blocking, in_role
 
 GATES, BRAIN = GatesSettings(), BrainSettings()
 ON_PAPER = Strategy(id="S00001", name="S", family="s", stage=Stage.PAPER)
@@ -121,7 +118,9 @@ class Search:
             if not blocking(live_gates(paper, GATES)):
                 passed = True
                 edge = judge.edge(own, holdouts, Trading(days, len(days)), date.fromordinal(day))
-                case = Case(strategy=ON_PAPER, evidence=replace(evidence, paper=paper, edge=lambda edge=edge: edge))
+                case = StrategyFacts(
+                    strategy=ON_PAPER, evidence=replace(evidence, paper=paper, edge=lambda edge=edge: edge)
+                )
                 if any(isinstance(step, AskToPromote) for step in plan_for(case, GATES, BRAIN).steps):
                     return Fate(True, True, True)
         return Fate(True, passed)

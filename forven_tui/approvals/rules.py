@@ -265,11 +265,6 @@ def check_operators_decision(approval: Approval, decision: Decision, actor: Acto
     """What both modes ask of a decision before anything is written or sent."""
     if not actor.is_operator:
         raise ForbiddenError("Only an operator can decide an approval.")
-    check_decision(approval, decision)
-
-
-def check_decision(approval: Approval, decision: Decision) -> None:
-    """Refuse a decision that could not be applied, before anything is sent or written."""
     if len(decision.note) > MAX_NOTE_LENGTH:
         raise InvalidInputError(f"The note has {len(decision.note):,} characters; the limit is {MAX_NOTE_LENGTH:,}.")
     if decision.verdict is Verdict.COMPLETE and approval.approval_type != ApprovalType.TASK:

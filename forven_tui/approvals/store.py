@@ -32,7 +32,7 @@ _MOVES: Node = Row.approval_type.in_([ApprovalType.PROMOTION, ApprovalType.DETHR
 _LEAVES_LIVE: Node = _MOVES & Case(
     None, [(fn.json_valid(Row.payload), fn.lower(fn.json_extract(Row.payload, "$.current_stage")))]
 ).in_(_LIVE)
-#: Highest first, as `approval_wording.stakes_of` names them. Any other type comes last.
+#: Highest first, as `wording.stakes_of` names them. Any other type comes last.
 _STAKES: list[Node] = [
     _GOES_LIVE | _LEAVES_LIVE,
     _MOVES,

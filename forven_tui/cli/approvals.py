@@ -62,7 +62,7 @@ def show(invocation: Invocation, approval_id: int) -> None:
     with suppress(StoreError):  # The evidence names whatever cannot be read.
         lab.skills.refresh()
         lab.effectiveness.refresh()
-    evidence = lab.approvals.evidence(approval)
+    evidence = lab.approval_evidence.gather(approval)
     overdue = evidence.approval.is_overdue(now)
     invocation.show(evidence.as_json() | {"overdue": overdue}, lambda: _print_evidence(evidence, now))
 

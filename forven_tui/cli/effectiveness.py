@@ -11,11 +11,11 @@ from forven_tui.cli import output
 from forven_tui.cli.invocation import Callback, Invocation, lab_command, list_options
 from forven_tui.core.listing import Query
 from forven_tui.core.text import percent_beside
-from forven_tui.effectiveness.explanation import concentration, disagreement, explain_lift, explain_proof
-from forven_tui.effectiveness.lift import Verdict
 from forven_tui.effectiveness.records import RecordStatus, SkillRecord
+from forven_tui.effectiveness.rules import Verdict
 from forven_tui.effectiveness.settings import EffectivenessSettings
 from forven_tui.effectiveness.simulation import Scenario, Simulation, simulate
+from forven_tui.effectiveness.wording import concentration, disagreement, explain_lift, explain_proof
 
 _STYLES = {
     RecordStatus.PROVEN: output.GAIN,

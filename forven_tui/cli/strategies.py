@@ -18,7 +18,7 @@ from forven_tui.core.text import counted, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.diversity.rules import DiversityReport
 from forven_tui.diversity.settings import DiversitySettings
-from forven_tui.strategies.gate_results import Gate, Result
+from forven_tui.strategies.records import Gate, Result
 
 if TYPE_CHECKING:
     from datetime import datetime

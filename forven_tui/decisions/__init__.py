@@ -1,1 +1,1 @@
-"""The ledger of what the brain decided, and why."""
+"""The log of what the brain decided, and why."""

@@ -1,4 +1,4 @@
-"""The brain's ledger, in Forven's shape."""
+"""The brain's decisions, in Forven's shape."""
 
 from peewee import IntegerField
 from playhouse.sqlite_ext import AutoIncrementField

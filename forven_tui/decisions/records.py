@@ -1,4 +1,4 @@
-"""The brain's ledger: what it decided and why, and how a cycle went."""
+"""The brain's decisions: what it decided and why, and how a cycle went."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The brain's ledger. Reads serve Forven's database too; writes only ours."""
+"""The brain's decisions. Reads serve Forven's database too; writes only ours."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -13,7 +13,7 @@ from forven_tui.effectiveness.store import RecordStore
 
 if TYPE_CHECKING:
     from forven_tui.effectiveness.records import SkillRecord
-    from forven_tui.effectiveness.scheduler import Scheduler
+    from forven_tui.effectiveness.recount import Scheduler
 
 
 class Effectiveness:
@@ -67,7 +67,7 @@ class Effectiveness:
 
     @cached_property
     def _scheduler(self) -> Scheduler:
-        from forven_tui.effectiveness.scheduler import Scheduler
+        from forven_tui.effectiveness.recount import Scheduler
 
         scheduler = Scheduler(self._store, self.rules)
         self._on_close(scheduler.stop)

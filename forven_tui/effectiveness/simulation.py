@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass, field
 from random import Random
 
 from forven_tui.core.errors import InvalidInputError
-from forven_tui.effectiveness.lift import Verdict, WinRates, measure_lift
-from forven_tui.effectiveness.proof import Stamp, replay, stamp
+from forven_tui.effectiveness.rules import Stamp, Verdict, WinRates, measure_lift, replay, stamp
 from forven_tui.effectiveness.settings import EffectivenessSettings
 
 MAX_TRADES = 5_000_000

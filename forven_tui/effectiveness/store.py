@@ -13,9 +13,9 @@ from forven_tui.core.paging import Field, Order, SqlListing, known_first
 from forven_tui.core.queries import Node, among, stored_rows
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.values import as_object, fields_of
-from forven_tui.effectiveness.lift import Lift, Verdict
 from forven_tui.effectiveness.models import SkillRecordRow
 from forven_tui.effectiveness.records import RecordStatus, SkillRecord, standing_of
+from forven_tui.effectiveness.rules import Lift, Verdict
 from forven_tui.effectiveness.settings import EffectivenessSettings
 from forven_tui.skills.models import IndexedSkill, SkillStanding
 from forven_tui.strategies.citation_store import cited_skills

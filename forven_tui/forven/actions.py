@@ -19,9 +19,8 @@ from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_int, as_object, as_text
 from forven_tui.forven.client import ForvenClient, Reply
-from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError, RefusedError
+from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError, RefusedError, Transport
 from forven_tui.forven.settings import ForvenSettings
-from forven_tui.forven.transport import Transport
 from forven_tui.risk.store import risk_state
 
 if TYPE_CHECKING:

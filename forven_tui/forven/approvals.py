@@ -1,4 +1,7 @@
-"""Forven marks an approval first and applies it second, so `approved` proves nothing by itself."""
+"""Reads an approval's subject before and after Forven decides it.
+
+Forven marks an approval first and applies it second, so `approved` proves nothing by itself.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress

@@ -9,8 +9,7 @@ from urllib.parse import quote
 
 from forven_tui.approvals.rules import GO_LIVE_PHRASE, Approval, Decision, Verdict
 from forven_tui.core.status import ApiWord
-from forven_tui.forven.connection import ApiUnusableError, RefusedError
-from forven_tui.forven.transport import Transport
+from forven_tui.forven.connection import ApiUnusableError, RefusedError, Transport
 
 #: The name that Forven records for what is done through us.
 AUTHOR = "forven-tui"

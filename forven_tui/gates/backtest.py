@@ -1,32 +1,35 @@
 """The gates into the gauntlet and into paper, which read a strategy's backtests.
 
 Where a role has several runs, Sharpe ratios count by their median and drawdowns by their worst, so
-attaching a whole sweep cannot pass a gate on its luckiest run. `independence` says which runs count at all.
+attaching a whole sweep cannot pass a gate on its luckiest run. `counted_runs` says which runs count at all.
 """
 
 from __future__ import annotations
 
+import math
+import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import median
 
-from forven_tui.gates import independence
-from forven_tui.gates.independence import Sifted, sizeable
-from forven_tui.gates.mixed_runs import by_name, unless_disputed
+from forven_tui.gates import counted_runs
+from forven_tui.gates.counted_runs import Sifted, by_name, sizeable, unless_disputed
+from forven_tui.gates.limits import PLACES, Limit
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.strategies.gate_results import (
+from forven_tui.strategies.records import (
     COUNT,
     FINE_PERCENT,
+    MAIN_ROLES,
     MULTIPLE,
     PERCENT,
-    PLACES,
     RATIO,
+    EvidenceRun,
     Gate,
-    Limit,
     Result,
+    Role,
+    in_role,
 )
-from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, in_role
 
 _SHARPE_LABELS = {
     Role.OUT_OF_SAMPLE: "Sharpe, out of sample",
@@ -36,6 +39,12 @@ _SHARPE_LABELS = {
 _ROBUSTNESS_GATES = ("walk_forward", "perturbation", "monte_carlo")
 #: Every run of a sweep can list as many trades, and each list costs up to a second.
 _MOST_RESAMPLED = 5
+PERCENTILE = 0.95
+#: Long trade lists get fewer samples, so that no run costs more than about a second.
+_MOST_DRAWS = 5_000_000
+_FEWEST_SAMPLES = 100
+#: Stands in for the logarithm of zero when a trade loses everything.
+_RUIN = -50.0
 
 
 def screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
@@ -47,7 +56,7 @@ def _screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gat
     roles = {role: sizeable(in_role(runs, role), rules) for role in MAIN_ROLES}
     # A fall is real even if its run is no true holdout.
     falls = [run.max_drawdown for each in roles.values() for run in each.counted if run.max_drawdown is not None]
-    roles[Role.OUT_OF_SAMPLE] = holdouts = independence.holdouts(runs, rules)
+    roles[Role.OUT_OF_SAMPLE] = holdouts = counted_runs.holdouts(runs, rules)
     role = _most_trusted_role(roles)
     return [
         _trades(runs, rules),
@@ -74,7 +83,7 @@ def robustness_gates(
             "walk_forward",
             ignoring=Result.MISSING,
         ),
-        _perturbation(independence.neighbours(runs, families, rules), rules),
+        _perturbation(counted_runs.neighbours(runs, families, rules), rules),
         monte_carlo.missing(wanted, "trade_list")
         if resampled_drawdown is None
         else monte_carlo.judge(resampled_drawdown, note="95th percentile of resampled trades"),
@@ -104,7 +113,7 @@ def runs_to_resample(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[
             longest += [(run,) for run in sorted(tied, key=_riskiest_first)[:_MOST_RESAMPLED]]
     if longest:
         return longest
-    folds, _ = independence.folds([run for run in runs if run.listed_trades], rules)
+    folds, _ = counted_runs.folds([run for run in runs if run.listed_trades], rules)
     return [tuple(min(_longest(fold), key=_riskiest_first) for fold in folds)] if folds else []
 
 
@@ -198,7 +207,7 @@ def _walk_forward_has_holdout(runs: Sequence[EvidenceRun], holdouts: Sifted, rul
 
 def _walk_forward(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Gate:
     limit = Limit("walk_forward", "Walk-forward folds in profit", "at least", rules.min_profitable_folds, PERCENT)
-    folds, sifted = independence.folds([run for run in runs if (run.total_return, run.sharpe) != (None, None)], rules)
+    folds, sifted = counted_runs.folds([run for run in runs if (run.total_return, run.sharpe) != (None, None)], rules)
     things = "walk-forward folds" + " over different dates" * (len(folds) < len(sifted.counted))
     gate = _share(limit, [_is_in_profit(fold) for fold in folds], rules.min_folds, things, sifted.remark)
     if gate.result is Result.MISSING and not in_role(runs, Role.OUT_OF_SAMPLE):
@@ -242,3 +251,27 @@ def _share(limit: Limit, good: Sequence[bool], needed: int, things: str, remark:
 
 def _notes(*parts: str) -> str:
     return "; ".join(filter(None, parts))
+
+
+def resampled_drawdown(trade_returns: Sequence[float], samples: int, seed: int) -> float:
+    """The 95th-percentile drawdown over `samples` draws, with replacement, of as many trades."""
+    # Sorted, so that the order in which a file lists its trades cannot move the result.
+    steps = sorted(math.log1p(each) if each > -1 else _RUIN for each in trade_returns)
+    if not steps:
+        return 0.0
+    samples = min(samples, max(_FEWEST_SAMPLES, _MOST_DRAWS // len(steps)))
+    draw = random.Random(seed).choices
+    depths = sorted(_deepest(draw(steps, k=len(steps))) for _ in range(samples))
+    return -math.expm1(-depths[math.ceil(PERCENTILE * samples) - 1])
+
+
+def _deepest(steps: list[float]) -> float:
+    """The furthest that a running sum falls below its peak."""
+    depth = deepest = 0.0
+    for step in steps:
+        depth -= step
+        if depth < 0.0:
+            depth = 0.0
+        elif depth > deepest:
+            deepest = depth
+    return deepest

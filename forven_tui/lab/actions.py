@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
-    from forven_tui.approvals.deciding import Decider
     from forven_tui.approvals.rules import Approval, Decision, DecisionResult
     from forven_tui.consolidation.rules import ConsolidationPlan
     from forven_tui.consolidation.service import Consolidation
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from forven_tui.learning.service import Learning
     from forven_tui.memory.rules import MemoryNote, Mutation
     from forven_tui.memory.service import Memory
+    from forven_tui.pipeline.deciding import Decider
     from forven_tui.risk.service import Risk
 
 

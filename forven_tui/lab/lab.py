@@ -26,7 +26,7 @@ from forven_tui.lab.opening import mode_of, open_store
 from forven_tui.lab.settings import Settings
 
 if TYPE_CHECKING:
-    from forven_tui.approvals.deciding import Decider
+    from forven_tui.approvals.service import Approvals
     from forven_tui.consolidation.service import Consolidation
     from forven_tui.context.service import Context
     from forven_tui.core.listing import Query
@@ -43,17 +43,10 @@ if TYPE_CHECKING:
     from forven_tui.llm.worker import Worker
     from forven_tui.memory.drafts import Drafts
     from forven_tui.memory.service import Memory
-    from forven_tui.pipeline.approvals import ApprovalsWithEvidence
-    from forven_tui.pipeline.assessments import Assessments
-    from forven_tui.pipeline.autonomy import Autonomy
     from forven_tui.pipeline.brain import Brain
-    from forven_tui.pipeline.cycle import Cycle
-    from forven_tui.pipeline.details import Details
+    from forven_tui.pipeline.deciding import Decider
     from forven_tui.pipeline.evidence_gathering import Gatherer
-    from forven_tui.pipeline.gate_inputs import GateInputs
-    from forven_tui.pipeline.ledger import CycleName, Ledger
-    from forven_tui.pipeline.moves import Moves
-    from forven_tui.pipeline.revivals import Revivals
+    from forven_tui.pipeline.pipeline import Pipeline
     from forven_tui.pipeline.service import Strategies
     from forven_tui.review.service import Reviews
     from forven_tui.risk.service import Risk
@@ -283,30 +276,10 @@ class Lab:
         return self._only("ingest", ingest)
 
     @cached_property
-    def approvals(self) -> ApprovalsWithEvidence:
-        from forven_tui.pipeline.approvals import ApprovalsWithEvidence
+    def approvals(self) -> Approvals:
+        from forven_tui.approvals.service import Approvals
 
-        rules = self.settings.approvals
-        return ApprovalsWithEvidence(self.store, self.permissions, rules, self.actions.decide, lambda: self._gatherer)
-
-    @cached_property
-    def _gatherer(self) -> Gatherer:
-        from forven_tui.pipeline.evidence_gathering import FamilyRecords, ForvenGatherer, OwnGatherer
-
-        services = self.approvals, self.strategies, self.tasks, self.skills, self.trades, self.effectiveness
-        families = FamilyRecords(self.diversity)
-        if self.attached:
-            return ForvenGatherer(self.store, *services, families)
-        return OwnGatherer(self.store, *services, families, self.settings.brain, self.gate_inputs)
-
-    @cached_property
-    def _decider(self) -> Decider:
-        from forven_tui.approvals.deciding import Decider
-        from forven_tui.pipeline.approval_effects import ApprovalEffects
-
-        rules = self.settings.gates, self.settings.brain
-        effects = ApprovalEffects(*rules, self.strategies, self.gate_inputs, self._moves, self.tasks, self._new_ledger)
-        return Decider(self.store, self.permissions, self.approvals, effects.prepare)
+        return Approvals(self.store, self.permissions, self.settings.approvals, self.actions.decide)
 
     @cached_property
     def tasks(self) -> Tasks:
@@ -319,104 +292,43 @@ class Lab:
             daily_cap_usd=self.settings.brain.agent_daily_cost_cap_usd,
             lease_minutes=self.settings.brain.task_lease_minutes,
             types_needing_approval=self.settings.brain.approval_required_task_types,
-            strategy_id=lambda reference: self.strategies.get(reference).id,
             model_cost_since=lambda moment: 0.0 if self.attached else self.models.spent_since(moment),
         )
 
     @cached_property
+    def pipeline(self) -> Pipeline:
+        from forven_tui.pipeline.pipeline import Pipeline
+
+        settings = self.settings
+        services = self.skills, self.memory, self.lessons, self.trades, self.approvals, self.tasks
+        return self._only(
+            "pipeline", Pipeline(self.store, settings.gates, settings.brain, settings.learning, *services)
+        )
+
+    @cached_property
     def strategies(self) -> Strategies:
-        from forven_tui.pipeline.service import Strategies
+        from forven_tui.pipeline.service import ForvenStrategies, Strategies
 
-        return Strategies(
-            self.store,
-            self.permissions,
-            self.settings.gates,
-            approvals=lambda: self.approvals,
-            trades=lambda: self.trades,
-            details=lambda: self._details,
-            modules=lambda: self.gate_inputs.modules,
-            moves=lambda: self._moves,
-            assessments=lambda: self._assessments,
-        )
-
-    @cached_property
-    def gate_inputs(self) -> GateInputs:
-        from forven_tui.pipeline.gate_inputs import GateInputs
-
-        inputs = GateInputs(self.store, self.settings.gates, self.settings.learning, self.trades)
-        return self._only("gate_inputs", inputs)
-
-    @cached_property
-    def _details(self) -> Details:
-        from forven_tui.pipeline.details import ForvenDetails, OwnDetails
-
-        if self.attached:
-            return ForvenDetails(self.store, self.skills, self.trades)
-        return OwnDetails(self.store, self.skills, self.settings.gates, self.settings.brain, self.gate_inputs)
-
-    @cached_property
-    def _moves(self) -> Moves:
-        from forven_tui.pipeline.moves import Moves
-
-        return Moves(self.settings.brain, self.approvals, self.tasks)
-
-    @cached_property
-    def _revivals(self) -> Revivals:
-        from forven_tui.pipeline.revivals import Revivals
-
-        rules = self.settings.gates, self.settings.brain
-        return Revivals(self.store, *rules, self.gate_inputs, self.approvals, self.tasks, self.lessons)
-
-    @cached_property
-    def _assessments(self) -> Assessments:
-        from forven_tui.pipeline.assessments import Assessments
-
-        return Assessments(self.store, self.settings.gates, self.settings.brain, self.gate_inputs, self._revivals)
-
-    def _new_ledger(self, transaction: Transaction, cycle: CycleName) -> Ledger:
-        from forven_tui.pipeline.ledger import Ledger
-
-        return Ledger(self._moves, self.approvals, self.tasks, self.lessons, transaction, cycle)
-
-    def _new_cycle(self, *, patient: bool) -> Cycle:
-        from forven_tui.pipeline.cycle import Cycle
-
-        return Cycle(
-            self.store,
-            self.settings.brain,
-            inputs=self.gate_inputs,
-            assessments=self._assessments,
-            revivals=self._revivals,
-            approvals=self.approvals,
-            tasks=self.tasks,
-            new_ledger=self._new_ledger,
-            fence_hash=self.memory.fence_hash,
-            patient=patient,
-        )
-
-    @cached_property
-    def _autonomy(self) -> Autonomy:
-        """Built under the brain's lock, so only once."""
-        from forven_tui.pipeline.autonomy import Autonomy
-
-        return Autonomy(
-            self.store,
-            self.settings.gates,
-            self.settings.brain,
-            approvals=self.approvals,
-            assessments=self._assessments,
-            module_checks=self.gate_inputs.modules,
-            new_cycle=self._new_cycle,
-        )
+        return (ForvenStrategies if self.attached else Strategies)(self.store, self.permissions, lambda: self.pipeline)
 
     @cached_property
     def brain(self) -> Brain:
         from forven_tui.pipeline.brain import Brain, ForvenBrain
 
-        brain = (ForvenBrain if self.attached else Brain)(
-            self.store, self.permissions, self.settings.brain, self.approvals, self.tasks, lambda: self._autonomy
-        )
-        return self._only("brain", brain)
+        return self._only("brain", (ForvenBrain if self.attached else Brain)(self.pipeline, self.permissions))
+
+    @cached_property
+    def approval_evidence(self) -> Gatherer:
+        from forven_tui.pipeline.evidence_gathering import ForvenGatherer, OwnGatherer
+
+        gatherer = ForvenGatherer if self.attached else OwnGatherer
+        return gatherer(self.pipeline, self.strategies, self.effectiveness, self.diversity)
+
+    @cached_property
+    def _decider(self) -> Decider:
+        from forven_tui.pipeline.deciding import Decider
+
+        return Decider(self.pipeline, self.permissions)
 
     @cached_property
     def models(self) -> Models:
@@ -464,7 +376,7 @@ class Lab:
             follow_changes=self._follow_changes,
             ticks=self.ticks,
             ingest=lambda: self.ingest,
-            actions=lambda: self.actions,
+            actions=self.actions,
             on_close=self.on_close.append,
         )
         return self._only("live", live)

@@ -42,7 +42,7 @@ class Live:
         follow_changes: Callable[[LiveState], None],
         ticks: Callable[[], Mapping[str, Callable[[], object]]],
         ingest: Callable[[], Ingest],
-        actions: Callable[[], Actions],
+        actions: Actions,
         on_close: Callable[[Callable[[], None]], None],
     ) -> None:
         self._store = store
@@ -83,7 +83,7 @@ class Live:
         loops = {"changes": self._follow_changes}
         if not only_watch:
             loops["ticks"] = self._tick
-            if self._actions().last_api_state is not None:
+            if self._actions.last_api_state is not None:
                 loops["probe"] = self._probe_api
         self._threads = [
             threading.Thread(target=loop, args=(self._state,), name=name, daemon=True) for name, loop in loops.items()
@@ -115,8 +115,8 @@ class Live:
     def _probe_api(self, state: LiveState) -> None:
         while not state.stopped.is_set():
             with state.noticing("Forven's API"):
-                before = self._actions().last_api_state
-                if self._actions().api_state() != before:
+                before = self._actions.last_api_state
+                if self._actions.api_state() != before:
                     state.tell(Topic.STATUS)
             state.stopped.wait(_PROBE_SECONDS)
         self._store.close()

@@ -1,1 +1,1 @@
-"""The brain, which moves strategies through their gates."""
+"""Moves strategies through their gates: by hand, by the brain's cycles, and on an operator's approval."""

@@ -23,10 +23,8 @@ from forven_tui.core.times import age_text, day_text
 from forven_tui.core.values import as_float, as_int, as_object, as_text
 from forven_tui.decisions.records import BrainDecision
 from forven_tui.effectiveness.records import SkillRecord, brief_of
-from forven_tui.pipeline.policy import ModuleToRun
-from forven_tui.strategies.edge import Edge
-from forven_tui.strategies.gate_results import Gate
-from forven_tui.strategies.records import StrategyDetail
+from forven_tui.pipeline.rules import ModuleToRun
+from forven_tui.strategies.records import Edge, Gate, StrategyDetail
 from forven_tui.tasks.rules import Task
 
 UNKNOWN = "UNKNOWN"

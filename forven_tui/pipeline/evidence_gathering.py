@@ -4,40 +4,30 @@ import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from forven_tui.approvals.rules import Approval, ApprovalType
-from forven_tui.approvals.service import Approvals
 from forven_tui.core.errors import LabError
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
-from forven_tui.core.store import Store
 from forven_tui.core.values import as_int, as_object
 from forven_tui.decisions.records import BrainDecision
 from forven_tui.decisions.store import DecisionStore
 from forven_tui.diversity.rules import DiversityReport
 from forven_tui.diversity.service import Diversity
 from forven_tui.effectiveness.service import Effectiveness
-from forven_tui.gates.trading import dethrone_gate
-from forven_tui.pipeline.approval_effects import is_code_as_asked
+from forven_tui.gates.rules import dethrone_gate
 from forven_tui.pipeline.approval_evidence import ApprovalEvidence, LaterTrades, SkillStanding, Supply, never_applied
-from forven_tui.pipeline.gate_inputs import GateInputs
-from forven_tui.pipeline.policy import ModuleToRun
+from forven_tui.pipeline.pipeline import Pipeline
+from forven_tui.pipeline.rules import ModuleToRun
 from forven_tui.pipeline.service import Strategies
-from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.risk.store import risk_state
 from forven_tui.skills.proposals import SkillProposal, Wording, only_changes
 from forven_tui.skills.rules import Skill
-from forven_tui.skills.service import Skills
-from forven_tui.strategies.edge import Edge
-from forven_tui.strategies.gate_results import Gate, Result, blocking
-from forven_tui.strategies.records import CitedSkill, StrategyDetail
-from forven_tui.tasks.service import Tasks
+from forven_tui.strategies.records import CitedSkill, Edge, Gate, Result, StrategyDetail, blocking
 from forven_tui.trades.rules import TradeKind
-from forven_tui.trades.service import Trades
 
 T = TypeVar("T")
 #: Fields of `ApprovalEvidence`.
@@ -49,40 +39,23 @@ _SLOW_SECONDS = 0.05
 _KEPT_SECONDS = 60
 
 
-class FamilyRecords:
-    """How each family has fared, without summing every paper trade again for each request that is looked at."""
-
-    def __init__(self, diversity: Diversity) -> None:
-        self._diversity = diversity
-        self._kept: tuple[float, DiversityReport] | None = None
-
-    def describe(self, family: str) -> str:
-        if (kept := self._kept) and time.monotonic() < kept[0]:
-            return kept[1].describe(family)
-        started = time.thread_time()
-        report = self._diversity.report()
-        if time.thread_time() - started > _SLOW_SECONDS:
-            self._kept = time.monotonic() + _KEPT_SECONDS, report
-        return report.describe(family)
-
-
-@dataclass(frozen=True)
 class Gatherer(ABC):
     """What both modes show. Each method adds to `warnings` what the operator should be told."""
-
-    _store: Store
-    _approvals: Approvals
-    _strategies: Strategies
-    _tasks: Tasks
-    _skills: Skills
-    _trades: Trades
-    _effectiveness: Effectiveness
-    _families: FamilyRecords
 
     _BY_FORVEN: ClassVar[bool]
     _TRIPPED: ClassVar[str]
 
-    def evidence(self, approval: Approval) -> ApprovalEvidence:
+    def __init__(
+        self, pipeline: Pipeline, strategies: Strategies, effectiveness: Effectiveness, diversity: Diversity
+    ) -> None:
+        self._pipeline = pipeline
+        self._store = pipeline.store
+        self._strategies = strategies
+        self._effectiveness = effectiveness
+        self._diversity = diversity
+        self._kept: tuple[float, DiversityReport] | None = None
+
+    def gather(self, approval: Approval) -> ApprovalEvidence:
         warnings: list[str] = []
         if approval.is_open and approval.error:
             warnings.append(f"The last attempt to decide it failed. {approval.error}")
@@ -92,10 +65,10 @@ class Gatherer(ABC):
         if approval.target_type == "strategy":
             parts = self._strategy(approval, warnings)
         elif approval.approval_type == ApprovalType.TASK:
-            parts = {"task": _tried("The task", lambda: self._tasks.get(approval.target_id or ""), warnings)}
+            parts = {"task": _tried("The task", lambda: self._pipeline.tasks.get(approval.target_id or ""), warnings)}
         elif approval.approval_type == ApprovalType.SKILL_UPDATE:
             parts = self._proposal(approval, warnings)
-        others = self._approvals.about(approval.target_type, approval.target_id)
+        others = self._pipeline.approvals.about(approval.target_type, approval.target_id)
         return ApprovalEvidence(
             approval=approval,
             attached=self._BY_FORVEN,
@@ -118,7 +91,7 @@ class Gatherer(ABC):
             return {}
         strategy = detail.strategy
         parts: Parts = {"strategy": detail, "skills": self.with_records(detail.skills)}
-        parts["family"] = _tried("Its family's record", lambda: self._families.describe(strategy.family), warnings)
+        parts["family"] = _tried("Its family's record", lambda: self._family(strategy.family), warnings)
         parts |= self._grounds(approval, detail)
         if not approval.is_open:
             if never_applied(approval, detail):
@@ -132,6 +105,16 @@ class Gatherer(ABC):
             parts["module"] = self._module(approval, detail, warnings)
         later = _tried("Its trades", lambda: self._later_trades(approval, detail), warnings)
         return parts | {"later_trades": later, **self._gates(approval, detail)}
+
+    def _family(self, family: str) -> str:
+        """How it has fared, without summing every paper trade again for each request that is looked at."""
+        if (kept := self._kept) and time.monotonic() < kept[0]:
+            return kept[1].describe(family)
+        started = time.thread_time()
+        report = self._diversity.report()
+        if time.thread_time() - started > _SLOW_SECONDS:
+            self._kept = time.monotonic() + _KEPT_SECONDS, report
+        return report.describe(family)
 
     def _grounds(self, approval: Approval, detail: StrategyDetail) -> Parts:
         """The verdict on its edge, and who supplied its evidence."""
@@ -166,14 +149,16 @@ class Gatherer(ABC):
         stage = detail.strategy.stage
         if not stage.is_trading or approval.created_at is None:
             return None
-        trades = self._trades.closed(detail.strategy.id, TradeKind.LIVE if stage is Stage.LIVE else TradeKind.PAPER)
+        trades = self._pipeline.trades.closed(
+            detail.strategy.id, TradeKind.LIVE if stage is Stage.LIVE else TradeKind.PAPER
+        )
         results = [trade.won for trade in trades if trade.closed_at and trade.closed_at > approval.created_at]
         return LaterTrades(len(results), sum(results))
 
     def _proposal(self, approval: Approval, warnings: list[str]) -> Parts:
         proposal = SkillProposal.from_payload(approval.payload, approval.target_id)
         parts: Parts = {"diff": only_changes(proposal.diff_from(Wording("", (), ())))}
-        detail = _tried("The skill", lambda: self._skills.detail(proposal.skill_name), warnings)
+        detail = _tried("The skill", lambda: self._pipeline.skills.detail(proposal.skill_name), warnings)
         if detail is None or (skill := detail.skill) is None or detail.row.archived:
             if detail is not None and approval.is_open:
                 warnings.append(f"{proposal.skill_name} cannot be reworded: {detail.row.problem or 'it is archived.'}")
@@ -221,38 +206,36 @@ class ForvenGatherer(Gatherer):
         return [f"It also sets metadata: {changes}."] if changes else []
 
 
-@dataclass(frozen=True)
 class OwnGatherer(Gatherer):
-    _rules: BrainSettings
-    _inputs: GateInputs
-
     _BY_FORVEN = False
     _TRIPPED = "The kill switch is tripped, so no promotion can be applied until it is reset."
 
     def _grounds(self, approval: Approval, detail: StrategyDetail) -> Parts:
         edge = self._edge(approval, detail)
         counts = Counter(("run", by) for by in {run.run_id: run.supplied_by for run in detail.runs}.values())
-        counts.update((f"{each.kind} trade", each.imported_by) for each in self._trades.closed(detail.strategy.id))
+        counts.update(
+            (f"{each.kind} trade", each.imported_by) for each in self._pipeline.trades.closed(detail.strategy.id)
+        )
         if edge and edge.agents_other_runs:
             counts["unattached run", Actor.AGENT] = edge.agents_other_runs
         return {"edge": edge, "supplied": tuple(Supply(*key, number) for key, number in counts.items())}
 
     def _edge(self, approval: Approval, detail: StrategyDetail) -> Edge | None:
         if approval.is_open:
-            return detail.edge or self._inputs.edge(detail.strategy, detail.runs)
+            return detail.edge or self._pipeline.inputs.edge(detail.strategy, detail.runs)
         asked_on = as_object(approval.payload.get("edge"))
         return Edge(**asked_on) if asked_on else None
 
     def _module(self, approval: Approval, detail: StrategyDetail, warnings: list[str]) -> ModuleToRun | None:
-        case = self._inputs.one(detail.strategy)
-        if case.module_to_run and not is_code_as_asked(case, approval):
+        facts = self._pipeline.inputs.one(detail.strategy)
+        if facts.module_to_run and not facts.has_code_as_asked(approval):
             warnings.append("Its module changed after this was asked, so approving would be refused.")
-        return case.module_to_run
+        return facts.module_to_run
 
     def _gates(self, approval: Approval, detail: StrategyDetail) -> Parts:
         if approval.approval_type != ApprovalType.DETHRONE:
             return super()._gates(approval, detail)
-        limit = self._rules.dethrone_drawdown
+        limit = self._pipeline.rules.dethrone_drawdown
         records = (("live", detail.live), ("paper", detail.paper))
         watched = tuple(dethrone_gate(kind, record, limit) for kind, record in records if record)
         return {"gates": watched, "gates_title": "To keep trading"}

@@ -7,19 +7,17 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from forven_tui.core.store import Store, Transaction
-from forven_tui.gates.assessment import Evidence
-from forven_tui.gates.backtest import runs_to_resample
-from forven_tui.gates.independence import own_families, with_strangers_marked
-from forven_tui.gates.monte_carlo import resampled_drawdown
+from forven_tui.gates.backtest import resampled_drawdown, runs_to_resample
+from forven_tui.gates.counted_runs import own_families, with_strangers_marked
+from forven_tui.gates.rules import Evidence
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.pipeline.modules import ModuleChecks
-from forven_tui.pipeline.policy import Case
+from forven_tui.pipeline.module_checks import ModuleChecks
+from forven_tui.pipeline.rules import StrategyFacts
 from forven_tui.pipeline.store import attached_runs, latest_requests, store_resamplings, stored_resamplings
 from forven_tui.risk.store import kill_switch_active
 from forven_tui.runs.store import series_of_run
-from forven_tui.strategies.edge import Edge
-from forven_tui.strategies.records import EvidenceRun, Strategy
+from forven_tui.strategies.records import Edge, EvidenceRun, Strategy
 from forven_tui.tasks.store import TaskStore
 from forven_tui.trades.rules import TradeKind
 from forven_tui.trades.service import Trades
@@ -39,10 +37,10 @@ class GateInputs:
         #: Monte Carlo results that no write has stored yet. Reading never writes.
         self._unsaved: dict[str, float | None] = {}
 
-    def one(self, strategy: Strategy) -> Case:
+    def one(self, strategy: Strategy) -> StrategyFacts:
         return self.gather([strategy])[0]
 
-    def gather(self, strategies: Sequence[Strategy]) -> list[Case]:
+    def gather(self, strategies: Sequence[Strategy]) -> list[StrategyFacts]:
         """Slow the first time that it meets a trade list or a module, so call it once before a write."""
         ids = [strategy.id for strategy in strategies]
         attached = attached_runs(self._db, ids)
@@ -54,7 +52,7 @@ class GateInputs:
         halted = kill_switch_active(self._db)
         modules = {module: self.modules.check(module) for module in {each.module for each in strategies}}
         return [
-            Case(
+            StrategyFacts(
                 strategy=strategy,
                 evidence=Evidence(
                     runs=runs[strategy.id],

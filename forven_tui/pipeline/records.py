@@ -20,7 +20,7 @@ class PendingEnd(NamedTuple):
     since: datetime
 
 
-class Facts(NamedTuple):
+class Counters(NamedTuple):
     """Counters and digests, one of which changes whenever anything that the brain acts on does."""
 
     strategies: int

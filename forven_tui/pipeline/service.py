@@ -12,62 +12,48 @@ from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputEr
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.stages import OWN_STAGES, UNTESTABLE, Stage
-from forven_tui.core.store import Store
+from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import counted, listed, name_key, one_line
 from forven_tui.evidence.family_store import mark_strategies
-from forven_tui.gates.assessment import ModuleState
-from forven_tui.gates.independence import doubts
-from forven_tui.gates.own_runs import Offered, own_runs
-from forven_tui.gates.settings import GatesSettings
+from forven_tui.gates.counted_runs import Offered, doubts, own_runs
+from forven_tui.gates.rules import ModuleState
+from forven_tui.pipeline.rules import with_gates
 from forven_tui.pipeline.store import attached_runs, count_in_roles, offered_runs, strategies_with
-from forven_tui.strategies import registration
+from forven_tui.strategies import rules
 from forven_tui.strategies.citation_store import add_citations
-from forven_tui.strategies.records import MAIN_ROLES, Attachment, EvidenceRun, Role, Strategy, StrategyDetail
+from forven_tui.strategies.records import (
+    MAIN_ROLES,
+    Attachment,
+    CitedSkill,
+    EvidenceRun,
+    Role,
+    Strategy,
+    StrategyDetail,
+)
 from forven_tui.strategies.store import (
     StrategyStore,
     add_event,
     attach_runs,
     detach_runs,
+    forven_gates,
     insert_strategy,
+    timeline,
     update_strategy,
 )
+from forven_tui.trades.rules import TradeKind
 
 if TYPE_CHECKING:
-    from forven_tui.approvals.service import Approvals
-    from forven_tui.core.store import Transaction
-    from forven_tui.pipeline.assessments import Assessments
-    from forven_tui.pipeline.details import Details
-    from forven_tui.pipeline.modules import ModuleChecks
-    from forven_tui.pipeline.moves import Moves
-    from forven_tui.trades.service import Trades
+    from forven_tui.pipeline.pipeline import Pipeline
 
 
 class Strategies:
     """A strategy is named by its id or its name, in any letter case."""
 
-    def __init__(
-        self,
-        store: Store,
-        permissions: Permissions,
-        gates: GatesSettings,
-        *,
-        approvals: Callable[[], Approvals],
-        trades: Callable[[], Trades],
-        details: Callable[[], Details],
-        modules: Callable[[], ModuleChecks],
-        moves: Callable[[], Moves],
-        assessments: Callable[[], Assessments],
-    ) -> None:
-        """Listing strategies needs none of the other services, so each is fetched when it is called."""
+    def __init__(self, store: Store, permissions: Permissions, pipeline: Callable[[], Pipeline]) -> None:
+        """Listing strategies needs nothing else of the pipeline, so that is loaded on first use."""
         self._store = store
         self._permissions = permissions
-        self._gates = gates
-        self._approvals = approvals
-        self._trades = trades
-        self._details = details
-        self._modules = modules
-        self._moves = moves
-        self._assessments = assessments
+        self._pipeline = pipeline
         self._rows = StrategyStore(store)
 
     @property
@@ -79,21 +65,24 @@ class Strategies:
         return self._rows.find(reference)
 
     def get(self, reference: str) -> Strategy:
-        if (found := self.find(reference)) is None:
-            raise NotFoundError(f"There is no strategy {reference[:80]!r}. See forven-tui strategies list.")
-        return found
+        return self._rows.get(reference)
 
     def counts(self) -> dict[Stage, int]:
         return self._rows.count_by_stage()
 
     def detail(self, reference: str) -> StrategyDetail:
-        return self._details().of(self.get(reference))
+        strategy = self.get(reference)
+        events = tuple(timeline(self._store.source, strategy.id))
+        detail = StrategyDetail(
+            strategy=strategy, gates=(), gates_title="", timeline=events, skills=self._cited(strategy)
+        )
+        return self._with_gates(detail)
 
     def warnings(self, strategy: Strategy) -> list[str]:
         """What may be a slip in how it was registered."""
-        unknown = (skill.name for skill in self._details().cited(strategy) if skill.confidence is None)
+        unknown = (skill.name for skill in self._cited(strategy) if skill.confidence is None)
         found = [f"It cites {name}, but the lab has no readable skill of that name." for name in unknown]
-        check = self._modules().check(strategy.module)
+        check = self._pipeline().inputs.modules.check(strategy.module)
         if check.state in (ModuleState.BROKEN, ModuleState.UNREADABLE):
             found.append(f"Its module does not load: {check.problem}.")
         return found
@@ -115,20 +104,22 @@ class Strategies:
         Trades already recorded under its name become its own, which an agent can bring about only if it `may_adopt`.
         """
         self._permissions.require(Action.CHANGE)
-        name, cited = registration.strategy_name(name), registration.citations(cited_skills)
+        name, cited = rules.strategy_name(name), rules.citations(cited_skills)
         columns = {
-            "family": registration.family_for(name, family),
-            "symbol": registration.label("symbol", symbol),
-            "timeframe": registration.label("timeframe", timeframe),
+            "family": rules.family_for(name, family),
+            "symbol": rules.label("symbol", symbol),
+            "timeframe": rules.label("timeframe", timeframe),
         }
         if module is not None:
-            columns |= {"module": registration.module_path(module, self._store.home), "module_by": actor.value}
+            columns |= {"module": rules.module_path(module, self._store.home), "module_by": actor.value}
         with self._store.write() as tx:
             if namesake := self.find(name):
                 raise ConflictError(f"{namesake.id} is already named {namesake.name}. Choose another name.")
             strategy_id = insert_strategy(tx, name, **columns)
             add_citations(tx.store, strategy_id, cited)
-            self._trades().adopt(tx, name, strategy_id, Actor.BOT if may_adopt and not actor.is_operator else actor)
+            self._pipeline().trades.adopt(
+                tx, name, strategy_id, Actor.BOT if may_adopt and not actor.is_operator else actor
+            )
             add_event(tx, strategy_id, None, Stage.QUICK_SCREEN, actor, "Registered", {})
             self.reassess([strategy_id])
         return self.get(strategy_id)
@@ -144,22 +135,24 @@ class Strategies:
     ) -> Strategy:
         """Set its module or family, or add citations. An agent may only set the module, and only before paper."""
         self._permissions.require(Action.CHANGE)
-        cited = registration.citations(cite)
+        cited = rules.citations(cite)
         with self._store.write() as tx:
             strategy = self.get(reference)
             if not actor.is_operator and (family is not None or cited or strategy.stage.is_trading):
                 raise ForbiddenError("An agent can only set a strategy's module, and only before it trades on paper.")
             columns = {}
             if module is not None:
-                columns["module"] = registration.module_path(module, self._store.home)
+                columns["module"] = rules.module_path(module, self._store.home)
             if family is not None:
-                columns["family"] = registration.family_for(strategy.name, family)
+                columns["family"] = rules.family_for(strategy.name, family)
             changes = [f"{name} is now {value}" for name, value in columns.items() if value != getattr(strategy, name)]
             if module is not None and columns["module"] != strategy.module:
                 columns["module_by"] = actor.value
-                self._approvals().withdraw(strategy.id, "Its module is now another file.", ApprovalType.PROMOTION)
+                self._pipeline().approvals.withdraw(
+                    strategy.id, "Its module is now another file.", ApprovalType.PROMOTION
+                )
             if new := [name for name in cited if name not in strategy.cited_skills]:
-                registration.citations([*strategy.cited_skills, *new])  # refuses too many
+                rules.citations([*strategy.cited_skills, *new])  # refuses too many
                 changes.append(f"also cites {', '.join(new)}")
             add_citations(tx.store, strategy.id, cited)
             if changes:
@@ -191,7 +184,7 @@ class Strategies:
         if not strategy.stage.is_active:
             warnings.append(f"{strategy.id} is {strategy.stage.label}, so no gate reads this until you move it back.")
         else:
-            warnings += doubts(strategy, self._runs(strategy), role, self._gates)
+            warnings += doubts(strategy, self._runs(strategy), role, self._pipeline().gates)
         return Attachment(strategy=self.get(strategy.id), role=role, added=added, run_ids=ids, warnings=warnings)
 
     def attach_own(self, reference: str, files: Sequence[Sequence[int]], role: Role, actor: Actor) -> Attachment:
@@ -235,7 +228,7 @@ class Strategies:
 
         Moving a live strategy to live sets a new ceiling.
         """
-        from forven_tui.pipeline.moves import Transition
+        from forven_tui.pipeline.moves import Transition, move
 
         self._permissions.require_operator(actor, "force a stage")
         why = _reason_for(stage, reason, untestable)
@@ -246,7 +239,7 @@ class Strategies:
             ceiling = check_go_live(confirm, ceiling_usd) if stage is Stage.LIVE else None
             if stage is not strategy.stage or untestable is not None:
                 forced = Transition(to=stage, actor=actor, reason=why, forced=True, ceiling_usd=ceiling)
-                self._moves().move(tx, strategy, forced)
+                move(self._pipeline(), tx, strategy, forced)
                 self.reassess([strategy.id])
             elif ceiling != strategy.ceiling_usd:
                 self._note(tx, strategy, actor, f"The ceiling is now {ceiling:,.2f} USD", ceiling_usd=ceiling)
@@ -256,10 +249,21 @@ class Strategies:
 
     def reassess(self, ids: Iterable[str]) -> None:
         """Refresh the figures and the blocker that lists show. It moves nothing and asks for nothing."""
-        self._assessments().reassess_when_free(list(ids))
+        from forven_tui.pipeline.assessments import reassess_when_free
+
+        reassess_when_free(self._pipeline(), list(ids))
 
     def reassess_runs(self, run_ids: Iterable[int]) -> None:
         self.reassess(strategies_with(self._store.own, run_ids))
+
+    def _cited(self, strategy: Strategy) -> tuple[CitedSkill, ...]:
+        names = strategy.cited_skills
+        known = {name: skill.confidence for name, skill in self._pipeline().skills.skills(names).items()}
+        return tuple(CitedSkill(name=name, confidence=known.get(name)) for name in names)
+
+    def _with_gates(self, detail: StrategyDetail) -> StrategyDetail:
+        pipeline = self._pipeline()
+        return with_gates(detail, pipeline.inputs.one(detail.strategy).evidence, pipeline.gates, pipeline.rules)
 
     def _runs(self, strategy: Strategy) -> list[EvidenceRun]:
         return attached_runs(self._store.own, [strategy.id]).get(strategy.id, [])
@@ -268,6 +272,21 @@ class Strategies:
         update_strategy(tx, strategy.id, **columns)
         add_event(tx, strategy.id, strategy.stage, strategy.stage, actor, what, {})
         self.reassess([strategy.id])
+
+
+class ForvenStrategies(Strategies):
+    """With the verdicts that Forven recorded, in place of our gates."""
+
+    def _with_gates(self, detail: StrategyDetail) -> StrategyDetail:
+        strategy_id = detail.strategy.id
+        records = self._pipeline().trades.records([strategy_id])
+        return replace(
+            detail,
+            gates=tuple(forven_gates(self._store.source, strategy_id)),
+            gates_title="Forven's figures and recorded verdicts",
+            paper=records.get((strategy_id, TradeKind.PAPER)),
+            live=records.get((strategy_id, TradeKind.LIVE)),
+        )
 
 
 def _names(runs: Iterable[Offered]) -> set[str]:

@@ -5,13 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from forven_tui.core.settings import (
-    Amount,
-    Count,
-    Fraction,
-    Section,
-    Share,
-)
+from forven_tui.core.settings import Amount, Count, Fraction, Section, Share
 
 
 class BrainSettings(Section, frozen=True):

@@ -25,7 +25,7 @@ from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Review
 from forven_tui.review.wording import LONGEST_WAIT_DAYS, explanation, unseen_dates
 from forven_tui.runs.series import RunSeries, day_of, ratios_of, smoothing_of
 from forven_tui.runs.wording import brief_asset, setting_text
-from forven_tui.strategies.edge import Edge
+from forven_tui.strategies.records import Edge
 
 _PLACES = 6
 #: A bot's pace is told once it should have made this many trades, or has.

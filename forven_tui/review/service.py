@@ -33,8 +33,7 @@ from forven_tui.review.rules import EdgeJudge, Reviewer
 from forven_tui.review.wording import explanation, next_test, reasons
 from forven_tui.runs.breakdown import Group, breakdown
 from forven_tui.runs.store import series_of_run, trades_of
-from forven_tui.strategies.edge import Edge
-from forven_tui.strategies.records import EvidenceRun, Role, Strategy, in_role
+from forven_tui.strategies.records import Edge, EvidenceRun, Role, Strategy, in_role
 from forven_tui.trades.rules import outside_id
 
 _SEARCHES_KEPT = 128

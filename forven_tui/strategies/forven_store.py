@@ -15,8 +15,8 @@ from forven_tui.core.models import KeyValue
 from forven_tui.core.queries import among
 from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.values import as_float, as_object
+from forven_tui.strategies.forven_verdicts import TEST_TYPES, is_refusal, recorded_figures
 from forven_tui.strategies.models import ForvenBacktest, ForvenTrashedBacktest, StrategyRow
-from forven_tui.strategies.recorded import TEST_TYPES, is_refusal, recorded_figures
 from forven_tui.strategies.records import TimelineEvent
 
 _CEILINGS = "forven:live:asset_ceilings"

@@ -1,7 +1,8 @@
-"""A strategy, the runs that stand as its evidence, and its story so far."""
+"""A strategy, the runs that stand as its evidence, the results of its gates, and its timeline."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,10 +13,9 @@ from typing import Any
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.periods import Period, period_between
 from forven_tui.core.stages import Stage, is_untestable
+from forven_tui.core.text import counted
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import fields_of
-from forven_tui.strategies.edge import Edge
-from forven_tui.strategies.gate_results import Gate
 from forven_tui.strategies.paper import PaperRecord
 
 
@@ -198,3 +198,110 @@ class Figures:
     max_drawdown: float | None = None
     trades: int | None = None
     robustness: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edge:
+    """The review of a strategy's attached runs, with its paper days."""
+
+    verdict: str
+    trials: int = 0
+    luck: float | None = None
+    most_luck: float | None = None
+    expected_sharpe: float | None = None
+    #: Half the width of its 90% range.
+    expected_margin: float | None = None
+    #: The verdict on its paper and live trades, if it has any.
+    forward: str | None = None
+    #: Runs that an agent stored in its family and that are not attached. They count as trials and retries.
+    agents_other_runs: int = 0
+    explanation: str = ""
+    #: Completes the sentence "It needs ...". Empty if it holds and is not below its backtest.
+    wanted: str = ""
+
+    @property
+    def label(self) -> str:
+        return "below its backtest" if self.forward == "below" else self.verdict.replace("_", " ")
+
+    @property
+    def summary(self) -> str:
+        parts = [self.label, counted(self.trials, "trial")]
+        if (expected := self.expected_sharpe) is not None and (margin := self.expected_margin):
+            parts.append(f"expected Sharpe {expected:z.1f} ({expected - margin:z.1f} to {expected + margin:z.1f})")
+        return ", ".join(parts)
+
+
+class Result(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    #: No evidence, or too little to judge by. It holds a strategy but never ends one.
+    MISSING = "missing"
+    #: Only in a Forven home: a figure for which Forven recorded no verdict.
+    UNJUDGED = "unjudged"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Gate:
+    name: str
+    label: str
+    result: Result
+    value: float | None = None
+    limit: float | None = None
+    #: The value and the limit for people: "14%" and "at most 30%".
+    value_text: str = ""
+    limit_text: str = ""
+    #: What would supply missing evidence, or more about a failure.
+    note: str = ""
+    #: Passed within a tenth of its limit.
+    close: bool = False
+    #: The type of task that would bring its missing evidence.
+    needs: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.result is Result.PASS
+
+    @property
+    def line(self) -> str:
+        """The whole row of the gate table, as one line of a record."""
+        return f"{self.label}: {self.value_text} ({self.limit_text}): {self.result}"
+
+    @property
+    def summary(self) -> str:
+        if self.result is Result.MISSING and self.note:
+            return f"needs {self.note}"
+        limit = f", must be {self.limit_text}" if self.limit_text and self.limit is not None else ""
+        return f"{self.label}: {self.value_text}{limit}"
+
+
+def gates_from(stored: object) -> tuple[Gate, ...]:
+    """Read back gates that were stored as JSON."""
+    listed = stored if isinstance(stored, list) else []
+    return tuple(Gate(**each | {"result": Result(each["result"])}) for each in listed)
+
+
+def blocking(gates: Iterable[Gate]) -> Gate | None:
+    """The first gate that failed, else the first that lacks evidence, else None."""
+    held = [gate for gate in gates if not gate.passed]
+    return next((gate for gate in held if gate.result is Result.FAIL), held[0] if held else None)
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    places: int
+    scale: float = 1.0
+    suffix: str = ""
+
+    def text(self, value: float, more_places: int = 0) -> str:
+        if math.isinf(value):
+            return "infinite"
+        return f"{value * self.scale:z,.{self.places + more_places}f}{self.suffix}"
+
+
+COUNT = Unit(0)
+RATIO = Unit(2)
+MULTIPLE = Unit(2, suffix="x")
+PERCENT = Unit(0, 100, "%")
+FINE_PERCENT = Unit(1, 100, "%")
+DAYS = Unit(0, suffix=" days")
+MONEY = Unit(2)

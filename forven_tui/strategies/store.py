@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from peewee import SQL, NodeList, fn
 
 from forven_tui.core.database import Database
+from forven_tui.core.errors import NotFoundError
 from forven_tui.core.families import OTHER_FAMILY, main_family
 from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
@@ -18,35 +19,35 @@ from forven_tui.core.text import name_key
 from forven_tui.core.values import as_object, as_text
 from forven_tui.strategies.citation_store import cited_skills, cites
 from forven_tui.strategies.forven_store import ForvenAssessments, latest_tests
-from forven_tui.strategies.gate_results import Gate
+from forven_tui.strategies.forven_verdicts import recorded_gates
 from forven_tui.strategies.models import DetachedRun, StrategyEvent, StrategyRow, StrategyRun
-from forven_tui.strategies.recorded import recorded_gates
-from forven_tui.strategies.records import MAIN_ROLES, Figures, Role, Strategy, TimelineEvent
+from forven_tui.strategies.records import MAIN_ROLES, Figures, Gate, Role, Strategy, TimelineEvent
 
 _STAGES = list(Stage)
 _LONGEST_TIMELINE = 500
 _SHARED_FIELDS = (
-    *(
-        StrategyRow.id,
-        StrategyRow.name,
-        StrategyRow.family,
-        StrategyRow.type,
-        StrategyRow.symbol,
-        StrategyRow.timeframe,
-        StrategyRow.status_reason,
-    ),
-    *(StrategyRow.created_at, StrategyRow.stage_changed_at, StrategyRow.updated_at),
+    StrategyRow.id,
+    StrategyRow.name,
+    StrategyRow.family,
+    StrategyRow.type,
+    StrategyRow.symbol,
+    StrategyRow.timeframe,
+    StrategyRow.status_reason,
+    StrategyRow.created_at,
+    StrategyRow.stage_changed_at,
+    StrategyRow.updated_at,
 )
 _OUR_FIELDS = (
-    *(
-        StrategyRow.module,
-        StrategyRow.module_by,
-        StrategyRow.blocking_gate,
-        StrategyRow.blocker,
-        StrategyRow.ceiling_usd,
-        StrategyRow.revision,
-    ),
-    *(StrategyRow.sharpe, StrategyRow.max_drawdown, StrategyRow.trades, StrategyRow.robustness),
+    StrategyRow.module,
+    StrategyRow.module_by,
+    StrategyRow.blocking_gate,
+    StrategyRow.blocker,
+    StrategyRow.ceiling_usd,
+    StrategyRow.revision,
+    StrategyRow.sharpe,
+    StrategyRow.max_drawdown,
+    StrategyRow.trades,
+    StrategyRow.robustness,
 )
 #: One counter for all rows, so that its highest value tells whether any strategy has changed.
 _NEXT_REVISION = StrategyRow.select(fn.coalesce(fn.max(StrategyRow.revision), 0) + 1)
@@ -75,6 +76,11 @@ class StrategyStore:
             if row := self._select().where(condition).order_by(StrategyRow.id.desc()).get_or_none(self._db):
                 return self._build([row])[0]
         return None
+
+    def get(self, reference: str) -> Strategy:
+        if (found := self.find(reference)) is None:
+            raise NotFoundError(f"There is no strategy {reference[:80]!r}. See forven-tui strategies list.")
+        return found
 
     def many(self, ids: Iterable[str]) -> list[Strategy]:
         return self._build(list(self._select().where(among(StrategyRow.id, ids)).order_by(StrategyRow.id)))

@@ -14,6 +14,7 @@ from forven_tui.core.text import one_line, storable
 from forven_tui.core.values import load_object
 from forven_tui.decisions.records import FAILURE, SUCCESS
 from forven_tui.decisions.store import settle_decision
+from forven_tui.strategies.store import StrategyStore
 from forven_tui.tasks.rules import (
     CLEARED,
     CapReachedError,
@@ -48,7 +49,6 @@ class Tasks:
         daily_cap_usd: float,
         lease_minutes: float,
         types_needing_approval: Sequence[str],
-        strategy_id: Callable[[str], str],
         model_cost_since: Callable[[datetime], float],
     ) -> None:
         self._store = store
@@ -58,7 +58,6 @@ class Tasks:
         self.daily_cap_usd = daily_cap_usd
         self._lease_minutes = lease_minutes
         self._types_needing_approval = types_needing_approval
-        self._strategy_id = strategy_id
         self._model_cost_since = model_cost_since
         self._rows = TaskStore(store)
 
@@ -103,7 +102,7 @@ class Tasks:
             title=one_line(title),
             role=parse_agent_role(role) if role else role_for(kind),
             description=storable(description),
-            strategy_id=self._strategy_id(strategy) if strategy else None,
+            strategy_id=StrategyStore(self._store).get(strategy).id if strategy else None,
             input=input or {},
         )
         task.check()

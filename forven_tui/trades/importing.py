@@ -12,10 +12,10 @@ from forven_tui.core.store import Transaction
 from forven_tui.core.text import name_key
 from forven_tui.runs.records import clean_label
 from forven_tui.strategies.citation_store import add_citations
+from forven_tui.trades.file_versions import Revision, revision_of, revision_of_copy
+from forven_tui.trades.lookalikes import FEWEST, Likeness, mirror_of
 from forven_tui.trades.matching import Matches, match_trades, result_of
-from forven_tui.trades.mirrors import FEWEST, Likeness, mirror_of
 from forven_tui.trades.owners import ALL_TIME, Owner, find_owners, require_operator_to_move
-from forven_tui.trades.revisions import Revision, revision_of, revision_of_copy
 from forven_tui.trades.rules import (
     LARGEST_PNL,
     TradeEntry,

@@ -1,4 +1,4 @@
-"""Closed paper and live trades."""
+"""Imports, removes and sums up closed paper and live trades."""
 
 from __future__ import annotations
 
@@ -79,9 +79,6 @@ class Trades:
         """In closing order."""
         return self._trades.closed(strategy_id, kind)
 
-    def closed_by_strategy(self, strategy_ids: Iterable[str]) -> dict[tuple[str, TradeKind], list[Trade]]:
-        return self._trades.closed_by_strategy(strategy_ids)
-
     @property
     def history(self) -> Listing[TradeChange]:
         """Corrections, moves, removals and balances, newest first."""
@@ -95,7 +92,7 @@ class Trades:
             key: paper_record(
                 [(trade.closed_at, trade.pnl, trade.equity_return) for trade in trades], balances.get(key), fallback
             )
-            for key, trades in self.closed_by_strategy(ids).items()
+            for key, trades in self._trades.closed_by_strategy(ids).items()
         }
 
     def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:

@@ -52,7 +52,7 @@ class _TradeColumns:
 
     @property
     def stamp(self) -> Node:
-        """See `effectiveness.proof.Stamp`."""
+        """See `effectiveness.rules.Stamp`."""
         milliseconds = fn.round((self.closing_day - _UNIX_EPOCH) * SQL("86400000")).cast("INTEGER")
         return milliseconds * SQL("2") + self.won
 

@@ -62,7 +62,7 @@ def test_rewording_keeps_what_a_person_added_since(lab, skill_file, propose):
 def test_a_proposal_for_an_older_version_says_so_and_both_land(lab, skill_file, propose):
     first, second = propose("One"), propose("Two")
     lab.approvals.decide(first.id, APPROVE, Actor.UI)
-    evidence = lab.approvals.evidence(second)
+    evidence = lab.approval_evidence.gather(second)
     assert "proposed for version 1, and the skill is now at version 2" in evidence.warnings[0]
     assert "\n   One\n+  Two\n" in evidence.diff
     lab.approvals.decide(second.id, APPROVE, Actor.UI)

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from forven_tui.effectiveness.ledger import compute_records
-from forven_tui.effectiveness.proof import stamp
+from forven_tui.effectiveness.records import compute_records
+from forven_tui.effectiveness.rules import stamp
 from forven_tui.effectiveness.settings import EffectivenessSettings
 
 RULES = EffectivenessSettings()

@@ -1,7 +1,7 @@
 import pytest
 
 from forven_tui.core.text import percent_beside
-from forven_tui.effectiveness.explanation import concentration, disagreement, explain_lift, explain_proof
+from forven_tui.effectiveness.wording import concentration, disagreement, explain_lift, explain_proof
 from tests.effectiveness.histories import RULES, record, won
 
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec import structs
 
 from forven_tui.core.errors import InvalidInputError
-from forven_tui.effectiveness.lift import Verdict, WinRates, measure_lift
+from forven_tui.effectiveness.rules import Verdict, WinRates, measure_lift
 from forven_tui.effectiveness.simulation import Scenario, simulate
 from tests.effectiveness.histories import RULES, record, won
 

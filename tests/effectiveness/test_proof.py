@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forven_tui.effectiveness.ledger import compute_records
-from forven_tui.effectiveness.proof import qualifies, replay, stamp, wilson_bound, wins_to_prove
-from forven_tui.effectiveness.records import RecordStatus, standing_of, standing_status
+from forven_tui.effectiveness.records import RecordStatus, compute_records, standing_of, standing_status
+from forven_tui.effectiveness.rules import qualifies, replay, stamp, wilson_bound, wins_to_prove
 from tests.effectiveness.histories import RULES, closed, day, record, won
 
 

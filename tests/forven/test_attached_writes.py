@@ -274,7 +274,7 @@ def test_we_change_not_a_byte_of_the_home(forven, attach, clock):
         lab.skills.refresh()
         lab.approvals.tick()
         for approval in lab.approvals.listing.rows():
-            lab.approvals.evidence(approval)
+            lab.approval_evidence.gather(approval)
         for method, write in WRITES.values():
             forven.faults.append(Fault(method, 200, {"ok": True}))
             with pytest.raises(LabError):

@@ -7,9 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from forven_tui.core.status import ApiWord
-from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError
+from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError, Transport
 from forven_tui.forven.settings import ForvenSettings
-from forven_tui.forven.transport import Transport
 
 ANSWER = b'HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\n{"body": "\xc3\xa9!"}'
 

@@ -9,8 +9,8 @@ import pytest
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage, parse_stage, stored_stage
-from forven_tui.gates.monte_carlo import resampled_drawdown
-from forven_tui.pipeline.closure import outcome_of_move
+from forven_tui.gates.backtest import resampled_drawdown
+from forven_tui.pipeline.outcomes import outcome_of_move
 from forven_tui.pipeline.records import CacheRecord
 from forven_tui.risk.rules import RiskState
 from forven_tui.strategies.paper import paper_record

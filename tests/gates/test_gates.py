@@ -7,13 +7,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from forven_tui.core.stages import Stage
-from forven_tui.gates.assessment import Evidence, ModuleCheck, ModuleState
 from forven_tui.gates.backtest import robustness_gates, robustness_score, runs_to_resample, screen_gates
+from forven_tui.gates.rules import Evidence, ModuleCheck, ModuleState, dethrone_gate, live_gates
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.gates.trading import dethrone_gate, live_gates
-from forven_tui.strategies.gate_results import blocking
 from forven_tui.strategies.paper import PaperRecord
-from forven_tui.strategies.records import EvidenceRun, Role
+from forven_tui.strategies.records import EvidenceRun, Role, blocking
 
 RULES = GatesSettings()
 START = datetime(2026, 1, 1, tzinfo=UTC)

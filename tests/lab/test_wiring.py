@@ -8,7 +8,7 @@ import pytest
 from tests.builders import write_skill
 
 
-@pytest.mark.parametrize("name", ["brain", "effectiveness", "gate_inputs", "ingest", "live", "models"])
+@pytest.mark.parametrize("name", ["brain", "effectiveness", "ingest", "live", "models", "pipeline"])
 def test_threads_that_race_for_a_service_with_state_get_the_same_one(lab, name):
     start = threading.Barrier(4)
 

@@ -97,7 +97,7 @@ def test_an_approval_that_cannot_be_applied_stays_pending_with_the_reason(bench,
 def test_approving_a_request_for_paper_never_carries_a_strategy_further(bench):
     strategy = bench.on_paper()
     bench.trade(strategy)
-    key = bench.lab.gate_inputs.one(bench.strategy(strategy)).evidence.key()
+    key = bench.lab.pipeline.inputs.one(bench.strategy(strategy)).evidence.key()
     bench.lab.approvals.request(
         ApprovalRequest(ApprovalType.PROMOTION, strategy, Stage.PAPER, evidence_key=key), Actor.AGENT
     )

@@ -137,9 +137,9 @@ def test_one_early_paper_trade_does_not_blank_out_a_bad_holdout(bench):
 
 def test_a_request_to_go_live_says_when_its_backtests_would_no_longer_reach_paper(bench):
     strategy = bench.ready_for_live()
-    assert bench.lab.approvals.evidence(*bench.waiting()).warnings == ()
+    assert bench.lab.approval_evidence.gather(*bench.waiting()).warnings == ()
     bench.attach(strategy, "perturbation", 4, sharpe=0.1)
-    (warning,) = bench.lab.approvals.evidence(*bench.waiting()).warnings
+    (warning,) = bench.lab.approval_evidence.gather(*bench.waiting()).warnings
     assert "would not reach paper (Neighbours with Sharpe above 0.3: 3 of 7" in warning
 
 
@@ -147,7 +147,7 @@ def test_an_approval_says_when_an_agents_unattached_runs_bear_on_the_verdict(ben
     bench.ready_for_paper()
     runs = [{"strategy": "RsiDip", "trades": 20, "sharpe": 1, "params": {"m": m}} for m in range(3)]
     bench.lab.ingest.value(runs, "mcp:backtest", Actor.AGENT)
-    facts = dict(bench.lab.approvals.evidence(*bench.waiting()).record_facts(clock()))
+    facts = dict(bench.lab.approval_evidence.gather(*bench.waiting()).record_facts(clock()))
     assert facts["Evidence"] == "6 runs from the operator; 3 unattached runs from an agent"
 
 
@@ -211,7 +211,7 @@ def test_no_other_verdict_passes_and_none_ends_it(bench, figures, verdict, wante
 
 def test_every_approval_shows_the_verdict_and_who_supplied_the_evidence(bench, clock):
     def facts(approval):
-        return dict(bench.lab.approvals.evidence(bench.lab.approvals.get(approval.id)).record_facts(clock()))
+        return dict(bench.lab.approval_evidence.gather(bench.lab.approvals.get(approval.id)).record_facts(clock()))
 
     strategy = bench.register()
     bench.attach(strategy)

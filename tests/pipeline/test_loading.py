@@ -7,10 +7,10 @@ import pytest
 from forven_tui.approvals.rules import NotAppliedError, Verdict
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
-from forven_tui.gates.assessment import ModuleState
+from forven_tui.gates.rules import ModuleState
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.lab.settings import Settings
-from forven_tui.pipeline.modules import ModuleChecks
+from forven_tui.pipeline.module_checks import ModuleChecks
 
 
 def test_no_code_runs_before_the_promotion_is_applied(bench):
@@ -118,7 +118,7 @@ def test_an_agents_file_runs_only_on_an_approval_that_names_it(bench):
     bench.make_robust(strategy)
     bench.cycle()
     assert (bench.stage(strategy), has_run(bench.module)) == (Stage.GAUNTLET, False)
-    shown = bench.lab.approvals.evidence(*bench.waiting()).consequence(Verdict.APPROVE)
+    shown = bench.lab.approval_evidence.gather(*bench.waiting()).consequence(Verdict.APPROVE)
     assert f"It runs {bench.module} (named by an agent)" in shown
     bench.decide(strategy)
     assert (bench.stage(strategy), has_run(bench.module)) == (Stage.PAPER, True)
@@ -128,7 +128,7 @@ def test_a_module_that_changed_after_it_was_shown_is_not_run_and_is_asked_about_
     strategy = bench.ready_for_paper()
     (first,) = bench.waiting()
     bench.module.write_text(LEAVES_A_MARK)
-    assert "Its module changed" in bench.lab.approvals.evidence(first).warnings[0]
+    assert "Its module changed" in bench.lab.approval_evidence.gather(first).warnings[0]
     with pytest.raises(NotAppliedError, match="changed after this was asked"):
         bench.decide(strategy)
     assert not has_run(bench.module)

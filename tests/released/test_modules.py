@@ -28,7 +28,7 @@ def modules_run(home):
 
 
 def test_they_say_who_named_the_module_and_who_supplied_the_runs(old, home):
-    agents, operators = (old.approvals.evidence(old.approvals.get(each)) for each in (AGENTS, OPERATORS))
+    agents, operators = (old.approval_evidence.gather(old.approvals.get(each)) for each in (AGENTS, OPERATORS))
     assert f"{home / 'other.py'} (named by an agent)" in agents.consequence(Verdict.APPROVE)
     assert f"{home / 'Operators.py'} (named by the operator)" in operators.consequence(Verdict.APPROVE)
     assert agents.supplied == operators.supplied == (("run", Actor.AGENT, 6),)

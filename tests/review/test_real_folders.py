@@ -5,7 +5,7 @@ import re
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.gates.monte_carlo import resampled_drawdown
+from forven_tui.gates.backtest import resampled_drawdown
 
 
 def by_name(rows, key="strategy"):

@@ -70,6 +70,6 @@ def _make_promotable(bench, strategy):
     with bench.lab.store.write() as tx:
         update_strategy(tx, strategy, module=str(bench.module))
         bench.make_robust(strategy)
-        key = bench.lab.gate_inputs.one(bench.strategy(strategy)).evidence.key()
+        key = bench.lab.pipeline.inputs.one(bench.strategy(strategy)).evidence.key()
         for approval in bench.waiting(strategy):
             set_evidence_key(tx, approval.id, key)

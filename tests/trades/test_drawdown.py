@@ -7,11 +7,11 @@ from itertools import accumulate
 import pytest
 
 from forven_tui.core.permissions import Actor
+from forven_tui.gates.rules import dethrone_gate, live_gates
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.gates.trading import dethrone_gate, live_gates
 from forven_tui.lab.lab import open_lab
 from forven_tui.runs.series import deepest_fall
-from forven_tui.strategies.equity import equity_curve
+from forven_tui.strategies.paper import equity_curve
 from forven_tui.trades.rules import TradeKind
 from tests.trades.files import bot_database
 

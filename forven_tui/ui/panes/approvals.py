@@ -66,7 +66,7 @@ class _ApprovalsView(View[Approval]):
         current = self.lab.approvals.get(row.id)  # A row that was just decided stays until the cursor leaves it.
         if section == "Raw":
             return approval_detail.raw_section(current)
-        evidence, now = self.lab.approvals.evidence(current), self.lab.clock()
+        evidence, now = self.lab.approval_evidence.gather(current), self.lab.clock()
         if section == "Earlier":
             return approval_detail.earlier_section(evidence, now)
         if section == "Reasoning":
@@ -249,7 +249,7 @@ class ApprovalsPane(ListPane):
     def _evidence_now(self, seen: Approval) -> ApprovalEvidence:
         current = self.lab.approvals.get(seen.id)
         require_as_seen(current, seen.revision, self.lab.clock())
-        return self.lab.approvals.evidence(current)
+        return self.lab.approval_evidence.gather(current)
 
     def _body(self, evidence: ApprovalEvidence, verdict: Verdict) -> list[Block]:
         seen = evidence.approval

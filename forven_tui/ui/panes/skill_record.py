@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from forven_tui.core.text import counted, percent_as_set, percent_beside
-from forven_tui.effectiveness.explanation import concentration, disagreement, explain_lift, explain_proof
-from forven_tui.effectiveness.lift import Lift, Verdict
 from forven_tui.effectiveness.records import RecordStatus, SkillRecord, standing_status
+from forven_tui.effectiveness.rules import Lift, Verdict
+from forven_tui.effectiveness.wording import concentration, disagreement, explain_lift, explain_proof
 from forven_tui.ui.content import BLANK, assemble, cut, fit
 from forven_tui.ui.figures import MISSING
 from forven_tui.ui.layout import Block, bullet, flow, heading, labelled

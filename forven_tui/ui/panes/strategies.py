@@ -75,7 +75,7 @@ class StrategiesView(View[Strategy]):
             return timeline_section(detail, self.lab.clock())
         if section == "Runs":
             return runs_section(detail)
-        skills = self.lab.approvals.with_records(detail.skills)
+        skills = self.lab.approval_evidence.with_records(detail.skills)
         return gates_section(detail, skills, self.lab.clock())
 
     def beside_count(self) -> Part:

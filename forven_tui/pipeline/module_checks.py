@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from forven_tui.gates.assessment import ModuleCheck, ModuleState
+from forven_tui.gates.rules import ModuleCheck, ModuleState
 from forven_tui.gates.settings import GatesSettings
 
 _LARGEST_MODULE = 5_000_000

@@ -1,4 +1,4 @@
-"""Checking and tidying what is said about a new strategy."""
+"""Checks and tidies what is said about a new strategy."""
 
 import re
 from collections.abc import Iterable

@@ -9,8 +9,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from forven_tui.core.values import as_float, as_int, as_object
-from forven_tui.strategies.gate_results import COUNT, FINE_PERCENT, PERCENT, RATIO, Gate, Result, Unit
-from forven_tui.strategies.records import Figures, TimelineEvent
+from forven_tui.strategies.records import (
+    COUNT,
+    FINE_PERCENT,
+    PERCENT,
+    RATIO,
+    Figures,
+    Gate,
+    Result,
+    TimelineEvent,
+    Unit,
+)
 
 #: For each of Forven's robustness tests: our name for it, its label, its main figure and unit.
 _TESTS = {

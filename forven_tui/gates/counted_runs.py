@@ -1,7 +1,11 @@
-"""Which attached runs are evidence: large enough, on dates of their own, and of the strategy's own family."""
+"""Which runs count as a strategy's evidence: those large enough, on dates of their own, and of its own family.
+
+One file or folder can name several strategies, and one strategy may be saved under several names. So a verdict
+stands only if it is the same whichever of them is meant.
+"""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,7 +14,7 @@ from forven_tui.core.families import family_of
 from forven_tui.core.periods import Period
 from forven_tui.core.text import name_key
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, Strategy, in_role
+from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Gate, Result, Role, Strategy, in_role
 
 #: Of the longer of two periods.
 _SAME_DATES = 0.9
@@ -20,6 +24,8 @@ _PART_OF_A_TEST = re.compile(
     r"(?:(?:back)?test|fold|forward|hold|in|is|of|oos|out|period|result|run|sample|split|strategy|train|validation"
     r"|walk|wf[ao]?|window|year|ing|q|[\W\d_])*"
 )
+
+_NAMES_SHOWN = 5
 
 
 class Sifted(NamedTuple):
@@ -138,3 +144,83 @@ def _words(family: str) -> list[str]:
 def _overlap(one: Period, other: Period) -> bool:
     """One often ends on the day that the next begins."""
     return one.shared_days(other) > (min(one.days, other.days) > 2)
+
+
+def by_name(runs: Sequence[EvidenceRun]) -> dict[str, list[EvidenceRun]]:
+    """Under "" are those that name no strategy."""
+    groups: dict[str, list[EvidenceRun]] = defaultdict(list)
+    for run in runs:
+        groups[run.name.casefold()].append(run)
+    return groups
+
+
+def unless_disputed(
+    judge: Callable[[Sequence[EvidenceRun]], list[Gate]],
+    runs: Sequence[EvidenceRun],
+    roles: Collection[Role],
+    needs: str,
+    *,
+    ignoring: Result | None = None,
+) -> list[Gate]:
+    """The gates as `judge` finds them, but missing where one name's runs in these roles give another result."""
+    gates = judge(runs)
+    if len({run.name for run in runs}) < 2:
+        return gates
+    mixed = {role for role in roles if len({run.name.casefold() for run in runs if run.role is role and run.name}) > 1}
+    shared = [run for run in runs if run.role not in mixed or not run.name]
+    groups = by_name([run for run in runs if run.role in mixed and run.name])
+    results = {gate.name: gate.result for gate in gates if gate.result is not Result.MISSING}
+    disputed = {
+        gate.name
+        for group in groups.values()
+        for gate in judge([*shared, *group])
+        if gate.result not in (results.get(gate.name, gate.result), ignoring)
+    }
+    if not disputed:
+        return gates
+    names = sorted(min(run.name for run in group) for group in groups.values())
+    listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
+    note = f"one strategy's runs: those attached name {len(names):,} ({listed}) and disagree, so detach the others"
+    return [
+        replace(gate, result=Result.MISSING, note=note, needs=needs, close=False) if gate.name in disputed else gate
+        for gate in gates
+    ]
+
+
+class Offered(NamedTuple):
+    run_id: int
+    name: str
+    family: str
+
+
+def own_runs(
+    strategy: Strategy, attached: Sequence[EvidenceRun], files: Iterable[Sequence[Offered]], role: Role
+) -> list[Offered]:
+    """Of a file that names several strategies: those of its name, else of its attached runs' name, else its family.
+
+    A sweep or a walk forward may name each of its runs, so there the whole family is taken.
+    """
+    names = ({name_key(strategy.name)}, {name_key(run.name) for run in in_role(attached, *MAIN_ROLES) if run.name})
+    families = own_families(strategy, attached)
+
+    def namesakes(runs: Sequence[Offered]) -> set[str]:
+        return next(filter(None, (_names(runs) & known for known in names)), set())
+
+    def wanted(runs: Sequence[Offered]) -> set[str]:
+        if len(_names(runs)) < 2:
+            return _names(runs)
+        kin = _names(run for run in runs if run.family in families)
+        if role is Role.PERTURBATION:
+            return kin | namesakes(runs)
+        return namesakes(runs) or (kin if role is Role.WALK_FORWARD or len(kin) == 1 else set())
+
+    taken = [run for file in files for run in _only(file, wanted(file))]
+    return _only(taken, namesakes(taken) or _names(taken)) if role in MAIN_ROLES else taken
+
+
+def _names(runs: Iterable[Offered]) -> set[str]:
+    return {name_key(run.name) for run in runs if run.name}
+
+
+def _only(runs: Sequence[Offered], names: set[str]) -> list[Offered]:
+    return [run for run in runs if not run.name or name_key(run.name) in names]

@@ -6,42 +6,34 @@ from dataclasses import replace
 from datetime import datetime
 
 from forven_tui.approvals.rules import dethrone_denials, muted_until
-from forven_tui.approvals.service import Approvals
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import UNTESTABLE, Stage
 from forven_tui.core.store import Transaction
 from forven_tui.decisions.records import BrainDecision, Move
 from forven_tui.decisions.store import record_decision
 from forven_tui.lessons.rules import LessonContent, situation_key
-from forven_tui.lessons.service import Lessons
-from forven_tui.pipeline import briefs, policy
+from forven_tui.pipeline import requests, rules
 from forven_tui.pipeline.assessments import Planned
-from forven_tui.pipeline.deaths import Death
-from forven_tui.pipeline.moves import Moves, Transition
-from forven_tui.pipeline.policy import Case, Plan
-from forven_tui.pipeline.post_mortems import lesson_from
-from forven_tui.pipeline.requests import dethrone_request, promotion_request
+from forven_tui.pipeline.moves import Transition, move
+from forven_tui.pipeline.outcomes import Death, lesson_from
+from forven_tui.pipeline.pipeline import Pipeline
+from forven_tui.pipeline.rules import Plan, StrategyFacts
 from forven_tui.pipeline.store import add_death, attached_runs
-from forven_tui.strategies.gate_results import Gate
-from forven_tui.strategies.records import Strategy
+from forven_tui.strategies.records import Gate, Strategy
 from forven_tui.tasks.rules import NewTask, TaskStatus, display_id
-from forven_tui.tasks.service import Tasks
 from forven_tui.tasks.store import next_task_id, update_task
 
 #: Gives the cycle's id and the hash of the memory that it ran with.
 CycleName = Callable[[], tuple[str, str | None]]
 
 
-class Ledger:
+class StepRunner:
     """Serves one transaction. Call `write_lessons` before that ends."""
 
-    def __init__(
-        self, moves: Moves, approvals: Approvals, tasks: Tasks, lessons: Lessons, tx: Transaction, cycle: CycleName
-    ) -> None:
-        self._moves = moves
-        self._approvals = approvals
-        self._tasks = tasks
-        self._lessons = lessons
+    def __init__(self, pipeline: Pipeline, tx: Transaction, cycle: CycleName) -> None:
+        self._pipeline = pipeline
+        self._approvals = pipeline.approvals
+        self._tasks = pipeline.tasks
         self._tx = tx
         self._cycle = cycle
         self._unwritten: dict[str, list[LessonContent]] = defaultdict(list)
@@ -75,26 +67,26 @@ class Ledger:
         return self.decisions[-1]
 
     def carry_out(self, planned: Planned) -> None:
-        case, plan = planned.case, planned.plan
+        facts, plan = planned.facts, planned.plan
         for step in plan.steps:
             match step:
-                case policy.Promote():
-                    self._promote(case, plan, step)
-                    case = replace(case, strategy=replace(case.strategy, stage=step.to))
-                case policy.End():
-                    self.end(case.strategy, step, Actor.BRAIN)
-                case policy.AskForEvidence():
-                    task = briefs.evidence_task(case.strategy, step.task_type, step.gates)
-                    self._assign(case.strategy, task, _lines(step.gates))
-                case policy.EvidenceArrived():
-                    self._close_task(case.strategy, step)
-                case policy.AskToPromote():
-                    self._ask_to_promote(case, plan, step)
-                case policy.AskToDethrone():
-                    self._ask_to_dethrone(case, plan, step)
+                case rules.Promote():
+                    self._promote(facts, plan, step)
+                    facts = replace(facts, strategy=replace(facts.strategy, stage=step.to))
+                case rules.End():
+                    self.end(facts.strategy, step, Actor.BRAIN)
+                case rules.AskForEvidence():
+                    task = requests.evidence_task(facts.strategy, step.task_type, step.gates)
+                    self._assign(facts.strategy, task, _lines(step.gates))
+                case rules.EvidenceArrived():
+                    self._close_task(facts.strategy, step)
+                case rules.AskToPromote():
+                    self._ask_to_promote(facts, plan, step)
+                case rules.AskToDethrone():
+                    self._ask_to_dethrone(facts, plan, step)
         planned.save(self._tx)
 
-    def end(self, strategy: Strategy, step: policy.End, actor: Actor) -> None:
+    def end(self, strategy: Strategy, step: rules.End, actor: Actor) -> None:
         """End a strategy at a gate, queue its post-mortem and note its lesson."""
         reason = f"{UNTESTABLE}broken_code: {step.failed.note}" if step.untestable else step.failed.summary
         rejected = step.to is Stage.REJECTED
@@ -105,8 +97,8 @@ class Ledger:
             _lines(step.gates),
         )
         transition = Transition(to=step.to, actor=actor, reason=reason, gates=step.gates, failed=step.failed)
-        self._moves.move(self._tx, strategy, transition)
-        task = briefs.post_mortem_task(strategy, step.failed, step.gates)
+        move(self._pipeline, self._tx, strategy, transition)
+        task = requests.post_mortem_task(strategy, step.failed, step.gates)
         runs = attached_runs(self._tx.db, [strategy.id]).get(strategy.id, ())
         death = Death(
             decision_id=decision.id,
@@ -127,11 +119,11 @@ class Ledger:
         """Deaths of one kind go in together, since a lesson's evidence grows with each."""
         while self._unwritten:
             first, *others = self._unwritten.pop(next(iter(self._unwritten)))
-            self._lessons.write_or_strengthen(first, Actor.BRAIN)
+            self._pipeline.lessons.write_or_strengthen(first, Actor.BRAIN)
             if others:
                 evidence = tuple(number for lesson in others for number in lesson.evidence_decisions)
                 more = replace(first, evidence_decisions=evidence)
-                self._lessons.write_or_strengthen(more, Actor.BRAIN, times=len(others))
+                self._pipeline.lessons.write_or_strengthen(more, Actor.BRAIN, times=len(others))
 
     def _about(
         self, strategy: Strategy, action: Move, summary: str, reasons: Iterable[str], approval_id: int | None = None
@@ -139,48 +131,49 @@ class Ledger:
         situation = f"{strategy.title} in {strategy.stage.label}"
         return self.record(action, situation, summary, reasons, strategy_id=strategy.id, approval_id=approval_id)
 
-    def _promote(self, case: Case, plan: Plan, step: policy.Promote) -> None:
-        strategy, approval_id = case.strategy, None
+    def _promote(self, facts: StrategyFacts, plan: Plan, step: rules.Promote) -> None:
+        strategy, approval_id = facts.strategy, None
         reason = f"Passed all {len(step.gates)} gates into {step.to.label}"
         if step.to is Stage.PAPER:
-            request = promotion_request(case, plan.figures, policy.AskToPromote(step.to, step.gates))
+            request = requests.promotion_request(facts, plan.figures, rules.AskToPromote(step.to, step.gates))
             approval_id = self._approvals.record_automatic(request).id
             reason += "; approved by auto_approve_promotions"
         summary = f"Promoted {strategy.title} to {step.to.label}."
         self._about(strategy, Move.PROMOTE, summary, _lines(step.gates), approval_id)
-        self._moves.move(self._tx, strategy, Transition(to=step.to, actor=Actor.BRAIN, reason=reason, gates=step.gates))
+        move(
+            self._pipeline,
+            self._tx,
+            strategy,
+            Transition(to=step.to, actor=Actor.BRAIN, reason=reason, gates=step.gates),
+        )
 
     def _assign(self, strategy: Strategy, task: NewTask, reasons: Iterable[str]) -> int:
         summary = f"Assigned {display_id(next_task_id(self._tx))} to the {task.role}: {task.title}."
         decision = self._about(strategy, Move.ASSIGN_TASK, summary, reasons)
         return self._tasks.queue(self._tx, task, Actor.BRAIN, decision.id)
 
-    def _close_task(self, strategy: Strategy, step: policy.EvidenceArrived) -> None:
+    def _close_task(self, strategy: Strategy, step: rules.EvidenceArrived) -> None:
         task = self._tasks.get(step.task_id)
         self._tasks.close(self._tx, task, TaskStatus.DONE, "The gates no longer lack this evidence.")
         # So that it is asked for again if it goes missing.
         update_task(self._tx, task.id, for_evidence=0)
         self._about(strategy, Move.CLOSE_TASK, f"Closed {task.display_id}, no longer needed: {task.title}.", ())
 
-    def _ask_to_promote(self, case: Case, plan: Plan, step: policy.AskToPromote) -> None:
-        strategy = case.strategy
-        if approval := self._approvals.request(promotion_request(case, plan.figures, step), Actor.BRAIN):
+    def _ask_to_promote(self, facts: StrategyFacts, plan: Plan, step: rules.AskToPromote) -> None:
+        strategy = facts.strategy
+        if approval := self._approvals.request(requests.promotion_request(facts, plan.figures, step), Actor.BRAIN):
             summary = f"Asked to promote {strategy.title} to {step.to.label}: approval {approval.id}."
             self._about(strategy, Move.REQUEST_PROMOTION, summary, _lines(step.gates), approval.id)
-            if step.import_error and not case.standing:
-                self._assign(strategy, briefs.import_fix_task(strategy, step.import_error), [step.import_error])
+            if step.import_error and not facts.standing:
+                self._assign(strategy, requests.import_fix_task(strategy, step.import_error), [step.import_error])
 
-    def _ask_to_dethrone(self, case: Case, plan: Plan, step: policy.AskToDethrone) -> None:
-        strategy, approvals = case.strategy, self._approvals
-        if approval := approvals.request(dethrone_request(case, plan.figures, step), Actor.BRAIN):
+    def _ask_to_dethrone(self, facts: StrategyFacts, plan: Plan, step: rules.AskToDethrone) -> None:
+        strategy, approvals = facts.strategy, self._approvals
+        if approval := approvals.request(requests.dethrone_request(facts, plan.figures, step), Actor.BRAIN):
             summary = f"Asked to dethrone {strategy.title}: approval {approval.id}."
             self._about(strategy, Move.REQUEST_DETHRONE, summary, [step.breach.line], approval.id)
         elif until := muted_until(dethrone_denials(approvals.about("strategy", strategy.id))):
             self.muted_until.append(until)
-
-
-#: Makes the ledger of a transaction.
-NewLedger = Callable[[Transaction, CycleName], Ledger]
 
 
 def _lines(gates: Sequence[Gate]) -> list[str]:

@@ -1,7 +1,7 @@
 """Comparing a file with the version of it that was read before, to tell corrected rows from new trades.
 
 Ids cannot settle this: many files have none, and others number their rows afresh. A file that shares nothing with
-its earlier version is a rotated log or another export, unless `trade_mirrors` finds otherwise.
+its earlier version is a rotated log or another export, unless `lookalikes` finds otherwise.
 """
 
 from collections import defaultdict, deque

@@ -1,9 +1,8 @@
 """A record in words: what is missing, and why its two verdicts disagree."""
 
 from forven_tui.core.text import counted, percent_as_set, percent_beside
-from forven_tui.effectiveness.lift import Verdict
-from forven_tui.effectiveness.proof import wins_to_prove
 from forven_tui.effectiveness.records import RecordStatus, SkillRecord
+from forven_tui.effectiveness.rules import Verdict, wins_to_prove
 from forven_tui.effectiveness.settings import EffectivenessSettings
 
 # Beyond this, "N more wins in a row" is arithmetic and not a prospect.

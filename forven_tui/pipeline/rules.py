@@ -9,14 +9,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from forven_tui.approvals.rules import ApprovalType, PastRequest
+from forven_tui.approvals.rules import Approval, ApprovalType, PastRequest
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
-from forven_tui.gates.assessment import LOADS, Evidence, ModuleState, figures_of
+from forven_tui.gates.rules import LOADS, Evidence, ModuleState, figures_of
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.pipeline.settings import BrainSettings
-from forven_tui.strategies.gate_results import Gate, Result, blocking
-from forven_tui.strategies.records import Figures, Strategy
+from forven_tui.strategies.records import Figures, Gate, Result, Strategy, StrategyDetail, blocking, gates_from
 from forven_tui.tasks.rules import EvidenceTask, TaskStatus
 
 #: The type of a request about a strategy, and the stage that it asks for.
@@ -94,7 +93,7 @@ class ModuleToRun(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Case:
+class StrategyFacts:
     """One strategy, with all that bears on what happens to it next."""
 
     strategy: Strategy
@@ -112,6 +111,9 @@ class Case:
         module = self.evidence.module
         is_python = module.state is ModuleState.COMPILES
         return ModuleToRun(module.path, module.digest, self.strategy.module_by) if is_python else None
+
+    def has_code_as_asked(self, approval: Approval) -> bool:
+        return self.evidence.has_code_of(self.standing[approval.approval_type, approval.requested_status].evidence_key)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -133,45 +135,74 @@ class Plan:
         return bool(self.steps) or before != (self.figures, self.blocking_gate, self.blocker)
 
 
-def plan_for(case: Case, rules: GatesSettings, brain: BrainSettings) -> Plan:
+def plan_for(facts: StrategyFacts, rules: GatesSettings, brain: BrainSettings) -> Plan:
     """Every step that takes an active strategy as far as it can go."""
-    planner = _Planner(case, rules, brain)
-    gate, blocker = planner.advance(case.strategy.stage)
+    planner = _Planner(facts, rules, brain)
+    gate, blocker = planner.advance(facts.strategy.stage)
     return Plan(
         steps=tuple(planner.steps),
-        figures=figures_of(case.evidence.backtest_gates(rules)),
+        figures=figures_of(facts.evidence.backtest_gates(rules)),
         blocking_gate=gate.name if gate else None,
         blocker=blocker,
     )
 
 
-def as_it_stands(case: Case, rules: GatesSettings, brain: BrainSettings) -> Plan:
+def as_it_stands(facts: StrategyFacts, rules: GatesSettings, brain: BrainSettings) -> Plan:
     """What holds an active strategy before any cycle has acted on it."""
-    plan = plan_for(case, rules, brain)
+    plan = plan_for(facts, rules, brain)
     for step in plan.steps:
         if isinstance(step, Promote | AskToPromote | TryImport):
             return Plan(figures=plan.figures, blocker="passes its gates; waits for the next cycle")
     return replace(plan, steps=())
 
 
+def with_gates(
+    detail: StrategyDetail, evidence: Evidence, rules: GatesSettings, brain: BrainSettings
+) -> StrategyDetail:
+    """With the gates that matter at its stage, judged on today's evidence."""
+    stage = detail.strategy.stage
+    watched = evidence.watched(brain.dethrone_drawdown)
+    ends = (gates_from(event.details.get("gates")) for event in reversed(detail.timeline) if event.moved)
+    if stage.following:
+        title, gates = f"To enter {stage.following.label}", evidence.gates_into(stage.following, rules)
+        if stage.is_trading and evidence.live:
+            gates.append(watched[0])
+    elif stage is Stage.LIVE:
+        title, gates = "To stay live", watched
+    elif ending := next(ends, ()):
+        title, gates = f"When it was {stage.label}", list(ending)
+    else:
+        title, gates = f"On today's evidence; {stage.label} by hand", evidence.backtest_gates(rules)
+    return replace(
+        detail,
+        gates=tuple(gates),
+        gates_title=title,
+        earlier_gates=tuple(evidence.backtest_gates(rules)) if stage.is_trading else (),
+        runs=tuple(evidence.runs),
+        paper=evidence.paper,
+        live=evidence.live,
+        edge=evidence.edge() if stage.is_trading else None,
+    )
+
+
 class _Planner:
-    def __init__(self, case: Case, rules: GatesSettings, brain: BrainSettings) -> None:
-        self.case = case
+    def __init__(self, facts: StrategyFacts, rules: GatesSettings, brain: BrainSettings) -> None:
+        self.facts = facts
         self.rules = rules
         self.brain = brain
-        self.tasks = case.tasks
+        self.tasks = facts.tasks
         self.steps: list[Step] = []
 
     def advance(self, stage: Stage) -> tuple[Gate | None, str]:
         """Plan from `stage` on. Returns the gate that holds the strategy in the end, and why."""
-        if stage.is_trading and (breaches := self.case.evidence.breaches(self.brain.dethrone_drawdown)):
+        if stage.is_trading and (breaches := self.facts.evidence.breaches(self.brain.dethrone_drawdown)):
             self._ask_to_dethrone(breaches)
             return breaches[0], breaches[0].summary
         if (target := stage.following) is None:
-            watch, _ = self.case.evidence.watched(self.brain.dethrone_drawdown)
-            is_blind = self.case.evidence.live is not None and watch.result is Result.MISSING
+            watch, _ = self.facts.evidence.watched(self.brain.dethrone_drawdown)
+            is_blind = self.facts.evidence.live is not None and watch.result is Result.MISSING
             return (watch, watch.summary) if is_blind else (None, "")
-        gates = tuple(self.case.evidence.gates_into(target, self.rules))
+        gates = tuple(self.facts.evidence.gates_into(target, self.rules))
         held = blocking(gates)
         if held and held.result is Result.FAIL and not stage.is_trading:
             end = Stage.REJECTED if stage is Stage.QUICK_SCREEN else Stage.ARCHIVED
@@ -180,7 +211,7 @@ class _Planner:
         self._keep_tasks_in_step(gates)
         if held:
             return held, held.summary
-        if self.case.halted:
+        if self.facts.halted:
             return None, "the kill switch is tripped"
         if target is Stage.GAUNTLET:
             return self._promote(target, gates)
@@ -192,23 +223,23 @@ class _Planner:
         return self.advance(target)
 
     def _seek_approval(self, target: Stage, gates: tuple[Gate, ...]) -> tuple[Gate | None, str]:
-        case = self.case
+        facts = self.facts
         waiting = f"waits for approval to go {'live' if target is Stage.LIVE else 'to paper'}"
-        asked = case.standing.get((ApprovalType.PROMOTION, target))
-        blocked = asked is not None and asked.blocks(case.evidence.adds_to)
+        asked = facts.standing.get((ApprovalType.PROMOTION, target))
+        blocked = asked is not None and asked.blocks(facts.evidence.adds_to)
         if asked and blocked and not asked.is_open:
             return None, f"approval {asked.id} was refused; it is asked again on new evidence"
-        if asked and asked.is_open and not case.evidence.has_code_of(asked.evidence_key):
+        if asked and asked.is_open and not facts.evidence.has_code_of(asked.evidence_key):
             blocked = False
-        import_error, module = "", case.module_to_run
+        import_error, module = "", facts.module_to_run
         # No setting lets an agent's code run unasked.
         is_agents = module is not None and module.named_by == Actor.AGENT
         if target is Stage.PAPER and self.brain.auto_approve_promotions and not is_agents:
             if module:
-                if case.import_error is None:
+                if facts.import_error is None:
                     self.steps.append(TryImport())
-                    return None, case.strategy.blocker
-                import_error = case.import_error
+                    return None, facts.strategy.blocker
+                import_error = facts.import_error
             if not import_error:
                 return self._promote(target, gates)
             waiting = f"its module does not import: {import_error}"
@@ -218,7 +249,7 @@ class _Planner:
 
     def _ask_to_dethrone(self, breaches: tuple[Gate, ...]) -> None:
         step = AskToDethrone(breaches)
-        asked = self.case.standing.get((ApprovalType.DETHRONE, Stage.ARCHIVED))
+        asked = self.facts.standing.get((ApprovalType.DETHRONE, Stage.ARCHIVED))
         if asked is None or not asked.blocks(step.deepens):
             self.steps.append(step)
 
