@@ -1,4 +1,4 @@
-"""Requests that wait for an operator, and the decisions made on them."""
+"""An approval, a decision on it, and the checks on going live and on asking again."""
 
 import json
 import zlib

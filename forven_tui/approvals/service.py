@@ -1,4 +1,4 @@
-"""The queue of requests that wait for an operator."""
+"""Queues, lists, withdraws and expires approvals. The lab's `Actions` carries out a decision."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace

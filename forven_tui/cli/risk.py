@@ -21,6 +21,7 @@ from forven_tui.core.times import age_text, iso
 from forven_tui.lab.settings_file import read_settings
 from forven_tui.risk.check import Entry, Standing, check_entry, is_ready
 from forven_tui.risk.rules import DEFAULT_ACCOUNT, SIDES, RiskState, RiskVerdict
+from forven_tui.risk.state_file import holds_our_lab
 
 if TYPE_CHECKING:
     from forven_tui.risk.kill_switch import KillSwitch
@@ -58,7 +59,8 @@ def check(invocation: Invocation, side: str, strategy: str | None, notional: flo
             require_database(home)
             invocation.open_lab().close()
         rules = read_settings(home / SETTINGS_FILE).risk
-        verdict = check_entry(home, entry, rules, invocation.clock(), partial(_find_in_forven, invocation))
+        find_in_forven = None if holds_our_lab(home) else partial(_find_in_forven, invocation)
+        verdict = check_entry(home, entry, rules, invocation.clock(), find_in_forven)
     except (LabError, OSError) as error:
         verdict = RiskVerdict(False, str(error))
     invocation.show(verdict, f"{'Allowed' if verdict.allowed else 'Refused'}. {verdict.reason}")

@@ -1,4 +1,4 @@
-"""The diversity guard. One rule serves both modes."""
+"""Reads the latest strategies and their paper results, and reports on their families."""
 
 from datetime import timedelta
 

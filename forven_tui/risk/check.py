@@ -14,7 +14,7 @@ from forven_tui.core.errors import StoreError
 from forven_tui.core.files import writing_trouble
 from forven_tui.core.places import FORVEN_DATABASE, OWN_DATABASE, SKILLS_FOLDER, attached_data_folder
 from forven_tui.core.schema import require_sqlite
-from forven_tui.core.stages import Stage, stored_stage
+from forven_tui.core.stages import Stage
 from forven_tui.core.text import name_key, storable
 from forven_tui.risk import state_file
 from forven_tui.risk.rules import RiskVerdict, account_refusal, check_question, state_refusal
@@ -27,6 +27,8 @@ _BY_ID_OR_NAME = """
 
 
 class Standing(NamedTuple):
+    """A strategy, as far as an entry depends on it."""
+
     id: str
     stage: Stage
     ceiling_usd: float | None
@@ -41,12 +43,15 @@ class Entry(NamedTuple):
 def is_ready(home: Path, environ: Mapping[str, str]) -> bool:
     """Whether the home can be asked as it is. If not, opening the lab upgrades it or says what is wrong."""
     require_sqlite()
-    if not state_file.holds_our_lab(home):
+    if state_file.holds_our_lab(home):
+        folder = home
+    elif os.path.lexists(home / FORVEN_DATABASE):
         # Our data on a Forven home is what shows, should its database go, that it was one.
-        databases = home / FORVEN_DATABASE, attached_data_folder(home, environ) / OWN_DATABASE
-        return all(map(os.path.lexists, databases))
+        folder = attached_data_folder(home, environ)
+    else:
+        return False
     try:
-        with state_file.connected(home / OWN_DATABASE, state_file.HASTE_SECONDS) as connection:
+        with state_file.connected(folder / OWN_DATABASE, state_file.HASTE_SECONDS) as connection:
             found = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     except StoreError:
         return False
@@ -54,15 +59,19 @@ def is_ready(home: Path, environ: Mapping[str, str]) -> bool:
 
 
 def check_entry(
-    home: Path, entry: Entry, rules: RiskSettings, now: datetime, find_in_forven: Callable[[str], Standing | None]
+    home: Path,
+    entry: Entry,
+    rules: RiskSettings,
+    now: datetime,
+    find_in_forven: Callable[[str], Standing | None] | None,
 ) -> RiskVerdict:
-    """Whatever cannot be read refuses it."""
+    """Whatever cannot be read refuses it. A standalone lab has no `find_in_forven`."""
     entry = entry._replace(side=entry.side.strip().lower())
     check_question(*entry)
     try:
         if trouble := state_file.shared_home_trouble(home):
             return RiskVerdict(False, trouble)
-        if os.path.lexists(home / FORVEN_DATABASE):
+        if find_in_forven:
             with state_file.connected(home / FORVEN_DATABASE, state_file.READ_SECONDS, "ro") as connection:
                 state = state_file.forven_state(connection, now)
             refusal = state_refusal(state, entry.side, rules) or _strategy_refusal(entry, find_in_forven)
@@ -91,7 +100,8 @@ def _own_refusal(home: Path, entry: Entry, rules: RiskSettings, now: datetime) -
 def _find(connection: sqlite3.Connection, reference: str) -> Standing | None:
     names = {"id": reference, "upper": reference.strip().upper(), "name": name_key(reference)}
     row = connection.execute(_BY_ID_OR_NAME, names).fetchone()
-    return Standing(row[0], stored_stage(row[1]), row[2]) if row else None
+    # Forven's other spellings of a stage are damage here, and must not pass for live.
+    return Standing(row[0], Stage(row[1] if row[1] in tuple(Stage) else Stage.QUICK_SCREEN), row[2]) if row else None
 
 
 def _strategy_refusal(entry: Entry, find: Callable[[str], Standing | None]) -> str | None:

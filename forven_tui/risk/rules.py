@@ -1,4 +1,4 @@
-"""The kill switch, and what else stands against an entry."""
+"""The risk state with each change to it, and the reasons for which it refuses an entry."""
 
 from __future__ import annotations
 

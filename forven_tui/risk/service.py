@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.store import Store
 from forven_tui.risk import rules
-from forven_tui.risk import store as risk
 from forven_tui.risk.check import Entry, Standing, check_entry
 from forven_tui.risk.rules import RiskEvent, RiskState, RiskVerdict
 from forven_tui.risk.settings import RiskSettings
-from forven_tui.risk.store import risk_state
+from forven_tui.risk.store import history, risk_state
 
 if TYPE_CHECKING:
     from forven_tui.risk.kill_switch import KillSwitch
@@ -45,12 +44,14 @@ class Risk:
         return risk_state(self._store)
 
     def history(self, limit: int) -> list[RiskEvent]:
-        """Who changed what, newest first. Forven keeps its own."""
-        return [] if self._store.attached else risk.history(self._store.own, limit)
+        """Who changed what, newest first."""
+        return history(self._store, limit)
 
     def check(self, side: str, strategy: str | None = None, notional: float | None = None) -> RiskVerdict:
-        entry = Entry(side, strategy, notional)
-        return check_entry(self._store.home, entry, self._rules, self._store.clock(), self.standing)
+        find_in_forven = self.standing if self._store.attached else None
+        return check_entry(
+            self._store.home, Entry(side, strategy, notional), self._rules, self._store.clock(), find_in_forven
+        )
 
     def set_regime(self, text: str, actor: Actor) -> RiskState:
         self._permissions.require_reporter(actor, "the regime")

@@ -48,6 +48,7 @@ _FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
 _FORVEN_REGIME_LIFE_SECONDS = 300
 _LOCK_PATIENCE_SECONDS = 5
 HASTE_SECONDS, READ_SECONDS = 0.1, 2
+_STILL_COPY = "ro&immutable=1"
 _ADVICE = "so the kill switch cannot be trusted. Check your positions, then run forven-tui risk reset."
 _DATABASE_LOST = f"The database was lost or replaced, {_ADVICE}"
 ALL_LOST = f"The database was lost, and there is no {STATE_FILE}, {_ADVICE}"
@@ -64,36 +65,41 @@ def load_in_haste(database: Path) -> RiskState:
     if not os.path.lexists(database):
         return reconciled(database.parent, InDatabase(old=RiskState(doubt=ALL_LOST)))
     patience = HASTE_SECONDS if (database.parent / STATE_FILE).exists() else READ_SECONDS
-    try:
-        with connected(database, patience) as connection:
-            stored = read_database(connection)
-    except StoreError as error:
-        return reconciled(database.parent, error)
-    return reconciled(database.parent, stored)
+    has_log = False
+    with suppress(OSError):
+        has_log = os.stat(f"{database}-wal").st_size > 0
+    # A full disk has no room for WAL's side files, but without a log the database is whole by itself.
+    for mode in ("rw",) if has_log else ("rw", _STILL_COPY):
+        try:
+            with connected(database, patience, mode) as connection:
+                stored = read_database(connection)
+        except StoreError as error:
+            trouble = error
+        else:
+            return reconciled(database.parent, stored)
+    return reconciled(database.parent, trouble)
 
 
 @contextmanager
 def connected(database: Path, patience: float, mode: str = "rw") -> Iterator[sqlite3.Connection]:
     """For reading. It never creates the file."""
 
-    def connect(options: str) -> sqlite3.Connection:
-        connection = stack.enter_context(closing(sqlite3.connect(f"{database.as_uri()}?{options}", patience, uri=True)))
+    def connect(mode: str) -> sqlite3.Connection:
+        address = f"{database.as_uri()}?mode={mode}"
+        connection = stack.enter_context(closing(sqlite3.connect(address, patience, uri=True)))
         connection.text_factory = lambda value: value.decode(errors="replace")
         connection.execute("PRAGMA user_version")
         return connection
 
-    has_log = False
-    with suppress(OSError):
-        has_log = os.stat(f"{database}-wal").st_size > 0
     try:
         with ExitStack() as stack:
             try:
-                connection = connect(f"mode={mode}")
-            except sqlite3.Error as error:
-                # A full disk has no room for WAL's side files, but without a log the database is whole by itself.
-                if has_log or error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                connection = connect(mode)
+            except sqlite3.OperationalError:
+                # WAL needs side files. Where they are absent and the folder is read-only, nobody is writing.
+                if os.access(database.parent, os.W_OK) or os.path.exists(f"{database}-wal"):
                     raise
-                connection = connect("mode=ro&immutable=1")
+                connection = connect(_STILL_COPY)
             yield connection
     except sqlite3.Error as error:
         raise StoreError(f"{database} cannot be read ({error}). Run forven-tui doctor.") from error

@@ -62,8 +62,11 @@ def record(tx: Transaction, state: RiskState) -> tuple[RiskEvent, ...]:
     return events
 
 
-def history(database: Database, limit: int) -> list[RiskEvent]:
-    """Newest first."""
+def history(store: Store, limit: int) -> list[RiskEvent]:
+    """Newest first. Forven keeps its own."""
+    if store.attached:
+        return []
+    database = store.own
     with database.snapshot():
         waiting = load(database).unrecorded
         rows = RiskEventRow.select().order_by(RiskEventRow.id.desc()).limit(limit).execute(database)

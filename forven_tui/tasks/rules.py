@@ -1,4 +1,4 @@
-"""Work that the brain or the operator hands to agents."""
+"""A task, its states and roles, and the checks on what is asked and reported."""
 
 from __future__ import annotations
 

@@ -14,6 +14,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from forven_tui.core.times import utc_now
+from forven_tui.lab.lab import open_lab
 from tests.forven.fixtures import fingerprint
 from tests.forven.small_home import build_forven_home
 from tests.survival.test_troubles import PRIVATELY, require
@@ -348,3 +349,42 @@ def test_it_finds_the_strategy_that_the_lab_finds(lab, cli, reference):
 def test_a_database_that_is_not_of_this_format_refuses_an_entry(lab, cli, change, cause):
     lab.store.own.execute_sql(f"PRAGMA {change}")
     assert cause in refusal(cli)
+
+
+@pytest.mark.parametrize("stage", ["live", "LIVE_GRADUATED", " live_graduated"])
+def test_only_our_own_spelling_of_live_lets_a_strategy_trade(lab, cli, stage):
+    cli.json("strategies", "add", "Dip")
+    lab.store.own.execute_sql("UPDATE strategies SET stage = ?", (stage,))
+    assert "is not live" in cli.json("risk", "check", "--side", "long", "--strategy", "Dip", exit_code=1)["reason"]
+
+
+@pytest.mark.parametrize("name", [DATABASE, "forven.db"])
+def test_a_database_whose_side_files_cannot_be_made_refuses_an_entry(cli, home, clock, name):
+    if name == DATABASE:
+        cli("init")
+    else:
+        build_forven_home(home, clock())
+    assert is_allowed(cli)
+    with closing(sqlite3.connect(home / name)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    (home / f"{name}-shm").unlink(missing_ok=True)
+    (home / f"{name}-shm").symlink_to(home / "no folder" / "shm")
+    assert name in refusal(cli)
+
+
+def test_our_damaged_data_on_a_forven_home_refuses_an_entry(cli, forven):
+    with open_lab() as lab:
+        ours = lab.data_folder / DATABASE
+    assert is_allowed(cli)
+    DAMAGE["garbled"](ours)
+    assert DATABASE in refusal(cli)
+
+
+def test_an_open_lab_whose_home_became_forvens_refuses_an_entry(lab, home, clock):
+    assert lab.risk.check("short").allowed
+    lab.store.close()
+    for path in (*home.glob(f"{DATABASE}*"), *home.glob("kill-switch*")):
+        path.unlink()
+    build_forven_home(home, clock())
+    assert not lab.risk.check("short").allowed
