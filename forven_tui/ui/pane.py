@@ -28,6 +28,7 @@ class Pane(Widget):
     `exit_on_error=False`, and a `LabError` that it raises is shown to the operator.
     """
 
+    BLANK = True
     DEFAULT_CSS = "Pane { layout: vertical; height: 1fr; }"
 
     #: Actions that have no key, with their titles in the command palette.

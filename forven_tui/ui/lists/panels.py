@@ -108,6 +108,7 @@ class _DetailTop(Frame):
 class DetailPanel(Vertical):
     """Its heading changes together with its text, so that one record's figures never stand under another's name."""
 
+    BLANK = True
     DEFAULT_CSS = """
     DetailPanel {
         & > TextScroll { border: round $border-blurred; border-top: none; }
@@ -192,6 +193,8 @@ class AsidePanel(Frame):
 
 class ListAndDetail(Grid):
     """Its classes tell the stylesheet which view it shows and which panels it has."""
+
+    BLANK = True  # Or Textual would draw it, unseen, beneath every line that changes.
 
     zoomed = var(False)
     #: Whether it has too little of the screen for a detail beneath the list.
