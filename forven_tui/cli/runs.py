@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -30,9 +30,6 @@ from forven_tui.runs import wording
 from forven_tui.runs.breakdown import TITLES, breakdown, trade_records
 from forven_tui.runs.records import LABEL_NAMES, Run, RunDetail, RunLabels
 from forven_tui.runs.series import TradeList
-
-if TYPE_CHECKING:
-    from forven_tui.learning.report import LearningReport
 
 _LABEL_HELP = {
     "strategy": "The strategy's name.",
@@ -126,7 +123,8 @@ def note(invocation: Invocation, run_id: int, text: str) -> None:
 @lab_command
 def exclude(invocation: Invocation, ids: tuple[int, ...]) -> None:
     """Take runs out of all evidence, and score their skills again."""
-    _show_change(invocation, "Excluded", ids, invocation.lab.runs.set_excluded(ids, True, Actor.USER))
+    invocation.lab.runs.set_excluded(ids, True, Actor.USER)
+    _judge_again(invocation, "Excluded", ids)
 
 
 @runs.command()
@@ -134,7 +132,8 @@ def exclude(invocation: Invocation, ids: tuple[int, ...]) -> None:
 @lab_command
 def include(invocation: Invocation, ids: tuple[int, ...]) -> None:
     """Let excluded runs count again."""
-    _show_change(invocation, "Included", ids, invocation.lab.runs.set_excluded(ids, False, Actor.USER))
+    invocation.lab.runs.set_excluded(ids, False, Actor.USER)
+    _judge_again(invocation, "Included", ids)
 
 
 @runs.command()
@@ -145,7 +144,8 @@ def label(invocation: Invocation, ids: tuple[int, ...], labels: RunLabels) -> No
     """Correct runs' labels, whatever their files say. An empty value gives the file's back."""
     if not labels.given():
         raise click.UsageError(f"Give at least one of {', '.join(f'--{name}' for name in LABEL_NAMES)}.")
-    _show_change(invocation, "Labelled", ids, invocation.lab.runs.label(ids, labels, Actor.USER))
+    invocation.lab.runs.label(ids, labels, Actor.USER)
+    _judge_again(invocation, "Labelled", ids)
 
 
 @runs.command()
@@ -158,13 +158,15 @@ def declare(invocation: Invocation, strategy: str, count: int) -> None:
     They count in the test of luck. COUNT takes the place of any earlier number, so 0 takes them back.
     """
     lab = invocation.lab
-    learned = lab.runs.declare_trials(strategy, count, Actor.USER)
+    lab.review.declare_trials(strategy, count, Actor.USER)
+    learned = lab.judge_runs()
     told = lab.review.with_reasons(lab.review.get(strategy))
     lines = [f"Declared {counted(count, 'trial')} of {told.review.strategy}.", *learned.lines(), told.explanation]
     invocation.show({"declared": count, "review": told, "learning": learned}, "\n".join(lines))
 
 
-def _show_change(invocation: Invocation, verb: str, ids: tuple[int, ...], learned: LearningReport) -> None:
+def _judge_again(invocation: Invocation, verb: str, ids: tuple[int, ...]) -> None:
+    learned = invocation.lab.judge_runs()
     changed = [*invocation.lab.runs.by_id(ids).values()]
     lines = [f"{verb} {counted(len(changed), 'run')}.", *learned.lines()]
     invocation.show({"runs": changed, "learning": learned}, "\n".join(lines))

@@ -174,16 +174,10 @@ class Lab:
         return Lessons(self.store, self.settings.memory.lesson_step)
 
     @cached_property
-    def runs(self) -> Runs[LearningReport]:
+    def runs(self) -> Runs:
         from forven_tui.runs.service import Runs
 
-        return Runs(
-            self.store,
-            self.permissions,
-            reassess_strategies=lambda ids: self.strategies.reassess_runs(ids),
-            record_trials=lambda strategy, count: self.review.record_trials(strategy, count),
-            judge=self.judge_runs,
-        )
+        return Runs(self.store, self.permissions, lambda ids: self.strategies.reassess_runs(ids))
 
     @cached_property
     def trades(self) -> Trades:

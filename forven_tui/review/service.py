@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from forven_tui.core.errors import NotFoundError, StoreError
+from forven_tui.core.errors import InvalidInputError, NotFoundError, StoreError
 from forven_tui.core.families import family_of, without_variant
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Action, Permissions
+from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.core.text import name_key
@@ -36,6 +36,7 @@ from forven_tui.runs.store import series_of_run, trades_of
 from forven_tui.strategies.records import Edge, EvidenceRun, Role, Strategy, in_role
 from forven_tui.trades.rules import outside_id
 
+_MOST_DECLARED = 10**9
 _SEARCHES_KEPT = 128
 
 
@@ -91,8 +92,11 @@ class Reviews:
             f"No run is of a strategy named {strategy[:80]!r}. {''.join(nearest)}See: forven-tui review"
         )
 
-    def record_trials(self, strategy: str, count: int) -> None:
-        """For `Runs.declare_trials`, which checks the actor and the count."""
+    def declare_trials(self, strategy: str, count: int, actor: Actor) -> None:
+        """Say how many trials of a strategy were run and never imported, in place of any earlier number."""
+        self._permissions.require_operator(actor, "declare trials")
+        if not 0 <= count <= _MOST_DECLARED:
+            raise InvalidInputError(f"The number of trials must be from 0 to {_MOST_DECLARED:,}.")
         self.refresh()
         name = name_key(self.get(strategy).strategy)
         with self._store.write() as transaction:

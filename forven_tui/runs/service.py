@@ -1,7 +1,6 @@
 """Reads stored runs, and lets the operator annotate, relabel and exclude them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Generic, TypeVar
 
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing
@@ -15,28 +14,17 @@ from forven_tui.runs.rules import check_dates
 from forven_tui.runs.store import run_detail, run_listing, runs_by_id
 from forven_tui.runs.writer import RunWriter
 
-#: What learning says of a change to the runs.
-Report = TypeVar("Report")
 
-MOST_DECLARED = 10**9
+class Runs:
+    """After excluding or labelling runs, as after an import, `Lab.judge_runs` scores again what they bear on."""
 
-
-class Runs(Generic[Report]):
     def __init__(
-        self,
-        store: Store,
-        permissions: Permissions,
-        *,
-        reassess_strategies: Callable[[Sequence[int]], None],
-        record_trials: Callable[[str, int], None],
-        judge: Callable[[], Report],
+        self, store: Store, permissions: Permissions, reassess_strategies: Callable[[Sequence[int]], None]
     ) -> None:
         self._store = store
         self._database = store.own
         self._permissions = permissions
         self._reassess_strategies = reassess_strategies
-        self._record_trials = record_trials
-        self._judge = judge
         self.listing: Listing[Run] = run_listing(self._database, store.clock)
 
     def get(self, run_id: int) -> Run:
@@ -87,32 +75,23 @@ class Runs(Generic[Report]):
             RunWriter(transaction).set_note(run_id, note)
             return self.get(run_id)
 
-    def set_excluded(self, ids: Sequence[int], excluded: bool, actor: Actor) -> Report:
-        """Take runs out of all evidence, or put them back, and score again what they bear on."""
-        return self._change(ids, actor, lambda writer, run_id: writer.set_excluded(run_id, excluded))
+    def set_excluded(self, ids: Sequence[int], excluded: bool, actor: Actor) -> None:
+        """Take runs out of all evidence, or put them back."""
+        self._change(ids, actor, lambda writer, run_id: writer.set_excluded(run_id, excluded))
 
-    def label(self, ids: Sequence[int], labels: RunLabels, actor: Actor) -> Report:
+    def label(self, ids: Sequence[int], labels: RunLabels, actor: Actor) -> None:
         """Unlike on import, these stand over what the files say. An empty one gives the files' back."""
         given = labels.given()
         check_dates(given, self._store.clock())
-        return self._change(ids, actor, lambda writer, run_id: writer.set_labels(run_id, given))
+        self._change(ids, actor, lambda writer, run_id: writer.set_labels(run_id, given))
 
-    def declare_trials(self, strategy: str, count: int, actor: Actor) -> Report:
-        """Say how many trials of a strategy were run and never imported, in place of any earlier number."""
-        self._permissions.require_operator(actor, "declare trials")
-        if not 0 <= count <= MOST_DECLARED:
-            raise InvalidInputError(f"The number of trials must be from 0 to {MOST_DECLARED:,}.")
-        self._record_trials(strategy, count)
-        return self._judge()
-
-    def _change(self, ids: Sequence[int], actor: Actor, change: Callable[[RunWriter, int], object]) -> Report:
+    def _change(self, ids: Sequence[int], actor: Actor, change: Callable[[RunWriter, int], object]) -> None:
         self._permissions.require_operator(actor, "change a stored run")
         with self._store.write() as transaction:
             writer = RunWriter(transaction)
             for run in self._all_of(ids):
                 change(writer, run.id)
             self._reassess_strategies(ids)
-        return self._judge()
 
     def _all_of(self, ids: Sequence[int]) -> list[Run]:
         runs = self.by_id(ids)

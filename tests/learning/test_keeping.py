@@ -104,7 +104,9 @@ def test_a_dismissed_hypothesis_returns_only_on_a_new_supporting_period(lab):
     lab.hypotheses.dismiss(hypotheses(lab)[WORKS], Actor.USER)
     assert (lab.learning.decision(1).counted, lab.learning.decision(1).sides) == (False, ())
     lab.runs.set_excluded([1, 2], True, Actor.USER)
+    lab.judge_runs()
     lab.runs.set_excluded([1, 2], False, Actor.USER)
+    lab.judge_runs()
     feed(lab, [run(1.1, 2000), run(0.2, 2002), run(0.2, 2003)])
     assert hypotheses(lab) == {}
     feed(lab, yearly(1, first=2004))
@@ -296,6 +298,7 @@ def test_a_hand_written_hypothesis_keeps_backtests_that_are_numbers(lab):
     assert hypotheses(lab)[WORKS].backtest_ids == ("4711", "2", "B1", "1")
     feed(lab, yearly(1, first=2001))
     lab.runs.set_excluded([1], True, Actor.USER)
+    lab.judge_runs()
     assert hypotheses(lab)[WORKS].backtest_ids == ("4711", "B1", "2")
     feed(lab, yearly(1, 1, first=2002))
     named = [entry["backtest_id"] for entry in lab.skills.detail(WORKS).evidence if "backtest_id" in entry]

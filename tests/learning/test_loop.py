@@ -163,21 +163,27 @@ def test_excluding_and_including_scores_again(lab):
     lab.learning.learn()
     before = skill(lab).confidence
     lab.runs.set_excluded(ids[2:], True, Actor.USER)
+    lab.judge_runs()
     assert (skill(lab).confidence, skill(lab).sample_size) == (0.6213, 2)
     assert lab.learning.decision(ids[3]).reason == "excluded by the operator"
     lab.runs.set_excluded(ids, True, Actor.USER)
+    lab.judge_runs()
     assert (skill(lab).confidence, skill(lab).sample_size, skill(lab).what_works) == (0.5, 0, ())
     lab.runs.set_excluded(ids, False, Actor.USER)
+    lab.judge_runs()
     assert (skill(lab).confidence, skill(lab).sample_size, len(skill(lab).what_works)) == (before, 4, 1)
 
 
 def test_a_hypothesis_follows_its_only_run(lab):
     ids = store(lab, yearly(1))
     lab.learning.learn()
-    assert lab.runs.set_excluded(ids, True, Actor.USER).names("withdrawn") == [WORKS]
+    lab.runs.set_excluded(ids, True, Actor.USER)
+    assert lab.judge_runs().names("withdrawn") == [WORKS]
     lab.runs.set_excluded(ids, False, Actor.USER)
+    lab.judge_runs()
     assert hypotheses(lab)[WORKS].id == "h-002"
     lab.runs.label(ids, RunLabels(family="dips"), Actor.USER)
+    lab.judge_runs()
     assert list(hypotheses(lab)) == ["indicator-dips-1d"]
 
 

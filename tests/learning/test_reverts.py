@@ -79,6 +79,7 @@ def test_the_next_count_brings_figures_lines_and_evidence_up_to_date(lab, versio
 
 def test_excluding_the_run_as_well_does_not_take_it_back_twice(lab, versions):
     lab.runs.set_excluded([4], True, Actor.USER)
+    lab.judge_runs()
     assert counted(lab) == counted_anew(lab, RUNS[:3])
 
 

@@ -67,7 +67,7 @@ def test_a_kind_paper_record_after_a_result_that_could_be_luck_is_held_and_told_
         lambda bench: search(bench, 200, strategy="RsiDip_v7"),
         lambda bench: search(bench, 200, family="something else"),
         lambda bench: bench.lab.runs.set_excluded(search(bench, 200), True, Actor.USER),
-        lambda bench: bench.lab.runs.declare_trials("RsiDip", 200, Actor.USER),
+        lambda bench: bench.lab.review.declare_trials("RsiDip", 200, Actor.USER),
     ],
     ids=["imported", "renamed", "relabelled", "excluded", "declared"],
 )

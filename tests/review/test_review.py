@@ -205,7 +205,7 @@ def test_reviewing_changes_no_file_and_an_agent_declares_nothing(cli, lab):
     store(lab, yearly(2, 2, 2))
     assert (len(cli.json("review")), files(lab)) == (1, {})
     with pytest.raises(ForbiddenError):
-        lab.runs.declare_trials("RsiDip", 0, Actor.AGENT)
+        lab.review.declare_trials("RsiDip", 0, Actor.AGENT)
 
 
 def test_a_few_good_weeks_do_not_hold_however_unlikely(lab):

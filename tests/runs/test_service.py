@@ -68,26 +68,32 @@ def test_a_run_says_why_it_was_or_was_not_counted(runs):
 
 def test_excluding_a_run_scores_its_skill_again_and_including_it_undoes_that(lab, runs):
     assert confidence(lab) == 0.6752
-    assert runs.set_excluded([5], True, Actor.UI).names("updated") == [SKILL]
+    runs.set_excluded([5], True, Actor.UI)
+    assert lab.judge_runs().names("updated") == [SKILL]
     assert confidence(lab) == 0.686
-    assert not runs.set_excluded([5], True, Actor.UI)
+    runs.set_excluded([5], True, Actor.UI)
+    assert not lab.judge_runs()
     runs.set_excluded([5], False, Actor.UI)
+    lab.judge_runs()
     assert confidence(lab) == 0.6752
 
 
 def test_a_note_and_an_exclusion_outlast_another_import(lab, runs):
     runs.set_note(5, "Bad prices in March.", Actor.UI)
     runs.set_excluded([5], True, Actor.UI)
+    lab.judge_runs()
     learn_sweep(lab)
     assert (runs.get(5).note, runs.get(5).excluded, runs.listing.count()) == ("Bad prices in March.", True, 7)
 
 
 def test_a_label_moves_a_run_to_another_family_until_it_is_emptied(lab, runs):
     runs.label([5], RunLabels(strategy="SmaCross"), Actor.UI)
+    lab.judge_runs()
     learn_sweep(lab)
     assert (runs.get(5).judged_family, runs.listing.count()) == ("sma", 7)
     assert confidence(lab) == 0.686
     runs.label([5], RunLabels(strategy=""), Actor.UI)
+    lab.judge_runs()
     assert (runs.get(5).strategy, runs.get(5).judged_family) == ("RsiDip", "rsi")
 
 

@@ -127,7 +127,8 @@ class ReviewPane(ListPane):
         def save(typed: dict[str, str]) -> str:
             if not ((text := typed["trials"].strip().replace(",", "")).isdecimal() and len(text) < 19):
                 raise InvalidInputError("Give a whole number, such as 200.")
-            self.lab.runs.declare_trials(name, int(text), Actor.UI)
+            self.lab.review.declare_trials(name, int(text), Actor.UI)
+            self.lab.judge_runs()
             return f"Declared {int(text):,} for {name}. Its verdict: {self.lab.review.get(name).verdict.label}."
 
         body = [("How many did you run and never import? This replaces any earlier number.", "$muted")]

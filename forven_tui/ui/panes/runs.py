@@ -219,7 +219,8 @@ class RunsPane(ListPane):
 
         def save(typed: dict[str, str]) -> str:
             labels = RunLabels(**{name: text for name, text in typed.items() if text != before[name]})
-            return _told(f"Labelled run {run.id}.", self.lab.runs.label([run.id], labels, Actor.UI))
+            self.lab.runs.label([run.id], labels, Actor.UI)
+            return _told(f"Labelled run {run.id}.", self.lab.judge_runs())
 
         fields = [Field(name, name.capitalize(), before[name], _PLACEHOLDERS.get(name, "")) for name in names]
         body = [("The run is judged again. An emptied field goes back to what the file says.", "$muted")]
@@ -242,9 +243,13 @@ class RunsPane(ListPane):
         if bears_on:
             body += [BLANK, ("Judged again:", "$muted"), *(bullet(("·", "$muted"), name) for name in bears_on)]
         title = f"{verb} run {run.id}{f' ({run.name})' if run.name else ''}?"
+
+        def save() -> str:
+            self.lab.runs.set_excluded([run.id], exclude, Actor.UI)
+            return _told(f"{done} run {run.id}.", self.lab.judge_runs())
+
         if await self.confirmed(Confirm(title, body, yes=verb.lower())):
-            learned = await self.app.write(self.lab.runs.set_excluded, [run.id], exclude, Actor.UI)
-            self.notify(_told(f"{done} run {run.id}.", learned))
+            self.notify(await self.app.write(save))
 
     def _set_marks(self, *marked: int) -> None:
         self.view.marked = marked
