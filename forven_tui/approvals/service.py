@@ -155,9 +155,6 @@ class Approvals:
                 close_approval(transaction, number, ApprovalStatus.EXPIRED)
         return overdue
 
-    def tick(self) -> None:
-        self.expire_overdue()
-
     def _is_muted(self, request: ApprovalRequest) -> bool:
         if request.approval_type != ApprovalType.DETHRONE:
             return False

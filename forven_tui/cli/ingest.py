@@ -213,7 +213,7 @@ class _Watching:
             self._has_news = False
             self._tell(output.Styled(_review_line(self._lab.review.headline()), ""))
         self._lab.consolidation.tick()
-        self._lab.approvals.tick()
+        self._lab.approvals.expire_overdue()
         self._lab.brain.tick()
 
 

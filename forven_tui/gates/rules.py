@@ -28,8 +28,8 @@ from forven_tui.strategies.records import (
 from forven_tui.tasks.rules import CODE_FIX
 
 LOADS = "loads"
-_NEEDS = "paper_review"
-_TASK_FOR_VERDICT = {"could_be_luck": "paper_review", "too_little": "backtest"}
+_PAPER_REVIEW = "paper_review"
+_TASK_FOR_VERDICT = {"could_be_luck": _PAPER_REVIEW, "too_little": "backtest"}
 
 
 class ModuleState(Enum):
@@ -157,7 +157,7 @@ def live_gates(paper: PaperRecord | None, rules: GatesSettings) -> list[Gate]:
     factor = Limit("profit_factor", "Profit factor", "at least", rules.min_profit_factor, RATIO)
     if paper is None or not paper.closed:
         limits = (trades, days, profit, drawdown, factor)
-        return [limit.missing("closed paper trades", _NEEDS) for limit in limits]
+        return [limit.missing("closed paper trades", _PAPER_REVIEW) for limit in limits]
 
     too_few = f"{rules.min_paper_trades} closed paper trades, has {paper.closed}"
     enough = trades.holds(paper.closed)
@@ -165,7 +165,7 @@ def live_gates(paper: PaperRecord | None, rules: GatesSettings) -> list[Gate]:
     def judged(limit: Limit, value: float, text: str = "") -> Gate:
         if enough:
             return limit.judge(value, text=text)
-        return limit.missing(too_few, _NEEDS, value=value, text=text)
+        return limit.missing(too_few, _PAPER_REVIEW, value=value, text=text)
 
     if paper.max_drawdown is None:
         fall = _without_balance(drawdown, "paper")
@@ -199,7 +199,7 @@ def _time_on_paper(limit: Limit, paper: PaperRecord, trading_days: int) -> Gate:
         lacking = f"paper trades on {trading_days} different days, has {paper.trading_days}"
     else:
         return limit.judge(paper.days, text=text if limit.holds(int(paper.days)) else "")
-    return limit.missing(lacking, _NEEDS, value=paper.days, text=text)
+    return limit.missing(lacking, _PAPER_REVIEW, value=paper.days, text=text)
 
 
 def _without_balance(limit: Limit, kind: str) -> Gate:

@@ -52,11 +52,11 @@ class Actions(Protocol):
 class LocalActions:
     """Hands each write to the service that carries it out, which is built only then."""
 
-    _memory: Callable[[], Memory]
-    _learning: Callable[[], Learning]
-    _consolidation: Callable[[], Consolidation]
-    _risk: Callable[[], Risk]
-    _decider: Callable[[], Decider]
+    memory: Callable[[], Memory]
+    learning: Callable[[], Learning]
+    consolidation: Callable[[], Consolidation]
+    risk: Callable[[], Risk]
+    decider: Callable[[], Decider]
 
     last_api_state = None
 
@@ -67,19 +67,19 @@ class LocalActions:
         return None
 
     def save_memory(self, body: str, seen: MemoryNote, actor: Actor, mutation: Mutation) -> None:
-        self._memory().write_here(body, seen, actor, mutation)
+        self.memory().write_here(body, seen, actor, mutation)
 
     def promote(self, seen: Hypothesis, actor: Actor) -> str:
-        return self._learning().promote(seen, actor)
+        return self.learning().promote(seen, actor)
 
     def dismiss(self, seen: Hypothesis, actor: Actor) -> None:
-        self._learning().dismiss(seen)
+        self.learning().dismiss(seen)
 
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
-        return self._consolidation().apply_here(seen, actor)
+        return self.consolidation().apply_here(seen, actor)
 
     def set_paused(self, paused: bool, actor: Actor) -> None:
-        self._risk().switch.set_paused(paused, actor)
+        self.risk().switch.set_paused(paused, actor)
 
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
-        return self._decider().decide(seen, decision, actor)
+        return self.decider().decide(seen, decision, actor)

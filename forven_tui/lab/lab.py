@@ -81,10 +81,65 @@ class Lab:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def close(self) -> None:
+        while self.on_close:
+            self.on_close.pop()()
+        self.store.close()
+
+    def interrupt(self, thread_id: int) -> None:
+        """Stop a slow read on another thread, which then raises a `StoreError`."""
+        self.store.source.interrupt(thread_id)
+        self.store.own.interrupt(thread_id)
+
     @property
     def data_folder(self) -> Path:
         """Where our own database and drafts are: the home, unless that is Forven's or read-only."""
         return self.store.own.path.parent
+
+    def why_not(self, action: Action) -> str | None:
+        """The reason that an action is unavailable, as far as is known. No I/O."""
+        return self.actions.why_not(action)
+
+    def judge_runs(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
+        """Bring skills, hypotheses and verdicts up to date with the runs and trades."""
+        report = self.learning.learn(progress)
+        self.review.refresh(progress)
+        return report
+
+    def back_up(self, folder: Path) -> Path:
+        from forven_tui.core.backup import back_up
+
+        return back_up(self.store, folder)
+
+    def export_skills(self, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
+        from forven_tui.skills.export import export_skills
+
+        guarded = self.home if self.attached else self.store.skills_folder
+        return export_skills(self.skills, guarded, folder, query, limit)
+
+    def save_csv(self, records: Iterable[object], typed: str) -> tuple[int, Path]:
+        from forven_tui.core.csv_export import save_csv
+
+        return save_csv(records, typed, self.home if self.attached else None)
+
+    def ticks(self) -> dict[str, Callable[[], object]]:
+        """The background work that a long-running process does, in order."""
+        if self.attached:
+            return {"memory": lambda: self.memory.tick(), "effectiveness": lambda: self.effectiveness.tick()}
+        if self.store.refusal:
+            return {}
+        return {
+            "ingest": lambda: self.ingest.tick(),
+            "learning": lambda: self.learning.learn(),
+            "review": lambda: self.review.refresh(),
+            "consolidation": lambda: self.consolidation.tick(),
+            "approvals": lambda: self.approvals.expire_overdue(),
+            "brain": lambda: self.brain.tick(),
+            "effectiveness": lambda: self.effectiveness.tick(),
+            "models": lambda: self.models.tick(),
+        }
+
+    # The services, in the order of their subjects.
 
     @cached_property
     def actions(self) -> Actions:
@@ -101,11 +156,11 @@ class Lab:
             )
             return self._only("actions", through_forven)
         return LocalActions(
-            lambda: self.memory,
-            lambda: self.learning,
-            lambda: self.consolidation,
-            lambda: self.risk,
-            lambda: self._decider,
+            memory=lambda: self.memory,
+            learning=lambda: self.learning,
+            consolidation=lambda: self.consolidation,
+            risk=lambda: self.risk,
+            decider=lambda: self._decider,
         )
 
     @cached_property
@@ -123,16 +178,6 @@ class Lab:
             revisit=lambda name: self.learning.revisit(name),
             pay_owed_outcomes=self._pay_owed_outcomes,
         )
-
-    @cached_property
-    def _scoring(self) -> Scoring:
-        if self.attached:
-            from forven_tui.skills.service import ForvenScoring
-
-            return ForvenScoring(self.store)
-        from forven_tui.learning.service import LearnedScoring
-
-        return LearnedScoring(self.learning, self.settings.learning, self.clock)
 
     @cached_property
     def outcomes(self) -> Outcomes:
@@ -178,6 +223,12 @@ class Lab:
         from forven_tui.runs.service import Runs
 
         return Runs(self.store, self.permissions, lambda ids: self.strategies.reassess_runs(ids))
+
+    @cached_property
+    def approvals(self) -> Approvals:
+        from forven_tui.approvals.service import Approvals
+
+        return Approvals(self.store, self.permissions, self.settings.approvals, self.actions.decide)
 
     @cached_property
     def trades(self) -> Trades:
@@ -248,34 +299,6 @@ class Lab:
         )
 
     @cached_property
-    def context(self) -> Context:
-        from forven_tui.context.service import Context
-
-        parts = self.memory, self.skills, self.lessons, self.trades, self.effectiveness, self.diversity
-        return Context(self._context_rules, *parts, self._regime)
-
-    @cached_property
-    def ingest(self) -> Ingest:
-        from forven_tui.ingest.service import Ingest
-
-        ingest = Ingest(
-            self.store,
-            self.permissions,
-            self.settings.ingest,
-            trades=lambda: self.trades,
-            strategies=lambda: self.strategies,
-            import_apart=partial(_import_and_judge, self.home),
-            on_close=self.on_close.append,
-        )
-        return self._only("ingest", ingest)
-
-    @cached_property
-    def approvals(self) -> Approvals:
-        from forven_tui.approvals.service import Approvals
-
-        return Approvals(self.store, self.permissions, self.settings.approvals, self.actions.decide)
-
-    @cached_property
     def tasks(self) -> Tasks:
         from forven_tui.tasks.service import Tasks
 
@@ -319,10 +342,11 @@ class Lab:
         return gatherer(self.pipeline, self.strategies, self.effectiveness, self.diversity)
 
     @cached_property
-    def _decider(self) -> Decider:
-        from forven_tui.pipeline.deciding import Decider
+    def context(self) -> Context:
+        from forven_tui.context.service import Context
 
-        return Decider(self.pipeline, self.permissions)
+        parts = self.memory, self.skills, self.lessons, self.trades, self.effectiveness, self.diversity
+        return Context(self._context_rules, *parts, self._regime)
 
     @cached_property
     def models(self) -> Models:
@@ -334,6 +358,73 @@ class Lab:
         )
         self.on_close.append(models.stop)
         return self._only("models", models)
+
+    @cached_property
+    def ingest(self) -> Ingest:
+        from forven_tui.ingest.service import Ingest
+
+        ingest = Ingest(
+            self.store,
+            self.permissions,
+            self.settings.ingest,
+            trades=lambda: self.trades,
+            strategies=lambda: self.strategies,
+            import_apart=partial(_import_and_judge, self.home),
+            on_close=self.on_close.append,
+        )
+        return self._only("ingest", ingest)
+
+    @cached_property
+    def live(self) -> Live:
+        from forven_tui.lab.live import Live
+
+        live = Live(
+            self.store,
+            follow_changes=self._follow_changes,
+            ticks=self.ticks,
+            ingest=lambda: self.ingest,
+            actions=self.actions,
+            on_close=self.on_close.append,
+        )
+        return self._only("live", live)
+
+    @cached_property
+    def status(self) -> Status:
+        from forven_tui.lab.live import Status
+
+        return Status(self.store, self.mode, self.live, self.actions, self.approvals)
+
+    # What the services are given.
+
+    def _only(self, name: str, service: T) -> T:
+        """For a service that holds state: threads that race to build it all get the first one's."""
+        return cast("T", vars(self).setdefault(name, service))
+
+    @property
+    def _automatic(self) -> bool:
+        return self.settings.brain.is_automatic and not self.attached
+
+    @property
+    def _context_rules(self) -> ContextSettings:
+        """What Forven's agents read is not ours to set."""
+        rules = self.settings.context
+        return ContextSettings(skills=5, proven_only=False, lessons=rules.lessons) if self.attached else rules
+
+    @cached_property
+    def _scoring(self) -> Scoring:
+        if self.attached:
+            from forven_tui.skills.service import ForvenScoring
+
+            return ForvenScoring(self.store)
+        from forven_tui.learning.service import LearnedScoring
+
+        return LearnedScoring(self.learning, self.settings.learning, self.clock)
+
+    @cached_property
+    def _decider(self) -> Decider:
+        from forven_tui.pipeline.deciding import Decider
+
+        return Decider(self.pipeline, self.permissions)
 
     @cached_property
     def _worker(self) -> Worker:
@@ -351,62 +442,6 @@ class Lab:
         }
         return self._only("_worker", Worker(self.store, rules, self.tasks, kinds))
 
-    @property
-    def _automatic(self) -> bool:
-        return self.settings.brain.is_automatic and not self.attached
-
-    @cached_property
-    def status(self) -> Status:
-        from forven_tui.lab.live import Status
-
-        return Status(self.store, self.mode, self.live, self.actions, self.approvals)
-
-    @cached_property
-    def live(self) -> Live:
-        from forven_tui.lab.live import Live
-
-        live = Live(
-            self.store,
-            follow_changes=self._follow_changes,
-            ticks=self.ticks,
-            ingest=lambda: self.ingest,
-            actions=self.actions,
-            on_close=self.on_close.append,
-        )
-        return self._only("live", live)
-
-    def _follow_changes(self, state: LiveState) -> None:
-        from forven_tui.lab.changes import follow_changes
-
-        follow_changes(self.store, self.environ, state)
-
-    def ticks(self) -> dict[str, Callable[[], object]]:
-        """The background work that a long-running process does, in order."""
-        if self.attached:
-            return {"memory": lambda: self.memory.tick(), "effectiveness": lambda: self.effectiveness.tick()}
-        if self.store.refusal:
-            return {}
-        return {
-            "ingest": lambda: self.ingest.tick(),
-            "learning": lambda: self.learning.learn(),
-            "review": lambda: self.review.refresh(),
-            "consolidation": lambda: self.consolidation.tick(),
-            "approvals": lambda: self.approvals.tick(),
-            "brain": lambda: self.brain.tick(),
-            "effectiveness": lambda: self.effectiveness.tick(),
-            "models": lambda: self.models.tick(),
-        }
-
-    def _only(self, name: str, service: T) -> T:
-        """For a service that holds state: threads that race to build it all get the first one's."""
-        return cast("T", vars(self).setdefault(name, service))
-
-    @property
-    def _context_rules(self) -> ContextSettings:
-        """What Forven's agents read is not ours to set."""
-        rules = self.settings.context
-        return ContextSettings(skills=5, proven_only=False, lessons=rules.lessons) if self.attached else rules
-
     def _regime(self) -> str | None:
         from forven_tui.risk.store import current_regime
 
@@ -423,41 +458,10 @@ class Lab:
 
         pay_owed_outcomes(self.store)
 
-    def back_up(self, folder: Path) -> Path:
-        from forven_tui.core.backup import back_up
+    def _follow_changes(self, state: LiveState) -> None:
+        from forven_tui.lab.changes import follow_changes
 
-        return back_up(self.store, folder)
-
-    def export_skills(self, folder: Path, query: Query, limit: int | None = None) -> ExportReport:
-        from forven_tui.skills.export import export_skills
-
-        guarded = self.home if self.attached else self.store.skills_folder
-        return export_skills(self.skills, guarded, folder, query, limit)
-
-    def save_csv(self, records: Iterable[object], typed: str) -> tuple[int, Path]:
-        from forven_tui.core.csv_export import save_csv
-
-        return save_csv(records, typed, self.home if self.attached else None)
-
-    def judge_runs(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
-        """Bring skills, hypotheses and verdicts up to date with the runs and trades."""
-        report = self.learning.learn(progress)
-        self.review.refresh(progress)
-        return report
-
-    def why_not(self, action: Action) -> str | None:
-        """The reason that an action is unavailable, as far as is known. No I/O."""
-        return self.actions.why_not(action)
-
-    def interrupt(self, thread_id: int) -> None:
-        """Stop a slow read on another thread, which then raises a `StoreError`."""
-        self.store.source.interrupt(thread_id)
-        self.store.own.interrupt(thread_id)
-
-    def close(self) -> None:
-        while self.on_close:
-            self.on_close.pop()()
-        self.store.close()
+        follow_changes(self.store, self.environ, state)
 
 
 def open_lab(home: Path | None = None, *, clock: Clock = utc_now, environ: Mapping[str, str] = os.environ) -> Lab:

@@ -84,14 +84,14 @@ class Decider:
         close_approval(tx, seen.id, verdict.status, **marks)
         decided = self._approvals.get(seen.id)
         effect = self._take_effect(tx, decided, decision, actor, imported)
-        details = self._details(decided, verdict)
+        details = self._reply_keys(decided, verdict)
         if verdict is Verdict.APPROVE and seen.approval_type == ApprovalType.SKILL_UPDATE:
             effect, details = reword(tx, decided, actor)
         elif verdict is Verdict.APPROVE and seen.approval_type not in _PIPELINE_TYPES:
             raise InvalidInputError(f"This lab cannot carry out a request of the type {seen.approval_type}. Deny it.")
         return DecisionResult(decided, True, f"Approval {seen.id} {verdict.past}. {effect}".strip(), details)
 
-    def _details(self, approval: Approval, verdict: Verdict) -> dict[str, Any]:
+    def _reply_keys(self, approval: Approval, verdict: Verdict) -> dict[str, Any]:
         """The keys that Forven's reply has for the same decision."""
         if verdict is Verdict.DENY and approval.approval_type == ApprovalType.DETHRONE:
             denials = dethrone_denials(self._approvals.about(approval.target_type, approval.target_id))

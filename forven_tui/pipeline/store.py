@@ -50,8 +50,6 @@ _ATTACHED_RUNS = PreparedQuery(
 )
 _PAST_REQUEST = (ApprovalRow.target_id, ApprovalRow.id, ApprovalRow.status, ApprovalRow.evidence_key)
 
-
-# Attached runs, and the Monte Carlo results computed from them.
 _CACHE = "brain:cache_observation"
 _LAST_CYCLE = "brain:last_cycle"
 _COUNTERS_KEY = "brain:facts"
@@ -74,6 +72,9 @@ _COUNTERS = PreparedQuery(
     )
 )
 _GATED_MODULES = PreparedQuery(StrategyRow.select(StrategyRow.module).where(_NEEDS_MODULE).distinct())
+
+
+# Attached runs, and the Monte Carlo results computed from them.
 
 
 def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[EvidenceRun]]:

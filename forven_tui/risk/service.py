@@ -1,4 +1,4 @@
-"""Whether an entry is allowed, and who may change that. Of a Forven home's state, only the pause can be changed."""
+"""Checks who may change the risk state, and passes the change on. In a Forven home, only the pause can be changed."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Strategies: their stages, records, citations and timeline."""
+"""Strategies as they are stored: their records, citations and timeline. `pipeline` moves them."""

@@ -1,4 +1,4 @@
-"""What Forven has recorded about its strategies: figures, verdicts, and why each stands where it does."""
+"""Reads what Forven's tables say of its strategies: test results, ceilings, and what holds each one."""
 
 import re
 from collections.abc import Mapping, Sequence

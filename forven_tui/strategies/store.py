@@ -178,8 +178,8 @@ class StrategyStore:
                 fn.lower(fn.trim(fn.coalesce(stated, self._db.optional(StrategyRow.status)))),
                 STAGE_SPELLINGS,
             )
-        cases = " ".join(f"WHEN '{text}' THEN {_STAGES.index(each)}" for text, each in spellings.items())
-        return NodeList((SQL("CASE"), stage, SQL(f"{cases} ELSE {_STAGES.index(Stage.QUICK_SCREEN)} END")), parens=True)
+        ranks = " ".join(f"WHEN '{text}' THEN {_STAGES.index(each)}" for text, each in spellings.items())
+        return NodeList((SQL("CASE"), stage, SQL(f"{ranks} ELSE {_STAGES.index(Stage.QUICK_SCREEN)} END")), parens=True)
 
     def _in_stages(self, stages: Iterable[Stage | None]) -> Node:
         return self._rank.in_([_STAGES.index(stage) for stage in stages if stage])

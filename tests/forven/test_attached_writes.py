@@ -272,7 +272,7 @@ def test_we_change_not_a_byte_of_the_home(forven, attach, clock):
     clock.advance(days=4)
     with attach() as lab:
         lab.skills.refresh()
-        lab.approvals.tick()
+        lab.approvals.expire_overdue()
         for approval in lab.approvals.listing.rows():
             lab.approval_evidence.gather(approval)
         for method, write in WRITES.values():

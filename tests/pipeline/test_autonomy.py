@@ -9,7 +9,7 @@ from forven_tui.core.stages import Stage
 
 def settle(bench):
     """A cycle's own changes are news to the tick after it."""
-    bench.lab.approvals.tick()
+    bench.lab.approvals.expire_overdue()
     bench.lab.brain.tick()
     bench.lab.brain.tick()
 

@@ -93,7 +93,7 @@ class LabInUse(RuleBasedStateMachine):
     @rule(by_itself=st.booleans(), hours=st.sampled_from([0, 1, 100]))
     def cycle(self, by_itself, hours):
         self.bench.clock.advance(hours=hours)
-        self.bench.lab.approvals.tick()
+        self.bench.lab.approvals.expire_overdue()
         self.bench.lab.brain.tick() if by_itself else self.bench.cycle()
 
     @rule(equity=st.sampled_from([950, 1000, 500]), actor=OTHERS)
