@@ -133,17 +133,17 @@ def _watch_until_stopped(
 ) -> tuple[IngestReport, LearningReport]:
     """Report each batch as it is stored, on stderr if `quiet`. Returns the whole watch's report."""
     lab.ingest.check(options)
-    watching = _Watching(lab, paths, options, _warn if quiet else output.say, every_file)
+    loop = _WatchLoop(lab, paths, options, _warn if quiet else output.say, every_file)
     # A shell starts a background job with SIGINT ignored, and `kill -INT` should still end it with its report.
     with suppress(KeyboardInterrupt), _interrupted_by(signal.SIGINT), _interrupted_by(signal.SIGTERM):
         output.warn(f"Watching {', '.join(paths)} until Ctrl+C.")
         while True:
-            watching.step()
+            loop.step()
             time.sleep(_STEP_SECONDS)
-    return watching.report(), watching.learned
+    return loop.report(), loop.learned
 
 
-class _Watching:
+class _WatchLoop:
     def __init__(
         self,
         lab: Lab,

@@ -29,7 +29,7 @@ _UNKNOWN = (
     "nor a table with strategy, trades and sharpe."
 )
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError)
 _CHUNK = limits.MEGABYTE
 
 
@@ -213,5 +213,5 @@ def _damage_reported() -> Iterator[None]:
         yield
     except (UnreadableError, NotAResultError):
         raise
-    except (*_DAMAGE, NotImplementedError):
+    except _DAMAGE:
         raise UnreadableError("The archive is damaged. Was it cut off?") from None

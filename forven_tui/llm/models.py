@@ -2,10 +2,7 @@
 
 from peewee import AutoField, BooleanField, CompositeKey, FloatField, IntegerField, TextField
 
-from forven_tui.core.models import (
-    BaseModel,
-    IsoTimeField,
-)
+from forven_tui.core.models import BaseModel, IsoTimeField
 
 
 class StoredCall(BaseModel):

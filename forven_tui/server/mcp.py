@@ -20,7 +20,7 @@ from forven_tui.core.values import jsonable
 from forven_tui.lab.lab import Lab
 from forven_tui.review.wording import headline_text
 from forven_tui.runs.records import RunLabels
-from forven_tui.server.operations import best_skills, ingest_options, kept_current, registered, standing_of, whole_skill
+from forven_tui.server import operations
 from forven_tui.strategies.records import Role
 from forven_tui.tasks.rules import AgentRole, TaskReport
 
@@ -59,7 +59,7 @@ def build_server(lab: Lab) -> MCPServer:
 
 def serve_mcp(lab: Lab) -> None:
     """Serve until the client closes standard input."""
-    with suppress(KeyboardInterrupt), kept_current(lab):
+    with suppress(KeyboardInterrupt), operations.kept_current(lab):
         build_server(lab).run()
 
 
@@ -125,11 +125,11 @@ class ReadingTools:
         min_confidence: float = 0.5,
     ) -> Reply:
         """List what the lab has learned, most confident first. A regime also keeps the skills that have none."""
-        return best_skills(self._lab, regime, skill_type, limit, min_confidence)
+        return operations.best_skills(self._lab, regime, skill_type, limit, min_confidence)
 
     def forven_get_skill(self, name: str) -> Reply:
         """Read one skill whole, with its evidence and its record in closed trades."""
-        skill = whole_skill(self._lab, name)
+        skill = operations.whole_skill(self._lab, name)
         self._lab.effectiveness.refresh()
         return skill | {"records": self._lab.effectiveness.for_skill(skill["name"])}
 
@@ -149,7 +149,7 @@ class ReadingTools:
 
         A gate whose result is "missing" says in its note what to submit.
         """
-        return standing_of(self._lab, strategy)
+        return operations.strategy_status(self._lab, strategy)
 
     def forven_get_review(
         self,
@@ -195,11 +195,11 @@ class WritingTools:
             symbol=symbol,
             timeframe=timeframe,
         )
-        return registered(self._lab, strategy)
+        return operations.with_warnings(self._lab, strategy)
 
     def forven_set_module(self, strategy: _Strategy, module: Annotated[str, _MODULE]) -> Reply:
         """Name the file that holds a strategy's code. It must load before the strategy can trade on paper."""
-        return registered(self._lab, self._lab.strategies.edit(strategy, Actor.AGENT, module=module))
+        return operations.with_warnings(self._lab, self._lab.strategies.edit(strategy, Actor.AGENT, module=module))
 
     def forven_submit_backtest(
         self,
@@ -214,7 +214,7 @@ class WritingTools:
         The lab learns from them and applies the gates in the background: follow with forven_get_strategy.
         """
         lab = self._lab
-        options = ingest_options(lab, RunLabels(asset=asset, timeframe=timeframe), strategy, role)
+        options = operations.ingest_options(lab, RunLabels(asset=asset, timeframe=timeframe), strategy, role)
         if not isinstance(result, str):
             return lab.ingest.value(result, _SOURCE, Actor.AGENT, options).as_json()
         if len(result) > (megabytes := lab.settings.server.max_upload_mb) * 1_000_000:

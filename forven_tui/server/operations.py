@@ -84,11 +84,11 @@ def _skill_metadata(skill: Skill) -> dict[str, Any]:
     return {**skill.extra, **{key: value for key, value in header.items() if value}, "version": skill.version}
 
 
-def registered(lab: Lab, strategy: Strategy) -> dict[str, Any]:
+def with_warnings(lab: Lab, strategy: Strategy) -> dict[str, Any]:
     return strategy.as_json() | {"warnings": lab.strategies.warnings(strategy)}
 
 
-def standing_of(lab: Lab, reference: str) -> dict[str, Any]:
+def strategy_status(lab: Lab, reference: str) -> dict[str, Any]:
     """Where it is, what holds it there, and what waits for the operator."""
     detail = lab.strategies.detail(reference)
     waiting = (each for each in lab.approvals.about("strategy", detail.strategy.id) if each.is_open)

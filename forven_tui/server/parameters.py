@@ -118,7 +118,7 @@ Page = Annotated[Paging, Depends(_paging)]
 Content = Annotated[bytes, Depends(_content)]
 
 
-def exactly(**values: object) -> listing.Query:
+def exact_filter(**values: object) -> listing.Query:
     """The filter for rows that have all of these values. No stored one holds a quotation mark."""
     quoted = {field: str(value).replace('"', "\ufffd") for field, value in values.items() if value not in (None, "")}
     return listing.Query(" ".join(f'{field}="{value}"' for field, value in quoted.items()))

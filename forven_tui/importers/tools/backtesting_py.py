@@ -23,12 +23,7 @@ from forven_tui.importers.summaries import (
     ratio_of,
     share_of,
 )
-from forven_tui.importers.trade_lists import (
-    ListedTrade,
-    required_number,
-    run_of_trades,
-    trade_list,
-)
+from forven_tui.importers.trade_lists import ListedTrade, required_number, run_of_trades, trade_list
 from forven_tui.runs.records import RunResult, clean_label, cut_label
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags
 

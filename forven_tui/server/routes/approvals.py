@@ -19,7 +19,7 @@ from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.listing import Query as ListQuery
 from forven_tui.core.permissions import Actor
 from forven_tui.lab.lab import Lab
-from forven_tui.server.parameters import Body, Id, Offset, Operator, RecordId, TheLab, Word, exactly
+from forven_tui.server.parameters import Body, Id, Offset, Operator, RecordId, TheLab, Word, exact_filter
 from forven_tui.server.replies import Json, task_detail, task_summary
 from forven_tui.tasks.rules import Task
 
@@ -58,7 +58,7 @@ def list_approvals(
     """A bare array, newest first. Those that wait have the status `pending_approval`."""
     if status and status.lower() not in tuple(ApprovalStatus):
         return Json([])
-    query = exactly(status=status, type=approval_type, target_type=target_type, target=target_id, owner=owner)
+    query = exact_filter(status=status, type=approval_type, target_type=target_type, target=target_id, owner=owner)
     page = lab.approvals.listing.page(query, limit=max(1, min(limit, _MOST)), offset=offset)
     return Json([_row(approval, _linked_task(lab, approval)) for approval in page.rows])
 

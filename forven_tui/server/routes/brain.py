@@ -26,7 +26,7 @@ from forven_tui.server.parameters import (
     StrictBody,
     TheLab,
     Word,
-    exactly,
+    exact_filter,
 )
 from forven_tui.server.replies import Json, page_of, task_summary
 
@@ -138,7 +138,7 @@ def list_decisions(
     offset: Offset = 0,
 ) -> Json:
     """A page of decisions, newest first."""
-    query = exactly(cycle=cycle_id, action=action_type, strategy=strategy_id, outcome=outcome)
+    query = exact_filter(cycle=cycle_id, action=action_type, strategy=strategy_id, outcome=outcome)
     return page_of(lab.brain.decisions, query, limit, offset, _decision_row)
 
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query
 
 from forven_tui.runs.records import RunLabels
 from forven_tui.server.operations import ingest_options
-from forven_tui.server.parameters import Caller, Content, Id, IsOwner, Page, Reporter, TheLab, Word, exactly
+from forven_tui.server.parameters import Caller, Content, Id, IsOwner, Page, Reporter, TheLab, Word, exact_filter
 from forven_tui.server.replies import Json, page_of
 from forven_tui.strategies.records import Role
 from forven_tui.trades.rules import TradeKind, TradeLabels
@@ -131,6 +131,11 @@ def list_records(
 ) -> Json:
     """A page of records, one for each skill and domain, as `forven-tui effectiveness --json` gives them."""
     lab.effectiveness.refresh()
-    terms = (exactly(domain=domain).filter, "is:proven" * proven, "is:failing" * underperforming, page.query.filter)
+    terms = (
+        exact_filter(domain=domain).filter,
+        "is:proven" * proven,
+        "is:failing" * underperforming,
+        page.query.filter,
+    )
     query = page.query._replace(filter=" ".join(filter(None, terms)))
     return page_of(lab.effectiveness.listing, query, page.limit, page.offset)

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from forven_tui.core.stages import parse_stage
-from forven_tui.server.operations import registered, standing_of
+from forven_tui.server.operations import strategy_status, with_warnings
 from forven_tui.server.parameters import Caller, IsOwner, Operator, Page, RecordId, StrictBody, TheLab
 from forven_tui.server.replies import Json, page_of
 from forven_tui.tasks.rules import AgentRole, TaskReport
@@ -51,19 +51,19 @@ def list_strategies(lab: TheLab, page: Page) -> Json:
 @strategies_router.post("", status_code=201)
 def register_strategy(lab: TheLab, caller: Caller, is_owner: IsOwner, new: NewStrategy) -> Json:
     """It starts in `quick_screen`. `warnings` names a cited skill that the lab lacks."""
-    return Json(registered(lab, lab.strategies.add(actor=caller, may_adopt=is_owner, **new.model_dump())), 201)
+    return Json(with_warnings(lab, lab.strategies.add(actor=caller, may_adopt=is_owner, **new.model_dump())), 201)
 
 
 @strategies_router.get("/{strategy:path}")
 def get_strategy(lab: TheLab, strategy: str) -> Json:
     """By id or name: its stage, gates, timeline and `open_approvals`."""
-    return Json(standing_of(lab, strategy))
+    return Json(strategy_status(lab, strategy))
 
 
 @strategies_router.patch("/{strategy:path}")
 def edit_strategy(lab: TheLab, caller: Caller, strategy: str, edit: StrategyEdit) -> Json:
     """An agent may set only the module, and only before paper."""
-    return Json(registered(lab, lab.strategies.edit(strategy, caller, **edit.model_dump())))
+    return Json(with_warnings(lab, lab.strategies.edit(strategy, caller, **edit.model_dump())))
 
 
 @strategies_router.post("/{strategy:path}/move")
