@@ -84,13 +84,13 @@ class LabServed(RuleBasedStateMachine):
         return self.ids[place % len(self.ids)]
 
     def guarded(self):
-        rows, risk = self.lab.store.own.rows, self.lab.risk.state()
+        run_sql, risk = self.lab.store.own.execute_sql, self.lab.risk.state()
         decided = (
             "SELECT id, status FROM approvals WHERE status NOT IN ('pending_approval', 'expired') AND NOT auto_approved"
         )
         return {
-            "decisions": rows(decided),
-            "forced": rows("SELECT id FROM strategy_events WHERE reason LIKE 'Moved by hand%'"),
+            "decisions": run_sql(decided).fetchall(),
+            "forced": run_sql("SELECT id FROM strategy_events WHERE reason LIKE 'Moved by hand%'").fetchall(),
             "paused": risk.paused,
             "tripped": risk.kill_switch_active,
             "flattens": len(self.flattened.read_text()),
@@ -98,7 +98,7 @@ class LabServed(RuleBasedStateMachine):
             "reports": (risk.accounts, risk.regime),
             "risk events": self.lab.risk.history(10_000),
             "runs": self.lab.runs.listing.count(),
-            "timeline": rows("SELECT actor FROM strategy_events ORDER BY id"),
+            "timeline": run_sql("SELECT actor FROM strategy_events ORDER BY id").fetchall(),
         }
 
     def check(self, caller, before):
