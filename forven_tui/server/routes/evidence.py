@@ -131,11 +131,7 @@ def list_records(
 ) -> Json:
     """A page of records, one for each skill and domain, as `forven-tui effectiveness --json` gives them."""
     lab.effectiveness.refresh()
-    terms = (
-        exact_filter(domain=domain).filter,
-        "is:proven" * proven,
-        "is:failing" * underperforming,
-        page.query.filter,
-    )
+    of_domain = exact_filter(domain=domain).filter
+    terms = (of_domain, "is:proven" * proven, "is:failing" * underperforming, page.query.filter)
     query = page.query._replace(filter=" ".join(filter(None, terms)))
     return page_of(lab.effectiveness.listing, query, page.limit, page.offset)
