@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -35,6 +36,7 @@ def open_dashboard(invocation: Invocation, open_lab: Callable[[], Lab]) -> None:
     try:
         lab = open_lab()
         lab.live.prepare()
+        gc.disable()  # Starting makes almost no garbage. The dashboard turns it on again after its first paint.
     except NoLabError:
         if not on_terminal:  # The first-run screen is an app of its own, and a browser's session holds only one.
             raise

@@ -259,4 +259,5 @@ class Dashboard(Screen[None], inherit_bindings=False):
         gc.collect()
         gc.freeze()  # What starting has made stays, so later collections need not look at it.
         gc.set_threshold(_USUAL_GC_THRESHOLD)
+        gc.enable()
         await app.read(lambda: self.lab.live.start(changed))

@@ -8,7 +8,7 @@ from typing import Generic
 
 from textual import events, getters
 from textual.content import Content
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.style import Style
@@ -55,6 +55,7 @@ class RowList(Widget, Generic[Row], can_focus=True):
         self.auto_links = False
         self._lines: list[Content] = []
         self._cursor_y: int | None = None
+        self._written_for = Size()
         self.use(rows)
 
     def use(self, rows: Rows[Row]) -> None:
@@ -76,17 +77,16 @@ class RowList(Widget, Generic[Row], can_focus=True):
         width, height = self.size
         if not (width and height):
             return
-        before, cursor_before, self._cursor_y = self._lines, self._cursor_y, None
-        try:
-            self._lines = self._table(width, height) if self._rows.entries else self._message(width, height)
-        except Exception as fault:  # A fault in one view's cells must not end the app.
-            self._lines = lay_out([(str(self.app.explained(fault)), "$error")], width)
+        before, cursor_before = self._lines, self._cursor_y
+        self._write_lines()
         pairs = enumerate(zip_longest(before, self._lines, fillvalue=BLANK))
         moved = {cursor_before} ^ {self._cursor_y}
         if changed := [Region(0, y, width, 1) for y, (old, new) in pairs if y in moved or not new.is_same(old)]:
             self.refresh(*changed)
 
     def render_line(self, y: int) -> Strip:
+        if self._written_for != self.size:  # The first paint at a size comes before its `Resize` event.
+            self._write_lines()
         line = self._lines[y] if y < len(self._lines) else BLANK
         style = self.visual_style
         if y == self._cursor_y:
@@ -132,6 +132,14 @@ class RowList(Widget, Generic[Row], can_focus=True):
     @property
     def _order(self) -> str:
         return self._rows.query.sort or self._rows.view.listing().sorts[0]
+
+    def _write_lines(self) -> None:
+        width, height = self._written_for = self.size
+        self._cursor_y = None
+        try:
+            self._lines = self._table(width, height) if self._rows.entries else self._message(width, height)
+        except Exception as fault:  # A fault in one view's cells must not end the app.
+            self._lines = lay_out([(str(self.app.explained(fault)), "$error")], width)
 
     def _table(self, width: int, height: int) -> list[Content]:
         rows, trouble, room = self._rows, self._trouble(width), width - _GUTTER - _MARGIN
