@@ -42,6 +42,9 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+#: The group of a worker that names none.
+_ACTIONS = "default"
+
 
 @dataclass(frozen=True)
 class Timings:
@@ -163,20 +166,24 @@ class ForvenApp(App[Any], inherit_bindings=False):
     async def read(self, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """From a worker: run `call` on the thread of the worker's group. Cancelling the worker interrupts the query.
 
-        The default group is for actions, and the next key waits for their reads. It raises only `LabError`.
+        It raises only `LabError`. The default group is for actions, and the next key waits for their reads. If a key
+        has given up waiting, the action ends: a dialog that opened so late could take a letter for its answer.
         """
-        group = get_current_worker().group
+        group, keys_before = get_current_worker().group, self.keys.count
         reading = self.threads.read(group, partial(call, *args, **kwargs))
         answer = asyncio.wrap_future(reading)
-        if group == "default":
+        if group == _ACTIONS:
             self.keys.hold(answer)
         try:
-            return await answer
+            result = await answer
         except asyncio.CancelledError:
             self.threads.abandon(reading)
             raise
         except Exception as fault:
             raise self.explained(fault) from None
+        if group == _ACTIONS and self.keys.count != keys_before:
+            raise UnavailableError("That took so long that other keys came first, so it was dropped. Try again.")
+        return result
 
     async def write(self, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """From a worker: run `call` after every earlier write, then redraw. It raises only `LabError`."""

@@ -163,15 +163,15 @@ class KeyHints(Footer):
     KeyHints, KeyHints:ansi {
         dock: none;
         background: $background;
-        &.-compact FooterKey { margin: 0 1; padding: 0 1 0 0; background: transparent; }
-        &.-compact FooterKey.-last { margin-right: 0; padding: 0; }
-        FooterKey > .footer-key--key, FooterKey > .footer-key--description { background: transparent; }
+        FooterKey { background: transparent; }
+        FooterKey > .footer-key--key { background: transparent; padding: 0 1; }
+        FooterKey > .footer-key--description { background: transparent; }
         & > Label { margin: 0 1; color: $text-muted; }
     }
     """
 
     def __init__(self, hint: Hint) -> None:
-        super().__init__(compact=True)
+        super().__init__()
         self._hint = hint
         self._shown: object = None
 
@@ -191,6 +191,8 @@ class KeyHints(Footer):
         for key, label in hints:
             key.description = label
         sizes = {key: Content(f"{key.key_display} {label}").cell_length + 2 for key, label in hints}
+        for key, size in sizes.items():
+            key.styles.width = size  # Textual would draw it to measure it, at every layout.
         last = [key for key in sizes if key.action in _ALWAYS_HINTED]
         room = self.app.size.width - sum(sizes.pop(key) for key in last)
         for key, size in sizes.items():
@@ -200,7 +202,7 @@ class KeyHints(Footer):
         if (advice := self.screen.focused and self.screen.focused.HELP) and len(advice) + 2 <= room:
             yield Label(advice, markup=False)
         elif last:
-            last[0].styles.margin = (0, 1, 0, 1 + max(0, room))
+            last[0].styles.margin = (0, 0, 0, max(0, room))
             yield from last
 
     def _hints(self) -> list[tuple[str, str, str, bool]]:

@@ -225,6 +225,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
         self.refresh_bindings()
 
     def _go_live(self) -> None:
+        gc.enable()
         self.set_interval(self.app.timings.ages, lambda: self.post_message(LabChanged()))
         self._reading_status = self._status_stale = True
         self._keep_status(then_watch=self._watch)
@@ -259,5 +260,4 @@ class Dashboard(Screen[None], inherit_bindings=False):
         gc.collect()
         gc.freeze()  # What starting has made stays, so later collections need not look at it.
         gc.set_threshold(_USUAL_GC_THRESHOLD)
-        gc.enable()
         await app.read(lambda: self.lab.live.start(changed))

@@ -17,7 +17,8 @@ from textual.command import CommandPalette
 from textual.message_pump import MessagePump
 from textual.worker import WorkerError
 
-_MOST_ROUNDS = 6
+#: Messages about drawing may never stop coming, so the wait for those that a key caused has an end.
+_MOST_ROUNDS = 3
 
 
 class KeyQueue:
@@ -26,6 +27,8 @@ class KeyQueue:
         self._events: asyncio.Queue[events.Event] = asyncio.Queue()
         self._held: list[asyncio.Future[Any]] = []
         self._busy = False
+        #: How many keys have been delivered.
+        self.count = 0
 
     @property
     def idle(self) -> bool:
@@ -46,14 +49,15 @@ class KeyQueue:
                 await self._settle()
             if isinstance(self._app.screen, CommandPalette) and not getattr(event, "is_printable", True):
                 await self._search_ends()
+            self.count += 1
             await self._deliver(event)
             await self._settle()
             self._busy = False
 
     async def _settle(self) -> None:
         """Wait until the key has bubbled to its binding, and whatever that opened or focused is ready."""
-        app = self._app
-        for _ in range(_MOST_ROUNDS):
+        app, rounds = self._app, 0
+        while True:
             if held := self._held:
                 self._held = []
                 await asyncio.wait(held, timeout=self._patience)
@@ -64,7 +68,8 @@ class KeyQueue:
             for node in path:
                 await _drained(node)
             moved = not app.screen_stack or target is not (app.focused or app.screen)
-            if not (moved or self._held or any(node.message_queue_size for node in path)):
+            rounds = 0 if moved or self._held else rounds + 1
+            if rounds == _MOST_ROUNDS or (rounds and not any(node.message_queue_size for node in path)):
                 return
 
     async def _search_ends(self) -> None:

@@ -7,7 +7,16 @@ from textual.screen import Screen
 
 from forven_tui.ui.app import LabChanged
 from forven_tui.ui.dashboard import Dashboard
-from tests.ui.harness import PATIENCE_SECONDS, Harness, come_to_rest, key_events, make_app, screen_strips, screen_words
+from tests.ui.harness import (
+    PATIENCE_SECONDS,
+    Harness,
+    come_to_rest,
+    draw_behind_dialog,
+    key_events,
+    make_app,
+    screen_strips,
+    screen_words,
+)
 from tests.ui.pipeline_scene import scene  # noqa: F401
 
 
@@ -73,6 +82,7 @@ def picture(snap_compare, dashboard_of, surroundings):
             words = screen_words(app, screen_strips(app))
             assert [text for text in shows if text not in words] == [], words
             assert app.faults == []
+            await draw_behind_dialog(pilot)
 
         try:
             assert snap_compare(app, terminal_size=size, run_before=take_steps)

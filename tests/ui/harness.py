@@ -179,9 +179,7 @@ class Harness:
 
     def snapshot(self, name=None):
         """Compare the screen with the stored text. Store it with `--snapshot-update`."""
-        if self.dialog:  # The screen behind it is drawn on a timer.
-            self._run(self.pilot.pause())
-            self.settle()
+        self._run(draw_behind_dialog(self.pilot))
         assert str(self._private_folder) not in self.text, "a path of this machine is on screen"
         assert f"{self.text}\n" == self._snapshot(name=name, extension_class=TextSnapshot)
         return self
@@ -230,9 +228,17 @@ async def come_to_rest(pilot):
             drawn = True
 
 
+async def draw_behind_dialog(pilot):
+    """The screen beneath is drawn on a timer, which `Pilot` does not hurry."""
+    for _ in range(2 * (len(pilot.app.screen_stack) > 1)):
+        pilot.app.screen.refresh()
+        await pilot.pause()
+        await come_to_rest(pilot)
+
+
 def key_events(keys):
     names = keys if isinstance(keys, Typed) else keys.split()
-    return [_key({" ": "space", "\n": "enter"}.get(name, name)) for name in names]
+    return [_key({" ": "space", "\n": "enter", "\t": "tab"}.get(name, name)) for name in names]
 
 
 def screen_strips(app):

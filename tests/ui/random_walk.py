@@ -89,6 +89,8 @@ class Walk:
             assert undone or _confirms(dialog, keys, phrase), f"{changed} changed without a confirmation"
             self.decided.update(changed)
         assert not any(mark in ui.text for mark in "\x1b\x07\u202e"), "a control character is on screen"
+        focused = ui.app.screen_stack[0].focused
+        assert ui.pane in getattr(focused, "ancestors", ()), "the pane has lost the keys"
         view = ui.pane.rows.view.name if isinstance(ui.pane, ListPane) else ""
         self.views[f"{type(ui.pane).__name__} {view}".strip()] += 1
         if ui.dialog is not None and ui.dialog is not dialog:

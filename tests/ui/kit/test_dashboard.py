@@ -2,6 +2,8 @@
 
 import importlib
 import pkgutil
+import threading
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -16,6 +18,7 @@ from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.bars import status_line
 from forven_tui.ui.first_run import FirstRun, Start
 from tests.builders import write_skill
+from tests.ui.harness import PATIENCE_SECONDS, TIMELESS
 
 HOSTILE = "[/USDT] close[i] \x1b]0;owned\x07\x1b[2J 日本語 🚀 [b]x \\"
 
@@ -110,6 +113,62 @@ def test_the_documented_keys_are_the_real_ones(request):
     page = (request.config.rootpath / "docs" / "keys.md").read_text("utf-8")
     for key in KEYS:
         assert f"| {' '.join(f'`{each}`' for each in Keymap().keys(key.name))} | `{key.name}` | {key.meaning} |" in page
+
+
+def test_keys_may_be_swapped_or_put_on_any_character(dashboard, few, home, clock):
+    keys = 'edit = "x"\nremove = "e"\ndown = ","\nmenu = "9"\nundo = "z"'
+    (home / "forven-tui.toml").write_text(f"[interface.keys]\n{keys}\n")
+    with open_lab(home, clock=clock) as lab:
+        ui = dashboard(lab)
+        assert "x edit  e archive" in ui.lines[-1]
+        assert ui.press(", e y").remark == "Archived beta."
+        assert ui.type("/z9,").pane.filter_field.value == "z9,"
+        assert ui.press("escape z").remark == "Restored beta."
+        assert type(ui.type("9go review\n").pane).__name__ == "ReviewPane"
+
+
+def test_a_click_on_a_tab_opens_its_pane_and_gives_it_the_keys(dashboard, few):
+    assert "New lesson" in dashboard(few).click("Lessons").press("+").words
+
+
+def test_keys_in_one_packet_each_go_where_the_last_has_led(dashboard, few):
+    ui = dashboard(few).type("/ay\n4exyz\t6+yes").press("escape escape").type("1:sort name\n:no such\n")
+    assert ui.pane.rows.query[:2] == ("ay", "name")
+    assert ui.app.screen_stack[0].panes["memory"].editing.text == "xyz"
+    assert (few.skills.listing.count(), few.lessons.listing.count()) == (3, 0)
+
+
+def test_a_dialog_that_comes_after_later_keys_never_opens(dashboard, scene, monkeypatch):
+    released, evidence = threading.Event(), scene.lab.approvals.evidence
+    ui = dashboard(scene.lab, "approvals", timings=replace(TIMELESS, opening=0.01)).press("j")
+    monkeypatch.setattr(scene.lab.approvals, "evidence", lambda seen: released.wait() and evidence(seen))
+    ui.send("a /").watch_for(lambda: ui.is_typing)
+    released.set()
+    assert (ui.settle().dialog, ui.remark.startswith("That took so long")) == (None, True)
+
+
+def test_a_slow_query_is_interrupted_when_the_list_is_asked_for_another(dashboard, few, monkeypatch):
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n WHERE began()"
+    began, ui = threading.Event(), dashboard(few)
+
+    def never_ending(*_, **__):
+        few.store.own.connection().create_function("began", 0, began.set)
+        few.store.own.execute_sql(endless)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(few.skills.listing), "page", never_ending)
+        ui.send("S").watch_for(began.is_set)
+    assert ui.press("S").selected.name == "alpha"
+
+
+def test_a_write_outlives_the_screen_and_quitting_asks_first(dashboard, lab, monkeypatch):
+    released, cycles = threading.Event(), []
+    monkeypatch.setattr(lab.brain, "run", lambda: released.wait() and cycles.append(1))
+    ui = dashboard(lab, "pipeline").send("R q").watch_for("still being made")
+    ui.send("y").watch_for(lambda: ui.exited)
+    released.set()
+    ui.app.threads.close(PATIENCE_SECONDS)
+    assert cycles == [1]
 
 
 def test_quitting_asks_first_when_text_is_unsaved(dashboard, lab):

@@ -18,6 +18,26 @@ leave = os._exit
 os._exit = lambda status: (os.write(2, b"a late frame"), leave(status))
 main()
 """
+#: The real dashboard, with a read that never returns and another that fails while it holds a secret.
+WITH_BAD_READS = """
+import threading
+from forven_tui.cli.main import main
+from forven_tui.ui.panes.skills import SkillsView
+def links(self, row, secret="sk-" + "secret"):
+    raise ValueError("no links")
+SkillsView.links, SkillsView.beside_count = links, lambda self: threading.Event().wait()
+main()
+"""
+
+
+def test_a_stuck_read_never_prevents_exit_and_a_failed_one_ends_nothing(few):
+    with Terminal([sys.executable, "-c", WITH_BAD_READS]) as terminal:
+        terminal.wait_for("What alpha teaches.")
+        terminal.send("o")
+        terminal.wait_for("ValueError: no links")
+        terminal.send("q")
+        assert terminal.wait_for_exit() == 0
+    assert b"sk-secret" not in terminal.output
 
 
 def test_a_session_with_every_kind_of_dialog(few, home):
