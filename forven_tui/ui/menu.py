@@ -8,6 +8,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, cast
 
+from textual.binding import Binding
 from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 from textual.dom import DOMNode
@@ -65,6 +66,12 @@ class Menu(CommandPalette):
     }
     """
 
+    BINDINGS = [
+        Binding("tab,ctrl+n", "cursor_down", show=False),
+        Binding("shift+tab,ctrl+p", "command_list('cursor_up')", show=False),
+        Binding("ctrl+c", "escape", show=False),
+    ]
+
     def __init__(self, screen: Screen[Any], hint: Hint, themes: Sequence[str]) -> None:
         super().__init__([_Commands], placeholder="Type to search")
         self.commands = [
@@ -77,7 +84,7 @@ class Menu(CommandPalette):
 
 
 class _Commands(Provider):
-    """Matches whole words as they are typed. A fuzzy match would leave enter on a command that nobody named."""
+    """Every typed word must be in the title. A fuzzy match would leave enter on a command that nobody named."""
 
     async def discover(self) -> Hits:
         for command in self._all():

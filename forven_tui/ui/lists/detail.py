@@ -8,6 +8,7 @@ from typing import Any
 
 from textual import getters, work
 from textual.content import Content
+from textual.worker import Worker
 
 from forven_tui.core.errors import LabError
 from forven_tui.ui.app import ForvenApp
@@ -55,6 +56,9 @@ class ReadingPanels(ListAndDetail):
     def on_room_changed(self) -> None:
         self.update()
 
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        self.app.on_worker_state_changed(event)
+
     def forget(self) -> None:
         """The lab has changed. A reading under way is left to finish, so that steady changes cannot starve it."""
         self.table.forget_cells()
@@ -93,7 +97,7 @@ class ReadingPanels(ListAndDetail):
             self._shown = asked[:3]
             show([(f"This {rows.view.noun} is no longer in the list.", "$muted")])
 
-    @work(group="detail", description="detail")
+    @work(group="detail", description="detail", exit_on_error=False)
     async def _read_detail(
         self, read: Callable[[], Iterable[Block]], width: int, subject: tuple[object, ...], show: Callable[..., None]
     ) -> None:
@@ -104,7 +108,7 @@ class ReadingPanels(ListAndDetail):
             self._asked = ()
             self.update()
 
-    @work(group="aside", exclusive=True, description="aside")
+    @work(group="aside", exclusive=True, description="aside", exit_on_error=False)
     async def _read_aside(self, read: Callable[[], Iterable[Block]], width: int) -> None:
         blocks, lines = await self._lay_out(read, width)
         self.aside.body.show(blocks, (width, lines))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from textual import work
 from textual.binding import Binding
+from textual.worker import Worker
 
 from forven_tui.core.errors import ConflictError, StoreError
 from forven_tui.core.listing import MAX_TERMS, Listing, Query
@@ -141,6 +142,9 @@ class LessonForm(Form):
 
     def on_text_area_changed(self) -> None:
         self.on_input_changed()
+
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        self.app.on_worker_state_changed(event)
 
     def answer(self, value: Values) -> None:
         self._keep(None)

@@ -61,11 +61,11 @@ class Editing:
 
 
 class NoteEditor(TextField):
+    HELP = "ctrl+z undo  ctrl+y redo"
+
     BINDINGS = [
         Binding("tab,shift+tab,escape", "finish", "stop typing"),
         Binding("ctrl+s", "save", "save"),  # Whatever the key map says, as it may name only a letter.
-        Binding("ctrl+z", "undo", "undo"),
-        Binding("ctrl+y", "redo", "redo"),
     ]
 
     class Finished(Message):

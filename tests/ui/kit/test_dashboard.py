@@ -79,6 +79,13 @@ def test_the_menu_runs_what_is_typed_and_says_why_a_command_is_unavailable(dashb
     assert type(ui.press("escape").menu("go lessons").pane).__name__ == "LessonsPane"
 
 
+def test_the_palette_opens_on_either_key_but_never_over_a_dialog(dashboard, few):
+    ui = dashboard(few)
+    assert ui.press("ctrl+p").type("go to").press("tab ctrl+n ctrl+p enter").pane.id == "hypotheses"
+    assert (ui.press(": ctrl+c").dialog, ui.exited) == (None, False)
+    assert "Archive alpha?" in ui.press("1 x ctrl+p :").words
+
+
 def test_a_key_with_nothing_to_do_says_so(dashboard, few):
     ui = dashboard(few).press("a")
     assert ui.remark.startswith("a does nothing here")
