@@ -163,15 +163,15 @@ class KeyHints(Footer):
     KeyHints, KeyHints:ansi {
         dock: none;
         background: $background;
-        FooterKey { background: transparent; }
-        FooterKey > .footer-key--key { background: transparent; padding: 0 1; }
-        FooterKey > .footer-key--description { background: transparent; }
+        &.-compact FooterKey { background: transparent; margin: 0; }
+        FooterKey > .footer-key--key { background: transparent; padding: 0 1 !important; }
+        FooterKey > .footer-key--description { background: transparent; padding: 0 !important; }
         & > Label { margin: 0 1; color: $text-muted; }
     }
     """
 
     def __init__(self, hint: Hint) -> None:
-        super().__init__()
+        super().__init__(compact=True)
         self._hint = hint
         self._shown: object = None
 
@@ -192,7 +192,8 @@ class KeyHints(Footer):
             key.description = label
         sizes = {key: Content(f"{key.key_display} {label}").cell_length + 2 for key, label in hints}
         for key, size in sizes.items():
-            key.styles.width = size  # Textual would draw it to measure it, at every layout.
+            # Or Textual would style it twice as it is mounted, and draw it to measure it at every layout.
+            key.add_class("-compact", update=False).styles.width = size
         last = [key for key in sizes if key.action in _ALWAYS_HINTED]
         room = self.app.size.width - sum(sizes.pop(key) for key in last)
         for key, size in sizes.items():

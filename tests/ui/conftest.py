@@ -1,6 +1,7 @@
 """Fixtures for tests of the dashboard. `tests.ui.harness.Harness` says what a test can do with one."""
 
 import contextlib
+import gc
 
 import pytest
 from textual.screen import Screen
@@ -18,6 +19,9 @@ from tests.ui.harness import (
     screen_words,
 )
 from tests.ui.pipeline_scene import scene  # noqa: F401
+
+# An app makes many objects and little garbage, so the program too collects less often than Python would.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(params=[(80, 24), (160, 48)], ids=["80x24", "160x48"])
