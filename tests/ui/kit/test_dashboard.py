@@ -146,9 +146,9 @@ def test_keys_in_one_packet_each_go_where_the_last_has_led(dashboard, few):
 
 
 def test_a_dialog_that_comes_after_later_keys_never_opens(dashboard, scene, monkeypatch):
-    released, evidence = threading.Event(), scene.lab.approvals.evidence
+    released, evidence = threading.Event(), scene.lab.approval_evidence.gather
     ui = dashboard(scene.lab, "approvals", timings=replace(TIMELESS, opening=0.01)).press("j")
-    monkeypatch.setattr(scene.lab.approvals, "evidence", lambda seen: released.wait() and evidence(seen))
+    monkeypatch.setattr(scene.lab.approval_evidence, "gather", lambda seen: released.wait() and evidence(seen))
     ui.send("a /").watch_for(lambda: ui.is_typing)
     released.set()
     assert (ui.settle().dialog, ui.remark.startswith("That took so long")) == (None, True)
