@@ -332,7 +332,10 @@ class Lab:
     def brain(self) -> Brain:
         from forven_tui.pipeline.brain import Brain, ForvenBrain
 
-        return self._only("brain", (ForvenBrain if self.attached else Brain)(self.pipeline, self.permissions))
+        brain = (ForvenBrain if self.attached else Brain)(
+            self.store, self.permissions, self.settings.brain, self.approvals, self.tasks, lambda: self.pipeline
+        )
+        return self._only("brain", brain)
 
     @cached_property
     def approval_evidence(self) -> Gatherer:
