@@ -33,6 +33,7 @@ _FIRST_ROWS_SECONDS = 0.3
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
+    BLANK = True
     DEFAULT_CSS = """
     Dashboard { layers: base above; overflow: hidden; }
     Dashboard > ContentSwitcher { height: 1fr; margin-bottom: 2; }

@@ -59,7 +59,7 @@ class Walk:
             stack.enter_context(mock.patch("forven_tui.ui.app.show_for_selection"))
             self._cycles = stack.enter_context(mock.patch.object(lab.brain, "run", wraps=lab.brain.run))
             if self._watched:
-                lab.live.start(lambda _: ui.app.post_message(LabChanged()), duties=False)
+                lab.live.start(lambda _: ui.app.post_message(LabChanged()), only_watch=True)
                 stack.callback(lab.live.stop)
             while self.keys < keys:
                 try:

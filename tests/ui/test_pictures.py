@@ -1,9 +1,10 @@
-"""Every view and every dialog, in colour at 80x24. No step confirms anything, so one lab serves them all."""
+"""Every view and every dialog, in colour at 80x24. No step changes anything, so one lab serves them all."""
 
 import shutil
 
 import pytest
 
+from forven_tui.core.errors import BusyError
 from forven_tui.core.permissions import Actor
 from forven_tui.lessons.rules import LessonContent
 from forven_tui.memory.drafts import DRAFTS_FOLDER
@@ -115,6 +116,14 @@ def test_dialog(picture, full_lab, name):
 @pytest.mark.parametrize("theme", ["light", "colour-blind", "16-colour"])
 def test_theme(picture, full_lab, theme):
     picture(full_lab, shows=["[Skills]"], theme=theme)
+
+
+def test_a_decision_that_was_refused(picture, full_lab, monkeypatch):
+    def refuse(*_):
+        raise BusyError("forven-tui.db is busy.")
+
+    monkeypatch.setattr(full_lab.approvals, "decide", refuse)
+    picture(full_lab, "j a y", pane="approvals", shows=["is not confirmed", "is busy"])
 
 
 def test_a_clash_in_the_memory(picture, lab):

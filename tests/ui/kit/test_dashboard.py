@@ -66,11 +66,12 @@ def test_help(dashboard, few, size):
     assert ui.press("G ?").dialog is None
 
 
-@pytest.mark.parametrize("name", PANES)
-def test_every_pane_has_help_and_a_menu_when_empty(dashboard, lab, name):
-    ui = dashboard(lab, name)
-    assert "Help" in ui.press("?").words
-    assert "Go to Skills" in ui.press("escape :").type("go to").words
+def test_every_pane_has_help_and_a_menu_when_empty(dashboard, lab):
+    ui = dashboard(lab)
+    for number, name in enumerate(PANES, 1):
+        assert f"advice. {name.title()}" in ui.burst(f"{number} ?").words
+        assert "Go to Skills" in ui.burst("escape : g o").words
+        ui.send("escape")
 
 
 def test_the_menu_runs_what_is_typed_and_says_why_a_command_is_unavailable(dashboard, served, size):
