@@ -66,6 +66,7 @@ class Remark(NamedTuple):
     """A sentence under the status line, shown until the next key."""
 
     text: str
+    #: An aside is neither good news nor bad: work under way, or a key with nothing to do.
     severity: SeverityLevel | Literal["aside"]
 
 
