@@ -85,6 +85,15 @@ def test_a_short_file_keeps_its_odd_characters(name, encoding):
     assert read_one(f"strategy,trades,sharpe\n{name},20,1.5\n".encode(encoding)).strategy == name
 
 
+def test_a_stray_byte_does_not_overrule_a_byte_order_mark():
+    assert read_one("strategy,trades,sharpe,by\nCafé,20,1.5,".encode("utf-8-sig") + b"\xe9\n").strategy == "Café"
+
+
+def test_unmarked_utf_16_is_known_though_much_of_it_is_not_latin():
+    name = "Пробой " * 9 + "канала"
+    assert read_one(f"strategy,trades,sharpe\n{name},20,1.5\n".encode("utf-16-le")).strategy == name
+
+
 def test_a_configuration_with_comments_is_passed_over():
     with pytest.raises(NotAResultError):
         read('{\n  "stake_amount": 10, // each trade\n}', "config_binance.json")

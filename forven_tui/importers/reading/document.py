@@ -46,7 +46,7 @@ class Document:
     @classmethod
     def from_bytes(cls, data: bytes, wanted: Wanted) -> Document:
         try:
-            decoded = decode(data)
+            decoded = decode(data, errors="replace")
         except ValueError:
             raise NotTextError("The file is not a zip, nor text in Unicode or Windows-1252.") from None
         text = decoded.text.lstrip("\ufeff")
