@@ -26,6 +26,8 @@ FIGURE_KEYS = ("type", "regime", "confidence", "sample_size", "last_validated", 
 
 #: libyaml recurses on the C stack, so a header long enough to nest dangerously goes to the Python parser.
 _LONGEST_FOR_LIBYAML = 4000
+#: libyaml and the Python parser, which Forven uses, disagree on tabs, byte-order marks, tags and `|#`.
+_PARSERS_DIFFER = re.compile(r"[\t\ufeff]|(?<!\w)!|[|>][-+\d]*#")
 _LibyamlLoader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _UNQUOTED_DESCRIPTION = re.compile(r"^description:[ \t]+([^\s\"|>].*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
@@ -93,8 +95,7 @@ def _compose_or_repair(text: str) -> tuple[str, str | None, Node | None]:
 
 
 def _compose(text: str) -> Node | None:
-    # libyaml takes tabs that the Python parser, which Forven uses, refuses.
-    in_python = len(text) > _LONGEST_FOR_LIBYAML or "\t" in text
+    in_python = len(text) > _LONGEST_FOR_LIBYAML or _PARSERS_DIFFER.search(text)
     loader = yaml.BaseLoader if in_python else _LibyamlLoader
     try:
         node: Node | None = yaml.compose(text, loader)

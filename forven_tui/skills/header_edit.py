@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,12 +40,23 @@ def edit_header(text: str, changes: Changes) -> str:
         for path, value in changes.items():
             _change(root, path, value)
         yaml.dump(root, written)
+        edited = written.getvalue()
+        # ruamel.yaml drops a comment with the key above it, and those inside brackets.
+        lost = _comments(text) - _comments(edited)
     except (YAMLError, RecursionError, ValueError, TypeError, LookupError, AttributeError) as error:
         raise InvalidInputError("its header is too unusual to rewrite; simplify it") from error
-    # A comment goes with the key above it, so one below a removed key is put back.
-    edited = written.getvalue()
-    comments = re.findall(r"(?m)^ *(#.*\n)", text)
-    return edited + "".join(comment for comment in comments if comment not in edited)
+    return edited + "".join(f"{comment}\n" for comment in lost.elements())
+
+
+def _comments(text: str) -> Counter[str]:
+    """A comment is what lies between two tokens."""
+    if "#" not in text:
+        return Counter()
+    start, between = 0, []
+    for token in YAML(typ="base", pure=True).scan(text):
+        between.append(text[start : token.start_mark.index])
+        start = token.end_mark.index
+    return Counter(comment.rstrip() for gap in between for comment in re.findall("#.*", gap))
 
 
 def _change(mapping: CommentedMap, path: tuple[str, ...], value: str | int | None) -> None:

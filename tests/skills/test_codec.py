@@ -140,6 +140,13 @@ def test_other_values_keep_their_spelling_and_a_comment_outlives_the_key_above_i
     assert (others in text, "# ask Ann" in text, "regime" in text) == (True, True, False)
 
 
+def test_every_comment_outlives_a_rewrite_and_no_old_value_becomes_one():
+    header = "tags: [a, # one\n  b]\nmetadata:\n  regime: HIGH_VOL # two\n  change_summary: |\n    Was\n    # 3 of 4\n"
+    over = read_skill("a-skill", f"---\n{header}---\n")
+    text = write_skill(replace(over.skill, regime=None, change_summary="New"), over)
+    assert [text.count(each) for each in ("# one", "# two", "# 3")] == [1, 1, 0]
+
+
 def test_a_change_of_confidence_changes_one_line():
     file = read_skill("a-skill", write_skill(read(PLAIN).skill))
     after = write_skill(replace(file.skill, confidence=0.75), file)
@@ -179,8 +186,11 @@ def test_encodings_and_line_ends_change_nothing(encoding, line_end):
         ("---\na: " + "[" * 3900 + "\n---\n", "not valid YAML"),
         ("---\na: " + "[" * 30_000 + "\n---\n", "nested too deeply"),
         (PLAIN + "x" * MAX_SKILL_BYTES, "over the limit"),
+        ("---\na: |#b\n  c\n---\n", "not valid YAML"),
+        ((PLAIN + "é ✓").encode()[:-1], "cut off"),
+        (PLAIN.encode("utf-8-sig") + b"\xe9", "save it as UTF-8"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
     assert cause in read(content).problem
