@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain
 from operator import methodcaller
 from pathlib import Path
@@ -44,7 +44,8 @@ class _Connection(sqlite3.Connection):
     last_failure = "The change was rolled back."
 
     def __del__(self) -> None:
-        self.close()
+        with suppress(sqlite3.ProgrammingError):  # It never opened.
+            self.close()
 
 
 def _explaining(method: Callable[..., Any]) -> Callable[..., Any]:

@@ -99,9 +99,13 @@ def _own_refusal(home: Path, entry: Entry, rules: RiskSettings, now: datetime) -
 
 def _find(connection: sqlite3.Connection, reference: str) -> Standing | None:
     names = {"id": reference, "upper": reference.strip().upper(), "name": name_key(reference)}
-    row = connection.execute(_BY_ID_OR_NAME, names).fetchone()
+    if (row := connection.execute(_BY_ID_OR_NAME, names).fetchone()) is None:
+        return None
+    # A strategy whose record cannot be read whole is refused.
+    connection.execute("SELECT * FROM strategy_citations WHERE strategy_id = ?", row[:1]).fetchall()
     # Forven's other spellings of a stage are damage here, and must not pass for live.
-    return Standing(row[0], Stage(row[1] if row[1] in tuple(Stage) else Stage.QUICK_SCREEN), row[2]) if row else None
+    stage = Stage(row[1] if row[1] in tuple(Stage) else Stage.QUICK_SCREEN)
+    return Standing(row[0], stage, row[2] if isinstance(row[2], int | float) else None)
 
 
 def _strategy_refusal(entry: Entry, find: Callable[[str], Standing | None]) -> str | None:

@@ -358,6 +358,24 @@ def test_only_our_own_spelling_of_live_lets_a_strategy_trade(lab, cli, stage):
     assert "is not live" in cli.json("risk", "check", "--side", "long", "--strategy", "Dip", exit_code=1)["reason"]
 
 
+@pytest.mark.parametrize("damage", ["DROP TABLE strategy_citations", "UPDATE strategies SET ceiling_usd = 'much'"])
+def test_a_strategy_whose_record_is_damaged_may_not_trade(lab, cli, damage):
+    cli.json("strategies", "add", "Dip")
+    cli.json("strategies", "move", "Dip", "live_graduated", "--confirm", "GO LIVE", "--ceiling", 500)
+    cli.json("risk", "equity", 1000)
+    question = ("risk", "check", "--side", "long", "--strategy", "Dip", "--notional", 100)
+    assert cli.json(*question)["allowed"]
+    lab.store.own.execute_sql(damage)
+    assert not cli.json(*question, exit_code=1)["allowed"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_database_that_cannot_be_opened_refuses_without_a_traceback(cli, trading):
+    (trading / DATABASE).unlink()
+    (trading / DATABASE).mkdir()
+    assert DATABASE in refusal(cli)
+
+
 @pytest.mark.parametrize("name", [DATABASE, "forven.db"])
 def test_a_database_whose_side_files_cannot_be_made_refuses_an_entry(cli, home, clock, name):
     if name == DATABASE:
