@@ -15,7 +15,6 @@ from textual.app import App
 from textual.binding import Binding
 from textual.driver import Driver
 from textual.filter import LineFilter, NoColor
-from textual.keys import format_key
 from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.reactive import var
@@ -24,7 +23,7 @@ from textual.theme import Theme
 from textual.worker import Worker, WorkerState, get_current_worker
 
 from forven_tui.core.errors import LabError, UnavailableError
-from forven_tui.core.keymap import NO_KEY, Keymap
+from forven_tui.core.keymap import Keymap
 from forven_tui.core.places import short_path
 from forven_tui.core.status import LabStatus, Mode
 from forven_tui.core.text import printable
@@ -86,6 +85,9 @@ class ForvenApp(App[Any], inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (80, "-narrow"), (120, "-medium"), (140, "-wide"), (160, "-huge")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-usual"), (39, "-tall")]
 
+    # Not on a screen, where giving `quit` other keys would unbind ctrl+c for this too.
+    BINDINGS = [Binding("ctrl+c,super+c", "copy_selection", show=False, priority=True)]
+
     status = var(LabStatus(Mode.STANDALONE, ""))
     remark: var[Remark | None] = var(None)
     #: What the undo key does, until the next write or another pane or view is shown.
@@ -128,9 +130,11 @@ class ForvenApp(App[Any], inherit_bindings=False):
 
     def get_key_display(self, binding: Binding) -> str:
         """As the settings and the help spell it."""
-        sign = format_key(binding.key)
-        spelling = sign if len(sign) == 1 and sign.isascii() else binding.key
-        return binding.key_display or {"escape": "esc", NO_KEY: ""}.get(spelling, spelling)
+        if binding.id == "next_section":
+            return f"{self.keymap.label('previous_section')}/{self.keymap.label('next_section')}"
+        if binding.id:
+            return self.keymap.label(binding.id)
+        return binding.key_display or {"escape": "esc"}.get(binding.key, binding.key)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         # Textual's own filters only convert the terminal's colours to RGB, or all colours to grey.
@@ -156,6 +160,16 @@ class ForvenApp(App[Any], inherit_bindings=False):
     def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
         if event.state is WorkerState.ERROR and event.worker.error is not None:
             self.report(event.worker.error)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "copy_selection" or bool(self.screen.selections)
+
+    def action_copy_selection(self) -> None:
+        """The selection ends, so that the same key quits or cancels again."""
+        if text := self.screen.get_selected_text():
+            self.copy_to_clipboard(text)
+            self.notify("Sent the selection to the clipboard.")
+        self.screen.clear_selection()
 
     async def run_action(self, *arguments: Any, **options: Any) -> bool:
         try:

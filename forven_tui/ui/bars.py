@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from itertools import islice, pairwise
 from typing import Any, TypeAlias
 
@@ -217,7 +218,21 @@ class KeyHints(Footer):
 
 def ranked_bindings(screen: Screen[Any]) -> list[ActiveBinding]:
     """The way back, what changes the lab, then the rest. What is disabled comes last."""
-    return sorted(screen.active_bindings.values(), key=lambda a: (not a.enabled, _RANKS.get(a.binding.id or "", 2)))
+    nodes = (screen.focused or screen).ancestors_with_self
+
+    def rank(active: ActiveBinding) -> tuple[bool, int, int, int]:
+        node, binding, enabled, _ = active
+        # Textual lists a remapped binding last, where the footer would have no room left for it.
+        place = _declared_ids(type(node)).get(binding.id, 0)
+        return not enabled, _RANKS.get(binding.id or "", 2), nodes.index(node), place
+
+    return sorted(screen.active_bindings.values(), key=rank)
+
+
+@cache
+def _declared_ids(kind: type) -> dict[str | None, int]:
+    bindings = (binding for base in reversed(kind.__mro__) for binding in vars(base).get("BINDINGS", ()))
+    return {name: place for place, name in enumerate(dict.fromkeys(binding.id for binding in bindings))}
 
 
 def status_line(status: LabStatus, width: int) -> Content:

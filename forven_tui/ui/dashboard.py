@@ -47,7 +47,6 @@ class Dashboard(Screen[None], inherit_bindings=False):
         Binding("r", "reload", "read everything again", id="reload", show=False),
         Binding(":,ctrl+p", "menu", "menu", id="menu"),
         Binding("?", "help", "help", id="help"),
-        Binding("ctrl+c,super+c", "copy_text", show=False),
         Binding("q,ctrl+c,ctrl+q", "quit", "quit", id="quit", show=False),
         *(Binding(str(n), f"go('{to}')", f"go to {to.title()}", id=to, show=False) for n, to in enumerate(PANES, 1)),
     ]

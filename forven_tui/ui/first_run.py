@@ -7,6 +7,7 @@ from enum import Enum
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalGroup
+from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import OptionList, Static
 
@@ -55,10 +56,6 @@ class FirstRun(Screen[None], inherit_bindings=False):
             ("forven", "bold $primary"), ("-tui", "bold"), ("  a quant research lab that learns", "$muted")
         )
         absent = assemble("There is no lab at ", (self._home, "$secondary"), " yet.")
-        options = [
-            assemble((f"  {key}  ", "bold $accent"), fit((label, "bold"), 20), (note, "$muted"))
-            for key, label, note in (start.value for start in Start)
-        ]
         others = [
             labelled(question, assemble((command, "$secondary"), effect), indent=16)
             for question, command, effect in (
@@ -69,8 +66,12 @@ class FirstRun(Screen[None], inherit_bindings=False):
         with VerticalGroup():
             yield Static(render(chart(_CURVE, 44, 3), _WIDTH), id="curve")
             yield Static(render([title, BLANK, absent], _WIDTH))
-            yield OptionList(*options, compact=True)
+            yield OptionList(*(_prompt(start, start is Start.DEMO) for start in Start), compact=True)
             yield Static(render(others, _WIDTH))
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        for index, start in enumerate(Start):
+            event.option_list.replace_option_prompt_at_index(index, _prompt(start, index == event.option_index))
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.app.exit(list(Start)[event.option_index])
@@ -81,3 +82,9 @@ class FirstRun(Screen[None], inherit_bindings=False):
     def action_step(self, rows: int) -> None:
         options = self.query_one(OptionList)
         options.highlighted = ((options.highlighted or 0) + rows) % options.option_count
+
+
+def _prompt(start: Start, highlighted: bool) -> Content:
+    key, label, note = start.value
+    lead = f"{'>' if highlighted else ' '} {key}  "
+    return assemble((lead, "bold $accent"), fit((label, "bold"), 20), (note, "$muted"))

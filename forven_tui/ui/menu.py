@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, cast
 
 from textual.binding import Binding
-from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
+from textual.command import Command, CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 from textual.dom import DOMNode
 from textual.screen import Screen
-from textual.widgets import Input
+from textual.widgets import Input, OptionList
 
 from forven_tui import __version__
 from forven_tui.core.keymap import KEYS, PANES
@@ -34,24 +33,31 @@ class _Command(NamedTuple):
     action: str
     label: str
     key: str = ""
+    #: The record that it applied to when it was listed.
+    subject: object = None
 
     @property
     def why_not(self) -> str | None:
-        return self.node.why_not(self.action) if isinstance(self.node, Pane) else None
+        if not isinstance(self.node, Pane):
+            return None
+        if self.node.subject_of(self.action) != self.subject:
+            return "The cursor has moved to another row since the menu opened."
+        return self.node.why_not(self.action)
 
 
 def _commands(screen: Screen[Any], hint: Hint) -> Iterator[_Command]:
     """Those with a key, then those with none."""
-    seen = set()
+    seen, keymap = set(), cast("ForvenApp", screen.app).keymap
     for node, binding, _, _ in ranked_bindings(screen):
         if binding.description and (node, binding.action) not in seen and isinstance(node, Pane | Screen):
             seen.add((node, binding.action))
             now, usual = hint(node, binding) or binding.description, binding.description
             label = binding.tooltip or (now if usual in now else f"{usual}: {now}")
-            yield _Command(node, binding.action, label, screen.app.get_key_display(replace(binding, key_display=None)))
+            subject = node.subject_of(binding.action) if isinstance(node, Pane) else None
+            yield _Command(node, binding.action, label, keymap.label(binding.id) if binding.id else "", subject)
     for node in (screen.focused or screen).ancestors:
         if isinstance(node, Pane):
-            yield from (_Command(node, action, title) for action, title in node.menu())
+            yield from (_Command(node, action, title, "", node.subject_of(action)) for action, title in node.menu())
 
 
 class Menu(CommandPalette):
@@ -64,6 +70,7 @@ class Menu(CommandPalette):
     Menu CommandList, Menu CommandList:focus {
         border: round $primary; border-top: none; padding: 1 1 0 0; scrollbar-size-vertical: 1;
     }
+    Menu CommandList > .option-list--option { padding: 0; }
     """
 
     BINDINGS = [
@@ -78,9 +85,22 @@ class Menu(CommandPalette):
             *(command for command in _commands(screen, hint) if command.action != "menu"),
             *(_Command(screen, f"theme({name!r})", f"theme: {name}") for name in themes),
         ]
+        self._marked: Command | None = None
 
     def on_mount(self) -> None:
         self.query_one(Input).cursor_blink = False  # An idle screen sends nothing.
+        keys = assemble(("enter", "bold $accent"), " choose  ", ("esc", "bold $accent"), " cancel")
+        self.query_one(OptionList).border_subtitle = keys.stylize_before("$foreground")
+        self.query_one("#--input").border_title = assemble(("Menu", "bold $foreground"))
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        """The cursor gets a mark that needs no colour."""
+        options, before = event.option_list, self._marked
+        self._marked = cast("Command | None", options.highlighted_option)
+        for option, mark in ((before, " "), (self._marked, ">")):
+            if option is not None and option in options.options:
+                prompt = assemble((mark, "bold $accent"), cast("Content", option.hit.prompt)[1:])
+                options.replace_option_prompt_at_index(options.options.index(option), prompt)
 
 
 class _Commands(Provider):
@@ -103,9 +123,9 @@ class _Commands(Provider):
     def _prompt(self, command: _Command) -> Content:
         title, why_not = command.label[:1].upper() + command.label[1:], command.why_not
         if why_not is None:
-            return assemble(fit((command.key, "bold $accent"), _KEY_WIDTH), (title, "not bold"))
+            return assemble("  ", fit((command.key, "bold $accent"), _KEY_WIDTH), (title, "not bold"))
         lines = labelled((command.key, "not bold"), (f"{title}: {why_not}", "not bold $muted"), indent=_KEY_WIDTH)(60)
-        return Content("\n").join(lines)
+        return Content("\n").join(line.pad_left(2) for line in lines)
 
     async def _run(self, command: _Command) -> None:
         if why_not := command.why_not:

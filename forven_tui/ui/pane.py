@@ -60,6 +60,10 @@ class Pane(Widget):
         """Why an action that applies cannot be done now. Its key then says so."""
         return None
 
+    def subject_of(self, action: str) -> object:
+        """The key of the record that an action would apply to now, if it applies to one."""
+        return None
+
     def hint(self, binding: Binding) -> str:
         """How a binding reads in the footer now; empty to leave it out."""
         return binding.description if binding.show else ""

@@ -60,13 +60,16 @@ DIALOGS = {
     "approve": ("approvals", ["j a"], ["Approve #", "y approve"]),
     "deny": ("approvals", ["d"], ["Deny #", "Reason"]),
     "send_back": ("approvals", ["v"], ["What should change"]),
+    "complete_task": ("approvals", [Typed("/T00009\n:done\n")], ["Mark as done #"]),
     "new_lesson": ("lessons", ["+"], ["New lesson"]),
     "edit_lesson": ("lessons", ["e"], ["Edit lesson"]),
     "choose_stage": ("pipeline", ["M"], ["from live to"]),
     "move_strategy": ("pipeline", ["x"], ["by hand?", "out of live trading"]),
     "cancel_task": ("pipeline", ["t x"], ["Cancel the task?"]),
+    "move_live_by_hand": ("pipeline", ["j M j j enter"], ["by hand?", "Type GO LIVE"]),
     "note_on_run": ("runs", ["e"], ["Note on run"]),
     "labels_of_run": ("runs", [Typed(":labels\n")], ["Labels of run"]),
+    "dates_of_run": ("runs", [Typed(":dates\n")], ["Dates of run"]),
     "exclude_run": ("runs", ["x"], ["Exclude run"]),
     "declare_trials": ("review", ["e"], ["Trials of"]),
 }
@@ -136,6 +139,17 @@ def test_resetting_the_kill_switch(picture, lab):
     for equity in (10_000, 5_000):
         lab.risk.report_equity(equity, Actor.USER)
     picture(lab, "K", pane="pipeline", shows=["Reset the kill switch?", "5,000.00"])
+
+
+def test_resubmitting_a_task(picture, lab):
+    task = lab.tasks.add("code_fix", "Mend the session clock", Actor.USER)
+    lab.tasks.cancel(task.id, Actor.USER)
+    picture(lab, "t u", pane="pipeline", shows=["Resubmit the task?", "Mend the session clock"])
+
+
+def test_a_consolidation_that_can_only_be_previewed(picture, full_lab, monkeypatch):
+    monkeypatch.setattr(full_lab, "why_not", lambda _: "This lab is open read-only.")
+    picture(full_lab, "P", shows=["Consolidation preview", "open read-only", "disproved", "esc close"])
 
 
 def test_the_first_run(picture):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
@@ -36,6 +37,10 @@ class _Options(OptionList):
     """The cursor stops at either end, so that a held key never comes round to another answer."""
 
     BINDINGS = MOVES
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain > 1:  # The first click opened this dialog.
+            event.prevent_default()
 
     def action_step(self, rows: int) -> None:
         self.highlighted = max(0, min((self.highlighted or 0) + rows, self.option_count - 1))

@@ -29,6 +29,13 @@ class _Body(TextScroll):
     FOCUS_ON_CLICK = False
 
 
+class _Answers(TextView):
+    def on_click(self, event: events.Click) -> None:
+        """The second half of a double click lands on whatever the first brought up, which nobody has read yet."""
+        if event.chain > 1:
+            event.prevent_default().stop()
+
+
 class Dialog(ModalScreen[T]):
     """Dismissed with its answer, or with None if it is cancelled."""
 
@@ -47,11 +54,7 @@ class Dialog(ModalScreen[T]):
         #foot { dock: bottom; background: $background; }
     }
     """
-    BINDINGS = [
-        Binding("escape", "cancel", "Cancel", id="back"),
-        Binding("ctrl+c", "copy_text", show=False),
-        Binding("ctrl+c", "cancel", show=False),
-    ]
+    BINDINGS = [Binding("escape", "cancel", "Cancel", id="back"), Binding("ctrl+c", "cancel", show=False)]
 
     app = getters.app(ForvenApp)
 
@@ -72,7 +75,7 @@ class Dialog(ModalScreen[T]):
         blocks = list(body)
         self.body = _Body([BLANK, *blocks] if blocks else [])
         self.body.border_title, self.body.styles.width = assemble(title), width
-        self._answers = TextView()
+        self._answers = _Answers()
 
     def compose(self) -> ComposeResult:
         self.show_answers()
@@ -141,8 +144,7 @@ class Notice(Dialog[None]):
 
     BINDINGS = [
         Binding("enter", "cancel", id="zoom", show=False),
-        Binding("ctrl+c", "copy_text", show=False),
-        Binding("q,ctrl+c,ctrl+q", "cancel", id="quit", show=False),
+        Binding("q,ctrl+q", "cancel", id="quit", show=False),
         Binding("question_mark", "cancel", id="help", show=False),
     ]
 

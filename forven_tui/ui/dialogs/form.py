@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Input, Label
@@ -192,6 +193,12 @@ class Form(FieldDialog[dict[str, str]]):
     def reload(self) -> None:
         if not self.saving:  # The change may be this form's own.
             super().reload()
+
+    def key_ctrl_s(self, event: events.Key) -> None:
+        """In a field it submits whatever the key map says, as that may name only a letter."""
+        if self.typing_in is not None:
+            event.stop()
+            self.action_submit()
 
     def action_finish_typing(self) -> None:
         self.action_submit()

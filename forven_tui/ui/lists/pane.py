@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _COPIED_ROOM = Room(100, 1000, zoomed=True)
 _FILTER_EXAMPLES = {Kind.WORD: ":word", Kind.TEXT: ":text", Kind.NUMBER: ">=N", Kind.AGE: "<30d"}
 #: Keys that need some row, and beside the "Act" group those that need the very row which the cursor is sent to.
-_NEED_ANY_ROW = ("next_section", "previous_section", "zoom", "region", "menu")
+_NEED_ANY_ROW = ("next_section", "previous_section", "zoom", "region")
 _NEED_THE_ROW = ("open", "copy", "copy_detail")
 
 
@@ -49,7 +49,7 @@ class ListPane(Pane):
         Binding("o", "open", "open", id="open"),
         Binding("enter", "zoom", "zoom", id="zoom"),
         Binding("enter", "unzoom", "unzoom", id="zoom", show=False),
-        Binding("l,right", "turn(1)", "section", id="next_section", key_display="h/l", tooltip="next section"),
+        Binding("l,right", "turn(1)", "section", id="next_section", tooltip="next section"),
         Binding("h,left", "turn(-1)", id="previous_section"),
         Binding("tab,shift+tab", "switch_region", id="region"),
         Binding("t", "next_view", "view", id="view"),
@@ -115,6 +115,9 @@ class ListPane(Pane):
             return f"This {view.noun} is no longer in the list."
         write = view.row_actions.get(action)
         return write and self.lab.why_not(write)
+
+    def subject_of(self, action: str) -> object:
+        return self.rows.selected and self.rows.selected.key if action in self._row_actions else None
 
     def hint(self, binding: Binding) -> str:
         listed = not self.panels.zoomed and bool(self.rows.entries or self.rows.query.filter)
@@ -186,7 +189,7 @@ class ListPane(Pane):
         key = self.app.keymap.meaning(event.key, event.character)
         if key is None or self.rows.settled or self.filter_field is not None:
             return
-        if key.name in _NEED_ANY_ROW and not self.rows.entries:
+        if key.name == "menu" or (key.name in _NEED_ANY_ROW and not self.rows.entries):
             await self.until_read(self.app.timings.settling)
         elif (key.group == "Act" or key.name in _NEED_THE_ROW) and not await self.until_read(self.app.timings.settling):
             event.stop()

@@ -8,10 +8,13 @@ import re
 import select
 import signal
 import sys
+from collections.abc import Iterator
 from functools import cached_property
 
+from textual import events
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
 
 # Nothing is bound to Alt, so ESC before anything but a sequence's second byte is a key of its own.
 _ESCAPE_THEN_KEY = re.compile(r"\x1b(?=[^\[O])")
@@ -20,6 +23,15 @@ _ESCAPE, _ESCAPE_KEY, _PASTE_START = "\x1b", "\x1b[27u", "\x1b[200~"
 _TICK_SECONDS = 0.25
 _REST_SECONDS = 2.0
 _ESCAPE_SECONDS = 0.05
+#: The kitty keyboard protocol has its own names for these, most of them on the keypad.
+_USUAL_NAMES = {
+    "add": "plus",
+    "subtract": "minus",
+    "multiply": "asterisk",
+    "divide": "slash",
+    "decimal": "full_stop",
+    "shift+space": "space",
+}
 
 
 class InputDecoder:
@@ -51,6 +63,17 @@ class InputDecoder:
         return _ESCAPE_KEY
 
 
+class InputParser(XTermParser):
+    """A character is the same key wherever it is on the keyboard."""
+
+    def feed(self, data: str) -> Iterator[Message]:
+        for event in super().feed(data):
+            if isinstance(event, events.Key) and event.key in _USUAL_NAMES:
+                yield events.Key(_USUAL_NAMES[event.key], event.character)
+            else:
+                yield event
+
+
 class SturdyDriver(LinuxDriver):
     """Reads any byte without crashing, and treats a dead terminal as a hang-up."""
 
@@ -69,7 +92,7 @@ class SturdyDriver(LinuxDriver):
         super().disable_input()
 
     def run_input_thread(self) -> None:
-        parser = XTermParser(self._debug)
+        parser = InputParser(self._debug)
         decoder = InputDecoder(sys.__stdin__.encoding if sys.__stdin__ else "utf-8")
         text = ""
         while not self.exit_event.is_set():

@@ -135,6 +135,24 @@ def test_keys_may_be_swapped_or_put_on_any_character(dashboard, few, home, clock
         assert type(ui.type("9go review\n").pane).__name__ == "ReviewPane"
 
 
+def test_remapping_moves_no_hint_and_leaves_the_fixed_keys(dashboard, few, home, clock):
+    keys = 'filter = "§"\nprevious_section = "["\nsave = "W"\nquit = "Q"'
+    (home / "forven-tui.toml").write_text(f"[interface.keys]\n{keys}\n", "utf-8")
+    with open_lab(home, clock=clock) as lab:
+        ui = dashboard(lab, size=(100, 24))
+        assert "[/l section  t archived  § filter  s sort" in ui.lines[-1]
+        assert (ui.press("? ctrl+c").dialog, ui.exited) == (None, False)
+        assert ui.click("What alpha", times=2).press("ctrl+c").app.clipboard
+        assert ui.type("6+Thin books\tUse limits").press("ctrl+s").remark == "Added lesson 1."
+
+
+def test_the_palette_acts_only_on_the_row_that_it_opened_over(dashboard, many):
+    ui = dashboard(many).type("G:archive\n")
+    assert "Archive s-149?" in ui.words
+    ui.press("escape :").type("archive").call(lambda: ui.pane.rows.step(-1)).press("enter")
+    assert (ui.dialog, ui.remark) == (None, "The cursor has moved to another row since the menu opened.")
+
+
 def test_a_click_on_a_tab_opens_its_pane_and_gives_it_the_keys(dashboard, few):
     assert "New lesson" in dashboard(few).click("Lessons").press("+").words
 
@@ -255,4 +273,5 @@ def test_the_first_run_offers_a_start(open_app, keys, start):
 def test_the_first_run_screen(open_app, size):
     ui = open_app(FirstRun("~/.forven"), size=size).snapshot()
     assert "There is no lab at ~/.forven yet." in ui.text
+    assert "> 2  Start a lab here" in ui.press("j").text
     assert ui.click("Start a lab here").app.return_value is Start.NEW_LAB

@@ -2,6 +2,7 @@ import pytest
 
 from forven_tui.core.errors import ConflictError
 from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Option
+from tests.ui.harness import PATIENCE_SECONDS
 
 
 @pytest.fixture
@@ -88,10 +89,21 @@ def test_escape_cancels_whatever_the_key_map_says(ask):
     assert (ui.press("escape").dialog, ui.answers) == (None, [])
 
 
-def test_a_click_that_ends_a_note_does_not_answer(ask):
-    ui = ask(Confirm("Deny?", [], note="Reason", note_first=True)).click("enter done")
+@pytest.mark.parametrize("clicks", [1, 2])
+def test_a_click_that_ends_a_note_does_not_answer(ask, monkeypatch, clicks):
+    ui = ask(Confirm("Deny?", [], note="Reason", note_first=True))
+    monkeypatch.setattr(ui.app, "CLICK_CHAIN_TIME_THRESHOLD", PATIENCE_SECONDS)
+    for place in ("enter done", "y yes")[:clicks]:
+        ui.click(place)
     assert (ui.answers, ui.dialog.typing_in) == ([], None)
-    assert ui.click("y yes").answers == [""]
+    assert ui.click("yes").answers == [""]
+
+
+def test_a_double_click_chooses_nothing_in_the_dialog_that_it_opens(ask, monkeypatch):
+    ui = ask(Choice("First", [Option("paper", 1)]))
+    monkeypatch.setattr(ui.app, "CLICK_CHAIN_TIME_THRESHOLD", PATIENCE_SECONDS)
+    ui.click("paper").call(lambda: ui.app.push_screen(Choice("Second", [Option("live", 2)]), ui.answers.append))
+    assert ui.click("live").answers == [1]
 
 
 def test_paging_skips_no_line_behind_the_fields(ask):
@@ -124,3 +136,6 @@ def test_the_cursor_of_a_list_and_of_a_menu_shows_in_sixteen_colours(dashboard, 
     assert "alpha" not in marked("reverse")
     ui.press(":").type("quit")
     assert "Quit" in marked("underline")
+    assert "> 1      Go to Skills" in ui.press("escape :").type("go to").text
+    assert "> 2      Go to Hypotheses" in ui.press("down").text
+    assert "> 1" not in ui.text

@@ -1,9 +1,8 @@
 """Keys as a slow link delivers them."""
 
 import pytest
-from textual._xterm_parser import XTermParser
 
-from forven_tui.ui.terminal.driver import InputDecoder
+from forven_tui.ui.terminal.driver import InputDecoder, InputParser
 
 
 @pytest.mark.parametrize(
@@ -18,9 +17,10 @@ from forven_tui.ui.terminal.driver import InputDecoder
         ([b"\xff\xe9j"], ["j"]),
         ([b"\xc3", b"\xa9"], ["é"]),
         ([b"\x1b[200~a y\x1b", b"[201~\x1bq"], ["a y", "escape", "q"]),
+        ([b"\x1b[57413;129;43u\x1b[57410;129;47u\x1b[32;2;32u"], ["plus", "slash", "space"]),
     ],
 )
 def test_packets_become_the_keys_that_were_pressed(packets, keys):
     decoder = InputDecoder("utf-8")
     text = "".join(map(decoder.feed, packets)) + decoder.silence()
-    assert [getattr(event, "key", None) or event.text for event in XTermParser().feed(text)] == keys
+    assert [getattr(event, "key", None) or event.text for event in InputParser().feed(text)] == keys

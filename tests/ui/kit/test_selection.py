@@ -24,7 +24,8 @@ def test_part_of_a_detail_is_copied(dashboard, lab, home):
     write_skill(home, "alpha", 0.9, works=["Buy BTC[/USDT] early", "Leave by noon"])
     ui = drag_over(dashboard(lab, size=(160, 48)), "BTC[/USDT]", "Leave by").press("ctrl+c")
     assert ui.app.clipboard.split() == ["BTC[/USDT]", "early", "+", "Leave", "by"]
-    assert not ui.exited
+    assert (ui.exited, ui.remark) == (False, "Sent the selection to the clipboard.")
+    assert ui.press("ctrl+c").exited
 
 
 def test_a_selection_does_not_pass_to_another_record(dashboard, few):
