@@ -57,6 +57,8 @@ def _explaining(method: Callable[..., Any]) -> Callable[..., Any]:
         except _FAILURES as error:
             explanation = cursor.explain(error)
             cursor.connection.last_failure = str(explanation)
+            # The traceback keeps the cursor. Freed later by any thread, an open one waits for the query running then.
+            cursor.close()
             raise explanation from error
 
     return explained

@@ -28,6 +28,15 @@ def test_a_read_that_is_interrupted_between_its_rows_says_so(lab):
     assert kv.read_value(database, "absent") is None
 
 
+def test_the_cursor_of_a_failed_read_is_closed_by_the_thread_that_ran_it(lab):
+    """Or the collector closes it, on the UI thread, which then waits for that connection's next query to end."""
+    cursor = lab.store.own.cursor()
+    with pytest.raises(StoreError):
+        cursor.execute("SELECT json('{')")
+    with pytest.raises(sqlite3.ProgrammingError, match="closed cursor"):
+        cursor.fetchone()
+
+
 def test_once_a_full_disk_has_undone_a_transaction_no_part_of_it_commits(lab):
     store = lab.store
     store.own.pragma("max_page_count", store.own.pragma("page_count"))
