@@ -1,20 +1,16 @@
-"""File events under a folder, from `watchfiles.watch`. A child process may run this, so it imports little."""
+"""File events under a folder, from `watchfiles.watch`.
+
+Starting a watch holds the interpreter for 50 ms per 1,000 skills, once. A child process would not, but takes 10 MB.
+"""
 
 import os
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import UnavailableError
 
-if TYPE_CHECKING:
-    from forven_tui.core.child import Child
-
-#: Starting a watch holds the interpreter for 50 ms per 1,000 skills, so from this many it runs in a child process.
-_LARGE = 500
 _RETRY_SECONDS = 3
 #: Past this many paths in one burst, everything is looked at.
 _MOST_PATHS = 2000
@@ -22,7 +18,7 @@ _MOST_PATHS = 2000
 ANYTHING = ""
 
 
-def watch_folder(root: Path, tell: Callable[[list[str]], None], stop: threading.Event | None = None) -> None:
+def _watch_folder(root: Path, tell: Callable[[list[str]], None], stop: threading.Event) -> None:
     """Tell the paths that change under `root`, until it is removed. The first batch shows that the watch works."""
     from watchfiles import Change, watch
 
@@ -62,7 +58,6 @@ class Watch:
         self._paths: set[str] = set()
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
-        self._child: Child[None] | None = None
         self._identity: tuple[int, int] | None = None
         self._retry_at = 0.0
         #: Whether events are arriving, as far as can be known.
@@ -86,30 +81,19 @@ class Watch:
         running = self._thread is not None and self._thread.is_alive()
         if identity and not running and time.monotonic() >= self._retry_at:
             self._retry_at = time.monotonic() + _RETRY_SECONDS * max(1, skills / 1000)
-            self._start(partial(watch_folder, self._root.resolve()), in_child=skills >= _LARGE)
+            self._stop = threading.Event()
+            self._thread = threading.Thread(target=self._follow, args=(self._stop,), name="watch", daemon=True)
+            self._thread.start()
 
     def stop(self) -> None:
         self._stop.set()
-        if self._child:
-            self._child.stop()
         if self._thread:
             self._thread.join(1)
-        self._thread, self._child, self.in_place = None, None, False
+        self._thread, self.in_place = None, False
 
-    def _start(self, job: Callable[..., None], *, in_child: bool) -> None:
-        self._stop = threading.Event()
-        run: Callable[[], None] = partial(job, self._receive, self._stop)
-        if in_child:
-            from forven_tui.core.child import Child
-
-            self._child = Child(job, self._receive)
-            run = self._child.result
-        self._thread = threading.Thread(target=self._follow, args=(run,), name="watch", daemon=True)
-        self._thread.start()
-
-    def _follow(self, run: Callable[[], None]) -> None:
+    def _follow(self, stop: threading.Event) -> None:
         try:
-            run()
+            _watch_folder(self._root.resolve(), self._receive, stop)
             self._retry_at = 0
         except UnavailableError as error:
             self.failure = str(error).rstrip(".")

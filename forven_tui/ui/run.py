@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import ctypes
+import gc
 import io
 import os
 import sys
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 _WRITE_PATIENCE_SECONDS = 10.0
 #: A key crosses several threads, and at each it waits this long for any that is busy. Python's default is 5 ms.
 _TURN_SECONDS = 0.0005
+_M_ARENA_MAX = -8
 
 
 def run_dashboard(lab: Lab | None, *, home: Path | None, ascii_only: bool, theme: str | None) -> int:
@@ -34,7 +37,7 @@ def run_dashboard(lab: Lab | None, *, home: Path | None, ascii_only: bool, theme
         themes.load(theme)
     served = not os.isatty(0)
     ascii_only = (not served and _prepare_output()) or ascii_only
-    sys.setswitchinterval(_TURN_SECONDS)
+    _tune_interpreter()
     lab = lab or _first_run(find_home(home), themes, theme, ascii_only)
     if lab is None:
         return 0
@@ -51,6 +54,15 @@ def run_dashboard(lab: Lab | None, *, home: Path | None, ascii_only: bool, theme
             finally:
                 _keep_work(app, dashboard, _WRITE_PATIENCE_SECONDS)
     return app.return_code or 0
+
+
+def _tune_interpreter() -> None:
+    sys.setswitchinterval(_TURN_SECONDS)
+    # Widgets and their lines die old and in cycles, so the older generations are collected sooner than by default.
+    gc.set_threshold(gc.get_threshold()[0], 4, 1)
+    # glibc keeps freed memory apart for each thread, 5 MB in all. Other C libraries have no such setting.
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _first_run(home: Path, themes: Themes, theme: str | None, ascii_only: bool) -> Lab | None:

@@ -44,9 +44,8 @@ def steady_sweeps(monkeypatch):
     monkeypatch.setattr(changes, "_PAUSE_WITHOUT", 0)
 
 
-@pytest.fixture(params=["in a thread", "in a process"])
-def live(request, lab, home, monkeypatch):
-    monkeypatch.setattr(watcher, "_LARGE", 0 if request.param == "in a process" else 500)
+@pytest.fixture
+def live(lab, home):
     write_skill(home, "a", 0.5)
     follower = Follower(lab)
     follower.wait_until("live")

@@ -115,13 +115,3 @@ def test_so_does_one_that_sends_no_hang_up_signal(route, home):
         type_a_draft(terminal)
         getattr(route, "end", terminal.process.kill)()
     assert_the_draft_comes_back(route([PROGRAM]), home)
-
-
-def test_the_watcher_of_a_large_lab_ends_with_a_killed_dashboard(home):
-    for number in range(1000):
-        write_skill(home, f"skill-{number}")
-    with Terminal([PROGRAM]) as terminal:
-        terminal.wait_for(lambda text: "● live" in text and "1,000 skills" in text)
-        assert len(processes_on(home)) == 2
-        terminal.process.kill()
-    until(lambda: not processes_on(home), "the watcher to end")
