@@ -70,6 +70,8 @@ class Menu(CommandPalette):
     Menu CommandList, Menu CommandList:focus {
         border: round $primary; border-top: none; padding: 1 1 0 0; scrollbar-size-vertical: 1;
     }
+    Menu.-short > Vertical { margin-top: 0; }
+    Menu.-short CommandList { max-height: 60vh; }
     Menu CommandList > .option-list--option { padding: 0; }
     """
 

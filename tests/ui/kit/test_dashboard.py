@@ -85,6 +85,11 @@ def test_the_palette_opens_on_either_key_but_never_over_a_dialog(dashboard, few)
     assert ui.press("ctrl+p").type("go to").press("tab ctrl+n ctrl+p enter").pane.id == "hypotheses"
     assert (ui.press(": ctrl+c").dialog, ui.exited) == (None, False)
     assert "Archive alpha?" in ui.press("1 x ctrl+p :").words
+    assert ui.press("escape / ctrl+p").dialog is None
+
+
+def test_the_palettes_cursor_stays_on_a_tiny_screen(dashboard, few):
+    assert ">        Theme: light" in dashboard(few, size=(40, 10)).press(": up").text
 
 
 def test_a_key_with_nothing_to_do_says_so(dashboard, few):

@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from textual.actions import parse as parse_action
 
-from forven_tui.ui.content import assemble, cut, fit
+from forven_tui.ui.content import assemble, cut, fit, link
 from forven_tui.ui.diffs import changed_lines, diff_between
 from forven_tui.ui.figures import bar, number, signed, sparkline
+from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import flow, labelled, lay_out, render, table
 
 TEXT = st.text(st.sampled_from("ab 1.9[/$\t\r\n\x07\x1b\x9b日本🚀é\u202e"), max_size=60)
@@ -41,6 +43,12 @@ def test_an_unknown_figure_is_a_dash(value):
 
 def test_a_change_that_rounds_to_nothing_has_no_sign():
     assert [signed(change).plain for change in (-0.001, 0.001, 0.03, -0.05)] == ["0.00", "0.00", "+0.03", "-0.05"]
+
+
+def test_a_name_cannot_change_what_its_link_runs():
+    name = "x'), app.quit(), (\"[/USDT] $gain\n\\"
+    (span,) = link(name, Jump("skills", name)).spans
+    assert parse_action(span.style.meta["@click"]) == ("screen", "jump", ("skills", name, None, None, None))
 
 
 def test_a_bar_is_full_only_at_one():
