@@ -142,6 +142,8 @@ class ForvenApp(App[Any], inherit_bindings=False):
 
     def use_theme(self, theme: Theme) -> None:
         self.register_theme(with_variables(theme, limited=self.console.color_system == "256"))
+        if theme.name == self.theme:  # Chosen again, to see an edit of its file.
+            self.mutate_reactive(ForvenApp.theme)
         self.theme = theme.name
 
     def on_mount(self) -> None:

@@ -112,7 +112,8 @@ def with_variables(theme: Theme, *, limited: bool = False) -> Theme:
         "footer-key-foreground": theme.accent or primary,
         **(_ANSI_VARIABLES if theme.ansi else {}),
     }
-    return replace(theme, variables=variables | given)
+    surface = theme.surface or (None if theme.ansi else tint(foreground, 0.06))
+    return replace(theme, surface=surface, success=theme.success or gain, variables=variables | given)
 
 
 def few_colours(environment: Mapping[str, str]) -> bool:

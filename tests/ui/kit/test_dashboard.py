@@ -239,6 +239,9 @@ def test_a_theme_of_ones_own_is_offered_used_and_remembered(dashboard, few, tmp_
     ui.menu("theme sea")
     assert Preferences().get("theme") == "my sea"
     assert {segment.style.bgcolor.name for segment in ui.strips()[-4]} == {"#001122"}
+    (folder / "my sea.toml").write_text('primary = "#0055aa"\nbackground = "#ffffff"\n')
+    pane, _, status, _ = ui.menu("theme sea").press("j").strips()[-4:]
+    assert [{segment.style.bgcolor.name for segment in line} for line in (pane, status)] == [{"#ffffff"}, {"#efefef"}]
 
 
 def test_hostile_text_is_only_ever_text(dashboard, lab, home):
