@@ -9,13 +9,15 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain
 from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from peewee import SQL, DatabaseError, Model, SqliteDatabase
 
 from forven_tui.core.errors import BusyError, InvalidInputError, LabError, StoreError, UnavailableError
 from forven_tui.core.text import storable
 from forven_tui.core.values import MAX_INTEGER
+
+T = TypeVar("T")
 
 #: Readers of a WAL database wait only for a program that has locked it whole.
 READ_PATIENCE_SECONDS = 2
@@ -85,6 +87,7 @@ class Database(SqliteDatabase):
         self._opening = threading.Lock()
         self._by_thread: weakref.WeakValueDictionary[int, _Connection] = weakref.WeakValueDictionary()
         self._columns: dict[str, frozenset[str]] = {}
+        self._built: dict[object, Any] = {}
         self._generation = 0
         super().__init__(
             str(path),
@@ -185,8 +188,14 @@ class Database(SqliteDatabase):
         columns = [field if field.column_name in present else SQL("NULL").alias(field.name) for field in fields]
         return model.select(*columns).bind(self)
 
+    def for_schema(self, build: Callable[["Database"], T]) -> T:
+        """What `build` makes of the columns that are there, such as a prepared query. It is kept until they change."""
+        if build not in (built := self._built):
+            built[build] = build(self)
+        return built[build]  # type: ignore[no-any-return]
+
     def forget_schema(self) -> None:
-        self._columns = {}
+        self._columns, self._built = {}, {}
 
     # One prepared statement for many rows. `Model.insert_many` builds SQL for each value, at four times the cost.
 

@@ -79,6 +79,11 @@ def param(name: str, convert: Callable[[Any], Any] = lambda value: value) -> Nod
     return Value(_Parameter(name, convert), converter=False, unpack=False)
 
 
+def limit_param(name: str) -> Node:
+    """A `param` for `limit`, where None is no limit."""
+    return param(name, lambda limit: -1 if limit is None else at_most(limit))
+
+
 def list_param(name: str) -> Node:
     """A `param` for `in_`. It is bound as one JSON list, as in `among`."""
     listed = param(name, lambda values: json.dumps(list(values)))
@@ -86,7 +91,7 @@ def list_param(name: str) -> Node:
 
 
 class PreparedQuery:
-    """A query on our own tables that is turned into SQL once, when it first runs.
+    """A query that is turned into SQL once, when it first runs. Keep one on Forven's tables with `for_schema`.
 
     For hot paths: Peewee takes about 150 µs to build a query and 10 µs to convert a wide row. Rows are
     `sqlite3.Row`s, read by column name or alias. They hold values as stored, which no field has converted.
@@ -97,11 +102,14 @@ class PreparedQuery:
         self._compiled: tuple[str, list[Any]] | None = None
 
     def execute(self, database: Database, **values: Any) -> Cursor:
-        sql, slots = self._compiled = self._compiled or self._query.clone().bind(database).sql()
-        bound = [slot.convert(values[slot.name]) if type(slot) is _Parameter else slot for slot in slots]
-        cursor = database.execute_sql(sql, bound)
+        cursor = database.execute_sql(*self._statement(database, values))
         cursor.row_factory = Row
         return cursor
+
+    def converted(self, database: Database, **values: Any) -> Node:
+        """As a `Model.raw` query, whose rows the fields do convert, by their columns' names."""
+        sql, bound = self._statement(database, values)
+        return self._query.model.raw(sql, *bound).bind(database)
 
     def iterator(self, database: Database, **values: Any) -> Iterator[Row]:
         with database.explained():
@@ -113,6 +121,10 @@ class PreparedQuery:
 
     def scalars(self, database: Database, **values: Any) -> list[Any]:
         return [row[0] for row in self.execute(database, **values).fetchall()]
+
+    def _statement(self, database: Database, values: dict[str, Any]) -> tuple[str, list[Any]]:
+        sql, slots = self._compiled = self._compiled or self._query.clone().bind(database).sql()
+        return sql, [slot.convert(values[slot.name]) if type(slot) is _Parameter else slot for slot in slots]
 
 
 def stored_rows(database: Database, query: Node) -> Iterator[Row]:

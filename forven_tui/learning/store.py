@@ -24,6 +24,7 @@ from forven_tui.skills.files import HYPOTHESES, stat_file, stat_skill
 
 _IS_STALLED = PatternRow.stalled_files.is_null(False)
 # Learning runs these for each pattern.
+_NAMED = PreparedQuery(PatternRow.select().where(PatternRow.name == param("name")))
 _FAMILY_OF = PreparedQuery(PatternRow.select(PatternRow.family).where(PatternRow.name == param("name")))
 _LINKED_RUNS = PreparedQuery(
     PatternRun.select(PatternRun.run_id, PatternRun.side).where(PatternRun.pattern == param("pattern"))
@@ -31,8 +32,7 @@ _LINKED_RUNS = PreparedQuery(
 
 
 def tracked_pattern(database: Database, name: str) -> TrackedPattern | None:
-    row = PatternRow.select().where(PatternRow.name == name).get_or_none(database)
-    return _tracked(row) if row else None
+    return next(map(_tracked, _NAMED.converted(database, name=name)), None)
 
 
 def tracked_in_family(database: Database, family: str) -> list[TrackedPattern]:

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from peewee import Entity, fn
+from peewee import SQL, Entity, fn
 
 from forven_tui.core.database import Database
 from forven_tui.core.models import to_record
-from forven_tui.core.queries import Node, among, any_of, at_most
+from forven_tui.core.queries import Node, PreparedQuery, among, any_of, limit_param, param
 from forven_tui.core.store import Store
 from forven_tui.core.text import storable
 from forven_tui.core.values import as_int
@@ -23,7 +23,9 @@ EDITOR = "editor"
 #: How the summary begins of such a change that brought an earlier text back whole.
 REVERTED = "Put back version"
 
+# Each cursor key on the Skills pane runs the prepared queries.
 _EACH_NAME = Entity("name", "value")
+_START = param("start", History.created_at.db_value)
 
 _Point = tuple[float | None, datetime | None]
 #: A skill's confidences, oldest first, and the one at the start of the period.
@@ -105,12 +107,11 @@ def version_row(
 
 def versions(database: Database, name: str, limit: int | None = None) -> list[SkillVersion]:
     """Newest first."""
-    query = database.select(History).where(History.skill_name == name).order_by(History.version.desc())
-    return [_version(row) for row in query.limit(at_most(limit))]
+    return [_version(row) for row in database.for_schema(_newest).converted(database, name=name, limit=limit)]
 
 
 def version_count(database: Database, name: str) -> int:
-    return int(database.select(History.id).where(History.skill_name == name).count())
+    return int(database.for_schema(_count).scalar(database, name=name))
 
 
 def trends_of(store: Store, confidences: Mapping[str, float], most_points: int) -> dict[str, Trend]:
@@ -118,6 +119,16 @@ def trends_of(store: Store, confidences: Mapping[str, float], most_points: int) 
     start = store.clock() - timedelta(days=TREND_DAYS)
     pasts = (_by_outcomes if store.attached else _by_versions)(store.source, list(confidences), start, most_points)
     return {name: _trend(today, *pasts.get(name, ([], None))) for name, today in confidences.items()}
+
+
+def _newest(database: Database) -> PreparedQuery:
+    query = database.select(History).where(History.skill_name == param("name")).order_by(History.version.desc())
+    return PreparedQuery(query.limit(limit_param("limit")))
+
+
+def _count(database: Database) -> PreparedQuery:
+    query = database.select(History.id).select(fn.count(SQL("*")))
+    return PreparedQuery(query.where(History.skill_name == param("name")))
 
 
 def _trend(today: float, points: list[_Point], then: float | None) -> Trend:
@@ -130,38 +141,51 @@ def _trend(today: float, points: list[_Point], then: float | None) -> Trend:
 
 
 def _by_versions(database: Database, names: list[str], start: datetime, most: int) -> dict[str, _Past]:
-    its = History.select(History.id).where(History.skill_name == _EACH_NAME)
-    newest = its.order_by(History.version.desc())
-    before_start = newest.where(History.created_at <= start).limit(1)
-    then_id = fn.coalesce(before_start, its.order_by(History.version).limit(1))
-    row = History.alias()
-    query = _for_each(names, row, row.confidence, row.created_at)
-    then = {name: value for name, value, _ in query.where(row.id == then_id).execute(database)}
+    at_start, newest = database.for_schema(_version_points)
+    then = {name: value for name, value, _ in at_start.converted(database, names=names, start=start).tuples()}
     pasts: dict[str, _Past] = {}
-    for name, value, at in query.where(row.id.in_(newest.limit(most))).order_by(row.version).execute(database):
+    for name, value, at in newest.converted(database, names=names, most=most).tuples():
         pasts.setdefault(name, ([], then.get(name)))[0].append((value, at))
     return pasts
+
+
+def _version_points(_: Database) -> tuple[PreparedQuery, PreparedQuery]:
+    its = History.select(History.id).where(History.skill_name == _EACH_NAME)
+    newest = its.order_by(History.version.desc())
+    before_start = newest.where(History.created_at <= _START).limit(1)
+    then_id = fn.coalesce(before_start, its.order_by(History.version).limit(1))
+    row = History.alias()
+    query = _for_each(row, row.confidence, row.created_at)
+    points = query.where(row.id.in_(newest.limit(param("most")))).order_by(row.version)
+    return PreparedQuery(query.where(row.id == then_id)), PreparedQuery(points)
 
 
 def _by_outcomes(database: Database, names: list[str], start: datetime, most: int) -> dict[str, _Past]:
     """The change counts from just before the first outcome of the period: no earlier figure is known to hold."""
     if not database.has(Event):
         return {}
-    its = Event.select(Event.id).where(Event.skill_name == _EACH_NAME)
-    newest = its.order_by(Event.created_at.desc(), Event.id.desc()).limit(most)
-    first = its.where(Event.created_at > start).order_by(Event.created_at, Event.id).limit(1)
-    row = Event.alias()
-    query = _for_each(names, row, row.confidence_before, row.confidence_after, row.created_at)
-    then = {name: before for name, before, _, _ in query.where(row.id == first).execute(database)}
+    first, newest = database.for_schema(_outcome_points)
+    then = {name: before for name, before, _, _ in first.converted(database, names=names, start=start).tuples()}
     pasts: dict[str, _Past] = {}
-    for name, before, after, at in query.where(row.id.in_(newest)).order_by(row.created_at, row.id).execute(database):
+    for name, before, after, at in newest.converted(database, names=names, most=most).tuples():
         pasts.setdefault(name, ([(before, at)], then.get(name)))[0].append((after, at))
     return pasts
 
 
-def _for_each(names: list[str], row: Node, *fields: Node) -> Node:
+def _outcome_points(_: Database) -> tuple[PreparedQuery, PreparedQuery]:
+    its = Event.select(Event.id).where(Event.skill_name == _EACH_NAME)
+    newest = its.order_by(Event.created_at.desc(), Event.id.desc()).limit(param("most"))
+    first = its.where(Event.created_at > _START).order_by(Event.created_at, Event.id).limit(1)
+    row = Event.alias()
+    query = _for_each(row, row.confidence_before, row.confidence_after, row.created_at)
+    points = query.where(row.id.in_(newest)).order_by(row.created_at, row.id)
+    return PreparedQuery(query.where(row.id == first)), PreparedQuery(points)
+
+
+def _for_each(row: Node, *fields: Node) -> Node:
     """One query for a page of skills, whose rows a subquery on `_EACH_NAME` picks: one each is ten times slower."""
-    return row.select(row.skill_name, *fields).from_(fn.json_each(json.dumps(names)).alias("name"), row).tuples()
+    names = fn.json_each(param("names", json.dumps)).alias("name")
+    return row.model.select(row.skill_name, *fields).from_(names, row)
 
 
 def _version(row: History) -> SkillVersion:

@@ -9,16 +9,27 @@ from peewee import SQL, fn
 from forven_tui.core.database import Database
 from forven_tui.core.listing import Kind
 from forven_tui.core.paging import Field, Order, SqlListing
-from forven_tui.core.queries import Node, at_most
+from forven_tui.core.queries import Node, PreparedQuery, limit_param, param
 from forven_tui.core.store import Store
 from forven_tui.core.text import storable
-from forven_tui.core.values import as_int
+from forven_tui.core.values import as_float, as_int
 from forven_tui.skills.models import OutcomeEvent as Event
 from forven_tui.skills.rules import DECIMALS, NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome, OutcomeSum
 
 #: Neither a penalty that was taken back nor its refund. On SQLite, `%` is GLOB.
 _STANDS = ~Event.taken_back & ~(Event.triggered_by % f"{TAKEN_BACK}*")
 _TOTAL = fn.round(fn.sum(Event.confidence_delta), DECIMALS)
+# Each cursor key on the Skills pane runs the prepared queries.
+_OF_SKILL = Event.skill_name == param("name")
+_COUNT = fn.count(SQL("*"))
+_CHANGE = fn.total(Event.confidence_delta)
+_TOTALS = PreparedQuery(Event.select(_CHANGE, fn.total(_STANDS)).where(_OF_SKILL))
+# Beside min(), SQLite takes a bare column from the row that holds the minimum.
+_SUM_AFTER = PreparedQuery(
+    Event.select(_COUNT, _CHANGE, Event.confidence_before, fn.min(Event.id)).where(
+        _OF_SKILL, Event.created_at > param("moment", Event.created_at.db_value)
+    )
+)
 
 
 def outcome_listing(store: Store, skill: str | None = None) -> SqlListing[Outcome]:
@@ -55,27 +66,22 @@ def outcome_listing(store: Store, skill: str | None = None) -> SqlListing[Outcom
 
 def of_skill(database: Database, name: str, limit: int | None, offset: int = 0) -> list[Outcome]:
     """Newest first."""
-    query = database.select(Event).where(Event.skill_name == name).order_by(Event.created_at.desc(), Event.id.desc())
-    return [_outcome(row) for row in query.limit(at_most(limit)).offset(offset or None).dicts()]
+    rows = database.for_schema(_newest).converted(database, name=name, limit=limit, offset=offset).dicts()
+    return [_outcome(row) for row in rows]
 
 
 def sum_after(database: Database, name: str, moment: datetime | None) -> OutcomeSum:
-    # Beside min(), SQLite takes a bare column from the row that holds the minimum.
-    query = Event.select(
-        fn.count(Event.id), fn.total(Event.confidence_delta), Event.confidence_before, fn.min(Event.id)
-    )
-    query = query.where(Event.skill_name == name, Event.created_at > (moment or ""))
-    events, change, start, _ = query.scalar(database, as_tuple=True)
-    return OutcomeSum(events, _figure(change), _figure(start) if events else None)
+    events, change, start, _ = _SUM_AFTER.execute(database, name=name, moment=moment or "").fetchone()
+    return OutcomeSum(events, _figure(as_float(change)), _figure(as_float(start)) if events else None)
 
 
 def count_of_skill(database: Database, name: str) -> int:
-    return int(database.select(Event.id).where(Event.skill_name == name).count())
+    return int(database.for_schema(_count).scalar(database, name=name))
 
 
 def net_losses(database: Database, since: datetime, limit: int) -> list[tuple[str, float, int, datetime | None]]:
     """Skills whose outcomes since then add up to a loss, worst first: the sum, the count and the latest time."""
-    query = _losing(database, since).select_extend(_TOTAL, fn.count(SQL("*")), fn.max(Event.created_at))
+    query = _losing(database, since).select_extend(_TOTAL, _COUNT, fn.max(Event.created_at))
     return list(query.order_by(_TOTAL, Event.skill_name).limit(limit).tuples())
 
 
@@ -90,9 +96,8 @@ def is_recorded(database: Database, name: str, strategy_id: str, triggered_by: s
 
 def outcome_totals(database: Database, name: str) -> tuple[float, int]:
     """The sum of a skill's outcome changes, and how many of them stand."""
-    query = Event.select(fn.total(Event.confidence_delta), fn.total(_STANDS)).where(Event.skill_name == name)
-    total, count = query.scalar(database, as_tuple=True)
-    return _figure(total), int(count)
+    total, count = _TOTALS.execute(database, name=name).fetchone()
+    return _figure(as_float(total)), int(count)
 
 
 def take_back_penalty(database: Database, name: str, strategy_id: str) -> Outcome | None:
@@ -110,6 +115,15 @@ def count_taken_back(database: Database, name: str, strategy_id: str, outcome: s
 def add(database: Database, event: Outcome) -> Outcome:
     values = event._asdict() | {"id": None, "notes": storable(event.notes)}
     return event._replace(id=Event.insert(values).execute(database))
+
+
+def _newest(database: Database) -> PreparedQuery:
+    query = database.select(Event).where(_OF_SKILL).order_by(Event.created_at.desc(), Event.id.desc())
+    return PreparedQuery(query.limit(limit_param("limit")).offset(param("offset")))
+
+
+def _count(database: Database) -> PreparedQuery:
+    return PreparedQuery(database.select(Event.id).select(_COUNT).where(_OF_SKILL))
 
 
 def _between(name: str, strategy_id: str, outcome: str) -> Node:

@@ -8,7 +8,7 @@ from peewee import JOIN, SQL, chunked, fn
 from forven_tui.core.database import Database
 from forven_tui.core.listing import Kind
 from forven_tui.core.paging import Field, Order, SqlListing, known_first
-from forven_tui.core.queries import Node, among, at_most, bound
+from forven_tui.core.queries import Node, PreparedQuery, among, at_most, bound, param
 from forven_tui.core.store import Store
 from forven_tui.skills.models import IndexedSkill as Indexed
 from forven_tui.skills.models import SkillStanding as Record
@@ -135,7 +135,8 @@ def readable_skills(database: Database) -> list[SkillFigures]:
 
 
 def skill_at(database: Database, name: str, *, archived: bool) -> Skill | None:
-    return next(iter(_skills(_readable(archived=archived).where(Indexed.name == name), database)), None)
+    rows = database.for_schema(_skill_at).converted(database, name=name, archived=archived).dicts()
+    return next((_skill(**row) for row in rows), None)
 
 
 def for_agents(store: Store, regime: str | None, limit: int, *, proven_only: bool) -> list[Skill]:
@@ -191,7 +192,11 @@ def indexed_count(database: Database, *, archived_too: bool) -> int:
     return Indexed.select().where(Indexed.archived <= archived_too).count(database)
 
 
-def _readable(*, archived: bool = False) -> Node:
+def _skill_at(_: Database) -> PreparedQuery:
+    return PreparedQuery(_readable(archived=param("archived")).where(Indexed.name == param("name")))
+
+
+def _readable(*, archived: Node = False) -> Node:
     return Indexed.select(*_SKILL).where(Indexed.archived == archived, Indexed.problem.is_null())
 
 
