@@ -7,6 +7,7 @@ the theme's variables, and a widget for each line would be mounted again at ever
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 from textual.content import Content
@@ -45,7 +46,7 @@ def paragraph(text: str, style: str = "", *, limit: int | None = None) -> Layout
 
     def lines(width: int) -> list[Content]:
         rows = (text if limit is None else text[: (limit + 1) * width * 2]).splitlines() or [""]
-        return _shortened(lay_out([assemble((row, style)) for row in rows], width), limit, width)
+        return _shortened([line for row in rows for line in _wrapped(row, style, width)], limit, width)
 
     return lines
 
@@ -176,6 +177,12 @@ def _column_widths(wanted: Sequence[int], least: Sequence[int], width: int) -> l
         if loose := [index for index, size in enumerate(widths) if size > least[index]]:
             widths[max(loose, key=widths.__getitem__)] -= 1
     return widths
+
+
+@lru_cache(maxsize=12)
+def _wrapped(text: str, style: str, width: int) -> list[Content]:
+    """The forms of one summary hold the same few sentences."""
+    return lay_out([assemble((text, style))], width)
 
 
 def _shortened(lines: list[Content], limit: int | None, width: int) -> list[Content]:

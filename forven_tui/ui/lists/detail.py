@@ -8,6 +8,7 @@ from typing import Any
 
 from textual import getters, work
 from textual.content import Content
+from textual.timer import Timer
 from textual.worker import Worker
 
 from forven_tui.core.errors import LabError
@@ -17,6 +18,8 @@ from forven_tui.ui.layout import Block, alert, lay_out
 from forven_tui.ui.lists.panels import DetailPanel, ListAndDetail
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.window import Absence
+
+_FRAME_SECONDS = 1 / 60
 
 
 class ReadingPanels(ListAndDetail):
@@ -31,6 +34,7 @@ class ReadingPanels(ListAndDetail):
         self._shown: tuple[object, ...] = ()
         self._is_reading = self._is_stale = False
         self._aside_asked: object = None
+        self._list_due: Timer | None = None
 
     @property
     def rows(self) -> Rows[Any]:
@@ -68,11 +72,23 @@ class ReadingPanels(ListAndDetail):
 
     def update(self) -> None:
         super().update()
+        was_at_rest = not self._is_reading and self._shown[:1] == (self.rows,)
         if self.rows.settled and self.rows.readings:
             self._update_detail()
             if (room := self.aside.room) and (self.rows, room) != self._aside_asked:
                 self._aside_asked = self.rows, room
                 self._read_aside(partial(self.rows.view.aside, room), room.width)
+        if was_at_rest and self._is_reading:
+            # A detail that comes within a frame is painted with the cursor: one update of the screen, not two.
+            self._list_due = self.set_timer(_FRAME_SECONDS, self.list_panel.update)
+        else:
+            self._update_list()
+
+    def _update_list(self) -> None:
+        if self._list_due is not None:
+            self._list_due.stop()
+            self._list_due = None
+        self.list_panel.update()
 
     def _update_detail(self) -> None:
         rows, entry, sections, section = self.rows, self.rows.selected, self.sections, self.section
@@ -104,6 +120,7 @@ class ReadingPanels(ListAndDetail):
         blocks, lines = await self._lay_out(read, width)
         show(blocks, laid_out=(width, lines), keep_place=subject == self._shown)
         self._shown, self._is_reading = subject, False
+        self._update_list()
         if self._is_stale:
             self._asked = ()
             self.update()

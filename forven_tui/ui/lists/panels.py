@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from textual import events
@@ -69,8 +70,8 @@ class ListPanel(Frame):
         view, query = self.rows.view, self.rows.query
         parts: list[Part] = [(view.title, "bold")]
         if len(self._lists) > 1:
-            names = [rows.view.name.capitalize() for rows in self._lists]
-            tabs = _tab_row(names if views else [view.name.capitalize()], view.name.capitalize())
+            names = tuple(rows.view.name.capitalize() for rows in self._lists)
+            tabs = _tab_row(names if views else (view.name.capitalize(),), view.name.capitalize())
             parts = [tabs] if view.title in names else [*parts, tabs]
         sorts = view.listing().sorts
         if query.reverse or (query.sort or sorts[0]) != sorts[0] or (order and len(sorts) > 1):
@@ -92,7 +93,7 @@ class ListPanel(Frame):
 
 
 class _DetailTop(Frame):
-    """The detail's top edge, apart from the rest because a new border title repaints all that its widget covers."""
+    """The detail's top edge, or its sections: apart, because a new border title repaints all that its widget covers."""
 
     ALLOW_SELECT = False
 
@@ -113,9 +114,9 @@ class DetailPanel(Vertical):
     DetailPanel {
         & > TextScroll { border: round $border-blurred; border-top: none; }
         &:focus-within > TextScroll { border: round $border; border-top: none; }
-        & > .-with-sections { height: 3; }
         & > Frame { height: 1; padding: 0 1; border: round $border-blurred; border-bottom: none; }
         &:focus-within > Frame { border: round $border; border-bottom: none; }
+        & > #sections { display: none; height: 2; border-top: none; }
     }
     """
 
@@ -125,8 +126,8 @@ class DetailPanel(Vertical):
 
     def __init__(self) -> None:
         self.body = TextScroll()
-        self._top = _DetailTop()
-        super().__init__(self._top, self.body)
+        self._top, self._section_line = _DetailTop(), _DetailTop(id="sections")
+        super().__init__(self._top, self._section_line, self.body)
         self._heading: Content = BLANK
         self._sections: Sequence[str] = ()
         self._section = ""
@@ -166,14 +167,13 @@ class DetailPanel(Vertical):
         names, top = self._sections, self._top
         own_line = self._has_section_line(names)
         room = self.size.width - _SIDES if own_line else top.title_room - min(self._heading.cell_length, _LEAST_HEADING)
-        tabs = _tab_row(names, self._section) if len(names) > 1 else BLANK
+        tabs = _tab_row(tuple(names), self._section) if len(names) > 1 else BLANK
         if tabs and tabs.cell_length > room:
             number = names.index(self._section) + 1
             current = clickable((f"[{self._section}]", "bold $primary"), "choose", names[number % len(names)])
             tabs = assemble(current, (f" {number}/{len(names)}", "$muted"))
         top.set_title(self._heading, "" if own_line else tabs)
-        top.sections = tabs
-        top.set_class(own_line, "-with-sections")
+        self._section_line.sections, self._section_line.display = tabs, own_line
 
 
 class AsidePanel(Frame):
@@ -224,7 +224,6 @@ class ListAndDetail(Grid):
         if not rows.entries and self.on_detail:
             self.focus_list()
         self._classify()
-        self.list_panel.update()
 
     def watch_zoomed(self) -> None:
         self._classify()
@@ -255,7 +254,8 @@ class ListAndDetail(Grid):
         self.set_class(single, "-single").set_class(not single, "-split")
 
 
-def _tab_row(names: Sequence[str], current: str) -> Content:
+@lru_cache(maxsize=4)
+def _tab_row(names: tuple[str, ...], current: str) -> Content:
     """Names that can be clicked, the current one in brackets."""
     tabs = (
         clickable((f"[{name}]", "bold $primary") if name == current else (name, "$muted"), "choose", name)

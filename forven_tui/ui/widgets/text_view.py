@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import zip_longest
 
+from rich.segment import Segment
 from textual import getters
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.geometry import Region, Size
+from textual.selection import Selection
+from textual.strip import Strip
+from textual.style import Style
 from textual.widget import Widget
 
 from forven_tui.ui.app import ForvenApp
@@ -33,7 +37,7 @@ LaidOut = tuple[int, list[Content]]
 class TextView(Widget):
     """Like `Static`, but it lays its blocks out for whatever width it is given."""
 
-    DEFAULT_CSS = "TextView { height: auto; text-wrap: nowrap; text-overflow: clip; }"
+    DEFAULT_CSS = "TextView { height: auto; }"
 
     app = getters.app(ForvenApp)
 
@@ -63,8 +67,23 @@ class TextView(Widget):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(width))
 
-    def render(self) -> Content:
-        return Content("\n").join(self._lines(self.size.width))
+    def render_line(self, y: int) -> Strip:
+        """With the Line API, only the lines that changed and are in view are drawn."""
+        width, base = self.size.width, self.visual_style
+        if y >= len(lines := self._lines(width)):
+            return Strip.blank(width, base.rich_style)
+        line = lines[y].truncate(width)
+        if (selection := self.text_selection) and (span := selection.get_span(y)):
+            selected = Style.from_styles(self.screen.get_component_styles("screen--selection"))
+            line = line.stylize(selected, span[0], len(line) if span[1] == -1 else span[1])
+        segments, x = [], 0
+        for text, style in line.render(base, end=""):
+            segments.append(Segment(text, style.rich_style_with_offset(x, y)))  # The mouse selects by offsets.
+            x += len(text)
+        return Strip(segments, line.cell_length)
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        return selection.extract("\n".join(line.plain for line in self._lines(self.size.width))), "\n"
 
     def _lines(self, width: int) -> list[Content]:
         if self._laid_out is None or self._laid_out[0] != width:
