@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from textual.content import Content
 from textual.style import Style
 
@@ -55,10 +55,10 @@ def cut(line: Content, width: int) -> Content:
         return line
     if width < 1:
         return BLANK
-    head = set_cell_size(line.plain, width - 1)
-    if _MORE_DIGITS.match(line.plain, len(head)):
-        head = head.rstrip("0123456789.,")
-    return line.truncate(cell_len(head) + 1, ellipsis=True)
+    shorter = line.truncate(width, ellipsis=True)
+    if not _MORE_DIGITS.match(line.plain, len(head := shorter.plain[:-1])):
+        return shorter
+    return line.truncate(cell_len(head.rstrip("0123456789.,")) + 1, ellipsis=True)
 
 
 def fit(part: Part, width: int, *, right: bool = False) -> Content:
