@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -6,6 +8,8 @@ import pytest
 
 from forven_tui.core.child import Child
 from forven_tui.core.errors import StoreError, UnavailableError
+from tests.survival.remote import processes_on
+from tests.terminal import until
 
 ENVIRON = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
 
@@ -52,3 +56,13 @@ def test_a_child_can_be_stopped():
     child.stop()
     with pytest.raises(UnavailableError, match="interrupted"):
         child.result()
+
+
+def test_a_child_ends_with_a_killed_parent(home):
+    script = f"from {__name__} import Child, hang; Child(hang, lambda word: print(word, flush=True)).result()"
+    environ = ENVIRON | {"FORVEN_HOME": str(home)}
+    with subprocess.Popen([sys.executable, "-c", script], env=environ, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"started\n"
+        assert len(processes_on(home)) == 2
+        parent.kill()
+    until(lambda: not processes_on(home), "the child to end")
