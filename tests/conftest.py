@@ -1,8 +1,10 @@
+import gc
 import json
 import os
 import shutil
 import sqlite3
 import sys
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from hypothesis import HealthCheck, settings
 
 from forven_tui.cli.invocation import Invocation
 from forven_tui.cli.main import program
+from forven_tui.core import schema
+from forven_tui.lab.demo import create_sample_lab
 from forven_tui.lab.lab import create_lab, open_lab
 
 pytest_plugins = ["tests.forven.fixtures"]
@@ -32,6 +36,22 @@ os.environ["FORVEN_API_URL"] = "off"
 # Hundreds of tests start the program, which would compile itself every time.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+
+
+#: These drive the dashboard, start programs or servers, or run long trials. Every other test is `quick`.
+SLOW = (
+    *("ui/", "survival/", "server/", "test_install", "test_closing_the_loop", "cli/test_extras", "cli/test_risk"),
+    *("lab/test_live", "lab/test_sample", "pipeline/test_no_way_live"),
+)
+
+
+def pytest_itemcollected(item):
+    is_slow = item.nodeid.removeprefix("tests/").startswith(SLOW) or hasattr(item.obj, "hypothesis")
+    item.add_marker("slow" if is_slow else "quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection walks all that the tests import.
 
 
 class FrozenClock:
@@ -62,6 +82,35 @@ def as_few_values_as_sqlite_3_31(monkeypatch):
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", limited)
+
+
+@pytest.fixture(autouse=True)
+def few_collections():
+    """As in the program. A live dashboard asks for more, and that must not outlast its test."""
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session")
+def migrated_database():
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        schema.migrate(connection)
+        return connection.serialize()
+
+
+@pytest.fixture(autouse=True)
+def new_databases_copied(migrated_database, monkeypatch):
+    """Thousands of tests start a lab, so the migrations make an empty database once and the others are its copies."""
+    migrate = schema.migrate
+
+    def copy_or_migrate(connection):
+        if connection.execute("PRAGMA user_version").fetchone() != (0,):
+            return migrate(connection)
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+            copy.deserialize(migrated_database)
+            copy.execute("UPDATE kv SET value = json_quote(hex(randomblob(8))) WHERE key = 'lab:database_id'")
+            return copy.backup(connection)
+
+    monkeypatch.setattr(schema, "migrate", copy_or_migrate)
 
 
 @pytest.fixture
@@ -97,6 +146,14 @@ def cli(clock):
 
     run.json = run_json
     return run
+
+
+@pytest.fixture(scope="session")
+def sample_home(tmp_path_factory):
+    """The demo's lab. Copy it before opening it."""
+    home = tmp_path_factory.mktemp("sample")
+    create_sample_lab(home, clock=FrozenClock()).close()
+    return home
 
 
 @pytest.fixture(scope="session")

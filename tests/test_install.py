@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -31,14 +32,23 @@ def as_git_url(source):
     return f"git+{source.as_uri()}"
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """Each test installs the project into it and removes it again; its dependencies stay."""
+    folder = tmp_path_factory.mktemp("venv")
+    run(sys.executable, "-m", "venv", "--without-pip", folder, cwd=folder)
+    return folder
+
+
 @pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
-def test_the_installed_demo_opens_with_its_themes_and_data(packaged, tmp_path):
-    source, program = tmp_path / "source", tmp_path / "venv" / "bin" / "forven-tui"
+def test_the_installed_demo_opens_with_its_themes_and_data(packaged, environment, tmp_path, request):
+    source, program = tmp_path / "source", environment / "bin" / "forven-tui"
+    pip = partial(run, sys.executable, "-m", "pip", "--python", environment, "--quiet", cwd=tmp_path)
     source.mkdir()
     for name in PUBLISHED:
         (shutil.copytree if (CHECKOUT / name).is_dir() else shutil.copy)(CHECKOUT / name, source / name)
-    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
-    run(sys.executable, "-m", "pip", "--python", "venv", "install", "--quiet", packaged(source), cwd=tmp_path)
+    pip("install", "--no-compile", packaged(source))
+    request.addfinalizer(partial(pip, "uninstall", "--yes", "forven-tui"))
     shutil.rmtree(source)
     with Terminal([program, "demo", "--theme", "colour-blind"], cwd=tmp_path) as terminal:
         terminal.wait_for("failure-donchian-1d")

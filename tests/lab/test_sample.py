@@ -4,19 +4,11 @@ from forven_tui.approvals.rules import Decision, Verdict
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import OWN_STAGES, Stage
-from forven_tui.lab.demo import create_sample_lab
 from forven_tui.lab.doctor import problems_of
 from forven_tui.lab.lab import open_lab
 from forven_tui.review import records
 from forven_tui.skills.rules import SKILL_TYPES
-from tests.conftest import NOW, FrozenClock, writable_copy
-
-
-@pytest.fixture(scope="module")
-def sample_home(tmp_path_factory):
-    home = tmp_path_factory.mktemp("sample")
-    create_sample_lab(home, clock=FrozenClock()).close()
-    return home
+from tests.conftest import NOW, writable_copy
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """A lab with shortcuts for giving strategies evidence. Everything goes through the real doors."""
 
-import itertools
 from datetime import timedelta
 
 from forven_tui.approvals.rules import Decision, Verdict
@@ -21,14 +20,18 @@ FITTED = {"start": "1998-01-01", "end": "2001-12-31"}
 HELD_OUT = {"start": "2002-01-01", "end": "2021-12-31"}
 
 
+#: A range, unlike `itertools.count`, can be copied.
+_ENOUGH = 10**9
+
+
 class Bench:
     def __init__(self, home, clock):
         self.home = home
         self.clock = clock
         self.lab = open_or_create_lab(home, clock=clock)
-        self._numbers = itertools.count(1)
-        self._fold_years = itertools.cycle(range(2002, 2022))
-        self._days = itertools.count()
+        self._numbers = iter(range(1, _ENOUGH))
+        self._folds = iter(range(_ENOUGH))
+        self._days = iter(range(_ENOUGH))
         self._first_day = clock() - timedelta(days=1000)
         self.skill_file = write_skill(home, SKILL, 0.6)
         self.module = home / "strategy.py"
@@ -57,7 +60,7 @@ class Bench:
     def _dates(self, role):
         if role != "walk-forward":
             return FITTED if role in ("backtest", "in-sample") else HELD_OUT
-        year = next(self._fold_years)
+        year = 2002 + next(self._folds) % 20
         return {"start": f"{year}-01-01", "end": f"{year}-12-31"}
 
     def make_robust(self, strategy, actor=Actor.USER):

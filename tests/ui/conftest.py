@@ -1,7 +1,7 @@
 """Fixtures for tests of the dashboard. `tests.ui.harness.Harness` says what a test can do with one."""
 
 import contextlib
-import gc
+import shutil
 
 import pytest
 from textual.screen import Screen
@@ -18,10 +18,16 @@ from tests.ui.harness import (
     screen_strips,
     screen_words,
 )
-from tests.ui.pipeline_scene import scene  # noqa: F401
+from tests.ui.pipeline_scene import built_scene, scene  # noqa: F401
 
-# An app makes many objects and little garbage, so the program too collects less often than Python would.
-gc.set_threshold(50_000)
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """Emptied for each test and always in one place, so that the paths in a copy of the scene's lab still hold."""
+    folder = tmp_path_factory.getbasetemp() / "ui"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    return folder
 
 
 @pytest.fixture(params=[(80, 24), (160, 48)], ids=["80x24", "160x48"])

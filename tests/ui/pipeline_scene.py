@@ -1,16 +1,35 @@
 """A standalone lab in which the real brain has left strategies at every stage, and a request of each type."""
 
+import copy
+import shutil
+
 import pytest
 
 from forven_tui.core.permissions import Actor
+from tests.conftest import FrozenClock
 from tests.pipeline.bench import SKILL, Bench
 
 LIVE, FOR_LIVE, LOSING, FOR_PAPER, HELD, DEAD, NEW = (f"S{number:05}" for number in range(1, 8))
 
 
+@pytest.fixture(scope="session")
+def built_scene():
+    return {}
+
+
 @pytest.fixture
-def scene(home, clock):
-    bench = build_scene(home, clock)
+def scene(home, clock, built_scene, tmp_path_factory):
+    """The first test builds it, and each gets a copy."""
+    if not built_scene:
+        bench = build_scene(home, FrozenClock())
+        bench.lab.close()
+        bench.lab = None
+        built_scene.update(bench=bench, files=shutil.move(home, tmp_path_factory.mktemp("scene")))
+    shutil.copytree(built_scene["files"], home)
+    bench = copy.deepcopy(built_scene["bench"])
+    clock.now, bench.clock = bench.clock.now, clock
+    bench.lab = bench.another_process()
+    bench.lab.skills.refresh()
     yield bench
     bench.lab.close()
 
