@@ -12,7 +12,7 @@ from tests.ui.harness import (
     PATIENCE_SECONDS,
     Harness,
     come_to_rest,
-    draw_behind_dialog,
+    finish_drawing,
     key_events,
     make_app,
     screen_strips,
@@ -92,7 +92,7 @@ def picture(snap_compare, dashboard_of, surroundings):
             words = screen_words(app, screen_strips(app))
             assert [text for text in shows if text not in words] == [], words
             assert app.faults == []
-            await draw_behind_dialog(pilot)
+            await finish_drawing(pilot)
 
         try:
             assert snap_compare(app, terminal_size=size, run_before=take_steps)

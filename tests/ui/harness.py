@@ -179,7 +179,7 @@ class Harness:
 
     def snapshot(self, name=None):
         """Compare the screen with the stored text. Store it with `--snapshot-update`."""
-        self._run(draw_behind_dialog(self.pilot))
+        self._run(finish_drawing(self.pilot))
         assert str(self._private_folder) not in self.text, "a path of this machine is on screen"
         assert f"{self.text}\n" == self._snapshot(name=name, extension_class=TextSnapshot)
         return self
@@ -228,8 +228,12 @@ async def come_to_rest(pilot):
             drawn = True
 
 
-async def draw_behind_dialog(pilot):
-    """The screen beneath is drawn on a timer, which `Pilot` does not hurry."""
+async def finish_drawing(pilot):
+    """One layout can ask for another, as for a scrollbar, and the screen beneath a dialog is drawn on a timer."""
+    before, now = None, []
+    while before != now:
+        await come_to_rest(pilot)
+        before, now = now, [(node.region, node.virtual_size) for node in pilot.app.screen.walk_children()]
     for _ in range(2 * (len(pilot.app.screen_stack) > 1)):
         pilot.app.screen.refresh()
         await pilot.pause()
