@@ -21,7 +21,7 @@ def run(*command, cwd):
 
 
 def as_wheel(source):
-    run(sys.executable, "-m", "build", cwd=source)
+    run(sys.executable, "-m", "build", "--no-isolation", cwd=source)
     return next((source / "dist").glob("*.whl"))
 
 

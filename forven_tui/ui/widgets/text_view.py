@@ -17,7 +17,6 @@ from textual.style import Style
 from textual.widget import Widget
 
 from forven_tui.ui.app import ForvenApp
-from forven_tui.ui.content import BLANK
 from forven_tui.ui.layout import Block, lay_out
 
 #: For any widget that has these three actions.
@@ -56,8 +55,11 @@ class TextView(Widget):
             self.refresh(layout=True)
             return
         after = self._lines(width)
-        pairs = enumerate(zip_longest(before, after, fillvalue=BLANK))
-        changed = [Region(0, y, width, 1) for y, (old, new) in pairs if not new.is_same(old)]
+        # A blank line of the text can be selected, unlike one past its end.
+        pairs = enumerate(zip_longest(before, after))
+        changed = [
+            Region(0, y, width, 1) for y, (old, new) in pairs if old is None or new is None or not new.is_same(old)
+        ]
         resized = max(len(before), floor) != max(len(after), floor)
         if changed or resized:
             self.refresh(*changed, layout=resized)
