@@ -16,6 +16,9 @@ from forven_tui.core.files import (
     write_atomically,
 )
 from forven_tui.core.models import PendingFile
+from forven_tui.core.queries import PreparedQuery
+
+_ANY_PENDING = PreparedQuery(PendingFile.select(PendingFile.id).limit(1))
 
 #: In the name of a file that is kept beside the one in use, for a person to merge.
 SET_ASIDE = ".set-aside-"
@@ -87,7 +90,7 @@ class FileChanges:
 
 
 def has_pending(database: Database) -> bool:
-    return PendingFile.select(PendingFile.id).exists(database)
+    return _ANY_PENDING.scalar(database) is not None
 
 
 def carry_out(database: Database, home: Path) -> None:

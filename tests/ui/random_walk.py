@@ -88,7 +88,7 @@ class Walk:
             undone = undoable is not None and (keys == ["u"] or isinstance(dialog, Menu))
             assert undone or _confirms(dialog, keys, phrase), f"{changed} changed without a confirmation"
             self.decided.update(changed)
-        assert not any(mark in ui.text for mark in "\x1b\x07\u202e"), "a control character is on screen"
+        assert set(ui.text).isdisjoint("\x1b\x07\u202e"), "a control character is on screen"
         focused = ui.app.screen_stack[0].focused
         assert ui.pane in getattr(focused, "ancestors", ()), "the pane has lost the keys"
         view = ui.pane.rows.view.name if isinstance(ui.pane, ListPane) else ""
