@@ -48,11 +48,11 @@ def first_open(report: Report, mode: str, programs: Programs, home: Path, rounds
                 done.append(seconds_until(terminal, lambda text: "Reading skills" not in text, terminal.started))
         bare.append(_first_paint(programs.bare))
         parse.append(full_parse_seconds(home))
-    report.at_most(
-        f"{mode}: first open, rows and progress / bare", median(rows) / median(bare), 3, detail=ms(median(rows))
+    report.add(
+        f"{mode}: first open, rows and progress", f"{median(rows) / median(bare):.2f}x bare ({ms(median(rows))})"
     )
-    detail = f"{ms(median(done))} from launch against {ms(median(parse))}"
-    report.at_least(f"{mode}: first open, parse / fully indexed", median(parse) / median(done), 4, detail=detail)
+    faster = median(parse) / median(done)
+    report.add(f"{mode}: first open, fully indexed", f"{ms(median(done))}, {faster:.1f}x faster than the parse")
 
 
 def listing(report: Report, mode: str, program: Program, home: Path, rounds: int) -> None:

@@ -19,7 +19,7 @@ from forven_tui.ui.lists.panels import DetailPanel, ListAndDetail
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.window import Absence
 
-_FRAME_SECONDS = 1 / 60
+_FRAME_SECONDS = 1 / 30
 
 
 class ReadingPanels(ListAndDetail):
