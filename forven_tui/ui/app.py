@@ -82,8 +82,6 @@ class ForvenApp(App[Any], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
     CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (80, "-narrow"), (120, "-medium"), (140, "-wide"), (160, "-huge")]
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-usual"), (39, "-tall")]
 
     # Not on a screen, where giving `quit` other keys would unbind ctrl+c for this too.
     BINDINGS = [Binding("ctrl+c,super+c", "copy_selection", show=False, priority=True)]
@@ -123,10 +121,11 @@ class ForvenApp(App[Any], inherit_bindings=False):
         return super().get_driver_class() if os.environ.get("TEXTUAL_DRIVER") else SturdyDriver
 
     def get_default_screen(self) -> Screen[Any]:
+        screen = self._first_screen
         # Textual applies the breakpoints only after the first paint, which would show the wrong arrangement.
-        for size, points in zip(self.size, (self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS), strict=True):
-            self._first_screen.add_class(max(point for point in points or () if point[0] <= size)[1])
-        return self._first_screen
+        for size, points in zip(self.size, (screen.HORIZONTAL_BREAKPOINTS, screen.VERTICAL_BREAKPOINTS), strict=True):
+            screen.add_class(*[name for least, name in points or () if least <= size][-1:])
+        return screen
 
     def get_key_display(self, binding: Binding) -> str:
         """As the settings and the help spell it."""

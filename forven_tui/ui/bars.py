@@ -178,9 +178,12 @@ class KeyHints(Footer):
 
     def bindings_changed(self, screen: Screen[Any]) -> None:
         """Most cursor keys change no hint, and mounting them all again would cost more than the rest of the key."""
-        if (wanted := (self._hints(), self.app.size.width)) != self._shown:
-            self._shown = wanted
+        if self._is_outdated:
             super().bindings_changed(screen)
+
+    async def recompose(self) -> None:
+        if self._is_outdated:  # One key can ask several times.
+            await super().recompose()
 
     def on_resize(self) -> None:
         self.bindings_changed(self.screen)
@@ -188,7 +191,9 @@ class KeyHints(Footer):
     def compose(self) -> ComposeResult:
         stock: list[Any] = list(super().compose())
         keys = {key.action: key for key in stock}
-        hints = [(keys[action], label) for action, _, label, _ in self._hints() if action in keys]
+        wanted = self._hints()
+        self._shown = (wanted, self.app.size.width) if stock else None
+        hints = [(keys[action], label) for action, _, label, _ in wanted if action in keys]
         for key, label in hints:
             key.description = label
         sizes = {key: Content(f"{key.key_display} {label}").cell_length + 2 for key, label in hints}
@@ -206,6 +211,10 @@ class KeyHints(Footer):
         elif last:
             last[0].styles.margin = (0, 0, 0, max(0, room))
             yield from last
+
+    @property
+    def _is_outdated(self) -> bool:
+        return self.is_attached and (self._hints(), self.app.size.width) != self._shown
 
     def _hints(self) -> list[tuple[str, str, str, bool]]:
         """Each action with its first key, its label and whether it is enabled."""

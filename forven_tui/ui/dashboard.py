@@ -34,6 +34,8 @@ _FIRST_ROWS_SECONDS = 0.3
 
 class Dashboard(Screen[None], inherit_bindings=False):
     BLANK = True
+    HORIZONTAL_BREAKPOINTS = [(0, "-tiny"), (80, "-narrow"), (120, "-medium"), (140, "-wide"), (160, "-huge")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-usual"), (39, "-tall")]
     DEFAULT_CSS = """
     Dashboard { layers: base above; overflow: hidden; }
     Dashboard > ContentSwitcher { height: 1fr; margin-bottom: 2; }

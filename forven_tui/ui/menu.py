@@ -61,6 +61,7 @@ def _commands(screen: Screen[Any], hint: Hint) -> Iterator[_Command]:
 
 
 class Menu(CommandPalette):
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (21, "-usual")]
     DEFAULT_CSS = """
     Menu > Vertical, Menu > Vertical:dark { width: 68; max-width: 100%; margin-top: 2; background: $background; }
     Menu #--input { border: round $primary; }

@@ -19,7 +19,7 @@ from forven_tui.ui.lists.panels import DetailPanel, ListAndDetail
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.window import Absence
 
-_FRAME_SECONDS = 1 / 30
+_DETAIL_PATIENCE_SECONDS = 1 / 30
 
 
 class ReadingPanels(ListAndDetail):
@@ -79,8 +79,8 @@ class ReadingPanels(ListAndDetail):
                 self._aside_asked = self.rows, room
                 self._read_aside(partial(self.rows.view.aside, room), room.width)
         if was_at_rest and self._is_reading:
-            # A detail that comes within a frame is painted with the cursor: one update of the screen, not two.
-            self._list_due = self.set_timer(_FRAME_SECONDS, self.list_panel.update)
+            # A detail that comes at once is painted with the cursor: one update of the screen, not two.
+            self._list_due = self.set_timer(_DETAIL_PATIENCE_SECONDS, self.list_panel.update)
         else:
             self._update_list()
 

@@ -41,12 +41,12 @@ class ListPanel(Frame):
         rows: Rows[Any]
 
     def __init__(self, lists: Sequence[Rows[Any]]) -> None:
-        self.rows, self._lists = lists[0], lists
+        self.rows, self.lists = lists[0], lists
         self.table = RowList(self.rows)
         super().__init__(self.table)
 
     def action_choose(self, name: str) -> None:
-        self.post_message(self.ViewChosen(next(rows for rows in self._lists if rows.view.name.capitalize() == name)))
+        self.post_message(self.ViewChosen(next(rows for rows in self.lists if rows.view.name.capitalize() == name)))
 
     def on_resize(self) -> None:
         self.update()
@@ -69,13 +69,13 @@ class ListPanel(Frame):
     def _title_text(self, *, views: bool, order: bool) -> Content:
         view, query = self.rows.view, self.rows.query
         parts: list[Part] = [(view.title, "bold")]
-        if len(self._lists) > 1:
-            names = tuple(rows.view.name.capitalize() for rows in self._lists)
+        if len(self.lists) > 1:
+            names = tuple(rows.view.name.capitalize() for rows in self.lists)
             tabs = _tab_row(names if views else (view.name.capitalize(),), view.name.capitalize())
             parts = [tabs] if view.title in names else [*parts, tabs]
         sorts = view.listing().sorts
         if query.reverse or (query.sort or sorts[0]) != sorts[0] or (order and len(sorts) > 1):
-            parts.append(("·", "$faint") if len(self._lists) > 1 else "")
+            parts.append(("·", "$faint") if len(self.lists) > 1 else "")
             parts.append((f"by {query.sort or sorts[0]}{', reversed' if query.reverse else ''}", "$muted"))
         return join(" ", [*parts, (f"/{query.filter}", "$secondary") if query.filter else None])
 
@@ -212,8 +212,6 @@ class ListAndDetail(Grid):
         yield from (self.list_panel, self.detail, self.aside)
 
     def use(self, rows: Rows[Any]) -> None:
-        self.remove_class(f"{self.list_panel.rows.view.name}-view").add_class(f"{rows.view.name}-view")
-        self.set_class(bool(rows.view.aside_title), "-with-aside")
         self.aside.set_title((rows.view.aside_title, "bold"))
         self.list_panel.rows = rows
         self.table.use(rows)
@@ -248,10 +246,13 @@ class ListAndDetail(Grid):
             self.on_detail = event.widget is self.detail.body
 
     def _classify(self) -> None:
+        """All at once, since each change styles every panel again."""
         rows = self.list_panel.rows
         empty = not rows.entries and not rows.query.filter and (rows.read_at is not None or rows.error is not None)
         single = empty or self.zoomed or self.cramped
-        self.set_class(single, "-single").set_class(not single, "-split")
+        views = {f"{each.view.name}-view": each is rows for each in self.list_panel.lists}
+        panels = {"-single": single, "-split": not single, "-with-aside": bool(rows.view.aside_title)}
+        self.update_classes(views | panels)
 
 
 @lru_cache(maxsize=4)
