@@ -14,13 +14,12 @@ from typing import Any, TypeVar
 from peewee import SQL, DatabaseError, Model, SqliteDatabase
 
 from forven_tui.core.errors import BusyError, InvalidInputError, LabError, StoreError, UnavailableError
+from forven_tui.core.schema import READ_PATIENCE_SECONDS
 from forven_tui.core.text import storable
 from forven_tui.core.values import MAX_INTEGER
 
 T = TypeVar("T")
 
-#: Readers of a WAL database wait only for a program that has locked it whole.
-READ_PATIENCE_SECONDS = 2
 WRITE_PATIENCE_SECONDS = 30
 
 _PRAGMAS = {

@@ -10,6 +10,8 @@ from forven_tui.core.errors import StoreError
 
 #: "FTUI", in the database's header: it tells our files from any other SQLite file.
 APPLICATION_ID = 0x46545549
+#: Readers of a WAL database wait only for a program that has locked it whole.
+READ_PATIENCE_SECONDS = 2
 
 _STEPS = {int(path.name.partition("_")[0]): path for path in Path(__file__).with_name("migrations").glob("*.sql")}
 LATEST = max(_STEPS)

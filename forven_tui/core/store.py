@@ -10,11 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from forven_tui.core import journal
-from forven_tui.core.database import READ_PATIENCE_SECONDS, WRITE_PATIENCE_SECONDS, Database
+from forven_tui.core.database import WRITE_PATIENCE_SECONDS, Database
 from forven_tui.core.errors import StoreError
 from forven_tui.core.files import writing_trouble
 from forven_tui.core.journal import FileChanges
 from forven_tui.core.places import SKILLS_FOLDER
+from forven_tui.core.schema import READ_PATIENCE_SECONDS
 from forven_tui.core.times import Clock, utc_now
 
 _POLL_SECONDS = 0.002

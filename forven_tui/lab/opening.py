@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from forven_tui.core import kv
-from forven_tui.core.database import READ_PATIENCE_SECONDS, Database
+from forven_tui.core.database import Database
 from forven_tui.core.errors import ConflictError, NoLabError, StoreError
 from forven_tui.core.own_database import open_own_database
 from forven_tui.core.places import (
@@ -20,7 +20,7 @@ from forven_tui.core.places import (
     find_home,
     short_path,
 )
-from forven_tui.core.schema import require_sqlite
+from forven_tui.core.schema import READ_PATIENCE_SECONDS, require_sqlite
 from forven_tui.core.status import Mode
 from forven_tui.core.store import Store
 from forven_tui.core.times import Clock, iso

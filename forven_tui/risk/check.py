@@ -72,7 +72,7 @@ def check_entry(
         if trouble := state_file.shared_home_trouble(home):
             return RiskVerdict(False, trouble)
         if find_in_forven:
-            with state_file.connected(home / FORVEN_DATABASE, state_file.READ_SECONDS, "ro") as connection:
+            with state_file.connected(home / FORVEN_DATABASE, schema.READ_PATIENCE_SECONDS, "ro") as connection:
                 state = state_file.forven_state(connection, now)
             refusal = state_refusal(state, entry.side, rules) or _strategy_refusal(entry, find_in_forven)
         else:
@@ -84,7 +84,7 @@ def check_entry(
 
 def _own_refusal(home: Path, entry: Entry, rules: RiskSettings, now: datetime) -> str | None:
     database = home / OWN_DATABASE
-    with state_file.connected(database, state_file.READ_SECONDS) as connection:
+    with state_file.connected(database, schema.READ_PATIENCE_SECONDS) as connection:
         state = state_file.reconciled(home, state_file.read_database(connection))
         if refusal := state_refusal(state, entry.side, rules):
             return refusal

@@ -29,6 +29,7 @@ from forven_tui.core.places import (
     SKILLS_FOLDER,
     short_path,
 )
+from forven_tui.core.schema import READ_PATIENCE_SECONDS
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_object, as_text, dump_json, fields_of, load_json
 from forven_tui.risk.rules import FLATTEN_STARTED, Account, RiskEvent, RiskState
@@ -47,7 +48,7 @@ FORVEN_SYSTEM_STATE = "system_state"
 _FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
 _FORVEN_REGIME_LIFE_SECONDS = 300
 _LOCK_PATIENCE_SECONDS = 5
-HASTE_SECONDS, READ_SECONDS = 0.1, 2
+HASTE_SECONDS = 0.1
 _STILL_COPY = "ro&immutable=1"
 _ADVICE = "so the kill switch cannot be trusted. Check your positions, then run forven-tui risk reset."
 _DATABASE_LOST = f"The database was lost or replaced, {_ADVICE}"
@@ -64,7 +65,7 @@ def load_in_haste(database: Path) -> RiskState:
     """The state of the home that holds this database, which is not waited for, migrated or created."""
     if not os.path.lexists(database):
         return reconciled(database.parent, InDatabase(old=RiskState(doubt=ALL_LOST)))
-    patience = HASTE_SECONDS if (database.parent / STATE_FILE).exists() else READ_SECONDS
+    patience = HASTE_SECONDS if (database.parent / STATE_FILE).exists() else READ_PATIENCE_SECONDS
     has_log = False
     with suppress(OSError):
         has_log = os.stat(f"{database}-wal").st_size > 0

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from forven_tui.core.database import READ_PATIENCE_SECONDS
 from forven_tui.core.errors import StoreError
+from forven_tui.core.schema import READ_PATIENCE_SECONDS
 from forven_tui.core.store import Store, Transaction
 from forven_tui.skills.files import UNSETTLED, FileStat
 from forven_tui.skills.store import FileIndex
