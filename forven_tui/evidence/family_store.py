@@ -65,6 +65,14 @@ _MAY_STAND_FOR = PreparedQuery(
     )
 )
 _CLUES_BY_ID = PreparedQuery(_name_clues().where(StrategyRow.id.in_(list_param("ids"))))
+_MARK_WAITING = PreparedQuery(
+    LearningFamily.insert(family=param("family")).on_conflict(
+        conflict_target=[LearningFamily.family], update={LearningFamily.changes: LearningFamily.changes + 1}
+    )
+)
+_FAMILIES_OF_NAMES = PreparedQuery(
+    RunDecisionRow.select(RunDecisionRow.family).where(RunDecisionRow.name.in_(list_param("names"))).distinct()
+)
 _CHANGES = PreparedQuery(LearningFamily.select(LearningFamily.changes).where(LearningFamily.family == param("family")))
 _ANY_CHANGED_RUN = PreparedQuery(RunRow.select(SQL("1")).where(RunRow.revision > param("since")).limit(1))
 _WITH_RUNS = PreparedQuery(
@@ -147,16 +155,13 @@ def _carry_declared_trials(database: Database, old: str, new: str) -> None:
 
 
 def mark_waiting(database: Database, families: Iterable[str]) -> None:
-    mark = LearningFamily.insert(family=SQL("?")).on_conflict(
-        conflict_target=[LearningFamily.family], update={LearningFamily.changes: LearningFamily.changes + SQL("1")}
-    )
-    database.execute_many(mark, [(family,) for family in families])
+    for family in families:
+        _MARK_WAITING.execute(database, family=family)
 
 
 def mark_names(database: Database, names: Iterable[str]) -> None:
     """Names as `name_key` spells them."""
-    query = RunDecisionRow.select(RunDecisionRow.family).where(among(RunDecisionRow.name, names)).distinct()
-    mark_waiting(database, query.scalars(database))
+    mark_waiting(database, _FAMILIES_OF_NAMES.scalars(database, names=names))
 
 
 def mark_strategies(database: Database, strategy_ids: Iterable[str]) -> None:

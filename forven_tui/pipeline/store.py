@@ -41,6 +41,11 @@ _ATTACHED_RUNS = PreparedQuery(
     .order_by(StrategyRun.strategy_id, StrategyRun.run_id)
 )
 _PAST_REQUEST = (ApprovalRow.target_id, ApprovalRow.id, ApprovalRow.status, ApprovalRow.evidence_key)
+_REQUESTS = PreparedQuery(
+    ApprovalRow.select(*_PAST_REQUEST, ApprovalRow.approval_type, ApprovalRow.requested_status)
+    .where(ApprovalRow.target_type == "strategy", ApprovalRow.target_id.in_(list_param("ids")))
+    .order_by(ApprovalRow.id)
+)
 
 
 # Attached runs, and the Monte Carlo results computed from them.
@@ -109,11 +114,8 @@ def store_resamplings(tx: Transaction, results: Mapping[str, float | None]) -> N
 
 def latest_requests(database: Database, strategy_ids: Iterable[str]) -> dict[str, dict[RequestKind, PastRequest]]:
     """By strategy, its latest request of each kind."""
-    query = ApprovalRow.select(*_PAST_REQUEST, ApprovalRow.approval_type, ApprovalRow.requested_status).where(
-        ApprovalRow.target_type == "strategy", among(ApprovalRow.target_id, strategy_ids)
-    )
     latest: dict[str, dict[RequestKind, PastRequest]] = defaultdict(dict)
-    for row in query.order_by(ApprovalRow.id).execute(database):
+    for row in _REQUESTS.converted(database, ids=strategy_ids):
         latest[row.target_id][row.approval_type, row.requested_status or None] = to_record(PastRequest, row)
     return dict(latest)
 

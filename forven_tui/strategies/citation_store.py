@@ -5,11 +5,14 @@ from collections.abc import Callable, Collection, Iterable
 from peewee import Case, fn
 
 from forven_tui.core.database import Database
-from forven_tui.core.queries import Node, among
+from forven_tui.core.queries import Node, PreparedQuery, among, list_param
 from forven_tui.core.store import Store
 from forven_tui.core.values import as_object
 from forven_tui.skills.rules import skill_name
 from forven_tui.strategies.models import Citation, ForvenTask
+
+_STATED = Citation.select(Citation.strategy_id, Citation.skill_name).order_by(Citation.id)
+_STATED_BY = PreparedQuery(_STATED.where(Citation.strategy_id.in_(list_param("ids"))))
 
 
 def cited_skills(store: Store, ids: Iterable[str] | None = None) -> dict[str, tuple[str, ...]]:
@@ -64,10 +67,8 @@ def cites(store: Store, strategy_id: Node, skill: str) -> Node:
 
 
 def _stated(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:
-    query = Citation.select(Citation.strategy_id, Citation.skill_name).order_by(Citation.id)
-    if ids is not None:
-        query = query.where(among(Citation.strategy_id, ids))
-    return list(query.tuples().iterator(database))
+    rows: Node = _STATED.clone().bind(database) if ids is None else _STATED_BY.converted(database, ids=ids)
+    return list(rows.tuples())
 
 
 def _from_tasks(database: Database, ids: Iterable[str] | None) -> list[tuple[str, str]]:

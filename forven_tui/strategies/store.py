@@ -12,7 +12,17 @@ from forven_tui.core.families import OTHER_FAMILY, main_family
 from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
 from forven_tui.core.paging import Field, Order, SqlListing, known_first
-from forven_tui.core.queries import Deferred, Node, among, any_of, deferred_column, equals
+from forven_tui.core.queries import (
+    Deferred,
+    Node,
+    PreparedQuery,
+    among,
+    any_of,
+    deferred_column,
+    equals,
+    list_param,
+    param,
+)
 from forven_tui.core.stages import PATH, STAGE_SPELLINGS, UNTESTABLE, Stage, stored_stage
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key
@@ -53,6 +63,34 @@ _OUR_FIELDS = (
 _NEXT_REVISION = StrategyRow.select(fn.coalesce(fn.max(StrategyRow.revision), 0) + 1)
 
 
+def _rank(stage: Node, spellings: Mapping[str, Stage]) -> Node:
+    """A stage's place in `Stage`, whichever way it is spelled."""
+    ranks = " ".join(f"WHEN '{text}' THEN {_STAGES.index(each)}" for text, each in spellings.items())
+    return NodeList((SQL("CASE"), stage, SQL(f"{ranks} ELSE {_STAGES.index(Stage.QUICK_SCREEN)} END")), parens=True)
+
+
+_OUR_RANK = _rank(StrategyRow.stage, {each.value: each for each in Stage})
+
+
+def _forven_rank(database: Database) -> Node:
+    stated = fn.nullif(fn.trim(database.optional(StrategyRow.stage)), SQL("''"))
+    return _rank(fn.lower(fn.trim(fn.coalesce(stated, database.optional(StrategyRow.status)))), STAGE_SPELLINGS)
+
+
+def _ours(database: Database) -> Node:
+    return database.select(*_SHARED_FIELDS, *_OUR_FIELDS).select_extend(_OUR_RANK.alias("stage_rank"))
+
+
+def _ours_by_ids(database: Database) -> PreparedQuery:
+    return PreparedQuery(_ours(database).where(StrategyRow.id.in_(list_param("ids"))).order_by(StrategyRow.id))
+
+
+def _ours_by_id_or_name(database: Database) -> PreparedQuery:
+    has_id = (StrategyRow.id == param("id")) | (StrategyRow.id == param("upper"))
+    matching = _ours(database).where(has_id | (StrategyRow.name_key == param("name")))
+    return PreparedQuery(matching.order_by(has_id.desc(), StrategyRow.id.desc()).limit(1))
+
+
 def family_from(family: object, kind: object, name: object) -> str:
     """The stored family; for Forven, which has none, that of the strategy's type or name. Never of its metrics."""
     return as_text(family) or main_family(as_text(kind) or as_text(name)) or OTHER_FAMILY
@@ -62,17 +100,16 @@ class StrategyStore:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._db = store.source
-        self._rank = Deferred(self._stage_rank)
+        self._rank = Deferred(partial(_forven_rank, self._db)) if store.attached else _OUR_RANK
 
     def find(self, text: str) -> Strategy | None:
         """By id or by name, in any letter case."""
-        key = name_key(text)
-        if self._store.attached:
-            names = (StrategyRow.id, StrategyRow.name, self._db.optional(StrategyRow.display_name))
-            named = any_of([equals(column, key) for column in names])
-        else:
-            named = StrategyRow.name_key == key
-        for condition in (StrategyRow.id.in_((text, text.strip().upper())), named):
+        key, upper = name_key(text), text.strip().upper()
+        if not self._store.attached:
+            rows = self._db.for_schema(_ours_by_id_or_name).converted(self._db, id=text, upper=upper, name=key)
+            return next(iter(self._build(list(rows))), None)
+        names = (StrategyRow.id, StrategyRow.name, self._db.optional(StrategyRow.display_name))
+        for condition in (StrategyRow.id.in_((text, upper)), any_of([equals(column, key) for column in names])):
             if row := self._select().where(condition).order_by(StrategyRow.id.desc()).get_or_none(self._db):
                 return self._build([row])[0]
         return None
@@ -83,7 +120,9 @@ class StrategyStore:
         return found
 
     def many(self, ids: Iterable[str]) -> list[Strategy]:
-        return self._build(list(self._select().where(among(StrategyRow.id, ids)).order_by(StrategyRow.id)))
+        if self._store.attached:
+            return self._build(list(self._select().where(among(StrategyRow.id, ids)).order_by(StrategyRow.id)))
+        return self._build(list(self._db.for_schema(_ours_by_ids).converted(self._db, ids=ids)))
 
     def active_ids(self) -> list[str]:
         """Standalone only, oldest first."""
@@ -147,8 +186,9 @@ class StrategyStore:
         )
 
     def _select(self) -> Node:
-        rest = (StrategyRow.metrics,) if self._store.attached else _OUR_FIELDS
-        return self._db.select(*_SHARED_FIELDS, *rest).select_extend(self._rank.alias("stage_rank"))
+        if not self._store.attached:
+            return _ours(self._db)
+        return self._db.select(*_SHARED_FIELDS, StrategyRow.metrics).select_extend(self._rank.alias("stage_rank"))
 
     def _build(self, rows: Sequence[Node]) -> list[Strategy]:
         ids = [row.id for row in rows]
@@ -167,19 +207,6 @@ class StrategyStore:
             )
             for row in rows
         ]
-
-    def _stage_rank(self) -> Node:
-        """A stage's place in `Stage`, whichever way it is spelled."""
-        stage: Node = StrategyRow.stage
-        spellings = {each.value: each for each in Stage}
-        if self._store.attached:
-            stated = fn.nullif(fn.trim(self._db.optional(StrategyRow.stage)), SQL("''"))
-            stage, spellings = (
-                fn.lower(fn.trim(fn.coalesce(stated, self._db.optional(StrategyRow.status)))),
-                STAGE_SPELLINGS,
-            )
-        ranks = " ".join(f"WHEN '{text}' THEN {_STAGES.index(each)}" for text, each in spellings.items())
-        return NodeList((SQL("CASE"), stage, SQL(f"{ranks} ELSE {_STAGES.index(Stage.QUICK_SCREEN)} END")), parens=True)
 
     def _in_stages(self, stages: Iterable[Stage | None]) -> Node:
         return self._rank.in_([_STAGES.index(stage) for stage in stages if stage])

@@ -14,7 +14,16 @@ from forven_tui.core.errors import StoreError
 from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
 from forven_tui.core.paging import Field, Order, SqlListing, known_first
-from forven_tui.core.queries import UNIX_EPOCH_AS_JULIAN_DAY, Node, PreparedQuery, all_of, among, equals, stored_rows
+from forven_tui.core.queries import (
+    UNIX_EPOCH_AS_JULIAN_DAY,
+    Node,
+    PreparedQuery,
+    all_of,
+    among,
+    equals,
+    list_param,
+    stored_rows,
+)
 from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_text, load_object
@@ -99,6 +108,32 @@ def _forven_columns(database: Database) -> _TradeColumns:
         won=result > SQL("0"),
         net_return=optional(TradeRow.net_pnl_pct),
     )
+
+
+def _as_stored(database: Database, sql: _TradeColumns) -> Node:
+    """What `TradeStore._trade` reads."""
+    optional = database.optional
+    columns = {
+        "id": TradeRow.id,
+        "strategy_id": sql.strategy_id,
+        "strategy": TradeRow.strategy,
+        "kind": sql.kind,
+        "domain": sql.domain,
+        "closed_at": TradeRow.closed_at,
+        "pnl": TradeRow.pnl_usd,
+        "return": fn.coalesce(sql.net_return, optional(TradeRow.pnl_pct)),
+        "signal": optional(TradeRow.signal_data),
+        "won": sql.won,
+        "asset": optional(TradeRow.asset),
+        "source": optional(TradeRow.imported_from),
+        "by": optional(TradeRow.imported_by),
+    }
+    return TradeRow.select(*(value.coerce(False).alias(name) for name, value in columns.items())).dicts()
+
+
+def _ours_in_closing_order(database: Database) -> PreparedQuery:
+    select = _as_stored(database, sql := _our_columns()).where(sql.closed, sql.strategy_id.in_(list_param("ids")))
+    return PreparedQuery(select.order_by(sql.closing_order, _ROW_NUMBER))
 
 
 class TradeStore:
@@ -228,6 +263,9 @@ class TradeStore:
     def _in_closing_order(self, strategy_ids: Iterable[str]) -> list[Trade]:
         if not self.readable:
             return []
+        if not self._store.attached:
+            rows = self._db.for_schema(_ours_in_closing_order).iterator(self._db, ids=strategy_ids)
+            return list(map(self._trade, rows))
         select = self._select().where(self._sql.closed, self._made_by(strategy_ids))
         return list(map(self._trade, stored_rows(self._db, select.order_by(self._sql.closing_order, _ROW_NUMBER))))
 
@@ -240,24 +278,7 @@ class TradeStore:
         return (among(self._db.optional(TradeRow.strategy_id), wanted) | among(TradeRow.strategy, wanted)) & exactly
 
     def _select(self) -> Node:
-        """Values stay as stored, for `_trade`."""
-        sql, optional = self._sql, self._db.optional
-        columns = {
-            "id": TradeRow.id,
-            "strategy_id": sql.strategy_id,
-            "strategy": TradeRow.strategy,
-            "kind": sql.kind,
-            "domain": sql.domain,
-            "closed_at": TradeRow.closed_at,
-            "pnl": TradeRow.pnl_usd,
-            "return": fn.coalesce(sql.net_return, optional(TradeRow.pnl_pct)),
-            "signal": optional(TradeRow.signal_data),
-            "won": sql.won,
-            "asset": optional(TradeRow.asset),
-            "source": optional(TradeRow.imported_from),
-            "by": optional(TradeRow.imported_by),
-        }
-        return TradeRow.select(*(value.coerce(False).alias(name) for name, value in columns.items())).dicts()
+        return _as_stored(self._db, self._sql)
 
     def _trade(self, row: Row | dict[str, Any]) -> Trade:
         is_of_equity = not self._store.attached or _is_of_equity(row["signal"])
