@@ -1,3 +1,4 @@
+import fcntl
 import gc
 import json
 import os
@@ -43,11 +44,17 @@ SLOW = (
     *("ui/", "survival/", "server/", "test_install", "test_closing_the_loop", "cli/test_extras", "cli/test_risk"),
     *("lab/test_live", "lab/test_sample", "pipeline/test_no_way_live"),
 )
+#: They run first, so that no core idles at the end while one of them finishes.
+LONGEST = ("test_install", "ui/test_random_walk")
 
 
 def pytest_itemcollected(item):
     is_slow = item.nodeid.removeprefix("tests/").startswith(SLOW) or hasattr(item.obj, "hypothesis")
     item.add_marker("slow" if is_slow else "quick")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(LONGEST))
 
 
 def pytest_collection_finish():
@@ -149,10 +156,14 @@ def cli(clock):
 
 
 @pytest.fixture(scope="session")
-def sample_home(tmp_path_factory):
-    """The demo's lab. Copy it before opening it."""
-    home = tmp_path_factory.mktemp("sample")
-    create_sample_lab(home, clock=FrozenClock()).close()
+def sample_home(tmp_path_factory, worker_id):
+    """The demo's lab, which the first worker to need it builds for all. Copy it before opening it."""
+    own = tmp_path_factory.getbasetemp()
+    home = (own if worker_id == "master" else own.parent) / "sample"
+    with open(f"{home}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not home.exists():
+            create_sample_lab(home, clock=FrozenClock()).close()
     return home
 
 
