@@ -93,8 +93,9 @@ def as_few_values_as_sqlite_3_31(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def few_collections():
-    """As in the program. A live dashboard asks for more, and that must not outlast its test."""
-    gc.set_threshold(50_000)
+    """One for each test, of what the last one left. A live dashboard asks for more, which must not outlast it."""
+    gc.collect(1)
+    gc.set_threshold(1_000_000)
 
 
 @pytest.fixture(scope="session")

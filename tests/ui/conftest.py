@@ -4,6 +4,7 @@ import contextlib
 import shutil
 
 import pytest
+from textual.css.parse import parse
 from textual.screen import Screen
 
 from forven_tui.ui.app import LabChanged
@@ -28,6 +29,24 @@ def tmp_path(tmp_path_factory):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     return folder
+
+
+@pytest.fixture(scope="session")
+def parsed_css():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def css_parsed_once(parsed_css, monkeypatch):
+    """Hundreds of apps are started, and each would parse the same stylesheets with the same theme."""
+
+    def parse_once(*source, variable_tokens, **options):
+        theme = tuple((name, *(token.value for token in tokens)) for name, tokens in variable_tokens.items())
+        if (key := (source, theme, *options.items())) not in parsed_css:
+            parsed_css[key] = list(parse(*source, variable_tokens=variable_tokens, **options))
+        return parsed_css[key]
+
+    monkeypatch.setattr("textual.css.stylesheet.parse", parse_once)
 
 
 @pytest.fixture(params=[(80, 24), (160, 48)], ids=["80x24", "160x48"])

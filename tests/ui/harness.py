@@ -219,7 +219,7 @@ async def come_to_rest(pilot):
         if app.threads.writing or app.threads.reading:
             drawn = False
             await asyncio.sleep(0.001)
-        elif not app.keys.idle or any(map(_will_go_on, working)) or any(n.message_queue_size for n in _nodes(app)):
+        elif not app.keys.idle or any(map(_will_go_on, working)) or _has_more_to_do(app):
             drawn = False
         elif drawn:
             return
@@ -262,8 +262,10 @@ def _will_go_on(worker):
     return worker.group != "default" or len(worker.node.app.screen_stack) == 1
 
 
-def _nodes(app):
-    return [app, *(node for screen in app.screen_stack for node in screen.walk_children(with_self=True))]
+def _has_more_to_do(app):
+    """A widget holds its lock while it is composed again, when it may have no children and no messages."""
+    widgets = (widget for screen in app.screen_stack for widget in screen.walk_children(with_self=True))
+    return app.message_queue_size or any(widget.message_queue_size or widget.lock.is_locked for widget in widgets)
 
 
 def _key(name):
