@@ -23,7 +23,7 @@ from benchmarks.dashboard.starting import ms
 from benchmarks.report import Report
 from tests.terminal import DOWN, ENTER, ESCAPE, Terminal
 
-_KEYS, _KEYS_A_TURN = 60, 10
+_KEYS = 60
 _REPEATS_A_SECOND = 40
 _IDLE_SECONDS = 40
 _PANES = "234567891"
@@ -36,14 +36,16 @@ class KeyCost(NamedTuple):
 
 
 def key_costs(*terminals: Terminal) -> list[KeyCost]:
-    """In turns. Each key gets time to bring its detail, and the cursor travels far enough to scroll."""
+    """Key by key in turns, so that a slow spell of the machine costs all alike.
+
+    Each key gets time to bring its detail, and the cursor travels far enough to scroll.
+    """
     chunks: list[list[bytes]] = [[] for _ in terminals]
     cpus = [0.0] * len(terminals)
-    for _ in range(_KEYS // _KEYS_A_TURN):
+    for _ in range(_KEYS):
         for index, terminal in enumerate(terminals):
             before = cpu_seconds(terminal)
-            for _ in range(_KEYS_A_TURN):
-                chunks[index] += press(terminal, DOWN, quiet=0.2).chunks
+            chunks[index] += press(terminal, DOWN, quiet=0.2).chunks
             cpus[index] += cpu_seconds(terminal) - before
     return [
         KeyCost(sum(map(len, each)) / _KEYS / 1000, _compressed_size(each) / _KEYS / 1000, cpu / _KEYS)
