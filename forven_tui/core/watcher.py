@@ -26,9 +26,8 @@ def _watch_folder(root: Path, tell: Callable[[list[str]], None], stop: threading
         root,
         watch_filter=None,
         debounce=60,
-        step=25,
         stop_event=stop,
-        rust_timeout=100,
+        rust_timeout=200,
         yield_on_timeout=True,
         # Its polling misses a second edit within a second, and ignoring one unreadable folder hides its siblings.
         force_polling=False,

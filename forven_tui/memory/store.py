@@ -4,9 +4,10 @@ from typing import Any
 
 from peewee import JOIN, fn
 
+from forven_tui.core.database import Database
 from forven_tui.core.listing import Kind
 from forven_tui.core.paging import Field, Order, SqlListing
-from forven_tui.core.queries import Node
+from forven_tui.core.queries import Node, PreparedQuery, param
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso
 from forven_tui.core.values import as_text
@@ -18,6 +19,18 @@ from forven_tui.memory.rules import EXCERPT_LENGTH, MemoryChange, MemoryNote, Mu
 Stamp = tuple[int, str]
 
 _BEFORE_ANY_CHANGE: Stamp = (0, "")
+_LAST_CHANGE = PreparedQuery(History.select(History.id, History.mutated_at).order_by(History.id.desc()).limit(1))
+_WHOLE_TEXT = PreparedQuery(
+    BrainMemoryText.select(BrainMemoryText.body).where(
+        BrainMemoryText.change_id == param("change"), BrainMemoryText.mutated_at == param("at")
+    )
+)
+
+
+def _note(database: Database) -> PreparedQuery:
+    """A missing `body` is an error: it must not pass for an empty memory."""
+    stored = database.select(BrainMemory.updated_at, BrainMemory.updated_by).select_extend(BrainMemory.body)
+    return PreparedQuery(stored.where(BrainMemory.id == 1))
 
 
 class MemoryStore:
@@ -42,13 +55,11 @@ class MemoryStore:
 
     def read(self) -> tuple[MemoryNote, Stamp]:
         source = self._source
-        # A missing `body` is an error: it must not pass for an empty memory.
-        stored = source.select(BrainMemory.updated_at, BrainMemory.updated_by).select_extend(BrainMemory.body)
-        changes = History.select(History.id, History.mutated_at.coerce(False)).order_by(History.id.desc())
         with source.snapshot():
-            row = stored.where(BrainMemory.id == 1).get_or_none() or BrainMemory(body="")
-            last = changes.get_or_none(source) if source.has(History) else None
-        stamp = _stamp(last.id, last.mutated_at) if last else _BEFORE_ANY_CHANGE
+            rows = list(source.for_schema(_note).converted(source))
+            last = _LAST_CHANGE.execute(source).fetchall() if source.has(History) else []
+        row = rows[0] if rows else BrainMemory(body="")
+        stamp = _stamp(*last[0]) if last else _BEFORE_ANY_CHANGE
         note = MemoryNote(
             body=row.body,
             revision=stamp[0],
@@ -59,9 +70,8 @@ class MemoryStore:
         return note, stamp
 
     def whole_text(self, stamp: Stamp) -> str | None:
-        kept = (BrainMemoryText.change_id == stamp[0]) & (BrainMemoryText.mutated_at == stamp[1])
-        text: str | None = BrainMemoryText.select(BrainMemoryText.body).where(kept).scalar(self._store.own)
-        return text
+        kept = _WHOLE_TEXT.converted(self._store.own, change=stamp[0], at=stamp[1])
+        return next((row.body for row in kept), None)
 
     def keep(self, transaction: Transaction, stamp: Stamp, body: str) -> None:
         text = BrainMemoryText.insert(change_id=stamp[0], mutated_at=stamp[1], body=body)

@@ -13,6 +13,7 @@ from forven_tui.core.models import to_record
 from forven_tui.core.queries import Node, PreparedQuery, among, any_of, limit_param, param
 from forven_tui.core.store import Store
 from forven_tui.core.text import storable
+from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_int
 from forven_tui.skills.models import OutcomeEvent as Event
 from forven_tui.skills.models import SkillHistory as History
@@ -27,7 +28,8 @@ REVERTED = "Put back version"
 _EACH_NAME = Entity("name", "value")
 _START = param("start", History.created_at.db_value)
 
-_Point = tuple[float | None, datetime | None]
+#: A confidence, and its time as stored: only the first is ever parsed.
+_Point = tuple[float | None, object]
 #: A skill's confidences, oldest first, and the one at the start of the period.
 _Past = tuple[list[_Point], float | None]
 
@@ -137,7 +139,7 @@ def _trend(today: float, points: list[_Point], then: float | None) -> Trend:
     if values[-1:] != [today]:
         values.append(today)
     change = 0.0 if then is None else round(today - then, DECIMALS) + 0.0
-    return Trend(tuple(values), known[0][1] if known else None, change)
+    return Trend(tuple(values), parse_time(known[0][1]) if known else None, change)
 
 
 def _by_versions(database: Database, names: list[str], start: datetime, most: int) -> dict[str, _Past]:
@@ -155,7 +157,7 @@ def _version_points(_: Database) -> tuple[PreparedQuery, PreparedQuery]:
     before_start = newest.where(History.created_at <= _START).limit(1)
     then_id = fn.coalesce(before_start, its.order_by(History.version).limit(1))
     row = History.alias()
-    query = _for_each(row, row.confidence, row.created_at)
+    query = _for_each(row, row.confidence, row.created_at.alias("at"))
     points = query.where(row.id.in_(newest.limit(param("most")))).order_by(row.version)
     return PreparedQuery(query.where(row.id == then_id)), PreparedQuery(points)
 
@@ -177,7 +179,7 @@ def _outcome_points(_: Database) -> tuple[PreparedQuery, PreparedQuery]:
     newest = its.order_by(Event.created_at.desc(), Event.id.desc()).limit(param("most"))
     first = its.where(Event.created_at > _START).order_by(Event.created_at, Event.id).limit(1)
     row = Event.alias()
-    query = _for_each(row, row.confidence_before, row.confidence_after, row.created_at)
+    query = _for_each(row, row.confidence_before, row.confidence_after, row.created_at.alias("at"))
     points = query.where(row.id.in_(newest)).order_by(row.created_at, row.id)
     return PreparedQuery(query.where(row.id == first)), PreparedQuery(points)
 
