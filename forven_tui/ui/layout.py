@@ -68,9 +68,9 @@ def heading(title: Part) -> Layout:
 
 def bullet(marker: Part, *blocks: Block, limit: int | None = None) -> Layout:
     """Blocks hanging from a marker, cut after `limit` lines."""
-    start = assemble(marker, " ")
 
     def lines(width: int) -> list[Content]:
+        start = assemble(marker, " ")
         inner = width - start.cell_length
         return _hang(start, _shortened(lay_out(blocks, inner), limit, inner))
 
@@ -83,10 +83,10 @@ def alert(text: str, style: str = "$warning") -> Layout:
 
 def labelled(label: Part, *blocks: Block, more: int = 0, indent: int = 10) -> Layout:
     """Blocks hanging from a label; `more` says how many were left out."""
-    start = assemble(label).stylize_before("$muted")
-    start = fit(start, max(indent, start.cell_length + 1))
 
     def lines(width: int) -> list[Content]:
+        start = assemble(label).stylize_before("$muted")
+        start = start.pad_right(max(1, indent - start.cell_length))
         inner = width - start.cell_length
         *body, last = lay_out(blocks, inner) or [BLANK]
         return _hang(start, [*body, spread(last, (f"({more:,} more)", "$muted"), inner) if more > 0 else last])

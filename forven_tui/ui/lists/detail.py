@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from textual import getters, work
 from textual.content import Content
-from textual.timer import Timer
 from textual.worker import Worker
 
 from forven_tui.core.errors import LabError
@@ -34,7 +34,7 @@ class ReadingPanels(ListAndDetail):
         self._shown: tuple[object, ...] = ()
         self._is_reading = self._is_stale = False
         self._aside_asked: object = None
-        self._list_due: Timer | None = None
+        self._list_due: asyncio.TimerHandle | None = None
 
     @property
     def rows(self) -> Rows[Any]:
@@ -80,13 +80,14 @@ class ReadingPanels(ListAndDetail):
                 self._read_aside(partial(self.rows.view.aside, room), room.width)
         if was_at_rest and self._is_reading:
             # A detail that comes at once is painted with the cursor: one update of the screen, not two.
-            self._list_due = self.set_timer(_DETAIL_PATIENCE_SECONDS, self.list_panel.update)
+            loop = asyncio.get_running_loop()  # `set_timer` would start a task at every key.
+            self._list_due = loop.call_later(_DETAIL_PATIENCE_SECONDS, self.call_later, self.list_panel.update)
         else:
             self._update_list()
 
     def _update_list(self) -> None:
         if self._list_due is not None:
-            self._list_due.stop()
+            self._list_due.cancel()
             self._list_due = None
         self.list_panel.update()
 

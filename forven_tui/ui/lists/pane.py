@@ -69,6 +69,7 @@ class ListPane(Pane):
         self._settled = asyncio.Event()
         self._outdated_at: int | None = None
         self._fading: frozenset[Key] = frozenset()
+        self._hinted: tuple[object, object] = None, None
 
     @property
     def rows(self) -> Rows[Any]:
@@ -353,4 +354,13 @@ class ListPane(Pane):
         if unmarked := rows.fresh - self._fading:
             self.set_timer(self.app.timings.fresh, partial(rows.forget_changes, unmarked))
         self._fading = rows.fresh
-        self.refresh_bindings()
+        self._refresh_hints()
+
+    def _refresh_hints(self) -> None:
+        """Not for a move of the cursor to a row that offers the same, as most do."""
+        rows, (last_key, last_offers) = self.rows, self._hinted
+        key = rows.selected and rows.selected.key
+        actions = [self.check_action(action, ()) for action in ("turn", "follow", "zoom", *rows.view.row_actions)]
+        self._hinted = key, (offers := (rows, rows.query, actions))
+        if key == last_key or offers != last_offers:
+            self.refresh_bindings()

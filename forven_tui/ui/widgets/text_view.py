@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import zip_longest
 
 from rich.segment import Segment
@@ -32,6 +33,9 @@ MOVES: list[BindingType] = [
 #: A width, and some blocks' lines at it.
 LaidOut = tuple[int, list[Content]]
 
+#: The mouse selects by offsets. One detail after another has the same styles in the same places.
+_with_offset = lru_cache(maxsize=512)(Style.rich_style_with_offset)
+
 
 class TextView(Widget):
     """Like `Static`, but it lays its blocks out for whatever width it is given."""
@@ -45,6 +49,7 @@ class TextView(Widget):
         self.auto_links = False  # Links keep the colours of their figures.
         self._blocks = list(blocks)
         self._laid_out: LaidOut | None = None
+        self._selection: Selection | None = None
 
     def show(self, blocks: Iterable[Block], laid_out: LaidOut | None = None, *, floor: int = 0) -> None:
         """Repaint the lines that differ. Within `floor` lines, a change of length needs no new layout."""
@@ -71,18 +76,22 @@ class TextView(Widget):
 
     def render_line(self, y: int) -> Strip:
         """With the Line API, only the lines that changed and are in view are drawn."""
-        width, base = self.size.width, self.visual_style
+        width, base = self.outer_size.width, self.visual_style
         if y >= len(lines := self._lines(width)):
             return Strip.blank(width, base.rich_style)
-        line = lines[y].truncate(width)
-        if (selection := self.text_selection) and (span := selection.get_span(y)):
+        line = lines[y] if lines[y].cell_length <= width else lines[y].truncate(width)
+        if self._selection and (span := self._selection.get_span(y)):
             selected = Style.from_styles(self.screen.get_component_styles("screen--selection"))
             line = line.stylize(selected, span[0], len(line) if span[1] == -1 else span[1])
         segments, x = [], 0
         for text, style in line.render(base, end=""):
-            segments.append(Segment(text, style.rich_style_with_offset(x, y)))  # The mouse selects by offsets.
+            segments.append(Segment(text, _with_offset(style, x, y)))
             x += len(text)
         return Strip(segments, line.cell_length)
+
+    def selection_updated(self, selection: Selection | None) -> None:
+        self._selection = selection
+        self.refresh()
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         return selection.extract("\n".join(line.plain for line in self._lines(self.size.width))), "\n"
