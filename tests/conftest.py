@@ -44,7 +44,7 @@ SLOW = (
     *("ui/", "survival/", "server/", "test_install", "test_closing_the_loop", "cli/test_extras", "cli/test_risk"),
     *("lab/test_live", "lab/test_sample", "pipeline/test_no_way_live"),
 )
-#: They run first, so that no core idles at the end while one of them finishes.
+#: They are dealt out first, so that no core idles at the end while one of them finishes.
 LONGEST = ("test_install", "ui/test_random_walk")
 
 
@@ -163,8 +163,10 @@ def sample_home(tmp_path_factory, worker_id):
     home = (own if worker_id == "master" else own.parent) / "sample"
     with open(f"{home}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not home.exists():
+        if not (built := home.with_suffix(".built")).exists():
+            shutil.rmtree(home, ignore_errors=True)
             create_sample_lab(home, clock=FrozenClock()).close()
+            built.touch()
     return home
 
 

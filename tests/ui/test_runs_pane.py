@@ -149,3 +149,11 @@ def test_new_runs_appear_without_moving_the_cursor(dashboard, swept):
     ui.wait_for(lambda: "9 runs" in ui.text and len(ui.pane.rows.entries) == 9)
     assert ui.selected.id == 6
     assert "[bold]Late" in ui.press("g").text
+
+
+def test_the_footer_follows_the_row_under_the_cursor(dashboard, swept):
+    ui = dashboard(swept, "runs", size=(160, 48)).press("m g")
+    assert "m unmark" in ui.lines[-1]
+    assert "m compare" in ui.press("j").lines[-1]
+    assert "m compare" in ui.press("j").lines[-1]
+    assert "m unmark" in ui.press("k k").lines[-1]

@@ -361,6 +361,6 @@ class ListPane(Pane):
         rows, (last_key, last_offers) = self.rows, self._hinted
         key = rows.selected and rows.selected.key
         actions = [self.check_action(action, ()) for action in ("turn", "follow", "zoom", *rows.view.row_actions)]
-        self._hinted = key, (offers := (rows, rows.query, actions))
+        self._hinted = key, (offers := (rows, rows.query, self.app.status, actions))
         if key == last_key or offers != last_offers:
             self.refresh_bindings()
