@@ -87,6 +87,7 @@ class Database(SqliteDatabase):
         self._by_thread: weakref.WeakValueDictionary[int, _Connection] = weakref.WeakValueDictionary()
         self._columns: dict[str, frozenset[str]] = {}
         self._built: dict[object, Any] = {}
+        self._inserts: dict[object, str] = {}
         self._generation = 0
         super().__init__(
             str(path),
@@ -204,9 +205,11 @@ class Database(SqliteDatabase):
         if (first := next(rows, None)) is None:
             return 0
         converters = {name: getattr(model, name).db_value for name in first}
-        query = model.insert_many([[SQL("?")] * len(first)], list(first)).on_conflict(on_conflict)
+        if (sql := self._inserts.get(key := (model, on_conflict, *first))) is None:
+            query = model.insert_many([[SQL("?")] * len(first)], list(first)).on_conflict(on_conflict)
+            sql = self._inserts[key] = query.bind(self).sql()[0]
         values = ([convert(row[name]) for name, convert in converters.items()] for row in chain([first], rows))
-        return self.execute_many(query, values)
+        return self.cursor().executemany(sql, values).rowcount
 
     def execute_many(self, query: Any, rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> int:
         """Run a write whose values are all `SQL("?")` or `SQL(":name")` for each row, and count the rows changed."""

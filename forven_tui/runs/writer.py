@@ -69,6 +69,8 @@ def _params_for(*fields: Node) -> dict[Node, Node]:
     return {field: param(field.name, field.db_value) for field in fields}
 
 
+_LAST_ID = PreparedQuery(RunRow.select(fn.max(RunRow.id)))
+_LAST_REVISION = PreparedQuery(RunRow.select(fn.max(RunRow.revision)))
 # An import runs these for each run.
 _RUN_OF_FORM = PreparedQuery(RunForm.select(RunForm.run_id).where(RunForm.fingerprint == param("fingerprint")))
 _BY_ID = PreparedQuery(_stored_runs(RunRow.id == param("id")))
@@ -121,8 +123,8 @@ class RunWriter:
     def __init__(self, transaction: Transaction) -> None:
         self._db = transaction.db
         self._now = iso(transaction.now)
-        self._last_id: int = RunRow.select(fn.max(RunRow.id)).scalar(self._db) or 0
-        self._revision: int = RunRow.select(fn.max(RunRow.revision)).scalar(self._db) or 0
+        self._last_id: int = _LAST_ID.scalar(self._db) or 0
+        self._revision: int = _LAST_REVISION.scalar(self._db) or 0
         self._has_outdated = RunRow.select(RunRow.id).where(RunRow.outdated).exists(self._db)
         self._plateaus: dict[tuple[object, ...], tuple[list[str], dict[tuple[object, ...], list[_StoredRun]]]] = {}
 
