@@ -14,6 +14,8 @@ class Action(StrEnum):
     DISMISS = "dismiss"
     CONSOLIDATE = "consolidate"
     DECIDE = "decide"
+    #: The safety controls: pausing, halting, resetting, archiving a strategy and setting the autonomy.
+    CONTROL = "control"
     #: Any other write to the lab itself, which only a standalone lab takes.
     CHANGE = "change"
 

@@ -323,9 +323,13 @@ class Lab:
 
     @cached_property
     def strategies(self) -> Strategies:
-        from forven_tui.pipeline.service import ForvenStrategies, Strategies
+        if self.attached:
+            from forven_tui.forven.strategies import ForvenStrategies
 
-        return (ForvenStrategies if self.attached else Strategies)(self.store, self.permissions, lambda: self.pipeline)
+            return ForvenStrategies(self.store, self.permissions, lambda: self.pipeline, lambda: self._api)
+        from forven_tui.pipeline.service import Strategies
+
+        return Strategies(self.store, self.permissions, lambda: self.pipeline)
 
     @cached_property
     def brain(self) -> Brain:

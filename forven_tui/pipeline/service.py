@@ -1,4 +1,4 @@
-"""Strategies: registering them, giving them evidence and moving them by hand. In a Forven home, reading them."""
+"""Strategies: registering them, giving them evidence and moving them by hand."""
 
 from __future__ import annotations
 
@@ -35,12 +35,10 @@ from forven_tui.strategies.store import (
     add_event,
     attach_runs,
     detach_runs,
-    forven_gates,
     insert_strategy,
     timeline,
     update_strategy,
 )
-from forven_tui.trades.rules import TradeKind
 
 if TYPE_CHECKING:
     from forven_tui.pipeline.pipeline import Pipeline
@@ -272,21 +270,6 @@ class Strategies:
         update_strategy(tx, strategy.id, **columns)
         add_event(tx, strategy.id, strategy.stage, strategy.stage, actor, what, {})
         self.reassess([strategy.id])
-
-
-class ForvenStrategies(Strategies):
-    """With the verdicts that Forven recorded, in place of our gates."""
-
-    def _with_gates(self, detail: StrategyDetail) -> StrategyDetail:
-        strategy_id = detail.strategy.id
-        records = self._pipeline().trades.records([strategy_id])
-        return replace(
-            detail,
-            gates=tuple(forven_gates(self._store.source, strategy_id)),
-            gates_title="Forven's figures and recorded verdicts",
-            paper=records.get((strategy_id, TradeKind.PAPER)),
-            live=records.get((strategy_id, TradeKind.LIVE)),
-        )
 
 
 def _names(runs: Iterable[Offered]) -> set[str]:

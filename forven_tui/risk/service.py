@@ -68,7 +68,7 @@ class Risk:
         return self.switch.flatten(actor)
 
     def set_paused(self, paused: bool, actor: Actor) -> RiskState:
-        self._permissions.require_operator(actor, "pause or resume trading", Action.DECIDE)
+        self._permissions.require_operator(actor, "pause or resume trading", Action.CONTROL)
         self._set_paused(paused, actor)
         return self.state()
 

@@ -19,14 +19,14 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
+from tests.forven import fake_controls, fake_lifecycle, fake_results
 from tests.forven.fake_state import FakeState, RefusalError, invalid
 from tests.forven.small_home import build_forven_home
 
-# Method, path, the FakeState method that answers, and whether it takes a JSON body.
+# Method, path, the function of a FakeState that answers, and whether it takes a JSON body.
 ROUTES = [
     ("GET", "/api/brain/memory", FakeState.memory, False),
     ("PUT", "/api/brain/memory", FakeState.put_memory, True),
-    ("POST", "/api/system/(stop|start)", FakeState.pause, False),
     ("GET", "/api/skills", FakeState.all_skills, False),
     ("GET", "/api/quant-skills/stats", FakeState.stats, False),
     ("GET", "/api/quant-skills/hypotheses", FakeState.hypotheses, False),
@@ -37,6 +37,9 @@ ROUTES = [
     ("DELETE", "/api/quant-skills/([^/]+)", FakeState.erase_skill, False),
     ("GET", "/api/approvals/([^/]+)/context", FakeState.context, False),
     ("POST", "/api/approvals/([^/]+)/(approve|deny|revise|user-complete)", FakeState.decide, True),
+    *fake_controls.ROUTES,
+    *fake_lifecycle.ROUTES,
+    *fake_results.ROUTES,
 ]
 
 

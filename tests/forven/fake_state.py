@@ -30,7 +30,7 @@ def invalid(kind: str, where: list[str], message: str) -> RefusalError:
 
 class FakeState:
     def __init__(self, home: Path, db: sqlite3.Connection, clock: Callable[[], datetime]) -> None:
-        self.skills, self.db, self.now = home / "quant-skills", db, clock()
+        self.home, self.skills, self.db, self.now = home, home / "quant-skills", db, clock()
         self.second = self.now.replace(microsecond=0).isoformat()
 
     def row(self, sql: str, *values: object) -> dict | None:
@@ -40,12 +40,6 @@ class FakeState:
     def update(self, table: str, key: object, **changes: object) -> None:
         columns = ", ".join(f"{name} = ?" for name in changes)
         self.db.execute(f"UPDATE {table} SET {columns} WHERE id = ?", [*changes.values(), key])
-
-    def pause(self, verb: str) -> dict:
-        stored = self.row("SELECT value FROM kv WHERE key = 'system_state'") or {"value": "{}"}
-        state = json.loads(stored["value"]) | {"paused": verb == "stop"}
-        self.db.execute("INSERT OR REPLACE INTO kv (key, value) VALUES ('system_state', ?)", [json.dumps(state)])
-        return {"ok": True, "paused": state["paused"]}
 
     # Memory
 

@@ -1,0 +1,3 @@
+"""The stand-in's routes about a strategy's stage."""
+
+ROUTES = []
