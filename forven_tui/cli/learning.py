@@ -178,7 +178,10 @@ def _print_history(records: list[ConsolidationRecord]) -> None:
 )
 @lab_command
 def context(invocation: Invocation, regime: str | None, proven_only: bool | None) -> None:
-    """Print what agents read before a task."""
+    """Print what agents read before a task.
+
+    In a Forven home that is the diversity guard and five skills: no memory, lessons or trade records.
+    """
     built = invocation.current_lab.context.build(regime, proven_only=proven_only)
     for warning in built.warnings:
         output.warn(warning)

@@ -20,6 +20,7 @@ from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text
 from forven_tui.memory.rules import EXCERPT_LENGTH, MemoryChange, MemoryNote
+from forven_tui.memory.wording import effect_of_saving
 
 _revision_option = click.option(
     "--revision", type=click.IntRange(min=0), metavar="N", help="Refuse if the note is no longer at this revision."
@@ -28,7 +29,10 @@ _revision_option = click.option(
 
 @group("memory")
 def memory() -> None:
-    """Read and change the note that agents read first."""
+    """Read and change the brain's note.
+
+    In a standalone lab agents read it first. In a Forven home only the brain can: task agents are not given it.
+    """
 
 
 @memory.command("show")
@@ -117,7 +121,8 @@ def restore(invocation: Invocation, change_id: int, before: bool, revision: int 
 def _write(invocation: Invocation, change: Callable[[], MemoryNote]) -> None:
     before = invocation.lab.memory.note()
     after = change()
-    invocation.show(after, f"{'Nothing changed' if after == before else 'Saved'}: {_size(after)}.")
+    effect = f" {effect_of_saving(attached=True)}" if invocation.lab.attached and after != before else ""
+    invocation.show(after, f"{'Nothing changed' if after == before else 'Saved'}: {_size(after)}.{effect}")
 
 
 def _size(note: MemoryNote) -> str:

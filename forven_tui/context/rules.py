@@ -3,12 +3,12 @@
 The text holds no clock time, so it stays the same, and a provider's prompt cache can serve it, until the lab learns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from forven_tui.core.text import counted, one_line
-from forven_tui.diversity.rules import DiversityReport
+from forven_tui.diversity.rules import DiversityReport, FamilyTally
 from forven_tui.effectiveness.records import SkillRecord, brief_of
 from forven_tui.lessons.rules import Lesson
 from forven_tui.memory.rules import fenced
@@ -22,6 +22,11 @@ _CITE = (
     "exact name of each skill that shaped it in `cited_skills`, and no others: the strategy's fate will move their "
     "confidence."
 )
+_FORVENS = (
+    "Forven gives a task agent the diversity guard and five skills, and no brain memory, lessons or trade records. "
+    "These are chosen by the rules of Forven 0.1.34; its wording differs."
+)
+_NOT_FORVENS = "Only proven skills are listed here, as asked. Forven chooses its five whether they are proven or not."
 _CONTESTED = "Contested: its backtests fall short of promotion, or its paper and live trades disagree."
 
 
@@ -73,7 +78,7 @@ class AgentContext:
             *self._skills(),
             *_diversity(self.diversity),
             *_section("Lessons, with their confidence", [_lesson(lesson) for lesson in self.lessons]),
-            *_section("Missing from this context", [one_line(warning) for warning in self.warnings]),
+            *self._missing(),
         ]
         return "\n\n".join(filter(None, blocks))
 
@@ -89,20 +94,63 @@ class AgentContext:
             "text": self.text,
         }
 
-    def _skills(self) -> Iterator[str]:
+    def _missing(self) -> list[str]:
+        return _section("Missing from this context", [one_line(warning) for warning in self.warnings])
+
+    def _skills_title(self) -> str:
         title = "Proven skills" if self.proven_only else "Skills"
-        yield f"## {title}" + (f" (regime {one_line(self.regime)})" if self.regime else "")
+        return f"## {title}" + (f" (regime {one_line(self.regime)})" if self.regime else "")
+
+    def _skills(self) -> Iterator[str]:
+        yield self._skills_title()
         if not self.skills:
-            yield f"There are no {title.lower()} to offer, so cite none."
+            yield f"There are no {'proven ' * self.proven_only}skills to offer, so cite none."
             return
         for number, prior in enumerate(self.skills, 1):
             yield "\n".join(_prior(number, prior))
         yield _CITE
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ForvenAgentContext(AgentContext):
+    """Only what Forven puts in a task agent's prompt."""
+
+    memory: str | None = None
+    lessons: tuple[Lesson, ...] = ()
+
+    @property
+    def text(self) -> str:
+        blocks = [
+            _FORVENS,
+            *_section("Diversity guard", self._guard()),
+            self._skills_title(),
+            _NOT_FORVENS if self.proven_only else "",
+            *("\n".join(_skill(number, prior.skill)) for number, prior in enumerate(self.skills, 1)),
+            "" if self.skills else "There are none.",
+            *self._missing(),
+        ]
+        return "\n\n".join(filter(None, blocks))
+
+    def as_json(self) -> dict[str, Any]:
+        unjudged = {"proven": True if self.proven_only else None}
+        return AgentContext.as_json(self) | {"skills": [prior.as_json() | unjudged for prior in self.skills]}
+
+    def _guard(self) -> list[str]:
+        if (report := self.diversity) is None:
+            return []
+        lines = [f"{_crowding(tally, report)} That meets the {tally.saturation} limit." for tally in report.saturated]
+        lines += [f"{_attempts(tally, report)} and never reached paper." for tally in report.dead]
+        return lines or ["No family is saturated or dead."]
+
+
 def _prior(number: int, prior: Prior) -> Iterator[str]:
     skill = prior.skill
     marks = " [proven]" * prior.proven + " [contested]" * skill.contested
+    record = f"Record: {'unknown' if prior.records is None else one_line(brief_of(prior.records))}."
+    return _skill(number, skill, marks, [_CONTESTED, record] if skill.contested else [record])
+
+
+def _skill(number: int, skill: Skill, marks: str = "", remarks: Iterable[str] = ()) -> Iterator[str]:
     yield f"### {number}. {one_line(skill.name)}{marks}"
     facts = (
         f"Type {skill.type}",
@@ -112,9 +160,7 @@ def _prior(number: int, prior: Prior) -> Iterator[str]:
         skill.periods and counted(skill.periods, "independent period"),
     )
     yield one_line(", ".join(str(fact) for fact in facts if fact) + f". {skill.description}")
-    if skill.contested:
-        yield _CONTESTED
-    yield f"Record: {'unknown' if prior.records is None else one_line(brief_of(prior.records))}."
+    yield from remarks
     for title, bullets in (("What works:", skill.what_works), ("What doesn't work:", skill.what_doesnt_work)):
         if bullets:
             yield title
@@ -125,15 +171,9 @@ def _diversity(report: DiversityReport | None) -> list[str]:
     if report is None:
         return []
     advice = {"soft": "Prefer another family.", "hard": "Do not propose another."}
-    lines = [
-        f"Saturated: {tally.family} is {tally.recent:,} of the last "
-        f"{counted(report.recent_total, 'strategy', 'strategies')} ({tally.share:.0%}). {advice[tally.saturation]}"
-        for tally in report.saturated
-        if tally.saturation
-    ]
+    lines = [f"{_crowding(tally, report)} {advice[tally.saturation]}" for tally in report.saturated if tally.saturation]
     lines += [
-        f"Dead region: {tally.family} was tried {counted(tally.attempts, 'time')} in {report.window_days} days and "
-        "never made a profit on paper. Do not retry it without a different mechanism."
+        f"{_attempts(tally, report)} and never made a profit on paper. Do not retry it without a different mechanism."
         for tally in report.dead
     ]
     others = [tally for tally in report.families if tally.attempts and not tally.dead]
@@ -142,6 +182,15 @@ def _diversity(report: DiversityReport | None) -> list[str]:
         more = f", and {len(others) - MOST_TALLIES:,} more" if len(others) > MOST_TALLIES else ""
         lines.append(f"In profit on paper / tried, last {report.window_days} days: {shown}{more}.")
     return _section("Diversity guard", [one_line(line) for line in lines])
+
+
+def _crowding(tally: FamilyTally, report: DiversityReport) -> str:
+    latest = counted(report.recent_total, "strategy", "strategies")
+    return f"Saturated: {tally.family} is {tally.recent:,} of the last {latest} ({tally.share:.0%})."
+
+
+def _attempts(tally: FamilyTally, report: DiversityReport) -> str:
+    return f"Dead region: {tally.family} was tried {counted(tally.attempts, 'time')} in {report.window_days} days"
 
 
 def _lesson(lesson: Lesson) -> str:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
-from forven_tui.context.rules import AgentContext, Prior
+from forven_tui.context.rules import AgentContext, ForvenAgentContext, Prior
 from forven_tui.context.settings import ContextSettings
 from forven_tui.core.errors import unless_unreadable
 from forven_tui.diversity.service import Diversity
@@ -37,10 +38,7 @@ class Context:
         rules = self._rules
         proven_only = rules.proven_only if proven_only is None else proven_only
         warnings: list[str] = []
-
-        def known(part: str, read: Callable[[], T]) -> T | None:
-            return unless_unreadable(read, lambda cause: warnings.append(f"{part}: {cause}"))
-
+        known = partial(_known, warnings)
         regime = parse_regime(regime) if regime else known("Regime", self._regime)
         # Before the skills are chosen, since the records decide which are proven.
         records_known = known("Records", self._refresh_records)
@@ -60,3 +58,29 @@ class Context:
         self._trades.require_readable()
         self._effectiveness.refresh()
         return True
+
+
+class ForvenContext(Context):
+    """What Forven gives a task agent, which is less than a standalone lab does."""
+
+    def build(self, regime: str | None = None, *, proven_only: bool | None = None) -> AgentContext:
+        warnings: list[str] = []
+        known = partial(_known, warnings)
+        regime = parse_regime(regime) if regime else known("Regime", self._regime)
+        if proven_only:
+            known("Records", self._refresh_records)
+        skills = self._skills.top(regime, limit=self._rules.skills, proven_only=bool(proven_only))
+        if fatal := self._skills.fatal_to_forven():
+            name, cause = fatal
+            warnings.append(f"Skills: Forven's agents are given none, because of {name}. {cause}")
+        return ForvenAgentContext(
+            regime=regime,
+            proven_only=bool(proven_only),
+            skills=tuple(Prior(each, None) for each in skills),
+            diversity=known("Diversity guard", self._diversity.as_forven_sees_it),
+            warnings=tuple(warnings),
+        )
+
+
+def _known(warnings: list[str], part: str, read: Callable[[], T]) -> T | None:
+    return unless_unreadable(read, lambda cause: warnings.append(f"{part}: {cause}"))

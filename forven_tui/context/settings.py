@@ -12,7 +12,7 @@ class ContextSettings(Section, frozen=True):
 
     #: How many skills it holds. Attached, it is always Forven's five.
     skills: Annotated[int, Meta(ge=0, le=1000)] = 5
-    #: How many lessons it holds, the most confident first.
+    #: How many lessons it holds, the most confident first. Attached, it holds none.
     lessons: Annotated[int, Meta(ge=0, le=1000)] = 5
     #: Leave out skills that are not proven. A skill that no agent reads is never cited, and so
     #: can never become proven.

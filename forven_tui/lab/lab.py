@@ -349,10 +349,10 @@ class Lab:
 
     @cached_property
     def context(self) -> Context:
-        from forven_tui.context.service import Context
+        from forven_tui.context.service import Context, ForvenContext
 
         parts = self.memory, self.skills, self.lessons, self.trades, self.effectiveness, self.diversity
-        return Context(self._context_rules, *parts, self._regime)
+        return (ForvenContext if self.attached else Context)(self._context_rules, *parts, self._regime)
 
     @cached_property
     def models(self) -> Models:
@@ -413,8 +413,7 @@ class Lab:
     @property
     def _context_rules(self) -> ContextSettings:
         """What Forven's agents read is not ours to set."""
-        rules = self.settings.context
-        return ContextSettings(skills=5, proven_only=False, lessons=rules.lessons) if self.attached else rules
+        return ContextSettings(skills=5, proven_only=False, lessons=0) if self.attached else self.settings.context
 
     @cached_property
     def _api(self) -> ForvenApi:

@@ -1,4 +1,4 @@
-"""The brain's memory: one short note that every agent reads first.
+"""The brain's memory: one short note that opens the agents' context in a standalone lab.
 
 The note has a cap, and nothing here ever shortens a text to fit it.
 """

@@ -29,7 +29,10 @@ _STANDALONE = (
     "Register the strategy with the skills that you used, run its backtests yourself, and submit them. "
     "The lab applies the gates. Only the operator can decide an approval: when one is open, tell the user."
 )
-_ATTACHED = "This is a Forven home, which can only be read from here."
+_ATTACHED = (
+    "This is a Forven home, which can only be read from here. Its context holds no memory or lessons: "
+    "forven_get_memory and forven_search_lessons read those."
+)
 
 Reply = dict[str, Any]
 Tool = Callable[..., Any]
@@ -109,9 +112,10 @@ class ReadingTools:
         self._lab = lab
 
     def forven_get_context(self, regime: _Regime = None, proven_only: bool | None = None) -> Reply:
-        """Read this before designing a strategy: the lab's memory, best skills, crowded families and lessons.
+        """Read this before designing a strategy: the lab's best skills and crowded families.
 
-        With no regime, it is for the lab's current one.
+        A standalone lab adds its memory, lessons and each skill's record in trades. A Forven home gives only what
+        Forven gives its own task agents. With no regime, it is for the lab's current one.
         """
         context = self._lab.context.build(regime, proven_only=proven_only)
         names = [prior.skill.name for prior in context.skills]

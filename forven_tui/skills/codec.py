@@ -19,7 +19,7 @@ from forven_tui.core.text import storable
 from forven_tui.core.values import as_float, as_int
 from forven_tui.skills.body import FAILS, WORKS, escaped, read_lists, tidy, with_sample_count, write_lists
 from forven_tui.skills.files import SKILL_FILE
-from forven_tui.skills.rules import DEFAULT_TYPE, Skill, clamp_confidence, skill_name
+from forven_tui.skills.rules import DEFAULT_TYPE, FATAL_TO_FORVEN, Skill, clamp_confidence, skill_name
 
 #: What a skill keeps under `metadata.forven`, or directly under `metadata` in the older layout.
 FIGURE_KEYS = ("type", "regime", "confidence", "sample_size", "last_validated", "change_summary")
@@ -267,7 +267,7 @@ def forven_view(file: SkillFile, file_name: str, content: bytes) -> ForvenView:
     if cause := _skipped_because(file, file_name, content):
         return ForvenView(False, f"Forven skips this skill: {cause}.")
     if cause := _fatal_because(file, content):
-        return ForvenView(True, f"Forven fails to list any skill while {cause}.")
+        return ForvenView(True, f"{FATAL_TO_FORVEN} while {cause}.")
     date = file.header.figures.get("last_validated")
     if date is not None and not getattr(date, "style", None) and not is_null(date):
         return ForvenView(True, "Forven's consolidation fails while last_validated has no quotes.")

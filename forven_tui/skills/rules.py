@@ -33,6 +33,8 @@ _SUPPORTS_ABOVE_SHARPE = 0.5
 _RECOUNT = "Added evidence"
 _LEAST_WEIGHT, _FADE_DAYS = 0.3, 90
 _MOST_OUTCOME_LINES = 8
+#: Opens the warning about a file that makes Forven's own reader raise.
+FATAL_TO_FORVEN = "Forven fails to list any skill"
 
 
 def numbered(trigger: str, number: int) -> str:

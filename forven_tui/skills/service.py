@@ -144,6 +144,9 @@ class Skills:
     def read_by_agents(self) -> list[str]:
         return [skill.name for skill in self.top(unless_unreadable(self._regime))]
 
+    def fatal_to_forven(self) -> tuple[str, str] | None:
+        return reading.fatal_to_forven(self._store.own)
+
     def best(self, regime: str | None, kind: str | None, min_confidence: float, limit: int) -> list[Skill]:
         return reading.best(self._store.own, regime, kind, min_confidence, limit)
 

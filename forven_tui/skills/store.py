@@ -12,7 +12,7 @@ from forven_tui.core.queries import Node, PreparedQuery, among, at_most, bound, 
 from forven_tui.core.store import Store
 from forven_tui.skills.models import IndexedSkill as Indexed
 from forven_tui.skills.models import SkillStanding as Record
-from forven_tui.skills.rules import Skill, SkillRow, SkillTotals, Standing
+from forven_tui.skills.rules import FATAL_TO_FORVEN, Skill, SkillRow, SkillTotals, Standing
 
 _ROW = (
     *(Indexed.name, Indexed.type, Indexed.regime, Indexed.confidence, Indexed.sample_size, Indexed.version),
@@ -151,6 +151,14 @@ def for_agents(store: Store, regime: str | None, limit: int, *, proven_only: boo
     skills = _ranked(query.where(regime == _REGIME), limit, store.own)
     others = Indexed.regime.is_null() | (regime != _REGIME) if store.attached else Indexed.regime.is_null()
     return skills + _ranked(query.where(others), limit - len(skills), store.own)
+
+
+def fatal_to_forven(database: Database) -> tuple[str, str] | None:
+    """A skill whose file makes Forven's reader raise, with its warning."""
+    fatal = Indexed.select(Indexed.name, Indexed.warning).where(
+        Indexed.archived == 0, Indexed.warning.startswith(FATAL_TO_FORVEN)
+    )
+    return next(iter(fatal.limit(1).tuples().execute(database)), None)
 
 
 def best(database: Database, regime: str | None, kind: str | None, min_confidence: float, limit: int) -> list[Skill]:

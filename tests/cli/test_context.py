@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from forven_tui.core.permissions import Actor
 from tests.builders import write_skill
 from tests.diversity.test_service import add_strategy
-from tests.forven.small_home import MEMORY, SKILLS, build_forven_home
+from tests.forven.small_home import SKILLS, build_forven_home
 
 WHOLE = """\
 ```brain-memory
@@ -110,13 +110,12 @@ def test_an_unknown_regime_is_refused(lab, cli):
 def test_attached_a_missing_table_costs_only_its_part(home, clock, cli):
     home.mkdir()
     with closing(sqlite3.connect(build_forven_home(home, clock.now) / "forven.db")) as database:
-        database.execute("DROP TABLE trades")
+        database.execute("DROP TABLE strategies")
     (home / "forven-tui.toml").write_text("[context]\nskills = 1\n")
     context = cli.json("context")
     assert [skill["name"] for skill in context["skills"]] == [skill[0] for skill in SKILLS]
-    assert (context["memory"], context["diversity"], context["skills"][0]["records"]) == (MEMORY, None, None)
-    assert "Record: unknown." in context["text"]
-    assert "Diversity guard: forven.db has no table trades" in context["text"]
+    assert context["diversity"] is None
+    assert "Diversity guard: forven.db has no table strategies" in context["text"]
 
 
 @pytest.mark.parametrize("regime", ["none", "TREND_UP", "TREND_DOWN", "RANGE_BOUND", "HIGH_VOL"])

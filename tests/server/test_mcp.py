@@ -126,7 +126,8 @@ async def test_a_forven_home_has_only_the_reading_tools(home, clock):
         lab.skills.refresh()
         async with Client(build_server(lab)) as client:
             assert await tools_of(client) == dict.fromkeys(READING, True)
-            assert "brain-memory" in (await call(client, "get_context"))["text"]
+            assert "brain-memory" not in (await call(client, "get_context"))["text"]
+            assert (await call(client, "get_memory"))["body"]
 
 
 async def test_priors_and_lessons_are_read(bench, client):

@@ -227,3 +227,13 @@ def test_attached_an_addition_beyond_the_excerpt_is_shown_where_it_is_known(dash
     forven.sql("INSERT INTO brain_memory_history VALUES (1, 'add', ?, ?, ?, 'brain')", excerpt, excerpt, at)
     served.memory.tick()
     assert "It left the note ending in: Slots are full." in dashboard(served, "memory").press("tab").words
+
+
+def test_attached_it_promises_nothing_to_forvens_agents(dashboard, served):
+    served.actions.api_state()
+    ui = dashboard(served, "memory").press("e").type("!").press("tab w")
+    assert "its task agents are not given it" in ui.words
+    assert ui.press("y").remark == "Saved. Forven's brain can read it; its task agents are not given it."
+    assert "the background loop reads it through a tool" in ui.press("?").words
+    assert "no brain memory, lessons or trade records" in ui.press("escape").menu("whole context").words
+    assert "Its agents are not given them." in ui.press("escape 6").words

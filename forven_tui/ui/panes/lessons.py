@@ -65,10 +65,11 @@ class LessonsView(View[Lesson]):
         yield labelled("Decisions", self._decisions(row), more=older, indent=_LABELS)
 
     def empty(self) -> list[Block]:
-        source = "Forven keeps none, so these are your own." if self.lab.attached else "Each post-mortem writes one."
+        forvens = "Forven keeps none, so these are your own. Its agents are not given them."
+        ours = "Each post-mortem writes one. The most confident go into the agents' context."
         return [
             ("No lessons yet.", "bold"),
-            (f"{source} The most confident go into the agents' context.", "$muted"),
+            (forvens if self.lab.attached else ours, "$muted"),
             BLANK,
             assemble("Press ", (self.keymap.label("new"), "bold $accent"), " to add one."),
         ]
@@ -83,6 +84,8 @@ class LessonsView(View[Lesson]):
         ]
 
     def _standing(self, lesson: Lesson) -> str:
+        if self.lab.attached:
+            return "not given to Forven's agents"
         offered = self.lab.lessons.strongest(self.lab.settings.context.lessons)
         return f"{'in' if any(each.id == lesson.id for each in offered) else 'not in'} the agents' context"
 

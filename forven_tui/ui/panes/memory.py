@@ -20,6 +20,7 @@ from forven_tui.core.text import counted
 from forven_tui.core.times import age_text
 from forven_tui.memory.drafts import DraftSlot, MemoryDraft
 from forven_tui.memory.rules import MemoryClashError, MemoryNote
+from forven_tui.memory.wording import effect_of_saving, readers_text
 from forven_tui.ui.content import BLANK, assemble
 from forven_tui.ui.dialogs import Choice, Notice, Option
 from forven_tui.ui.diffs import diff_between
@@ -63,7 +64,7 @@ class MemoryPane(Pane):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self.editing = Editing()
-        self.note = NotePanel(self.editing, lab.clock)
+        self.note = NotePanel(self.editing, lab.clock, attached=lab.attached)
         self.history = History(lab)
         self._their_change = TextView()
         self._clash = Frame(self._their_change, id="clash")
@@ -96,8 +97,9 @@ class MemoryPane(Pane):
 
     def help(self) -> Sequence[Block]:
         return [
-            "Agents read this note first. What you type is a draft, kept on disk until you save or discard it. Over "
-            "the cap nothing is cut, and nothing is saved. If the note changes meanwhile, saving offers a merge.",
+            f"{readers_text(attached=self.lab.attached)} What you type is a draft, kept on disk until you save or "
+            "discard it. Over the cap nothing is cut, and nothing is saved. If the note changes meanwhile, saving "
+            "offers a merge.",
             BLANK,
             *self.history.help(),
         ]
@@ -185,7 +187,8 @@ class MemoryPane(Pane):
     @work(exit_on_error=False)
     async def action_show_context(self) -> None:
         context = await self.app.read(lambda: self.lab.context.build().text)
-        self.app.push_screen(Notice("What agents read now", [context], width=110))
+        title = "What Forven's task agents are given now" if self.lab.attached else "What agents read now"
+        self.app.push_screen(Notice(title, [context], width=110))
 
     @work(exit_on_error=False)
     async def action_save(self) -> None:
@@ -215,7 +218,7 @@ class MemoryPane(Pane):
             self.editing.note = note
             # Whatever was typed while the write took is a draft on top of it.
             self._hold(self.editing.draft and MemoryDraft(self.editing.draft.text, draft.text))
-            self.notify("Saved. Agents read it from their next task.")
+            self.notify(f"Saved. {effect_of_saving(attached=self.lab.attached)}")
 
     async def _settle_clash(self, draft: MemoryDraft, theirs: MemoryNote) -> None:
         author = actor_text(theirs.updated_by) or "someone else"

@@ -13,6 +13,7 @@ from textual.content import Content
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, Actor, actor_text
 from forven_tui.memory.rules import EXCERPT_LENGTH, NOT_KEPT, MemoryChange, MemoryNote
+from forven_tui.memory.wording import effect_of_saving
 from forven_tui.ui.content import BLANK, Part, assemble
 from forven_tui.ui.dialogs import Confirm
 from forven_tui.ui.diffs import diff_between
@@ -117,7 +118,7 @@ def confirmation(lab: Lab, title: str, seen: MemoryNote, text: str, yes: str, wa
     size = f"{seen.char_count} → {len(text)} of {seen.cap} characters."
     body: list[Block] = [
         assemble((warning, "$warning")) if warning else None,
-        assemble((f"{size} Agents read it from their next task.", "$muted")),
+        assemble((f"{size} {effect_of_saving(attached=lab.attached)}", "$muted")),
         BLANK,
         diff_between(seen.body, text, context=1),
     ]

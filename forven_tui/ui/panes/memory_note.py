@@ -16,6 +16,7 @@ from forven_tui.core.permissions import actor_text
 from forven_tui.core.times import age_text
 from forven_tui.memory.drafts import MemoryDraft
 from forven_tui.memory.rules import MemoryNote
+from forven_tui.memory.wording import readers_text
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.content import BLANK, Part, assemble
 from forven_tui.ui.figures import bar
@@ -89,11 +90,11 @@ class NotePanel(Frame):
     class Typed(Message):
         """The draft has changed."""
 
-    def __init__(self, editing: Editing, clock: Callable[[], datetime]) -> None:
+    def __init__(self, editing: Editing, clock: Callable[[], datetime], *, attached: bool) -> None:
         self.body, self.editor = TextScroll(), NoteEditor()
         super().__init__(self.body, self.editor)
         self.is_typing = False
-        self._editing, self._clock = editing, clock
+        self._editing, self._clock, self._attached = editing, clock, attached
         #: What the editor was last given, and what it made of that: it knows only one kind of line break.
         self._given = MemoryDraft("", "")
         self._as_held = ""
@@ -170,9 +171,10 @@ class NotePanel(Frame):
             ]
         if editing.text or editing.draft:
             return [editing.text]
+        purpose = "Agents read this note before anything else: the current focus, dead ends, standing orders."
         return [
             ("The memory is empty.", "bold"),
-            ("Agents read this note before anything else: the current focus, dead ends, standing orders.", "$muted"),
+            (readers_text(attached=True) if self._attached else purpose, "$muted"),
             BLANK,
             assemble("Press ", (self.app.keymap.label("edit"), "bold $accent"), " to write it."),
         ]
