@@ -1,9 +1,16 @@
-"""The approvals queue."""
+"""The approvals queue, and the subjects of approvals that only Forven has."""
 
 from peewee import Default
 from playhouse.sqlite_ext import AutoIncrementField
 
-from forven_tui.core.models import BaseModel, IsoTimeField, LenientIntegerField, LenientTextField
+from forven_tui.core.models import (
+    BaseModel,
+    ForvenModel,
+    IsoTimeField,
+    JsonTextField,
+    LenientIntegerField,
+    LenientTextField,
+)
 
 
 class ApprovalRow(BaseModel):
@@ -42,3 +49,36 @@ class ApprovalRow(BaseModel):
 
 ApprovalRow.add_index(ApprovalRow.status, name="approvals_by_status")
 ApprovalRow.add_index(ApprovalRow.target_type, ApprovalRow.target_id, name="approvals_by_target")
+
+
+class ForvenIdea(ForvenModel):
+    id = LenientTextField(primary_key=True)
+    display_id = LenientTextField(null=True)
+    title = LenientTextField()
+    market_thesis = LenientTextField()
+    mechanism = LenientTextField()
+    target_assets = JsonTextField()
+    target_timeframes = JsonTextField()
+    status = LenientTextField()
+    manager_state = LenientTextField()
+    protection_status = LenientTextField()
+    operator_notes = LenientTextField(null=True)
+
+    class Meta:
+        table_name = "hypotheses"
+
+
+class ForvenIdeaStrategy(ForvenModel):
+    id = LenientTextField(primary_key=True)
+    hypothesis_id = LenientTextField(null=True)
+
+    class Meta:
+        table_name = "strategies"
+
+
+class ForvenRoutine(ForvenModel):
+    name = LenientTextField(primary_key=True)
+    created_at = IsoTimeField()
+
+    class Meta:
+        table_name = "brain_routines"

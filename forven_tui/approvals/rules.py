@@ -32,6 +32,8 @@ class ApprovalType(StrEnum):
     SKILL_UPDATE = "skill_update_proposal"
     ROUTINE = "routine_create"
     LIVE_RECOMMENDATION = "strategy_live_graduation_recommendation"
+    IDEA_DETHRONE = "crucible_dethrone"
+    CHAMPIONS = "regime_champion_promotion"
 
 
 class ApprovalStatus(StrEnum):
@@ -94,6 +96,16 @@ class Approval:
         return self.approval_type in tuple(ApprovalType)
 
     @property
+    def is_about_strategy(self) -> bool:
+        """The type decides where it can, since "strategy" is also the column's default."""
+        others = (ApprovalType.IDEA_DETHRONE, ApprovalType.CHAMPIONS)
+        return self.target_type == "strategy" and self.approval_type not in others
+
+    @property
+    def routine_name(self) -> str:
+        return (self.text("name") or self.target_id or "").strip()
+
+    @property
     def goes_live(self) -> bool:
         """Whether approving puts real money at stake, and so needs the phrase and a ceiling."""
         stages = (self.requested_status, self.text("recommended_target_stage"))
@@ -111,7 +123,7 @@ class Approval:
     @property
     def target_stage(self) -> Stage | None:
         named = self.requested_status or self.text("recommended_target_stage")
-        return stored_stage(named) if named and self.target_type == "strategy" else None
+        return stored_stage(named) if named and self.is_about_strategy else None
 
     @property
     def requester(self) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from forven_tui.approvals.records import Idea
 from forven_tui.approvals.rules import (
     AUTOMATIC,
     Approval,
@@ -18,7 +19,7 @@ from forven_tui.approvals.rules import (
 )
 from forven_tui.approvals.settings import ApprovalsSettings
 from forven_tui.approvals.store import ApprovalStore, add_approval, close_approval, withdraw_approvals
-from forven_tui.approvals.wording import require_as_seen
+from forven_tui.approvals.wording import obstacle_to, require_as_seen
 from forven_tui.core.errors import ConflictError, ForbiddenError, NotFoundError
 from forven_tui.core.listing import Listing
 from forven_tui.core.permissions import Action, Actor, Permissions
@@ -61,6 +62,23 @@ class Approvals:
     def about(self, target_type: str, target_id: str | None) -> list[Approval]:
         """The latest requests about one strategy, task or skill, newest first."""
         return self._rows.about(target_type, target_id)
+
+    def idea(self, approval: Approval) -> Idea:
+        if (found := self._rows.idea(approval.target_id)) is None:
+            raise NotFoundError(f"Forven's database has no idea {approval.target_id or 'that this names'}.")
+        return found
+
+    def cautions(self, approval: Approval) -> list[str]:
+        """Why Forven could not apply it, or did not."""
+        namesake = self._rows.routine(approval.routine_name) if approval.approval_type == ApprovalType.ROUTINE else None
+        if approval.is_open:
+            obstacle = obstacle_to(approval, namesake)
+            return [f"{obstacle} Approving would only use the request up, so it is not sent."] if obstacle else []
+        made, decided = namesake and namesake.created_at, approval.decided_at
+        # Forven marks first and creates second, and keeps the routine's time in whole seconds.
+        if approval.status == ApprovalStatus.APPROVED and made and decided and made < decided.replace(microsecond=0):
+            return ["It was approved, but created nothing: an older routine has that name."]
+        return []
 
     def pending_count(self) -> int:
         return self._rows.open_count()

@@ -7,6 +7,8 @@ from typing import Any
 from peewee import SQL, Case, fn
 
 from forven_tui.approvals.models import ApprovalRow as Row
+from forven_tui.approvals.models import ForvenIdea, ForvenIdeaStrategy, ForvenRoutine
+from forven_tui.approvals.records import Idea, Routine
 from forven_tui.approvals.rules import (
     OPEN_STATUSES,
     WITHDRAWN,
@@ -18,12 +20,13 @@ from forven_tui.approvals.rules import (
     approval_from,
 )
 from forven_tui.core.listing import Kind
+from forven_tui.core.models import to_record
 from forven_tui.core.paging import Field, Order, SqlListing, known_first
 from forven_tui.core.queries import Node, contains, equals
 from forven_tui.core.stages import STAGE_SPELLINGS, Stage
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso
-from forven_tui.core.values import dump_json
+from forven_tui.core.values import as_text, dump_json
 
 _OPEN: Node = Row.status.in_(OPEN_STATUSES)
 _LIVE = [name for name, stage in STAGE_SPELLINGS.items() if stage is Stage.LIVE]
@@ -37,10 +40,12 @@ _STAKES: list[Node] = [
     _GOES_LIVE | _LEAVES_LIVE,
     _MOVES,
     Row.approval_type.in_([ApprovalType.TASK, ApprovalType.ROUTINE]),
+    Row.approval_type == ApprovalType.IDEA_DETHRONE,
     Row.approval_type == ApprovalType.SKILL_UPDATE,
 ]
 _STATUS_WORDS = {"pending": _OPEN, "sent-back": Row.status == ApprovalStatus.REVISED}
 _NEWEST = [Order(Row.id, descending=True)]
+_MOST_STRATEGIES = 200
 
 
 class ApprovalStore:
@@ -109,6 +114,31 @@ class ApprovalStore:
             Row.requested_status == like.requested_status,
         )
         return list(select.order_by(Row.id).objects(PastRequest).execute(self._db))
+
+    def idea(self, idea_id: str | None) -> Idea | None:
+        db = self._db
+        if not db.has(ForvenIdea):
+            return None
+        if (row := db.select(ForvenIdea).where(db.optional(ForvenIdea.id) == idea_id).first()) is None:
+            return None
+        lists = (each for each in (row.target_assets, row.target_timeframes) if isinstance(each, list))
+        markets = tuple(as_text(market) for each in lists for market in each)
+        return to_record(Idea, row, markets=markets, strategies=self._built_on(row.id))
+
+    @property
+    def lists_routines(self) -> bool:
+        return "name" in self._db.columns(ForvenRoutine)
+
+    def routine(self, name: str) -> Routine | None:
+        row = self._db.select(ForvenRoutine).where(ForvenRoutine.name == name).first() if self.lists_routines else None
+        return to_record(Routine, row) if row else None
+
+    def _built_on(self, idea_id: str) -> tuple[str, ...]:
+        link = ForvenIdeaStrategy
+        if "hypothesis_id" not in self._db.columns(link):
+            return ()
+        newest = link.select(link.id).where(link.hypothesis_id == idea_id).order_by(link.id.desc())
+        return tuple(newest.limit(_MOST_STRATEGIES).scalars(self._db))
 
     def _overdue(self, now: datetime) -> Node:
         return _OPEN & (fn.julianday(self._db.optional(Row.expires_at)) <= fn.julianday(iso(now)))

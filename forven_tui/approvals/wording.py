@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from forven_tui.approvals.records import Routine
 from forven_tui.approvals.rules import DONE_BY_HAND, WITHDRAWN, Approval, ApprovalStatus, ApprovalType, Verdict
 from forven_tui.core.errors import ConflictError
 from forven_tui.core.permissions import Actor, actor_text
@@ -16,6 +17,7 @@ class Stakes(StrEnum):
     CAPITAL = "CAPITAL"
     PAPER = "paper"
     WORK = "agent time"
+    IDEA = "an idea"
     WORDING = "wording"
     NONE = "none"
     UNKNOWN = "UNKNOWN"
@@ -26,11 +28,14 @@ _STAKES: dict[str, Stakes] = {
     ApprovalType.ROUTINE: Stakes.WORK,
     ApprovalType.SKILL_UPDATE: Stakes.WORDING,
     ApprovalType.LIVE_RECOMMENDATION: Stakes.NONE,
+    ApprovalType.IDEA_DETHRONE: Stakes.IDEA,
 }
 _REQUESTS: dict[str, str] = {
     ApprovalType.SKILL_UPDATE: "reword skill",
     ApprovalType.ROUTINE: "new routine",
     ApprovalType.LIVE_RECOMMENDATION: "advice: go live",
+    ApprovalType.IDEA_DETHRONE: "archive idea",
+    ApprovalType.CHAMPIONS: "regime champions",
 }
 _WHO: dict[str | None, str] = {
     None: "someone unrecorded",
@@ -87,17 +92,29 @@ def status_of(approval: Approval, now: datetime) -> str:
     return approval.status
 
 
+def too_late(closed: Approval, now: datetime) -> str:
+    if closed.status == ApprovalStatus.EXPIRED:
+        state = f"was withdrawn ({closed.feedback})" if closed.decision == WITHDRAWN else "has expired"
+    else:
+        state = f"was already {status_of(closed, now)}" + (f" by {actor_text(closed.actor)}" if closed.actor else "")
+    return f"Approval {closed.id} {state}. Your decision was not recorded."
+
+
 def require_as_seen(current: Approval, revision: str | None, now: datetime) -> None:
     """Refuse to decide an approval that is closed, or is no longer the one the operator read."""
     if not current.is_open:
-        word = status_of(current, now)
-        if current.status == ApprovalStatus.EXPIRED:
-            state = f"was withdrawn ({current.feedback})" if current.decision == WITHDRAWN else "has expired"
-        else:
-            state = f"was already {word}" + (f" by {actor_text(current.actor)}" if current.actor else "")
-        raise ConflictError(f"Approval {current.id} {state}. Your decision was not recorded.")
+        raise ConflictError(too_late(current, now))
     if revision not in (None, current.revision):
         raise ConflictError(f"Approval {current.id} changed after you read it. Read it again, then decide.")
+
+
+def obstacle_to(approval: Approval, namesake: Routine | None) -> str | None:
+    """Why Forven would fail to apply a routine or champions, after it has marked the request as approved."""
+    if namesake:
+        return f"Forven already has a routine named {namesake.name}."
+    if approval.approval_type == ApprovalType.CHAMPIONS and not approval.payload.get("container_payloads"):
+        return "Its payload holds no champion to install."
+    return None
 
 
 def consequence_of(approval: Approval, verdict: Verdict, *, attached: bool, cooldown: timedelta) -> str:
@@ -110,6 +127,10 @@ def consequence_of(approval: Approval, verdict: Verdict, *, attached: bool, cool
             return _denying(approval, target, attached, cooldown)
         case Verdict.COMPLETE:
             return f"This records that you did {target} yourself. No agent will run it."
+        case Verdict.REVISE if attached and approval.approval_type == ApprovalType.TASK:
+            return f"Sending it back closes the request for good. {target} stays blocked, with no open approval."
+        case Verdict.REVISE if approval.approval_type == ApprovalType.IDEA_DETHRONE:
+            return "Sending it back closes the request for good. The idea stays contested."
         case Verdict.REVISE if attached:
             return "Sending it back closes the request for good. Forven keeps your note with it."
         case Verdict.REVISE:
@@ -129,7 +150,9 @@ def _approving(approval: Approval, target: str, attached: bool) -> str:
         ApprovalType.TASK: f"Approving lets {approval.text('agent_id') or 'an agent'} run {target}.",
         ApprovalType.SKILL_UPDATE: f"Approving rewords {target}. Its confidence and samples stay.",
         ApprovalType.ROUTINE: f"Approving makes Forven's brain run {target} on a schedule.",
-        ApprovalType.LIVE_RECOMMENDATION: f"Approving only records that you agree: {target} stays put.",
+        ApprovalType.LIVE_RECOMMENDATION: f"Approving only records that you agree: {target} does not go live.",
+        ApprovalType.IDEA_DETHRONE: f"Approving archives the trading idea {target} and removes its protection.",
+        ApprovalType.CHAMPIONS: f"Approving installs the regime champions of model version {target}.",
     }
     unknown = "This kind of request is unfamiliar, so what approving does is UNKNOWN."
     return effects.get(approval.approval_type, unknown)
@@ -141,5 +164,9 @@ def _denying(approval: Approval, target: str, attached: bool, cooldown: timedelt
     if approval.approval_type == ApprovalType.TASK:
         fate = "marks {} as failed" if attached else "holds {} until it is resubmitted or cancelled"
         return f"Denying {fate.format(target)}."
+    if approval.approval_type == ApprovalType.IDEA_DETHRONE:
+        return "Denying keeps the idea, and protects it again."
+    if approval.approval_type == ApprovalType.CHAMPIONS:
+        return "Denying closes the request without installing its champions."
     again = "" if attached else " It is asked again only on new evidence."
     return f"Denying leaves {target} as it is.{again}"

@@ -92,7 +92,11 @@ def deny(invocation: Invocation, approval_id: int, note: str, revision: str | No
 
 @decision_command
 def revise(invocation: Invocation, approval_id: int, note: str, revision: str | None) -> None:
-    """Send a request back. In a standalone lab the note is required, and becomes an agent's task."""
+    """Send a request back.
+
+    In a standalone lab the note is required, and becomes an agent's task. In a Forven home a task that is sent back
+    stays blocked, with no open approval.
+    """
     _decide(invocation, approval_id, Decision(Verdict.REVISE, note), revision)
 
 
@@ -118,6 +122,8 @@ def _print_evidence(evidence: ApprovalEvidence, now: datetime) -> None:
     approval = evidence.approval
     output.heading(f"Approval {approval.id}: {request_of(approval)}, {subject_of(approval)}")
     output.say(evidence.consequence(Verdict.APPROVE) if approval.is_open else outcome_of(approval, now))
+    for consequence in evidence.other_verdicts():
+        output.say(consequence)
     for warning in evidence.warnings:
         output.say(output.Styled(f"! {warning}", output.LOSS))
     print_gates(evidence.gates_title, evidence.gates)
@@ -129,5 +135,5 @@ def _print_evidence(evidence: ApprovalEvidence, now: datetime) -> None:
     skills = [("" if index else evidence.skills_label, each.text) for index, each in enumerate(evidence.skills)]
     output.say()
     output.facts([*evidence.record_facts(now), *skills, *evidence.context_facts(now), *timing])
-    if not approval.is_familiar:
-        output.say(f"\n{dump_json(approval.payload, indent=2)}")
+    if payload := evidence.payload_to_show:
+        output.say(f"\n{dump_json(payload, indent=2)}")

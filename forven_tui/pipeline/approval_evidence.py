@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from forven_tui.approvals.records import Idea
 from forven_tui.approvals.rules import (
     Approval,
     ApprovalStatus,
@@ -85,6 +86,7 @@ class ApprovalEvidence:
     #: How the strategy's family has fared, in words.
     family: str | None = None
     task: Task | None = None
+    idea: Idea | None = None
     #: What a proposal would make of the skill as it is now; once decided or without the skill, only its own lines.
     diff: str | None = None
     decisions: tuple[BrainDecision, ...] = ()
@@ -99,7 +101,18 @@ class ApprovalEvidence:
 
     @property
     def skills_label(self) -> str:
-        return "Cites" if self.approval.target_type == "strategy" else "Skill"
+        return "Cites" if self.approval.is_about_strategy else "Skill"
+
+    @property
+    def payload_to_show(self) -> Mapping[str, Any]:
+        """What has no fixed shape to put in words."""
+        approval = self.approval
+        if approval.approval_type == ApprovalType.LIVE_RECOMMENDATION:
+            evidence = as_object(approval.payload.get("recommendation")).get("evidence")
+            return {"evidence": evidence} if evidence else {}
+        return (
+            approval.payload if approval.approval_type == ApprovalType.IDEA_DETHRONE or not approval.is_familiar else {}
+        )
 
     def consequence(self, verdict: Verdict, path_text: Callable[[Path], str] = str) -> str:
         effect = consequence_of(self.approval, verdict, attached=self.attached, cooldown=self.cooldown)
@@ -110,14 +123,28 @@ class ApprovalEvidence:
 
     def record_facts(self, now: datetime) -> list[Fact]:
         """What is known of the subject."""
-        if self.approval.target_type == "strategy":
-            return [*_stated(self._grounds()), *self._trading_facts(now)]
+        if self.approval.is_about_strategy:
+            return [*_stated(_advice(self.approval) | self._grounds()), *self._trading_facts(now)]
+        if self.idea:
+            return _stated(_idea_facts(self.idea))
+        if self.approval.approval_type == ApprovalType.CHAMPIONS:
+            return _champion_facts(self.approval)
         if self.approval.approval_type == ApprovalType.TASK:
             return _stated(self._task_facts())
         if self.approval.approval_type == ApprovalType.ROUTINE:
             keys = {"Schedule": "cron_expr", "Prompt": "prompt", "Tools": "tools_context", "Channel": "channel"}
             return _stated({label: self.approval.text(key) for label, key in keys.items()})
         return []
+
+    def other_verdicts(self) -> list[str]:
+        """Where refusing does more, or less, than an operator would expect."""
+        approval = self.approval
+        surprising = self.attached and approval.approval_type in (ApprovalType.TASK, ApprovalType.IDEA_DETHRONE)
+        return (
+            [self.consequence(Verdict.DENY), self.consequence(Verdict.REVISE)]
+            if surprising and approval.is_open
+            else []
+        )
 
     def context_facts(self, now: datetime) -> list[Fact]:
         """What surrounds the request: its family, past refusals, and who asked why."""
@@ -131,6 +158,7 @@ class ApprovalEvidence:
         detail = self.strategy
         evidence = {
             "consequence": self.consequence(Verdict.APPROVE) if self.approval.is_open else None,
+            "other_verdicts": self.other_verdicts(),
             "gates": self.gates,
             "edge": self.edge,
             "supplied": self.supplied,
@@ -141,6 +169,7 @@ class ApprovalEvidence:
             "skills": self.skills,
             "family": self.family,
             "task": self.task,
+            "idea": self.idea,
             "diff": self.diff,
             "earlier": [each.id for each in self.earlier],
             "warnings": self.warnings,
@@ -179,7 +208,10 @@ class ApprovalEvidence:
 
     def _task_facts(self) -> dict[str, str | None]:
         approval, task = self.approval, self.task
+        awaited = approval.is_open or any(each.is_open for each in self.earlier)
+        stranded = self.attached and task and task.status == "blocked" and not awaited
         return {
+            "Now": "It stays blocked, with no open approval." if stranded else None,
             "Task": task.title if task else approval.reason,
             "Type": task.type if task else approval.text("task_type"),
             "Agent": task.role if task else approval.text("agent_id"),
@@ -226,6 +258,40 @@ def outcome_of(approval: Approval, now: datetime) -> str:
 
 def _stated(facts: dict[str, str | None]) -> list[Fact]:
     return [(label, text) for label, text in facts.items() if text]
+
+
+def _idea_facts(idea: Idea) -> dict[str, str | None]:
+    return {
+        "Idea": f"{idea.display_id} {idea.title}".strip(),
+        "Now": ", ".join(filter(None, (idea.status, idea.standing))),
+        "Thesis": idea.market_thesis,
+        "Mechanism": idea.mechanism,
+        "Markets": ", ".join(idea.markets),
+        "Tried as": listed(idea.strategies) if idea.strategies else None,
+        "Notes": idea.operator_notes,
+    }
+
+
+def _champion_facts(approval: Approval) -> list[Fact]:
+    changes = approval.payload.get("champion_changes")
+    lines = [
+        f"{as_text(each.get('regime')) or UNKNOWN}: {as_text(each.get('old_champion_strategy_id')) or 'none'} → "
+        f"{as_text(each.get('new_champion_strategy_id')) or 'none'}"
+        for each in map(as_object, changes if isinstance(changes, list) else [])
+    ]
+    return [("" if index else "Champions", line) for index, line in enumerate(lines or ["no change is listed"])]
+
+
+def _advice(approval: Approval) -> dict[str, str | None]:
+    """What a recommendation to go live proposes. Approving it sets none of this."""
+    advice = as_object(approval.payload.get("recommendation"))
+    amount, multiplier = as_float(advice.get("proposed_arm_usd")), as_float(advice.get("risk_multiplier"))
+    sizes = (amount is not None and f"{amount:,.2f} USD", multiplier is not None and f"{multiplier:g} times the risk")
+    reasons = advice.get("reasons")
+    return {
+        "Proposes": ", ".join(size for size in sizes if size),
+        "Reasons": "; ".join(map(as_text, reasons)) if isinstance(reasons, list) else as_text(reasons),
+    }
 
 
 def _brief(task: Task) -> str | None:

@@ -45,7 +45,7 @@ def test_an_ambiguous_or_useless_ceiling_is_refused(typed):
         (move("paper", " Deployed "), "paper → live", Stakes.CAPITAL),
         (move("live_graduated", "archived", ApprovalType.DETHRONE), "live → archived", Stakes.CAPITAL),
         (move("paper", "live_graduated", ApprovalType.LIVE_RECOMMENDATION), "advice: go live", Stakes.NONE),
-        (move("paper", "live_graduated", "regime_champion_promotion"), "regime champion promotion", Stakes.UNKNOWN),
+        (move("paper", "live_graduated", "regime_champion_promotion"), "regime champions", Stakes.UNKNOWN),
     ],
 )
 def test_a_request_is_worded_with_its_stakes(approval, request_text, stakes):

@@ -38,7 +38,8 @@ def test_lists_open_ones_unless_all_and_marks_the_overdue(cli, small_home, clock
         (2, ['Denied by operator 9d ago: "Give it a full month."']),
     ],
 )
-def test_show_gives_the_evidence_of_each_type(cli, small_home, approval, phrases):
+def test_show_gives_the_evidence_of_each_type(cli, forven, approval, phrases):
+    forven.sql("UPDATE approvals SET approval_type = 'rebalance' WHERE id = ?", UNFAMILIAR)
     shown = cli("approvals", "show", approval).output
     assert [phrase for phrase in phrases if phrase not in shown] == []
     assert cli.json("approvals", "show", approval)["evidence"]["warnings"] == []
@@ -54,7 +55,7 @@ def test_going_live_needs_the_phrase_and_the_ceiling(cli, forven):
 
 
 def test_approved_but_not_moved_exits_1(cli, forven):
-    forven.sql("DELETE FROM backtest_results")
+    forven.before_write = lambda: forven.sql("DELETE FROM backtest_results")
     done = cli.json("approvals", "approve", TO_PAPER, exit_code=1)
     assert (done["status"], done["applied"]) == ("approved", False)
     assert "did not move" in done["message"]

@@ -221,6 +221,8 @@ class FakeState:
     def _refuse(self, approval: dict, body: dict) -> dict:
         if approval["approval_type"] == "task_approval":
             self._set_task(approval, status="failed", error=f"Denied: {body.get('feedback', '')}")
+        if approval["approval_type"] == "crucible_dethrone" and self._has_table("hypotheses"):
+            self.update("hypotheses", approval["target_id"], protection_status="protected")
         if approval["approval_type"] != "strategy_dethrone_recommendation":
             return {}
         count = self.row(
@@ -236,8 +238,12 @@ class FakeState:
             case "task_approval":
                 return self._set_task(approval, status="pending")
             case "routine_create":
-                keys = ("name", "cron_expr", "tools_context")
-                return {"routine_id": 1} | {key: approval["payload"][key] for key in keys}
+                return self._create_routine(approval)
+            case "crucible_dethrone":
+                archived = {"manager_state": "archived", "protection_status": "unprotected"}
+                self.update("hypotheses", approval["target_id"], **archived)
+            case "regime_champion_promotion" if not (approval["payload"] or {}).get("container_payloads"):
+                raise RefusalError(400, "There are no champions in the payload")
             case "skill_update_proposal":
                 return self._reword(approval, body.get("actor", "operator"))
             case "strategy_dethrone_recommendation":
@@ -246,6 +252,18 @@ class FakeState:
                 self._check_promotion(approval, body)
                 return self._move(approval)
         return {}
+
+    def _has_table(self, name: str) -> bool:
+        return self.row("SELECT 1 FROM sqlite_master WHERE name = ?", name) is not None
+
+    def _create_routine(self, approval: dict) -> dict:
+        routine = {key: approval["payload"][key] for key in ("name", "cron_expr", "tools_context")}
+        if not self._has_table("brain_routines"):
+            return {"routine_id": 1} | routine
+        if self.row("SELECT 1 FROM brain_routines WHERE name = ?", routine["name"]):
+            raise RefusalError(409, f"A routine named '{routine['name']}' exists already")
+        insert(self.db, "brain_routines", prompt=approval["payload"]["prompt"], created_at=self.second, **routine)
+        return self.row("SELECT max(id) routine_id FROM brain_routines") | routine
 
     def _reword(self, approval: dict, actor: str) -> dict:
         proposal = approval["payload"]

@@ -14,6 +14,7 @@ from forven_tui.forven.connection import OutcomeUnknownError, RefusedError
 from forven_tui.lab.lab import open_lab
 from tests.forven.fake_forven import FakeForven, Fault
 from tests.forven.fixtures import API_KEY, OPERATOR_KEY, fingerprint
+from tests.forven.other_requests import lose_walk_forward
 from tests.forven.small_home import (
     DETHRONE,
     ROUTINE,
@@ -22,7 +23,6 @@ from tests.forven.small_home import (
     TASK,
     TO_LIVE,
     TO_PAPER,
-    UNFAMILIAR,
     build_forven_home,
 )
 from tests.terminal import until
@@ -196,7 +196,7 @@ def test_a_bad_phrase_or_ceiling_never_reaches_forven(served, forven, change):
 
 
 def test_approved_but_did_not_move(served, forven):
-    forven.sql("DELETE FROM backtest_results WHERE result_type = 'walk_forward'")
+    forven.before_write = lambda: lose_walk_forward(forven)
     result = served.approvals.decide(TO_PAPER, APPROVE, Actor.UI)
     assert (result.applied, result.approval.status, stage_of(forven, "S00002")) == (False, "approved", "gauntlet")
     assert "approved, but the strategy did not move: Promotion blocked after approval" in result.message
@@ -235,7 +235,7 @@ def test_an_approval_is_not_used_up_on_a_strategy_that_has_moved(served, forven)
         (TO_LIVE, Verdict.REVISE, "Approval 7 sent back."),
         (SKILL_UPDATE, Verdict.APPROVE, f"Approval 6 approved. {SKILLS[0][0]} is now at version 2."),
         (ROUTINE, Verdict.APPROVE, "Approval 8 approved."),
-        (UNFAMILIAR, Verdict.DENY, "Approval 9 denied."),
+        (TASK, Verdict.DENY, "Approval 4 denied. T00005 is failed."),
     ],
 )
 def test_each_type_reports_what_happened(served, approval, verdict, message):

@@ -10,6 +10,7 @@ from forven_tui.core.stages import Stage
 from tests.builders import write_skill
 from tests.forven.fake_forven import Fault
 from tests.forven.fixtures import fingerprint
+from tests.forven.other_requests import ask_to_archive_an_idea, lose_walk_forward
 from tests.forven.small_home import DETHRONE, ROUTINE, SKILL_UPDATE, TASK, TO_LIVE, TO_PAPER, UNFAMILIAR
 from tests.pipeline.bench import SKILL
 from tests.terminal import PROGRAM, Terminal
@@ -28,7 +29,9 @@ TYPES = {
 
 
 @pytest.fixture
-def attached_ui(dashboard, served):
+def attached_ui(dashboard, served, forven):
+    forven.sql("UPDATE approvals SET approval_type = 'rebalance' WHERE id = ?", UNFAMILIAR)
+
     def open_on(approval, **options):
         served.effectiveness.refresh()
         served.actions.api_state()
@@ -196,11 +199,31 @@ def test_going_live_through_forven(attached_ui, forven):
 
 
 def test_approved_but_did_not_move_must_be_dismissed(attached_ui, forven):
-    forven.sql("DELETE FROM backtest_results WHERE result_type = 'walk_forward'")
+    forven.before_write = lambda: lose_walk_forward(forven)
     ui = attached_ui(TO_PAPER).press("a y j")
     assert "approved, but the strategy did not move" in ui.words
     ui.snapshot().press("escape")
     assert "S00002 never left gauntlet" in ui.words
+
+
+def test_a_promotion_that_forven_would_refuse_stays_open(attached_ui, forven):
+    ui = attached_ui(TO_PAPER).press("a")
+    lose_walk_forward(forven)
+    assert "walk_forward. Nothing was sent, and approval 5 is still open." in ui.press("y").words
+    assert forven.writes == []
+
+
+def test_sending_a_task_back_says_that_it_stays_blocked(attached_ui):
+    ui = attached_ui(TASK).press("v")
+    assert "T00005 stays blocked, with no open approval." in ui.words
+    ui.type("Not yet\n").snapshot().press("y")
+    assert ui.remark == "Approval 4 sent back. T00005 stays blocked, with no open approval."
+
+
+def test_an_idea_is_shown_and_archived(attached_ui, forven, size):
+    ui = attached_ui(ask_to_archive_an_idea(forven), size=size)
+    assert "H00007 Funding squeezes [/USDT]" in ui.words
+    assert ui.snapshot().press("a y").remark == "Approval 9 approved. The idea H00007 is archived and unprotected."
 
 
 def test_a_server_error_does_not_claim_that_nothing_happened(attached_ui, forven):
@@ -225,8 +248,8 @@ def test_the_queue_is_ordered_by_stakes_and_leaving_live_is_capital(dashboard, s
         "paper",
         "agent time",
         "agent time",
+        "an idea",
         "wording",
-        "UNKNOWN",
     ]
     with closing(sqlite3.connect(served.home / "forven.db")) as db, db:
         db.execute('UPDATE approvals SET payload = \'{"current_stage": "live_graduated"}\' WHERE id = ?', (DETHRONE,))

@@ -63,10 +63,10 @@ def evidence_section(evidence: ApprovalEvidence, now: datetime, room: Room) -> l
     # On a short screen the table alone would push the record out of sight.
     gates_first = len(evidence.gates) + _LINES_BESIDE_GATES <= room.height
     parts: list[list[Block]] = [
-        [opening, *map(alert, evidence.warnings)],
+        [opening, *((each, "$muted") for each in evidence.other_verdicts()), *map(alert, evidence.warnings)],
         [] if evidence.diff is None else [_diff(evidence.diff, room)],
         *((gates, facts) if gates_first or not gates else ([gate_tally(evidence.gates), *facts], gates)),
-        [] if approval.is_familiar else [heading("Its payload, as stored"), stored_json(approval.payload)],
+        [heading("Its payload, as stored"), stored_json(payload)] if (payload := evidence.payload_to_show) else [],
     ]
     blocks = [block for part in parts if part for block in (BLANK, *part)][1:]
     return [*blocks, *trading_background(evidence.strategy)] if approval.is_open and evidence.strategy else blocks

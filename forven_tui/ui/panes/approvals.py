@@ -76,11 +76,9 @@ class _ApprovalsView(View[Approval]):
     def links(self, row: Approval) -> Sequence[Jump]:
         if row.approval_type == ApprovalType.TASK:
             return [Jump("pipeline", self.lab.tasks.get(row.target_id or "").id, view="tasks")]
-        panes = {
-            "strategy": Jump("pipeline", row.target_id, view="strategies"),
-            "quant_skill": Jump("skills", row.target_id),
-        }
-        return [panes[row.target_type]] if row.target_type in panes else []
+        if row.is_about_strategy:
+            return [Jump("pipeline", row.target_id, view="strategies")]
+        return [Jump("skills", row.target_id)] if row.target_type == "quant_skill" else []
 
     def _first_columns(self) -> list[Column[Approval]]:
         return [
