@@ -62,12 +62,15 @@ class Gatherer(ABC):
         if approval.is_overdue(self._store.clock()):
             warnings.append("It is past its deadline, so its evidence may be out of date.")
         parts: Parts = {}
-        if approval.target_type == "strategy":
+        if approval.is_about_strategy:
             parts = self._strategy(approval, warnings)
         elif approval.approval_type == ApprovalType.TASK:
             parts = {"task": _tried("The task", lambda: self._pipeline.tasks.get(approval.target_id or ""), warnings)}
         elif approval.approval_type == ApprovalType.SKILL_UPDATE:
             parts = self._proposal(approval, warnings)
+        elif approval.approval_type == ApprovalType.IDEA_DETHRONE:
+            parts = {"idea": _tried("The idea", lambda: self._pipeline.approvals.idea(approval), warnings)}
+        warnings += _tried("Its subject", lambda: self._pipeline.approvals.cautions(approval), warnings) or ()
         others = self._pipeline.approvals.about(approval.target_type, approval.target_id)
         return ApprovalEvidence(
             approval=approval,
