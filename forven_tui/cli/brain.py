@@ -11,6 +11,7 @@ import click
 from forven_tui.cli import output
 from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
 from forven_tui.core.listing import Query
+from forven_tui.core.permissions import Actor
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text
 from forven_tui.llm.calls import JobResult, LoggedCall, ModelsStatus
@@ -65,6 +66,17 @@ def status(invocation: Invocation) -> None:
     invocation.show(found, lambda: _print_status(found, invocation.clock()))
 
 
+@brain.command()
+@click.argument("mode", type=click.Choice(("manual", "semi_auto", "auto"), case_sensitive=False), required=False)
+@lab_command
+def autonomy(invocation: Invocation, mode: str | None) -> None:
+    """Show the autonomy, or in a Forven home change it. A standalone lab's is the setting brain.autonomy."""
+    if mode:
+        invocation.lab.brain.set_autonomy(mode, Actor.USER)
+    now = invocation.lab.brain.autonomy()
+    invocation.show({"autonomy": now}, f"The autonomy is {now}.")
+
+
 def _print_report(report: CycleReport) -> None:
     for decision in report.decisions[:_MOST_PRINTED]:
         output.say(decision.summary)
@@ -86,7 +98,7 @@ def _print_decision(decision: BrainDecision, now: datetime) -> None:
 
 
 def _print_status(found: BrainStatus, now: datetime) -> None:
-    cache, cap = found.cache, found.daily_cap_usd
+    cache, spend = found.cache, found.spend
     rate = "unknown until two cycles have run"
     if cache.rate is not None:
         rate = f"{cache.rate:.1%} ({cache.hits:,} of {cache.hits + cache.misses:,} cycles found the memory unchanged)"
@@ -95,11 +107,13 @@ def _print_status(found: BrainStatus, now: datetime) -> None:
             ("Autonomy", found.autonomy),
             ("To paper", "approved automatically" if found.auto_approve_promotions else "needs approval"),
             ("Kill switch", found.risk.word.replace("off", "not tripped")),
+            *([("Paused", "yes")] if found.risk.paused else []),
+            *([("Daily halt", "on")] if found.risk.daily_loss_halt else []),
             ("Last cycle", age_text(found.last_cycle_at, now) if found.last_cycle_at else "never"),
             ("Strategies", ", ".join(f"{count:,} {stage.label}" for stage, count in found.stages.items()) or "none"),
             ("Tasks", ", ".join(f"{count:,} {state}" for state, count in found.tasks.items()) or "none"),
             ("Approvals", f"{found.pending_approvals:,} waiting"),
-            ("Cost today", f"{found.spent_today_usd:,.2f} USD" + (f" of at most {cap:,.2f}" if cap else "")),
+            ("Cost today", f"{spend}. {spend.caveat}" if spend.caveat else spend),
             ("Cache hit rate", rate),
         ]
     )

@@ -55,13 +55,17 @@ KEYS = (
     Key("consolidate", "Act", "P", "Preview a consolidation"),
     Key("move", "Act", "M", "Move a strategy by hand"),
     Key("cycle", "Act", "R", "Run a cycle of the brain"),
-    Key("reset", "Act", "K", "Reset the kill switch"),
+    Key("pause", "Safety", "Z", "Pause trading"),
+    Key("resume", "Safety", "U", "Resume trading"),
+    Key("halt", "Safety", "H", "Emergency halt: pause, and close every position"),
+    Key("reset", "Safety", "K", "Reset the kill switch"),
+    Key("autonomy", "Safety", "A", "Change Forven's autonomy"),
     Key("yes", "Dialogs", "y", "Yes"),
     Key("no", "Dialogs", "n", "No"),
 )
 
-#: What a command is bound to when its key has been given to another.
-NO_KEY = "no_key"
+#: Commands that came after users could choose keys. A user's own use of such a key stands; the menu has the command.
+_YIELDING = ("review", "pause", "resume", "halt", "autonomy")
 
 _NAMED = re.compile(
     r"(?:(?:ctrl|shift)\+)*"
@@ -80,9 +84,9 @@ class Keymap:
             if name not in self._keys:
                 raise ValueError(f"keys.{name} is not a command. Use: {', '.join(self._keys)}")
             self._keys[name] = _parse(name, keys)
-        if "review" not in (remapped or {}) and sum("9" in bound for bound in self._keys.values()) > 1:
-            # The user's own use of the key stands. The pane is still in the menu.
-            self._keys["review"] = ()
+        taken = {key for name in remapped or () for key in self._keys[name]}
+        for name in set(_YIELDING).difference(remapped or ()):
+            self._keys[name] = tuple(key for key in self._keys[name] if key not in taken)
         self._names: dict[str, str] = {}
         for name, bound in self._keys.items():
             for key in bound:
@@ -97,7 +101,10 @@ class Keymap:
         changed = {
             key.name: self._keys[key.name] for key in KEYS if self._keys[key.name] != tuple(key.defaults.split())
         }
-        return {name: ",".join(k.replace(",", "comma") for k in keys) or NO_KEY for name, keys in changed.items()}
+        # Textual lists one binding for each key, so every command without one is given its own that nobody can press.
+        return {
+            name: ",".join(k.replace(",", "comma") for k in keys) or f"no_key_{name}" for name, keys in changed.items()
+        }
 
     def meaning(self, key: str, character: str | None = None) -> Key | None:
         """`character` is what the key types, if anything: the settings say "?" for Textual's "question_mark"."""

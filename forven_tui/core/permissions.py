@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from forven_tui.core.errors import ForbiddenError, UnavailableError
 
+AUTONOMY_IS_A_SETTING = "In a standalone lab, set brain.autonomy to auto or manual in forven-tui.toml."
+
 
 class Action(StrEnum):
     """Writes, as far as their availability differs."""
@@ -14,7 +16,9 @@ class Action(StrEnum):
     DISMISS = "dismiss"
     CONSOLIDATE = "consolidate"
     DECIDE = "decide"
-    #: The safety controls: pausing, halting, resetting, archiving a strategy and setting the autonomy.
+    #: Pausing and halting, which are tried whatever was last found of Forven's API.
+    STOP = "stop"
+    #: The other safety controls: resuming, resetting, arming, archiving a strategy and setting the autonomy.
     CONTROL = "control"
     #: Any other write to the lab itself, which only a standalone lab takes.
     CHANGE = "change"

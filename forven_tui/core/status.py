@@ -65,6 +65,9 @@ class LabStatus(NamedTuple):
     progress: Progress | None = None
     #: Troubles that last, each in a sentence. They go by themselves when the cause does.
     notices: tuple[str, ...] = ()
+    #: Only Forven has these two.
+    disarmed: bool = False
+    daily_halt: bool = False
 
 
 class Problem(NamedTuple):

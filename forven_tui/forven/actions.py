@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import ConflictError, NotFoundError
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.core.status import ApiState
+from forven_tui.core.status import ApiState, ApiWord
 from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_float, as_int, as_object, as_text
 from forven_tui.forven.api import AUTHOR, ForvenApi, segment
 from forven_tui.forven.connection import RefusedError
-from forven_tui.risk.store import risk_state
 
 if TYPE_CHECKING:
     from forven_tui.approvals.rules import Approval, Decision, DecisionResult
@@ -28,8 +27,7 @@ if TYPE_CHECKING:
 
 _HYPOTHESES = "/api/quant-skills/hypotheses"
 _STANDALONE_ONLY = (
-    "This is a Forven home, which changes only through Forven's API, and that offers no way to do this. "
-    "Do it in Forven, or in a standalone lab."
+    "This is a Forven home, and forven-tui does not make this change in one. Do it in Forven, or in a standalone lab."
 )
 
 
@@ -59,6 +57,8 @@ class ForvenActions:
     def why_not(self, action: Action) -> str | None:
         if action is Action.CHANGE:
             return _STANDALONE_ONLY
+        if action is Action.STOP and self.last_api_state.word is not ApiWord.OFF:
+            return None
         return None if self.last_api_state.usable else self.last_api_state.detail
 
     def save_memory(self, body: str, seen: MemoryNote, actor: Actor, mutation: Mutation) -> None:
@@ -122,12 +122,6 @@ class ForvenActions:
         from forven_tui.forven.approvals import decide
 
         return decide(self._api, self._store, self._read_approval, seen, decision, actor)
-
-    def set_paused(self, paused: bool, actor: Actor) -> None:
-        self._api.confirm_home()
-        attempt = self._api.send("POST", "/api/system/stop" if paused else "/api/system/start")
-        if risk_state(self._store).paused != paused:
-            self._api.fail(attempt, "paused" if paused else "resumed")
 
     def _confirm_hypothesis(self, seen: Hypothesis) -> None:
         self._api.confirm_home()

@@ -11,7 +11,14 @@ from forven_tui.core.errors import ConflictError, LabError, UnavailableError
 from forven_tui.core.status import ApiState, ApiWord
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_text
-from forven_tui.forven.connection import ApiUnusableError, Connection, OutcomeUnknownError, RefusedError, Transport
+from forven_tui.forven.connection import (
+    ApiUnusableError,
+    Connection,
+    OutcomeUnknownError,
+    RefusedError,
+    Transport,
+    describe,
+)
 from forven_tui.forven.settings import ForvenSettings
 
 if TYPE_CHECKING:
@@ -19,6 +26,7 @@ if TYPE_CHECKING:
 
 #: The name that Forven records for what is done through us.
 AUTHOR = "forven-tui"
+SYSTEM_MODE = "/api/system/mode"
 
 Reply = dict[str, Any]
 
@@ -83,9 +91,13 @@ class ForvenApi:
     def send(self, method: str, path: str, body: Reply | None = None) -> Attempt:
         """Confirm the home first, and read it again afterwards: Forven's answer is not proof of what happened."""
         try:
-            return Attempt(self._exchange(method, path, body))
+            reply = self._exchange(method, path, body)
         except (RefusedError, OutcomeUnknownError) as error:
             return Attempt({}, error)
+        if reply.get("ok") is False:  # Some routes refuse with a 200.
+            cause = next(filter(None, map(reply.get, ("error", "detail", "message", "reason"))), None)
+            return Attempt(reply, RefusedError(HTTPStatus.OK, describe(self._connection.scrub(as_text(cause)))))
+        return Attempt(reply)
 
     def confirm_home(self) -> str:
         """Return the memory's text, once the API and the home agree on it."""
@@ -95,6 +107,13 @@ class ForvenApi:
                 self.state = ApiState(ApiWord.OK)
                 return note.body
         raise self.other_home("memory")
+
+    def confirm_system(self, key: str, read: Callable[[], object]) -> None:
+        """That the API and the home agree on the pause or the mode, if this build of Forven tells it."""
+        for _ in range(2):
+            if (self.find(SYSTEM_MODE) or {}).get(key) in (None, read()):
+                return
+        raise self.other_home("system state")
 
     def other_home(self, record: str) -> ApiUnusableError:
         return self._unusable(

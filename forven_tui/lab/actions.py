@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from forven_tui.memory.rules import MemoryNote, Mutation
     from forven_tui.memory.service import Memory
     from forven_tui.pipeline.deciding import Decider
-    from forven_tui.risk.service import Risk
 
 
 class Actions(Protocol):
@@ -43,8 +42,6 @@ class Actions(Protocol):
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         """Return what was really done."""
 
-    def set_paused(self, paused: bool, actor: Actor) -> None: ...
-
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult: ...
 
 
@@ -55,7 +52,6 @@ class LocalActions:
     memory: Callable[[], Memory]
     learning: Callable[[], Learning]
     consolidation: Callable[[], Consolidation]
-    risk: Callable[[], Risk]
     decider: Callable[[], Decider]
 
     last_api_state = None
@@ -77,9 +73,6 @@ class LocalActions:
 
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         return self.consolidation().apply_here(seen, actor)
-
-    def set_paused(self, paused: bool, actor: Actor) -> None:
-        self.risk().switch.set_paused(paused, actor)
 
     def decide(self, seen: Approval, decision: Decision, actor: Actor) -> DecisionResult:
         return self.decider().decide(seen, decision, actor)

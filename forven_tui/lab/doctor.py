@@ -31,6 +31,9 @@ def problems_of(lab: Lab) -> list[Problem]:
     problems = _database_problems(lab.store)
     if trouble := lab.store.writing_trouble():
         problems.append(Problem(str(lab.data_folder), trouble))
+    with suppress(StoreError):  # The database's own check says why.
+        if lab.attached and (trouble := lab.risk.state().arming_trouble):
+            problems.append(Problem(str(lab.store.source.path), trouble))
     try:
         lab.skills.refresh()
         problems += _file_problems(lab)

@@ -158,7 +158,6 @@ class Lab:
             memory=lambda: self.memory,
             learning=lambda: self.learning,
             consolidation=lambda: self.consolidation,
-            risk=lambda: self.risk,
             decider=lambda: self._decider,
         )
 
@@ -287,15 +286,13 @@ class Lab:
 
     @cached_property
     def risk(self) -> Risk:
+        if self.attached:
+            from forven_tui.forven.risk import ForvenRisk
+
+            return ForvenRisk(self.store, self.permissions, self.settings.risk, self.environ, self._api)
         from forven_tui.risk.service import Risk
 
-        return Risk(
-            self.store,
-            self.permissions,
-            self.settings.risk,
-            self.environ,
-            set_paused=lambda paused, actor: self.actions.set_paused(paused, actor),
-        )
+        return Risk(self.store, self.permissions, self.settings.risk, self.environ)
 
     @cached_property
     def tasks(self) -> Tasks:
@@ -308,7 +305,7 @@ class Lab:
             daily_cap_usd=self.settings.brain.agent_daily_cost_cap_usd,
             lease_minutes=self.settings.brain.task_lease_minutes,
             types_needing_approval=self.settings.brain.approval_required_task_types,
-            model_cost_since=lambda moment: 0.0 if self.attached else self.models.spent_since(moment),
+            model_cost_since=lambda moment: self.models.spent_since(moment),
         )
 
     @cached_property
@@ -333,12 +330,14 @@ class Lab:
 
     @cached_property
     def brain(self) -> Brain:
-        from forven_tui.pipeline.brain import Brain, ForvenBrain
+        parts = self.store, self.permissions, self.settings.brain, self.approvals, self.tasks, lambda: self.pipeline
+        if self.attached:
+            from forven_tui.forven.brain import ForvenBrain
 
-        brain = (ForvenBrain if self.attached else Brain)(
-            self.store, self.permissions, self.settings.brain, self.approvals, self.tasks, lambda: self.pipeline
-        )
-        return self._only("brain", brain)
+            return ForvenBrain(*parts, self._api)
+        from forven_tui.pipeline.brain import Brain
+
+        return self._only("brain", Brain(*parts))
 
     @cached_property
     def approval_evidence(self) -> Gatherer:

@@ -201,17 +201,20 @@ class Status:
         notices = list(self._live.notices)
         risk = unless_unreadable(lambda: risk_state(self._store), notices.append)
         notices[:0] = risk.alarms if risk else []
+        is_known = risk and not risk.doubt and risk.kill_switch_enabled is not None
         return LabStatus(
             mode=self._mode,
             home=short_path(self._store.home),
             api=self._actions.last_api_state,
-            kill_switch=risk.kill_switch_active or (None if risk.doubt else False) if risk else None,
+            kill_switch=risk.kill_switch_active or (False if is_known else None) if risk else None,
             paused=bool(risk and risk.paused),
             pending_approvals=unless_unreadable(self._approvals.pending_count, notices.append),
             regime=risk.regime if risk else None,
             watching=self._live.watching,
             progress=self._live.progress,
             notices=tuple(dict.fromkeys(notices)),
+            disarmed=bool(risk and risk.kill_switch_enabled is False),
+            daily_halt=bool(risk and risk.daily_loss_halt),
         )
 
 

@@ -105,6 +105,14 @@ def open_store(home: Path | None, clock: Clock, environ: Mapping[str, str]) -> t
     return store, settings
 
 
+def bare_forven_store(home: Path, clock: Clock, environ: Mapping[str, str]) -> Store:
+    """Enough to stop Forven's trading with, when our settings or our own data cannot be read."""
+    own = Database(attached_data_folder(home, environ) / OWN_DATABASE, read_only=True)
+    store = Store(home, own, Database(home / FORVEN_DATABASE, read_only=True), clock)
+    store.refusal = "Our own data is not open."
+    return store
+
+
 def _was_attached(home: Path, environ: Mapping[str, str]) -> bool:
     """A database that only stood in for a read-only home has no date."""
     with suppress(StoreError), closing(Database(attached_data_folder(home, environ) / OWN_DATABASE)) as database:

@@ -1,17 +1,16 @@
-"""The brain's status and decisions, and starting its cycles. In a Forven home, only the record of Forven's own."""
+"""The brain's status and decisions, and starting its cycles. Forven's own is in `forven.brain`."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from forven_tui.approvals.service import Approvals
-from forven_tui.core.errors import NotFoundError
+from forven_tui.core.errors import NotFoundError, UnavailableError
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.permissions import AUTONOMY_IS_A_SETTING, Action, Actor, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.decisions.records import BrainDecision, CycleReport
@@ -60,17 +59,22 @@ class Brain:
 
     def status(self) -> BrainStatus:
         return BrainStatus(
-            autonomy=self._rules.autonomy,
+            autonomy=self.autonomy(),
             auto_approve_promotions=self._rules.auto_approve_promotions,
             cache=counter_store.cache_record(self._store.source),
             risk=risk_state(self._store),
             stages=StrategyStore(self._store).count_by_stage(),
             tasks=self._tasks.counts(),
             pending_approvals=self._approvals.pending_count(),
-            spent_today_usd=self._tasks.spent_today(),
-            daily_cap_usd=self._tasks.daily_cap_usd or None,
+            spend=self._tasks.spend(),
             last_cycle_at=counter_store.last_cycle_at(self._store.source),
         )
+
+    def autonomy(self) -> str:
+        return self._rules.autonomy
+
+    def set_autonomy(self, mode: str, actor: Actor, seen: str | None = None) -> None:
+        raise UnavailableError(AUTONOMY_IS_A_SETTING)
 
     def run(self, progress: Callable[[Progress], None] | None = None, actor: Actor = Actor.USER) -> CycleReport:
         """One cycle, which takes every strategy as far as it can go. Only an operator's ends one without waiting."""
@@ -93,15 +97,3 @@ class Brain:
         from forven_tui.pipeline.cycle import Scheduler
 
         return Scheduler(self._pipeline())
-
-
-class ForvenBrain(Brain):
-    def status(self) -> BrainStatus:
-        database = self._store.source
-        return replace(
-            super().status(),
-            autonomy=counter_store.forven_autonomy(database),
-            auto_approve_promotions=counter_store.forven_approves_promotions(database),
-            daily_cap_usd=None,
-            last_cycle_at=self._decisions.latest_time(),
-        )

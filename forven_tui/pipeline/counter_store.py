@@ -17,7 +17,7 @@ from forven_tui.core.values import as_int, as_text
 from forven_tui.evidence.models import DeclaredTrials
 from forven_tui.pipeline.models import PendingEndRow
 from forven_tui.pipeline.records import CacheRecord, Counters
-from forven_tui.risk.state_file import FORVEN_SYSTEM_STATE
+from forven_tui.risk.state_file import FORVEN_SETTINGS, FORVEN_SYSTEM_STATE
 from forven_tui.runs.models import RunRow
 from forven_tui.strategies.models import StrategyRow, StrategyRun
 from forven_tui.trades.models import TradeEdits, TradeRow
@@ -75,7 +75,7 @@ def forven_autonomy(database: Database) -> str:
 
 
 def forven_approves_promotions(database: Database) -> bool:
-    switch = read_object(database, "forven:settings").get("auto_approve_promotions")
+    switch = read_object(database, FORVEN_SETTINGS).get("auto_approve_promotions")
     mode = read_object(database, "forven:pipeline:settings").get("promotion_mode")
     return str(switch).strip().lower() == "true" or mode == "auto"
 

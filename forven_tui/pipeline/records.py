@@ -10,6 +10,14 @@ from typing import Any, NamedTuple
 from forven_tui.core.stages import Stage
 from forven_tui.core.values import fields_of
 from forven_tui.risk.rules import RiskState
+from forven_tui.tasks.rules import Spend
+
+#: Forven's modes, from the least autonomy to the most.
+FORVEN_AUTONOMY = {
+    "manual": "Forven holds its agents' queued work",
+    "semi_auto": "agents work, but generate no new strategies",
+    "auto": "agents also generate new strategies",
+}
 
 
 class PendingEnd(NamedTuple):
@@ -73,14 +81,13 @@ class BrainStatus:
     auto_approve_promotions: bool
     cache: CacheRecord
     risk: RiskState
+    spend: Spend
     stages: Mapping[Stage, int] = field(default_factory=dict)
     #: How many tasks have each status.
     tasks: Mapping[str, int] = field(default_factory=dict)
     pending_approvals: int = 0
-    spent_today_usd: float = 0.0
-    #: None when there is no cap, or it is Forven's business.
-    daily_cap_usd: float | None = None
     last_cycle_at: datetime | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return fields_of(self) | {"cache_hit_rate": self.cache.rate}
+        today = {"spent_today_usd": self.spend.usd, "daily_cap_usd": self.spend.cap_usd}
+        return fields_of(self) | today | {"cache_hit_rate": self.cache.rate}

@@ -17,7 +17,14 @@ from forven_tui.core.schema import require_sqlite
 from forven_tui.core.stages import Stage
 from forven_tui.core.text import name_key, storable
 from forven_tui.risk import state_file
-from forven_tui.risk.rules import RiskVerdict, account_refusal, check_question, state_refusal
+from forven_tui.risk.rules import (
+    RiskVerdict,
+    account_refusal,
+    check_question,
+    forven_cautions,
+    forven_refusal,
+    state_refusal,
+)
 from forven_tui.risk.settings import RiskSettings
 
 _BY_ID_OR_NAME = """
@@ -68,18 +75,20 @@ def check_entry(
     """Whatever cannot be read refuses it. A standalone lab has no `find_in_forven`."""
     entry = entry._replace(side=entry.side.strip().lower())
     check_question(*entry)
+    allowed = [f"Nothing stands against a {entry.side} entry."]
     try:
         if trouble := state_file.shared_home_trouble(home):
             return RiskVerdict(False, trouble)
         if find_in_forven:
             with state_file.connected(home / FORVEN_DATABASE, schema.READ_PATIENCE_SECONDS, "ro") as connection:
                 state = state_file.forven_state(connection, now)
-            refusal = state_refusal(state, entry.side, rules) or _strategy_refusal(entry, find_in_forven)
+            refusal = forven_refusal(state, entry.side) or _strategy_refusal(entry, find_in_forven)
+            allowed += forven_cautions(state, entry.side)
         else:
             refusal = _own_refusal(home, entry, rules, now)
     except StoreError as error:
         refusal = str(error)
-    return RiskVerdict(not refusal, refusal or f"Nothing stands against a {entry.side} entry.")
+    return RiskVerdict(not refusal, refusal or " ".join(allowed))
 
 
 def _own_refusal(home: Path, entry: Entry, rules: RiskSettings, now: datetime) -> str | None:

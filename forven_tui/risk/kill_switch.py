@@ -16,6 +16,7 @@ from forven_tui.core.times import Clock
 from forven_tui.decisions.records import BrainDecision, Move
 from forven_tui.risk import state_file
 from forven_tui.risk import store as risk
+from forven_tui.risk.records import Halt
 from forven_tui.risk.rules import DEFAULT_ACCOUNT, FLATTEN_STARTED, RiskEvent, RiskState
 from forven_tui.risk.settings import RiskSettings
 
@@ -52,9 +53,26 @@ class KillSwitch:
         self._record(after)
         return after
 
-    def set_paused(self, paused: bool, actor: Actor) -> RiskState:
-        event = RiskEvent(self.clock(), actor, "pause" if paused else "resume", "")
-        return self.change(lambda state: state if state.paused == paused else state.after(event, paused=paused))
+    def set_paused(self, paused: bool, actor: Actor, seen: RiskState | None = None) -> RiskState:
+        def change(state: RiskState) -> RiskState:
+            state.require_as_seen(seen)
+            event = RiskEvent(self.clock(), actor, "pause" if paused else "resume", "")
+            return state if state.paused == paused else state.after(event, paused=paused)
+
+        return self.change(change)
+
+    def halt(self, actor: Actor) -> Halt:
+        """Pause, then flatten. Either is tried though the other fails."""
+        try:
+            state = self.set_paused(True, actor)
+        except StoreError as error:
+            result = self.flatten(actor).flatten_result if self.rules.flatten_command else "none is set"
+            raise StoreError(f"Trading is NOT paused: {error} The flatten command: {result}.") from error
+        try:
+            state = self.flatten(actor)
+        except LabError as error:
+            return Halt(risk=state, trouble=f"Positions may still be open. {error}")
+        return Halt(risk=state, trouble=state.alarms[0] if state.flatten_failed else None)
 
     def report_equity(self, equity: float, actor: Actor, account: str | None = None) -> RiskState:
         """The report that trips the switch also runs the flatten command, and waits for it."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from forven_tui.core.errors import InvalidInputError, NotFoundError
+from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import listed, name_key, percent_beside
@@ -21,7 +22,12 @@ SIDES = ("long", "short")
 DEFAULT_ACCOUNT = "default"
 FLATTEN_STARTED = "started; no result yet"
 FLATTEN_DONE = "done"
+#: Where Forven has a rule against longs, which it enforces only if it is set to.
+AGAINST_LONGS_IN_FORVEN = (DOWNTREND, "HIGH_VOL")
+DISARMED = "Forven's kill switch is DISARMED, so no drawdown will trip it. Arm it with forven-tui risk arm."
 
+_TRIPPED = "The kill switch is tripped. Only the operator can reset it."
+_PAUSED = "Trading is paused. The operator resumes it with forven-tui risk resume."
 _LARGEST_AMOUNT = 1e15
 _LONGEST_NAME = 64
 _MOST_UNRECORDED = 1000
@@ -79,13 +85,19 @@ class RiskState:
     flatten_result: str = ""
     #: Why this state may not be the latest, in a sentence.
     doubt: str | None = None
-    #: Forven's second brake, which a standalone lab does not have.
+    #: Forven's second brake, which a standalone lab does not have. It holds for one day.
     daily_loss_halt: bool = False
     #: The database that this state belongs with.
     database_id: str | None = None
     #: How many events there have been, and the latest of them, which the database may lack.
     revision: int = 0
     unrecorded: tuple[RiskEvent, ...] = ()
+    #: Only Forven's can be disarmed. None if that cannot be read.
+    kill_switch_enabled: bool | None = True
+    #: Whether Forven enforces its rule against longs. None in a standalone lab, or if that cannot be read.
+    regime_enforced: bool | None = None
+    #: Forven's fresh readings, by asset.
+    asset_regimes: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def account(self) -> Account:
@@ -97,7 +109,32 @@ class RiskState:
 
     @property
     def word(self) -> str:
-        return "TRIPPED" if self.kill_switch_active else "IN DOUBT" if self.doubt else "off"
+        if self.kill_switch_enabled is False:
+            return "TRIPPED, and DISARMED" if self.kill_switch_active else "DISARMED"
+        if self.kill_switch_active:
+            return "TRIPPED"
+        return "IN DOUBT" if self.doubt or not self.kill_switch_enabled else "off"
+
+    @property
+    def arming_trouble(self) -> str | None:
+        """It refuses no entry."""
+        unknown = "Whether Forven's kill switch is armed cannot be read. Arm it with forven-tui risk arm."
+        return {True: None, False: DISARMED, None: unknown}[self.kill_switch_enabled]
+
+    @property
+    def needs_reset(self) -> bool:
+        return bool(self.kill_switch_active or self.daily_loss_halt or self.alarms)
+
+    def require_as_seen(self, seen: RiskState | None) -> None:
+        """Before a brake is lifted. The equity that Forven measures all the time is left out."""
+
+        def facts(state: RiskState) -> object:
+            reports = sorted((each.name, each.equity) for each in state.accounts if each.reported_at)
+            brakes = state.paused, state.kill_switch_active, state.daily_loss_halt, state.kill_switch_enabled
+            return brakes, state.triggered_at, state.alarms, reports
+
+        if seen is not None and facts(self) != facts(seen):
+            raise ConflictError("The risk state changed after you read it, so nothing was done. Look again.")
 
     @property
     def alarms(self) -> list[str]:
@@ -187,15 +224,40 @@ def check_question(side: str, strategy: str | None, notional: float | None) -> N
         raise InvalidInputError(f"The notional must be an amount in USD above 0, for a short too: not {notional}.")
 
 
-def state_refusal(state: RiskState, side: str, rules: RiskSettings) -> str | None:
+def forven_refusal(state: RiskState, side: str) -> str | None:
+    """Forven's own rule, in its order. Its recovery of the exchange's state, which comes second, cannot be read."""
+    if state.paused:
+        return _PAUSED
     if state.kill_switch_active:
-        return "The kill switch is tripped. Only the operator can reset it."
+        return _TRIPPED
+    if state.daily_loss_halt:
+        return "Forven has halted trading for today, after its daily loss limit."
+    if state.doubt:
+        return state.doubt
+    if side == "long" and state.regime in AGAINST_LONGS_IN_FORVEN:
+        if state.regime_enforced is None:
+            return f"The regime is {state.regime}, and Forven's settings are damaged, so it may refuse longs."
+        if state.regime_enforced:
+            return f"Forven refuses longs while the regime is {state.regime}."
+    return None
+
+
+def forven_cautions(state: RiskState, side: str) -> list[str]:
+    """What somebody who is allowed an entry should still know."""
+    against = [f"{asset} ({name})" for asset, name in state.asset_regimes.items() if name in AGAINST_LONGS_IN_FORVEN]
+    by_asset = side == "long" and state.regime_enforced and against
+    cautions = (state.arming_trouble, by_asset and f"Forven may refuse a long in {listed(against)}.")
+    return [text for text in cautions if text]
+
+
+def state_refusal(state: RiskState, side: str, rules: RiskSettings) -> str | None:
+    """Of a standalone lab."""
+    if state.kill_switch_active:
+        return _TRIPPED
     if state.doubt:
         return state.doubt
     if state.paused:
-        return "Trading is paused. The operator resumes it with forven-tui risk resume."
-    if state.daily_loss_halt:
-        return "Forven has halted trading for the day after its loss limit."
+        return _PAUSED
     if state.flatten_result == FLATTEN_STARTED:
         return "The flatten command is running."
     if state.flatten_failed:

@@ -1,16 +1,18 @@
-"""Checks who may change the risk state, and passes the change on. In a Forven home, only the pause can be changed."""
+"""Checks who may change the risk state, and passes the change on. Forven's controls are in `forven.risk`."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from forven_tui.core.errors import UnavailableError
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.store import Store
 from forven_tui.risk import rules
 from forven_tui.risk.check import Entry, Standing, check_entry
+from forven_tui.risk.records import Halt, Position, flatten_plan
 from forven_tui.risk.rules import RiskEvent, RiskState, RiskVerdict
 from forven_tui.risk.settings import RiskSettings
 from forven_tui.risk.store import history, risk_state
@@ -21,18 +23,12 @@ if TYPE_CHECKING:
 
 class Risk:
     def __init__(
-        self,
-        store: Store,
-        permissions: Permissions,
-        settings: RiskSettings,
-        environ: Mapping[str, str],
-        set_paused: Callable[[bool, Actor], None],
+        self, store: Store, permissions: Permissions, settings: RiskSettings, environ: Mapping[str, str]
     ) -> None:
         self._store = store
         self._permissions = permissions
         self._rules = settings
         self._environ = environ
-        self._set_paused = set_paused
 
     @cached_property
     def switch(self) -> KillSwitch:
@@ -53,6 +49,15 @@ class Risk:
             self._store.home, Entry(side, strategy, notional), self._rules, self._store.clock(), find_in_forven
         )
 
+    def positions(self) -> list[Position]:
+        raise UnavailableError(
+            "A standalone lab knows no open positions, only closed trades. Ask your bot, or see forven-tui trades list."
+        )
+
+    def halt_plan(self) -> str:
+        """What `halt` would do now, in sentences."""
+        return flatten_plan(self._rules.flatten_command)
+
     def set_regime(self, text: str, actor: Actor) -> RiskState:
         self._permissions.require_reporter(actor, "the regime")
         regime = rules.parse_regime(text)
@@ -67,23 +72,49 @@ class Risk:
         self._permissions.require_operator(actor, "run the flatten command")
         return self.switch.flatten(actor)
 
-    def set_paused(self, paused: bool, actor: Actor) -> RiskState:
-        self._permissions.require_operator(actor, "pause or resume trading", Action.CONTROL)
-        self._set_paused(paused, actor)
-        return self.state()
+    def set_paused(self, paused: bool, actor: Actor, seen: RiskState | None = None) -> RiskState:
+        """Only resuming needs the state to be as it was `seen`."""
+        self._permissions.require_operator(actor, "pause or resume trading", Action.STOP if paused else Action.CONTROL)
+        return self._pause(actor) if paused else self._resume(actor, seen)
+
+    def halt(self, actor: Actor) -> Halt:
+        """Pause, and close every position."""
+        self._permissions.require_operator(actor, "halt trading", Action.STOP)
+        return self._halt(actor)
+
+    def arm(self, actor: Actor) -> RiskState:
+        raise UnavailableError("A standalone lab's kill switch is always armed.")
 
     def retire(self, account: str, actor: Actor) -> RiskState:
         self._permissions.require_operator(actor, "retire an account")
         return self.switch.change(lambda state: state.without_account(account, self._store.clock(), actor))
 
-    def reset(self, actor: Actor, account: str | None = None) -> RiskState:
-        self._permissions.require_operator(actor, "reset the kill switch")
-        self.switch.change(lambda state: state.after_reset(self._store.clock(), actor, account))
-        # A reset cuts the tie to a database that may be gone. This ties the state to the one that is here.
-        return self.switch.change(replace)
+    def reset(self, actor: Actor, account: str | None = None, seen: RiskState | None = None) -> RiskState:
+        self._permissions.require_operator(actor, "reset the kill switch", Action.CONTROL)
+        return self._reset(actor, account, seen)
 
     def standing(self, reference: str) -> Standing | None:
         from forven_tui.strategies.store import StrategyStore
 
         found = StrategyStore(self._store).find(reference)
         return Standing(found.id, found.stage, found.ceiling_usd) if found else None
+
+    def _pause(self, actor: Actor) -> RiskState:
+        self.switch.set_paused(True, actor)
+        return self.state()
+
+    def _resume(self, actor: Actor, seen: RiskState | None) -> RiskState:
+        self.switch.set_paused(False, actor, seen)
+        return self.state()
+
+    def _halt(self, actor: Actor) -> Halt:
+        return self.switch.halt(actor)
+
+    def _reset(self, actor: Actor, account: str | None, seen: RiskState | None) -> RiskState:
+        def change(state: RiskState) -> RiskState:
+            state.require_as_seen(seen)
+            return state.after_reset(self._store.clock(), actor, account)
+
+        self.switch.change(change)
+        # A reset cuts the tie to a database that may be gone. This ties the state to the one that is here.
+        return self.switch.change(replace)

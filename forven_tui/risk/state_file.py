@@ -16,7 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,7 +45,11 @@ COPY_KEY, _DATABASE_ID = "risk:copy", "lab:database_id"
 _OLD_STATE, _OLD_REGIME = "risk_state", "lab:regime"
 OLD_KEYS = (_OLD_STATE, _OLD_REGIME)
 FORVEN_SYSTEM_STATE = "system_state"
-_FORVEN_REGIMES = ("regime:BTC", "regime:ETH", "regime:SOL")
+FORVEN_SETTINGS = "forven:settings"
+_FORVEN_ARMED, _FORVEN_DAY = "kill_switch_enabled", "daily_risk"
+_FORVEN_REGIMES = {asset: f"regime:{asset}" for asset in ("BTC", "ETH", "SOL")}
+#: Never saved, since a server of an earlier release may be reading the same file.
+_ONLY_FORVENS = ("kill_switch_enabled", "regime_enforced", "asset_regimes")
 _FORVEN_REGIME_LIFE_SECONDS = 300
 _LOCK_PATIENCE_SECONDS = 5
 HASTE_SECONDS = 0.1
@@ -108,19 +112,30 @@ def connected(database: Path, patience: float, mode: str = "rw") -> Iterator[sql
 
 def forven_state(connection: sqlite3.Connection, now: datetime) -> RiskState:
     """Its regime is that of the first of its three assets whose reading is still fresh."""
-    values = _values(connection, _OLD_STATE, FORVEN_SYSTEM_STATE, *_FORVEN_REGIMES)
-    is_whole = all(isinstance(values.get(key, {}), dict) for key in (_OLD_STATE, FORVEN_SYSTEM_STATE))
-    regimes = (
-        as_text(reading["regime"]).upper()
-        for key in _FORVEN_REGIMES
+    keys = _OLD_STATE, FORVEN_SYSTEM_STATE, FORVEN_SETTINGS, _FORVEN_ARMED, _FORVEN_DAY
+    values = _values(connection, *keys, *_FORVEN_REGIMES.values())
+    stored, system, settings = (values.get(key, {}) for key in keys[:3])
+    is_whole, stored = isinstance(stored, dict) and isinstance(system, dict), as_object(stored)
+    regimes = {
+        asset: as_text(reading["regime"]).upper()
+        for asset, key in _FORVEN_REGIMES.items()
         if (reading := as_object(values.get(key))).get("regime")
         and (at := parse_time(reading.get("cached_at")))
         and (now - at).total_seconds() < _FORVEN_REGIME_LIFE_SECONDS
-    )
+    }
+    equities = map(as_float, (stored.get("last_equity"), as_object(values.get(_FORVEN_DAY)).get("current_equity")))
+    equity = next((each for each in equities if each is not None), None)
+    # The flag stays stored after its day, until Forven next measures the equity.
+    halted_on = parse_time(stored.get("daily_loss_halt_date")) if stored.get("daily_loss_halt") else None
+    armed, gate = values.get(_FORVEN_ARMED, True), as_text(as_object(settings).get("regime_gate_mode"))
     return replace(
-        _from_forvens_shape(as_object(values.get(_OLD_STATE))),
-        paused=bool(as_object(values.get(FORVEN_SYSTEM_STATE)).get("paused")),
-        regime=next(regimes, None),
+        _from_forvens_shape(stored | {"equity": equity}),
+        paused=bool(as_object(system).get("paused")),
+        daily_loss_halt=halted_on is not None and halted_on.date() == now.astimezone(UTC).date(),
+        kill_switch_enabled=bool(armed) if armed in (True, False) else None,
+        regime=next(iter(regimes.values()), None),
+        regime_enforced=gate.strip().lower() == "enforce" if isinstance(settings, dict) else None,
+        asset_regimes=regimes,
         doubt=None if is_whole else "Forven's risk state is damaged, so its kill switch cannot be read.",
     )
 
@@ -168,7 +183,6 @@ def _from_forvens_shape(stored: dict[str, Any]) -> RiskState:
         kill_switch_active=bool(stored.get("kill_switch_active")),
         triggered_at=parse_time(stored.get("kill_switch_triggered_at")),
         accounts=() if account == Account() else (account,),
-        daily_loss_halt=bool(stored.get("daily_loss_halt")),
         flatten_result=as_text(stored.get("flatten_result")),
     )
 
@@ -274,7 +288,8 @@ def encode(state: RiskState) -> str:
     """With a checksum, so that no damage passes for a state."""
     doubt = None if state.doubt == _DATABASE_LOST else state.doubt  # That one ends when the database is put back.
     parts = {"accounts": list(map(fields_of, state.accounts)), "unrecorded": list(map(list, state.unrecorded))}
-    body = dump_json(fields_of(state) | parts | {"doubt": doubt})
+    ours = {name: value for name, value in fields_of(state).items() if name not in _ONLY_FORVENS}
+    body = dump_json(ours | parts | {"doubt": doubt})
     return f'{{"checksum": "{digest(body.encode())}", "state": {body}}}\n'
 
 

@@ -1,4 +1,4 @@
-"""The risk state of an open lab, and its copy and history in our database."""
+"""The risk state of an open lab, its copy and history in our database, and Forven's open positions."""
 
 from dataclasses import replace
 
@@ -8,9 +8,11 @@ from forven_tui.core.kv import write_value
 from forven_tui.core.models import KeyValue, to_record
 from forven_tui.core.store import Store, Transaction
 from forven_tui.risk import state_file
-from forven_tui.risk.models import RiskEventRow
+from forven_tui.risk.models import ForvenPosition, RiskEventRow
+from forven_tui.risk.records import Position, PositionKind
 from forven_tui.risk.rules import RiskEvent, RiskState
 
+_MOST_POSITIONS = 5000
 _IS_OLD = KeyValue.key.in_(state_file.OLD_KEYS)
 
 
@@ -71,3 +73,28 @@ def history(store: Store, limit: int) -> list[RiskEvent]:
         waiting = load(database).unrecorded
         rows = RiskEventRow.select().order_by(RiskEventRow.id.desc()).limit(limit).execute(database)
         return [*reversed(waiting), *(to_record(RiskEvent, row, at=row.created_at) for row in rows)][:limit]
+
+
+def open_positions(database: Database) -> list[Position]:
+    """Real money first. A part of them is never given, since its total would pass for the whole."""
+    query, columns = database.select(ForvenPosition), database.columns(ForvenPosition)
+    if not {"id", "status"} <= columns:
+        raise StoreError(f"The trades in {database.path.name} have no id or status, so positions cannot be shown.")
+    rows = list(query.where(ForvenPosition.status == "OPEN").limit(_MOST_POSITIONS + 1))
+    if len(rows) > _MOST_POSITIONS:
+        raise StoreError(f"Forven has over {_MOST_POSITIONS:,} open trades, which is too many to show.")
+    positions = (
+        to_record(Position, row, kind=_kind(row, columns), strategy_id=row.strategy_id or row.strategy) for row in rows
+    )
+    return sorted(positions, key=lambda each: (list(PositionKind).index(each.kind), each.id))
+
+
+def _kind(row: ForvenPosition, columns: frozenset[str]) -> PositionKind:
+    execution = row.execution_type.strip().lower()
+    if row.source.lower().startswith("bot:"):
+        return PositionKind.BOT
+    if "execution_type" not in columns:
+        return PositionKind.UNKNOWN
+    if execution.startswith("paper"):
+        return PositionKind.PAPER
+    return PositionKind.SIMULATION if execution == "simulation" else PositionKind.LIVE

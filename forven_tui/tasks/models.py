@@ -7,6 +7,7 @@ from playhouse.sqlite_ext import AutoIncrementField
 
 from forven_tui.core.models import (
     BaseModel,
+    ForvenModel,
     IsoTimeField,
     JsonTextField,
     LenientFloatField,
@@ -77,3 +78,17 @@ class TaskCost(BaseModel):
 
 
 TaskCost.add_index(TaskCost.created_at, name="task_costs_by_time")
+
+
+class ForvenSpend(ForvenModel):
+    """Forven's ledger: one agent on one day."""
+
+    day = LenientTextField()
+    agent_id = LenientTextField()
+    cost_usd = LenientFloatField()
+    input_tokens = LenientIntegerField()
+    output_tokens = LenientIntegerField()
+
+    class Meta:
+        table_name = "agent_spend_daily"
+        primary_key = False

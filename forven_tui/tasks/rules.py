@@ -195,6 +195,36 @@ class EvidenceTask:
     status: str
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Spend:
+    """Since midnight, UTC."""
+
+    usd: float
+    cap_usd: float | None
+    #: Tokens that Forven recorded no cost for. It counts an estimate for them against its cap, at a rate unknown here.
+    unpriced_tokens: int = 0
+    by_agent: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def cap_reached(self) -> bool:
+        return self.cap_usd is not None and self.usd >= self.cap_usd
+
+    def __str__(self) -> str:
+        spent = f"{'at least ' * bool(self.unpriced_tokens)}{self.usd:,.2f}"
+        if self.cap_usd is None:
+            return f"{spent} USD"
+        return f"{spent} of {self.cap_usd:,.2f} USD{', cap reached' * self.cap_reached}"
+
+    @property
+    def caveat(self) -> str | None:
+        if not self.unpriced_tokens:
+            return None
+        return (
+            f"{self.unpriced_tokens:,} tokens have no price. Forven counts an estimate for them too, "
+            "so it can reach its cap before this figure does."
+        )
+
+
 def task_request(task: Task, last_approval_id: int) -> ApprovalRequest:
     """Each submission is a question of its own, so a denial never answers the next."""
     payload = {

@@ -20,6 +20,7 @@ from forven_tui.tasks.rules import (
     CapReachedError,
     Clearance,
     NewTask,
+    Spend,
     Task,
     TaskReport,
     TaskStatus,
@@ -73,10 +74,16 @@ class Tasks:
     def counts(self) -> dict[str, int]:
         return self._rows.count_by_status()
 
-    def spent_today(self) -> float:
-        """Tasks and model calls since midnight, UTC."""
+    def spend(self) -> Spend:
+        """What tasks and model calls have cost today, and the cap. In a Forven home both are Forven's."""
         midnight = self._store.clock().astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-        return round(self._rows.cost_since(midnight) + self._model_cost_since(midnight), 9)
+        if self._store.attached:
+            return self._rows.forven_spend(midnight)
+        spent = round(self._rows.cost_since(midnight) + self._model_cost_since(midnight), 9)
+        return Spend(usd=spent, cap_usd=self.daily_cap_usd or None)
+
+    def spent_today(self) -> float:
+        return self.spend().usd
 
     def cap_reached(self) -> bool:
         return self.daily_cap_usd > 0 and self.spent_today() >= self.daily_cap_usd

@@ -2,26 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property, partial
 
 from peewee import SQL, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalStatus, ApprovalType
+from forven_tui.core.kv import read_object
 from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
 from forven_tui.core.paging import Field, Order, SqlListing, known_first
-from forven_tui.core.queries import Node, PreparedQuery, among, deferred_column
+from forven_tui.core.queries import PreparedQuery, among, deferred_column
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import iso
-from forven_tui.tasks.models import TaskCost, TaskDataField, TaskRow
+from forven_tui.core.values import as_float
+from forven_tui.risk.state_file import FORVEN_SETTINGS
+from forven_tui.tasks.models import ForvenSpend, TaskCost, TaskDataField, TaskRow
 from forven_tui.tasks.rules import (
     CLEARED,
     OPEN_STATUSES,
     Clearance,
     EvidenceTask,
     NewTask,
+    Spend,
     Task,
     TaskReport,
     TaskStatus,
@@ -30,6 +34,8 @@ from forven_tui.tasks.rules import (
 
 #: Input and output can be large, so lists leave them out.
 _LISTED = [field for field in TaskRow._meta.sorted_fields if not isinstance(field, TaskDataField)]
+#: How long a task of Forven's is taken to wait at most. It keeps a query for one day off the rest of the table.
+_LONGEST_WAIT = timedelta(days=7)
 _LAST_ID = PreparedQuery(TaskRow.select(fn.max(TaskRow.id)))
 
 
@@ -51,15 +57,39 @@ class TaskStore:
         )
 
     def cost_since(self, moment: datetime) -> float:
-        costs: Node
-        if not self._store.attached:
-            costs = TaskCost.select(fn.total(TaskCost.cost_usd)).where(TaskCost.created_at >= moment)
-        elif {"cost_usd", "created_at"} <= self._db.columns(TaskRow):
-            paid_at = fn.julianday(fn.coalesce(self._db.optional(TaskRow.completed_at), TaskRow.created_at))
-            costs = TaskRow.select(fn.total(TaskRow.cost_usd).coerce(False)).where(paid_at >= fn.julianday(iso(moment)))
-        else:
-            return 0.0
-        return float(costs.scalar(self._db))
+        """In a standalone lab."""
+        return float(TaskCost.select(fn.total(TaskCost.cost_usd)).where(TaskCost.created_at >= moment).scalar(self._db))
+
+    def forven_spend(self, midnight: datetime) -> Spend:
+        """By Forven's ledger, or by its tasks where the ledger has nothing for the day."""
+        ledger, tasks = self._ledger_of(midnight), self._tasks_paid_since(midnight)
+        by_agent: dict[str, float] = defaultdict(float)
+        for agent, cost, _ in ledger or tasks:
+            if cost:
+                by_agent[agent or "unknown"] += cost
+        cap = as_float(read_object(self._db, FORVEN_SETTINGS).get("agent_daily_cost_cap_usd")) or 0.0
+        return Spend(
+            usd=round(sum(by_agent.values(), 0.0), 9),
+            cap_usd=cap if cap > 0 else None,
+            # One row of the ledger can mix priced and unpriced work, which only the tasks tell apart.
+            unpriced_tokens=max(sum(tokens for _, cost, tokens in rows if not cost) for rows in (ledger, tasks)),
+            by_agent=dict(sorted(by_agent.items(), key=lambda each: -each[1])),
+        )
+
+    def _ledger_of(self, day: datetime) -> list[tuple[str, float | None, int]]:
+        if not {"day", "cost_usd"} <= self._db.columns(ForvenSpend):
+            return []
+        rows = self._db.select(ForvenSpend).where(ForvenSpend.day == day.date().isoformat())
+        return [(row.agent_id, row.cost_usd, (row.input_tokens or 0) + (row.output_tokens or 0)) for row in rows]
+
+    def _tasks_paid_since(self, moment: datetime) -> list[tuple[str, float | None, int]]:
+        if "created_at" not in self._db.columns(TaskRow):
+            return []
+        paid_at = fn.julianday(fn.coalesce(self._db.optional(TaskRow.completed_at), TaskRow.created_at))
+        rows = self._db.select(TaskRow.agent_id, TaskRow.cost_usd, TaskRow.total_tokens).where(
+            TaskRow.created_at >= (moment - _LONGEST_WAIT).date().isoformat(), paid_at >= fn.julianday(iso(moment))
+        )
+        return [(row.agent_id, row.cost_usd, row.total_tokens or 0) for row in rows]
 
     def next_claimable(self, role: str, types: Sequence[str], now: datetime) -> int | None:
         """The oldest task that an agent of this role may start, counting those whose agent has vanished."""

@@ -32,7 +32,7 @@ from forven_tui.ui.terminal.clipboard import load_into_tmux, show_for_selection
 from forven_tui.ui.terminal.driver import SturdyDriver
 from forven_tui.ui.terminal.filters import AsciiOnly, NoControls
 from forven_tui.ui.themes import with_variables
-from forven_tui.ui.threads import Threads
+from forven_tui.ui.threads import CONTROLS, WRITES, Threads
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -203,9 +203,16 @@ class ForvenApp(App[Any], inherit_bindings=False):
 
     async def write(self, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """From a worker: run `call` after every earlier write, then redraw. It raises only `LabError`."""
+        return await self._write(partial(call, *args, **kwargs), WRITES)
+
+    async def control(self, call: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """As `write`, for a safety control: it waits only for earlier controls, never for a slow approval or cycle."""
+        return await self._write(partial(call, *args, **kwargs), CONTROLS)
+
+    async def _write(self, call: Callable[[], T], group: str) -> T:
         self.undo = None
         try:
-            return await asyncio.wrap_future(self.threads.write(partial(call, *args, **kwargs)))
+            return await asyncio.wrap_future(self.threads.write(call, group))
         except Exception as fault:
             raise self.explained(fault) from None
         finally:

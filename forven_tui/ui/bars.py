@@ -38,7 +38,7 @@ _SHORT_TABS = {
 _BRAND = assemble(("forven", "bold $primary"), ("-tui ", "$muted"))
 _SIGNS = {"information": ("✓", "$success"), "warning": ("!", "$warning"), "error": ("✗", "$error")}
 _API_STYLES = {ApiWord.OK: "$success", ApiWord.UNCHECKED: "$muted", ApiWord.OFF: "$muted"}
-_RANKS = {"back": 0} | {key.name: 1 for key in KEYS if key.group == "Act"}
+_RANKS = {"back": 0} | {key.name: 1 for key in KEYS if key.group in ("Act", "Safety")}
 _ALWAYS_HINTED = ("menu", "help")
 
 
@@ -245,26 +245,26 @@ def _declared_ids(kind: type) -> dict[str | None, int]:
 
 
 def status_line(status: LabStatus, width: int) -> Content:
-    """The mode, the API and the kill switch are always there; the home and the regime give way."""
+    """The mode, the API, the kill switch and each brake are always there; the home and the regime give way."""
     api = status.api and assemble(
         ("API ", "$muted"), (status.api.word, _API_STYLES.get(status.api.word, "bold $error"))
     )
-    switch = assemble(
-        {
-            True: (" KILL SWITCH ON ", "$alarm"),
-            False: ("kill switch off", "$muted"),
-            None: ("kill switch ?", "$muted"),
-        }[status.kill_switch]
-    )
-    if status.paused:
-        switch = join(" ", [(" PAUSED ", "$alarm"), None if status.kill_switch is False else switch])
+    brakes = {
+        "PAUSED": status.paused,
+        "KILL SWITCH ON": status.kill_switch,
+        "DISARMED" if status.kill_switch else "KILL SWITCH DISARMED": status.disarmed,
+        "DAILY HALT": status.daily_halt,
+    }
+    alarms = [(f" {word} ", "$alarm") for word, applies in brakes.items() if applies]
+    calm = "kill switch ?" if status.kill_switch is None else "" if alarms else "kill switch off"
+    switch = join(" ", [*alarms, (calm, "$muted")])
     mode = assemble(" ", (status.mode, "bold $primary"))
     for regime, meter in ((status.regime, 12), (None, 6), (None, 0)):
         right = assemble(join(DOT, ((regime or "", "$secondary"), api, switch, _activity(status, meter))), " ")
         if (room := width - mode.cell_length - right.cell_length - 3) >= (min(len(status.home), 16) if regime else 0):
             break
     if mode.cell_length + right.cell_length >= width:
-        return fit(join(" ", (mode, switch if status.kill_switch or status.paused else None, api)), width)
+        return fit(join(" ", (mode, switch if alarms else None, api)), width)
     home = status.home if len(status.home) <= room else f"…{status.home[1 - room :]}" if room > 6 else ""
     return spread(assemble(mode, (home and f" {home}", "$muted")), right, width)
 

@@ -16,6 +16,7 @@ from textual.widgets import ContentSwitcher, Tabs
 from textual.worker import Worker
 
 from forven_tui.core.keymap import PANES
+from forven_tui.core.permissions import AUTONOMY_IS_A_SETTING, Action
 from forven_tui.core.places import theme_folders
 from forven_tui.core.status import LabStatus, Topic
 from forven_tui.lab.preferences import Preferences
@@ -30,6 +31,11 @@ if TYPE_CHECKING:
 
 _USUAL_GC_THRESHOLD = 2000
 _FIRST_ROWS_SECONDS = 0.3
+#: The safety controls, each a method of `Controls`, and the kind of write that the lab must allow for it.
+_CONTROLS = {
+    **{f"control('{name}')": Action.STOP for name in ("pause", "halt")},
+    **{f"control('{name}')": Action.CONTROL for name in ("resume", "reset", "autonomy", "arm")},
+}
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
@@ -46,6 +52,11 @@ class Dashboard(Screen[None], inherit_bindings=False):
     BINDINGS = [
         Binding("escape", "back", "back", id="back"),
         Binding("u", "undo", "undo", id="undo", priority=True),
+        Binding("Z", "control('pause')", "pause", id="pause", tooltip="pause trading"),
+        Binding("U", "control('resume')", "resume", id="resume", tooltip="resume trading"),
+        Binding("H", "control('halt')", "halt", id="halt", tooltip="emergency halt"),
+        Binding("K", "control('reset')", "reset", id="reset", tooltip="reset the kill switch"),
+        Binding("A", "control('autonomy')", "autonomy", id="autonomy", tooltip="change the autonomy"),
         Binding("r", "reload", "read everything again", id="reload", show=False),
         Binding(":,ctrl+p", "menu", "menu", id="menu"),
         Binding("?", "help", "help", id="help"),
@@ -136,7 +147,7 @@ class Dashboard(Screen[None], inherit_bindings=False):
             await self.action_go(event.tabs.active)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "menu":  # Not while a field takes the letters: the pane offers no command then.
+        if action in ("menu", "control"):  # Not while a field takes the letters: the pane offers no command then.
             return not (self.focused and self.focused.check_consume_key("a", "a"))
         return {"back": bool(self._trail), "undo": self.app.undo is not None}.get(action, True)
 
@@ -144,7 +155,29 @@ class Dashboard(Screen[None], inherit_bindings=False):
         """How a binding of any widget reads in the footer now."""
         if node is self and binding.action == "back":
             return f"back to {self._trail[-1][0].title()}"
+        if node is self and binding.action in _CONTROLS:
+            return binding.description if self._is_hinted(binding) else ""
         return node.hint(binding) if isinstance(node, Pane) else binding.description * binding.show
+
+    def why_not(self, action: str) -> str | None:
+        if action == "control('autonomy')" and not self.lab.attached:
+            return AUTONOMY_IS_A_SETTING
+        return self.lab.why_not(_CONTROLS[action]) if action in _CONTROLS else None
+
+    def subject_of(self, action: str) -> None:
+        return None
+
+    def menu(self) -> list[tuple[str, str]]:
+        return [("control('arm')", "arm the kill switch")] if self.app.status.disarmed else []
+
+    @work(exit_on_error=False)
+    async def action_control(self, name: str) -> None:
+        from forven_tui.ui.controls import Controls
+
+        if refusal := self.why_not(f"control('{name}')"):
+            self.notify(refusal, severity="warning")
+        else:
+            await getattr(Controls(self.app, self.lab), name)()
 
     async def action_go(self, name: str) -> None:
         self._trail.clear()
@@ -209,6 +242,16 @@ class Dashboard(Screen[None], inherit_bindings=False):
             if await self.app.push_screen_wait(Confirm("Quit?", unsaved, yes="quit", no="stay")) is None:
                 return
         self.app.exit()
+
+    def _is_hinted(self, control: Binding) -> bool:
+        """What lifts a brake is hinted in every pane while that brake is on, and the rest where the pane asks."""
+        status, asked = self.app.status, self.pane.hints_controls
+        when = {
+            "resume": status.paused,
+            "reset": bool(status.kill_switch or status.daily_halt),
+            "pause": asked and not status.paused,
+        }
+        return when.get(control.id or "", asked) and not self.why_not(control.action)
 
     def _build(self, name: str) -> Pane:
         """`panes.skills.SkillsPane` for "skills", imported on its first use."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Protocol, cast, runtime_checkable
 
 from textual.binding import Binding
 from textual.command import Command, CommandPalette, DiscoveryHit, Hit, Hits, Provider
@@ -28,6 +28,17 @@ NOT_ADVICE = "A research tool. Figures describe the past and are not financial a
 _KEY_WIDTH = 7
 
 
+@runtime_checkable
+class _Commanding(Protocol):
+    """A pane, or the dashboard."""
+
+    def why_not(self, action: str) -> str | None: ...
+
+    def subject_of(self, action: str) -> object: ...
+
+    def menu(self) -> Iterable[tuple[str, str]]: ...
+
+
 class _Command(NamedTuple):
     node: DOMNode
     action: str
@@ -38,7 +49,7 @@ class _Command(NamedTuple):
 
     @property
     def why_not(self) -> str | None:
-        if not isinstance(self.node, Pane):
+        if not isinstance(self.node, _Commanding):
             return None
         if self.node.subject_of(self.action) != self.subject:
             return "The cursor has moved to another row since the menu opened."
@@ -56,7 +67,7 @@ def _commands(screen: Screen[Any], hint: Hint) -> Iterator[_Command]:
             subject = node.subject_of(binding.action) if isinstance(node, Pane) else None
             yield _Command(node, binding.action, label, keymap.label(binding.id) if binding.id else "", subject)
     for node in (screen.focused or screen).ancestors:
-        if isinstance(node, Pane):
+        if isinstance(node, _Commanding):
             yield from (_Command(node, action, title, "", node.subject_of(action)) for action, title in node.menu())
 
 

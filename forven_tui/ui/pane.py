@@ -68,6 +68,11 @@ class Pane(Widget):
         """How a binding reads in the footer now; empty to leave it out."""
         return binding.description if binding.show else ""
 
+    @property
+    def hints_controls(self) -> bool:
+        """Whether the footer has the keys of the safety controls, which work everywhere."""
+        return False
+
     def menu(self) -> Iterable[tuple[str, str]]:
         return [(action, title) for action, title in self.MENU.items() if self.offers(action)]
 

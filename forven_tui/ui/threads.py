@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_WRITES = "writes"
+WRITES, CONTROLS = "writes", "controls"
 
 
 class Threads:
-    """A daemon thread for each group of reads, so that a slow count never holds up a row, and one for all writes."""
+    """A daemon thread for each group of reads, so that a slow count never holds up a row, and for each of writes."""
 
     def __init__(self, interrupt: Callable[[int], object]) -> None:
         """`interrupt` aborts the query that a thread is running, given its id."""
@@ -25,11 +25,11 @@ class Threads:
         self._queues: dict[str, SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]] = {}
         self._lock = threading.Lock()
         self._running: dict[Future[Any], int] = {}
-        self._last_write: Future[Any] | None = None
+        self._last_writes: dict[str, Future[Any]] = {}
 
     @property
     def writing(self) -> bool:
-        return self._last_write is not None and not self._last_write.done()
+        return not all(write.done() for write in self._last_writes.values())
 
     @property
     def reading(self) -> bool:
@@ -38,11 +38,11 @@ class Threads:
     def read(self, group: str, call: Callable[[], T]) -> Future[T]:
         return self._submit(group, Future(), call)
 
-    def write(self, call: Callable[[], T]) -> Future[T]:
-        """It runs after every earlier write, and cannot be cancelled."""
-        self._last_write = Future()
-        self._last_write.set_running_or_notify_cancel()
-        return self._submit(_WRITES, self._last_write, call)
+    def write(self, call: Callable[[], T], group: str = WRITES) -> Future[T]:
+        """It runs after every earlier write of its group, and cannot be cancelled."""
+        future = self._last_writes[group] = Future[T]()
+        future.set_running_or_notify_cancel()
+        return self._submit(group, future, call)
 
     def abandon(self, read: Future[Any]) -> None:
         with self._lock:
@@ -53,7 +53,7 @@ class Threads:
         """Give the writes `patience` seconds, and the reads that were abandoned a moment."""
         for queue in list(self._queues.values()):
             queue.put(None)
-        wait(filter(None, [self._last_write]), patience)
+        wait(list(self._last_writes.values()), patience)
         wait(list(self._running), 0.2)
 
     def _submit(self, group: str, future: Future[T], call: Callable[[], T]) -> Future[T]:

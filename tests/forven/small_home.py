@@ -51,6 +51,8 @@ CREATE TABLE trades (id TEXT PRIMARY KEY, strategy TEXT, strategy_id TEXT, asset
   direction TEXT, regime TEXT, status TEXT, execution_type TEXT, source TEXT, pnl REAL,
   pnl_usd REAL, pnl_pct REAL, net_pnl_pct REAL, entry_price REAL, exit_price REAL, size REAL,
   leverage REAL, signal_data TEXT, opened_at TEXT, closed_at TEXT, created_at TEXT);
+CREATE TABLE agent_spend_daily (day TEXT, agent_id TEXT, tasks INTEGER DEFAULT 0, cost_usd REAL DEFAULT 0,
+  input_tokens INTEGER DEFAULT 0, output_tokens INTEGER DEFAULT 0, PRIMARY KEY (day, agent_id));
 CREATE TABLE backtest_results (result_id TEXT PRIMARY KEY, strategy_id TEXT, result_type TEXT,
   symbol TEXT, timeframe TEXT, start_date TEXT, end_date TEXT, metrics_json TEXT,
   config_json TEXT, created_at TEXT, deleted_at TEXT);

@@ -133,7 +133,6 @@ def test_a_missing_table_is_named(small):
         lambda lab: lab.tasks.cancel(5, Actor.USER),
         lambda lab: lab.risk.report_equity(1, Actor.BOT),
         lambda lab: lab.risk.set_regime("TREND_UP", Actor.BOT),
-        lambda lab: lab.risk.reset(Actor.USER),
     ],
 )
 def test_every_write_says_why_it_is_unavailable(small, write):

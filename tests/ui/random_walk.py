@@ -33,12 +33,12 @@ HOSTILE = (
 )
 
 _MOVES = "j j j j k k g G space b h l l l tab enter escape escape t t o up down"
-_ACTS = "a d v p x + e E w u m M R K P f s S r c C / : : ? q y n ctrl+s"
+_ACTS = "a d v p x + e E w u m M R K Z U H A P f s S r c C / : : ? q y n ctrl+s"
 _ANSWERS = "y y n escape escape enter enter enter tab tab down down up j w ctrl+s backspace a x"
 _TYPING = "a y x 1 space backspace enter enter escape tab tab left up down ctrl+s ctrl+z"
 _PACKET = "j k G g l h t s S a d p x 1 2 5 7 8 escape"
 _SIZES = ((80, 24), (80, 24), (120, 40), (200, 60), (100, 30), (60, 16), (20, 5))
-_PHRASES = ("GO LIVE", "PRUNE")
+_PHRASES = ("GO LIVE", "PRUNE", "HALT")
 
 
 class Walk:
@@ -173,6 +173,7 @@ class Walk:
             "trading": {strategy for strategy, stage in stages.items() if stage == "live_graduated"},
             "memory": source.execute_sql("SELECT body FROM brain_memory").fetchall(),
             "kill switch": self.lab.risk.state().kill_switch_active,
+            "pause": self.lab.risk.state().paused,
             "excluded runs": self.lab.store.own.execute_sql("SELECT id FROM runs WHERE excluded").fetchall(),
             "archive": {path.name for path in skills.glob("_archived/*")},
             "hypotheses": {path.name for path in skills.glob("_hypotheses/*.json")},

@@ -44,6 +44,8 @@ DIALOGS = {
     "help": ("skills", ["?"], ["not financial advice"]),
     "command_palette": ("skills", [Typed(":so")], ["Sort by the next order"]),
     "quit": ("memory", [Typed("e!"), "ctrl+q"], ["Quit?", "unsaved draft"]),
+    "pause": ("skills", ["Z"], ["Pause trading?"]),
+    "halt": ("skills", ["H"], ["closes NO position", "Type HALT"]),
     "export": ("skills", [Typed(":export\n")], ["Export to CSV"]),
     "open": ("skills", ["o"], ["Its outcomes"]),
     "archive_skill": ("skills", ["x"], ["Archive", "y archive"]),

@@ -171,14 +171,14 @@ def test_attached_it_shows_forvens_figures_and_none_of_our_limits(dashboard, ser
     assert "Sharpe, out of sample 1.20 no verdict" in ui.words
     assert "LIMIT" not in ui.text
     ui.snapshot("strategies").press("t t t t")
-    assert "75% hits (3 of 4)" in ui.words
+    assert "75% hits (3 of 4)" in ui.press("G").words
     ui.snapshot("brain")
 
 
 def test_attached_every_change_is_refused_with_the_reason(dashboard, served, forven):
     forven.sql("""UPDATE kv SET value = '{"kill_switch_active": true}' WHERE key = 'risk_state'""")
     ui = dashboard(served, "pipeline")
-    for keys in ("M", "x", "R", "K", "t x"):
+    for keys in ("M", "x", "R", "t x"):
         assert ("This is a Forven home" in ui.press(keys).remark, ui.dialog) == (True, None)
     assert "TRIPPED" in ui.press("t t t").text
     assert forven.writes == []
@@ -189,7 +189,7 @@ def test_a_real_home_reads_in_every_view_and_section(dashboard, attached, forven
     ui = dashboard(attached, "pipeline", size=(120, 40))
     stages = {entry.row.id: entry.row.stage for entry in ui.pane.rows.entries}
     assert stages == {each["id"]: each["stage"] for each in forven_facts["strategies"]}
-    for _ in VIEWS:
+    for _ in ui.pane.lists:
         ui.press("l l l G l l l t")
     assert f"{forven_facts['prompt_cache']['rate']:.0%} hits (22 of 28)" in ui.press("t t t t").words
     assert fingerprint(attached.home) == before

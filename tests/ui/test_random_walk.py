@@ -20,7 +20,7 @@ def test_a_standalone_lab_survives(dashboard, scene):
 
 
 def test_an_attached_lab_survives(dashboard, served):
-    walk = Walk(dashboard(served), served, seed=2)
+    walk = Walk(dashboard(served), served, seed=3)
     walk.run(200)
     assert len(walk.views) >= 6
 

@@ -62,7 +62,7 @@ class ListPane(Pane):
 
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.lists = [Rows(view(lab, self.app.keymap), self, self._rows_changed) for view in self.VIEWS]
+        self.lists = [Rows(view(lab, self.app.keymap), self, self._rows_changed) for view in self.views()]
         self.panels = ReadingPanels(self.lists)
         self.filter_field: FilterField | None = None
         self._row_actions = {action for view in self.VIEWS for action in view.row_actions}
@@ -79,6 +79,10 @@ class ListPane(Pane):
     def selected(self) -> Any:
         """The row under the cursor, or None."""
         return self.rows.selected and self.rows.selected.row
+
+    def views(self) -> Sequence[type[View[Any]]]:
+        """Those that this lab has."""
+        return self.VIEWS
 
     def compose(self) -> ComposeResult:
         yield self.panels

@@ -6,26 +6,29 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from forven_tui.core.errors import unless_unreadable
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.text import counted, percent_as_set, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.core.values import load_json
 from forven_tui.decisions.records import BrainDecision
-from forven_tui.risk.rules import DOWNTREND
+from forven_tui.pipeline.records import FORVEN_AUTONOMY, BrainStatus
+from forven_tui.risk.records import exposure
+from forven_tui.risk.rules import AGAINST_LONGS_IN_FORVEN, DOWNTREND, SIDES
 from forven_tui.ui.content import BLANK, Part, assemble, link
 from forven_tui.ui.jump import Jump
-from forven_tui.ui.layout import Block, bullet, heading, labelled
+from forven_tui.ui.layout import Block, alert, bullet, heading, labelled
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.lists.short_listing import ShortListing
+from forven_tui.ui.panes.positions import EXPOSURE, exposure_lines
 from forven_tui.ui.panes.strategy_blocks import decision_outcome, stored_json
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-    from forven_tui.pipeline.records import BrainStatus
     from forven_tui.risk.rules import RiskState
 
 _MOST_TASKS = 20
-_KILL_SWITCH = "Kill switch"
+_KILL_SWITCH, _ENTRIES, _EXPOSURE, _COST = "Kill switch", "Entries", "Exposure", "Cost today"
 
 
 class DecisionsView(View[BrainDecision]):
@@ -113,7 +116,17 @@ class BrainView(View[Reading]):
         return (row.name, "bold")
 
     def detail(self, row: Reading, section: str, room: Room) -> Iterable[Block]:
-        facts = risk_lines(self.lab.risk.state(), self.lab) if row.name == _KILL_SWITCH else []
+        facts: list[Block] = []
+        if row.name == _KILL_SWITCH:
+            facts = risk_lines(self.lab.risk.state(), self.lab)
+        elif row.name == _ENTRIES:
+            facts = [labelled(side.title(), self.lab.risk.check(side).reason) for side in SIDES]
+        elif row.name == _EXPOSURE:
+            facts = exposure_lines(self.lab.risk.positions())
+        elif row.name == _COST:
+            spend = self.lab.tasks.spend()
+            facts = [alert(spend.caveat), BLANK] if spend.caveat else []
+            facts += [labelled(agent, f"{usd:,.2f} USD", indent=22) for agent, usd in spend.by_agent.items()]
         return [row.meaning, BLANK, *facts]
 
 
@@ -123,18 +136,34 @@ def readings(lab: Lab) -> list[Reading]:
     cache, risk = status.cache, status.risk
     rate = f"{cache.rate:.0%} hits ({cache.hits:,} of {cache.hits + cache.misses:,})" if cache.rate is not None else ""
     last = f"last {'decision' if lab.attached else 'cycle'} {age_text(status.last_cycle_at, lab.clock())}"
-    cap = f" of {status.daily_cap_usd:,.2f}" if status.daily_cap_usd else ""
-    capped = status.daily_cap_usd is not None and status.spent_today_usd >= status.daily_cap_usd
-    meanings = _forvens_meanings() if lab.attached else _our_meanings(lab, status)
+    meanings = _forvens_meanings(risk) if lab.attached else _our_meanings(lab, status)
+    against_longs = risk.regime in (AGAINST_LONGS_IN_FORVEN if lab.attached else (DOWNTREND,))
     values = {
         _KILL_SWITCH: (risk.word, "" if risk.word == "off" else "bold $loss"),
-        "Regime": (risk.regime or "not known", "$warning" if risk.regime == DOWNTREND else ""),
+        _ENTRIES: _entries(lab, risk),
+        **({_EXPOSURE: _exposure(lab)} if lab.attached else {}),
+        _COST: (str(status.spend), "$warning" if status.spend.cap_reached else ""),
+        "Regime": (risk.regime or "not known", "$warning" if against_longs else ""),
         "Autonomy": (f"{status.autonomy.replace('_', '-')}, {last if status.last_cycle_at else 'no cycle yet'}", ""),
         "To paper": ("without approval", "$warning") if status.auto_approve_promotions else ("needs approval", ""),
-        "Cost today": (f"{status.spent_today_usd:,.2f}{cap} USD", "$warning" if capped else ""),
         "Prompt cache": (rate or "nothing to compare yet", ""),
     }
     return [Reading(name, value, meanings[name], style) for name, (value, style) in values.items()]
+
+
+def _entries(lab: Lab, risk: RiskState) -> tuple[str, str]:
+    if lab.risk.check("long").allowed:
+        return "allowed", ""
+    if lab.risk.check("short").allowed:
+        return "shorts only", "$warning"
+    return "PAUSED" if risk.paused else "HALTED for today" if risk.daily_loss_halt else "REFUSED", "bold $loss"
+
+
+def _exposure(lab: Lab) -> tuple[str, str]:
+    if (positions := unless_unreadable(lab.risk.positions)) is None:
+        return "cannot be read", "$warning"
+    totals = (f"{kind} {total.amount}" for kind, total in exposure(positions).items() if not kind.is_apart)
+    return ", ".join(totals), ""
 
 
 def _our_meanings(lab: Lab, status: BrainStatus) -> dict[str, str]:
@@ -143,24 +172,31 @@ def _our_meanings(lab: Lab, status: BrainStatus) -> dict[str, str]:
     return {
         _KILL_SWITCH: f"It trips when reported equity is {percent_as_set(risk.kill_switch_drawdown)} below its peak, "
         "and then refuses all entries and promotions until you reset it. A bot reports with forven-tui risk equity.",
+        _ENTRIES: "What forven-tui risk check answers now.",
         "Regime": f"Agents read this regime's skills first.{longs} Set it with forven-tui risk regime.",
         "Autonomy": "In auto, the dashboard and the server run a cycle when the facts change. In manual, only you "
         "start one. The setting is brain.autonomy.",
         "To paper": "The setting is brain.auto_approve_promotions. Going live always needs your approval.",
-        "Cost today": "What tasks and model calls have cost since midnight UTC. With brain.agent_daily_cost_cap_usd "
+        _COST: "What tasks and model calls have cost since midnight UTC. With brain.agent_daily_cost_cap_usd "
         "above 0, no task starts once that is reached.",
         "Prompt cache": "A hit is a cycle whose memory block was the same as in the cycle before, so that a model "
         f"provider could serve it from its cache. {counted(status.cache.total_cycles, 'cycle')} so far.",
     }
 
 
-def _forvens_meanings() -> dict[str, str]:
+def _forvens_meanings(risk: RiskState) -> dict[str, str]:
+    rule = {True: "refuses", False: "only logs", None: "may refuse"}[risk.regime_enforced]
+    modes = " ".join(f"In {mode}, {meaning}." for mode, meaning in FORVEN_AUTONOMY.items())
     return {
-        _KILL_SWITCH: "Forven's own switch, which can only be reset in Forven.",
-        "Regime": "The first of Forven's readings for BTC, ETH and SOL that is under five minutes old.",
-        "Autonomy": "Forven's system mode.",
+        _KILL_SWITCH: "Forven's own switch, which trips on a drawdown. A reset also clears the daily halt.",
+        _ENTRIES: "By Forven's rule: the pause, the kill switch, today's halt, then the regime. It also refuses "
+        "entries during an exchange recovery, which cannot be seen from here.",
+        _EXPOSURE: f"{EXPOSURE} The next view lists each position.",
+        "Regime": "The first of Forven's readings for BTC, ETH and SOL that is under five minutes old. "
+        f"As it is set, Forven {rule} longs in {' and '.join(AGAINST_LONGS_IN_FORVEN)}.",
+        "Autonomy": f"Forven's system mode. {modes}",
         "To paper": "Whether Forven's settings let it approve promotions to paper by itself.",
-        "Cost today": "What Forven's agent tasks have cost since midnight UTC.",
+        _COST: "What Forven's agents have cost since midnight UTC, against its agent_daily_cost_cap_usd if it has one.",
         "Prompt cache": "Forven's own count of cycles whose prompt began as the one before did. It counts only cycles "
         "started from its command line.",
     }
@@ -177,10 +213,14 @@ def risk_lines(risk: RiskState, lab: Lab) -> list[Block]:
     facts: list[tuple[str, object]] = [
         ("Tripped", risk.kill_switch_active and age_text(risk.triggered_at, now)),
         ("In doubt", risk.doubt),
+        ("Disarmed", risk.kill_switch_enabled is False and "No drawdown will trip it. The menu arms it."),
+        ("In doubt", risk.kill_switch_enabled is None and risk.arming_trouble),
     ]
     for each in risk.accounts:
         fall = f", {percent_beside(each.drawdown, limit, places=1)} below the peak" if each.drawdown else ""
-        equity = f"{money(each.equity)}{fall}, reported {age_text(each.reported_at, now)}"
+        equity = f"{money(each.equity)}{fall}" + (
+            f", reported {age_text(each.reported_at, now)}" if each.reported_at else ""
+        )
         facts += [
             ("Account", bool(each.suffix or risk.accounts[1:]) and each.name),
             ("Equity", each.equity is not None and equity),
@@ -188,7 +228,7 @@ def risk_lines(risk: RiskState, lab: Lab) -> list[Block]:
         ]
     facts += [
         ("Flatten", risk.flatten_result),
-        ("Paused", risk.paused and "until forven-tui risk resume"),
+        ("Paused", risk.paused and "until you resume"),
         ("Today", risk.daily_loss_halt and "halted after Forven's daily loss limit"),
     ]
     return [labelled(label, text) for label, text in facts if isinstance(text, str) and text]

@@ -1,9 +1,10 @@
-"""The Pipeline pane: strategies by stage, and the brain's tasks, decisions, diversity guard and state."""
+"""The Pipeline pane: strategies by stage, and the brain's tasks, decisions, diversity guard, state and positions."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from textual import work
 from textual.binding import Binding
@@ -11,22 +12,19 @@ from textual.binding import Binding
 from forven_tui.approvals.rules import parse_ceiling
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.stages import OWN_STAGES, Stage
-from forven_tui.core.text import listed
 from forven_tui.strategies.records import Strategy, StrategyDetail
 from forven_tui.tasks.rules import Clearance, Task, TaskStatus
 from forven_tui.ui.content import BLANK, assemble
 from forven_tui.ui.dialogs import Choice, Confirm, Option
 from forven_tui.ui.layout import Block, labelled
-from forven_tui.ui.lists import ListPane
+from forven_tui.ui.lists import ListPane, View
 from forven_tui.ui.panes.approvals import go_live_form
-from forven_tui.ui.panes.brain import BrainView, DecisionsView, money, risk_lines
+from forven_tui.ui.panes.brain import BrainView, DecisionsView
 from forven_tui.ui.panes.diversity import DiversityView
+from forven_tui.ui.panes.positions import PositionsView
 from forven_tui.ui.panes.strategies import StrategiesView
 from forven_tui.ui.panes.strategy_blocks import gate_tally
 from forven_tui.ui.panes.tasks import TasksView
-
-if TYPE_CHECKING:
-    from forven_tui.risk.rules import RiskState
 
 _EFFECTS = {
     Stage.QUICK_SCREEN: "start again; the brain judges it anew",
@@ -48,11 +46,17 @@ class PipelinePane(ListPane):
         Binding("x", "cancel", "cancel", id="remove"),
         Binding("u", "resubmit", "resubmit", id="undo"),
         Binding("R", "cycle", "run cycle", id="cycle"),
-        Binding("K", "reset", "reset the kill switch", id="reset"),
     ]
 
+    def views(self) -> Sequence[type[View[Any]]]:
+        return (*self.VIEWS, PositionsView) if self.lab.attached else self.VIEWS
+
+    @property
+    def hints_controls(self) -> bool:
+        return isinstance(self.rows.view, BrainView | PositionsView)
+
     def why_not(self, action: str) -> str | None:
-        if refusal := self.lab.why_not(Action.CHANGE) if action in ("cycle", "reset") else super().why_not(action):
+        if refusal := self.lab.why_not(Action.CHANGE) if action == "cycle" else super().why_not(action):
             return refusal
         match action, self.selected:
             case "archive", Strategy(stage=Stage.ARCHIVED):
@@ -64,9 +68,9 @@ class PipelinePane(ListPane):
         return None
 
     def hint(self, binding: Binding) -> str:
-        """The keys for the brain work in every view, but are hinted only where they belong."""
-        views = {"cycle": (StrategiesView, DecisionsView, BrainView), "reset": (BrainView,)}.get(binding.action)
-        return "" if views and not isinstance(self.rows.view, views) else super().hint(binding)
+        """A cycle can be run from every view, but is hinted only where it belongs."""
+        belongs = isinstance(self.rows.view, StrategiesView | DecisionsView | BrainView)
+        return "" if binding.action == "cycle" and not belongs else super().hint(binding)
 
     @work(exit_on_error=False)
     async def action_move(self) -> None:
@@ -103,23 +107,6 @@ class PipelinePane(ListPane):
     async def action_cycle(self) -> None:
         self.notify_progress("Running a cycle")
         self.notify(await self.app.write(lambda: self.lab.brain.run().summary))
-
-    @work(exit_on_error=False)
-    async def action_reset(self) -> None:
-        seen = await self.app.read(self.lab.risk.state)
-
-        def stale() -> str | None:
-            same = _figures(self.lab.risk.state()) == _figures(seen)
-            return None if same else "The switch or the equity changed while this was open. Press esc and look again."
-
-        effect = "Resetting allows entries and promotions again, and makes the current equity the peak."
-        body = [effect, BLANK, *risk_lines(seen, self.lab)]
-        if not (seen.kill_switch_active or seen.alarms):
-            self.notify("The kill switch is not tripped.", severity="warning")
-        elif await self.confirmed(Confirm("Reset the kill switch?", body, yes="reset", danger=True, stale=stale)):
-            state = await self.app.write(self.lab.risk.reset, Actor.UI)
-            peaks = listed(money(each.peak) + each.suffix for each in state.accounts)
-            self.notify("The kill switch is off." + (f" The peak is now {peaks}." if peaks else ""))
 
     async def _move(self, seen: Strategy, stage: Stage, *, untestable: bool) -> None:
         body = _move_body(seen, stage, await self.app.read(self.lab.strategies.detail, seen.id))
@@ -172,7 +159,3 @@ def _move_body(seen: Strategy, stage: Stage, detail: StrategyDetail) -> list[Blo
     if stage.is_beyond(seen.stage) and seen.stage.is_active:
         body += [BLANK, gate_tally(detail.gates), labelled("Held by", seen.blocker) if seen.blocker else None]
     return body
-
-
-def _figures(risk: RiskState) -> object:
-    return risk.triggered_at, risk.alarms, [(each.name, each.equity) for each in risk.accounts]

@@ -66,8 +66,8 @@ class TasksView(View[Task]):
         ]
 
     def beside_count(self) -> Part:
-        spent = self.lab.tasks.spent_today()
-        return f"{spent:,.2f} USD today" if spent else ""
+        spend = self.lab.tasks.spend()
+        return f"{spend} today" if spend.usd or spend.unpriced_tokens else ""
 
     def links(self, row: Task) -> Sequence[Jump]:
         waiting = [each for each in self.lab.approvals.about("task", row.display_id) if each.is_open]

@@ -1,0 +1,106 @@
+"""Forven's safety controls. Each confirms the home, is sent once, and is judged by what the home then shows.
+
+What stops trading checks nothing else first: whatever has changed meanwhile, stopping is still what was wanted.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from forven_tui.core.errors import InvalidInputError, StoreError, unless_unreadable
+from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.store import Store
+from forven_tui.core.text import counted
+from forven_tui.forven.api import Attempt, ForvenApi
+from forven_tui.forven.connection import OutcomeUnknownError
+from forven_tui.risk.records import Halt, Position, exposure
+from forven_tui.risk.rules import RiskState
+from forven_tui.risk.service import Risk
+from forven_tui.risk.settings import RiskSettings
+from forven_tui.risk.store import open_positions
+
+
+class ForvenRisk(Risk):
+    def __init__(
+        self, store: Store, permissions: Permissions, settings: RiskSettings, environ: Mapping[str, str], api: ForvenApi
+    ) -> None:
+        super().__init__(store, permissions, settings, environ)
+        self._api = api
+
+    def positions(self) -> list[Position]:
+        return open_positions(self._store.source)
+
+    def halt_plan(self) -> str:
+        plan = "A halt pauses Forven, and tells it to close every position."
+        if (positions := unless_unreadable(self.positions)) is None:
+            return f"{plan} How many are open cannot be read."
+        kinds = (f"{kind.capitalize()}: {total}." for kind, total in exposure(positions).items() if positions)
+        return "\n".join((f"{plan} It has {counted(len(positions), 'open position')}.", *kinds))
+
+    def arm(self, actor: Actor) -> RiskState:
+        self._permissions.require_operator(actor, "arm the kill switch", Action.CONTROL)
+        self._api.confirm_home()
+        attempt = self._api.send("POST", "/api/kill-switch/toggle", {"enabled": True})
+        if not (state := self._state_after()).kill_switch_enabled:
+            self._api.fail(attempt, "armed the kill switch")
+        return state
+
+    def _pause(self, actor: Actor) -> RiskState:
+        self._api.confirm_home()
+        attempt = self._api.send("POST", "/api/system/stop")
+        if not (state := self._state_after()).paused:
+            self._api.fail(attempt, "paused")
+        return state
+
+    def _resume(self, actor: Actor, seen: RiskState | None) -> RiskState:
+        self._api.confirm_home()
+        self._api.confirm_system("paused", lambda: self.state().paused)
+        self.state().require_as_seen(seen)
+        attempt = self._api.send("POST", "/api/system/start")
+        if (state := self._state_after()).paused or (attempt.error and state.doubt):
+            self._api.fail(attempt, "resumed")
+        return state
+
+    def _reset(self, actor: Actor, account: str | None, seen: RiskState | None) -> RiskState:
+        if account is not None:
+            raise InvalidInputError("Forven's kill switch has no accounts. Leave out --account.")
+        self._api.confirm_home()
+        (state := self.state()).require_as_seen(seen)
+        if not state.needs_reset:  # Forven might still move its peak.
+            return state
+        attempt = self._api.send("POST", "/api/kill-switch/reset", {"confirm": True})
+        if (
+            (state := self._state_after()).kill_switch_active
+            or state.daily_loss_halt
+            or (attempt.error and state.doubt)
+        ):
+            self._api.fail(attempt, "reset the kill switch")
+        return state
+
+    def _halt(self, actor: Actor) -> Halt:
+        self._api.confirm_home()
+        before = unless_unreadable(self.positions)
+        attempt = self._api.send("POST", "/api/emergency-halt", {"confirm": True})
+        troubles: list[str] = []
+        state, left = self._state_after(), unless_unreadable(self.positions, troubles.append)
+        if not state.paused:
+            self._api.fail(attempt, "halted")
+        if left is None:
+            troubles.insert(0, "What is still open cannot be read, so look on the exchange.")
+        if left != [] or attempt.refused_with:
+            troubles += _cause(attempt)
+        left_ids = {each.id for each in left or ()}
+        closed = None if before is None or left is None else [each for each in before if each.id not in left_ids]
+        return Halt(risk=state, closed=closed, still_open=left, trouble=" ".join(troubles) or None)
+
+    def _state_after(self) -> RiskState:
+        try:
+            return self.state()
+        except StoreError as error:
+            raise OutcomeUnknownError(f"The request was sent, but what came of it cannot be read. {error}") from error
+
+
+def _cause(attempt: Attempt) -> list[str]:
+    if isinstance(attempt.error, OutcomeUnknownError):
+        return [f"{attempt.error} Forven may still be closing positions."]
+    return [f"{attempt.error}."] if attempt.error else []
