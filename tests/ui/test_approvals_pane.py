@@ -207,9 +207,9 @@ def test_approved_but_did_not_move_must_be_dismissed(attached_ui, forven):
 
 
 def test_a_promotion_that_forven_would_refuse_stays_open(attached_ui, forven):
-    ui = attached_ui(TO_PAPER).press("a")
     lose_walk_forward(forven)
-    assert "walk_forward. Nothing was sent, and approval 5 is still open." in ui.press("y").words
+    ui = attached_ui(TO_PAPER).press("a y")
+    assert "walk_forward. Nothing was sent, and approval 5 is still open." in ui.words
     assert forven.writes == []
 
 
