@@ -63,7 +63,7 @@ def show(invocation: Invocation, decision_id: int) -> None:
 def status(invocation: Invocation) -> None:
     """Show autonomy, stages, tasks, today's cost and the cache hit rate."""
     found = invocation.lab.brain.status()
-    invocation.show(found, lambda: _print_status(found, invocation.clock()))
+    invocation.show(found, lambda: _print_status(found, invocation.clock(), attached=invocation.lab.attached))
 
 
 @brain.command()
@@ -97,11 +97,13 @@ def _print_decision(decision: BrainDecision, now: datetime) -> None:
     )
 
 
-def _print_status(found: BrainStatus, now: datetime) -> None:
+def _print_status(found: BrainStatus, now: datetime, *, attached: bool) -> None:
     cache, spend = found.cache, found.spend
     rate = "unknown until two cycles have run"
     if cache.rate is not None:
         rate = f"{cache.rate:.1%} ({cache.hits:,} of {cache.hits + cache.misses:,} cycles found the memory unchanged)"
+    if attached:
+        rate += ". Only brain runs from Forven's command line count."
     output.facts(
         [
             ("Autonomy", found.autonomy),

@@ -62,3 +62,7 @@ def test_forvens_families(text, family):
 
 def test_saving_the_memory_promises_no_agent(cli, forven):
     assert "its task agents are not given it" in cli("memory", "add", "Go slow.").output
+
+
+def test_the_cache_rate_says_which_runs_it_counts(cli, small_home):
+    assert "Only brain runs from Forven's command line count." in cli("brain", "status").output
