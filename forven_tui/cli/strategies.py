@@ -13,14 +13,16 @@ from forven_tui.cli import output
 from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
-from forven_tui.core.stages import parse_stage
-from forven_tui.core.text import counted, percent_beside
+from forven_tui.core.stages import Stage, parse_stage
+from forven_tui.core.text import counted, listed, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.diversity.rules import DiversityReport
 from forven_tui.diversity.settings import DiversitySettings
 from forven_tui.strategies.records import Gate, Result
+from forven_tui.strategies.wording import backtest_facts, standing, unsaid_blocker
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
     from datetime import datetime
 
     from forven_tui.strategies.records import Strategy, StrategyDetail
@@ -45,7 +47,8 @@ def strategies() -> None:
 @lab_command
 def list_strategies(invocation: Invocation, query: Query, limit: int | None) -> None:
     """List strategies, nearest to real money first."""
-    rows = invocation.lab.strategies.listing.rows(query, limit)
+    invocation.lab.strategies.ask_why()
+    rows = _noting_the_unexplained(invocation.lab.strategies.listing.rows(query, limit))
     empty = "No strategy matches." if query.filter else "No strategies yet. See forven-tui strategies add --help."
     headings = ("id", "name", "family", "stage", ">sharpe", ">drawdown", ">robust", "why it is there")
     invocation.show(rows, lambda: output.table(headings, map(_row, rows), empty=empty))
@@ -55,8 +58,9 @@ def list_strategies(invocation: Invocation, query: Query, limit: int | None) -> 
 @click.argument("reference", metavar="ID")
 @lab_command
 def show(invocation: Invocation, reference: str) -> None:
-    """Show a strategy's gates, skills, trades and timeline."""
+    """Show why a strategy is where it is, with its gates, skills, trades and timeline."""
     lab = invocation.current_lab
+    lab.strategies.ask_why(reference)
     detail = lab.strategies.detail(reference)
     invocation.show(detail, lambda: _print_detail(detail, lab.clock()))
 
@@ -136,7 +140,7 @@ def move(
     once the evidence behind the death is withdrawn.
 
     STAGE is quick_screen, gauntlet, paper, live_graduated, rejected or archived. Moving a live strategy to
-    live_graduated sets a new ceiling.
+    live_graduated sets a new ceiling. In a Forven home the only move is to archived.
     """
     strategy = invocation.lab.strategies.move(
         reference,
@@ -147,9 +151,28 @@ def move(
         confirm=confirm,
         ceiling_usd=None if ceiling is None else parse_ceiling(ceiling),
     )
+    _report_move(invocation, strategy)
+
+
+@strategies.command()
+@click.argument("reference", metavar="ID")
+@click.option("--note", default="", metavar="TEXT", help="Why, for its timeline.")
+@lab_command
+def archive(invocation: Invocation, reference: str, note: str) -> None:
+    """End a strategy, whatever the gates say.
+
+    It counts neither for nor against a skill. Do not count on it to close a position: in a Forven home, those
+    that are still open are named.
+    """
+    _report_move(invocation, invocation.lab.strategies.move(reference, Stage.ARCHIVED, Actor.USER, reason=note))
+
+
+def _report_move(invocation: Invocation, strategy: Strategy) -> None:
     limit = f", with a ceiling of {strategy.ceiling_usd:,.2f} USD" if strategy.ceiling_usd else ""
     done = f"The stage of {strategy.title} is now {strategy.stage.label}{limit}."
-    invocation.show(strategy, " ".join((done, *_consequences(invocation, reference))))
+    invocation.show(strategy, " ".join((done, *_consequences(invocation, strategy.id))))
+    for warning in invocation.lab.strategies.left_open(strategy):
+        output.warn(warning)
 
 
 def _consequences(invocation: Invocation, reference: str) -> list[str]:
@@ -172,16 +195,26 @@ def _warn(invocation: Invocation, strategy: Strategy) -> None:
         output.warn(warning)
 
 
+def _noting_the_unexplained(rows: Iterable[Strategy]) -> Iterator[Strategy]:
+    missed: dict[str, list[str]] = {}
+    for row in rows:
+        if row.unexplained:
+            missed.setdefault(row.unexplained, []).append(row.id)
+        yield row
+    for cause, ids in missed.items():
+        output.warn(f"Only what is stored is shown for {listed(ids)}. {cause}")
+
+
 def _row(strategy: Strategy) -> tuple[object, ...]:
     return (
         strategy.id,
         strategy.name,
         strategy.family,
-        strategy.stage.label,
+        strategy.stage_text,
         output.number(strategy.sharpe),
         output.number(strategy.max_drawdown, ".1%"),
         output.number(strategy.robustness),
-        strategy.blocker,
+        f"? {strategy.blocker}" if strategy.unexplained else strategy.blocker,
     )
 
 
@@ -194,9 +227,9 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
     runs: dict[str, list[str]] = {}
     for run in detail.runs:
         runs.setdefault(run.role, []).append(str(run.run_id))
+    stage = "Stage", f"{strategy.stage_text}, entered {age_text(strategy.stage_changed_at, now)}"
     facts = {
-        "Stage": f"{strategy.stage.label}, entered {age_text(strategy.stage_changed_at, now)}",
-        "Why": strategy.blocker,
+        "Why": unsaid_blocker(strategy),
         "Ceiling": strategy.ceiling_usd and f"{strategy.ceiling_usd:,.2f} USD",
         "Family": strategy.family,
         "Market": " ".join(filter(None, (strategy.symbol, strategy.timeframe))),
@@ -204,11 +237,12 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
         "Cites": ", ".join(cited) or "no skill",
         "Runs": "; ".join(f"{role} {', '.join(ids)}" for role, ids in runs.items()),
         "Robustness": None if strategy.robustness is None else f"{strategy.robustness:.2f}",
+        **dict(backtest_facts(detail)),
         "Paper": detail.paper and detail.paper.summary,
         "Live": detail.live and detail.live.summary,
     }
     output.heading(strategy.title)
-    output.facts((label, value) for label, value in facts.items() if value)
+    output.facts([stage, *standing(strategy), *((label, value) for label, value in facts.items() if value)])
     print_gates(detail.gates_title, detail.gates)
     print_gates("Backtests, on today's evidence", detail.earlier_gates)
     output.say()

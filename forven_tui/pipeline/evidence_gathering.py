@@ -26,7 +26,8 @@ from forven_tui.pipeline.service import Strategies
 from forven_tui.risk.store import risk_state
 from forven_tui.skills.proposals import SkillProposal, Wording, only_changes
 from forven_tui.skills.rules import Skill
-from forven_tui.strategies.records import CitedSkill, Edge, Gate, Result, StrategyDetail, blocking
+from forven_tui.strategies.records import CitedSkill, Edge, Result, StrategyDetail, blocking
+from forven_tui.strategies.wording import probation_warnings
 from forven_tui.trades.rules import TradeKind
 
 T = TypeVar("T")
@@ -101,11 +102,12 @@ class Gatherer(ABC):
                 warnings.append(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")
             return parts
         if approval.from_stage not in (None, strategy.stage):
-            warnings.append(f"{strategy.id} has moved to {strategy.stage.label} since this was requested.")
+            warnings.append(f"{strategy.id} has moved to {strategy.stage_text} since this was requested.")
             return parts
         if approval.approval_type == ApprovalType.PROMOTION:
             self._check_promotion(detail, warnings)
             parts["module"] = self._module(approval, detail, warnings)
+        warnings += probation_warnings(detail, goes_live=approval.goes_live)
         later = _tried("Its trades", lambda: self._later_trades(approval, detail), warnings)
         return parts | {"later_trades": later, **self._gates(approval, detail)}
 
@@ -131,7 +133,7 @@ class Gatherer(ABC):
         return {"gates": detail.gates, "gates_title": detail.gates_title}
 
     @abstractmethod
-    def _gate_warning(self, gates: Sequence[Gate]) -> str | None: ...
+    def _gate_warning(self, detail: StrategyDetail) -> str | None: ...
 
     def _payload_warnings(self, proposal: Approval) -> list[str]:
         """What approving a rewording would do beyond its diff."""
@@ -143,7 +145,7 @@ class Gatherer(ABC):
             warnings.append(self._TRIPPED)
         elif risk and risk.doubt:
             warnings.append(risk.doubt)
-        if warning := self._gate_warning(detail.gates):
+        if warning := self._gate_warning(detail):
             warnings.append(warning)
         if unmet := blocking(detail.earlier_gates):
             warnings.append(f"On today's evidence it would not reach paper ({unmet.summary}).")
@@ -197,8 +199,12 @@ class ForvenGatherer(Gatherer):
     _BY_FORVEN = True
     _TRIPPED = "The kill switch is tripped."
 
-    def _gate_warning(self, gates: Sequence[Gate]) -> str | None:
-        if failed := next((gate for gate in gates if gate.result is Result.FAIL), None):
+    def _gate_warning(self, detail: StrategyDetail) -> str | None:
+        if (explanation := detail.strategy.explanation) and explanation.reasons:
+            return "Forven's gates would refuse it now, so approving is held back and the request stays open."
+        if explanation and explanation.promotable:
+            return None
+        if failed := next((gate for gate in detail.gates if gate.result is Result.FAIL), None):
             return f"Forven recorded a failure ({failed.label}). If its gates refuse, the approval is used up."
         return None
 
@@ -243,8 +249,9 @@ class OwnGatherer(Gatherer):
         watched = tuple(dethrone_gate(kind, record, limit) for kind, record in records if record)
         return {"gates": watched, "gates_title": "To keep trading"}
 
-    def _gate_warning(self, gates: Sequence[Gate]) -> str | None:
-        return None if all(gate.passed for gate in gates) else "A gate no longer passes, so approving would be refused."
+    def _gate_warning(self, detail: StrategyDetail) -> str | None:
+        passes = all(gate.passed for gate in detail.gates)
+        return None if passes else "A gate no longer passes, so approving would be refused."
 
     def _later_trades(self, approval: Approval, detail: StrategyDetail) -> LaterTrades | None:
         forward = as_object(as_object(approval.payload.get("strategy_snapshot")).get("forward"))

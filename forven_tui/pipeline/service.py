@@ -76,6 +76,17 @@ class Strategies:
         )
         return self._with_gates(detail)
 
+    def ask_why(self, reference: str | None = None) -> None:
+        """In a Forven home, wait for its explanation of one strategy, or briefly for that of all. No read waits."""
+
+    def keep_explained(self) -> bool:
+        """In a Forven home, ask for explanations that reads have missed. True if they should be read again."""
+        return False
+
+    def left_open(self, strategy: Strategy) -> list[str]:
+        """In a Forven home, the positions and requests that archiving it may leave behind."""
+        return []
+
     def warnings(self, strategy: Strategy) -> list[str]:
         """What may be a slip in how it was registered."""
         unknown = (skill.name for skill in self._cited(strategy) if skill.confidence is None)
@@ -229,7 +240,7 @@ class Strategies:
         from forven_tui.pipeline.moves import Transition, move
 
         self._permissions.require_operator(actor, "force a stage")
-        why = _reason_for(stage, reason, untestable)
+        why = reason_for(stage, reason, untestable)
         with self._store.write() as tx:
             strategy = self.get(reference)
             if revision not in (None, strategy.revision):
@@ -277,7 +288,7 @@ def _names(runs: Iterable[Offered]) -> set[str]:
     return {*{name_key(name): name for name in sorted({run.name for run in runs} - {""}, reverse=True)}.values()}
 
 
-def _reason_for(stage: Stage, reason: str, untestable: str | None) -> str:
+def reason_for(stage: Stage, reason: str, untestable: str | None) -> str:
     if stage not in OWN_STAGES:
         raise InvalidInputError(f"{stage} is one of Forven's stages. Use one of: {', '.join(OWN_STAGES)}.")
     if len(reason) + len(untestable or "") > MAX_NOTE_LENGTH:

@@ -90,6 +90,7 @@ def with_warnings(lab: Lab, strategy: Strategy) -> dict[str, Any]:
 
 def strategy_status(lab: Lab, reference: str) -> dict[str, Any]:
     """Where it is, what holds it there, and what waits for the operator."""
+    lab.strategies.ask_why(reference)
     detail = lab.strategies.detail(reference)
     waiting = (each for each in lab.approvals.about("strategy", detail.strategy.id) if each.is_open)
     keys = ("id", "approval_type", "requested_status", "status", "expires_at")

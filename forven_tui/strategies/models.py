@@ -8,6 +8,7 @@ from forven_tui.core.models import (
     ForvenModel,
     IsoTimeField,
     JsonTextField,
+    LenientFloatField,
     LenientIntegerField,
     LenientTextField,
     PlainJsonField,
@@ -139,11 +140,49 @@ class ForvenBacktest(ForvenModel):
     strategy_id = TextField()
     result_type = LenientTextField()
     metrics = JsonTextField(column_name="metrics_json")
+    config = JsonTextField(column_name="config_json")
     created_at = IsoTimeField()
     deleted_at = IsoTimeField(null=True)
 
     class Meta:
         table_name = "backtest_results"
+
+
+class ForvenRejection(ForvenModel):
+    id = AutoField()
+    strategy_id = LenientTextField()
+    gate = LenientTextField()
+    reason_code = LenientTextField()
+    reason_text = LenientTextField(null=True)
+    created_at = IsoTimeField()
+
+    class Meta:
+        table_name = "gate_rejections"
+
+
+class ForvenProbation(ForvenModel):
+    """Only in later builds."""
+
+    strategy_id = LenientTextField(primary_key=True)
+    state = LenientTextField()
+    size_pct = LenientFloatField(null=True)
+    size_locked = LenientIntegerField(null=True)
+    entered_at = IsoTimeField(null=True)
+    status_reason = LenientTextField(null=True)
+
+    class Meta:
+        table_name = "strategy_probation"
+
+
+class ForvenTrade(ForvenModel):
+    """The part of Forven's trades that tells when a strategy has opened or closed one."""
+
+    id = LenientTextField(primary_key=True)
+    strategy_id = LenientTextField(null=True)
+    status = LenientTextField()
+
+    class Meta:
+        table_name = "trades"
 
 
 class ForvenTrashedBacktest(ForvenModel):

@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import Any
 
+from forven_tui.core.text import counted
 from forven_tui.core.times import days_between, means_no_date
 from forven_tui.core.values import fields_of
 from forven_tui.runs.series import deepest_fall, points_to_keep
@@ -49,13 +50,46 @@ class PaperRecord:
 
     @property
     def summary(self) -> str:
-        counts = f"{int(self.days)} days, {self.closed} closed, {self.wins} won"
+        counts = self._counts
         if self.total_return is None or self.max_drawdown is None:
             return f"{counts}, return and drawdown unknown"
         return f"{counts}, {self.total_return:+.1%}, drawdown {self.max_drawdown:.1%}"
 
+    @property
+    def _counts(self) -> str:
+        return f"{int(self.days)} days, {self.closed} closed, {self.wins} won"
+
     def as_json(self) -> dict[str, Any]:
         return fields_of(self, "days")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StageRecord(PaperRecord):
+    """Forven's gate counts whole days from entering the stage, and not the span between trades."""
+
+    #: Of its latest stay. None if that is not recorded.
+    days_in_stage: int | None
+    #: Trades that closed before that stay, which Forven's gate leaves out.
+    closed_earlier: int
+
+    @property
+    def days(self) -> float:
+        return self.days_in_stage or 0
+
+    @property
+    def _counts(self) -> str:
+        days = "" if self.days_in_stage is None else f"{counted(self.days_in_stage, 'day')}, "
+        earlier = f" ({self.closed_earlier} in an earlier stay)" if self.closed_earlier else ""
+        return f"{days}{self.closed} closed{earlier}, {self.wins} won"
+
+    def as_json(self) -> dict[str, Any]:
+        record = fields_of(self)
+        record["days"] = record.pop("days_in_stage")
+        return record
+
+
+def in_stage(record: PaperRecord, days: int | None, closed_earlier: int) -> StageRecord:
+    return StageRecord(**fields_of(record), days_in_stage=days, closed_earlier=closed_earlier)
 
 
 def paper_record(

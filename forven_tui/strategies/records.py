@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from forven_tui.core.errors import InvalidInputError
@@ -70,8 +71,22 @@ class Strategy:
     created_at: datetime | None = None
     stage_changed_at: datetime | None = None
     updated_at: datetime | None = None
-    #: Rises with every move and every change of evidence. Always 0 in a Forven home.
+    #: Rises with every move and every change of evidence. In a Forven home it only differs after a move.
     revision: int = 0
+    #: In a Forven home, for an active strategy: why it is where it is, or else why that is not known.
+    explanation: Explanation | None = None
+    unexplained: str = ""
+    #: Only in later builds of Forven.
+    probation: Probation | None = None
+
+    @property
+    def on_probation(self) -> bool:
+        return self.stage is Stage.LIVE and self.probation is not None and not self.probation.is_over
+
+    @property
+    def stage_text(self) -> str:
+        """Its stage, which for one on probation is never plain "live"."""
+        return self.probation.stage_text if self.probation and self.on_probation else self.stage.label
 
     @property
     def untestable(self) -> bool:
@@ -82,7 +97,88 @@ class Strategy:
         return self.name if self.id in self.name else f"{self.id} {self.name}"
 
     def as_json(self) -> dict[str, Any]:
-        return fields_of(self, "untestable")
+        return fields_of(self, "untestable", "on_probation")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Probation:
+    """How later builds of Forven let a strategy trade live: at a part of its size, until it has proved itself."""
+
+    #: `active`, `paused`, `demoting`, `graduated` or `demoted`; empty if unknown.
+    state: str
+    #: Percent of full size.
+    size_pct: float | None = None
+    size_locked: bool = False
+    entered_at: datetime | None = None
+    reason: str = ""
+
+    @property
+    def is_over(self) -> bool:
+        """A state that is not known never counts as over."""
+        return self.state == "graduated" and self.size_pct in (None, 100)
+
+    @property
+    def stage_text(self) -> str:
+        if self.state in ("paused", "demoting", "demoted"):
+            return f"live {self.state}"
+        is_sized = self.state in ("active", "graduated") and self.size_pct is not None
+        return f"live {self.size_pct:.4g}%" if is_sized else "probation"
+
+    @property
+    def summary(self) -> str:
+        size = "size UNKNOWN" if self.size_pct is None else f"{self.size_pct:g}% of full size"
+        sized = not self.is_over and self.state != "demoted"
+        parts = (self.state or "state UNKNOWN", sized and size, sized and self.size_locked and "locked")
+        return ", ".join(part for part in parts if part) + (f" ({self.reason})" if self.reason else "")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Blocker:
+    reason: str
+    code: str
+    #: `evidence` if more of it may help, `merit` if the strategy falls short, `approval` if only that is awaited.
+    kind: str
+    action: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """Forven's own account of why a strategy is where it is."""
+
+    #: `ready`, `waiting_evidence`, `blocked_merit`, `awaiting_operator` or `live`.
+    status: str
+    #: None where there is no next stage.
+    promotable: bool | None
+    gate_reason: str
+    blockers: tuple[Blocker, ...]
+    next_action: str
+    next_stage: Stage | None
+    #: Its readiness steps, with Forven's limits.
+    checks: tuple[Gate, ...]
+    pending_approval: int | None
+    as_of: datetime = field(compare=False)
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """What its gates hold against it, apart from a wait for the operator."""
+        if self.blockers or self.promotable is not False:
+            return tuple(dict.fromkeys(each.reason for each in self.blockers if each.kind != "approval"))
+        awaited = self.pending_approval is not None and "approval" in self.gate_reason.lower()
+        return () if awaited else (self.gate_reason or "Forven gives no reason",)
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.next_action, *(each.action for each in self.blockers)))))
+
+    @property
+    def status_text(self) -> str:
+        approval = f" on approval {self.pending_approval}" if self.pending_approval else ""
+        return {
+            "ready": f"ready for {self.next_stage.label}" if self.next_stage else "ready",
+            "waiting_evidence": "waits for evidence",
+            "blocked_merit": "blocked on merit",
+            "awaiting_operator": f"waits for your decision{approval}",
+        }.get(self.status, self.status.replace("_", " "))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -172,6 +268,18 @@ class StrategyDetail:
     live: PaperRecord | None = None
     #: For a strategy that trades.
     edge: Edge | None = None
+    #: In a Forven home: its backtest's figures, by the names of their gates.
+    figures: Mapping[str, float | None] = field(default_factory=dict)
+    #: Whether this is a build of Forven that goes live through probation.
+    has_probation: bool = False
+
+    def stay_in(self, stage: Stage, now: datetime) -> tuple[datetime | None, datetime | None] | None:
+        """When its latest stay in a stage began and ended, as far as that is recorded."""
+        if self.strategy.stage is stage:
+            return self.strategy.stage_changed_at, now
+        moves = pairwise(event for event in self.timeline if event.moved)
+        stays = [(came.created_at, went.created_at) for came, went in moves if came.to_stage is stage]
+        return stays[-1] if stays else None
 
     def as_json(self) -> dict[str, Any]:
         detail = fields_of(self)
@@ -236,7 +344,7 @@ class Result(StrEnum):
     FAIL = "fail"
     #: No evidence, or too little to judge by. It holds a strategy but never ends one.
     MISSING = "missing"
-    #: Only in a Forven home: a figure for which Forven recorded no verdict.
+    #: Only in a Forven home: a figure for which Forven recorded no verdict, while it gives no explanation.
     UNJUDGED = "unjudged"
 
 

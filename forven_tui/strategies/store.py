@@ -1,6 +1,6 @@
 """Strategies, their attached runs and their timelines. Reads serve Forven's database too; writes only ours."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 
@@ -28,10 +28,9 @@ from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key
 from forven_tui.core.values import as_object, as_text
 from forven_tui.strategies.citation_store import cited_skills, cites
-from forven_tui.strategies.forven_store import ForvenAssessments, latest_tests
-from forven_tui.strategies.forven_verdicts import recorded_gates
+from forven_tui.strategies.forven_store import ForvenAssessments, probation_ids
 from forven_tui.strategies.models import DetachedRun, StrategyEvent, StrategyRow, StrategyRun
-from forven_tui.strategies.records import MAIN_ROLES, Figures, Gate, Role, Strategy, TimelineEvent
+from forven_tui.strategies.records import MAIN_ROLES, Figures, Role, Strategy, TimelineEvent
 
 _STAGES = list(Stage)
 _LONGEST_TIMELINE = 500
@@ -97,8 +96,10 @@ def family_from(family: object, kind: object, name: object) -> str:
 
 
 class StrategyStore:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, finish: Callable[[list[Strategy]], list[Strategy]] = list) -> None:
+        """`finish` adds to each batch of strategies what the database does not hold."""
         self._store = store
+        self._finish = finish
         self._db = store.source
         self._rank = Deferred(partial(_forven_rank, self._db)) if store.attached else _OUR_RANK
 
@@ -125,13 +126,9 @@ class StrategyStore:
         return self._build(list(self._db.for_schema(_ours_by_ids).converted(self._db, ids=ids)))
 
     def active_ids(self) -> list[str]:
-        """Standalone only, oldest first."""
-        return list(
-            StrategyRow.select(StrategyRow.id)
-            .where(StrategyRow.stage.in_(PATH))
-            .order_by(StrategyRow.id)
-            .scalars(self._db)
-        )
+        """Oldest first."""
+        is_active = self._in_stages(PATH) if self._store.attached else StrategyRow.stage.in_(PATH)
+        return list(self._db.select(StrategyRow.id).where(is_active).order_by(StrategyRow.id).scalars(self._db))
 
     def count_by_stage(self) -> dict[Stage, int]:
         self._db.require(StrategyRow)
@@ -171,7 +168,9 @@ class StrategyStore:
             reason,
             column(StrategyRow.display_name if attached else StrategyRow.blocker),
         ]
-        if not attached:
+        if attached:
+            flags["probation"] = lambda: self._in_stages([Stage.LIVE]) & among(StrategyRow.id, probation_ids(self._db))
+        else:
             figures = {
                 "sharpe": StrategyRow.sharpe,
                 "drawdown": StrategyRow.max_drawdown,
@@ -194,7 +193,7 @@ class StrategyStore:
         ids = [row.id for row in rows]
         cited = cited_skills(self._store, ids)
         forven = ForvenAssessments(self._db, ids, last_events(self._db, ids)) if self._store.attached else None
-        return [
+        strategies = [
             to_record(
                 Strategy,
                 row,
@@ -203,10 +202,13 @@ class StrategyStore:
                 cited_skills=cited.get(row.id, ()),
                 symbol=row.symbol or None,
                 timeframe=row.timeframe or None,
-                **(forven.of(row, _STAGES[row.stage_rank]) if forven else {}),
+                explanation=None,
+                unexplained="",
+                **(forven.of(row, _STAGES[row.stage_rank]) if forven else {"probation": None}),
             )
             for row in rows
         ]
+        return self._finish(strategies)
 
     def _in_stages(self, stages: Iterable[Stage | None]) -> Node:
         return self._rank.in_([_STAGES.index(stage) for stage in stages if stage])
@@ -228,13 +230,6 @@ def _typed_stage(text: str) -> Stage | None:
     """Any start of a stage's name will do, so that the list narrows while it is typed."""
     start = text.replace("-", "_").replace(" ", "_")
     return next((stage for stage in Stage if stage.startswith(start)), None)
-
-
-def forven_gates(database: Database, strategy_id: str) -> list[Gate]:
-    """The verdicts that Forven has recorded."""
-    metrics = database.select(StrategyRow.metrics).where(StrategyRow.id == strategy_id).scalar()
-    last = last_events(database, [strategy_id]).get(strategy_id)
-    return recorded_gates(as_object(metrics), latest_tests(database, strategy_id), last)
 
 
 def insert_strategy(tx: Transaction, name: str, **columns: str | None) -> str:

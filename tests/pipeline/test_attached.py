@@ -126,7 +126,7 @@ def test_a_missing_table_is_named(small):
         lambda lab: lab.strategies.add("RsiDip", Actor.USER),
         lambda lab: lab.strategies.edit("S00001", Actor.USER, family="rsi"),
         lambda lab: lab.strategies.attach("S00001", [1], Role.BACKTEST, Actor.USER),
-        lambda lab: lab.strategies.move("S00001", Stage.ARCHIVED, Actor.USER),
+        lambda lab: lab.strategies.move("S00001", Stage.REJECTED, Actor.USER),
         lambda lab: lab.tasks.add("research", "A title", Actor.USER),
         lambda lab: lab.tasks.claim("risk-manager"),
         lambda lab: lab.tasks.finish(5, TaskReport(), Actor.USER),

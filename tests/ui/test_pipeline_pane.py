@@ -165,20 +165,21 @@ def test_a_family_leads_to_its_strategies(pipeline, scene):
     assert [entry.row.name for entry in ui.pane.rows.entries] == ["MacdTrend"]
 
 
-def test_attached_it_shows_forvens_figures_and_none_of_our_limits(dashboard, served, size):
+def test_attached_it_shows_forvens_limits_and_none_of_ours(dashboard, served, size):
     served.effectiveness.refresh()
+    served.strategies.ask_why()
     ui = dashboard(served, "pipeline", size=size).press("j")
-    assert "Sharpe, out of sample 1.20 no verdict" in ui.words
-    assert "LIMIT" not in ui.text
+    assert "Days on paper 30 at least 14 pass" in ui.words
+    assert "no verdict" not in ui.words
     ui.snapshot("strategies").press("t t t t")
     assert "75% hits (3 of 4)" in ui.press("G").words
     ui.snapshot("brain")
 
 
-def test_attached_every_change_is_refused_with_the_reason(dashboard, served, forven):
+def test_attached_every_other_change_is_refused_with_the_reason(dashboard, served, forven):
     forven.sql("""UPDATE kv SET value = '{"kill_switch_active": true}' WHERE key = 'risk_state'""")
     ui = dashboard(served, "pipeline")
-    for keys in ("M", "x", "R", "t x"):
+    for keys in ("M", "R", "t x"):
         assert ("This is a Forven home" in ui.press(keys).remark, ui.dialog) == (True, None)
     assert "TRIPPED" in ui.press("t t t").text
     assert forven.writes == []

@@ -118,7 +118,7 @@ class LogView(View[Outcome]):
         with suppress(StoreError):
             if entry := self.lab.strategies.listing.locate(Query(), strategy_id):
                 named = link(strategy_id, Jump("pipeline", key=strategy_id), "$primary")
-                return flow("  ", (named, entry.row.name, (f"now {entry.row.stage.label}", "$muted")))
+                return flow("  ", (named, entry.row.name, (f"now {entry.row.stage_text}", "$muted")))
         return strategy_id
 
 

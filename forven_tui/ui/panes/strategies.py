@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from forven_tui.core.listing import Listing
+from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Action, actor_text
 from forven_tui.core.stages import ENDS_AFTER, PATH, UNTESTABLE, Stage
 from forven_tui.core.times import day_text, span_text
 from forven_tui.strategies.records import Strategy
+from forven_tui.strategies.wording import backtest_facts, standing, unsaid_blocker
 from forven_tui.ui.content import BLANK, DOT, Part, assemble, join, link
 from forven_tui.ui.figures import MISSING, number, percent, pips, signed
 from forven_tui.ui.jump import Jump
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 _STAGE_STYLES = {Stage.LIVE: "bold $gain", Stage.PAPER: "$gain", Stage.GAUNTLET: "$secondary", Stage.QUICK_SCREEN: ""}
 _SHORT_LABELS = {Stage.RESEARCH_ONLY: "research", Stage.BACKTEST_FAILED: "test failed"}
+_STATUS_STYLES = {"ready": "$gain", "blocked_merit": "$loss"}
 _MOST_RUNS = 200
 #: The lines of a Trades section that are not its curve.
 _AROUND_A_CURVE = 4
@@ -40,7 +42,7 @@ _AROUND_A_CURVE = 4
 
 class StrategiesView(View[Strategy]):
     name, title, noun, nouns, opens = "strategies", "Strategies", "strategy", "strategies", "links"
-    row_actions = dict.fromkeys(("move", "archive"), Action.CHANGE)
+    row_actions = {"move": Action.CHANGE, "archive": Action.CONTROL}
     aside_title = "Brain"
 
     def listing(self) -> Listing[Strategy]:
@@ -54,11 +56,11 @@ class StrategiesView(View[Strategy]):
             Column("id", lambda row: (row.id, "$muted"), 6),
             Column("strategy", lambda row: row.name.removesuffix(f"-{row.id}"), 16, up_to=20, sort="name"),
             Column("", _progress, 4, drop=3),
-            Column("stage", stage_cell, 12, sort="stage"),
+            Column("stage", stage_cell, 13 if self.lab.attached else 12, sort="stage"),
             Column(">sharpe", lambda row: number(row.sharpe), 6, drop=1, sort=sortable("sharpe")),
             Column(">dd", lambda row: percent(row.max_drawdown), 3, drop=2, sort=sortable("drawdown")),
             Column(">for", self._time_in_stage, 4, drop=4, sort="changed"),
-            Column("held by", _blocker, 24, up_to=90),
+            Column("held by", self._held_by, 24, up_to=90),
         ]
 
     def heading(self, row: Strategy) -> Part:
@@ -80,9 +82,8 @@ class StrategiesView(View[Strategy]):
 
     def beside_count(self) -> Part:
         counts = self.lab.strategies.counts()
-        return join(
-            ", ", [f"{counts[stage]:,} {stage.label}" for stage in (Stage.LIVE, Stage.PAPER) if stage in counts]
-        )
+        trading = [f"{counts[stage]:,} {stage.label}" for stage in (Stage.LIVE, Stage.PAPER) if stage in counts]
+        return join(", ", [*trading, self._on_probation()])
 
     def aside(self, room: Room) -> Iterable[Block]:
         counts = self.lab.strategies.counts()
@@ -91,7 +92,7 @@ class StrategiesView(View[Strategy]):
         )
         ended = sum(count for stage, count in counts.items() if not stage.is_active)
         return [
-            labelled("Stages", assemble(funnel, (f"   {ended:,} ended", "$muted")), indent=14),
+            labelled("Stages", assemble(funnel, (f"   {ended:,} ended", "$muted")), self._on_probation(), indent=14),
             *(labelled(each.name, (each.value, each.style), indent=14) for each in readings(self.lab)),
         ]
 
@@ -116,7 +117,10 @@ class StrategiesView(View[Strategy]):
         ]
 
     def help(self) -> Sequence[Block]:
-        theirs = "Forven does not store its limits, so only its figures and the verdicts that it recorded are shown."
+        theirs = (
+            "Status, blockers, limits and the next action come from Forven's API. Without its answer a row is "
+            "marked ?, and shows the figures and verdicts that Forven has stored."
+        )
         ours = (
             "Only all passes advance. A FAIL ends a strategy that is not yet trading; UNKNOWN (no evidence) and "
             "not yet (too little) only hold it."
@@ -126,7 +130,19 @@ class StrategiesView(View[Strategy]):
             labelled("Figures", "Sharpe and maximum drawdown, out of sample where there is such a result."),
             labelled("Held by", "What keeps it from the next stage, or what ended it."),
             labelled("Gates", theirs if self.lab.attached else ours),
+            labelled("Live 25%", "On probation, at that part of full size.") if self.lab.attached else None,
         ]
+
+    def _on_probation(self) -> Part | None:
+        count = self.lab.attached and self.listing().count(Query("is:probation"))
+        return (f"{count:,} live on probation", "$warning") if count else None
+
+    def _held_by(self, row: Strategy) -> Part:
+        if not row.unexplained:
+            return _blocker(row)
+        api = self.lab.actions.last_api_state
+        cause = f"API {api.word}" if api and not api.usable else "not explained"
+        return assemble(("? ", "$warning"), row.blocker or (cause, "$muted"))
 
     def _time_in_stage(self, row: Strategy) -> Part:
         since = row.stage_changed_at or row.created_at
@@ -142,10 +158,14 @@ def _blocker(row: Strategy) -> Part:
     if moment and row.stage.is_active:
         # The time goes first, where a narrow column does not cut it off.
         return assemble((f"ends {moment.partition(' on ')[0]} ", "$warning"), failure)
+    if row.explanation:
+        return (row.blocker, _STATUS_STYLES.get(row.explanation.status, ""))
     return (holdup(row), "" if row.stage.is_active else "$muted")
 
 
 def stage_cell(strategy: Strategy) -> Part:
+    if strategy.on_probation:
+        return (strategy.stage_text, "bold $warning")
     short = "untestable" if strategy.untestable else _SHORT_LABELS.get(strategy.stage)
     return (short, "$muted") if short else _stage(strategy.stage)
 
@@ -159,16 +179,23 @@ def holdup(strategy: Strategy) -> str:
 def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: datetime) -> list[Block]:
     strategy = detail.strategy
     since = strategy.stage_changed_at or strategy.created_at
-    state = assemble(stage_cell(strategy), (f" since {day_text(since, now)}" if since else "", "$muted"))
+    # The date is that of going live, and not of its present size or pause.
+    stage = ("live on probation", "bold $warning") if strategy.on_probation else stage_cell(strategy)
+    state = assemble(stage, (f" since {day_text(since, now)}" if since else "", "$muted"))
     ceiling = strategy.ceiling_usd and f"ceiling {strategy.ceiling_usd:,.2f} USD"
     market = " ".join(filter(None, (strategy.symbol, strategy.timeframe)))
-    why = holdup(strategy)
+    why = "" if strategy.blocker and not unsaid_blocker(strategy) else holdup(strategy)
     return [
         flow(DOT, [state, ceiling or None, strategy.family, market]),
+        *(
+            labelled(label, paragraph(text, _standing_style(strategy, label), limit=4))
+            for label, text in standing(strategy)
+        ),
         labelled("Held by" if strategy.stage.is_active else "Ended by", paragraph(why, limit=3)) if why else None,
         BLANK,
         *gate_table(detail.gates_title, detail.gates),
         BLANK,
+        *(labelled(*fact) for fact in backtest_facts(detail)),
         labelled("Verdict", detail.edge.summary) if detail.edge else None,
         *(labelled(kind, record.summary) for kind, record in trading_records(detail)),
         cited_skills("Cites", skills),
@@ -178,6 +205,12 @@ def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: 
         else labelled("Score", assemble(percent(strategy.robustness), " robustness")),
         *trading_background(detail),
     ]
+
+
+def _standing_style(strategy: Strategy, label: str) -> str:
+    if label == "Status":
+        return _STATUS_STYLES.get(strategy.explanation.status, "") if strategy.explanation else "$warning"
+    return "$warning" if label == "Probation" and strategy.on_probation else ""
 
 
 def trades_section(detail: StrategyDetail, room: Room) -> list[Block]:

@@ -46,7 +46,9 @@ def stored_json(value: object) -> Block:
 
 
 def gate_table(title: str, gates: Sequence[Gate]) -> list[Block]:
-    """Forven does not store its limits, so its tables have no such column."""
+    """There is a column of limits only if one is known."""
+    if not gates:
+        return []
     limited = any(gate.limit_text for gate in gates)
     rows = []
     for gate in gates:
