@@ -35,7 +35,7 @@ def standing(strategy: Strategy) -> list[tuple[str, str]]:
     """Labelled lines. One without a label continues the one before it."""
     facts = [("Probation", strategy.probation.summary)] if strategy.probation else []
     if strategy.unexplained:
-        facts.append(("Status", f"UNKNOWN, so this is only what is stored. {strategy.unexplained}"))
+        facts.append(("Status", f"not known, so this is only what is stored. {strategy.unexplained}"))
     if (explanation := strategy.explanation) is None:
         return facts
     if not (facts and explanation.status == "live"):
