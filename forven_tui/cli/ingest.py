@@ -1,4 +1,4 @@
-"""`forven-tui ingest`: one import or a watch, with its progress bar and report."""
+"""`forven-tui ingest`: one import or a watch, with its report."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import textwrap
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -19,10 +19,10 @@ import click
 
 from forven_tui.cli import output
 from forven_tui.cli.invocation import Invocation, lab_command
+from forven_tui.cli.progress import progress_bar
 from forven_tui.cli.runs import label_options, reading_options
 from forven_tui.core.errors import InvalidInputError, LabError, NoLabError, StoreError
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.core.status import Progress
 from forven_tui.core.text import counted, listed, one_line
 from forven_tui.ingest.report import FileReport, FileStatus, IngestReport
 from forven_tui.ingest.service import IngestOptions
@@ -42,7 +42,6 @@ _TICK_SECONDS = 2
 #: Past this many files, only those that need attention are named.
 _MOST_FILES_NAMED = 20
 _MOST_COLUMNS_NAMED = 6
-_SECONDS_BEFORE_A_BAR = 0.25
 
 
 @click.command()
@@ -236,39 +235,6 @@ def _interrupted_by(number: signal.Signals) -> Iterator[None]:
         yield
     finally:
         signal.signal(number, before)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """Drawn on a terminal once the work proves long, and taken away at its end."""
-    due = time.monotonic() + _SECONDS_BEFORE_A_BAR
-    draw: Callable[[Progress], None] | None = None
-    with ExitStack() as stack:
-
-        def show(progress: Progress) -> None:
-            nonlocal draw
-            if draw is None and time.monotonic() >= due and sys.stderr.isatty():
-                draw = stack.enter_context(_drawing())
-            if draw:
-                draw(progress)
-
-        yield show
-
-
-@contextmanager
-def _drawing() -> Iterator[Callable[[Progress], None]]:
-    from rich import progress as rich
-
-    columns = (
-        rich.TextColumn("{task.description}"),
-        rich.BarColumn(),
-        rich.MofNCompleteColumn(),
-        rich.TimeElapsedColumn(),
-    )
-    bar = rich.Progress(*columns, console=output.console(stderr=True), transient=True, refresh_per_second=5)
-    task = bar.add_task("Reading files", total=None)
-    with bar:
-        yield lambda now: bar.update(task, description=now.label, completed=now.done, total=now.total)
 
 
 def _report_lines(report: IngestReport, *, every_file: bool) -> Iterator[output.Styled]:

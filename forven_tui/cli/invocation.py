@@ -58,6 +58,20 @@ class Invocation:
             output.warn(f"Files that changed lately could not be indexed, so this may be out of date: {error}")
         return self.lab
 
+    @cached_property
+    def lab_with_runs(self) -> Lab:
+        """The lab, with Forven's backtests read if it is a Forven home."""
+        if self.lab.attached:
+            from forven_tui.cli import output
+            from forven_tui.cli.progress import progress_bar
+
+            try:
+                with progress_bar() as progress:
+                    self.lab.mirror.refresh(progress)
+            except StoreError as error:
+                output.warn(f"Forven's latest backtests could not be read, so this may be out of date: {error}")
+        return self.lab
+
     def open_lab(self) -> Lab:
         from forven_tui.lab.lab import open_lab
 

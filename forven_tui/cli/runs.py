@@ -21,7 +21,7 @@ from forven_tui.cli.invocation import (
 )
 from forven_tui.core.csv_export import write_csv
 from forven_tui.core.listing import Query
-from forven_tui.core.permissions import Action, Actor
+from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import counted
 from forven_tui.review.records import ExplainedReview, Verdict
@@ -41,8 +41,8 @@ _LABEL_HELP = {
     "start": "The first day tested, such as 2024-01-01.",
     "end": "The last day tested.",
 }
-_HEADINGS = (">id", "strategy", "market", "period", ">trades", ">sharpe", ">return", ">drawdown", "counted")
-_NO_IMPORTS = "No runs: Forven keeps its own backtests, and a Forven home takes no imports."
+_HEADINGS = (">id", "strategy", "market", "period", ">trades", ">sharpe", ">return", ">drawdown")
+_NONE_IN_FORVEN = "Forven has stored no backtest yet."
 
 run_ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, type=int)
 
@@ -93,7 +93,7 @@ def _pairs(option: str, given: list[str]) -> dict[str, str]:
 
 @group("runs")
 def runs() -> None:
-    """The backtest runs that were imported."""
+    """The backtest runs that were imported, or Forven's own."""
 
 
 @runs.command("list")
@@ -107,14 +107,15 @@ def list_runs(invocation: Invocation, query: Query, limit: int | None, as_csv: b
     """
     if as_csv and invocation.json:
         raise click.UsageError("Choose --csv or --json.")
-    rows = invocation.lab.runs.listing.rows(query, limit)
+    lab = invocation.lab_with_runs
+    rows = lab.runs.listing.rows(query, limit)
     if as_csv:
         write_csv(rows, sys.stdout)
         return
-    empty = "No run matches." if query.filter else "No runs yet. Import some with: forven-tui ingest FOLDER"
-    if not invocation.lab.permissions.allows(Action.CHANGE):
-        empty = _NO_IMPORTS
-    invocation.show(rows, lambda: output.table(_HEADINGS, map(_cells, rows), empty=empty))
+    none = _NONE_IN_FORVEN if lab.attached else "No runs yet. Import some with: forven-tui ingest FOLDER"
+    empty = "No run matches." if query.filter else none
+    headings = (*_HEADINGS, "forven" if lab.attached else "counted")
+    invocation.show(rows, lambda: output.table(headings, map(_cells, rows), empty=empty))
 
 
 @runs.command()
@@ -123,7 +124,7 @@ def list_runs(invocation: Invocation, query: Query, limit: int | None, as_csv: b
 @lab_command
 def show(invocation: Invocation, run_id: int, with_trades: bool) -> None:
     """Show a run, why it was or was not counted, and where its money was made and lost."""
-    detail = invocation.lab.runs.detail(run_id)
+    detail = invocation.lab_with_runs.runs.detail(run_id)
     invocation.show(detail, lambda: _print_detail(detail, with_trades))
 
 
@@ -132,7 +133,7 @@ def show(invocation: Invocation, run_id: int, with_trades: bool) -> None:
 @lab_command
 def compare(invocation: Invocation, ids: tuple[int, ...]) -> None:
     """Show runs side by side."""
-    chosen = [*map(invocation.lab.runs.get, ids)]
+    chosen = [*map(invocation.lab_with_runs.runs.get, ids)]
     rows = [(label, *map(word, chosen)) for label, word in wording.FACTS.items()]
     invocation.show(chosen, lambda: output.table(("", *(f"run {run.id}" for run in chosen)), rows))
 
@@ -222,13 +223,17 @@ def _print_detail(detail: RunDetail, with_trades: bool) -> None:
         [
             *((label, word(run)) for label, word in wording.FACTS.items()),
             ("Why", wording.why(run)),
+            *([("In sample", fitted)] if (fitted := wording.in_sample(run)) else []),
             *((wording.SIDES[side], name) for name, side in detail.patterns),
             *(("Evidence for", f"{strategy_id} as {role}") for strategy_id, role in detail.strategies),
             ("Source", run.source),
-            ("Imported", f"{run.recorded_at:%Y-%m-%d %H:%M} UTC"),
+            ("Run at" if run.forven else "Imported", f"{run.recorded_at:%Y-%m-%d %H:%M} UTC"),
             *([("Note", run.note)] if run.note else []),
         ]
     )
+    if detail.lack:
+        output.say()
+        output.paragraph(detail.lack)
     if trades := detail.series.trades:
         largest = wording.largest_of(trades.profits)
         _print_breakdown(trades, largest)
@@ -268,8 +273,9 @@ def review(invocation: Invocation, name: str | None, query: Query, limit: int | 
     """
     if name is not None and query.filter:
         raise click.UsageError("Give a NAME or a --filter, not both.")
-    reviews = invocation.lab.review
-    reviews.refresh()
+    reviews = invocation.lab_with_runs.review
+    if not invocation.lab.attached:
+        reviews.refresh()
     if name is not None:
         told = reviews.with_reasons(reviews.get(name))
         invocation.show(told, lambda: _print_reasons(told))
@@ -278,8 +284,8 @@ def review(invocation: Invocation, name: str | None, query: Query, limit: int | 
 
     def print_list() -> None:
         headline = reviews.headline()
-        if not invocation.lab.permissions.allows(Action.CHANGE):
-            output.say(_NO_IMPORTS)
+        if invocation.lab.attached and not headline.strategies:
+            output.say(_NONE_IN_FORVEN)
         elif not headline.strategies:
             output.say(f"{headline_text(headline)} Import with: forven-tui ingest FOLDER")
         else:

@@ -80,8 +80,9 @@ def _z_needed(trials: int, correlation: float, most: float) -> float:
 class Searches:
     """Every trial of a family, excluded ones too, summed so that those on any dates are counted in one step."""
 
-    def __init__(self, trials: Sequence[Trial], declared: int, rules: LearningSettings) -> None:
-        self._declared = declared
+    def __init__(self, trials: Sequence[Trial], declared: int, rules: LearningSettings, unrecorded: int = 0) -> None:
+        """`unrecorded` is how many more an optimiser is taken to have tried, where it kept only its best."""
+        self._declared, self._unrecorded = declared, unrecorded
         self._rules = rules
         self._suspect = names_too_good(trials)
         trials = _each_once(trials)
@@ -116,9 +117,10 @@ class Searches:
         if known >= _FEWEST_FOR_CORRELATION:
             correlation = min(max(1 - (squares - z * z / known) / (known - 1), 0.0), _MOST_CORRELATION)
         mean = sharpe / known if known else None
+        searched = max(trials, min(trials + self._unrecorded, _MOST_SEARCHED))
         if optimised := self._optimised(Period(first, stop)):
-            return Search(trials, max(trials, optimised), 0.0, mean)
-        return Search(trials, trials, correlation, mean)
+            return Search(trials, max(searched, optimised), 0.0, mean)
+        return Search(trials, searched, correlation, mean)
 
     def _optimised(self, period: Period) -> int:
         """How many settings an optimiser is taken to have searched; 0 where few parameters vary."""

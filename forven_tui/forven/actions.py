@@ -57,7 +57,7 @@ class ForvenActions:
     def why_not(self, action: Action) -> str | None:
         if action is Action.CHANGE:
             return _STANDALONE_ONLY
-        if action is Action.STOP and self.last_api_state.word is not ApiWord.OFF:
+        if action is Action.ANNOTATE or (action is Action.STOP and self.last_api_state.word is not ApiWord.OFF):
             return None
         return None if self.last_api_state.usable else self.last_api_state.detail
 

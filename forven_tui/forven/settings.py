@@ -8,3 +8,10 @@ class ForvenSettings(Section, frozen=True):
     read_timeout_seconds: Timeout = 5.0
     #: Seconds to wait for it to answer a write. Approving a promotion runs its gates again.
     write_timeout_seconds: Timeout = 60.0
+    #: Forven's folder of backtest files, if it is not `data/results` in its home. It is usually `data/results`
+    #: in Forven's checkout. Without it, trades and curves are asked of the API, which is slower.
+    results_folder: str = ""
+
+    def __post_init__(self) -> None:
+        if "\0" in self.results_folder:
+            raise ValueError("results_folder must be the path of a folder")

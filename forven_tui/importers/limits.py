@@ -19,7 +19,6 @@ CELLS = 50_000_000
 #: A workbook's sheet is held as a whole grid, however few of its cells are filled.
 WORKBOOK_CELLS = 5_000_000
 HTML_BYTES = 64 * MEGABYTE
-PARAMETERS = 200
 
 
 def megabytes(size: int) -> str:

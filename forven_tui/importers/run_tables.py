@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from forven_tui.core.periods import is_placeholder
-from forven_tui.importers.parameters import read_parameters, setting_columns, settings_in
+from forven_tui.importers.parameters import setting_columns, settings_in
 from forven_tui.importers.profiles import Profile
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.numbers import NumberReader, has_percent_sign
@@ -17,6 +17,7 @@ from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.reading.units import OPTIONAL, SETTLED, settle_units
 from forven_tui.importers.reading.vocabulary import heading_key
 from forven_tui.runs.columns import Columns, Unit
+from forven_tui.runs.parameters import read_parameters
 from forven_tui.runs.records import LONGEST_LABEL, OWN_FORMAT, RunResult, clean_label, clean_regime, clean_timeframe
 from forven_tui.runs.series import RunSeries
 

@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from forven_tui.llm.worker import Worker
     from forven_tui.memory.drafts import Drafts
     from forven_tui.memory.service import Memory
+    from forven_tui.mirror.service import Mirror
+    from forven_tui.mirror.verdicts import ForvenReviews
     from forven_tui.pipeline.brain import Brain
     from forven_tui.pipeline.deciding import Decider
     from forven_tui.pipeline.evidence_gathering import Gatherer
@@ -126,7 +128,11 @@ class Lab:
     def ticks(self) -> dict[str, Callable[[], object]]:
         """The background work that a long-running process does, in order."""
         if self.attached:
-            return {"memory": lambda: self.memory.tick(), "effectiveness": lambda: self.effectiveness.tick()}
+            return {
+                "memory": lambda: self.memory.tick(),
+                "effectiveness": lambda: self.effectiveness.tick(),
+                "backtests": lambda: self.mirror.tick(),
+            }
         if self.store.refusal:
             return {}
         return {
@@ -220,6 +226,8 @@ class Lab:
     def runs(self) -> Runs:
         from forven_tui.runs.service import Runs
 
+        if self.attached:
+            return Runs(self.store, self.permissions, lambda _: None, lambda run: self.mirror.complete(run))
         return Runs(self.store, self.permissions, lambda ids: self.strategies.reassess_runs(ids))
 
     @cached_property
@@ -251,6 +259,8 @@ class Lab:
 
     @cached_property
     def review(self) -> Reviews:
+        if self.attached:
+            return self._forven_reviews
         from forven_tui.review.service import Reviews
 
         return Reviews(self.store, self.permissions, self.settings.learning)
@@ -365,6 +375,15 @@ class Lab:
         return self._only("models", models)
 
     @cached_property
+    def mirror(self) -> Mirror:
+        """Only for a Forven home."""
+        from forven_tui.mirror.service import Mirror
+
+        mirror = Mirror(self.store, self.settings.forven, self.settings.learning, self._api, self.environ)
+        self.on_close.append(mirror.stop)
+        return self._only("mirror", mirror)
+
+    @cached_property
     def ingest(self) -> Ingest:
         from forven_tui.ingest.service import Ingest
 
@@ -419,6 +438,12 @@ class Lab:
         from forven_tui.forven.api import ForvenApi
 
         return self._only("_api", ForvenApi(self.settings.forven, self.environ, lambda: self.memory.note()))
+
+    @cached_property
+    def _forven_reviews(self) -> ForvenReviews:
+        from forven_tui.mirror.verdicts import ForvenReviews
+
+        return ForvenReviews(self.store, self.permissions, self.settings.learning, self.mirror)
 
     @cached_property
     def _scoring(self) -> Scoring:

@@ -100,16 +100,18 @@ class Live:
         self._threads = []
 
     def _tick(self, state: LiveState) -> None:
-        """A tick that fails is tried again and stops no other."""
+        """A tick that fails is tried again and stops no other. One may return its `Progress`."""
         while not state.stopped.wait(_TICK_SECONDS):
             for subject, tick in self._ticks().items():
                 if state.stopped.is_set() or state.first_index:
                     break
+                told = None
                 with state.noticing(subject):
-                    tick()
+                    told = tick()
                     if subject == "ingest":
-                        state.set_progress(subject, self._ingest().progress)
+                        told = self._ingest().progress
                         state.set_notice("watched folders", " ".join(self._ingest().notices) or None)
+                state.set_progress(subject, told if isinstance(told, Progress) else None)
         self._store.close()
 
     def _probe_api(self, state: LiveState) -> None:

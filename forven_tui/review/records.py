@@ -118,6 +118,8 @@ class Review:
     seen: Period | None = None
     tool: str = ""
     timeframe: str | None = None
+    #: For a strategy of Forven's: no usable run has the setting that it has now.
+    is_of_other_setting: bool = False
 
     @property
     def rank(self) -> float:

@@ -23,6 +23,7 @@ from forven_tui.evidence.trials import Family, ForwardDay, Traded, Trading, Tria
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Review, Suspect, Verdict
 from forven_tui.review.wording import LONGEST_WAIT_DAYS, explanation, unseen_dates
+from forven_tui.runs.records import FORVEN
 from forven_tui.runs.series import RunSeries, day_of, ratios_of, smoothing_of
 from forven_tui.runs.wording import brief_asset, setting_text
 from forven_tui.strategies.records import Edge
@@ -33,11 +34,11 @@ _FEWEST_FOR_PACE = 20
 
 
 class Reviewer:
-    def __init__(self, family: Family, rules: LearningSettings) -> None:
+    def __init__(self, family: Family, rules: LearningSettings, unrecorded: int = 0) -> None:
         self._family, self._rules = family, rules
         self._trials = [*family.trials, *family.namesakes]
         self._declared = sum(family.declared.values())
-        self._searches = Searches(self._trials, self._declared, rules)
+        self._searches = Searches(self._trials, self._declared, rules, unrecorded)
         self._seen = joined(trial.period for trial in self._trials if trial.period)
 
     def reviews(
@@ -92,6 +93,7 @@ class Reviewer:
             seen=self._seen_around(_span([*own, *attached])),
             tool=like.tool,
             timeframe=like.timeframe,
+            is_of_other_setting=bool(like.tool == FORVEN and candidate and candidate.lead not in attached),
         )
         if candidate:
             review = self._judged(review, usable, candidate)
@@ -105,8 +107,10 @@ class Reviewer:
         pooled = best if len(usable) == 1 else total(pool(usable, self._family.swings))
         search = self._searches.over(candidate.period)
         luck = search.luck(candidate.z, candidate.attempts)
-        is_ruled_out = (rules.works_above_sharpe - pooled.sharpe) * math.sqrt(pooled.years) >= rules.min_strength
-        loses = pooled.sharpe < rules.fails_below_sharpe and is_ruled_out
+        # Forven tries each strategy on other timeframes and costs too, and it trades none of those.
+        weighed = best if review.tool == FORVEN and not review.is_of_other_setting else pooled
+        is_ruled_out = (rules.works_above_sharpe - weighed.sharpe) * math.sqrt(weighed.years) >= rules.min_strength
+        loses = weighed.sharpe < rules.fails_below_sharpe and is_ruled_out
         holds = luck <= MOST_LUCK and best.days >= rules.min_days
         verdict = Verdict.HOLDS if holds else Verdict.LOSES if loses else Verdict.COULD_BE_LUCK
         mean = best.sharpe if search.mean_sharpe is None else search.mean_sharpe
@@ -250,17 +254,8 @@ class EdgeJudge:
             candidate = with_paper(candidate, _as_trial(trading, picked.lead), self._swings)
         suspects = [self._suspects[name] for name in {each.name for each in attached} if name in self._suspects]
         review = self._reviewer.review([*suspects, *attached], usable, candidate, forward)
-        return Edge(
-            verdict=review.verdict,
-            trials=review.trials,
-            luck=review.luck,
-            most_luck=MOST_LUCK,
-            expected_sharpe=review.expected_sharpe,
-            expected_margin=review.expected_margin,
-            forward=forward.verdict if forward else None,
-            explanation=explanation(review),
-            wanted=_wanted(review, [each for each in candidate.runs if each.run_id not in run_ids], today),
-        )
+        unattached = [each for each in candidate.runs if each.run_id not in run_ids]
+        return replace(edge_of(review), wanted=_wanted(review, unattached, today))
 
     def _with_retries(self, picked: Candidate, run_ids: Collection[int], holdouts: Collection[int]) -> Candidate:
         """Trying other dates or markets until a holdout passes gains nothing: all the tries count, if they were worse.
@@ -280,6 +275,19 @@ class EdgeJudge:
             for alike in self._by_name[name].values():
                 if any(run.name == name and alike[0].may_be_setting_of(run) for run in kinds):
                     yield from alike
+
+
+def edge_of(review: Review) -> Edge:
+    return Edge(
+        verdict=review.verdict,
+        trials=review.trials,
+        luck=review.luck,
+        most_luck=MOST_LUCK,
+        expected_sharpe=review.expected_sharpe,
+        expected_margin=review.expected_margin,
+        forward=review.forward.verdict if review.forward else None,
+        explanation=explanation(review),
+    )
 
 
 def _setting(trial: Trial) -> object:

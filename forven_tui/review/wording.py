@@ -10,7 +10,7 @@ from forven_tui.core.text import counted, listed
 from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Headline, NextTest, Reason, Review, Verdict
 from forven_tui.runs.breakdown import Group, standing_out
-from forven_tui.runs.records import FREQTRADE
+from forven_tui.runs.records import FORVEN, FREQTRADE
 from forven_tui.runs.wording import made, money, percent
 
 LONGEST_WAIT_DAYS = 30 * DAYS_A_YEAR
@@ -93,28 +93,38 @@ def explanation(review: Review) -> str:
 def reasons(review: Review, groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
     """`groups` is the breakdown of its leading run."""
     yield Reason("Verdict", explanation(review))
-    yield Reason("Forward", _forward(review.forward))
+    yield Reason("Forward", forward_text(review.forward))
     if (pace := review.forward and review.forward.pace) and not 1 / _FAR_MORE_OFTEN < pace < _FAR_MORE_OFTEN:
         how = f"{pace:.1f} times as often as" if pace > 1 else f"only {pace:.0%} as often as"
         yield Reason("Pace", f"It trades {how} its backtest. Compare their markets and settings.")
     if (best := review.best) is None:
         return
+    is_forvens = review.tool == FORVEN
+    if review.is_of_other_setting:
+        yield Reason("Setting", "No usable run has its present market and parameters, so this judges another setting.")
     if (expected := review.expected_sharpe) is not None and (margin := review.expected_margin):
         outlook = f"about {expected:z.1f} ({expected - margin:z.1f} to {expected + margin:z.1f})"
         instead = f", not {best.sharpe:.1f}" * (best.sharpe - expected >= 0.1)
         yield Reason("Expect", f"Next year, expect a Sharpe ratio of {outlook}{instead}.")
     time = f"{length_text(review.years * DAYS_A_YEAR)} ({review.covered})"
-    yield Reason("Covers", f"Its runs cover {time}, with a pooled Sharpe ratio of {review.sharpe:z.2f}.")
+    whose = "Its runs' out-of-sample parts" if is_forvens else "Its runs"
+    yield Reason("Covers", f"{whose} cover {time}, with a pooled Sharpe ratio of {review.sharpe:z.2f}.")
     if review.max_drawdown is not None:
         yield Reason("Falls", f"The deepest drawdown in any of its runs is {percent(review.max_drawdown)}.")
     if review.runs > 1:
         which = "".join((f" ({best.setting})" * bool(best.setting), f", on {best.market}," * bool(best.market)))
         result = f"a Sharpe ratio of {best.sharpe:z.2f} over {length_text(best.days)}"
         where = f": {best.parts}" if best.parts else f", in run {best.run_id}"
-        yield Reason("Best", f"Its strongest setting{which} has {result}{where}.")
+        yield Reason("Best", f"Its {leading_setting(review)}{which} has {result}{where}.")
     yield Reason("Trials", _trials(review))
+    if is_forvens and best.sharpe > 0 and best.own_share and best.market_return is None:
+        yield Reason("Market", "Its market's return was not found, so none of its growth is put down to that.")
     yield from _discounts(best) if best.sharpe > 0 else ()
     yield from _money(groups)
+
+
+def leading_setting(review: Review) -> str:
+    return "present setting" if review.tool == FORVEN and not review.is_of_other_setting else "strongest setting"
 
 
 def _how_often(luck: float) -> str:
@@ -125,7 +135,7 @@ def _how_often(luck: float) -> str:
     return f"about 1 time in {float(f'{1 / luck:.2g}'):,.0f}" if luck < 0.4 else "about half of the time"
 
 
-def _forward(forward: Forward | None) -> str:
+def forward_text(forward: Forward | None) -> str:
     if forward is None:
         return "It has backtests only, and no paper or live trades."
     record = f"{counted(forward.trades, 'paper or live trade')} ({forward.period}) made {money(forward.pnl)}"
@@ -144,7 +154,8 @@ def _trials(review: Review) -> str:
     declared = f", {review.declared:,} of them declared" if review.declared else ""
     text = f"Its family ({review.family}) has {counted(review.trials, 'trial')} on those dates{declared}."
     if review.searched > review.trials:
-        return f"{text} So many parameters vary that they are judged as {review.searched:,}."
+        why = "Forven tries more than it stores, so" if review.tool == FORVEN else "So many parameters vary that"
+        return f"{text} {why} they are judged as {review.searched:,}."
     return text
 
 
@@ -183,6 +194,8 @@ def next_test(review: Review, today: date) -> NextTest:
         )
     if review.lacks == ALL_EXCLUDED:
         return NextTest("Include one of its runs again, or import another.")
+    if review.tool == FORVEN and (review.seen is None or review.lacks == "dates"):
+        return NextTest("Have Forven backtest it again: its rows do not say which dates were out of sample.")
     if review.lacks == "dates":
         return NextTest("Give its runs their dates: import them again with --start and --end.")
     if review.seen is None:

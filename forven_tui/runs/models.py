@@ -98,6 +98,29 @@ class SeriesRow(BaseModel):
         table_name = "run_series"
 
 
+class ForvenRunRow(BaseModel):
+    """Each of Forven's results that was seen. A backtest is also a run, which outlives Forven's row."""
+
+    result_id = TextField()
+    #: As Forven spells it.
+    created_at = TextField()
+    #: Its rowid there, until it is erased.
+    place = IntegerField(null=True)
+    trashed = BooleanField()
+    strategy_id = TextField()
+    run_id = IntegerField(null=True, unique=True)
+    whole_start = IsoTimeField(null=True)
+    in_sample_sharpe = FloatField(null=True)
+    in_sample_trades = IntegerField(null=True)
+    leverage = FloatField(null=True)
+    asked = BooleanField(constraints=[Default(0)])
+
+    class Meta:
+        table_name = "forven_results"
+        primary_key = CompositeKey("result_id", "created_at")
+        without_rowid = True
+
+
 class RunDecisionRow(BaseModel):
     """The family that a run was sorted into, and what learning decided about it once it was judged."""
 

@@ -27,6 +27,7 @@ ParamValue = str | int | float | bool | None
 #: The `tool` of a run that came in our own format.
 OWN_FORMAT = "forven-tui"
 FREQTRADE = "freqtrade"
+FORVEN = "forven"
 #: Tools whose results state the exit settings and leave out those of the indicators.
 TOOLS_THAT_OMIT_SETTINGS = (FREQTRADE,)
 LONGEST_NOTE = 2000
@@ -145,6 +146,25 @@ class RunResult(RunFigures):
     row: CellDigests | None = field(default=None, compare=False)
 
 
+class InForven(NamedTuple):
+    """What else is known of a backtest that was copied from a Forven home."""
+
+    result_id: str
+    strategy_id: str
+    trashed: bool
+    erased: bool
+    #: The in-sample part runs from here to the run's start.
+    whole_start: datetime | None
+    in_sample_sharpe: float | None
+    in_sample_trades: int | None
+    leverage: float | None
+    #: Whether Forven's API has been asked for its trades and curves.
+    asked: bool
+
+    def as_json(self) -> dict[str, Any]:
+        return dict(zip(self._fields[:-1], self, strict=False)) | {"whole_start": iso_or_none(self.whole_start)}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run(RunFigures):
     """A stored run. Its series are fetched apart."""
@@ -171,6 +191,7 @@ class Run(RunFigures):
     reason: str = ""
     #: In a list filtered to one pattern: "for" or "against".
     side: str | None = None
+    forven: InForven | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -185,6 +206,7 @@ class Run(RunFigures):
             "source": self.source,
             "recorded_at": iso_or_none(self.recorded_at),
             "fingerprint": self.fingerprint,
+            **(self.forven.as_json() if self.forven else {}),
         }
 
 
@@ -196,6 +218,8 @@ class RunDetail:
     patterns: tuple[tuple[str, str], ...] = ()
     #: Each strategy of the pipeline that it is evidence for, with its role.
     strategies: tuple[tuple[str, str], ...] = ()
+    #: Why a run of Forven's has no series.
+    lack: str = ""
 
     @property
     def by(self) -> dict[str, list[Group]] | None:

@@ -15,7 +15,16 @@ from forven_tui.core.decoding import CODE_PAGES, garbled
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.periods import Period, is_placeholder
 from forven_tui.core.times import SECONDS_PER_DAY, parse_time
-from forven_tui.runs.records import FIGURE_NAMES, FREQTRADE, OWN_FORMAT, ParamValue, RunFigures, RunResult, cut_label
+from forven_tui.runs.records import (
+    FIGURE_NAMES,
+    FORVEN,
+    FREQTRADE,
+    OWN_FORMAT,
+    ParamValue,
+    RunFigures,
+    RunResult,
+    cut_label,
+)
 from forven_tui.runs.series import (
     RunSeries,
     TradeList,
@@ -36,7 +45,7 @@ _LEEWAY = timedelta(days=1)
 EQUITY_POINTS = 500
 _FEWEST_DAYS_TO_ANNUALISE = 28
 #: Lean states a drawdown to a tenth of a percent, and the others to a hundredth.
-_DRAWDOWN_ROUNDING = {"lean": 5e-4, "tradingview": 5e-5, "metatrader": 5e-5}
+_DRAWDOWN_ROUNDING = {"lean": 5e-4, "tradingview": 5e-5, "metatrader": 5e-5, FORVEN: 1e-5}
 #: The share of a run's growth that its listed trades may leave unexplained.
 _UNLISTED_SHARE = 0.1
 

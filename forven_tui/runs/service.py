@@ -1,10 +1,11 @@
 """Reads stored runs, and lets the operator annotate, relabel and exclude them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.listing import Listing
-from forven_tui.core.permissions import Actor, Permissions
+from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.store import Store
 from forven_tui.core.text import storable
 from forven_tui.hypotheses.rules import SupportingBacktest, market_of
@@ -19,8 +20,14 @@ class Runs:
     """After excluding or labelling runs, as after an import, `Lab.judge_runs` scores again what they bear on."""
 
     def __init__(
-        self, store: Store, permissions: Permissions, reassess_strategies: Callable[[Sequence[int]], None]
+        self,
+        store: Store,
+        permissions: Permissions,
+        reassess_strategies: Callable[[Sequence[int]], None],
+        complete: Callable[[Run], str] | None = None,
     ) -> None:
+        """`complete` has the series of a run of Forven's fetched, and says why there are none yet."""
+        self._complete = complete
         self._store = store
         self._database = store.own
         self._permissions = permissions
@@ -51,10 +58,11 @@ class Runs:
         }
 
     def detail(self, run_id: int) -> RunDetail:
+        lack = self._complete(self.get(run_id)) if self._complete else ""
         detail = run_detail(self._database, run_id)
         if detail is None:
             raise _missing(run_id)
-        return detail
+        return detail if detail.series.equity else replace(detail, lack=lack)
 
     def hypothesis_of(self, pattern: str) -> str | None:
         """The id of a pattern's open hypothesis. None once it is a skill."""
@@ -62,7 +70,7 @@ class Runs:
 
     def set_note(self, run_id: int, note: str, actor: Actor, *, seen: str | None = None) -> Run:
         """`seen` is the note that the operator started from. An empty note removes it."""
-        self._permissions.require_operator(actor, "change a stored run")
+        self._permissions.require_operator(actor, "change a stored run", Action.ANNOTATE)
         note = storable(note).strip()
         if len(note) > LONGEST_NOTE:
             raise InvalidInputError(f"A note takes at most {LONGEST_NOTE:,} characters; this has {len(note):,}.")
@@ -77,16 +85,17 @@ class Runs:
 
     def set_excluded(self, ids: Sequence[int], excluded: bool, actor: Actor) -> None:
         """Take runs out of all evidence, or put them back."""
-        self._change(ids, actor, lambda writer, run_id: writer.set_excluded(run_id, excluded))
+        self._permissions.require_operator(actor, "change a stored run", Action.ANNOTATE)
+        self._change(ids, lambda writer, run_id: writer.set_excluded(run_id, excluded))
 
     def label(self, ids: Sequence[int], labels: RunLabels, actor: Actor) -> None:
         """Unlike on import, these stand over what the files say. An empty one gives the files' back."""
+        self._permissions.require_operator(actor, "change a stored run")
         given = labels.given()
         check_dates(given, self._store.clock())
-        self._change(ids, actor, lambda writer, run_id: writer.set_labels(run_id, given))
+        self._change(ids, lambda writer, run_id: writer.set_labels(run_id, given))
 
-    def _change(self, ids: Sequence[int], actor: Actor, change: Callable[[RunWriter, int], object]) -> None:
-        self._permissions.require_operator(actor, "change a stored run")
+    def _change(self, ids: Sequence[int], change: Callable[[RunWriter, int], object]) -> None:
         with self._store.write() as transaction:
             writer = RunWriter(transaction)
             for run in self._all_of(ids):

@@ -30,10 +30,10 @@ from forven_tui.core.queries import (
 )
 from forven_tui.core.store import Transaction
 from forven_tui.core.text import storable
-from forven_tui.core.times import Clock
+from forven_tui.core.times import Clock, parse_time
 from forven_tui.runs.columns import Choices, Columns
-from forven_tui.runs.models import PatternRun, RunDecisionRow, RunFile, RunRow, SeriesRow
-from forven_tui.runs.records import FIGURE_NAMES, FREQTRADE, Run, RunDetail, RunFigures
+from forven_tui.runs.models import ForvenRunRow, PatternRun, RunDecisionRow, RunFile, RunRow, SeriesRow
+from forven_tui.runs.records import FIGURE_NAMES, FREQTRADE, InForven, Run, RunDetail, RunFigures
 from forven_tui.runs.series import PackedSeries, RunSeries, TradeList, unpack_days, unpack_series, unpack_trades
 
 FIGURE_FIELDS = tuple(getattr(RunRow, name) for name in FIGURE_NAMES)
@@ -61,8 +61,12 @@ _BY_IDS = PreparedQuery(
         *(RunRow.excluded, RunRow.has_trade_returns, RunRow.has_equity),
         RunDecisionRow.family.alias("judged_family"),
         *(RunDecisionRow.decision, RunDecisionRow.counted, RunDecisionRow.reason),
+        *(ForvenRunRow.result_id, ForvenRunRow.strategy_id, ForvenRunRow.trashed, ForvenRunRow.place),
+        *(ForvenRunRow.whole_start, ForvenRunRow.in_sample_sharpe, ForvenRunRow.in_sample_trades),
+        *(ForvenRunRow.leverage, ForvenRunRow.asked),
     )
     .join(RunDecisionRow, JOIN.LEFT_OUTER, on=RunDecisionRow.run_id == RunRow.id)
+    .join_from(RunRow, ForvenRunRow, JOIN.LEFT_OUTER, on=ForvenRunRow.run_id == RunRow.id)
     .where(RunRow.id.in_(list_param("ids")))
 )
 _SERIES = PreparedQuery(SeriesRow.select(*SERIES_FIELDS).where(SeriesRow.run_id == param("run_id")))
@@ -100,6 +104,15 @@ def _run(row: Row) -> Run:
         judged_family=row["judged_family"] or None,
         counted=None if row["decision"] is None else bool(row["counted"]),
         reason=row["reason"] or "",
+        forven=None if row["result_id"] is None else _in_forven(row),
+    )
+
+
+def _in_forven(row: Row) -> InForven:
+    return InForven(
+        *(row["result_id"], row["strategy_id"], bool(row["trashed"]), row["place"] is None),
+        *(parse_time(row["whole_start"]), row["in_sample_sharpe"], row["in_sample_trades"]),
+        *(row["leverage"], bool(row["asked"])),
     )
 
 
@@ -198,6 +211,8 @@ def run_listing(database: Database, clock: Clock) -> SqlListing[Run]:
             "excluded": RunRow.excluded == 1,
             "noted": RunRow.note != "",
             "equity": RunRow.has_equity == 1,
+            "trashed": _in_forven_as(ForvenRunRow.trashed == 1),
+            "erased": _in_forven_as(ForvenRunRow.place.is_null()),
         },
     )
 
@@ -213,6 +228,10 @@ def _year(column: Node) -> Node:
 
 def _judged(condition: Node) -> Node:
     return RunRow.id.in_(RunDecisionRow.select(RunDecisionRow.run_id).where(condition))
+
+
+def _in_forven_as(condition: Node) -> Node:
+    return fn.EXISTS(ForvenRunRow.select(SQL("1")).where(ForvenRunRow.run_id == RunRow.id, condition))
 
 
 def _in_pattern(side: str | None, pattern: str) -> Node:

@@ -97,6 +97,8 @@ def standing(run: Run) -> str:
     """Whether it is counted, in a word. In a list of one pattern's runs, which way."""
     if run.excluded:
         return "excluded"
+    if run.forven:
+        return "trashed" if run.forven.trashed else "erased" if run.forven.erased else "kept"
     if run.side:
         return run.side
     return {True: "yes", False: "no", None: "waiting"}[run.counted]
@@ -105,9 +107,27 @@ def standing(run: Run) -> str:
 def why(run: Run) -> str:
     if run.excluded:
         return "Excluded by the operator: it is evidence for nothing."
+    if (origin := run.forven) and (origin.trashed or origin.erased):
+        fate = " and ".join(word for word, did in (("trashed", origin.trashed), ("erased", origin.erased)) if did)
+        return f"Forven {fate} it, but it still counts as a trial. Its figures are of the out-of-sample part."
+    if origin:
+        return "Its figures are of the out-of-sample part alone."
     if run.counted is None:
         return "Not judged yet."
     return f"{run.reason[:1].upper()}{run.reason[1:]}." if run.counted else f"Not counted: {run.reason}."
+
+
+def in_sample(run: Run) -> str:
+    """The part of a backtest of Forven's that came before its own period. Empty if nothing is known of it."""
+    if (origin := run.forven) is None or origin.in_sample_trades is None:
+        return ""
+    sharpe = origin.in_sample_trades and origin.in_sample_sharpe is not None and ratio(origin.in_sample_sharpe)
+    parts = (
+        sharpe and f"Sharpe {sharpe} as stated",
+        counted(origin.in_sample_trades, "trade"),
+        origin.whole_start and f"from {origin.whole_start.date()}",
+    )
+    return ", ".join(part for part in parts if part)
 
 
 def trade_cells(trade: TradeRecord, largest: float) -> tuple[str, ...]:

@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from sqlite3 import Row
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ from forven_tui.runs.rules import (
     merged,
     was_misread,
 )
-from forven_tui.runs.series import PackedSeries, pack_series, unpack_series
+from forven_tui.runs.series import PackedSeries, RunSeries, pack_series, unpack_series
 from forven_tui.runs.store import (
     FIGURE_FIELDS,
     SERIES_FIELDS,
@@ -189,6 +190,25 @@ class RunWriter:
         self._db.bulk_insert(RunForm, forms, "IGNORE")
         self._db.bulk_insert(RunForm, ({"fingerprint": row, "run_id": cells[row]} for row in sorted(cells)), "REPLACE")
         return results
+
+    def add_each(self, runs: Collection[tuple[str, datetime | None, RunFigures]]) -> Sequence[int]:
+        """Store runs that are known to be new, however alike, each with its source and its time. Returns their ids."""
+        ids = range(self._last_id + 1, self._last_id + 1 + len(runs))
+        self._last_id += len(runs)
+        rows = (
+            _columns(_StoredRun(run_id, figures, {}), self._next_revision())
+            | {"source": source, "recorded_at": at or self._now, "anchor": None}
+            for run_id, (source, at, figures) in zip(ids, runs, strict=True)
+        )
+        self._db.bulk_insert(RunRow, rows)
+        return ids
+
+    def give_series(self, run_id: int, figures: Mapping[str, Any], series: RunSeries) -> None:
+        """With the figures that were worked out from them."""
+        kept = self._get(run_id)
+        self._save_series(run_id, packed := pack_series(series))
+        RunRow.update(_has_series(packed)).where(RunRow.id == run_id).execute(self._db)
+        self._rewrite(kept, kept._replace(stated=replace(kept.stated, **figures)), anyway=True)
 
     def fill_labels(self, run_id: int, labels: Mapping[str, Any]) -> bool:
         """Label a run where its files are silent. Returns whether that changed it."""

@@ -324,6 +324,8 @@ class Edge:
     #: Runs that an agent stored in its family and that are not attached. They count as trials and retries.
     agents_other_runs: int = 0
     explanation: str = ""
+    #: For a strategy of Forven's, `forward` in a sentence.
+    forward_text: str = ""
     #: Completes the sentence "It needs ...". Empty if it holds and is not below its backtest.
     wanted: str = ""
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import DateReader
 from forven_tui.importers.reading.numbers import NumberReader
+from forven_tui.runs.parameters import read_parameters
 from forven_tui.runs.records import clean_label, clean_regime, clean_timeframe
 
 

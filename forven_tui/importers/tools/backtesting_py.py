@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.json_tables import find_json_table
 from forven_tui.importers.reading.numbers import number_or_none
@@ -16,6 +15,7 @@ from forven_tui.importers.trade_lists import listed_trades, trade_list
 from forven_tui.importers.trades.profit import Profits
 from forven_tui.importers.trades.row_kinds import RowKinds
 from forven_tui.runs.columns import Unit
+from forven_tui.runs.parameters import read_parameters
 from forven_tui.runs.records import RunResult, clean_label
 from forven_tui.runs.series import RunSeries, TradeList
 

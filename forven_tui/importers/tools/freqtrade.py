@@ -10,11 +10,11 @@ from typing import Any
 
 from forven_tui.core.periods import Period, period_between
 from forven_tui.importers.limits import NotAResultError
-from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.document import Document, Fields
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.trade_lists import ListedTrade, asset_of, run_of_trades
+from forven_tui.runs.parameters import read_parameters
 from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult, clean_label, clean_timeframe, cut_label
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags, day_of, is_finite, ratios_of, returns_by_day
 

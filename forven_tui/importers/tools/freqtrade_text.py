@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 from itertools import accumulate
 
-from forven_tui.importers import choosing, limits
-from forven_tui.importers.parameters import parameter_value
+from forven_tui.importers import choosing
 from forven_tui.importers.profiles import Profile
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.numbers import number_or_none
@@ -16,6 +15,7 @@ from forven_tui.importers.run_tables import Reading, read_runs
 from forven_tui.importers.tools.freqtrade import NO_RATIO, on_daily_scale
 from forven_tui.importers.trade_lists import asset_of
 from forven_tui.runs.columns import Choices, Columns, Unit
+from forven_tui.runs.parameters import MOST_PARAMETERS, parameter_value
 from forven_tui.runs.records import FREQTRADE, ParamValue, RunResult
 
 _REPORT = re.compile(r"Result for strategy (\w+)")
@@ -90,7 +90,7 @@ def prepare_epochs(sheet: Sheet) -> None:
         column
         for column, heading in enumerate(sheet.headings)
         if sheet.keys[column] not in _OF_AN_EPOCH and not {*words_of(heading)} <= words("aside", "bookkeeping")
-    ][: limits.PARAMETERS]
+    ][:MOST_PARAMETERS]
 
 
 def refine_epoch(record: Record, run: RunResult) -> RunResult:

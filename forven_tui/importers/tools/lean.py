@@ -6,11 +6,11 @@ from pathlib import PurePath
 from statistics import median
 
 from forven_tui.importers.limits import NotAResultError
-from forven_tui.importers.parameters import read_parameters
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.document import Document, Fields
 from forven_tui.importers.reading.numbers import number_or_none
 from forven_tui.importers.trade_lists import ListedTrade, asset_of, trade_list
+from forven_tui.runs.parameters import read_parameters
 from forven_tui.runs.records import RunResult, clean_label, cut_label
 from forven_tui.runs.series import RunSeries, TradeTags
 

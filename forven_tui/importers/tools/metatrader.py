@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from forven_tui.importers import choosing, limits
+from forven_tui.importers import choosing
 from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.importers.profiles import Profile
 from forven_tui.importers.reading.document import Document
@@ -15,6 +15,7 @@ from forven_tui.importers.reading.tables import Line, table_of
 from forven_tui.importers.run_tables import Reading, read_runs
 from forven_tui.importers.trade_lists import OF_AN_ACCOUNT, read_lists, with_trades
 from forven_tui.runs.columns import Choices
+from forven_tui.runs.parameters import MOST_PARAMETERS
 
 _PROFILE = Profile(tool="metatrader")
 _TIME = re.compile(r"\d{4}\.\d\d\.\d\d \d\d:\d\d(?::\d\d)?")
@@ -53,7 +54,7 @@ def read(document: Document, choices: Choices) -> Reading | None:
         "End": min(days[1::2]),
     }
     if inputs := [pair for cell in cells if _INPUT.match(cell) for pair in _INPUT.findall(cell)]:
-        stated["Inputs"] = dict(inputs[: limits.PARAMETERS])
+        stated["Inputs"] = dict(inputs[:MOST_PARAMETERS])
     falls = {}
     for label, value in (pair for line in summary for pair in pairwise(line.cells)):
         if not label[:1].isdigit() and number_or_none(value.partition("(")[0]) is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate, dropwhile, islice, takewhile
 
 from forven_tui.core.text import counted
-from forven_tui.importers import choosing, limits
+from forven_tui.importers import choosing
 from forven_tui.importers.profiles import Profile
 from forven_tui.importers.reading.dates import date_or_none
 from forven_tui.importers.reading.document import Document
@@ -18,6 +18,7 @@ from forven_tui.importers.run_tables import Reading, read_runs
 from forven_tui.importers.trade_lists import ListedTrade, run_of_trades, with_trades
 from forven_tui.importers.trades.profit import PROFITS, amounts_in
 from forven_tui.runs.columns import Choices, Unit
+from forven_tui.runs.parameters import MOST_PARAMETERS
 from forven_tui.runs.records import clean_label, cut_label
 from forven_tui.runs.series import TradeTags
 
@@ -185,7 +186,7 @@ def _summary(document: Document, listing: Sheet) -> Sheet | None:
     if not any(map(meanings_of, figures)):
         return None
     if inputs:
-        figures["Parameters"] = {label: stated.get(label) for label in inputs[: limits.PARAMETERS]}
+        figures["Parameters"] = {label: stated.get(label) for label in inputs[:MOST_PARAMETERS]}
     if span := next(filter(None, map(_RANGE.fullmatch, stated.values())), None):
         figures |= {"Start": span[1], "End": span[2]} if date_or_none(span[1]) and date_or_none(span[2]) else {}
     summary = table_of(figures, "The workbook")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
@@ -11,17 +10,15 @@ from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.listing import Key, Listing
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.review.records import ExplainedReview, Forward, Verdict
-from forven_tui.review.wording import by_luck, headline_text
+from forven_tui.review.wording import by_luck, headline_text, leading_setting
 from forven_tui.ui.content import BLANK, Part, assemble
 from forven_tui.ui.dialogs import Field, Form
 from forven_tui.ui.figures import MISSING, number
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, labelled, paragraph
 from forven_tui.ui.lists import Column, ListPane, Room, View
-from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
-
-if TYPE_CHECKING:
-    pass
+from forven_tui.ui.panes.breakdown import breakdown_blocks
+from forven_tui.ui.panes.run_sections import no_trades
 
 _STYLES = {
     Verdict.HOLDS: "bold $gain",
@@ -37,7 +34,7 @@ _ROOMY = 20
 
 class ReviewView(View[ExplainedReview]):
     name, title, noun, nouns, opens = "review", "Review", "strategy", "strategies", "runs"
-    row_actions = {"declare_trials": Action.CHANGE}
+    row_actions = {"declare_trials": Action.ANNOTATE}
     aside_title = "All of them"
 
     def listing(self) -> Listing[ExplainedReview]:
@@ -62,7 +59,8 @@ class ReviewView(View[ExplainedReview]):
 
     def aside(self, room: Room) -> Iterable[Block]:
         caution = "A backtest cannot show look-ahead that is subtle, fills that are unreal, or a market that changes."
-        return [headline_text(self.lab.review.headline()), BLANK, (f"{caution} Paper trades can.", "$muted")]
+        unseen = " Losers that Forven erased before they were seen here are not counted." * self.lab.attached
+        return [headline_text(self.lab.review.headline()), BLANK, (f"{caution} Paper trades can.{unseen}", "$muted")]
 
     def heading(self, row: ExplainedReview) -> Part:
         return row.review.strategy
@@ -74,9 +72,9 @@ class ReviewView(View[ExplainedReview]):
         review = row.review
         if section != "Breakdown" or review.best is None:
             return _verdict(self.lab.review.with_reasons(review), room)
-        whose = (f"Run {review.best.run_id}, of its strongest setting.", "$muted")
-        groups = self.lab.review.breakdown(review)
-        return [whose, BLANK, *(breakdown_blocks(groups, room) if groups else [NO_TRADES])]
+        whose = (f"Run {review.best.run_id}, of its {leading_setting(review)}.", "$muted")
+        detail = self.lab.runs.detail(review.best.run_id)
+        return [whose, BLANK, *(breakdown_blocks(by, room) if (by := detail.by) else [no_trades(detail)])]
 
     def links(self, row: ExplainedReview) -> Sequence[Jump]:
         review = row.review
@@ -89,12 +87,8 @@ class ReviewView(View[ExplainedReview]):
 
     def empty(self) -> Iterable[Block]:
         if self.lab.attached:
-            return [
-                ("Forven's own backtests are not reviewed here.", "bold"),
-                "Results of other tools need a lab of their own:",
-                BLANK,
-                ("forven-tui --home DIR ingest FOLDER", "bold $accent"),
-            ]
+            is_reading = self.lab.review.is_out_of_date
+            return [("Reviewing Forven's backtests." if is_reading else "Forven has stored no backtest yet.", "bold")]
         if self.lab.review.is_out_of_date and self.lab.runs.listing.count():
             return [("Reviewing the runs.", "bold")]
         return [
@@ -129,6 +123,8 @@ class ReviewPane(ListPane):
                 raise InvalidInputError("Give a whole number, such as 200.")
             self.lab.review.declare_trials(name, int(text), Actor.UI)
             self.lab.judge_runs()
+            if self.lab.review.is_out_of_date:
+                return f"Declared {int(text):,} for {name}. It is being judged again."
             return f"Declared {int(text):,} for {name}. Its verdict: {self.lab.review.get(name).verdict.label}."
 
         body = [("How many did you run and never import? This replaces any earlier number.", "$muted")]

@@ -47,9 +47,9 @@ def summary(detail: RunDetail, room: Room, now: datetime, pattern_link: PatternL
         labelled("Sharpe", _sharpe(run)),
         *(labelled(label, facts) for label, facts in _figures(run) if facts),
         labelled("Setting", wording.setting(run)) if run.params else None,
-        labelled(
-            "Source", short_path(Path(run.source)), (f"{run.tool}, imported {age_text(run.recorded_at, now)}", "$muted")
-        ),
+        labelled("Before", f"In sample: {fitted}") if (fitted := wording.in_sample(run)) else None,
+        (detail.lack, "$muted") if detail.lack else None,
+        _source(run, now),
     ]
     if series.equity:
         spare = room.height - len(lay_out(blocks, room.width)) - 1
@@ -58,6 +58,20 @@ def summary(detail: RunDetail, room: Room, now: datetime, pattern_link: PatternL
         width = max(2, min(room.width - 10, 48))
         blocks.insert(-1, labelled("Equity", sparkline(resampled(series, width), width, colour_of(series))))
     return blocks
+
+
+def _source(run: Run, now: datetime) -> Block:
+    age = age_text(run.recorded_at, now)
+    if run.forven:
+        strategy = link(run.forven.strategy_id, Jump("pipeline", run.forven.strategy_id))
+        return labelled("Source", flow(DOT, [strategy, run.forven.result_id, (age, "$muted")]))
+    return labelled("Source", short_path(Path(run.source)), (f"{run.tool}, imported {age}", "$muted"))
+
+
+def no_trades(detail: RunDetail) -> Block:
+    if detail.run.trades == 0:
+        return "It made no trade.", "$muted"
+    return (detail.lack or "Forven has no list of its trades.", "$muted") if detail.run.forven else NO_TRADES
 
 
 def _standing(detail: RunDetail, pattern_link: PatternLink) -> Iterator[Block]:
@@ -127,7 +141,7 @@ def patterns(
 def trades(detail: RunDetail, room: Room) -> list[Block]:
     """The latest first."""
     if not (listed := detail.series.trades):
-        return [NO_TRADES]
+        return [no_trades(detail)]
     most = _ZOOMED_TRADES if room.zoomed else _UNZOOMED_TRADES
     latest = [*trade_records(listed, last=most)][::-1]
     largest = wording.largest_of(listed.profits)
@@ -143,7 +157,9 @@ def trades(detail: RunDetail, room: Room) -> list[Block]:
 
 def equity(detail: RunDetail, room: Room) -> list[Block]:
     height = room.height if room.zoomed else min(room.height, 2 * _TALLEST_CURVE)
-    return [curve(detail.series, max(_SHORTEST_CURVE, height)) if detail.series.equity else _NO_CURVE]
+    if not detail.series.equity:
+        return [(detail.lack, "$muted") if detail.lack else _NO_CURVE]
+    return [curve(detail.series, max(_SHORTEST_CURVE, height))]
 
 
 def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:

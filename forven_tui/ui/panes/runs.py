@@ -1,4 +1,4 @@
-"""The Runs pane: every backtest that was imported."""
+"""The Runs pane: every backtest that was imported, or that Forven ran."""
 
 from __future__ import annotations
 
@@ -22,14 +22,20 @@ from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, bullet, heading, labelled
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes import run_sections
-from forven_tui.ui.panes.breakdown import NO_TRADES, breakdown_blocks
+from forven_tui.ui.panes.breakdown import breakdown_blocks
 
 if TYPE_CHECKING:
     from forven_tui.learning.report import LearningReport
 
 _COMPARE = "Compare"
 _ROOM_FOR_PATTERNS = 30
-_STANDING_STYLES = {"for": "$gain", "against": "$loss", "yes": "$success", "excluded": "$warning"}
+_STANDING_STYLES = {
+    "for": "$gain",
+    "against": "$loss",
+    "yes": "$success",
+    "excluded": "$warning",
+    "trashed": "$warning",
+}
 _PLACEHOLDERS = {
     "family": "from the name",
     "timeframe": "such as 1h",
@@ -40,9 +46,11 @@ _PLACEHOLDERS = {
 
 class RunsView(View[Run]):
     name, title, noun, opens = "runs", "Runs", "run", "skill"
-    row_actions = {"mark": None, "unmark": None} | dict.fromkeys(
-        ("note", "exclude", "include", "correct_labels", "correct_dates"), Action.CHANGE
-    )
+    row_actions = {
+        **dict.fromkeys(("mark", "unmark")),
+        **dict.fromkeys(("note", "exclude", "include"), Action.ANNOTATE),
+        **dict.fromkeys(("correct_labels", "correct_dates"), Action.CHANGE),
+    }
 
     #: The ids of the runs to compare.
     marked: tuple[int, ...] = ()
@@ -63,7 +71,7 @@ class RunsView(View[Run]):
             Column(">return", _return, 6, sort="return"),
             Column(">dd", lambda run: percent(run.max_drawdown), 3, drop=4, sort="drawdown"),
             Column(">win", lambda run: percent(run.win_rate), 4, drop=5, sort="win"),
-            Column("counted", _standing, 8),
+            Column("forven" if self.lab.attached else "counted", _standing, 8),
         ]
 
     def mark(self, row: Run) -> Part:
@@ -73,7 +81,8 @@ class RunsView(View[Run]):
         return assemble(row.name or "Unnamed", (f" run {row.id}", "$muted"))
 
     def sections(self, row: Run) -> Sequence[str]:
-        return ("Summary", "Patterns", "Equity", "Breakdown", "Trades", *([_COMPARE] if self.marked else []))
+        patterns = () if row.forven else ("Patterns",)
+        return ("Summary", *patterns, "Equity", "Breakdown", "Trades", *([_COMPARE] if self.marked else []))
 
     def detail(self, row: Run, section: str, room: Room) -> Iterable[Block]:
         runs = self.lab.runs
@@ -84,7 +93,7 @@ class RunsView(View[Run]):
         if section == "Equity":
             return run_sections.equity(detail, room)
         if section == "Breakdown":
-            return breakdown_blocks(by, room) if (by := detail.by) else [NO_TRADES]
+            return breakdown_blocks(by, room) if (by := detail.by) else [run_sections.no_trades(detail)]
         if section == "Trades":
             return run_sections.trades(detail, room)
         patterns = run_sections.patterns(detail, self.lab.learning.finding, self._link)
@@ -98,18 +107,19 @@ class RunsView(View[Run]):
         )
 
     def links(self, row: Run) -> Sequence[Jump]:
+        if row.forven:
+            return [Jump("pipeline", row.forven.strategy_id)]
         detail = self.lab.runs.detail(row.id)
         patterns = (self._jump(name, f"{name} ({wording.SIDES[side].lower()})") for name, side in detail.patterns)
         return [*patterns, *(Jump("pipeline", key, label=f"{key} ({role})") for key, role in detail.strategies)]
 
     def empty(self) -> Iterable[Block]:
         if self.lab.attached:
-            skills, pipeline = ((self.keymap.label(name), "bold $accent") for name in ("skills", "pipeline"))
+            if self.lab.mirror.is_behind:
+                return [("Reading Forven's backtests.", "bold")]
             return [
-                ("Forven's own backtests are not listed here.", "bold"),
-                assemble("For their figures, see Skills (", skills, ") and Pipeline (", pipeline, ")."),
-                BLANK,
-                "This pane lists results imported from other tools, which need a lab of their own:",
+                ("Forven has stored no backtest yet.", "bold"),
+                "Results of other tools need a lab of their own:",
                 BLANK,
                 ("forven-tui --home DIR ingest FOLDER", "bold $accent"),
             ]
@@ -130,7 +140,9 @@ class RunsView(View[Run]):
         return [
             labelled("Sharpe", "On the usual scale where the file allows that; else as the tool states it."),
             labelled("DD", "The deepest fall in percent that its file shows."),
-            labelled("Counted", "Whether it bears on a skill or hypothesis. Under a pattern: filter, which way."),
+            labelled("Forven", "Whether Forven kept, trashed or erased it. All count as trials. Try is:trashed.")
+            if self.lab.attached
+            else labelled("Counted", "Whether it bears on a skill or hypothesis. Under a pattern: filter, which way."),
             labelled("Marks", "● marked to compare   * has a note"),
             labelled(
                 "Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "$secondary")
@@ -236,7 +248,7 @@ class RunsPane(ListPane):
         body: list[Block] = [
             "It stays in the list, but is evidence for nothing until you include it again."
             if exclude
-            else "It becomes evidence again, and its family's skills and hypotheses are scored anew."
+            else "It becomes evidence again, and its family is judged anew."
         ]
         bears_on = [name for name, _ in detail.patterns]
         bears_on += [f"the gates of {strategy_id}" for strategy_id, _ in detail.strategies]
@@ -246,7 +258,8 @@ class RunsPane(ListPane):
 
         def save() -> str:
             self.lab.runs.set_excluded([run.id], exclude, Actor.UI)
-            return _told(f"{done} run {run.id}.", self.lab.judge_runs())
+            learned = self.lab.judge_runs()
+            return f"{done} run {run.id}." if run.forven else _told(f"{done} run {run.id}.", learned)
 
         if await self.confirmed(Confirm(title, body, yes=verb.lower())):
             self.notify(await self.app.write(save))

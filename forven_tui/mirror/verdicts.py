@@ -1,0 +1,56 @@
+"""Reads the stored verdicts on Forven's strategies, for Review and for an approval."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from forven_tui.core.permissions import Permissions
+from forven_tui.core.status import Progress
+from forven_tui.core.store import Store
+from forven_tui.core.text import name_key
+from forven_tui.hypotheses.settings import LearningSettings
+from forven_tui.mirror import store as rows
+from forven_tui.mirror.service import Mirror
+from forven_tui.review.records import Review, Verdict
+from forven_tui.review.rules import edge_of
+from forven_tui.review.service import Reviews
+from forven_tui.review.store import review_named
+from forven_tui.review.wording import forward_text
+from forven_tui.strategies.records import Edge
+from forven_tui.strategies.store import StrategyStore
+
+_NO_BACKTEST = "Too little to judge: Forven holds no backtest of it."
+_OTHER_SETTING = "Too little to judge: no backtest of its present market and parameters has enough trades."
+
+
+class ForvenReviews(Reviews):
+    def __init__(self, store: Store, permissions: Permissions, rules: LearningSettings, mirror: Mirror) -> None:
+        super().__init__(store, permissions, rules)
+        self._mirror = mirror
+
+    @property
+    def is_out_of_date(self) -> bool:
+        return self._mirror.is_behind
+
+    def refresh(self, progress: Callable[[Progress], None] | None = None) -> None:
+        self._mirror.refresh(progress)
+
+    def get(self, strategy: str) -> Review:
+        """Also by its id, or the name that Forven has for it now."""
+        found = review_named(self._db, name_key(strategy)) or self._of(strategy.strip().upper())
+        if found is None and (named := StrategyStore(self._store).find(strategy)):
+            found = self._of(named.id)
+        return found or super().get(strategy)
+
+    def edge(self, strategy_id: str) -> Edge | None:
+        """None until its latest backtests and trades have been reviewed."""
+        if not self._mirror.has_reviewed(strategy_id):
+            return None
+        if (review := self._of(strategy_id)) is None:
+            return Edge(verdict=Verdict.TOO_LITTLE, explanation=_NO_BACKTEST)
+        if review.is_of_other_setting and review.verdict is not Verdict.TOO_GOOD:
+            return Edge(verdict=Verdict.TOO_LITTLE, trials=review.trials, explanation=_OTHER_SETTING)
+        return replace(edge_of(review), forward_text=forward_text(review.forward) if review.forward else "")
+
+    def _of(self, strategy_id: str) -> Review | None:
+        filed = rows.filed(self._db, [strategy_id]).get(strategy_id)
+        return review_named(self._db, name_key(filed[0])) if filed else None
