@@ -1,7 +1,5 @@
 """Usage: python -m benchmarks.dashboard [--folder DIR] [--rounds N] [--only PART]..."""
 
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -35,10 +33,10 @@ def _measure(report: Report, folder: Path, rounds: int, parts: tuple[str, ...]) 
     programs = Programs(folder / "programs")
     ours = {mode: programs.ours(folder / mode, big_lab.BEST) for mode in _MODES}
     for program in ours.values():
-        _run(program, "skills", "list")
+        starting.run(program, "skills", "list")
     sample = programs.ours(folder / "sample", "indicator-")
     if not (folder / "sample").exists():
-        _run(sample, "init", "--sample")
+        starting.run(sample, "init", "--sample")
     if "paint" in parts:
         _paints(report, programs, ours | {"sample lab": sample}, rounds)
     if "first-open" in parts:
@@ -71,10 +69,6 @@ def _paints(report: Report, programs: Programs, ours: dict[str, Program], rounds
     for name in ours:
         report.at_most(f"{name}: first paint / bare", times[name] / times["bare"], 2.2, detail=starting.ms(times[name]))
         report.at_most(f"{name}: first paint / Posting", times[name] / times["Posting"], 0.55)
-
-
-def _run(program: Program, *words: str) -> None:
-    subprocess.run([*program.command, *words], env=os.environ | program.environment, capture_output=True, check=True)
 
 
 if __name__ == "__main__":

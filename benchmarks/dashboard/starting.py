@@ -81,6 +81,10 @@ def risk_check(report: Report, mode: str, program: Program, python: Path, rounds
     report.at_most(f"{mode}: risk check / bare interpreter", median(ours) / median(bare), 8, detail=detail)
 
 
+def run(program: Program, *words: str) -> None:
+    subprocess.run([*program.command, *words], env=os.environ | program.environment, capture_output=True, check=True)
+
+
 def ms(seconds: float) -> str:
     return f"{seconds * 1000:,.0f} ms"
 

@@ -9,8 +9,8 @@ from itertools import accumulate
 from operator import add
 from typing import NamedTuple
 
-from forven_tui.core.periods import Period, span_of
-from forven_tui.evidence.trials import Trial, names_too_good
+from forven_tui.core.periods import Period, joined, span_of
+from forven_tui.evidence.trials import Trial
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.rules import setting_values
 from forven_tui.runs.series import deviation_of
@@ -26,6 +26,7 @@ _FEWEST_FOR_CORRELATION = 10
 _FEWEST_OPTIMISED = 4
 _MOST_SEARCHED = 10**12
 _ALL_TIME = Period(0, 10**7)
+_NOTHING: tuple[float, ...] = (0,) * 5
 _STEP = 0.1
 _NORMAL = [(u, _STEP * math.exp(-u * u / 2) / math.sqrt(math.tau)) for u in (at * _STEP for at in range(-60, 91))]
 
@@ -35,6 +36,9 @@ _BETS = (0.05, 0.1, 0.2, 0.4)
 #: The backtest's own mean is uncertain, so this many standard errors are taken off it.
 _DOUBT = 1.25
 _FEWEST_DAYS = 5
+
+#: For each value of each parameter: from when it was first tried, to when it was last.
+_Tried = defaultdict[str, dict[object, Period]]
 
 
 class Search(NamedTuple):
@@ -80,27 +84,37 @@ def _z_needed(trials: int, correlation: float, most: float) -> float:
 class Searches:
     """Every trial of a family, excluded ones too, summed so that those on any dates are counted in one step."""
 
-    def __init__(self, trials: Sequence[Trial], declared: int, rules: LearningSettings, unrecorded: int = 0) -> None:
-        """`unrecorded` is how many more an optimiser is taken to have tried, where it kept only its best."""
-        self._declared, self._unrecorded = declared, unrecorded
-        self._rules = rules
-        self._suspect = names_too_good(trials)
-        trials = _each_once(trials)
-        by_period: defaultdict[Period, list[Trial]] = defaultdict(list)
-        undated: list[Trial] = []
-        # A run without dates is taken to be on those of its strategy, and on any if that has none.
-        dates: defaultdict[str, set[Period | None]] = defaultdict(set)
-        for trial in trials:
-            dates[trial.name].add(trial.period)
-        spans = {name: span_of(periods) for name, periods in dates.items() if None in periods}
-        for trial in trials:
-            period = trial.period or spans[trial.name]
-            (by_period[period] if period else undated).append(trial)
-        sums = {period: self._sums(alike, period.years) for period, alike in by_period.items()}
+    def __init__(
+        self, names: Iterable[Sequence[Trial]], declared: int, rules: LearningSettings, unrecorded: int = 0
+    ) -> None:
+        """`names` gives the trials of each strategy name in turn, so that all need not be held at once.
+
+        `unrecorded` is how many more an optimiser is taken to have tried, where it kept only its best.
+        """
+        self.declared, self._unrecorded, self._rules = declared, unrecorded, rules
+        sums: dict[Period, tuple[float, ...]] = {}
+        tried: _Tried = defaultdict(dict)
+        dated: set[Period] = set()
+        for named in names:
+            is_suspect = any(each.is_too_good for each in named)
+            dated |= (periods := {each.period for each in named if each.period})
+            # A run without dates is taken to be on those of its strategy, and on any if that has none.
+            by_period, span = defaultdict(list), span_of(periods) or _ALL_TIME
+            for trial in _each_once(named):
+                by_period[trial.period or span].append(trial)
+            for period, alike in by_period.items():
+                sums[period] = tuple(map(add, sums.get(period, _NOTHING), self._sums(alike, period, is_suspect)))
+                _note_values(tried, period, alike)
+        #: The stretches of history that they cover.
+        self.seen = joined(dated)
+        self._undated_sums = sums.pop(_ALL_TIME, _NOTHING)
         self._stops, self._ended = _running(sorted((period.stop, each) for period, each in sums.items()))
         self._firsts, self._begun = _running(sorted((period.first, each) for period, each in sums.items()))
-        self._undated_sums = self._sums(undated, 1.0)
-        self._varied = _varied([(_ALL_TIME, undated), *by_period.items()])
+        self._varied = [
+            (sorted(each.first for each in values.values()), sorted(each.stop for each in values.values()))
+            for values in tried.values()
+            if len(values) > 1
+        ]
 
     def over(self, period: Period | None) -> Search:
         """Those whose dates overlap the period by more than the day on which one ends and the next begins."""
@@ -112,7 +126,7 @@ class Searches:
             early - over + undated * scale
             for early, over, undated, scale in zip(begun, ended, self._undated_sums, scales, strict=True)
         )
-        trials = max(1, round(count)) + self._declared
+        trials = max(1, round(count)) + self.declared
         correlation = 0.0
         if known >= _FEWEST_FOR_CORRELATION:
             correlation = min(max(1 - (squares - z * z / known) / (known - 1), 0.0), _MOST_CORRELATION)
@@ -130,23 +144,22 @@ class Searches:
         counts = [count for count in counts if count > 1]
         return min(3 ** len(counts), math.prod(counts), _MOST_SEARCHED) if len(counts) >= _FEWEST_OPTIMISED else 0
 
-    def _sums(self, trials: Sequence[Trial], years: float) -> tuple[float, ...]:
+    def _sums(self, trials: Sequence[Trial], period: Period, is_suspect: bool) -> tuple[float, ...]:
         """A handful of trades, or a look-ahead, says nothing of how the others spread."""
         known = [
             each
             for each in trials
             if each.sharpe is not None
             and (each.trades is None or each.trades >= self._rules.min_trades)
-            and each.name not in self._suspect
+            and not is_suspect
         ]
-        root = math.sqrt(years)
+        root = 1.0 if period == _ALL_TIME else math.sqrt(period.years)
         zs = [each.credited * root for each in known]
         return len(trials), len(known), sum(zs), sum(z * z for z in zs), sum(each.sharpe or 0 for each in known)
 
 
 def _running(ordered: Sequence[tuple[int, tuple[float, ...]]]) -> tuple[list[int], list[tuple[float, ...]]]:
-    nothing: tuple[float, ...] = (0,) * 5
-    totals = accumulate((sums for _, sums in ordered), lambda a, b: tuple(map(add, a, b)), initial=nothing)
+    totals = accumulate((sums for _, sums in ordered), lambda a, b: tuple(map(add, a, b)), initial=_NOTHING)
     return [day for day, _ in ordered], [*totals]
 
 
@@ -166,16 +179,11 @@ def _each_once(trials: Sequence[Trial]) -> Sequence[Trial]:
     return others
 
 
-def _varied(groups: Iterable[tuple[Period, Sequence[Trial]]]) -> list[tuple[list[int], list[int]]]:
-    """For each parameter with several values: when each value was first tried, and last, both in order."""
-    tried: defaultdict[str, dict[object, Period]] = defaultdict(dict)
-    for period, trials in groups:
-        for params in {each.setting: each.params for each in trials}.values():
-            for name, value in params.items():
-                first, stop = tried[name].get(value, period)
-                tried[name][value] = Period(min(first, period.first), max(stop, period.stop))
-    spans = (values.values() for values in tried.values() if len(values) > 1)
-    return [(sorted(each.first for each in found), sorted(each.stop for each in found)) for found in spans]
+def _note_values(tried: _Tried, period: Period, trials: Sequence[Trial]) -> None:
+    for params in {each.setting: each.params for each in trials}.values():
+        for name, value in params.items():
+            first, stop = tried[name].get(value, period)
+            tried[name][value] = Period(min(first, period.first), max(stop, period.stop))
 
 
 # Whether paper and live trades bear a backtest out. It works in days, since one day's trades move together.

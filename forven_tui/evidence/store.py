@@ -1,6 +1,7 @@
 """Reading all that is known about a family: its runs as trials, their days, and its strategies' trades."""
 
 import json
+import sys
 from array import array
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, datetime
@@ -70,6 +71,7 @@ _OF_FAMILY = _trials_where(RunDecisionRow.family == param("family"))
 _NAMESAKES = _trials_where(
     RunDecisionRow.run_id.in_(_run_ids(RunDecisionRow, _HAS_NAME, RunDecisionRow.family != param("family")))
 )
+_NAMED = _trials_where(_HAS_NAME)
 _SEARCHED = _trials_where(_IN_FAMILIES | RunDecisionRow.run_id.in_(list_param("run_ids")))
 _ATTACHED = _trials_where(
     RunDecisionRow.run_id.in_(_run_ids(StrategyRun, _IS_ATTACHED, StrategyRun.role != Role.PERTURBATION))
@@ -131,6 +133,13 @@ def read_search(database: Database, searched: Collection[str], run_ids: Collecti
     with database.snapshot():
         trials = _trials(database, _SEARCHED, families=searched, run_ids=run_ids)
         return Family("", 0, trials, [], _declared(database, {each.name for each in trials}), {}, _swings(database))
+
+
+def read_names(database: Database, family: str, names: Collection[str]) -> Family:
+    """Part of a family, without its trades, in as little memory as may be."""
+    found = _each_trial(database, _NAMED, names=names)
+    trials = [Trial._make(sys.intern(value) if type(value) is str else value for value in each) for each in found]
+    return Family(family, 0, trials, [], {}, {}, _swings(database))
 
 
 def strays_of(
@@ -198,9 +207,13 @@ def _swings(database: Database) -> Swings:
 
 
 def _trials(database: Database, query: PreparedQuery, **values: object) -> list[Trial]:
+    return [*_each_trial(database, query, **values)]
+
+
+def _each_trial(database: Database, query: PreparedQuery, **values: object) -> Iterator[Trial]:
     # A sweep repeats a few dates and settings thousands of times.
     moment, period, setting = cache(datetime.fromisoformat), cache(_period), cache(_setting)
-    return [
+    return (
         Trial(
             row["id"],
             moment(row["recorded_at"]),
@@ -211,7 +224,7 @@ def _trials(database: Database, query: PreparedQuery, **values: object) -> list[
             *row[-len(_PLAIN_FIGURES) :],
         )
         for row in query.iterator(database, **values)
-    ]
+    )
 
 
 def _period(start: str | None, end: str | None, at_midnight: bool) -> Period | None:

@@ -166,6 +166,13 @@ def usable_among(trials: Iterable[Trial], rules: LearningSettings) -> list[Trial
     return [trial for trial in trials if trial.period and not trial.why_unusable(rules)]
 
 
+def by_name(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    found: dict[str, list[Trial]] = {}
+    for trial in trials:
+        found.setdefault(trial.name, []).append(trial)
+    return found
+
+
 def names_too_good(trials: Iterable[Trial]) -> set[str]:
     return {trial.name for trial in trials if trial.is_too_good}
 

@@ -353,8 +353,10 @@ class Lab:
     def approval_evidence(self) -> Gatherer:
         from forven_tui.pipeline.evidence_gathering import ForvenGatherer, OwnGatherer
 
-        gatherer = ForvenGatherer if self.attached else OwnGatherer
-        return gatherer(self.pipeline, self.strategies, self.effectiveness, self.diversity)
+        parts = self.pipeline, self.strategies, self.effectiveness, self.diversity
+        if self.attached:
+            return ForvenGatherer(*parts, lambda strategy_id: self._forven_reviews.edge(strategy_id))
+        return OwnGatherer(*parts)
 
     @cached_property
     def context(self) -> Context:

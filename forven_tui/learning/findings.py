@@ -17,7 +17,7 @@ from forven_tui.core.periods import DAYS_A_YEAR, Period, days_covered, span_of
 from forven_tui.evidence.candidates import candidate_among, varying_params
 from forven_tui.evidence.luck import Searches
 from forven_tui.evidence.pooling import Pooled, Stretch, pool, total
-from forven_tui.evidence.trials import Family, Swings, Traded, Trial, names_too_good
+from forven_tui.evidence.trials import Family, Swings, Traded, Trial, by_name, names_too_good
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.runs.wording import setting_text
 from forven_tui.skills.rules import MAX_NAME_LENGTH, skill_name
@@ -288,7 +288,7 @@ def _settings(
     best = _best_setting(stated, family, rules)
     if not (wanted := kept | ({best} if best else set())):
         return
-    searches = Searches(family.trials, sum(family.declared.values()), rules)
+    searches = Searches(by_name(family.trials).values(), sum(family.declared.values()), rules)
     for setting in sorted(wanted):
         if not (own := [trial for trial in stated if trial.setting == setting]):
             continue

@@ -15,9 +15,6 @@ from forven_tui.mirror.fetching import Fetcher
 from forven_tui.mirror.records import BASIS_KEY, MARKS_KEY, Basis
 from forven_tui.mirror.reviews import review_all
 
-#: The curves of 100,000 runs would take a gigabyte, so older ones are read only when they are wanted.
-_NEWEST = 1000
-
 
 def catch_up(
     store: Store,
@@ -28,8 +25,8 @@ def catch_up(
     progress: Callable[[Progress], None],
 ) -> Basis:
     """`signature` was taken beforehand, so that what changes meanwhile is seen next time. It can resume at any step."""
-    in_play = [*dict.fromkeys((*rows.awaiting_approval(store.source), *sorted(rows.traders(store))))]
-    marks, earlier = rows.marks_of(store, in_play), kv.read_object(store.own, MARKS_KEY)
+    awaited, traded = rows.awaiting_approval(store.source), rows.traders(store)
+    marks, earlier = rows.marks_of(store, traded.union(awaited)), kv.read_object(store.own, MARKS_KEY)
     unfinished = copy_figures(store, progress)
     if changed := [each for each in {*marks, *earlier} if marks.get(each) != earlier.get(each)]:
         with store.write():
@@ -37,7 +34,7 @@ def catch_up(
     fetcher, tried = Fetcher(store, folders, api), set[int]()
 
     def fetch_wanted() -> bool:
-        wanted = [each for each in rows.bare_runs(store.own, in_play, _NEWEST) if each not in tried]
+        wanted = [each for each in rows.bare_runs(store.own, awaited, traded) if each not in tried]
         tried.update(wanted)
         return fetcher.fetch(wanted, progress)
 

@@ -14,7 +14,8 @@ from forven_tui.mirror.rules import Reading, filed_as, read_result
 from forven_tui.runs.writer import RunWriter
 
 #: At 8 kB each, few enough to hold at once, and for other writers to wait on.
-_BATCH = 400
+_BATCH = 200
+_COMPARED_AT_ONCE = 25_000
 
 
 def copy_figures(store: Store, progress: Callable[[Progress], None]) -> dict[str, int]:
@@ -40,11 +41,14 @@ def copy_figures(store: Store, progress: Callable[[Progress], None]) -> dict[str
 
 def _differences(store: Store, trashed: Collection[int]) -> tuple[Sequence[int], list[str]]:
     """The places of the rows that are new or stand otherwise than we saw them, and the stamps of those that went."""
-    known = {f"{place} {at}": was_trashed for place, at, was_trashed in rows.known_places(store.own)}
-    changed = (
-        place for place, at in rows.places(store.source) if known.pop(f"{place} {at}", None) != (place in trashed)
-    )
-    return array("q", sorted(changed)), [*known]
+    changed, gone = array("q"), list[str]()
+    shares = rows.known_count(store.own) // _COMPARED_AT_ONCE + 1
+    for share in range(shares):
+        known = {f"{place} {at}": was for place, at, was in rows.known_places(store.own, share, shares)}
+        there = rows.places(store.source, share, shares)
+        changed.extend(place for place, at in there if known.pop(f"{place} {at}", None) != (place in trashed))
+        gone += known
+    return array("q", sorted(changed)), gone
 
 
 def _add(transaction: Transaction, new: Sequence[tuple[Result, Reading]], trashed: Collection[int]) -> None:

@@ -25,7 +25,7 @@ from forven_tui.runs.writer import RunWriter
 #: Forven allows 600 a minute, and an operator's halt must never be the one too many.
 _REQUESTS_A_MINUTE = 150
 _REQUESTS_KEY = "mirror:requests"
-_BATCH = 50
+_BATCH = 20
 #: Forven stores a row first, and its files a moment later.
 _SECONDS_TO_SETTLE = 30
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from peewee import SQL, Tuple, fn
+from peewee import SQL, Expression, Tuple, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import OPEN_STATUSES
@@ -14,6 +14,7 @@ from forven_tui.core.queries import Node, among, stored_rows
 from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_text
+from forven_tui.evidence.models import DeclaredTrials
 from forven_tui.mirror.models import FiledStrategy, ResultRow, SettingRow
 from forven_tui.mirror.records import Result, Setting
 from forven_tui.review.models import ReviewRow
@@ -27,6 +28,9 @@ from forven_tui.trades.store import TradeStore
 _PLACE, _COUNT = SQL("rowid"), fn.count(SQL("*"))
 _ESSENTIAL = {"result_id", "strategy_id", "result_type", "metrics_json", "created_at"}
 _MOST_AWAITED = 500
+#: The curves of 100,000 runs would take a gigabyte, so older ones are read only when they are wanted.
+_NEWEST = 1000
+_MOST_BARE = 5000
 
 # Forven's database.
 
@@ -51,9 +55,14 @@ def counts(source: Database) -> list[object]:
     return [tuple(row) for query in queries for row in stored_rows(source, query)]
 
 
-def places(source: Database) -> Iterator[tuple[int, str]]:
-    """Each result's place and time, which one index holds."""
-    return ((place, as_text(at)) for place, at in stored_rows(source, ResultRow.select(_PLACE, ResultRow.created_at)))
+def places(source: Database, share: int, shares: int) -> Iterator[tuple[int, str]]:
+    """The place and time, which one index holds, of each result in one of several shares."""
+    query = ResultRow.select(_PLACE, ResultRow.created_at).where(_in_share(_PLACE, share, shares))
+    return ((place, as_text(at)) for place, at in stored_rows(source, query))
+
+
+def _in_share(place: Node, share: int, shares: int) -> Node:
+    return Expression(fn.abs(place), "%", shares) == share
 
 
 def trashed_places(source: Database) -> set[int]:
@@ -108,10 +117,14 @@ def marks_of(store: Store, strategy_ids: Collection[str]) -> dict[str, str]:
 # Ours.
 
 
-def known_places(own: Database) -> Iterator[tuple[int, str, int]]:
+def known_count(own: Database) -> int:
+    return int(ForvenRunRow.select().count(own))
+
+
+def known_places(own: Database, share: int, shares: int) -> Iterator[tuple[int, str, int]]:
     """With each one's time, and whether it was trashed."""
     query = ForvenRunRow.select(ForvenRunRow.place, ForvenRunRow.created_at, ForvenRunRow.trashed)
-    return map(tuple, stored_rows(own, query.where(ForvenRunRow.place.is_null(False))))
+    return map(tuple, stored_rows(own, query.where(_in_share(ForvenRunRow.place, share, shares))))
 
 
 def move_known(own: Database, results: Sequence[Result], trashed: Collection[int]) -> list[Result]:
@@ -153,9 +166,25 @@ def note_optimised(own: Database, strategy_id: str, parameters: int) -> None:
 
 
 def strategies_in(own: Database, family: str) -> Iterator[tuple[str, str, int]]:
-    """Each one's id, name and number of optimised parameters."""
-    query = FiledStrategy.select(FiledStrategy.id, FiledStrategy.name, FiledStrategy.optimised)
-    return map(tuple, stored_rows(own, query.where(FiledStrategy.family == family)))
+    """Of each that has runs: its id, its name as `name_key` spells it, and how many it has."""
+    query = (
+        RunDecisionRow.select(ForvenRunRow.strategy_id, RunDecisionRow.name, _COUNT)
+        .join(ForvenRunRow, on=ForvenRunRow.run_id == RunDecisionRow.run_id)
+        .where(RunDecisionRow.family == family)
+    )
+    return map(tuple, stored_rows(own, query.group_by(ForvenRunRow.strategy_id)))
+
+
+def optimised_in(own: Database, family: str) -> list[int]:
+    query = FiledStrategy.select(FiledStrategy.optimised).where(FiledStrategy.family == family)
+    return [*query.where(FiledStrategy.optimised > 0).scalars(own)]
+
+
+def declared_in(own: Database, family: str) -> int:
+    has_runs = RunDecisionRow.select().where(
+        RunDecisionRow.name == DeclaredTrials.name, RunDecisionRow.family == family
+    )
+    return int(DeclaredTrials.select(fn.sum(DeclaredTrials.count)).where(fn.EXISTS(has_runs)).scalar(own) or 0)
 
 
 def first_day_of(own: Database, family: str) -> datetime | None:
@@ -165,18 +194,24 @@ def first_day_of(own: Database, family: str) -> datetime | None:
     return parse_time(query.scalar(own))
 
 
-def bare_runs(own: Database, strategy_ids: Iterable[str], newest: int) -> list[int]:
-    """Those without their curves, the most wanted first: of these strategies, of any that holds, and the newest."""
+def bare_runs(own: Database, awaited: Iterable[str], traded: Iterable[str]) -> list[int]:
+    """The runs whose curves matter and are lacking, the most wanted first.
+
+    They are those of strategies that await approval, hold or have traded, and the newest.
+    """
+
+    def of(strategy_ids: Iterable[str]) -> Node:
+        return RunRow.id.in_(
+            ForvenRunRow.select(ForvenRunRow.run_id).where(among(ForvenRunRow.strategy_id, strategy_ids))
+        )
+
     holding = ReviewRow.select(ReviewRow.name).where(ReviewRow.verdict == Verdict.HOLDS)
-    conditions: list[Node] = [
-        RunRow.id.in_(ForvenRunRow.select(ForvenRunRow.run_id).where(among(ForvenRunRow.strategy_id, strategy_ids))),
-        RunRow.id.in_(RunDecisionRow.select(RunDecisionRow.run_id).where(RunDecisionRow.name.in_(holding))),
-        RunRow.id > (RunRow.select(fn.max(RunRow.id)).scalar(own) or 0) - newest,
-    ]
-    bare = (
-        RunRow.select(RunRow.id).where(RunRow.has_equity == 0, RunRow.has_trade_returns == 0).order_by(RunRow.id.desc())
-    )
-    return [*dict.fromkeys(run_id for each in conditions for run_id in bare.where(each).scalars(own))]
+    holds = RunRow.id.in_(RunDecisionRow.select(RunDecisionRow.run_id).where(RunDecisionRow.name.in_(holding)))
+    is_new = RunRow.id > (RunRow.select(fn.max(RunRow.id)).scalar(own) or 0) - _NEWEST
+    bare = RunRow.select(RunRow.id).where(RunRow.has_equity == 0, RunRow.has_trade_returns == 0)
+    newest = bare.order_by(RunRow.id.desc()).limit(_MOST_BARE)
+    found = (newest.where(each).scalars(own) for each in (of(awaited), holds, of(traded), is_new))
+    return [*dict.fromkeys(run_id for each in found for run_id in each)]
 
 
 def mark_asked(own: Database, run_ids: Iterable[int]) -> None:

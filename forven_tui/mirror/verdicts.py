@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from forven_tui.core.errors import UnavailableError
 from forven_tui.core.permissions import Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
@@ -14,7 +15,7 @@ from forven_tui.review.records import Review, Verdict
 from forven_tui.review.rules import edge_of
 from forven_tui.review.service import Reviews
 from forven_tui.review.store import review_named
-from forven_tui.review.wording import forward_text
+from forven_tui.review.wording import borne_out
 from forven_tui.strategies.records import Edge
 from forven_tui.strategies.store import StrategyStore
 
@@ -41,15 +42,15 @@ class ForvenReviews(Reviews):
             found = self._of(named.id)
         return found or super().get(strategy)
 
-    def edge(self, strategy_id: str) -> Edge | None:
-        """None until its latest backtests and trades have been reviewed."""
+    def edge(self, strategy_id: str) -> Edge:
+        """For a strategy that awaits approval. It never gives a verdict that its own latest results might change."""
         if not self._mirror.has_reviewed(strategy_id):
-            return None
+            raise UnavailableError("Its latest backtests and trades are still being read.")
         if (review := self._of(strategy_id)) is None:
             return Edge(verdict=Verdict.TOO_LITTLE, explanation=_NO_BACKTEST)
         if review.is_of_other_setting and review.verdict is not Verdict.TOO_GOOD:
             return Edge(verdict=Verdict.TOO_LITTLE, trials=review.trials, explanation=_OTHER_SETTING)
-        return replace(edge_of(review), forward_text=forward_text(review.forward) if review.forward else "")
+        return replace(edge_of(review), forward_text=borne_out(review.forward) if review.forward else "")
 
     def _of(self, strategy_id: str) -> Review | None:
         filed = rows.filed(self._db, [strategy_id]).get(strategy_id)

@@ -177,6 +177,8 @@ class ApprovalEvidence:
         return self.approval.as_json() | {"evidence": evidence}
 
     def _grounds(self) -> dict[str, str | None]:
+        if self.attached:
+            return {"Verdict": self.edge.explanation, "Forward": self.edge.forward_text} if self.edge else {}
         by_whom: dict[str, list[str]] = {}
         for what, by, number in self.supplied:
             by_whom.setdefault(who(by), []).append(counted(number, what))

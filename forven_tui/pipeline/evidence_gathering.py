@@ -96,7 +96,7 @@ class Gatherer(ABC):
         strategy = detail.strategy
         parts: Parts = {"strategy": detail, "skills": self.with_records(detail.skills)}
         parts["family"] = _tried("Its family's record", lambda: self._family(strategy.family), warnings)
-        parts |= self._grounds(approval, detail)
+        parts |= self._grounds(approval, detail, warnings)
         if not approval.is_open:
             if never_applied(approval, detail):
                 warnings.append(f"It was approved, but {strategy.id} never left {strategy.stage.label}.")
@@ -121,9 +121,9 @@ class Gatherer(ABC):
             self._kept = time.monotonic() + _KEPT_SECONDS, report
         return report.describe(family)
 
-    def _grounds(self, approval: Approval, detail: StrategyDetail) -> Parts:
+    @abstractmethod
+    def _grounds(self, approval: Approval, detail: StrategyDetail, warnings: list[str]) -> Parts:
         """The verdict on its edge, and who supplied its evidence."""
-        return {}
 
     def _module(self, approval: Approval, detail: StrategyDetail, warnings: list[str]) -> ModuleToRun | None:
         """The file that approving would run here."""
@@ -199,6 +199,28 @@ class ForvenGatherer(Gatherer):
     _BY_FORVEN = True
     _TRIPPED = "The kill switch is tripped."
 
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        strategies: Strategies,
+        effectiveness: Effectiveness,
+        diversity: Diversity,
+        edge_of: Callable[[str], Edge],
+    ) -> None:
+        super().__init__(pipeline, strategies, effectiveness, diversity)
+        self._edge_of = edge_of
+
+    def _grounds(self, approval: Approval, detail: StrategyDetail, warnings: list[str]) -> Parts:
+        if not approval.is_open:
+            return {}
+        edge = _tried("Whether this is luck", lambda: self._edge_of(detail.strategy.id), warnings)
+        if edge and approval.approval_type == ApprovalType.PROMOTION:
+            # Paper is where luck is told from an edge, so only a bad sign speaks against going there.
+            doubtful = edge.verdict != "holds" if approval.goes_live else edge.verdict in ("loses", "too_good")
+            if doubtful or edge.forward == "below":
+                warnings.append(f"The review, which Forven's gates do not read, says: {edge.label}.")
+        return {"edge": edge}
+
     def _gate_warning(self, detail: StrategyDetail) -> str | None:
         if (explanation := detail.strategy.explanation) and explanation.reasons:
             return "Forven's gates would refuse it now, so approving is held back and the request stays open."
@@ -219,7 +241,7 @@ class OwnGatherer(Gatherer):
     _BY_FORVEN = False
     _TRIPPED = "The kill switch is tripped, so no promotion can be applied until it is reset."
 
-    def _grounds(self, approval: Approval, detail: StrategyDetail) -> Parts:
+    def _grounds(self, approval: Approval, detail: StrategyDetail, warnings: list[str]) -> Parts:
         edge = self._edge(approval, detail)
         counts = Counter(("run", by) for by in {run.run_id: run.supplied_by for run in detail.runs}.values())
         counts.update(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
-from forven_tui.core.periods import DAYS_A_YEAR, Period, joined, length_text, span_of
+from forven_tui.core.periods import DAYS_A_YEAR, Period, length_text, span_of
 from forven_tui.core.text import listed
 from forven_tui.evidence.candidates import (
     Candidate,
@@ -19,7 +19,7 @@ from forven_tui.evidence.candidates import (
 )
 from forven_tui.evidence.luck import MOST_LUCK, Searches, can_compare, day_means, days_until_below, expected_sharpe
 from forven_tui.evidence.pooling import pool, total
-from forven_tui.evidence.trials import Family, ForwardDay, Traded, Trading, Trial, usable_among
+from forven_tui.evidence.trials import Family, ForwardDay, Traded, Trading, Trial, by_name, usable_among
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Review, Suspect, Verdict
 from forven_tui.review.wording import LONGEST_WAIT_DAYS, explanation, unseen_dates
@@ -34,12 +34,12 @@ _FEWEST_FOR_PACE = 20
 
 
 class Reviewer:
-    def __init__(self, family: Family, rules: LearningSettings, unrecorded: int = 0) -> None:
+    def __init__(self, family: Family, rules: LearningSettings, searches: Searches | None = None) -> None:
+        """With the `searches` of a whole family, `family` need hold only the names to review."""
         self._family, self._rules = family, rules
-        self._trials = [*family.trials, *family.namesakes]
-        self._declared = sum(family.declared.values())
-        self._searches = Searches(self._trials, self._declared, rules, unrecorded)
-        self._seen = joined(trial.period for trial in self._trials if trial.period)
+        self._named = by_name(sorted((*family.trials, *family.namesakes), key=lambda trial: trial.run_id))
+        self._searches = searches or Searches(self._named.values(), sum(family.declared.values()), rules)
+        self._seen = self._searches.seen
 
     def reviews(
         self,
@@ -49,12 +49,8 @@ class Reviewer:
     ) -> Iterator[tuple[str, Review]]:
         """By name. One with runs in several families belongs to that of its newest."""
         family, rules = self._family, self._rules
-        by_name = defaultdict(list)
-        for trial in sorted(self._trials, key=lambda trial: trial.run_id):
-            if trial.name:
-                by_name[trial.name].append(trial)
-        for name, own in by_name.items():
-            if own[-1].family == family.name:
+        for name, own in self._named.items():
+            if name and own[-1].family == family.name:
                 usable_attached = usable_among(attached.get(name, ()), rules)
                 usable = usable_among(own, rules) or usable_attached
                 pick = attached_candidate if usable_attached else candidate_among
@@ -84,7 +80,7 @@ class Reviewer:
             verdict=Verdict.TOO_LITTLE,
             runs=len(own),
             trials=0 if candidate else self._searches.over(dates).trials,
-            declared=self._declared,
+            declared=self._searches.declared,
             max_drawdown=max(
                 (t.max_drawdown for t in own if t.max_drawdown is not None and not t.excluded), default=None
             ),

@@ -1,6 +1,6 @@
 """Verdicts on the lab's strategies, worked out a family at a time when its runs or trades change."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -57,7 +57,23 @@ class Reviews:
 
     def refresh(self, progress: Callable[[Progress], None] | None = None) -> None:
         """It changes no file but the database."""
-        review_waiting(self._store, self._queue, self._review, progress)
+        if not self.is_out_of_date:
+            return
+        with self._store.write() as transaction:
+            self._queue.fill(transaction)
+        waiting, done = self._queue.waiting(), 0
+        for group in in_groups(self._db, waiting):
+            # The slow part needs no lock.
+            reviewed = [(family, self._review(family)) for family in group]
+            with self._store.write():
+                for family, reviews in reviewed:
+                    is_current = family.changes == family_store.changes_of(self._db, family.name)
+                    current = reviews if is_current else self._review(read_family(self._db, family.name))
+                    store.replace_reviews(self._db, family.name, current)
+                    family_store.mark_done(self._db, family.name, "reviewed")
+            done += len(group)
+            if progress:
+                progress(Progress("Reviewing", done, len(waiting)))
 
     def headline(self) -> Headline:
         return store.read_headline(self._db)
@@ -101,39 +117,6 @@ class Reviews:
         attached = attached_trials(self._db, {trial.name for trial in family.trials})
         trading, series = partial(trading_of, self._db), partial(series_of_run, self._db)
         return [*Reviewer(family, self._rules).reviews(attached, trading, series)]
-
-
-def review_waiting(
-    lab_store: Store,
-    queue: family_store.FamilyQueue,
-    review: Callable[[Family], Iterable[tuple[str, Review]]],
-    progress: Callable[[Progress], None] | None,
-) -> None:
-    """Store the verdicts of each family in the queue."""
-    database = lab_store.own
-
-    def review_group(group: list[Family]) -> None:
-        # The slow part needs no lock.
-        reviewed = [(family, [*review(family)]) for family in group]
-        with lab_store.write():
-            for family, reviews in reviewed:
-                is_current = family.changes == family_store.changes_of(database, family.name)
-                current = reviews if is_current else [*review(read_family(database, family.name))]
-                store.replace_reviews(database, family.name, current)
-                family_store.mark_done(database, family.name, "reviewed")
-
-    if not queue.has_work():
-        return
-    with lab_store.write() as transaction:
-        queue.fill(transaction)
-    waiting, done = queue.waiting(), 0
-    for group in in_groups(database, waiting):
-        review_group(group)
-        done += len(group)
-        # Or two large families would be in memory at once.
-        group.clear()
-        if progress:
-            progress(Progress("Reviewing", done, len(waiting)))
 
 
 class Edges:

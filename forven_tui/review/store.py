@@ -33,6 +33,10 @@ _LISTED = (
 
 def replace_reviews(database: Database, family: str, reviews: Iterable[tuple[str, Review]]) -> None:
     ReviewRow.delete().where(ReviewRow.family == family).execute(database)
+    store_reviews(database, reviews)
+
+
+def store_reviews(database: Database, reviews: Iterable[tuple[str, Review]]) -> None:
     rows = (
         {"name": name, "forward": each.forward and each.forward.verdict, "record": fields_of(each)}
         | {key: getattr(each, key) for key in _LISTED}

@@ -93,7 +93,7 @@ def explanation(review: Review) -> str:
 def reasons(review: Review, groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
     """`groups` is the breakdown of its leading run."""
     yield Reason("Verdict", explanation(review))
-    yield Reason("Forward", forward_text(review.forward))
+    yield Reason("Forward", _forward(review.forward))
     if (pace := review.forward and review.forward.pace) and not 1 / _FAR_MORE_OFTEN < pace < _FAR_MORE_OFTEN:
         how = f"{pace:.1f} times as often as" if pace > 1 else f"only {pace:.0%} as often as"
         yield Reason("Pace", f"It trades {how} its backtest. Compare their markets and settings.")
@@ -135,7 +135,18 @@ def _how_often(luck: float) -> str:
     return f"about 1 time in {float(f'{1 / luck:.2g}'):,.0f}" if luck < 0.4 else "about half of the time"
 
 
-def forward_text(forward: Forward | None) -> str:
+def borne_out(forward: Forward) -> str:
+    """Whether the trades bear the backtest out, for where their record is shown already."""
+    if forward.below_after:
+        return f"Below its backtest by more than chance allows, after {counted(forward.below_after, 'trading day')}."
+    if not forward.compared:
+        return f"{forward.label.capitalize()}, but not compared with its backtest: dated returns are lacking."
+    if forward.verdict == "losing":
+        return "Losing, though not yet by more than its backtest could by chance."
+    return "On track: not below its backtest by more than chance."
+
+
+def _forward(forward: Forward | None) -> str:
     if forward is None:
         return "It has backtests only, and no paper or live trades."
     record = f"{counted(forward.trades, 'paper or live trade')} ({forward.period}) made {money(forward.pnl)}"

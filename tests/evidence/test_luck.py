@@ -24,7 +24,7 @@ def test_the_expected_sharpe_ratio():
 
 
 def search(trials, declared=0):
-    return Searches(trials, declared, RULES).over(year(2001))
+    return Searches(by_name(trials).values(), declared, RULES).over(year(2001))
 
 
 def test_trials_are_all_runs_on_overlapping_dates_whether_or_not_they_can_teach():

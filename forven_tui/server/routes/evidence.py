@@ -73,8 +73,6 @@ def post_backtest(
 @router.get("/backtests")
 def list_backtests(lab: TheLab, page: Page) -> Json:
     """A page of runs, newest first."""
-    if lab.attached:
-        lab.mirror.refresh()
     return page_of(lab.runs.listing, *page)
 
 
