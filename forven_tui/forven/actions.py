@@ -87,15 +87,19 @@ class ForvenActions:
                 "promoted. Dismiss it, or rename one of the two."
             )
         attempt = self._api.send("POST", f"{_HYPOTHESES}/{segment(seen.id)}/promote")
-        if attempt.refused_with or not self._has_skill(name):
+        if not self._has_skill(name):
             self._api.fail(attempt, f"promoted {seen.id}")
+        if attempt.refused_with:
+            raise ConflictError(f"{attempt.error}. Yet the skill {name} is now there: look at it.")
         return name
 
     def dismiss(self, seen: Hypothesis, actor: Actor) -> None:
         self._confirm_hypothesis(seen)
         attempt = self._api.send("DELETE", f"{_HYPOTHESES}/{segment(seen.id)}")
-        if attempt.refused_with or self._has_hypothesis(seen.id, seen.pattern):
+        if self._has_hypothesis(seen.id, seen.pattern):
             self._api.fail(attempt, f"dismissed {seen.id}")
+        if attempt.refused_with:
+            raise ConflictError(f"{attempt.error}. Yet {seen.id} is gone: it may have been promoted meanwhile.")
 
     def consolidate(self, seen: ConsolidationPlan, actor: Actor) -> ConsolidationPlan:
         self._api.confirm_home()

@@ -1,7 +1,6 @@
 """Fetches runs' trades and curves, from a folder of Forven's results or else from its API."""
 
 import json
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -39,7 +38,7 @@ class Fetcher:
         self._store, self._folders, self._api = store, folders, api
         self._may_ask = api.state.usable
         self._is_confirmed = False
-        self._minute = str(int(time.time() // 60))
+        self._minute = str(int(store.clock().timestamp() // 60))
         self._requests = as_int(kv.read_object(store.own, _REQUESTS_KEY).get(self._minute)) or 0
         #: Whether some run is left that the API has not been asked about.
         self.has_questions = False

@@ -179,10 +179,13 @@ def with_parts(run: RunFigures, parts: Parts, leverage: float | None) -> tuple[d
         found["market_return"] = market[-1][1] / market[0][1] - 1
     found = {name: value for name, value in found.items() if value is not None}
     # The balance stands as the close of the day before, so that the first day has its return too.
-    opening = [times[0] - SECONDS_PER_DAY] if times else []
-    series = RunSeries(equity=equity and [balance, *equity], equity_times=[*opening, *times], trades=trades)
-    derived, series = completed(replace(run, **found), series, is_whole=_is_even(times))
-    return found | derived, replace(series, equity_times=[*times[:1], *series.equity_times[len(opening) :]])
+    whole = RunSeries(equity=equity, equity_times=times, trades=trades)
+    opened = (
+        replace(whole, equity=[balance, *equity], equity_times=[times[0] - SECONDS_PER_DAY, *times]) if times else whole
+    )
+    derived, series = completed(replace(run, **found), opened, is_whole=_is_even(times))
+    drawn = completed(replace(run, **found), whole, is_whole=False)[1]
+    return found | derived, replace(drawn, daily_returns=series.daily_returns)
 
 
 def _lies_within(times: Sequence[float], run: RunFigures) -> bool:

@@ -44,8 +44,7 @@ def counts(source: Database) -> list[object]:
     deleted = source.optional(ResultRow.deleted_at)
     queries: list[Node] = [
         ResultRow.select(_COUNT),
-        ResultRow.select(fn.max(_PLACE)),
-        ResultRow.select(fn.max(ResultRow.created_at)),
+        ResultRow.select(_PLACE, ResultRow.created_at).order_by(_PLACE.desc()).limit(1),
         ResultRow.select(_COUNT, fn.total(_PLACE)).where(deleted > ""),
     ]
     if source.has(ForvenTrashedBacktest):

@@ -171,7 +171,8 @@ class ReadingTools:
         if strategy is not None:
             return reviews.with_reasons(reviews.get(strategy)).as_json()
         items = [*reviews.listing.rows(Query(filter), limit)]
-        return {"headline": headline_text(reviews.headline()), "items": items, "count": len(items)}
+        pending = " The latest runs are still being reviewed." * reviews.is_out_of_date
+        return {"headline": headline_text(reviews.headline()) + pending, "items": items, "count": len(items)}
 
 
 class WritingTools:

@@ -39,7 +39,6 @@ def test_lists_open_ones_unless_all_and_marks_the_overdue(cli, small_home, clock
     ],
 )
 def test_show_gives_the_evidence_of_each_type(cli, forven, approval, phrases):
-    forven.sql("UPDATE approvals SET approval_type = 'rebalance' WHERE id = ?", UNFAMILIAR)
     shown = cli("approvals", "show", approval).output
     assert [phrase for phrase in phrases if phrase not in shown] == []
     assert cli.json("approvals", "show", approval)["evidence"]["warnings"] == []

@@ -4,6 +4,7 @@ import pytest
 
 from forven_tui.evidence.candidates import candidate_among
 from forven_tui.evidence.luck import Searches, days_until_below, drift, expected_sharpe, luck
+from forven_tui.evidence.trials import by_name
 from tests.evidence.trials import RULES, days, swings, trial, year
 
 

@@ -216,4 +216,4 @@ def _add_approvals(db: sqlite3.Connection, now: datetime) -> None:
     routine = {"name": "friday-review", "prompt": "List the week's losers.", "proposed_by": "brain"}
     routine |= {"cron_expr": "0 17 * * 5", "tools_context": "scheduled", "rationale": "Saves time."}
     ask("routine_create", "brain_routine", "friday-review", None, 2, routine)
-    ask("crucible_dethrone", "crucible", "C007", None, 1, {"note": "[/USDT] close[i]", "rank": 3})
+    ask("rebalance", "crucible", "C007", None, 1, {"note": "[/USDT] close[i]", "rank": 3})

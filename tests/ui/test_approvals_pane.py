@@ -30,7 +30,6 @@ TYPES = {
 
 @pytest.fixture
 def attached_ui(dashboard, served, forven):
-    forven.sql("UPDATE approvals SET approval_type = 'rebalance' WHERE id = ?", UNFAMILIAR)
 
     def open_on(approval, **options):
         served.effectiveness.refresh()
@@ -248,8 +247,8 @@ def test_the_queue_is_ordered_by_stakes_and_leaving_live_is_capital(dashboard, s
         "paper",
         "agent time",
         "agent time",
-        "an idea",
         "wording",
+        "UNKNOWN",
     ]
     with closing(sqlite3.connect(served.home / "forven.db")) as db, db:
         db.execute('UPDATE approvals SET payload = \'{"current_stage": "live_graduated"}\' WHERE id = ?', (DETHRONE,))

@@ -18,10 +18,6 @@ def test_empty(dashboard, lab, size):
     ui.snapshot()
 
 
-def test_attached_says_that_forvens_backtests_are_not_here(dashboard, served):
-    assert "Forven's own backtests are not reviewed here." in dashboard(served, "review").words
-
-
 def test_each_verdict_is_explained_with_the_next_test(dashboard, reviewed, size):
     ui = dashboard(reviewed, size=size).press("9")
     assert "TwinTurbo_v2 holds 3.0 0.6 3 losing" in ui.words

@@ -3,11 +3,9 @@ import csv
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.lab.lab import open_lab
 from forven_tui.runs.series import RunSeries
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.panes.curve import resampled
-from tests.forven.small_home import build_forven_home
 from tests.importers.samples import freqtrade
 from tests.review.folders import backtest
 from tests.runs.sweeps import SKILL, learn_sweep
@@ -26,12 +24,6 @@ def test_empty(dashboard, lab, size):
     assert "forven-tui ingest FOLDER --watch" in ui.text
     assert ui.dialog is None
     ui.snapshot()
-
-
-def test_attached_says_where_forvens_backtests_are(dashboard, home, clock):
-    build_forven_home(home, clock())
-    with open_lab(home, clock=clock) as attached:
-        assert "Forven's own backtests are not listed here." in dashboard(attached, "runs").words
 
 
 def test_a_run_shows_its_source_and_why_it_was_or_was_not_counted(dashboard, swept, size):

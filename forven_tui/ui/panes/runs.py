@@ -25,6 +25,8 @@ from forven_tui.ui.panes import run_sections
 from forven_tui.ui.panes.breakdown import breakdown_blocks
 
 if TYPE_CHECKING:
+    from forven_tui.core.keymap import Keymap
+    from forven_tui.lab.lab import Lab
     from forven_tui.learning.report import LearningReport
 
 _COMPARE = "Compare"
@@ -45,7 +47,7 @@ _PLACEHOLDERS = {
 
 
 class RunsView(View[Run]):
-    name, title, noun, opens = "runs", "Runs", "run", "skill"
+    name, title, noun = "runs", "Runs", "run"
     row_actions = {
         **dict.fromkeys(("mark", "unmark")),
         **dict.fromkeys(("note", "exclude", "include"), Action.ANNOTATE),
@@ -54,6 +56,10 @@ class RunsView(View[Run]):
 
     #: The ids of the runs to compare.
     marked: tuple[int, ...] = ()
+
+    def __init__(self, lab: Lab, keymap: Keymap) -> None:
+        super().__init__(lab, keymap)
+        self.opens = "strategy" if lab.attached else "skill"
 
     def listing(self) -> Listing[Run]:
         return self.lab.runs.listing

@@ -1,0 +1,125 @@
+import sqlite3
+from contextlib import closing
+from datetime import date, timedelta
+
+import pytest
+
+from forven_tui.core.listing import Query
+from forven_tui.mirror import reviews
+from tests.forven.backtests import add_backtest
+from tests.forven.small_home import TO_LIVE, TO_PAPER, insert
+
+
+@pytest.fixture
+def evidence(served):
+    def gather(number):
+        served.mirror.refresh()
+        return served.approval_evidence.gather(served.approvals.get(number))
+
+    return gather
+
+
+def doubts(evidence):
+    return [each for each in evidence.warnings if "review" in each or "luck" in each]
+
+
+def trade(forven, clock, strategy, returns):
+    with closing(sqlite3.connect(forven.home / "forven.db")) as db, db:
+        for day, gain in enumerate(returns):
+            row = {"id": f"P{day}", "strategy_id": strategy, "status": "CLOSED", "execution_type": "paper"}
+            row |= {"pnl_usd": gain * 1e4, "net_pnl_pct": gain, "signal_data": {"pnl_is_equity_fraction": True}}
+            insert(db, "trades", closed_at=clock() - timedelta(days=80 - day), **row)
+
+
+def test_the_losers_that_forven_trashed_decide_whether_a_winner_is_luck(forven, evidence):
+    add_backtest(forven.home, "S00001", 2.6, days=400)
+    alone = evidence(TO_LIVE)
+    assert (alone.edge.verdict, alone.edge.trials, doubts(alone)) == ("holds", 1, [])
+    for number in range(60):
+        loser = {"config": {"strategy_type": "donchian"}, "deleted_at": "2026-11-02", "folder": None}
+        add_backtest(forven.home, f"S9{number}", -number / 15, days=90, **loser)
+    among = evidence(TO_LIVE)
+    assert (among.edge.verdict, among.edge.trials) == ("could_be_luck", 61)
+    assert doubts(among) == ["The review, which Forven's gates do not read, says: could be luck."]
+
+
+def test_an_approval_says_whether_paper_bears_the_backtest_out(cli, forven, evidence, clock):
+    add_backtest(forven.home, "S00001", 3, days=400)
+    assert evidence(TO_LIVE).edge.forward == "on_track"
+    trade(forven, clock, "S00001", [-0.02] * 20)
+    shown = " ".join(cli("approvals", "show", TO_LIVE).output.split())
+    assert "Verdict Holds: with no edge" in shown
+    assert "Forward Below its backtest by more than chance allows" in shown
+    assert "! The review, which Forven's gates do not read, says: below its backtest." in shown
+    assert cli.json("review", "S00001")["forward"] == {
+        "trades": 32,
+        "pnl": pytest.approx(-3720),
+        "verdict": "below",
+        "compared": True,
+    }
+
+
+def test_returns_on_margin_are_not_set_against_returns_on_equity(forven, evidence, clock):
+    add_backtest(forven.home, "S00001", 3, days=400)
+    trade(forven, clock, "S00001", [-0.02] * 20)
+    forven.sql("UPDATE trades SET signal_data = '{}'")
+    assert evidence(TO_LIVE).edge.forward_text.startswith("Losing, but not compared")
+
+
+def test_the_verdict_is_on_the_setting_that_it_would_trade(forven, served, evidence):
+    forven.sql("""UPDATE strategies SET params = '{"fast": 12}' WHERE id = 'S00002'""")
+    for other in ({"timeframe": "1d"}, {"symbol": "SOL"}, {"config": {"params": {"fast": 5}}}):
+        add_backtest(forven.home, "S00002", 4, days=400, **other)
+    assert evidence(TO_PAPER).edge.verdict == "too_little"
+    assert served.review.get("S00002").is_of_other_setting
+    add_backtest(forven.home, "S00002", 4, days=400, config={"params": {"fast": 12}, "fee_bps": 0})
+    add_backtest(forven.home, "S00002", -3, days=400, config={"params": {"fast": 12}})
+    assert evidence(TO_PAPER).edge.verdict == "loses"
+    assert doubts(evidence(TO_PAPER))
+    forven.sql("UPDATE strategies SET timeframe = '1d' WHERE id = 'S00002'")
+    assert evidence(TO_PAPER).edge.verdict == "holds"
+
+
+def test_losses_on_timeframes_that_it_does_not_trade_do_not_condemn_it(forven, evidence):
+    add_backtest(forven.home, "S00002", 1)
+    for timeframe in ("5m", "15m"):
+        add_backtest(forven.home, "S00002", -6, timeframe=timeframe)
+    assert (evidence(TO_PAPER).edge.verdict, doubts(evidence(TO_PAPER))) == ("could_be_luck", [])
+
+
+def test_an_optimisation_counts_for_the_settings_that_it_did_not_store(forven, served, evidence):
+    add_backtest(forven.home, "S00002", 2.4, days=400)
+    assert evidence(TO_PAPER).edge.verdict == "holds"
+    best = {"best_params": {"fast": 12, "slow": 26, "signal": 9, "stop": 2}}
+    add_backtest(forven.home, "S00002", 0, result_type="optimization", metrics_json=best, folder=None)
+    assert evidence(TO_PAPER).edge.verdict == "could_be_luck"
+    review = served.review.get("S00002")
+    assert (review.runs, review.trials, review.searched) == (1, 1, 82)
+
+
+def test_no_verdict_is_given_that_its_latest_results_might_change(forven, served, evidence):
+    assert evidence(TO_PAPER).edge.explanation == "Too little to judge: Forven holds no backtest of it."
+    add_backtest(forven.home, "S00002", 3)
+    early = served.approval_evidence.gather(served.approvals.get(TO_PAPER))
+    assert early.edge is None
+    assert doubts(early) == ["Whether this is luck is UNKNOWN. Its latest backtests and trades are still being read."]
+
+
+def test_the_next_test_avoids_the_in_sample_dates(cli, forven, clock):
+    clock.now = clock.now.replace(month=10, day=20)
+    add_backtest(forven.home, "S00002", 1, days=90)
+    assert cli.json("review", "ETH-MACD-S00002")["next"]["text"].endswith(f" to {date(2025, 12, 4)}.")
+
+
+def test_a_family_reviewed_in_parts_gets_the_same_verdicts(forven, served, monkeypatch):
+    for number in range(14):
+        settings = {"strategy_type": "macd", "params": {"fast": number}}
+        add_backtest(forven.home, f"S9{number % 5}", number / 3 - 1, days=90 + 9 * number, config=settings)
+    served.mirror.refresh()
+    whole = [*served.review.listing.rows(Query())]
+    monkeypatch.setattr(reviews, "_BATCH", 2)
+    served.store.own.execute_sql("DELETE FROM reviews")
+    served.store.own.execute_sql("UPDATE learning_families SET changes = changes + 1")
+    served.mirror.refresh()
+    assert [*served.review.listing.rows(Query())] == whole
+    assert {row.review.trials for row in whole} == {14}
