@@ -62,8 +62,8 @@ def show(invocation: Invocation, approval_id: int) -> None:
     with suppress(StoreError):  # The evidence names whatever cannot be read.
         lab.skills.refresh()
         lab.effectiveness.refresh()
-    if approval.is_open and approval.is_about_strategy:
-        lab = invocation.lab_with_runs
+        if approval.is_open and approval.is_about_strategy:
+            invocation.lab_with_runs.strategies.ask_why(approval.target_id or "")
     evidence = lab.approval_evidence.gather(approval)
     overdue = evidence.approval.is_overdue(now)
     invocation.show(evidence.as_json() | {"overdue": overdue}, lambda: _print_evidence(evidence, now))

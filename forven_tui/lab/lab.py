@@ -333,7 +333,8 @@ class Lab:
         if self.attached:
             from forven_tui.forven.strategies import ForvenStrategies
 
-            return ForvenStrategies(self.store, self.permissions, lambda: self.pipeline, lambda: self._api)
+            forvens = ForvenStrategies(self.store, self.permissions, lambda: self.pipeline, lambda: self._api)
+            return self._only("strategies", forvens)
         from forven_tui.pipeline.service import Strategies
 
         return Strategies(self.store, self.permissions, lambda: self.pipeline)
@@ -410,6 +411,8 @@ class Lab:
             ticks=self.ticks,
             ingest=lambda: self.ingest,
             actions=self.actions,
+            # Nothing is asked, or even imported, until something has read a strategy.
+            keep_explained=lambda: "strategies" in vars(self) and self.strategies.keep_explained(),
             on_close=self.on_close.append,
         )
         return self._only("live", live)

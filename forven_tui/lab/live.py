@@ -1,6 +1,7 @@
 """The threads of a long-running process, and the status that they report.
 
 One follows changes (`lab.changes`), one ticks the services once a second, and one probes Forven's API.
+Another asks Forven about its strategies, since that can be slow.
 """
 
 from __future__ import annotations
@@ -31,6 +32,7 @@ READING = "Reading skills"
 _WORTH_A_PROCESS = 1000
 _TICK_SECONDS = 1
 _PROBE_SECONDS = 15
+_EXPLAIN_SECONDS = 0.25
 _STOP_PATIENCE_SECONDS = 2
 
 
@@ -43,6 +45,7 @@ class Live:
         ticks: Callable[[], Mapping[str, Callable[[], object]]],
         ingest: Callable[[], Ingest],
         actions: Actions,
+        keep_explained: Callable[[], bool],
         on_close: Callable[[Callable[[], None]], None],
     ) -> None:
         self._store = store
@@ -50,6 +53,7 @@ class Live:
         self._ticks = ticks
         self._ingest = ingest
         self._actions = actions
+        self._keep_explained = keep_explained
         self._on_close = on_close
         self._state = LiveState(lambda _: None)
         self._threads: list[threading.Thread] = []
@@ -84,7 +88,7 @@ class Live:
         if not only_watch:
             loops["ticks"] = self._tick
             if self._actions.last_api_state is not None:
-                loops["probe"] = self._probe_api
+                loops |= {"probe": self._probe_api, "explain": self._explain}
         self._threads = [
             threading.Thread(target=loop, args=(self._state,), name=name, daemon=True) for name, loop in loops.items()
         ]
@@ -121,6 +125,13 @@ class Live:
                 if self._actions.api_state() != before:
                     state.tell(Topic.STATUS)
             state.stopped.wait(_PROBE_SECONDS)
+        self._store.close()
+
+    def _explain(self, state: LiveState) -> None:
+        while not state.stopped.wait(_EXPLAIN_SECONDS):
+            with state.noticing("Forven's explanations"):
+                if self._keep_explained():
+                    state.tell(Topic.DATABASE)
         self._store.close()
 
 

@@ -26,6 +26,7 @@ from forven_tui.decisions.records import BrainDecision
 from forven_tui.effectiveness.records import SkillRecord, brief_of
 from forven_tui.pipeline.rules import ModuleToRun
 from forven_tui.strategies.records import Edge, Gate, StrategyDetail
+from forven_tui.strategies.wording import backtest_facts, standing
 from forven_tui.tasks.rules import Task
 
 UNKNOWN = "UNKNOWN"
@@ -124,7 +125,7 @@ class ApprovalEvidence:
     def record_facts(self, now: datetime) -> list[Fact]:
         """What is known of the subject."""
         if self.approval.is_about_strategy:
-            return [*_stated(_advice(self.approval) | self._grounds()), *self._trading_facts(now)]
+            return self._with_standing([*_stated(_advice(self.approval) | self._grounds()), *self._trading_facts(now)])
         if self.idea:
             return _stated(_idea_facts(self.idea))
         if self.approval.approval_type == ApprovalType.CHAMPIONS:
@@ -160,6 +161,9 @@ class ApprovalEvidence:
             "consequence": self.consequence(Verdict.APPROVE) if self.approval.is_open else None,
             "other_verdicts": self.other_verdicts(),
             "gates": self.gates,
+            "explanation": detail and detail.strategy.explanation if self.approval.is_open else None,
+            "unexplained": detail and detail.strategy.unexplained if self.approval.is_open else None,
+            "probation": detail and detail.strategy.probation,
             "edge": self.edge,
             "supplied": self.supplied,
             "module": self.module,
@@ -184,6 +188,15 @@ class ApprovalEvidence:
             by_whom.setdefault(who(by), []).append(counted(number, what))
         supplied = "; ".join(f"{listed(parts)} from {name}" for name, parts in by_whom.items())
         return {"Verdict": self.edge.summary if self.edge else None, "Evidence": supplied}
+
+    def _with_standing(self, record: list[Fact]) -> list[Fact]:
+        """Forven's explanation leads only where it holds something against the strategy."""
+        if (detail := self.strategy) is None or not self.approval.is_open:
+            return record
+        said = [fact for fact in standing(detail.strategy) if fact[0] != "Probation"]  # That is a warning here.
+        record = [*record, *backtest_facts(detail)]
+        explanation = detail.strategy.explanation
+        return [*said, *record] if explanation and explanation.reasons else [*record, *said]
 
     def _trading_facts(self, now: datetime) -> Iterator[Fact]:
         approval, detail = self.approval, self.strategy

@@ -218,7 +218,7 @@ class ForvenGatherer(Gatherer):
             # Paper is where luck is told from an edge, so only a bad sign speaks against going there.
             doubtful = edge.verdict != "holds" if approval.goes_live else edge.verdict in ("loses", "too_good")
             if doubtful or edge.forward == "below":
-                warnings.append(f"The review, which Forven's gates do not read, says: {edge.label}.")
+                warnings.append(f"The review does not back this move ({edge.label}).")
         return {"edge": edge}
 
     def _gate_warning(self, detail: StrategyDetail) -> str | None:

@@ -29,7 +29,7 @@ def test_lists_open_ones_unless_all_and_marks_the_overdue(cli, small_home, clock
     ("approval", "phrases"),
     [
         (TO_LIVE, ["trade real money", "12 closed, 8 won", "1 more trade: 0 won, 1 lost", "Give it a full month."]),
-        (TO_PAPER, ["Sharpe, out of sample", "indicator-slow-macd 0.58", "classifier says escalate"]),
+        (TO_PAPER, ["Sharpe 1.20", "Required tests", "indicator-slow-macd 0.58", "classifier says escalate"]),
         (DETHRONE, ["stops S00003 trading", "6 closed, 2 won", "Losing on paper"]),
         (TASK, ["It resets an hour late.", "full-stack-engineer"]),
         (SKILL_UPDATE, ["+Channel breaks pay while the trend is up.", "+  A trailing exit", "Both survivors trail."]),

@@ -40,7 +40,7 @@ def test_the_losers_that_forven_trashed_decide_whether_a_winner_is_luck(forven, 
         add_backtest(forven.home, f"S9{number}", -number / 15, days=90, **loser)
     among = evidence(TO_LIVE)
     assert (among.edge.verdict, among.edge.trials) == ("could_be_luck", 61)
-    assert doubts(among) == ["The review, which Forven's gates do not read, says: could be luck."]
+    assert doubts(among) == ["The review does not back this move (could be luck)."]
 
 
 def test_an_approval_says_whether_paper_bears_the_backtest_out(cli, forven, evidence, clock):
@@ -50,7 +50,7 @@ def test_an_approval_says_whether_paper_bears_the_backtest_out(cli, forven, evid
     shown = " ".join(cli("approvals", "show", TO_LIVE).output.split())
     assert "Verdict Holds: with no edge" in shown
     assert "Forward Below its backtest by more than chance allows" in shown
-    assert "! The review, which Forven's gates do not read, says: below its backtest." in shown
+    assert "! The review does not back this move (below its backtest)." in shown
     assert cli.json("review", "S00001")["forward"] == {
         "trades": 32,
         "pnl": pytest.approx(-3720),

@@ -57,5 +57,5 @@ def test_the_review_and_an_approval_tell_luck_and_paper(dashboard, tested, size)
     assert "on track" in ui.line_with(">  ETH-DONCHIAN-S00001")
     ui.snapshot("review").press("5")
     assert "Forward On track: not below its backtest by more than chance." in ui.words
-    assert "says: could be luck." in ui.words
+    assert "The review does not back this move (could be luck)." in ui.words
     ui.snapshot("approval")

@@ -25,6 +25,7 @@ from forven_tui.core.permissions import Action, Actor, actor_text
 from forven_tui.core.places import short_path
 from forven_tui.core.times import age_text, span_text
 from forven_tui.skills.proposals import only_changes
+from forven_tui.strategies.records import Result
 from forven_tui.ui.content import BLANK, Part, assemble, link
 from forven_tui.ui.dialogs import Confirm, Field, Form, Notice
 from forven_tui.ui.dialogs.dialog import Staleness
@@ -286,5 +287,6 @@ def _stakes(row: Approval) -> Part:
 
 
 def _grounds(evidence: ApprovalEvidence) -> object:
-    results = [gate.result for gate in evidence.gates]
+    """Forven's explanation may arrive while the question is open, which matters only if it holds something back."""
+    results = [(gate.name, gate.result) for gate in evidence.gates if gate.result in (Result.FAIL, Result.MISSING)]
     return evidence.diff, evidence.later_trades, evidence.warnings, evidence.supplied, results

@@ -12,18 +12,17 @@ from textual.binding import Binding
 from forven_tui.approvals.rules import parse_ceiling
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.stages import OWN_STAGES, Stage
-from forven_tui.strategies.records import Strategy, StrategyDetail
+from forven_tui.strategies.records import Strategy
 from forven_tui.tasks.rules import Clearance, Task, TaskStatus
-from forven_tui.ui.content import BLANK, assemble
 from forven_tui.ui.dialogs import Choice, Confirm, Option
-from forven_tui.ui.layout import Block, labelled
+from forven_tui.ui.layout import Block
 from forven_tui.ui.lists import ListPane, View
 from forven_tui.ui.panes.approvals import go_live_form
 from forven_tui.ui.panes.brain import BrainView, DecisionsView
 from forven_tui.ui.panes.diversity import DiversityView
 from forven_tui.ui.panes.positions import PositionsView
 from forven_tui.ui.panes.strategies import StrategiesView
-from forven_tui.ui.panes.strategy_blocks import gate_tally
+from forven_tui.ui.panes.strategy_moves import move_body
 from forven_tui.ui.panes.tasks import TasksView
 
 _EFFECTS = {
@@ -42,7 +41,7 @@ class PipelinePane(ListPane):
 
     BINDINGS = [
         Binding("M", "move", "move", id="move"),
-        Binding("x", "archive", "archive by hand", id="remove", show=False),
+        Binding("x", "archive", "archive by hand", id="remove"),
         Binding("x", "cancel", "cancel", id="remove"),
         Binding("u", "resubmit", "resubmit", id="undo"),
         Binding("R", "cycle", "run cycle", id="cycle"),
@@ -69,6 +68,8 @@ class PipelinePane(ListPane):
 
     def hint(self, binding: Binding) -> str:
         """A cycle can be run from every view, but is hinted only where it belongs."""
+        if binding.action == "archive":
+            return "archive" if self.lab.attached else ""  # It is the only move there.
         belongs = isinstance(self.rows.view, StrategiesView | DecisionsView | BrainView)
         return "" if binding.action == "cycle" and not belongs else super().hint(binding)
 
@@ -109,8 +110,9 @@ class PipelinePane(ListPane):
         self.notify(await self.app.write(lambda: self.lab.brain.run().summary))
 
     async def _move(self, seen: Strategy, stage: Stage, *, untestable: bool) -> None:
-        body = _move_body(seen, stage, await self.app.read(self.lab.strategies.detail, seen.id))
-        title, stale = f"Move {seen.id} by hand?", partial(self._moved, seen)
+        body = await self.app.read(move_body, self.lab, seen, stage)
+        verb = "archive" if self.lab.attached else "move"
+        title, stale = f"{verb.capitalize()} {seen.id} by hand?", partial(self._moved, seen)
         move = partial(self.lab.strategies.move, seen.id, stage, Actor.UI, revision=seen.revision)
 
         def go_live(typed: dict[str, str]) -> str:
@@ -123,7 +125,7 @@ class PipelinePane(ListPane):
         question = Confirm(
             title,
             body,
-            yes="move",
+            yes=verb,
             note="Why it cannot be tested, such as no_data" if untestable else "Reason",
             note_required=untestable,
             danger=seen.stage is Stage.LIVE,
@@ -144,18 +146,3 @@ class PipelinePane(ListPane):
 
         body: list[Block] = [(f"{task.display_id} {task.title}", "bold"), effect]
         return Confirm(f"{verb.capitalize()}?", body, yes=verb, no="leave it", stale=stale)
-
-
-def _move_body(seen: Strategy, stage: Stage, detail: StrategyDetail) -> list[Block]:
-    body: list[Block] = [assemble((seen.title, "bold"), "  ", (f"{seen.stage.label} → {stage.label}", "$secondary"))]
-    if stage is Stage.LIVE:
-        body.append((f"This lets {seen.id} trade real money, whatever its gates say.", "bold $warning"))
-    elif seen.stage is Stage.LIVE:
-        body.append((f"This takes {seen.id} out of live trading. It closes no position.", "bold $warning"))
-    if stage.is_active and not seen.stage.is_active and seen.blocking_gate:
-        body.append("Its death's penalty and lesson are taken back once the evidence behind it is withdrawn.")
-    else:
-        body.append("A move by hand changes no skill's confidence, and withdraws any open request about it.")
-    if stage.is_beyond(seen.stage) and seen.stage.is_active:
-        body += [BLANK, gate_tally(detail.gates), labelled("Held by", seen.blocker) if seen.blocker else None]
-    return body
