@@ -41,7 +41,8 @@ def test_lists_open_ones_unless_all_and_marks_the_overdue(cli, small_home, clock
 def test_show_gives_the_evidence_of_each_type(cli, forven, approval, phrases):
     shown = cli("approvals", "show", approval).output
     assert [phrase for phrase in phrases if phrase not in shown] == []
-    assert cli.json("approvals", "show", approval)["evidence"]["warnings"] == []
+    doubts = ["The review does not back this move (too little)."] * (approval == TO_LIVE)
+    assert cli.json("approvals", "show", approval)["evidence"]["warnings"] == doubts
 
 
 def test_going_live_needs_the_phrase_and_the_ceiling(cli, forven):
@@ -81,4 +82,6 @@ def test_a_real_home_lists_what_forven_reports(cli, forven_home, forven_facts):
     expected = forven_facts["pending_approvals"]
     assert [{key: each[key] for key in expected[0]} for each in listed] == expected
     for each in cli.json("approvals", "list", "--all", "--home", forven_home):
-        assert cli.json("approvals", "show", each["id"], "--home", forven_home)["evidence"]["warnings"] == []
+        warnings = cli.json("approvals", "show", each["id"], "--home", forven_home)["evidence"]["warnings"]
+        goes_live = each["status"] == "pending_approval" and each["requested_status"] == "live_graduated"
+        assert warnings == ["The review does not back this move (could be luck)."] * goes_live

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from forven_tui.cli import ingest as ingest_command
+from forven_tui.cli import progress as bars
 from forven_tui.core.status import Progress
 from tests.forven.small_home import build_forven_home
 from tests.importers.samples import OWN_CSV, STATS_PRINTED, VECTORBT_GRID, freqtrade
@@ -119,11 +119,11 @@ def test_printed_statistics_can_be_piped_in():
 
 
 def test_a_long_import_draws_a_bar_on_a_terminal_only(monkeypatch, capsys):
-    monkeypatch.setattr(ingest_command, "_SECONDS_BEFORE_A_BAR", 0)
+    monkeypatch.setattr(bars, "_SECONDS_BEFORE_A_BAR", 0)
     monkeypatch.setenv("TERM", "xterm")
     for is_terminal in (False, True):
         monkeypatch.setattr(sys.stderr, "isatty", lambda answer=is_terminal: answer)
-        with ingest_command.progress_bar() as progress:
+        with bars.progress_bar() as progress:
             progress(Progress("Reading files", 450, 900))
         printed = capsys.readouterr()
         assert ("450/900" in printed.err, printed.out) == (is_terminal, "")
