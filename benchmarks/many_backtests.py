@@ -82,13 +82,16 @@ def _fill(report: Report, terminal: Terminal, rows: int) -> None:
         raise TimeoutError(terminal.text)
 
     terminal.wait_for("● live")
-    settle(terminal, 0.5)
-    for key in "23456798":
-        press(terminal, key)
+    terminal.send("8")
     report.add("Runs has rows after", f"{seconds_until('kept'):.1f} s")
-    report.add("Runs is full after", f"{seconds_until(f'{rows:,}', keys=DOWN):.0f} s")
+    # In a pane that the new runs do not redraw, so that the first change on screen is the key's.
+    terminal.send("1")
+    seconds_until("What Works")
+    seconds_until("Reading curves", keys=DOWN)
     report.at_most("Slowest cursor key meanwhile", slowest * 1000, 100, " ms")
-    press(terminal, "9")
+    terminal.send("8")
+    report.add("Runs is full after", f"{seconds_until(f'{rows:,}'):.0f} s")
+    terminal.send("23456789")
     report.add("Review has rows after", f"{seconds_until('could be luck'):.0f} s")
     report.add("Review is full after", f"{seconds_until(f'{rows // _RUNS_A_STRATEGY:,}'):.0f} s")
     while megabytes(terminal)[1]:

@@ -24,7 +24,7 @@ def copy_figures(store: Store, progress: Callable[[Progress], None]) -> dict[str
     changed, gone = _differences(store, trashed)
     unfinished: dict[str, int] = {}
     for at in range(0, len(changed), _BATCH):
-        progress(Progress("Reading backtests", at, len(changed)))
+        progress(Progress("Reading runs", at, len(changed)))
         results = rows.results_at(store.source, changed[at : at + _BATCH])
         readings = {each.place: read_result(each) for each in results}
         unfinished |= {
