@@ -31,7 +31,8 @@ from tests.terminal import DOWN, Terminal
 _TYPES = ("macd", "ema_cross", "donchian", "bollinger", "keltner", "vwap_pullback", "adx", "ichimoku", "supertrend")
 _RUNS_A_STRATEGY = 5
 _WITH_FILES = 1200
-_PATIENCE_SECONDS = 900
+_KEYS = 60
+_PATIENCE_SECONDS = 300
 #: As a real home has them.
 _INDEXES = "".join(
     f"CREATE INDEX results_by_{column} ON backtest_results ({column});"
@@ -67,13 +68,11 @@ def _paints(report: Report, when: str, without: Program, many: Program, rounds: 
 
 
 def _fill(report: Report, terminal: Terminal, rows: int) -> None:
-    peak, slowest = 0.0, 0.0
+    peak = 0.0
 
-    def seconds_until(*texts: str, keys: str = "") -> float:
-        nonlocal peak, slowest
+    def seconds_until(*texts: str) -> float:
+        nonlocal peak
         while time.perf_counter() - terminal.started < _PATIENCE_SECONDS:
-            if keys:
-                slowest = max(slowest, press(terminal, keys, 0.05).first)
             terminal.read(0.05)
             with suppress(OSError, StopIteration):  # A child has just ended.
                 peak = max(peak, sum(megabytes(terminal)))
@@ -86,8 +85,9 @@ def _fill(report: Report, terminal: Terminal, rows: int) -> None:
     report.add("Runs has rows after", f"{seconds_until('kept'):.1f} s")
     # In a pane that the new runs do not redraw, so that the first change on screen is the key's.
     terminal.send("1")
-    seconds_until("What Works")
-    seconds_until("Reading curves", keys=DOWN)
+    seconds_until(big_lab.BEST)
+    slowest = max(press(terminal, DOWN, 0.1).first for _ in range(_KEYS))
+    assert "Reading" in terminal.text or rows < 100_000
     report.at_most("Slowest cursor key meanwhile", slowest * 1000, 100, " ms")
     terminal.send("8")
     report.add("Runs is full after", f"{seconds_until(f'{rows:,}'):.0f} s")
