@@ -98,7 +98,7 @@ def _refuse_if_doomed(api: ForvenApi, store: Store, approval: Approval) -> Subje
         raise ConflictError(f"{obstacle} {kept}")
     # Forven explains only active stages, and a rejected strategy may go straight to paper.
     if approval.approval_type == ApprovalType.PROMOTION and isinstance(state, Stage) and state.is_active:
-        require_promotable(api, approval)
+        require_promotable(api, approval, store.clock())
     return state
 
 

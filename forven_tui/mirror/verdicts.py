@@ -16,6 +16,7 @@ from forven_tui.review.rules import edge_of
 from forven_tui.review.service import Reviews
 from forven_tui.review.store import review_named
 from forven_tui.review.wording import borne_out
+from forven_tui.runs.store import trades_of
 from forven_tui.strategies.records import Edge
 from forven_tui.strategies.store import StrategyStore
 
@@ -50,7 +51,10 @@ class ForvenReviews(Reviews):
             return Edge(verdict=Verdict.TOO_LITTLE, explanation=_NO_BACKTEST)
         if review.is_of_other_setting and review.verdict is not Verdict.TOO_GOOD:
             return Edge(verdict=Verdict.TOO_LITTLE, trials=review.trials, explanation=_OTHER_SETTING)
-        return replace(edge_of(review), forward_text=borne_out(review.forward) if review.forward else "")
+        if review.forward is None:
+            return edge_of(review)
+        has_trades = bool(review.best and trades_of(self._db, review.best.run_id))
+        return replace(edge_of(review), forward_text=borne_out(review.forward, backtest_lists_trades=has_trades))
 
     def _of(self, strategy_id: str) -> Review | None:
         filed = rows.filed(self._db, [strategy_id]).get(strategy_id)

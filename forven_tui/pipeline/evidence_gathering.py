@@ -222,7 +222,7 @@ class ForvenGatherer(Gatherer):
         return {"edge": edge}
 
     def _gate_warning(self, detail: StrategyDetail) -> str | None:
-        if (explanation := detail.strategy.explanation) and explanation.reasons:
+        if (explanation := detail.strategy.explanation) and explanation.promotable is False and explanation.reasons:
             return "Forven's gates would refuse it now, so approving is held back and the request stays open."
         if explanation and explanation.promotable:
             return None

@@ -135,12 +135,13 @@ def _how_often(luck: float) -> str:
     return f"about 1 time in {float(f'{1 / luck:.2g}'):,.0f}" if luck < 0.4 else "about half of the time"
 
 
-def borne_out(forward: Forward) -> str:
+def borne_out(forward: Forward, *, backtest_lists_trades: bool) -> str:
     """Whether the trades bear the backtest out, for where their record is shown already."""
     if forward.below_after:
         return f"Below its backtest by more than chance allows, after {counted(forward.below_after, 'trading day')}."
     if not forward.compared:
-        return f"{forward.label.capitalize()}, but not compared with its backtest: dated returns are lacking."
+        lack = "too few trades have returns on equity" if backtest_lists_trades else "its trades were not found"
+        return f"{forward.label.capitalize()}, but not compared with the backtest: {lack}."
     if forward.verdict == "losing":
         return "Losing, though not yet by more than its backtest could by chance."
     return "On track: not below its backtest by more than chance."

@@ -49,9 +49,9 @@ def test_a_promotion_that_forven_would_refuse_is_not_sent(served, forven, approv
     [
         ({"blockers": [OWN_APPROVAL, TOO_FEW, TOO_FEW]}, "S00002: Too few trades. Nothing.*advises: Let it trade"),
         ({"gate_reason": "Five strategies are live"}, "Five strategies are live"),
-        ({"blockers": [OWN_APPROVAL], "pending_approval": {"id": 99}}, "Needs approval"),
-        ({"blockers": [7, {"code": "s00152_reject"}]}, "s00152_reject"),
-        ({"blockers": None}, "no cause given"),
+        ({"blockers": [OWN_APPROVAL], "pending_approval": {"id": 99}}, "waits for another approval"),
+        ({"blockers": [7, {"code": "s00152_reject"}]}, "s00152 reject"),
+        ({"blockers": None}, "Forven gives no reason"),
     ],
 )
 def test_any_reason_but_this_approval_holds_it_back(served, forven, said, reason):

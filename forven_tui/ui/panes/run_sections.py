@@ -48,7 +48,7 @@ def summary(detail: RunDetail, room: Room, now: datetime, pattern_link: PatternL
         *(labelled(label, facts) for label, facts in _figures(run) if facts),
         labelled("Setting", wording.setting(run)) if run.params else None,
         labelled("Before", f"In sample: {fitted}") if (fitted := wording.in_sample(run)) else None,
-        (detail.lack, "$muted") if detail.lack else None,
+        labelled("Equity", (detail.lack, "$muted")) if detail.lack else None,
         _source(run, now),
     ]
     if series.equity:
@@ -92,7 +92,7 @@ def _sharpe(run: Run) -> Block:
             return assemble(("none that can be used", "$muted"))
         return flow(DOT, [assemble(number(run.sharpe, style="bold"), (" as stated", "$muted")), beside])
     stated = (
-        assemble(number(run.sharpe), f" as {run.tool} states it").stylize_before("$muted")
+        assemble(number(run.sharpe), f" as {'Forven' if run.forven else run.tool} states it").stylize_before("$muted")
         if run.sharpe is not None
         else None
     )
@@ -113,7 +113,11 @@ def _figures(run: Run) -> Iterator[tuple[str, Block]]:
     count = None if run.trades is None else f"{run.trades:,}"
     extremes = gain(run.best_trade, "best "), gain(run.worst_trade, "worst ")
     factor = None if run.profit_factor is None else assemble("profit factor ", number(run.profit_factor))
-    net = share(run.net_exposure, " net") if run.net_exposure != run.exposure else None
+    net = (
+        share(run.net_exposure, " net" if run.exposure else " net exposure")
+        if run.net_exposure != run.exposure
+        else None
+    )
     yield (
         "Trades",
         flow(DOT, [count, share(run.win_rate, " won"), factor, *extremes, share(run.exposure, " exposure"), net]),

@@ -65,13 +65,19 @@ class RunsView(View[Run]):
         return self.lab.runs.listing
 
     def columns(self) -> Sequence[Column[Run]]:
+        # Forven's periods are all months long and much alike, so there the market and the trades tell more.
+        period_width, period_drop = (13, 5) if self.lab.attached else (9, 1)
         return [
             Column(">id", lambda run: (str(run.id), "$muted"), 2, sort="newest"),
-            Column("strategy", _name, 15, up_to=44, sort="strategy"),
-            Column("market", lambda run: _or_missing(wording.brief_market(run)), 13, drop=2, sort="asset"),
+            Column("strategy", _name, 15, up_to=44, whole=self.lab.attached, sort="strategy"),
             Column(
-                "period", lambda run: _or_missing(wording.years(run)), 9, up_to=13, whole=True, drop=1, sort="period"
+                "market",
+                lambda run: _or_missing(wording.brief_market(run)),
+                8 if self.lab.attached else 13,
+                drop=2,
+                sort="asset",
             ),
+            Column("period", _period, period_width, up_to=13, whole=True, drop=period_drop, sort="period"),
             Column(">trades", lambda run: number(run.trades, 0), 6, drop=3, sort="trades"),
             Column(">sharpe", lambda run: number(run.effective_sharpe), 6, sort="sharpe"),
             Column(">return", _return, 6, sort="return"),
@@ -278,6 +284,10 @@ class RunsPane(ListPane):
 def _name(run: Run) -> Part:
     name = (run.name or "unnamed", "$muted" if run.excluded or not run.name else "")
     return join(" ", [name, (wording.brief_setting(run), "$muted")])
+
+
+def _period(run: Run) -> Part:
+    return _or_missing(wording.years(run))
 
 
 def _return(run: Run) -> Part:
