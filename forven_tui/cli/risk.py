@@ -158,7 +158,10 @@ def halt(invocation: Invocation, confirm: str | None) -> None:
 @lab_command
 def resume(invocation: Invocation) -> None:
     """End a pause. It does not release the kill switch."""
-    _show_with_verdict(invocation, invocation.lab.risk.set_paused(False, Actor.USER))
+    state = invocation.lab.risk.set_paused(False, Actor.USER)
+    if not invocation.json:
+        output.say("Trading is not paused.")
+    _show_with_verdict(invocation, state)
 
 
 @risk.command()

@@ -261,7 +261,8 @@ def print_gates(title: str, gates: tuple[Gate, ...]) -> None:
 
 
 def _gate_row(gate: Gate) -> tuple[object, ...]:
-    result = output.Styled(f"{gate.result}{', close' if gate.close else ''}", _STYLES.get(gate.result, ""))
+    word = "no verdict" if gate.result is Result.UNJUDGED else gate.result
+    result = output.Styled(f"{word}{', close' if gate.close else ''}", _STYLES.get(gate.result, ""))
     note = gate.summary if gate.result is Result.MISSING and gate.note else gate.note
     return gate.label, gate.value_text, gate.limit_text or None, result, note
 

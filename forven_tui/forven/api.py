@@ -129,7 +129,7 @@ class ForvenApi:
                 f"{attempt.error} It has not {what} so far, but still may: look before you retry."
             )
         if attempt.refused_with in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT):
-            raise ConflictError(f"{attempt.error}. Read again, this home shows that it has not {what}.")
+            raise ConflictError(f"{attempt.error}. It has not {what}, as this home shows.")
         raise attempt.error or UnavailableError(
             f"The Forven at {self._connection.url} says that it {what}, but this home has not changed. "
             "It probably serves a copy of this home, which HAS changed. Check FORVEN_API_URL and --home."

@@ -96,7 +96,8 @@ class RefusedError(LabError):
     def __init__(self, status: int, detail: object) -> None:
         self.status, self.detail = status, detail
         self.cause = describe(detail)
-        super().__init__(f"Forven refused the request ({status}): {self.cause}")
+        code = "" if status == HTTPStatus.OK else f" ({status})"
+        super().__init__(f"Forven refused the request{code}: {self.cause}")
 
 
 class OutcomeUnknownError(UnavailableError):

@@ -1,18 +1,21 @@
 """Forven's safety controls. Each confirms the home, is sent once, and is judged by what the home then shows.
 
-What stops trading checks nothing else first: whatever has changed meanwhile, stopping is still what was wanted.
+What stops trading does not ask that the state be as it was seen: stopping is still what was wanted.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
-from forven_tui.core.errors import InvalidInputError, StoreError, unless_unreadable
+from forven_tui.core.errors import InvalidInputError, LabError, StoreError, UnavailableError, unless_unreadable
 from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.status import ApiWord
 from forven_tui.core.store import Store
 from forven_tui.core.text import counted
+from forven_tui.core.values import as_int
 from forven_tui.forven.api import Attempt, ForvenApi
-from forven_tui.forven.connection import OutcomeUnknownError
+from forven_tui.forven.connection import ApiUnusableError, OutcomeUnknownError
 from forven_tui.risk.records import Halt, Position, exposure
 from forven_tui.risk.rules import RiskState
 from forven_tui.risk.service import Risk
@@ -46,15 +49,14 @@ class ForvenRisk(Risk):
         return state
 
     def _pause(self, actor: Actor) -> RiskState:
-        self._api.confirm_home()
+        self._confirm_before_stopping(closes_positions=False)
         attempt = self._api.send("POST", "/api/system/stop")
         if not (state := self._state_after()).paused:
             self._api.fail(attempt, "paused")
         return state
 
     def _resume(self, actor: Actor, seen: RiskState | None) -> RiskState:
-        self._api.confirm_home()
-        self._api.confirm_system("paused", lambda: self.state().paused)
+        self._confirm_before_releasing()
         self.state().require_as_seen(seen)
         attempt = self._api.send("POST", "/api/system/start")
         if (state := self._state_after()).paused or (attempt.error and state.doubt):
@@ -64,7 +66,7 @@ class ForvenRisk(Risk):
     def _reset(self, actor: Actor, account: str | None, seen: RiskState | None) -> RiskState:
         if account is not None:
             raise InvalidInputError("Forven's kill switch has no accounts. Leave out --account.")
-        self._api.confirm_home()
+        self._confirm_before_releasing()
         (state := self.state()).require_as_seen(seen)
         if not state.needs_reset:  # Forven might still move its peak.
             return state
@@ -78,7 +80,7 @@ class ForvenRisk(Risk):
         return state
 
     def _halt(self, actor: Actor) -> Halt:
-        self._api.confirm_home()
+        self._confirm_before_stopping(closes_positions=True)
         before = unless_unreadable(self.positions)
         attempt = self._api.send("POST", "/api/emergency-halt", {"confirm": True})
         troubles: list[str] = []
@@ -93,11 +95,50 @@ class ForvenRisk(Risk):
         closed = None if before is None or left is None else [each for each in before if each.id not in left_ids]
         return Halt(risk=state, closed=closed, still_open=left, trouble=" ".join(troubles) or None)
 
+    def _confirm_before_releasing(self) -> None:
+        self._api.confirm_home()
+        self._api.confirm_system("paused", lambda: self.state().paused)
+        self._confirm_positions()
+
+    def _confirm_before_stopping(self, *, closes_positions: bool) -> None:
+        """Beyond the memory, only a plain sign of another home holds it back, and never a route that fails."""
+        try:
+            self._api.confirm_home()
+            with _unless_of_other_home():
+                # This home would show a pause afterwards, wherever the request went.
+                if self.state().paused:
+                    self._api.confirm_system("paused", lambda: self.state().paused)
+            with _unless_of_other_home():
+                if closes_positions:
+                    self._confirm_positions()
+        except LabError as error:
+            raise UnavailableError(f"The request was NOT sent, so Forven goes on as it was. {error}") from error
+
+    def _confirm_positions(self) -> None:
+        """Copies of one home share their memory until the brain writes again, but their trades soon differ."""
+        for _ in range(2):  # A trade may open between the two reads.
+            served = as_int((self._api.find("/api/trades/stats") or {}).get("open_count"))
+            here = unless_unreadable(self.positions)
+            # Whether Forven counts its bots' positions there is not known.
+            if served is None or here is None or sum(not each.kind.is_apart for each in here) <= served <= len(here):
+                return
+        raise self._api.other_home("number of open positions")
+
     def _state_after(self) -> RiskState:
         try:
             return self.state()
         except StoreError as error:
             raise OutcomeUnknownError(f"The request was sent, but what came of it cannot be read. {error}") from error
+
+
+@contextmanager
+def _unless_of_other_home() -> Iterator[None]:
+    """Passes over any other failure."""
+    try:
+        yield
+    except LabError as error:
+        if isinstance(error, ApiUnusableError) and error.state.word is ApiWord.OTHER_HOME:
+            raise
 
 
 def _cause(attempt: Attempt) -> list[str]:

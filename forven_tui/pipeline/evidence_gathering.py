@@ -145,6 +145,10 @@ class Gatherer(ABC):
             warnings.append(self._TRIPPED)
         elif risk and risk.doubt:
             warnings.append(risk.doubt)
+        if risk and risk.arming_trouble:
+            warnings.append(risk.arming_trouble)
+        if risk and risk.paused:
+            warnings.append("Trading is paused, so it will make no entry until you resume.")
         if warning := self._gate_warning(detail):
             warnings.append(warning)
         if unmet := blocking(detail.earlier_gates):

@@ -39,6 +39,10 @@ class Standing(NamedTuple):
     id: str
     stage: Stage
     ceiling_usd: float | None
+    #: In a Forven home: what it trades, its probation in words, and whether that keeps it from trading.
+    asset: str = ""
+    probation: str = ""
+    is_held: bool = False
 
 
 class Entry(NamedTuple):
@@ -82,8 +86,12 @@ def check_entry(
         if find_in_forven:
             with state_file.connected(home / FORVEN_DATABASE, schema.READ_PATIENCE_SECONDS, "ro") as connection:
                 state = state_file.forven_state(connection, now)
-            refusal = forven_refusal(state, entry.side) or _strategy_refusal(entry, find_in_forven)
-            allowed += forven_cautions(state, entry.side)
+            strategy = None if entry.strategy is None else find_in_forven(entry.strategy)
+            refusal = forven_refusal(state, entry.side, strategy.asset if strategy else "")
+            refusal = refusal or _strategy_refusal(entry, lambda _: strategy)
+            allowed += forven_cautions(state, entry.side, strategy.asset if strategy else "")
+            if strategy and strategy.probation:
+                allowed.append(f"{strategy.id} is on probation: {strategy.probation}.")
         else:
             refusal = _own_refusal(home, entry, rules, now)
     except StoreError as error:
@@ -124,6 +132,8 @@ def _strategy_refusal(entry: Entry, find: Callable[[str], Standing | None]) -> s
         return f"There is no strategy {entry.strategy[:80]!r}, so it is not live."
     if strategy.stage is not Stage.LIVE:
         return f"{strategy.id} is not live: its stage is {strategy.stage}."
+    if strategy.is_held:
+        return f"{strategy.id} is on probation, and not trading: {strategy.probation}."
     if entry.notional is None:
         return None
     if not strategy.ceiling_usd:

@@ -224,7 +224,7 @@ def check_question(side: str, strategy: str | None, notional: float | None) -> N
         raise InvalidInputError(f"The notional must be an amount in USD above 0, for a short too: not {notional}.")
 
 
-def forven_refusal(state: RiskState, side: str) -> str | None:
+def forven_refusal(state: RiskState, side: str, asset: str) -> str | None:
     """Forven's own rule, in its order. Its recovery of the exchange's state, which comes second, cannot be read."""
     if state.paused:
         return _PAUSED
@@ -234,18 +234,19 @@ def forven_refusal(state: RiskState, side: str) -> str | None:
         return "Forven has halted trading for today, after its daily loss limit."
     if state.doubt:
         return state.doubt
-    if side == "long" and state.regime in AGAINST_LONGS_IN_FORVEN:
-        if state.regime_enforced is None:
-            return f"The regime is {state.regime}, and Forven's settings are damaged, so it may refuse longs."
-        if state.regime_enforced:
-            return f"Forven refuses longs while the regime is {state.regime}."
+    # Whether Forven goes by the market's regime or by the asset's own is not known, so either refuses.
+    for whose, regime in (("the regime", state.regime), (f"{asset}'s regime", state.asset_regimes.get(asset))):
+        if side == "long" and regime in AGAINST_LONGS_IN_FORVEN and state.regime_enforced is not False:
+            if state.regime_enforced:
+                return f"Forven refuses longs while {whose} is {regime}."
+            return f"The regime is {regime}, and Forven's settings are damaged, so it may refuse longs."
     return None
 
 
-def forven_cautions(state: RiskState, side: str) -> list[str]:
+def forven_cautions(state: RiskState, side: str, asset: str) -> list[str]:
     """What somebody who is allowed an entry should still know."""
-    against = [f"{asset} ({name})" for asset, name in state.asset_regimes.items() if name in AGAINST_LONGS_IN_FORVEN]
-    by_asset = side == "long" and state.regime_enforced and against
+    against = [f"{each} ({name})" for each, name in state.asset_regimes.items() if name in AGAINST_LONGS_IN_FORVEN]
+    by_asset = side == "long" and state.regime_enforced and not asset and against
     cautions = (state.arming_trouble, by_asset and f"Forven may refuse a long in {listed(against)}.")
     return [text for text in cautions if text]
 

@@ -96,8 +96,13 @@ class Risk:
     def standing(self, reference: str) -> Standing | None:
         from forven_tui.strategies.store import StrategyStore
 
-        found = StrategyStore(self._store).find(reference)
-        return Standing(found.id, found.stage, found.ceiling_usd) if found else None
+        if (found := StrategyStore(self._store).find(reference)) is None:
+            return None
+        standing = Standing(found.id, found.stage, found.ceiling_usd, (found.symbol or "").partition("/")[0].upper())
+        if not (found.on_probation and found.probation):
+            return standing
+        is_held = found.probation.state not in ("active", "graduated")
+        return standing._replace(probation=found.probation.summary, is_held=is_held)
 
     def _pause(self, actor: Actor) -> RiskState:
         self.switch.set_paused(True, actor)

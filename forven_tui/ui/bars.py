@@ -16,7 +16,7 @@ from textual.widget import Widget
 from textual.widgets import Footer, Label, Tab, Tabs
 
 from forven_tui.core.keymap import KEYS, PANES
-from forven_tui.core.status import ApiWord, LabStatus
+from forven_tui.core.status import ApiWord, LabStatus, Mode
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.content import DOT, assemble, cut, fit, join, spread
 from forven_tui.ui.figures import bar
@@ -256,7 +256,9 @@ def status_line(status: LabStatus, width: int) -> Content:
         "DAILY HALT": status.daily_halt,
     }
     alarms = [(f" {word} ", "$alarm") for word, applies in brakes.items() if applies]
-    calm = "kill switch ?" if status.kill_switch is None else "" if alarms else "kill switch off"
+    # Forven's can be disarmed, which "off" would seem to say.
+    untripped = "kill switch armed" if status.mode is Mode.ATTACHED else "kill switch off"
+    calm = "kill switch ?" if status.kill_switch is None else "" if alarms else untripped
     switch = join(" ", [*alarms, (calm, "$muted")])
     mode = assemble(" ", (status.mode, "bold $primary"))
     for regime, meter in ((status.regime, 12), (None, 6), (None, 0)):

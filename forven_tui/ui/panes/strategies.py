@@ -180,7 +180,7 @@ def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: 
     strategy = detail.strategy
     since = strategy.stage_changed_at or strategy.created_at
     # The date is that of going live, and not of its present size or pause.
-    stage = ("live on probation", "bold $warning") if strategy.on_probation else stage_cell(strategy)
+    stage = ("on probation, live", "bold $warning") if strategy.on_probation else stage_cell(strategy)
     state = assemble(stage, (f" since {day_text(since, now)}" if since else "", "$muted"))
     ceiling = strategy.ceiling_usd and f"ceiling {strategy.ceiling_usd:,.2f} USD"
     market = " ".join(filter(None, (strategy.symbol, strategy.timeframe)))
