@@ -68,6 +68,8 @@ class Invocation:
             try:
                 with progress_bar() as progress:
                     self.lab.mirror.refresh(progress)
+                if trouble := self.lab.mirror.trouble:
+                    output.warn(trouble)
             except StoreError as error:
                 output.warn(f"Forven's latest backtests could not be read, so this may be out of date: {error}")
         return self.lab

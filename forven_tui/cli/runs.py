@@ -42,7 +42,7 @@ _LABEL_HELP = {
     "end": "The last day tested.",
 }
 _HEADINGS = (">id", "strategy", "market", "period", ">trades", ">sharpe", ">return", ">drawdown")
-_NONE_IN_FORVEN = "Forven has stored no backtest yet."
+_NONE_IN_FORVEN = "No backtest of Forven's has been found."
 
 run_ids = click.argument("ids", metavar="ID...", nargs=-1, required=True, type=int)
 

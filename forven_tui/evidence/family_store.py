@@ -181,6 +181,11 @@ def mark_done(database: Database, family: str, duty: Duty) -> None:
     LearningFamily.update({duty: LearningFamily.changes}).where(LearningFamily.family == family).execute(database)
 
 
+def mark_reviewed_up_to(database: Database, family: str, changes: int) -> None:
+    """If it has changed since, it waits again, even where another process has reviewed it meanwhile."""
+    LearningFamily.update(reviewed=changes).where(LearningFamily.family == family).execute(database)
+
+
 def _sorted_to(database: Database) -> int:
     return int(kv.read_value(database, _SORTED_TO) or 0)
 

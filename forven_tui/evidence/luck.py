@@ -12,6 +12,7 @@ from typing import NamedTuple
 from forven_tui.core.periods import Period, joined, span_of
 from forven_tui.evidence.trials import Trial
 from forven_tui.hypotheses.settings import LearningSettings
+from forven_tui.runs.records import FORVEN
 from forven_tui.runs.rules import setting_values
 from forven_tui.runs.series import deviation_of
 
@@ -132,9 +133,9 @@ class Searches:
             correlation = min(max(1 - (squares - z * z / known) / (known - 1), 0.0), _MOST_CORRELATION)
         mean = sharpe / known if known else None
         searched = max(trials, min(trials + self._unrecorded, _MOST_SEARCHED))
-        if optimised := self._optimised(Period(first, stop)):
+        if (optimised := self._optimised(Period(first, stop))) or self._unrecorded:
             return Search(trials, max(searched, optimised), 0.0, mean)
-        return Search(trials, searched, correlation, mean)
+        return Search(trials, trials, correlation, mean)
 
     def _optimised(self, period: Period) -> int:
         """How many settings an optimiser is taken to have searched; 0 where few parameters vary."""
@@ -145,10 +146,11 @@ class Searches:
         return min(3 ** len(counts), math.prod(counts), _MOST_SEARCHED) if len(counts) >= _FEWEST_OPTIMISED else 0
 
     def _sums(self, trials: Sequence[Trial], period: Period, is_suspect: bool) -> tuple[float, ...]:
-        """A handful of trades, or a look-ahead, says nothing of how the others spread."""
+        """A handful of trades, a look-ahead, or Forven's rerun of a backtest says nothing of how the others spread."""
+        results = {_result(each) if each.tool == FORVEN else at: each for at, each in enumerate(trials)}
         known = [
             each
-            for each in trials
+            for each in results.values()
             if each.sharpe is not None
             and (each.trades is None or each.trades >= self._rules.min_trades)
             and not is_suspect
@@ -177,6 +179,10 @@ def _each_once(trials: Sequence[Trial]) -> Sequence[Trial]:
         if key not in seen and layouts.setdefault(key, (*cell.params,)) == (*cell.params,):
             others.append(cell)
     return others
+
+
+def _result(trial: Trial) -> object:
+    return trial.setting, trial.asset, trial.timeframe, trial.total_return
 
 
 def _note_values(tried: _Tried, period: Period, trials: Sequence[Trial]) -> None:

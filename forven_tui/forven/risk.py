@@ -16,6 +16,7 @@ from forven_tui.core.text import counted
 from forven_tui.core.values import as_int
 from forven_tui.forven.api import Attempt, ForvenApi
 from forven_tui.forven.connection import ApiUnusableError, OutcomeUnknownError
+from forven_tui.pipeline.counter_store import forven_autonomy
 from forven_tui.risk.records import Halt, Position, exposure
 from forven_tui.risk.rules import RiskState
 from forven_tui.risk.service import Risk
@@ -98,7 +99,7 @@ class ForvenRisk(Risk):
     def _confirm_before_releasing(self) -> None:
         self._api.confirm_home()
         self._api.confirm_system("paused", lambda: self.state().paused)
-        self._confirm_positions()
+        self._api.confirm_system("system_mode", lambda: forven_autonomy(self._store.source))
 
     def _confirm_before_stopping(self, *, closes_positions: bool) -> None:
         """Beyond the memory, only a plain sign of another home holds it back, and never a route that fails."""
@@ -115,12 +116,11 @@ class ForvenRisk(Risk):
             raise UnavailableError(f"The request was NOT sent, so Forven goes on as it was. {error}") from error
 
     def _confirm_positions(self) -> None:
-        """Copies of one home share their memory until the brain writes again, but their trades soon differ."""
+        """That a halt would close no more than the operator was told. Fewer must not hold it back."""
         for _ in range(2):  # A trade may open between the two reads.
             served = as_int((self._api.find("/api/trades/stats") or {}).get("open_count"))
             here = unless_unreadable(self.positions)
-            # Whether Forven counts its bots' positions there is not known.
-            if served is None or here is None or sum(not each.kind.is_apart for each in here) <= served <= len(here):
+            if served is None or here is None or served <= len(here):
                 return
         raise self._api.other_home("number of open positions")
 

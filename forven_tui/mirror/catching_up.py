@@ -26,7 +26,10 @@ def catch_up(
 ) -> Basis:
     """`signature` was taken beforehand, so that what changes meanwhile is seen next time. It can resume at any step."""
     awaited, traded = rows.awaiting_approval(store.source), rows.traders(store)
-    marks, earlier = rows.marks_of(store, traded.union(awaited)), kv.read_object(store.own, MARKS_KEY)
+    marks, earlier = (
+        rows.marks_of(store, traded.union(awaited, rows.holding(store.own))),
+        kv.read_object(store.own, MARKS_KEY),
+    )
     unfinished = copy_figures(store, progress)
     if changed := [each for each in {*marks, *earlier} if marks.get(each) != earlier.get(each)]:
         with store.write():

@@ -27,9 +27,7 @@ def copy_figures(store: Store, progress: Callable[[Progress], None]) -> dict[str
         progress(Progress("Reading runs", at, len(changed)))
         results = rows.results_at(store.source, changed[at : at + _BATCH])
         readings = {each.place: read_result(each) for each in results}
-        unfinished |= {
-            str(each.place): len(each.metrics_json) for each in results if readings[each.place].is_unfinished
-        }
+        unfinished |= {str(each.place): each.length for each in results if readings[each.place].is_unfinished}
         with store.write() as transaction:
             new = rows.move_known(store.own, [each for each in results if str(each.place) not in unfinished], trashed)
             _add(transaction, [(each, readings[each.place]) for each in new], trashed)

@@ -12,6 +12,8 @@ class Result(NamedTuple):
     """A row of `backtest_results`."""
 
     place: int
+    #: Of `metrics_json`, as SQLite counts it.
+    length: int
     result_id: str
     strategy_id: str
     result_type: str

@@ -44,8 +44,7 @@ def review_all(store: Store, rules: LearningSettings, progress: Callable[[Progre
             with store.write():
                 store_reviews(store.own, reviews)
         with store.write():
-            if changes == family_store.changes_of(store.own, family):
-                family_store.mark_done(store.own, family, "reviewed")
+            family_store.mark_reviewed_up_to(store.own, family, changes)
 
 
 def _reviews(store: Store, rules: LearningSettings, family: str) -> Iterator[list[tuple[str, Review]]]:
@@ -67,7 +66,8 @@ def _reviews(store: Store, rules: LearningSettings, family: str) -> Iterator[lis
             if days
         }
         named, settings = by_name(part.trials), rows.settings_of(store.source, names)
-        present = {names[each]: of_setting(named[names[each]], setting) for each, setting in settings.items()}
+        overlap = rules.same_period_overlap
+        present = {names[each]: of_setting(named[names[each]], now, overlap) for each, now in settings.items()}
         reviewer = Reviewer(part._replace(traded=traded), rules, searches)
         # It has seen the in-sample parts too.
         yield [

@@ -22,8 +22,10 @@ from forven_tui.runs.series import RunSeries, TradeList, TradeTags
 
 #: What every backtest starts with.
 _BALANCE = 10_000.0
-#: They are stored only where they were not the defaults, and tell two runs of one setting apart.
-_COSTS = ("fee_bps", "slippage_bps")
+_COSTS = {"fee_bps": 4.5, "slippage_bps": 2.0}
+_MODE = "trade_mode"
+#: Where a backtest was run otherwise, that is kept among its parameters.
+_USUAL: dict[str, ParamValue] = {**_COSTS, _MODE: "long_only"}
 _UNFINISHED = ("queued", "pending", "running")
 #: How far a curve's growth may lie from the stated return, and still be that run's.
 _SAME_RETURN = 0.005
@@ -73,7 +75,8 @@ def read_result(result: Result) -> Reading:
         return Reading(optimised=len(as_object(metrics.get("best_params") or config.get("best_params"))))
     tested = as_object(metrics.get("out_of_sample")) | metrics
     fitted = as_object(metrics.get("in_sample"))
-    params = as_object(config.get("params")) | {name: config[name] for name in _COSTS if config.get(name) is not None}
+    unusual = {name: config[name] for name, usual in _USUAL.items() if config.get(name) not in (None, usual)}
+    params = as_object(config.get("params")) | unusual
     figures = RunFigures(
         tool=FORVEN,
         asset=_asset(result.symbol),
@@ -134,18 +137,38 @@ def _parameters(params: object) -> dict[str, ParamValue]:
         return {}
 
 
-def of_setting(trials: Sequence[Trial], setting: Setting) -> list[Trial]:
-    """The runs on the strategy's present market, with parameters that agree with its own, and at the usual costs."""
+def of_setting(trials: Sequence[Trial], setting: Setting, same_period: float) -> list[Trial]:
+    """The runs that test a strategy as it is now: on its market, with just its parameters, at no less than usual costs.
+
+    Of those that share `same_period` of their days, only the newest stands, so that no rerun is picked for its result.
+    """
     asset, timeframe = _asset(setting.symbol), clean_timeframe(cut_label(setting.timeframe))
-    params = _parameters(setting.params)
+    stated = _parameters(setting.params)
     alike = [
         trial
         for trial in trials
-        if asset in (None, trial.asset)
-        and timeframe in (None, trial.timeframe)
-        and all(trial.params.get(name, value) == value for name, value in params.items())
+        if asset in (None, trial.asset) and timeframe in (None, trial.timeframe) and not trial.excluded
     ]
-    return [trial for trial in alike if trial.params.keys().isdisjoint(_COSTS)] or alike
+    # Where Forven does not say what its parameters are, they are known only if it never tried others.
+    if isinstance(setting.params, dict) or any(_own(each.params) != _own(alike[0].params) for each in alike):
+        alike = [each for each in alike if _own(each.params) == _own(stated)]
+    # Forven's own first backtest of it tells which sides it trades.
+    mode = stated.get(_MODE) or (alike[0].params.get(_MODE) if alike else None) or _USUAL[_MODE]
+    alike = [each for each in alike if each.params.get(_MODE, _USUAL[_MODE]) == mode and not _is_cheaper(each)]
+    standing: list[Trial] = []
+    for trial in reversed([each for each in alike if each.params.keys().isdisjoint(_COSTS)] or alike):
+        shared = (trial.period.shared_days(newer.period) for newer in standing if trial.period and newer.period)
+        if trial.period and all(days < same_period * trial.days for days in shared):
+            standing.append(trial)
+    return standing
+
+
+def _own(params: Mapping[str, ParamValue]) -> dict[str, ParamValue]:
+    return {name: value for name, value in params.items() if name not in _USUAL}
+
+
+def _is_cheaper(trial: Trial) -> bool:
+    return any((as_float(trial.params[name]) or 0) < usual for name, usual in _COSTS.items() if name in trial.params)
 
 
 def is_file_name(result_id: str) -> bool:

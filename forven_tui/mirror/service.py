@@ -92,19 +92,30 @@ class Mirror:
             child.stop()
 
     @property
+    def trouble(self) -> str | None:
+        """Why nothing can be copied."""
+        if rows.has_results(self._store.source):
+            return None
+        return "Forven's table of backtests is missing or not laid out as expected, so it cannot be read."
+
+    @property
     def is_behind(self) -> bool:
         return self._child is not None or self._due(may_ask=False) is not None
 
     def has_reviewed(self, strategy_id: str) -> bool:
         """Whether the stored verdict on a strategy that awaits approval has its latest backtests and trades."""
-        if not rows.has_results(self._store.source):
-            return True
-        mark = rows.marks_of(self._store, [strategy_id])[strategy_id]
-        return kv.read_object(self._store.own, MARKS_KEY).get(strategy_id) == mark
+        store = self._store
+        if trouble := self.trouble:
+            raise StoreError(trouble)
+        unfinished = Basis(**kv.read_object(store.own, BASIS_KEY)).unfinished
+        finished = (at for at, now in rows.lengths_at(store.source, unfinished).items() if now != unfinished[at])
+        if any(each.strategy_id == strategy_id for each in rows.results_at(store.source, map(int, finished))):
+            return False
+        return kv.read_object(store.own, MARKS_KEY).get(strategy_id) == rows.marks_of(store, [strategy_id])[strategy_id]
 
     def complete(self, run: Run) -> str:
         """Have a run's trades and curves fetched if it has none. Returns what to say while it still has none."""
-        if run.forven is None or run.has_equity or run.has_trade_returns:
+        if run.forven is None or (run.has_equity and run.market_return is not None):
             return ""
         if time.monotonic() >= self._tried.get(run.id, 0.0):
             if not self._in_background:
@@ -138,10 +149,11 @@ class Mirror:
     def _due(self, *, may_ask: bool) -> str | None:
         """The present signature, if there is work. It reads only indexes."""
         store, source = self._store, self._store.source
-        if not rows.has_results(source):
+        if self.trouble:
             return None
         folders = [*filter(os.path.isdir, results_folders(store.home, self._settings))]
-        seen = rows.counts(source), rows.marks_of(store, rows.awaiting_approval(source)), folders, self._rules
+        watched = sorted({*rows.awaiting_approval(source), *rows.holding(store.own)})
+        seen = rows.counts(source), rows.marks_of(store, watched), folders, self._rules
         signature = digest(ascii(seen).encode())
         basis = self._basis or Basis(**kv.read_object(store.own, BASIS_KEY))
         is_due = (

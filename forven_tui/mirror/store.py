@@ -26,8 +26,9 @@ from forven_tui.trades.rules import TradeKind
 from forven_tui.trades.store import TradeStore
 
 _PLACE, _COUNT = SQL("rowid"), fn.count(SQL("*"))
+_LENGTH = fn.length(ResultRow.metrics_json)
 _ESSENTIAL = {"result_id", "strategy_id", "result_type", "metrics_json", "created_at"}
-_MOST_AWAITED = 500
+_MOST_WATCHED = 500
 #: The curves of 100,000 runs would take a gigabyte, so older ones are read only when they are wanted.
 _NEWEST = 1000
 _MOST_BARE = 5000
@@ -72,13 +73,13 @@ def trashed_places(source: Database) -> set[int]:
 
 
 def results_at(source: Database, wanted: Iterable[int]) -> list[Result]:
-    columns = (source.optional(getattr(ResultRow, name)) for name in Result._fields[1:])
-    rows = stored_rows(source, ResultRow.select(_PLACE, *columns).where(among(_PLACE, wanted)).order_by(_PLACE))
-    return [Result(place, *map(as_text, texts)) for place, *texts in rows]
+    columns = (source.optional(getattr(ResultRow, name)) for name in Result._fields[2:])
+    query = ResultRow.select(_PLACE, _LENGTH, *columns).where(among(_PLACE, wanted)).order_by(_PLACE)
+    return [Result(place, length, *map(as_text, texts)) for place, length, *texts in stored_rows(source, query)]
 
 
 def lengths_at(source: Database, wanted: Iterable[str]) -> dict[str, int]:
-    query = ResultRow.select(_PLACE, fn.length(ResultRow.metrics_json)).where(among(_PLACE, map(int, wanted)))
+    query = ResultRow.select(_PLACE, _LENGTH).where(among(_PLACE, map(int, wanted)))
     return {str(place): length for place, length in stored_rows(source, query)}
 
 
@@ -93,7 +94,7 @@ def awaiting_approval(source: Database) -> list[str]:
     if not {"id", "status", "target_type", "target_id"} <= source.columns(ApprovalRow):
         return []
     query = ApprovalRow.select(ApprovalRow.target_id).where(ApprovalRow.status.in_(OPEN_STATUSES))
-    newest = query.where(ApprovalRow.target_type == "strategy").order_by(ApprovalRow.id.desc()).limit(_MOST_AWAITED)
+    newest = query.where(ApprovalRow.target_type == "strategy").order_by(ApprovalRow.id.desc()).limit(_MOST_WATCHED)
     return sorted({as_text(target) for (target,) in stored_rows(source, newest)})
 
 
@@ -114,6 +115,16 @@ def marks_of(store: Store, strategy_ids: Collection[str]) -> dict[str, str]:
 
 
 # Ours.
+
+
+def holding(own: Database) -> list[str]:
+    """The ids of the strategies whose verdict is that they hold."""
+    names = ReviewRow.select(ReviewRow.name).where(ReviewRow.verdict == Verdict.HOLDS).limit(_MOST_WATCHED)
+    runs = RunDecisionRow.select(fn.min(RunDecisionRow.run_id)).where(RunDecisionRow.name.in_(names))
+    query = ForvenRunRow.select(ForvenRunRow.strategy_id).where(
+        ForvenRunRow.run_id.in_(runs.group_by(RunDecisionRow.name))
+    )
+    return sorted(query.scalars(own))
 
 
 def known_count(own: Database) -> int:
@@ -204,14 +215,19 @@ def bare_runs(own: Database, awaited: Iterable[str], traded: Iterable[str]) -> l
             ForvenRunRow.select(ForvenRunRow.run_id).where(among(ForvenRunRow.strategy_id, strategy_ids))
         )
 
-    holding = ReviewRow.select(ReviewRow.name).where(ReviewRow.verdict == Verdict.HOLDS)
-    holds = RunRow.id.in_(RunDecisionRow.select(RunDecisionRow.run_id).where(RunDecisionRow.name.in_(holding)))
     is_new = RunRow.id > (RunRow.select(fn.max(RunRow.id)).scalar(own) or 0) - _NEWEST
-    bare = RunRow.select(RunRow.id).where(RunRow.has_equity == 0, RunRow.has_trade_returns == 0)
-    newest = bare.order_by(RunRow.id.desc()).limit(_MOST_BARE)
-    found = (newest.where(each).scalars(own) for each in (of(awaited), holds, of(traded), is_new))
+    is_bare = (RunRow.has_equity == 0) & (RunRow.has_trade_returns == 0)
+    wanted = (
+        of(awaited) & is_bare,
+        of(holding(own)) & RunRow.market_return.is_null(),
+        of(traded) & is_bare,
+        is_new & is_bare,
+    )
+    newest = RunRow.select(RunRow.id).order_by(RunRow.id.desc()).limit(_MOST_BARE)
+    found = (newest.where(each).scalars(own) for each in wanted)
     return [*dict.fromkeys(run_id for each in found for run_id in each)]
 
 
-def mark_asked(own: Database, run_ids: Iterable[int]) -> None:
-    ForvenRunRow.update(asked=True).where(among(ForvenRunRow.run_id, run_ids)).execute(own)
+def count_asked(own: Database, tries: Mapping[int, int]) -> None:
+    update = ForvenRunRow.update(asked=ForvenRunRow.asked + SQL("?")).where(ForvenRunRow.run_id == SQL("?"))
+    own.execute_many(update, ((count, run_id) for run_id, count in tries.items()))

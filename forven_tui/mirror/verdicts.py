@@ -21,7 +21,9 @@ from forven_tui.strategies.records import Edge
 from forven_tui.strategies.store import StrategyStore
 
 _NO_BACKTEST = "Too little to judge: Forven holds no backtest of it."
-_OTHER_SETTING = "Too little to judge: no backtest of its present market and parameters has enough trades."
+_OTHER_SETTING = "Too little to judge: no usable backtest has its present market and parameters, at full costs."
+_NO_MARKET = "It may only have ridden its market: Forven's benchmark for its backtest was not found."
+_BEHIND = "Forven's newest backtests are still being read, and may show this to be luck."
 
 
 class ForvenReviews(Reviews):
@@ -51,10 +53,14 @@ class ForvenReviews(Reviews):
             return Edge(verdict=Verdict.TOO_LITTLE, explanation=_NO_BACKTEST)
         if review.is_of_other_setting and review.verdict is not Verdict.TOO_GOOD:
             return Edge(verdict=Verdict.TOO_LITTLE, trials=review.trials, explanation=_OTHER_SETTING)
+        edge = edge_of(review)
+        if review.verdict is Verdict.HOLDS:
+            applies = {_NO_MARKET: review.lacks_market, _BEHIND: self._mirror.is_behind}
+            edge = replace(edge, caveats=tuple(filter(applies.get, applies)))
         if review.forward is None:
-            return edge_of(review)
+            return edge
         has_trades = bool(review.best and trades_of(self._db, review.best.run_id))
-        return replace(edge_of(review), forward_text=borne_out(review.forward, backtest_lists_trades=has_trades))
+        return replace(edge, forward_text=borne_out(review.forward, backtest_lists_trades=has_trades))
 
     def _of(self, strategy_id: str) -> Review | None:
         filed = rows.filed(self._db, [strategy_id]).get(strategy_id)

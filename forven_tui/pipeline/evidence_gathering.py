@@ -223,6 +223,7 @@ class ForvenGatherer(Gatherer):
             doubtful = edge.verdict != "holds" if approval.goes_live else edge.verdict in ("loses", "too_good")
             if doubtful or edge.forward == "below":
                 warnings.append(f"The review does not back this move ({edge.label}).")
+            warnings += edge.caveats
         return {"edge": edge}
 
     def _gate_warning(self, detail: StrategyDetail) -> str | None:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from forven_tui.core.periods import Period
+from forven_tui.runs.records import FORVEN
 
 #: What a strategy lacks when the operator has excluded all of its runs.
 ALL_EXCLUDED = "an included run"
@@ -120,6 +121,12 @@ class Review:
     timeframe: str | None = None
     #: For a strategy of Forven's: no usable run has the setting that it has now.
     is_of_other_setting: bool = False
+
+    @property
+    def lacks_market(self) -> bool:
+        """Whether it is credited with growth that Forven's benchmark, had it been found, might explain."""
+        best = self.best
+        return bool(self.tool == FORVEN and best and best.sharpe > 0 and best.own_share and best.market_return is None)
 
     @property
     def rank(self) -> float:

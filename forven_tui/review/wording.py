@@ -78,6 +78,8 @@ def explanation(review: Review) -> str:
         return "Could be luck: it made no more than holding as much of the market would have."
     who = "a strategy" if review.trials == 1 else f"the best of its {review.trials:,} trials"
     chance = f"with no edge, {who} would do this well {_how_often(review.luck)}."
+    if review.verdict is Verdict.HOLDS and review.lacks_market:
+        return f"Holds, unless it only rode its market, whose return was not found: {chance}"
     if review.verdict is Verdict.HOLDS:
         return f"Holds{f' on {review.best.market}, the best of its markets' if review.best.market else ''}: {chance}"
     if review.luck <= MOST_LUCK:
@@ -117,7 +119,7 @@ def reasons(review: Review, groups: Mapping[str, Sequence[Group]]) -> Iterator[R
         where = f": {best.parts}" if best.parts else f", in run {best.run_id}"
         yield Reason("Best", f"Its {leading_setting(review)}{which} has {result}{where}.")
     yield Reason("Trials", _trials(review))
-    if is_forvens and best.sharpe > 0 and best.own_share and best.market_return is None:
+    if review.lacks_market:
         yield Reason("Market", "Its market's return was not found, so none of its growth is put down to that.")
     yield from _discounts(best) if best.sharpe > 0 else ()
     yield from _money(groups)

@@ -113,7 +113,8 @@ class ForvenRunRow(BaseModel):
     in_sample_sharpe = FloatField(null=True)
     in_sample_trades = IntegerField(null=True)
     leverage = FloatField(null=True)
-    asked = BooleanField(constraints=[Default(0)])
+    #: How many tries at Forven's API its trades and curves have used up.
+    asked = IntegerField(constraints=[Default(0)])
 
     class Meta:
         table_name = "forven_results"

@@ -158,8 +158,8 @@ class InForven(NamedTuple):
     in_sample_sharpe: float | None
     in_sample_trades: int | None
     leverage: float | None
-    #: Whether Forven's API has been asked for its trades and curves.
-    asked: bool
+    #: How many tries at Forven's API its trades and curves have used up.
+    asked: int
 
     def as_json(self) -> dict[str, Any]:
         return dict(zip(self._fields[:-1], self, strict=False)) | {"whole_start": iso_or_none(self.whole_start)}

@@ -112,7 +112,7 @@ def _in_forven(row: Row) -> InForven:
     return InForven(
         *(row["result_id"], row["strategy_id"], bool(row["trashed"]), row["place"] is None),
         *(parse_time(row["whole_start"]), row["in_sample_sharpe"], row["in_sample_trades"]),
-        *(row["leverage"], bool(row["asked"])),
+        *(row["leverage"], row["asked"]),
     )
 
 

@@ -326,6 +326,8 @@ class Edge:
     explanation: str = ""
     #: For a strategy of Forven's, `forward` in a sentence.
     forward_text: str = ""
+    #: Why a verdict that it holds may not stand.
+    caveats: tuple[str, ...] = ()
     #: Completes the sentence "It needs ...". Empty if it holds and is not below its backtest.
     wanted: str = ""
 

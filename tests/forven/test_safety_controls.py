@@ -2,7 +2,9 @@
 
 import json
 import os
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -13,7 +15,7 @@ from forven_tui.forven.connection import OutcomeUnknownError, RefusedError
 from forven_tui.lab.lab import open_lab
 from tests.forven.fake_forven import Fault
 from tests.forven.fixtures import OPERATOR_KEY, fingerprint
-from tests.forven.small_home import build_forven_home
+from tests.forven.small_home import TO_LIVE, build_forven_home, insert
 from tests.forven.trading import HALTED_TODAY, TRIPPED, open_trade, store
 
 HALT = ("risk", "halt", "--confirm", "HALT")
@@ -216,3 +218,37 @@ def test_a_standalone_lab_says_what_to_use_instead(cli, lab):
     ):
         result = cli(*words.split())
         assert (result.exit_code, advice in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["halt", "reset", "resume"])
+def test_nothing_is_sent_to_a_copy_that_has_moved_apart(forven, clock, tmp_path, name):
+    copy = build_forven_home(tmp_path / "copy", clock())
+    open_trade(forven, "E9001", "live")
+    store(forven, "system_state", {"system_mode": "auto"})
+    with open_lab(copy, clock=clock) as lab, pytest.raises(UnavailableError, match="serves another home"):
+        CONTROLS[name][2](lab, Actor.UI)
+    assert forven.writes == []
+
+
+@pytest.mark.parametrize("name", ["pause", "halt"])
+def test_a_home_that_is_paused_already_does_not_pass_for_the_one_that_is_served(forven, clock, tmp_path, name):
+    copy = build_forven_home(tmp_path / "copy", clock())
+    with closing(sqlite3.connect(copy / "forven.db")) as db, db:
+        insert(db, "kv", key="system_state", value={"paused": True})
+    with open_lab(copy, clock=clock) as lab, pytest.raises(UnavailableError, match=r"NOT sent.*another home"):
+        CONTROLS[name][2](lab, Actor.UI)
+    assert forven.writes == []
+
+
+def test_a_failing_count_of_positions_does_not_hold_back_a_halt(served, forven):
+    memory = dict(zip(("body", "updated_at"), *forven.sql("SELECT body, updated_at FROM brain_memory"), strict=True))
+    forven.faults += [Fault("GET", 200, memory), Fault("GET", 500, "Internal Server Error")]
+    assert served.risk.halt(Actor.UI).complete
+
+
+def test_going_live_is_told_of_a_pause_and_a_disarmed_switch(cli, forven):
+    store(forven, "system_state", {"paused": True})
+    store(forven, "kill_switch_enabled", False)
+    warnings = " ".join(cli.json("approvals", "show", TO_LIVE)["evidence"]["warnings"])
+    assert "DISARMED" in warnings
+    assert "Trading is paused" in warnings

@@ -13,6 +13,7 @@ from forven_tui.lab.lab import open_lab
 from tests.forven.fake_forven import FakeForven, Fault
 from tests.forven.small_home import DETHRONE, TO_LIVE, build_forven_home
 from tests.forven.test_explanations import answer_with, recording
+from tests.forven.trading import store
 
 PROBATION = (
     "CREATE TABLE strategy_probation (strategy_id TEXT PRIMARY KEY, state, size_pct, size_locked, status_reason)"
@@ -226,3 +227,23 @@ def test_nothing_is_archived_in_another_home(small_home, tmp_path, clock, monkey
         with open_lab(small_home, clock=clock) as lab, pytest.raises(UnavailableError, match="another home"):
             lab.strategies.move("S00001", Stage.ARCHIVED, Actor.USER)
         assert other.writes == []
+
+
+@pytest.mark.parametrize(
+    ("state", "allowed"), [("active", True), ("paused", False), ("demoting", False), (None, False)]
+)
+def test_the_check_before_an_entry_tells_of_probation(forven, cli, state, allowed):
+    put_on_probation(forven, state)
+    verdict = json.loads(cli("risk", "check", "--side", "long", "--strategy", "S00003", "--json").stdout)
+    assert verdict["allowed"] is allowed
+    assert "on probation" in verdict["reason"]
+    assert "25% of full size" in verdict["reason"]
+
+
+def test_an_enforced_rule_goes_by_the_strategys_own_asset_too(forven, served, clock):
+    forven.sql("UPDATE strategies SET stage = 'live_graduated' WHERE id = 'S00003'")
+    store(forven, "forven:settings", {"regime_gate_mode": "enforce"})
+    for asset, regime in (("BTC", "TREND_UP"), ("ETH", "TREND_DOWN")):
+        store(forven, f"regime:{asset}", {"regime": regime, "cached_at": clock().timestamp()})
+    assert served.risk.check("long", "S00003").reason == "Forven refuses longs while ETH's regime is TREND_DOWN."
+    assert served.risk.check("short", "S00003").allowed

@@ -52,11 +52,12 @@ def test_another_homes_api_is_not_asked(forven, runs):
     assert not asked(forven)
 
 
-def test_a_result_that_forven_cannot_serve_holds_up_no_other(forven, runs):
+def test_a_result_that_forven_cannot_serve_holds_up_no_other_and_is_asked_for_again(forven, runs):
     good, bad = (add_backtest(forven.home, "S00002", sharpe, folder="checkout") for sharpe in (1, 2))
     memory = dict(zip(("body", "updated_at"), *forven.sql("SELECT body, updated_at FROM brain_memory"), strict=True))
     forven.faults += [Fault("GET", 200, memory), Fault("GET", 500, "Internal Server Error")]
     assert {name: run.has_equity for name, run in runs().items()} == {good: True, bad: False}
+    assert runs()[bad].has_equity
 
 
 def test_only_so_many_requests_go_out_in_a_minute_and_an_approvals_come_first(forven, runs, clock, monkeypatch):
@@ -108,6 +109,17 @@ def test_files_that_are_still_being_written_are_waited_for(forven, runs, clock):
     assert not runs()[result].has_equity
     benchmark.write_text(whole)
     assert runs()[result].market_return == 0
+
+
+def test_a_benchmark_that_comes_late_is_read_for_a_strategy_that_would_hold(forven, served, runs):
+    result = add_backtest(forven.home, "S00002", 4, market=30)
+    benchmark = forven.home / "data" / "results" / f"{result}_benchmark.json"
+    benchmark.rename(away := benchmark.with_name("away"))
+    assert runs()[result].market_return is None
+    away.rename(benchmark)
+    add_backtest(forven.home, "S00004", 0)
+    assert runs()[result].market_return == pytest.approx(30)
+    assert served.review.get("S00002").verdict == "could_be_luck"
 
 
 def test_a_thinned_curve_gives_no_daily_ratio(forven, runs):

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from forven_tui.core.listing import Query
+from forven_tui.lab.lab import open_lab
 from forven_tui.mirror import reviews
 from tests.forven.backtests import add_backtest
 from tests.forven.small_home import TO_LIVE, TO_PAPER, insert
@@ -66,18 +67,99 @@ def test_returns_on_margin_are_not_set_against_returns_on_equity(forven, evidenc
     assert evidence(TO_LIVE).edge.forward_text.startswith("Losing, but not compared")
 
 
-def test_the_verdict_is_on_the_setting_that_it_would_trade(forven, served, evidence):
+PRESENT = {"params": {"fast": 12}}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"timeframe": "1d", "config": PRESENT},
+        {"symbol": "SOL", "config": PRESENT},
+        {"config": {"params": {"fast": 5}}},
+        {"config": {"params": {"fast": 12, "filter": 35}}},
+        {"config": {"params": {}}},
+        {"config": PRESENT | {"fee_bps": 0}},
+    ],
+)
+def test_the_verdict_is_on_the_setting_that_it_would_trade(forven, served, evidence, other):
     forven.sql("""UPDATE strategies SET params = '{"fast": 12}' WHERE id = 'S00002'""")
-    for other in ({"timeframe": "1d"}, {"symbol": "SOL"}, {"config": {"params": {"fast": 5}}}):
-        add_backtest(forven.home, "S00002", 4, days=400, **other)
+    add_backtest(forven.home, "S00002", 4, days=400, **other)
     assert evidence(TO_PAPER).edge.verdict == "too_little"
     assert served.review.get("S00002").is_of_other_setting
-    add_backtest(forven.home, "S00002", 4, days=400, config={"params": {"fast": 12}, "fee_bps": 0})
-    add_backtest(forven.home, "S00002", -3, days=400, config={"params": {"fast": 12}})
+    add_backtest(forven.home, "S00002", -3, days=400, config=PRESENT | {"fee_bps": 4.5, "slippage_bps": 2})
+    add_backtest(forven.home, "S00002", 4, days=400, **other)
     assert evidence(TO_PAPER).edge.verdict == "loses"
     assert doubts(evidence(TO_PAPER))
-    forven.sql("UPDATE strategies SET timeframe = '1d' WHERE id = 'S00002'")
-    assert evidence(TO_PAPER).edge.verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "config", "verdict"),
+    [
+        (3, -3, {"engine_version": 7}, "loses"),
+        (-3, 3, {"trade_mode": "short_only"}, "loses"),
+        (3, -3, {"fee_bps": 120}, "holds"),
+    ],
+)
+def test_no_rerun_is_picked_for_its_result(forven, evidence, first, then, config, verdict):
+    add_backtest(forven.home, "S00002", first, days=400)
+    add_backtest(forven.home, "S00002", then, days=390, config=config)
+    assert evidence(TO_PAPER).edge.verdict == verdict
+
+
+def test_repeating_a_backtest_never_makes_it_less_lucky(forven, evidence):
+    for number in range(12):
+        add_backtest(forven.home, f"S9{number}", number / 3 - 2, days=400, config={"strategy_type": "macd"})
+    add_backtest(forven.home, "S00002", 2.3, days=400)
+    once = evidence(TO_PAPER).edge.luck
+    for _ in range(30):
+        add_backtest(forven.home, "S90", -2, days=400, folder=None)
+    assert evidence(TO_PAPER).edge.luck > once
+
+
+def test_a_strategy_that_holds_stops_holding_when_its_setting_changes(forven, served):
+    add_backtest(forven.home, "S00004", 3, days=400)
+    served.mirror.refresh()
+    assert not served.review.get("S00004").is_of_other_setting
+    forven.sql("UPDATE strategies SET timeframe = '1d' WHERE id = 'S00004'")
+    served.mirror.refresh()
+    assert served.review.get("S00004").is_of_other_setting
+
+
+def test_holding_without_the_markets_return_or_the_newest_trials_is_said_to_be_unsure(forven, served, evidence):
+    add_backtest(forven.home, "S00001", 3, days=400, folder=None)
+    assert evidence(TO_LIVE).edge.explanation.startswith("Holds, unless it only rode its market")
+    add_backtest(forven.home, "S00004", -1)
+    warnings = served.approval_evidence.gather(served.approvals.get(TO_LIVE)).warnings
+    assert [each.split(":")[0] for each in warnings if "market" in each or "luck" in each] == [
+        "It may only have ridden its market",
+        "Forven's newest backtests are still being read, and may show this to be luck.",
+    ]
+
+
+def test_a_slow_process_leaves_no_stale_verdict_over_a_newer_one(forven, served, clock):
+    add_backtest(forven.home, "S00002", 3, days=400)
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        stale = [*reviews._reviews(*arguments)]  # noqa: SLF001
+        add_backtest(forven.home, "S00002", -3, days=400)
+        with open_lab(forven.home, clock=clock) as other:
+            other.mirror.refresh()
+        return stale
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr(reviews, "_reviews", overtaken)
+        served.mirror.refresh()
+    served.mirror.refresh()
+    assert served.review.get("S00002").verdict == "loses"
+
+
+def test_a_table_that_cannot_be_read_gives_no_verdict(cli, forven, evidence):
+    add_backtest(forven.home, "S00001", 3, days=400)
+    assert evidence(TO_LIVE).edge.verdict == "holds"
+    forven.sql("ALTER TABLE backtest_results RENAME metrics_json TO figures")
+    assert "Whether this is luck is UNKNOWN. Forven's table" in cli("approvals", "show", TO_LIVE).output
+    assert "cannot be read" in cli("review").stderr
 
 
 def test_losses_on_timeframes_that_it_does_not_trade_do_not_condemn_it(forven, evidence):
@@ -103,6 +185,16 @@ def test_no_verdict_is_given_that_its_latest_results_might_change(forven, served
     early = served.approval_evidence.gather(served.approvals.get(TO_PAPER))
     assert early.edge is None
     assert doubts(early) == ["Whether this is luck is UNKNOWN. Its latest backtests and trades are still being read."]
+
+
+def test_nor_while_a_backtest_of_its_own_has_just_finished(forven, served, evidence):
+    add_backtest(forven.home, "S00002", 3)
+    result = add_backtest(forven.home, "S00002", -4)
+    restate = "UPDATE backtest_results SET metrics_json = json_set(metrics_json, '$.status', ?) WHERE result_id = ?"
+    forven.sql(restate, "running", result)
+    assert evidence(TO_PAPER).edge.verdict == "holds"
+    forven.sql(restate, "succeeded", result)
+    assert served.approval_evidence.gather(served.approvals.get(TO_PAPER)).edge is None
 
 
 def test_the_next_test_avoids_the_in_sample_dates(cli, forven, clock):

@@ -29,11 +29,11 @@ def test_every_brake_stands_in_the_status_line_at_80_columns(word):
         brakes = dict(zip(("paused", "kill_switch", "disarmed", "daily_halt"), flags, strict=True))
         line = status_line(LabStatus(Mode.ATTACHED, "/long" * 30, **brakes, **rest), 80).plain
         assert tuple(each in line for each in ("PAUSED", "KILL SWITCH ON", "DISARMED", "DAILY HALT")) == flags
-        assert (len(line), f"API {word}" in line, "kill switch off" in line) == (80, True, not any(flags))
+        assert (len(line), f"API {word}" in line, "kill switch armed" in line) == (80, True, not any(flags))
 
 
 def test_the_status_line_follows_forven_without_a_key(dashboard, served, forven):
-    ui = dashboard(served, live=True).wait_for("kill switch off")
+    ui = dashboard(served, live=True).wait_for("kill switch armed")
     store(forven, "kill_switch_enabled", False)
     ui.wait_for("KILL SWITCH DISARMED")
     store(forven, "system_state", {"paused": True})
@@ -93,7 +93,7 @@ def test_a_stop_that_failed_outlasts_the_next_key(dashboard, served, forven):
     ui = dashboard(served)
     forven.stop()
     for keys in ("Zy", "HHALT\n"):
-        assert "is not confirmed Forven's API cannot be reached" in ui.press("escape").type(keys).press("j").words
+        assert "is not confirmed The request was NOT sent" in ui.press("escape").type(keys).press("j").words
 
 
 def test_a_reset_says_what_it_clears_and_what_it_leaves(dashboard, served, forven):
@@ -111,7 +111,7 @@ def test_a_reset_says_what_it_clears_and_what_it_leaves(dashboard, served, forve
 def test_a_disarmed_switch_is_armed_from_the_menu(dashboard, served, forven):
     store(forven, "kill_switch_enabled", False)
     ui = dashboard(served).menu("arm the").press("y")
-    assert (ui.remark, "kill switch off" in ui.text) == ("The kill switch is armed.", True)
+    assert (ui.remark, "kill switch armed" in ui.text) == ("The kill switch is armed.", True)
 
 
 def test_changing_the_autonomy(dashboard, served, forven):

@@ -47,7 +47,7 @@ def test_probation_shows_at_any_width(dashboard, served, forven, size):
         put_on_probation(forven, state, strategy=strategy)
     ui = dashboard(served, "pipeline", size=size)
     assert ("live 25%" in ui.line_with("S00003  "), "live demoting" in ui.line_with("S00002  ")) == (True, True)
-    assert "live on probation since" in ui.words
+    assert "on probation, live since" in ui.words
     assert "Probation active, 25% of full size" in ui.words
 
 

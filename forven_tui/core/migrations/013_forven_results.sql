@@ -13,7 +13,7 @@ CREATE TABLE forven_results (
     in_sample_sharpe REAL,
     in_sample_trades INTEGER,
     leverage REAL,
-    -- Whether Forven's API has been asked for its trades and curves.
+    -- How many tries at Forven's API its trades and curves have used up.
     asked INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (result_id, created_at)
 ) WITHOUT ROWID;

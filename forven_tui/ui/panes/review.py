@@ -87,8 +87,8 @@ class ReviewView(View[ExplainedReview]):
 
     def empty(self) -> Iterable[Block]:
         if self.lab.attached:
-            is_reading = self.lab.review.is_out_of_date
-            return [("Reviewing Forven's backtests." if is_reading else "Forven has stored no backtest yet.", "bold")]
+            none = self.lab.mirror.trouble or "Forven has stored no backtest yet."
+            return [("Reviewing Forven's backtests." if self.lab.review.is_out_of_date else none, "bold")]
         if self.lab.review.is_out_of_date and self.lab.runs.listing.count():
             return [("Reviewing the runs.", "bold")]
         return [

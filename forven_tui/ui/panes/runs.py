@@ -130,7 +130,7 @@ class RunsView(View[Run]):
             if self.lab.mirror.is_behind:
                 return [("Reading Forven's backtests.", "bold")]
             return [
-                ("Forven has stored no backtest yet.", "bold"),
+                (self.lab.mirror.trouble or "Forven has stored no backtest yet.", "bold"),
                 "Results of other tools need a lab of their own:",
                 BLANK,
                 ("forven-tui --home DIR ingest FOLDER", "bold $accent"),

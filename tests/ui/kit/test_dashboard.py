@@ -26,7 +26,7 @@ HOSTILE = "[/USDT] close[i] \x1b]0;owned\x07\x1b[2J 日本語 🚀 [b]x \\"
 def test_the_status_line_and_the_pending_count(dashboard, served):
     served.actions.api_state()
     ui = dashboard(served)
-    assert ui.line_with("attached ~/home").endswith("API ok · kill switch off · ● live")
+    assert ui.line_with("attached ~/home").endswith("API ok · kill switch armed · ● live")
     assert f"Approvals:{served.approvals.pending_count()} " in ui.lines[0]
 
 
