@@ -31,10 +31,12 @@ if TYPE_CHECKING:
 
 Tell = Callable[[Progress], None]
 
+_PLAIN = (ApiWord.OFF, ApiWord.DOWN, ApiWord.FAILING)
 #: A busy Forven always has something new. Resting this many times as long as the work took keeps us mostly idle.
 _REST_PER_SECOND = 10
 _LONGEST_REST_SECONDS = 60
 _SECONDS_TO_RETRY = 60
+_SECONDS_TO_LOOK = 15
 _SECONDS_BEFORE_A_BAR = 2
 
 
@@ -57,6 +59,7 @@ class Mirror:
         self._progress: Progress | None = None
         self._failure: str | None = None
         self._began = self._rest_until = 0.0
+        self._looked_at: object = None
         #: The run on screen, and one that it is compared with.
         self._wanted: deque[int] = deque(maxlen=2)
         self._tried: dict[int, float] = {}
@@ -77,6 +80,7 @@ class Mirror:
         self._in_background = True
         while self._wanted:
             self._fetch(self._wanted.pop())
+            self._looked_at = None
         if self._child and not self._child.running:
             self._collect(self._child)
         if not self._child and time.monotonic() >= self._rest_until:
@@ -167,9 +171,13 @@ class Mirror:
 
     def _start_if_due(self) -> None:
         now, cost = time.monotonic(), time.thread_time()
+        # A folder that appears, or the time to ask the API again, comes with no commit.
+        seen = self._store.source.data_version, self._store.own.data_version, now // _SECONDS_TO_LOOK, self._api.state
+        if seen == self._looked_at:
+            return
         is_time_to_ask = not self._began or now - self._began > _SECONDS_TO_RETRY
         signature = self._due(may_ask=is_time_to_ask and self._api.state.word is ApiWord.OK)
-        self._failure = None
+        self._failure, self._looked_at = None, None if signature else seen
         # Looking must not cost more than a two-hundredth of a core either.
         self._rest_until = now + min((time.thread_time() - cost) * 200, _LONGEST_REST_SECONDS)
         if signature:
@@ -187,9 +195,6 @@ class Mirror:
             self._rest_until = now + min((now - self._began - 1) * _REST_PER_SECOND, _LONGEST_REST_SECONDS)
         except UnavailableError as error:
             self._failure, self._rest_until = str(error), now + _SECONDS_TO_RETRY
-
-
-_PLAIN = (ApiWord.OFF, ApiWord.DOWN, ApiWord.FAILING)
 
 
 def results_folders(home: Path, settings: ForvenSettings) -> list[Path]:

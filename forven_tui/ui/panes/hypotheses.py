@@ -93,7 +93,7 @@ class HypothesesView(View[Hypothesis]):
         return [("No hypotheses are gathering support.", "bold"), (goal, "$muted"), BLANK, source]
 
     def links(self, row: Hypothesis) -> Sequence[Jump]:
-        if self.lab.learning.finding(row.pattern) is not None:
+        if not self.lab.attached and self.lab.learning.finding(row.pattern) is not None:
             return [Jump("runs", filter=f"pattern:{row.skill_name}")]
         known = [each for each in self.lab.hypotheses.backtests(row) if each.strategy or each.trades is not None]
         ids = ",".join(each.id for each in known[:MAX_TERMS])
@@ -220,7 +220,7 @@ def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:
     yield labelled("To settle", hypothesis.needs or _plain_need(hypothesis, goal), indent=11)
     yield labelled("Pruned", _pruning(lab, hypothesis), indent=11)
     backtests = lab.hypotheses.backtests(hypothesis)
-    finding = lab.learning.finding(hypothesis.pattern)
+    finding = None if lab.attached else lab.learning.finding(hypothesis.pattern)
     if len(backtests) == len(hypothesis.backtest_ids) and (weakness := _weakness(backtests)):
         yield alert(weakness)
     yield BLANK

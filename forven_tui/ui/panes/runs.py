@@ -27,6 +27,7 @@ from forven_tui.ui.panes.breakdown import breakdown_blocks
 if TYPE_CHECKING:
     from forven_tui.core.keymap import Keymap
     from forven_tui.lab.lab import Lab
+    from forven_tui.learning.findings import Finding
     from forven_tui.learning.report import LearningReport
 
 _COMPARE = "Compare"
@@ -108,7 +109,7 @@ class RunsView(View[Run]):
             return breakdown_blocks(by, room) if (by := detail.by) else [run_sections.no_trades(detail)]
         if section == "Trades":
             return run_sections.trades(detail, room)
-        patterns = run_sections.patterns(detail, self.lab.learning.finding, self._link)
+        patterns = run_sections.patterns(detail, self._finding, self._link)
         if section == "Patterns":
             return patterns
         summary = run_sections.summary(detail, room, self.lab.clock(), self._link)
@@ -160,6 +161,10 @@ class RunsView(View[Run]):
                 "Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "$secondary")
             ),
         ]
+
+    def _finding(self, pattern: str) -> Finding | None:
+        """Learning is loaded only for a run that has patterns."""
+        return self.lab.learning.finding(pattern)
 
     def _link(self, pattern: str) -> Content:
         return link(pattern, self._jump(pattern))
