@@ -78,6 +78,8 @@ def explanation(review: Review) -> str:
         return "Could be luck: it made no more than holding as much of the market would have."
     who = "a strategy" if review.trials == 1 else f"the best of its {review.trials:,} trials"
     chance = f"with no edge, {who} would do this well {_how_often(review.luck)}."
+    if review.verdict is Verdict.HOLDS and review.is_of_other_setting:
+        return f"Holds, but only with another setting than it has now: {chance}"
     if review.verdict is Verdict.HOLDS and review.lacks_market:
         return f"Holds, unless it only rode its market, whose return was not found: {chance}"
     if review.verdict is Verdict.HOLDS:

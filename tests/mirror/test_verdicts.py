@@ -116,13 +116,14 @@ def test_repeating_a_backtest_never_makes_it_less_lucky(forven, evidence):
     assert evidence(TO_PAPER).edge.luck > once
 
 
-def test_a_strategy_that_holds_stops_holding_when_its_setting_changes(forven, served):
+def test_a_strategy_that_holds_is_judged_again_when_its_setting_changes(forven, served):
     add_backtest(forven.home, "S00004", 3, days=400)
     served.mirror.refresh()
     assert not served.review.get("S00004").is_of_other_setting
     forven.sql("UPDATE strategies SET timeframe = '1d' WHERE id = 'S00004'")
     served.mirror.refresh()
-    assert served.review.get("S00004").is_of_other_setting
+    (told,) = served.review.listing.rows()
+    assert told.explanation.startswith("Holds, but only with another setting than it has now")
 
 
 def test_holding_without_the_markets_return_or_the_newest_trials_is_said_to_be_unsure(forven, served, evidence):
