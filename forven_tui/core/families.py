@@ -8,6 +8,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from forven_tui.core.values import as_text
+
 #: The family of a strategy in the pipeline whose name says nothing.
 OTHER_FAMILY = "other"
 
@@ -78,6 +80,11 @@ def main_family(name: str) -> str:
     """Like `family_of`, but a combination counts as the first indicator that it names."""
     words = _words(name)
     return next(iter(_indicators(words)), None) or without_variant(name)
+
+
+def family_from(family: object, kind: object, name: object) -> str:
+    """The stored family; for Forven, which has none, that of the strategy's type or name. Never of its metrics."""
+    return as_text(family) or main_family(as_text(kind) or as_text(name)) or OTHER_FAMILY
 
 
 def stated_family(text: str) -> str:

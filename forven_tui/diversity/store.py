@@ -4,7 +4,7 @@ from datetime import datetime
 
 from peewee import SQL, fn
 
-from forven_tui.core.families import OTHER_FAMILY
+from forven_tui.core.families import OTHER_FAMILY, family_from
 from forven_tui.core.queries import Node
 from forven_tui.core.stages import STAGE_SPELLINGS, is_untestable, stored_stage
 from forven_tui.core.store import Store
@@ -14,7 +14,6 @@ from forven_tui.diversity.forven_rules import forven_family
 from forven_tui.diversity.models import ForvenStrategyText as Text
 from forven_tui.strategies.models import StrategyEvent
 from forven_tui.strategies.models import StrategyRow as Row
-from forven_tui.strategies.store import family_from
 from forven_tui.trades.rules import TradeKind
 from forven_tui.trades.store import TradeStore
 

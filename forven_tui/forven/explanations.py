@@ -112,7 +112,7 @@ class Explanations:
         api = copy(self._api())
         before = bases(self._store.source, [strategy_id])
         try:
-            reply = api.find(_path(strategy_id)) or {}
+            reply = api.find(explain_path(strategy_id)) or {}
         except LabError:
             return
         self._confirm(self._api(), _strategies(reply), before)
@@ -162,7 +162,7 @@ class Explanations:
         # A copy has a state of its own, so a slow explanation does not mark the API as failing and lock the controls.
         api = copy(self._api())
         api.confirm_home()
-        if (reply := api.find(_path(strategy_id))) is None:
+        if (reply := api.find(explain_path(strategy_id))) is None:
             raise UnavailableError("This Forven gives no explanations.")
         self._confirm(api, _strategies(reply), before)
         return reply
@@ -186,7 +186,7 @@ class Explanations:
             self._answers = kept
 
 
-def _path(strategy_id: str | None) -> str:
+def explain_path(strategy_id: str | None) -> str:
     return f"/api/lifecycle/{f'strategies/{segment(strategy_id)}' if strategy_id else 'pipeline'}/explain"
 
 

@@ -5,8 +5,9 @@ from datetime import datetime
 from forven_tui.approvals.rules import Approval
 from forven_tui.core.errors import ConflictError, LabError, UnavailableError
 from forven_tui.core.values import as_object
-from forven_tui.forven.api import ForvenApi, segment
+from forven_tui.forven.api import ForvenApi
 from forven_tui.forven.connection import describe
+from forven_tui.forven.explanations import explain_path
 from forven_tui.strategies.forven_explanation import explanation_from
 
 _MOST_REASONS = 4
@@ -21,7 +22,7 @@ def require_promotable(api: ForvenApi, approval: Approval, now: datetime) -> Non
     kept = f"Nothing was sent, and approval {approval.id} is still open"
     unknown = f"Forven did not say whether {target} passes its gates."
     try:
-        reply = api.find(f"/api/lifecycle/strategies/{segment(target)}/explain")
+        reply = api.find(explain_path(target))
     except LabError as error:
         api.check()  # One failing route must not shut off denying and sending back.
         raise UnavailableError(f"{unknown} {str(error).rstrip('.')}. {kept}: try again.") from error

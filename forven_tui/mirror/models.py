@@ -1,24 +1,8 @@
-"""Forven's results and strategies as far as they are copied, and the names that we file them under."""
+"""Forven's strategies as far as they are copied, and the names that we file them under."""
 
 from peewee import Default, IntegerField, TextField
 
 from forven_tui.core.models import BaseModel, ForvenModel, JsonTextField, LenientTextField
-
-
-class ResultRow(ForvenModel):
-    result_id = LenientTextField(primary_key=True)
-    strategy_id = LenientTextField()
-    result_type = LenientTextField()
-    symbol = LenientTextField()
-    timeframe = LenientTextField()
-    start_date = LenientTextField()
-    metrics_json = LenientTextField()
-    config_json = LenientTextField()
-    created_at = LenientTextField()
-    deleted_at = LenientTextField()
-
-    class Meta:
-        table_name = "backtest_results"
 
 
 class SettingRow(ForvenModel):

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from forven_tui.core.families import OTHER_FAMILY, main_family, stated_family
+from forven_tui.core.families import OTHER_FAMILY, family_from, stated_family
 from forven_tui.core.periods import period_between
 from forven_tui.core.times import SECONDS_PER_DAY, parse_time
 from forven_tui.core.values import as_float, as_int, as_object, as_text, load_object
@@ -19,6 +20,7 @@ from forven_tui.runs.parameters import read_parameters
 from forven_tui.runs.records import FORVEN, ParamValue, RunFigures, clean_timeframe, cut_label
 from forven_tui.runs.rules import completed
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags
+from forven_tui.strategies.forven_verdicts import DRAWDOWN_KEYS, first_figure
 
 #: What every backtest starts with.
 _BALANCE = 10_000.0
@@ -61,7 +63,7 @@ def filed_as(result: Result, setting: Setting | None) -> tuple[str, str]:
     config = load_object(result.config_json)
     name = cut_label(setting.name if setting else config.get("strategy_name")) or ""
     kind = setting.type if setting else as_text(config.get("strategy_type"))
-    family = stated_family(main_family(kind or name)) or OTHER_FAMILY
+    family = stated_family(family_from(None, kind, name)) or OTHER_FAMILY
     return cut_label(name if result.strategy_id in name else f"{result.strategy_id} {name}") or "unnamed", family
 
 
@@ -103,11 +105,9 @@ def _dates(tested: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _figures(tested: Mapping[str, Any]) -> dict[str, Any]:
-    def first(*names: str) -> float | None:
-        return next((value for name in names if (value := as_float(tested.get(name))) is not None), None)
-
+    first = partial(first_figure, tested)
     trades = as_int(tested.get("total_trades"))
-    fall, won = first("max_drawdown", "max_dd", "drawdown", "max_drawdown_pct"), first("win_rate")
+    fall, won = first(*DRAWDOWN_KEYS), first("win_rate")
     fall = fall and abs(fall)
     # Despite their names these are fractions. Old rows hold percent, and then the return's unit cannot be told.
     is_old = max(fall or 0, won or 0) > 1

@@ -50,6 +50,7 @@ class Mirror:
         environ: Mapping[str, str],
     ) -> None:
         self._store, self._settings, self._rules, self._api, self._environ = store, settings, rules, api, environ
+        self._folders = _results_folders(store.home, settings)
         #: Once set, nothing waits for the work: `tick` has it done.
         self._in_background = False
         self._lock = threading.Lock()
@@ -72,8 +73,8 @@ class Mirror:
             if signature := self._due(may_ask=self._api.state.usable):
                 from forven_tui.mirror.catching_up import catch_up
 
-                folders = results_folders(self._store.home, self._settings)
-                self._basis = catch_up(self._store, self._rules, folders, self._api, signature, progress or _quietly)
+                tell = progress or _quietly
+                self._basis = catch_up(self._store, self._rules, self._folders, self._api, signature, tell)
 
     def tick(self) -> Progress | None:
         """Start what is due and return. A failure is reported until the work is tried again."""
@@ -130,7 +131,7 @@ class Mirror:
         state = self._api.state
         if run.forven.erased:
             return "Forven erased it before its trades and curves were read."
-        folders = " or ".join(map(short_path, results_folders(self._store.home, self._settings)))
+        folders = " or ".join(map(short_path, self._folders))
         api = "has not given them" if state.usable else f"is {state.word}" if state.word in _PLAIN else "cannot be used"
         return (
             f"Its trades and curves are not in {folders}, and Forven's API {api}. If Forven keeps them in its "
@@ -138,7 +139,7 @@ class Mirror:
         )
 
     def _may_find(self, run: Run) -> bool:
-        has_folder = any(map(os.path.isdir, results_folders(self._store.home, self._settings)))
+        has_folder = any(map(os.path.isdir, self._folders))
         return has_folder or bool(run.forven and self._api.state.usable and not run.forven.erased)
 
     def _fetch(self, run_id: int) -> None:
@@ -147,15 +148,14 @@ class Mirror:
         now = time.monotonic()
         self._tried = {each: until for each, until in self._tried.items() if until > now}
         self._tried[run_id] = now + _SECONDS_TO_RETRY
-        folders = results_folders(self._store.home, self._settings)
-        Fetcher(self._store, folders, self._api).fetch([run_id], _quietly, again=True)
+        Fetcher(self._store, self._folders, self._api).fetch([run_id], _quietly, again=True)
 
     def _due(self, *, may_ask: bool) -> str | None:
         """The present signature, if there is work. It reads only indexes."""
         store, source = self._store, self._store.source
         if self.trouble:
             return None
-        folders = [*filter(os.path.isdir, results_folders(store.home, self._settings))]
+        folders = [*filter(os.path.isdir, self._folders)]
         watched = sorted({*rows.awaiting_approval(source), *rows.holding(store.own)})
         seen = rows.counts(source), rows.marks_of(store, watched), folders, self._rules
         signature = digest(ascii(seen).encode())
@@ -197,7 +197,7 @@ class Mirror:
             self._failure, self._rest_until = str(error), now + _SECONDS_TO_RETRY
 
 
-def results_folders(home: Path, settings: ForvenSettings) -> list[Path]:
+def _results_folders(home: Path, settings: ForvenSettings) -> list[Path]:
     named = [home / os.path.expanduser(settings.results_folder)] if settings.results_folder else []
     return [*named, home / "data" / "results"]
 
@@ -215,4 +215,4 @@ def _catch_up_apart(
 
     with closing(open_store()) as store:
         api = ForvenApi(settings, os.environ, lambda: MemoryStore(store, DEFAULT_CAP).read()[0])
-        return catch_up(store, rules, results_folders(store.home, settings), api, signature, tell)
+        return catch_up(store, rules, _results_folders(store.home, settings), api, signature, tell)

@@ -15,18 +15,18 @@ from forven_tui.core.store import Store
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_text
 from forven_tui.evidence.models import DeclaredTrials
-from forven_tui.mirror.models import FiledStrategy, ResultRow, SettingRow
+from forven_tui.mirror.models import FiledStrategy, SettingRow
 from forven_tui.mirror.records import Result, Setting
 from forven_tui.review.models import ReviewRow
 from forven_tui.review.records import Verdict
 from forven_tui.runs.models import ForvenRunRow, RunDecisionRow, RunRow
-from forven_tui.strategies.models import ForvenTrashedBacktest
+from forven_tui.strategies.models import ForvenBacktest, ForvenTrashedBacktest
 from forven_tui.trades.models import TradeRow
 from forven_tui.trades.rules import TradeKind
 from forven_tui.trades.store import TradeStore
 
 _PLACE, _COUNT = SQL("rowid"), fn.count(SQL("*"))
-_LENGTH = fn.length(ResultRow.metrics_json)
+_LENGTH = fn.length(ForvenBacktest.metrics_json)
 _ESSENTIAL = {"result_id", "strategy_id", "result_type", "metrics_json", "created_at"}
 _MOST_WATCHED = 500
 #: The curves of 100,000 runs would take a gigabyte, so older ones are read only when they are wanted.
@@ -37,16 +37,16 @@ _MOST_BARE = 5000
 
 
 def has_results(source: Database) -> bool:
-    return source.columns(ResultRow) >= _ESSENTIAL
+    return source.columns(ForvenBacktest) >= _ESSENTIAL
 
 
 def counts(source: Database) -> list[object]:
     """They change when a result is added, trashed, restored or erased, or a trade closes."""
-    deleted = source.optional(ResultRow.deleted_at)
+    deleted = source.optional(ForvenBacktest.deleted_at)
     queries: list[Node] = [
-        ResultRow.select(_COUNT),
-        ResultRow.select(_PLACE, ResultRow.created_at).order_by(_PLACE.desc()).limit(1),
-        ResultRow.select(_COUNT, fn.total(_PLACE)).where(deleted > ""),
+        ForvenBacktest.select(_COUNT),
+        ForvenBacktest.select(_PLACE, ForvenBacktest.created_at).order_by(_PLACE.desc()).limit(1),
+        ForvenBacktest.select(_COUNT, fn.total(_PLACE)).where(deleted > ""),
     ]
     if source.has(ForvenTrashedBacktest):
         queries.append(ForvenTrashedBacktest.select(_COUNT, fn.max(_PLACE)))
@@ -57,7 +57,7 @@ def counts(source: Database) -> list[object]:
 
 def places(source: Database, share: int, shares: int) -> Iterator[tuple[int, str]]:
     """The place and time, which one index holds, of each result in one of several shares."""
-    query = ResultRow.select(_PLACE, ResultRow.created_at).where(_in_share(_PLACE, share, shares))
+    query = ForvenBacktest.select(_PLACE, ForvenBacktest.created_at).where(_in_share(_PLACE, share, shares))
     return ((place, as_text(at)) for place, at in stored_rows(source, query))
 
 
@@ -66,20 +66,20 @@ def _in_share(place: Node, share: int, shares: int) -> Node:
 
 
 def trashed_places(source: Database) -> set[int]:
-    conditions = [source.optional(ResultRow.deleted_at) > ""]
+    conditions = [source.optional(ForvenBacktest.deleted_at) > ""]
     if source.has(ForvenTrashedBacktest):
-        conditions.append(ResultRow.result_id.in_(ForvenTrashedBacktest.select(ForvenTrashedBacktest.result_id)))
-    return {place for each in conditions for (place,) in stored_rows(source, ResultRow.select(_PLACE).where(each))}
+        conditions.append(ForvenBacktest.result_id.in_(ForvenTrashedBacktest.select(ForvenTrashedBacktest.result_id)))
+    return {place for each in conditions for (place,) in stored_rows(source, ForvenBacktest.select(_PLACE).where(each))}
 
 
 def results_at(source: Database, wanted: Iterable[int]) -> list[Result]:
-    columns = (source.optional(getattr(ResultRow, name)) for name in Result._fields[2:])
-    query = ResultRow.select(_PLACE, _LENGTH, *columns).where(among(_PLACE, wanted)).order_by(_PLACE)
+    columns = (source.optional(getattr(ForvenBacktest, name)) for name in Result._fields[2:])
+    query = ForvenBacktest.select(_PLACE, _LENGTH, *columns).where(among(_PLACE, wanted)).order_by(_PLACE)
     return [Result(place, length, *map(as_text, texts)) for place, length, *texts in stored_rows(source, query)]
 
 
 def lengths_at(source: Database, wanted: Iterable[str]) -> dict[str, int]:
-    query = ResultRow.select(_PLACE, _LENGTH).where(among(_PLACE, map(int, wanted)))
+    query = ForvenBacktest.select(_PLACE, _LENGTH).where(among(_PLACE, map(int, wanted)))
     return {str(place): length for place, length in stored_rows(source, query)}
 
 
@@ -104,8 +104,8 @@ def traders(store: Store, among_ids: Collection[str] | None = None) -> set[str]:
 
 def marks_of(store: Store, strategy_ids: Collection[str]) -> dict[str, str]:
     """For each strategy, a digest of all of its own that a verdict rests on."""
-    by_strategy = ResultRow.select(ResultRow.strategy_id, _COUNT).group_by(ResultRow.strategy_id)
-    results = stored_rows(store.source, by_strategy.where(among(ResultRow.strategy_id, strategy_ids)))
+    by_strategy = ForvenBacktest.select(ForvenBacktest.strategy_id, _COUNT).group_by(ForvenBacktest.strategy_id)
+    results = stored_rows(store.source, by_strategy.where(among(ForvenBacktest.strategy_id, strategy_ids)))
     known: list[Mapping[str, object]] = [
         {as_text(strategy_id): count for strategy_id, count in results},
         settings_of(store.source, strategy_ids),

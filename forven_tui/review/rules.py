@@ -39,7 +39,6 @@ class Reviewer:
         self._family, self._rules = family, rules
         self._named = by_name(sorted((*family.trials, *family.namesakes), key=lambda trial: trial.run_id))
         self._searches = searches or Searches(self._named.values(), sum(family.declared.values()), rules)
-        self._seen = self._searches.seen
 
     def reviews(
         self,
@@ -143,8 +142,9 @@ class Reviewer:
     def _seen_around(self, own: Period | None) -> Period | None:
         if own is None:
             return None
-        first = bisect_right(self._seen, own.first, key=lambda each: each.stop)
-        return span_of([own, *self._seen[first : bisect_left(self._seen, own.stop, key=lambda each: each.first)]])
+        seen = self._searches.seen
+        first = bisect_right(seen, own.first, key=lambda each: each.stop)
+        return span_of([own, *seen[first : bisect_left(seen, own.stop, key=lambda each: each.first)]])
 
 
 def forward_of(

@@ -87,9 +87,9 @@ def check_entry(
             with state_file.connected(home / FORVEN_DATABASE, schema.READ_PATIENCE_SECONDS, "ro") as connection:
                 state = state_file.forven_state(connection, now)
             strategy = None if entry.strategy is None else find_in_forven(entry.strategy)
-            refusal = forven_refusal(state, entry.side, strategy.asset if strategy else "")
-            refusal = refusal or _strategy_refusal(entry, lambda _: strategy)
-            allowed += forven_cautions(state, entry.side, strategy.asset if strategy else "")
+            asset = strategy.asset if strategy else ""
+            refusal = forven_refusal(state, entry.side, asset) or _strategy_refusal(entry, lambda _: strategy)
+            allowed += forven_cautions(state, entry.side, asset)
             if strategy and strategy.probation:
                 allowed.append(f"{strategy.id} is on probation: {strategy.probation}.")
         else:

@@ -138,7 +138,7 @@ def _newest_results(database: Database, ids: Sequence[str]) -> dict[str, object]
     if "strategy_id" not in database.columns(result):
         return {}
     newest = result.select(fn.max(SQL("rowid"))).where(among(result.strategy_id, ids)).group_by(result.strategy_id)
-    sizes = (fn.length(optional(column)).coerce(False) for column in (result.metrics, result.deleted_at))
+    sizes = (fn.length(optional(column)).coerce(False) for column in (result.metrics_json, result.deleted_at))
     query = result.select(result.strategy_id, *sizes).where(SQL("rowid").in_(newest))
     return {strategy_id: state for strategy_id, *state in query.tuples().execute(database)}
 
@@ -166,8 +166,9 @@ def latest_tests(database: Database, strategy_id: str) -> dict[str, list[TestRun
     for listed in list(query.execute(database)):
         runs = found.setdefault(listed.result_type, [])
         if not runs or runs[-1].is_running:
-            chosen = database.select(result.metrics, result.config).where(result.result_id == listed.result_id)
-            runs += [TestRun(as_object(row.metrics), words(as_object(row.config).get("error"))) for row in chosen]
+            stored = database.select(result.metrics_json, result.config_json)
+            for row in stored.where(result.result_id == listed.result_id):
+                runs.append(TestRun(as_object(row.metrics_json), words(as_object(row.config_json).get("error"))))
     return found
 
 

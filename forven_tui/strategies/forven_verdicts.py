@@ -34,7 +34,7 @@ _TESTS = {
 }
 TEST_TYPES = tuple(_TESTS)
 _VERDICTS = {"PASS": Result.PASS, "FAIL": Result.FAIL}
-_DRAWDOWN_KEYS = ("max_drawdown", "max_dd", "drawdown", "max_drawdown_pct")
+DRAWDOWN_KEYS = ("max_drawdown", "max_dd", "drawdown", "max_drawdown_pct")
 #: With fewer, Forven fails a regime split whatever share of them is in profit.
 _FEWEST_REGIMES = 2
 
@@ -82,13 +82,13 @@ class _Measure(NamedTuple):
 def recorded_figures(metrics: Mapping[str, Any]) -> Figures:
     """The out-of-sample figures in a strategy's `metrics`."""
     outside = _section(metrics, "out_of_sample")
-    drawdown = _first(_figure(outside, *_DRAWDOWN_KEYS), _figure(metrics, *_DRAWDOWN_KEYS))
-    trades = _first(_figure(outside, "total_trades"), _figure(metrics, "total_trades"))
+    drawdown = _first(first_figure(outside, *DRAWDOWN_KEYS), first_figure(metrics, *DRAWDOWN_KEYS))
+    trades = _first(first_figure(outside, "total_trades"), first_figure(metrics, "total_trades"))
     return Figures(
-        sharpe=_first(_figure(outside, "sharpe"), _figure(metrics, "oos_sharpe", "sharpe")),
+        sharpe=_first(first_figure(outside, "sharpe"), first_figure(metrics, "oos_sharpe", "sharpe")),
         max_drawdown=_fraction(drawdown),
         trades=as_int(trades),
-        robustness=_fraction(_figure(metrics, "robustness")),
+        robustness=_fraction(first_figure(metrics, "robustness")),
     )
 
 
@@ -96,10 +96,10 @@ def figure_gates(metrics: Mapping[str, Any]) -> list[Gate]:
     """Forven stores neither a verdict on these nor their limits."""
     figures = recorded_figures(metrics)
     inside = _first(
-        _figure(_section(metrics, "in_sample"), "sharpe"),
-        _figure(metrics, "is_sharpe", "in_sample_sharpe"),
+        first_figure(_section(metrics, "in_sample"), "sharpe"),
+        first_figure(metrics, "is_sharpe", "in_sample_sharpe"),
     )
-    factor = _figure(_section(metrics, "out_of_sample") or metrics, "profit_factor")
+    factor = first_figure(_section(metrics, "out_of_sample") or metrics, "profit_factor")
     plain: Sequence[tuple[str, str, float | None, Unit]] = (
         ("trades", "Trades, out of sample", figures.trades, COUNT),
         ("sharpe", "Sharpe, out of sample", figures.sharpe, RATIO),
@@ -187,12 +187,12 @@ def _test(kind: str, runs: Sequence[TestRun]) -> Gate:
 
 def _measures(kind: str, result: Mapping[str, Any]) -> list[_Measure]:
     """The figure of its row, then the others that its verdict rests on. Percent becomes fractions here."""
-    limits, limit = _section(result, "verdict_thresholds"), _figure(result, "verdict_threshold")
+    limits, limit = _section(result, "verdict_thresholds"), first_figure(result, "verdict_threshold")
     if kind == "param_jitter":
-        return [_Measure("", _figure(result, "pass_rate"), _fraction(limit), PERCENT)]
+        return [_Measure("", first_figure(result, "pass_rate"), _fraction(limit), PERCENT)]
     if kind == "monte_carlo":
         deepest = _first(
-            _figure(result, "max_dd_p95_ratio"), _percent(_section(result, "drawdown_distribution"), "p95")
+            first_figure(result, "max_dd_p95_ratio"), _percent(_section(result, "drawdown_distribution"), "p95")
         )
         least = _first(_percent(limits, "min_prob_profitable"), _percent(result, "verdict_threshold"))
         return [
@@ -202,27 +202,32 @@ def _measures(kind: str, result: Mapping[str, Any]) -> list[_Measure]:
     if kind == "cost_stress":
         return [
             _Measure("", _percent(result, "degradation_pct"), None, FINE_PERCENT),
-            _Measure("Sharpe at higher costs", _figure(_section(result, "stressed"), "sharpe"), limit, RATIO),
+            _Measure("Sharpe at higher costs", first_figure(_section(result, "stressed"), "sharpe"), limit, RATIO),
         ]
     if kind == "regime_split":
         return [
-            _Measure("", _figure(result, "profitable_regime_share"), _fraction(limit), PERCENT),
-            _Measure("regimes with enough trades", _figure(result, "n_regimes"), _FEWEST_REGIMES, COUNT),
+            _Measure("", first_figure(result, "profitable_regime_share"), _fraction(limit), PERCENT),
+            _Measure("regimes with enough trades", first_figure(result, "n_regimes"), _FEWEST_REGIMES, COUNT),
         ]
     splits = result.get("splits")
-    folds = [_figure(_section(s, "out_of_sample"), "sharpe") for s in splits] if isinstance(splits, list) else []
+    folds = [first_figure(_section(s, "out_of_sample"), "sharpe") for s in splits] if isinstance(splits, list) else []
     known = [sharpe > 0 for sharpe in folds if sharpe is not None]
-    decay, most = _figure(result, "degradation"), _figure(limits, "max_degradation")
+    decay, most = first_figure(result, "degradation"), first_figure(limits, "max_degradation")
     return [
         _Measure(f"{sum(known)} of {len(known)}" if known else "", fmean(known) if known else None, None, PERCENT),
         _Measure("Sharpe lost out of sample", decay, most, FINE_PERCENT, at_most=True),
-        _Measure("Sharpe out of sample", _figure(result, "avg_oos_sharpe"), _figure(limits, "min_oos_sharpe"), RATIO),
-        _Measure("folds", len(folds) if isinstance(splits, list) else None, _figure(limits, "min_folds"), COUNT),
+        _Measure(
+            "Sharpe out of sample",
+            first_figure(result, "avg_oos_sharpe"),
+            first_figure(limits, "min_oos_sharpe"),
+            RATIO,
+        ),
+        _Measure("folds", len(folds) if isinstance(splits, list) else None, first_figure(limits, "min_folds"), COUNT),
     ]
 
 
 def _percent(stored: Mapping[str, Any], key: str) -> float | None:
-    return None if (value := _figure(stored, key)) is None else value / 100
+    return None if (value := first_figure(stored, key)) is None else value / 100
 
 
 def _gate(name: str, label: str, value: float | None, unit: Unit, verdict: Result | None, text: str = "") -> Gate:
@@ -239,7 +244,7 @@ def _section(stored: object, key: str) -> Mapping[str, Any]:
     return as_object(as_object(stored).get(key))
 
 
-def _figure(stored: Mapping[str, Any], *keys: str) -> float | None:
+def first_figure(stored: Mapping[str, Any], *keys: str) -> float | None:
     for key in keys:
         if (value := as_float(stored.get(key))) is not None:
             return value

@@ -137,12 +137,15 @@ class ForvenTask(ForvenModel):
 
 class ForvenBacktest(ForvenModel):
     result_id = LenientTextField(primary_key=True)
-    strategy_id = TextField()
+    strategy_id = LenientTextField()
     result_type = LenientTextField()
-    metrics = JsonTextField(column_name="metrics_json")
-    config = JsonTextField(column_name="config_json")
-    created_at = IsoTimeField()
-    deleted_at = IsoTimeField(null=True)
+    symbol = LenientTextField()
+    timeframe = LenientTextField()
+    start_date = LenientTextField()
+    metrics_json = JsonTextField()
+    config_json = JsonTextField()
+    created_at = LenientTextField()
+    deleted_at = LenientTextField(null=True)
 
     class Meta:
         table_name = "backtest_results"
@@ -151,7 +154,6 @@ class ForvenBacktest(ForvenModel):
 class ForvenRejection(ForvenModel):
     id = AutoField()
     strategy_id = LenientTextField()
-    gate = LenientTextField()
     reason_code = LenientTextField()
     reason_text = LenientTextField(null=True)
     created_at = IsoTimeField()

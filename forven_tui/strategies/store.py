@@ -8,7 +8,7 @@ from peewee import SQL, NodeList, fn
 
 from forven_tui.core.database import Database
 from forven_tui.core.errors import NotFoundError
-from forven_tui.core.families import OTHER_FAMILY, main_family
+from forven_tui.core.families import family_from
 from forven_tui.core.listing import Kind
 from forven_tui.core.models import to_record
 from forven_tui.core.paging import Field, Order, SqlListing, known_first
@@ -88,11 +88,6 @@ def _ours_by_id_or_name(database: Database) -> PreparedQuery:
     has_id = (StrategyRow.id == param("id")) | (StrategyRow.id == param("upper"))
     matching = _ours(database).where(has_id | (StrategyRow.name_key == param("name")))
     return PreparedQuery(matching.order_by(has_id.desc(), StrategyRow.id.desc()).limit(1))
-
-
-def family_from(family: object, kind: object, name: object) -> str:
-    """The stored family; for Forven, which has none, that of the strategy's type or name. Never of its metrics."""
-    return as_text(family) or main_family(as_text(kind) or as_text(name)) or OTHER_FAMILY
 
 
 class StrategyStore:

@@ -45,7 +45,6 @@ class ForcedMove(StrictBody):
 @strategies_router.get("")
 def list_strategies(lab: TheLab, page: Page) -> Json:
     """A page of strategies, nearest to real money first."""
-    lab.strategies.ask_why()
     return page_of(lab.strategies.listing, *page)
 
 
@@ -69,9 +68,7 @@ def edit_strategy(lab: TheLab, caller: Caller, strategy: str, edit: StrategyEdit
 
 @strategies_router.post("/{strategy:path}/move")
 def move_strategy(lab: TheLab, operator: Operator, strategy: str, move: ForcedMove) -> Json:
-    """Force a stage, whatever the gates say. It never counts for or against a skill. In a Forven home, only
-    `archived`.
-    """
+    """Force a stage, whatever the gates say. It never counts for or against a skill."""
     return Json(lab.strategies.move(strategy, parse_stage(move.stage), operator, **move.model_dump(exclude={"stage"})))
 
 
