@@ -34,8 +34,9 @@ from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.review.rules import EdgeJudge
 from forven_tui.runs.series import EPOCH_DAY, RunSeries, TradeList, deepest_fall, ratios_of, smoothing_of
 from forven_tui.runs.wording import setting_text
+from forven_tui.strategies.gate_records import blocking
 from forven_tui.strategies.paper import paper_record
-from forven_tui.strategies.records import EvidenceRun, Role, Strategy, blocking, in_role
+from forven_tui.strategies.records import EvidenceRun, Role, Strategy, in_role
 
 GATES, BRAIN = GatesSettings(), BrainSettings()
 ON_PAPER = Strategy(id="S00001", name="S", family="s", stage=Stage.PAPER)

@@ -18,7 +18,7 @@ from forven_tui.core.text import counted, listed, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.diversity.rules import DiversityReport
 from forven_tui.diversity.settings import DiversitySettings
-from forven_tui.strategies.records import Gate, Result
+from forven_tui.strategies.gate_records import Gate, Result
 from forven_tui.strategies.wording import backtest_facts, standing, unsaid_blocker
 
 if TYPE_CHECKING:

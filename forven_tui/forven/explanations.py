@@ -19,8 +19,8 @@ from forven_tui.core.times import parse_time
 from forven_tui.core.values import as_object
 from forven_tui.forven.api import ForvenApi, Reply, segment
 from forven_tui.strategies.forven_explanation import explanation_from, words
+from forven_tui.strategies.forven_records import Explanation
 from forven_tui.strategies.forven_store import Basis, bases
-from forven_tui.strategies.records import Explanation
 from forven_tui.strategies.store import StrategyStore
 
 _NOT_YET = "Forven has not answered yet."

@@ -15,10 +15,11 @@ from forven_tui.forven.api import AUTHOR, segment
 from forven_tui.forven.explanations import Explanations
 from forven_tui.pipeline.service import Strategies, reason_for
 from forven_tui.risk.store import open_positions
+from forven_tui.strategies.forven_records import Explanation
 from forven_tui.strategies.forven_store import has_probation, last_rejections, latest_tests, stored_metrics
 from forven_tui.strategies.forven_verdicts import explained_gates, figure_gates, refusal_gates, test_gates
 from forven_tui.strategies.paper import PaperRecord, in_stage
-from forven_tui.strategies.records import Explanation, Strategy, StrategyDetail
+from forven_tui.strategies.records import Strategy, StrategyDetail
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.strategies.wording import explained_blocker
 from forven_tui.trades.rules import TradeKind

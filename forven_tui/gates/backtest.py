@@ -17,19 +17,8 @@ from forven_tui.gates import counted_runs
 from forven_tui.gates.counted_runs import Sifted, by_name, sizeable, unless_disputed
 from forven_tui.gates.limits import PLACES, Limit
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.strategies.records import (
-    COUNT,
-    FINE_PERCENT,
-    MAIN_ROLES,
-    MULTIPLE,
-    PERCENT,
-    RATIO,
-    EvidenceRun,
-    Gate,
-    Result,
-    Role,
-    in_role,
-)
+from forven_tui.strategies.gate_records import COUNT, FINE_PERCENT, MULTIPLE, PERCENT, RATIO, Gate, Result
+from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, in_role
 
 _SHARPE_LABELS = {
     Role.OUT_OF_SAMPLE: "Sharpe, out of sample",

@@ -14,7 +14,8 @@ from forven_tui.core.families import family_of
 from forven_tui.core.periods import Period
 from forven_tui.core.text import name_key
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Gate, Result, Role, Strategy, in_role
+from forven_tui.strategies.gate_records import Gate, Result
+from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, Strategy, in_role
 
 #: Of the longer of two periods.
 _SAME_DATES = 0.9

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from forven_tui.strategies.records import Gate, Result, Unit
+from forven_tui.strategies.gate_records import Gate, Result, Unit
 
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "at least": operator.ge,

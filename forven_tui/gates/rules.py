@@ -12,19 +12,9 @@ from forven_tui.core.values import load_json
 from forven_tui.gates.backtest import robustness_gates, robustness_score, screen_gates
 from forven_tui.gates.limits import Limit
 from forven_tui.gates.settings import GatesSettings
+from forven_tui.strategies.gate_records import COUNT, DAYS, FINE_PERCENT, MONEY, RATIO, Gate, Result
 from forven_tui.strategies.paper import PaperRecord, how_to_give_balance
-from forven_tui.strategies.records import (
-    COUNT,
-    DAYS,
-    FINE_PERCENT,
-    MONEY,
-    RATIO,
-    Edge,
-    EvidenceRun,
-    Figures,
-    Gate,
-    Result,
-)
+from forven_tui.strategies.records import Edge, EvidenceRun, Figures
 from forven_tui.tasks.rules import CODE_FIX
 
 LOADS = "loads"

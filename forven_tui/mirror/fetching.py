@@ -15,7 +15,7 @@ from forven_tui.core.values import as_int
 from forven_tui.forven.api import ForvenApi, segment
 from forven_tui.forven.connection import RefusedError
 from forven_tui.mirror import store as rows
-from forven_tui.mirror.rules import Parts, Point, is_file_name, point_of, with_parts
+from forven_tui.mirror.series import Parts, Point, is_file_name, point_of, with_parts
 from forven_tui.runs.records import Run
 from forven_tui.runs.series import RunSeries
 from forven_tui.runs.store import runs_by_id

@@ -25,7 +25,8 @@ from forven_tui.core.values import as_float, as_int, as_object, as_text
 from forven_tui.decisions.records import BrainDecision
 from forven_tui.effectiveness.records import SkillRecord, brief_of
 from forven_tui.pipeline.rules import ModuleToRun
-from forven_tui.strategies.records import Edge, Gate, StrategyDetail
+from forven_tui.strategies.gate_records import Gate
+from forven_tui.strategies.records import Edge, StrategyDetail
 from forven_tui.strategies.wording import backtest_facts, standing
 from forven_tui.tasks.rules import Task
 

@@ -31,7 +31,7 @@ from forven_tui.pipeline.pipeline import Pipeline
 from forven_tui.pipeline.requests import revision_task
 from forven_tui.pipeline.rules import AskToDethrone, End, StrategyFacts
 from forven_tui.pipeline.steps import StepRunner
-from forven_tui.strategies.records import Gate, blocking
+from forven_tui.strategies.gate_records import Gate, blocking
 from forven_tui.strategies.store import StrategyStore, add_event, update_strategy
 from forven_tui.tasks.rules import Clearance, TaskStatus, display_id
 from forven_tui.tasks.store import update_task

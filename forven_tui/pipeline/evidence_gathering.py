@@ -26,7 +26,8 @@ from forven_tui.pipeline.service import Strategies
 from forven_tui.risk.store import risk_state
 from forven_tui.skills.proposals import SkillProposal, Wording, only_changes
 from forven_tui.skills.rules import Skill
-from forven_tui.strategies.records import CitedSkill, Edge, Result, StrategyDetail, blocking
+from forven_tui.strategies.gate_records import Result, blocking
+from forven_tui.strategies.records import CitedSkill, Edge, StrategyDetail
 from forven_tui.strategies.wording import probation_warnings
 from forven_tui.trades.rules import TradeKind
 

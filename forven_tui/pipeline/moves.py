@@ -43,7 +43,8 @@ from forven_tui.risk.store import kill_switch_active
 from forven_tui.skills import outcome_store as outcomes
 from forven_tui.skills.rules import numbered
 from forven_tui.skills.service import Outcomes
-from forven_tui.strategies.records import EvidenceRun, Gate, Strategy
+from forven_tui.strategies.gate_records import Gate
+from forven_tui.strategies.records import EvidenceRun, Strategy
 from forven_tui.strategies.store import StrategyStore, add_event, update_strategy
 from forven_tui.tasks.rules import TaskStatus
 from forven_tui.tasks.store import forget_evidence_tasks

@@ -12,7 +12,8 @@ from forven_tui.gates.rules import LOADS, Evidence
 from forven_tui.lessons.rules import LessonContent
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.skills.rules import NEGATIVE, NEUTRAL, POSITIVE, TAKEN_BACK, Outcome
-from forven_tui.strategies.records import EvidenceRun, Gate, Result, Role, Strategy
+from forven_tui.strategies.gate_records import Gate, Result
+from forven_tui.strategies.records import EvidenceRun, Role, Strategy
 
 #: For each gate: how strategies die at it, and what to do about that.
 _CAUSES = {

@@ -7,7 +7,8 @@ from forven_tui.approvals.rules import Approval, ApprovalRequest, ApprovalType
 from forven_tui.core.permissions import Actor
 from forven_tui.core.stages import Stage
 from forven_tui.pipeline.rules import AskToDethrone, AskToPromote, StrategyFacts
-from forven_tui.strategies.records import Figures, Gate, Strategy
+from forven_tui.strategies.gate_records import Gate
+from forven_tui.strategies.records import Figures, Strategy
 from forven_tui.tasks.rules import CODE_FIX, POST_MORTEM, REVISION, AgentRole, NewTask, role_for
 
 #: For each type of task that brings evidence: its title, and the command that hands the evidence in.

@@ -15,7 +15,8 @@ from forven_tui.core.stages import Stage
 from forven_tui.gates.rules import LOADS, Evidence, ModuleState, figures_of
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.pipeline.settings import BrainSettings
-from forven_tui.strategies.records import Figures, Gate, Result, Strategy, StrategyDetail, blocking, gates_from
+from forven_tui.strategies.gate_records import Gate, Result, blocking, gates_from
+from forven_tui.strategies.records import Figures, Strategy, StrategyDetail
 from forven_tui.tasks.rules import EvidenceTask, TaskStatus
 
 #: The type of a request about a strategy, and the stage that it asks for.

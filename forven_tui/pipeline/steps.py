@@ -19,7 +19,8 @@ from forven_tui.pipeline.outcomes import Death, lesson_from
 from forven_tui.pipeline.pipeline import Pipeline
 from forven_tui.pipeline.rules import Plan, StrategyFacts
 from forven_tui.pipeline.store import add_death, attached_runs
-from forven_tui.strategies.records import Gate, Strategy
+from forven_tui.strategies.gate_records import Gate
+from forven_tui.strategies.records import Strategy
 from forven_tui.tasks.rules import NewTask, TaskStatus, display_id
 from forven_tui.tasks.store import next_task_id, update_task
 

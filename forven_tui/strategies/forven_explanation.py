@@ -7,7 +7,8 @@ from typing import Any
 from forven_tui.core.stages import STAGE_SPELLINGS
 from forven_tui.core.text import one_line
 from forven_tui.core.values import as_float, as_int, as_object
-from forven_tui.strategies.records import Blocker, Explanation, Gate, Result, Unit
+from forven_tui.strategies.forven_records import Blocker, Explanation
+from forven_tui.strategies.gate_records import Gate, Result, Unit
 
 _MOST_ITEMS, _LONGEST_TEXT = 20, 500
 _DIRECTIONS = {"gte": "at least", "gt": "above", "lte": "at most", "lt": "below"}

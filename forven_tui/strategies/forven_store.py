@@ -18,6 +18,7 @@ from forven_tui.core.queries import Node, among
 from forven_tui.core.stages import Stage, stored_stage
 from forven_tui.core.values import as_float, as_object, as_text
 from forven_tui.strategies.forven_explanation import words
+from forven_tui.strategies.forven_records import Probation
 from forven_tui.strategies.forven_verdicts import (
     TEST_TYPES,
     Rejection,
@@ -34,7 +35,7 @@ from forven_tui.strategies.models import (
     ForvenTrashedBacktest,
     StrategyRow,
 )
-from forven_tui.strategies.records import Probation, TimelineEvent
+from forven_tui.strategies.records import TimelineEvent
 from forven_tui.strategies.wording import ON_PROBATION, WAITS
 
 _CEILINGS = "forven:live:asset_ceilings"

@@ -10,19 +10,9 @@ from typing import Any, NamedTuple
 
 from forven_tui.core.values import as_float, as_int, as_object
 from forven_tui.strategies.forven_explanation import texts, words
-from forven_tui.strategies.records import (
-    COUNT,
-    FINE_PERCENT,
-    PERCENT,
-    RATIO,
-    Explanation,
-    Figures,
-    Gate,
-    Result,
-    Strategy,
-    TimelineEvent,
-    Unit,
-)
+from forven_tui.strategies.forven_records import Explanation
+from forven_tui.strategies.gate_records import COUNT, FINE_PERCENT, PERCENT, RATIO, Gate, Result, Unit
+from forven_tui.strategies.records import Figures, Strategy, TimelineEvent
 
 #: For each of Forven's robustness tests: our name for it, its label, and the unit of its main figure.
 _TESTS = {

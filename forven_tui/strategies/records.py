@@ -1,8 +1,7 @@
-"""A strategy, the runs that stand as its evidence, the results of its gates, and its timeline."""
+"""A strategy, the runs that stand as its evidence, and its timeline."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,6 +16,8 @@ from forven_tui.core.stages import Stage, is_untestable
 from forven_tui.core.text import counted
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import fields_of
+from forven_tui.strategies.forven_records import Explanation, Probation
+from forven_tui.strategies.gate_records import Gate
 from forven_tui.strategies.paper import PaperRecord
 
 
@@ -98,87 +99,6 @@ class Strategy:
 
     def as_json(self) -> dict[str, Any]:
         return fields_of(self, "untestable", "on_probation")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Probation:
-    """How later builds of Forven let a strategy trade live: at a part of its size, until it has proved itself."""
-
-    #: `active`, `paused`, `demoting`, `graduated` or `demoted`; empty if unknown.
-    state: str
-    #: Percent of full size.
-    size_pct: float | None = None
-    size_locked: bool = False
-    entered_at: datetime | None = None
-    reason: str = ""
-
-    @property
-    def is_over(self) -> bool:
-        """A state that is not known never counts as over."""
-        return self.state == "graduated" and self.size_pct in (None, 100)
-
-    @property
-    def stage_text(self) -> str:
-        if self.state in ("paused", "demoting", "demoted"):
-            return f"live {self.state}"
-        is_sized = self.state in ("active", "graduated") and self.size_pct is not None
-        return f"live {self.size_pct:.4g}%" if is_sized else "probation"
-
-    @property
-    def summary(self) -> str:
-        size = "size UNKNOWN" if self.size_pct is None else f"{self.size_pct:g}% of full size"
-        sized = not self.is_over and self.state != "demoted"
-        parts = (self.state or "state UNKNOWN", sized and size, sized and self.size_locked and "locked")
-        return ", ".join(part for part in parts if part) + (f" ({self.reason})" if self.reason else "")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Blocker:
-    reason: str
-    code: str
-    #: `evidence` if more of it may help, `merit` if the strategy falls short, `approval` if only that is awaited.
-    kind: str
-    action: str
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Explanation:
-    """Forven's own account of why a strategy is where it is."""
-
-    #: `ready`, `waiting_evidence`, `blocked_merit`, `awaiting_operator` or `live`.
-    status: str
-    #: None where there is no next stage.
-    promotable: bool | None
-    gate_reason: str
-    blockers: tuple[Blocker, ...]
-    next_action: str
-    next_stage: Stage | None
-    #: Its readiness steps, with Forven's limits.
-    checks: tuple[Gate, ...]
-    pending_approval: int | None
-    as_of: datetime = field(compare=False)
-
-    @property
-    def reasons(self) -> tuple[str, ...]:
-        """What its gates hold against it, apart from a wait for the operator."""
-        if self.blockers or self.promotable is not False:
-            return tuple(dict.fromkeys(each.reason for each in self.blockers if each.kind != "approval"))
-        awaited = self.pending_approval is not None and "approval" in self.gate_reason.lower()
-        return () if awaited else (self.gate_reason or "Forven gives no reason",)
-
-    @property
-    def actions(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, (self.next_action, *(each.action for each in self.blockers)))))
-
-    @property
-    def status_text(self) -> str:
-        approval = f" on approval {self.pending_approval}" if self.pending_approval else ""
-        return {
-            "ready": f"ready for {self.next_stage.label}" if self.next_stage else "ready",
-            "waiting_evidence": "waits for evidence",
-            "blocked_merit": "blocked on merit",
-            "awaiting_operator": f"waits for your decision{approval}",
-        }.get(self.status, self.status.replace("_", " "))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -341,79 +261,3 @@ class Edge:
         if (expected := self.expected_sharpe) is not None and (margin := self.expected_margin):
             parts.append(f"expected Sharpe {expected:z.1f} ({expected - margin:z.1f} to {expected + margin:z.1f})")
         return ", ".join(parts)
-
-
-class Result(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-    #: No evidence, or too little to judge by. It holds a strategy but never ends one.
-    MISSING = "missing"
-    #: Only in a Forven home: a figure for which Forven recorded no verdict, while it gives no explanation.
-    UNJUDGED = "unjudged"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Gate:
-    name: str
-    label: str
-    result: Result
-    value: float | None = None
-    limit: float | None = None
-    #: The value and the limit for people: "14%" and "at most 30%".
-    value_text: str = ""
-    limit_text: str = ""
-    #: What would supply missing evidence, or more about a failure.
-    note: str = ""
-    #: Passed within a tenth of its limit.
-    close: bool = False
-    #: The type of task that would bring its missing evidence.
-    needs: str | None = None
-
-    @property
-    def passed(self) -> bool:
-        return self.result is Result.PASS
-
-    @property
-    def line(self) -> str:
-        """The whole row of the gate table, as one line of a record."""
-        return f"{self.label}: {self.value_text} ({self.limit_text}): {self.result}"
-
-    @property
-    def summary(self) -> str:
-        if self.result is Result.MISSING and self.note:
-            return f"needs {self.note}"
-        limit = f", must be {self.limit_text}" if self.limit_text and self.limit is not None else ""
-        return f"{self.label}: {self.value_text}{limit}"
-
-
-def gates_from(stored: object) -> tuple[Gate, ...]:
-    """Read back gates that were stored as JSON."""
-    listed = stored if isinstance(stored, list) else []
-    return tuple(Gate(**each | {"result": Result(each["result"])}) for each in listed)
-
-
-def blocking(gates: Iterable[Gate]) -> Gate | None:
-    """The first gate that failed, else the first that lacks evidence, else None."""
-    held = [gate for gate in gates if not gate.passed]
-    return next((gate for gate in held if gate.result is Result.FAIL), held[0] if held else None)
-
-
-@dataclass(frozen=True, slots=True)
-class Unit:
-    places: int
-    scale: float = 1.0
-    suffix: str = ""
-
-    def text(self, value: float, more_places: int = 0) -> str:
-        if math.isinf(value):
-            return "infinite"
-        return f"{value * self.scale:z,.{self.places + more_places}f}{self.suffix}"
-
-
-COUNT = Unit(0)
-RATIO = Unit(2)
-MULTIPLE = Unit(2, suffix="x")
-PERCENT = Unit(0, 100, "%")
-FINE_PERCENT = Unit(1, 100, "%")
-DAYS = Unit(0, suffix=" days")
-MONEY = Unit(2)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from forven_tui.core.stages import Stage
-from forven_tui.strategies.records import Explanation, Strategy, StrategyDetail
+from forven_tui.strategies.forven_records import Explanation
+from forven_tui.strategies.records import Strategy, StrategyDetail
 
 #: How the blocker of a strategy begins when it has an open request to move it, and else when it is on probation.
 WAITS, ON_PROBATION = "waits for approval", "probation: "

@@ -10,8 +10,9 @@ from forven_tui.core.stages import Stage
 from forven_tui.gates.backtest import robustness_gates, robustness_score, runs_to_resample, screen_gates
 from forven_tui.gates.rules import Evidence, ModuleCheck, ModuleState, dethrone_gate, live_gates
 from forven_tui.gates.settings import GatesSettings
+from forven_tui.strategies.gate_records import blocking
 from forven_tui.strategies.paper import PaperRecord
-from forven_tui.strategies.records import EvidenceRun, Role, blocking
+from forven_tui.strategies.records import EvidenceRun, Role
 
 RULES = GatesSettings()
 START = datetime(2026, 1, 1, tzinfo=UTC)

@@ -10,8 +10,8 @@ from forven_tui.core.text import percent_beside
 from forven_tui.gates.limits import Limit
 from forven_tui.gates.rules import live_gates
 from forven_tui.gates.settings import GatesSettings
+from forven_tui.strategies.gate_records import FINE_PERCENT, PERCENT, RATIO
 from forven_tui.strategies.paper import paper_record
-from forven_tui.strategies.records import FINE_PERCENT, PERCENT, RATIO
 
 COMPARISONS = {"at least": operator.ge, "at most": operator.le, "above": operator.gt, "under": operator.lt}
 BOUNDS = (0.1, 0.3, 0.305, 0.3125, 0.30005, 1 / 3, 2 / 3)

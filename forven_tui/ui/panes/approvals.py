@@ -25,7 +25,7 @@ from forven_tui.core.permissions import Action, Actor, actor_text
 from forven_tui.core.places import short_path
 from forven_tui.core.times import age_text, span_text
 from forven_tui.skills.proposals import only_changes
-from forven_tui.strategies.records import Result
+from forven_tui.strategies.gate_records import Result
 from forven_tui.ui.content import BLANK, Part, assemble, link
 from forven_tui.ui.dialogs import Confirm, Field, Form, Notice
 from forven_tui.ui.dialogs.dialog import Staleness

@@ -16,7 +16,7 @@ from forven_tui.core.values import jsonable
 from forven_tui.decisions.records import FAILURE, SUCCESS
 from forven_tui.pipeline.approval_evidence import UNKNOWN
 from forven_tui.runs.series import RunSeries
-from forven_tui.strategies.records import Gate, Result
+from forven_tui.strategies.gate_records import Gate, Result
 from forven_tui.ui.content import BLANK, Part, assemble, join, link
 from forven_tui.ui.figures import MISSING, number
 from forven_tui.ui.jump import Jump
