@@ -2,11 +2,11 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from forven_tui.core.errors import StoreError
+from forven_tui.core.errors import LabError, StoreError
 
 TEMPORARY_SUFFIX = ".forven-tui-tmp"
 #: In bytes, of one file of results or trades.
@@ -45,8 +45,15 @@ def make_folder(folder: Path, mode: int = 0o700) -> None:
         folder.mkdir(mode, exist_ok=True)
 
 
-def write_atomically(path: Path, content: bytes, *, private: bool = True, temporary_name: str | None = None) -> None:
-    """Replace a file whole, keeping its permissions and any link that points to it."""
+def write_atomically(
+    path: Path,
+    content: bytes,
+    *,
+    private: bool = True,
+    temporary_name: str | None = None,
+    last_check: Callable[[], None] = lambda: None,
+) -> None:
+    """Replace a file whole, keeping its permissions and any link that points to it, unless `last_check` raises."""
     path = Path(os.path.realpath(path))
     make_folder(path.parent, 0o700 if private else 0o777)
     mode = 0o600 if private else 0o666
@@ -58,8 +65,9 @@ def write_atomically(path: Path, content: bytes, *, private: bool = True, tempor
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        last_check()
         temporary.replace(path)
-    except OSError:
+    except (OSError, LabError):
         with suppress(OSError):
             temporary.unlink()
         raise

@@ -20,7 +20,7 @@ class Action(StrEnum):
     STOP = "stop"
     #: The other safety controls: resuming, resetting, arming, archiving a strategy and setting the autonomy.
     CONTROL = "control"
-    #: Notes on runs, exclusions and declared trials, which are ours to keep in a Forven home too.
+    #: Notes on runs, exclusions, declared trials and our settings, which are ours to keep in a Forven home too.
     ANNOTATE = "annotate"
     #: Any other write to the lab itself, which only a standalone lab takes.
     CHANGE = "change"

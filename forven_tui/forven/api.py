@@ -44,7 +44,7 @@ class Attempt(NamedTuple):
 
 class ForvenApi:
     def __init__(
-        self, settings: ForvenSettings, environ: Mapping[str, str], read_memory: Callable[[], MemoryNote]
+        self, settings: Callable[[], ForvenSettings], environ: Mapping[str, str], read_memory: Callable[[], MemoryNote]
     ) -> None:
         self._connection = Connection(environ)
         self._transport = Transport(self._connection, settings)

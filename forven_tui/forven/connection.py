@@ -5,7 +5,7 @@ It uses the standard library's client: httpx would add 3 MB to every attached da
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
@@ -119,7 +119,7 @@ def describe(detail: object) -> str:
 
 
 class Transport:
-    def __init__(self, connection: Connection, settings: ForvenSettings) -> None:
+    def __init__(self, connection: Connection, settings: Callable[[], ForvenSettings]) -> None:
         self.connection = connection
         self._settings = settings
 
@@ -144,7 +144,7 @@ class Transport:
         from urllib.error import URLError
         from urllib.request import Request
 
-        wait = self._settings.read_timeout_seconds if method == "GET" else self._settings.write_timeout_seconds
+        wait = self._settings().read_timeout_seconds if method == "GET" else self._settings().write_timeout_seconds
         content = None if body is None else json.dumps(body).encode()
         headers = {"Content-Type": "application/json", **self.connection.headers()}
         try:

@@ -7,13 +7,14 @@ A lambda stands where a call points up to a later subject, or to one that is sel
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
 from forven_tui.context.settings import ContextSettings
-from forven_tui.core.errors import ConflictError
+from forven_tui.core.errors import ConflictError, InvalidInputError, LabError
 from forven_tui.core.files import explained
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.places import SKILLS_FOLDER, attached_data_folder, find_home, short_path
@@ -22,8 +23,9 @@ from forven_tui.core.status import Mode
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock, utc_now
 from forven_tui.lab.actions import Actions, LocalActions
-from forven_tui.lab.opening import mode_of, open_store
+from forven_tui.lab.opening import mode_of, open_store, settings_files
 from forven_tui.lab.settings import Settings
+from forven_tui.lab.settings_file import read_settings
 
 if TYPE_CHECKING:
     from forven_tui.approvals.service import Approvals
@@ -62,6 +64,23 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PROGRESS_STEPS = 100
+#: Services that outlast a change of settings, since they keep none.
+_LASTING = ("live", "actions", "_api")
+
+
+class _Service(Generic[T]):
+    """As `cached_property`, but threads that race all get the first one's, and none is kept whose settings are past."""
+
+    def __init__(self, build: Callable[[Lab], T]) -> None:
+        self._build = build
+
+    def __get__(self, lab: Lab, _owner: type[Lab]) -> T:
+        while True:
+            settings, name = lab.settings, self._build.__name__
+            service = self._build(lab)
+            with lab.adopting:
+                if lab.settings is settings:
+                    return cast("T", vars(lab).setdefault(name, service))
 
 
 class Lab:
@@ -77,6 +96,12 @@ class Lab:
         self.mode = Mode.ATTACHED if store.attached else Mode.STANDALONE
         self.permissions = Permissions(self.why_not)
         self.on_close: list[Callable[[], None]] = []
+        #: Held while services give way to those of new settings.
+        self.adopting = threading.Lock()
+        self._changing_settings = threading.Lock()
+        self._last_read = settings
+        #: Each ends the background work of a service.
+        self.service_stops: list[Callable[[], None]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -85,8 +110,8 @@ class Lab:
         self.close()
 
     def close(self) -> None:
-        while self.on_close:
-            self.on_close.pop()()
+        while pending := self.service_stops or self.on_close:
+            pending.pop()()
         self.store.close()
 
     def interrupt(self, thread_id: int) -> None:
@@ -102,6 +127,44 @@ class Lab:
     def why_not(self, action: Action) -> str | None:
         """The reason that an action is unavailable, as far as is known. No I/O."""
         return self.actions.why_not(action)
+
+    @property
+    def settings_files(self) -> tuple[Path, ...]:
+        return settings_files(self.home, self.environ, attached=self.attached)
+
+    def change_setting(self, name: str, value: object, actor: Actor, seen: Settings | None = None) -> None:
+        """Write a key such as "gates.min_trades" to the file, and use it from now on. None brings back its default.
+
+        Raises `ConflictError` if the file's value is no longer the one in `seen`, by default the settings in use.
+        """
+        from forven_tui.lab.settings_writer import write_setting
+
+        self.permissions.require_operator(actor, "change a setting", Action.ANNOTATE)
+        with self._changing_settings:
+            self._adopt(write_setting(self.settings_files, name, value, seen or self.settings))
+
+    def follow_settings(self) -> None:
+        """Take up what was changed by hand or by another process, once two looks agree: a save may be half done."""
+        with self._changing_settings:
+            try:
+                before, self._last_read = self._last_read, read_settings(*self.settings_files)
+            except LabError as error:
+                raise InvalidInputError(f"{error} Here the earlier settings stay in use.") from error
+            if self._last_read == before:
+                self._adopt(before)
+
+    def _adopt(self, settings: Settings) -> None:
+        """Services are given their settings when they are built, so each is built again on its next use."""
+        self._last_read = settings
+        if settings == self.settings:
+            return
+        with self.adopting:
+            self.settings, stops = settings, [self.service_stops.pop() for _ in range(len(self.service_stops))]
+            for name, member in vars(Lab).items():
+                if isinstance(member, _Service) and name not in _LASTING:
+                    vars(self).pop(name, None)
+        for stop in stops:
+            stop()
 
     def judge_runs(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Bring skills, hypotheses and verdicts up to date with the runs and trades."""
@@ -129,6 +192,7 @@ class Lab:
         """The background work that a long-running process does, in order."""
         if self.attached:
             return {
+                "settings": self.follow_settings,
                 "memory": lambda: self.memory.tick(),
                 "effectiveness": lambda: self.effectiveness.tick(),
                 "backtests": lambda: self.mirror.tick(),
@@ -136,6 +200,7 @@ class Lab:
         if self.store.refusal:
             return {}
         return {
+            "settings": self.follow_settings,
             "ingest": lambda: self.ingest.tick(),
             "learning": lambda: self.learning.learn(),
             "review": lambda: self.review.refresh(),
@@ -148,7 +213,7 @@ class Lab:
 
     # The services, in the order of their subjects.
 
-    @cached_property
+    @_Service
     def actions(self) -> Actions:
         if self.attached:
             from forven_tui.forven.actions import ForvenActions
@@ -167,7 +232,7 @@ class Lab:
             decider=lambda: self._decider,
         )
 
-    @cached_property
+    @_Service
     def skills(self) -> Skills:
         from forven_tui.skills.service import Skills
 
@@ -183,13 +248,13 @@ class Lab:
             pay_owed_outcomes=self._pay_owed_outcomes,
         )
 
-    @cached_property
+    @_Service
     def outcomes(self) -> Outcomes:
         from forven_tui.skills.service import Outcomes
 
         return Outcomes(self.store)
 
-    @cached_property
+    @_Service
     def hypotheses(self) -> Hypotheses:
         from forven_tui.forven.hypotheses import ForvenHypotheses
         from forven_tui.hypotheses.service import Hypotheses
@@ -203,26 +268,26 @@ class Lab:
             find_runs=lambda ids: self.runs.as_support(ids),
         )
 
-    @cached_property
+    @_Service
     def memory(self) -> Memory:
         from forven_tui.memory.rules import DEFAULT_CAP
         from forven_tui.memory.service import Memory
 
         return Memory(self.store, DEFAULT_CAP if self.attached else self.settings.memory.cap, self.actions.save_memory)
 
-    @cached_property
+    @_Service
     def drafts(self) -> Drafts:
         from forven_tui.memory.drafts import Drafts
 
         return Drafts(self.data_folder, attached_data_folder(self.home, self.environ))
 
-    @cached_property
+    @_Service
     def lessons(self) -> Lessons:
         from forven_tui.lessons.service import Lessons
 
         return Lessons(self.store, self.settings.memory.lesson_step)
 
-    @cached_property
+    @_Service
     def runs(self) -> Runs:
         from forven_tui.runs.service import Runs
 
@@ -230,13 +295,13 @@ class Lab:
             return Runs(self.store, self.permissions, lambda _: None, lambda run: self.mirror.complete(run))
         return Runs(self.store, self.permissions, lambda ids: self.strategies.reassess_runs(ids))
 
-    @cached_property
+    @_Service
     def approvals(self) -> Approvals:
         from forven_tui.approvals.service import Approvals
 
         return Approvals(self.store, self.permissions, self.settings.approvals, self.actions.decide)
 
-    @cached_property
+    @_Service
     def trades(self) -> Trades:
         from forven_tui.trades.service import Trades
 
@@ -249,7 +314,7 @@ class Lab:
             reassess=lambda ids: self.strategies.reassess(ids),
         )
 
-    @cached_property
+    @_Service
     def learning(self) -> Learning:
         from forven_tui.learning.service import Learning
 
@@ -257,7 +322,7 @@ class Lab:
             self.store, self.permissions, self.settings.learning, self.settings.consolidation.reage_min_change
         )
 
-    @cached_property
+    @_Service
     def review(self) -> Reviews:
         if self.attached:
             return self._forven_reviews
@@ -265,13 +330,13 @@ class Lab:
 
         return Reviews(self.store, self.permissions, self.settings.learning)
 
-    @cached_property
+    @_Service
     def effectiveness(self) -> Effectiveness:
         from forven_tui.effectiveness.service import Effectiveness
 
-        return self._only("effectiveness", Effectiveness(self.store, self.settings.effectiveness, self.on_close.append))
+        return Effectiveness(self.store, self.settings.effectiveness, self.service_stops.append)
 
-    @cached_property
+    @_Service
     def consolidation(self) -> Consolidation:
         from forven_tui.consolidation.service import Consolidation
 
@@ -288,13 +353,13 @@ class Lab:
             automatic=self._automatic,
         )
 
-    @cached_property
+    @_Service
     def diversity(self) -> Diversity:
         from forven_tui.diversity.service import Diversity
 
         return Diversity(self.store, self.settings.diversity)
 
-    @cached_property
+    @_Service
     def risk(self) -> Risk:
         if self.attached:
             from forven_tui.forven.risk import ForvenRisk
@@ -304,7 +369,7 @@ class Lab:
 
         return Risk(self.store, self.permissions, self.settings.risk, self.environ)
 
-    @cached_property
+    @_Service
     def tasks(self) -> Tasks:
         from forven_tui.tasks.service import Tasks
 
@@ -318,28 +383,25 @@ class Lab:
             model_cost_since=lambda moment: self.models.spent_since(moment),
         )
 
-    @cached_property
+    @_Service
     def pipeline(self) -> Pipeline:
         from forven_tui.pipeline.pipeline import Pipeline
 
         settings = self.settings
         services = self.skills, self.memory, self.lessons, self.trades, self.approvals, self.tasks
-        return self._only(
-            "pipeline", Pipeline(self.store, settings.gates, settings.brain, settings.learning, *services)
-        )
+        return Pipeline(self.store, settings.gates, settings.brain, settings.learning, *services)
 
-    @cached_property
+    @_Service
     def strategies(self) -> Strategies:
         if self.attached:
             from forven_tui.forven.strategies import ForvenStrategies
 
-            forvens = ForvenStrategies(self.store, self.permissions, lambda: self.pipeline, lambda: self._api)
-            return self._only("strategies", forvens)
+            return ForvenStrategies(self.store, self.permissions, lambda: self.pipeline, lambda: self._api)
         from forven_tui.pipeline.service import Strategies
 
         return Strategies(self.store, self.permissions, lambda: self.pipeline)
 
-    @cached_property
+    @_Service
     def brain(self) -> Brain:
         parts = self.store, self.permissions, self.settings.brain, self.approvals, self.tasks, lambda: self.pipeline
         if self.attached:
@@ -348,9 +410,9 @@ class Lab:
             return ForvenBrain(*parts, self._api)
         from forven_tui.pipeline.brain import Brain
 
-        return self._only("brain", Brain(*parts))
+        return Brain(*parts)
 
-    @cached_property
+    @_Service
     def approval_evidence(self) -> Gatherer:
         from forven_tui.pipeline.evidence_gathering import ForvenGatherer, OwnGatherer
 
@@ -359,14 +421,14 @@ class Lab:
             return ForvenGatherer(*parts, lambda strategy_id: self._forven_reviews.edge(strategy_id))
         return OwnGatherer(*parts)
 
-    @cached_property
+    @_Service
     def context(self) -> Context:
         from forven_tui.context.service import Context, ForvenContext
 
         parts = self.memory, self.skills, self.lessons, self.trades, self.effectiveness, self.diversity
         return (ForvenContext if self.attached else Context)(self._context_rules, *parts, self._regime)
 
-    @cached_property
+    @_Service
     def models(self) -> Models:
         from forven_tui.llm.service import Models
 
@@ -374,38 +436,37 @@ class Lab:
         models = Models(
             self.store, self.permissions, rules, self.tasks, lambda: self._worker, automatic=self._automatic
         )
-        self.on_close.append(models.stop)
-        return self._only("models", models)
+        self.service_stops.append(models.stop)
+        return models
 
-    @cached_property
+    @_Service
     def mirror(self) -> Mirror:
         """Only for a Forven home."""
         from forven_tui.mirror.service import Mirror
 
         mirror = Mirror(self.store, self.settings.forven, self.settings.learning, self._api, self.environ)
-        self.on_close.append(mirror.stop)
-        return self._only("mirror", mirror)
+        self.service_stops.append(mirror.stop)
+        return mirror
 
-    @cached_property
+    @_Service
     def ingest(self) -> Ingest:
         from forven_tui.ingest.service import Ingest
 
-        ingest = Ingest(
+        return Ingest(
             self.store,
             self.permissions,
             self.settings.ingest,
             trades=lambda: self.trades,
             strategies=lambda: self.strategies,
             import_apart=partial(_import_and_judge, self.home),
-            on_close=self.on_close.append,
+            on_close=self.service_stops.append,
         )
-        return self._only("ingest", ingest)
 
-    @cached_property
+    @_Service
     def live(self) -> Live:
         from forven_tui.lab.live import Live
 
-        live = Live(
+        return Live(
             self.store,
             follow_changes=self._follow_changes,
             ticks=self.ticks,
@@ -415,19 +476,14 @@ class Lab:
             keep_explained=lambda: "strategies" in vars(self) and self.strategies.keep_explained(),
             on_close=self.on_close.append,
         )
-        return self._only("live", live)
 
-    @cached_property
+    @_Service
     def status(self) -> Status:
         from forven_tui.lab.live import Status
 
         return Status(self.store, self.mode, self.live, self.actions, self.approvals)
 
     # What the services are given.
-
-    def _only(self, name: str, service: T) -> T:
-        """For a service that holds state: threads that race to build it all get the first one's."""
-        return cast("T", vars(self).setdefault(name, service))
 
     @property
     def _automatic(self) -> bool:
@@ -438,19 +494,19 @@ class Lab:
         """What Forven's agents read is not ours to set."""
         return ContextSettings(skills=5, proven_only=False, lessons=0) if self.attached else self.settings.context
 
-    @cached_property
+    @_Service
     def _api(self) -> ForvenApi:
         from forven_tui.forven.api import ForvenApi
 
-        return self._only("_api", ForvenApi(self.settings.forven, self.environ, lambda: self.memory.note()))
+        return ForvenApi(lambda: self.settings.forven, self.environ, lambda: self.memory.note())
 
-    @cached_property
+    @_Service
     def _forven_reviews(self) -> ForvenReviews:
         from forven_tui.mirror.verdicts import ForvenReviews
 
         return ForvenReviews(self.store, self.permissions, self.settings.learning, self.mirror)
 
-    @cached_property
+    @_Service
     def _scoring(self) -> Scoring:
         if self.attached:
             from forven_tui.skills.service import ForvenScoring
@@ -460,13 +516,13 @@ class Lab:
 
         return LearnedScoring(self.learning, self.settings.learning, self.clock)
 
-    @cached_property
+    @_Service
     def _decider(self) -> Decider:
         from forven_tui.pipeline.deciding import Decider
 
         return Decider(self.pipeline, self.permissions)
 
-    @cached_property
+    @_Service
     def _worker(self) -> Worker:
         from forven_tui.llm.calls import Purpose
         from forven_tui.llm.job_kinds import JobKind, ProposalAdvice, Takeaways, TextTasks
@@ -480,7 +536,7 @@ class Lab:
             Purpose.PROPOSAL: ProposalAdvice(self.approvals, self.skills),
             Purpose.EXTRACTION: Takeaways(rules.max_open_proposals, self.approvals, self.skills),
         }
-        return self._only("_worker", Worker(self.store, rules, self.tasks, kinds))
+        return Worker(self.store, rules, self.tasks, kinds)
 
     def _regime(self) -> str | None:
         from forven_tui.risk.store import current_regime

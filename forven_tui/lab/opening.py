@@ -63,9 +63,15 @@ def require_database(home: Path) -> None:
             )
 
 
+def settings_files(home: Path, environ: Mapping[str, str], *, attached: bool) -> tuple[Path, ...]:
+    """The last is the one that we write: in a Forven home that is a second file, among our own data."""
+    return home / SETTINGS_FILE, *([attached_data_folder(home, environ) / SETTINGS_FILE] if attached else [])
+
+
 def settings_at(home: Path | None = None, environ: Mapping[str, str] = os.environ) -> Settings:
     """Without opening the lab. The defaults where there is none."""
-    return read_settings(find_home(home, environ) / SETTINGS_FILE)
+    home = find_home(home, environ)
+    return read_settings(*settings_files(home, environ, attached=mode_of(home) is Mode.ATTACHED))
 
 
 def open_store(home: Path | None, clock: Clock, environ: Mapping[str, str]) -> tuple[Store, Settings]:
@@ -78,8 +84,8 @@ def open_store(home: Path | None, clock: Clock, environ: Mapping[str, str]) -> t
         if os.path.isdir(home) and not os.access(home, os.R_OK | os.X_OK):
             raise StoreError(f"{home} cannot be read: permission denied.")
         raise NoLabError(f"No lab at {short_path(home)}. Try forven-tui demo, or start one with forven-tui init.")
-    settings = read_settings(home / SETTINGS_FILE)
     attached = mode is Mode.ATTACHED
+    settings = read_settings(*settings_files(home, environ, attached=attached))
     own_path = (attached_data_folder(home, environ) if attached else home) / OWN_DATABASE
     is_new = not os.path.lexists(own_path)
     if is_new and not attached and not os.access(home, os.W_OK):

@@ -1,13 +1,14 @@
 """Every adjustable number, as one frozen object. Each field is a section of `forven-tui.toml`."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
 
 from forven_tui.approvals.settings import ApprovalsSettings
 from forven_tui.consolidation.settings import ConsolidationSettings
 from forven_tui.context.settings import ContextSettings
+from forven_tui.core.errors import NotFoundError
 from forven_tui.core.keymap import Keymap
 from forven_tui.core.settings import Count, Section
 from forven_tui.diversity.settings import DiversitySettings
@@ -20,6 +21,8 @@ from forven_tui.llm.settings import ModelsSettings
 from forven_tui.memory.settings import MemorySettings
 from forven_tui.pipeline.settings import BrainSettings
 from forven_tui.risk.settings import RiskSettings
+
+KEYS_PREFIX = "interface.keys."
 
 
 class InterfaceSettings(Section, frozen=True):
@@ -65,3 +68,14 @@ class Settings(Section, frozen=True):
     effectiveness: EffectivenessSettings = EffectivenessSettings()
     server: ServerSettings = ServerSettings()
     models: ModelsSettings = ModelsSettings()
+
+
+def value_at(settings: Settings, name: str) -> Any:
+    """Of a name such as "gates.min_trades" or "interface.keys.approve"."""
+    section, _, key = name.partition(".")
+    try:
+        if name.startswith(KEYS_PREFIX):
+            return " ".join(Keymap(settings.interface.keys).keys(name.removeprefix(KEYS_PREFIX)))
+        return getattr(getattr(settings, section), key)
+    except (AttributeError, KeyError):
+        raise NotFoundError(f"There is no setting {name[:80]!r}.") from None

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
@@ -24,18 +25,33 @@ _MOST_STATEMENT_LINES = 200
 _PLAIN_KINDS = {inspect.BoolType: "true or false", inspect.StrType: "text in quotes"}
 
 
-def read_settings(path: Path) -> Settings:
-    content = _content(path)
+def read_settings(*files: Path) -> Settings:
+    return settings_from({path: table_of(path, content_of(path)) for path in files})
+
+
+def settings_from(tables: Mapping[Path, dict[str, Any]]) -> Settings:
+    """Where two files set a key, the earlier holds."""
+    merged: dict[str, Any] = {}
+    settings = Settings()
+    for path, table in tables.items():
+        for section, keys in table.items():
+            merged[section] = keys | merged.get(section, {}) if isinstance(keys, dict) else keys
+        try:
+            settings = msgspec.convert(merged, Settings) if table else settings
+        except msgspec.ValidationError as error:
+            raise InvalidInputError(f"{path}: {_complaint(str(error))}.") from error
+    return settings
+
+
+def table_of(path: Path, content: bytes) -> dict[str, Any]:
     if not content:
-        return Settings()
+        return {}
     if len(content) > MAX_BYTES:
         raise InvalidInputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for settings. Shorten it.")
     import tomllib
 
     try:
-        return msgspec.convert(tomllib.loads(_text(content)), Settings)
-    except msgspec.ValidationError as error:
-        raise InvalidInputError(f"{path}: {_complaint(str(error))}.") from error
+        return tomllib.loads(_text(content))
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"{path}: {str(error).rstrip('.')}.") from error
 
@@ -50,7 +66,7 @@ def salvage_risk_settings(path: Path) -> tuple[RiskSettings, str | None, bool]:
     except LabError as error:
         fault = str(error)
     try:
-        content = _content(path)
+        content = content_of(path)
     except LabError:
         return RiskSettings(), fault, True
     try:
@@ -80,7 +96,7 @@ def _allowed(kind: inspect.Type, *, too_large: bool) -> str:
     return _PLAIN_KINDS.get(type(kind), "a table")
 
 
-def _content(path: Path) -> bytes:
+def content_of(path: Path) -> bytes:
     """Up to one byte over the limit. A pipe in the file's place is not waited for."""
     with (
         explained(path, "read"),

@@ -214,5 +214,5 @@ def _catch_up_apart(
     from forven_tui.mirror.catching_up import catch_up
 
     with closing(open_store()) as store:
-        api = ForvenApi(settings, os.environ, lambda: MemoryStore(store, DEFAULT_CAP).read()[0])
+        api = ForvenApi(lambda: settings, os.environ, lambda: MemoryStore(store, DEFAULT_CAP).read()[0])
         return catch_up(store, rules, _results_folders(store.home, settings), api, signature, tell)

@@ -40,7 +40,7 @@ def listen(monkeypatch):
 
 
 def send(address, method="GET"):
-    return Transport(Connection({"FORVEN_API_URL": address}), ForvenSettings(60, 60)).send(method, "/api/x")
+    return Transport(Connection({"FORVEN_API_URL": address}), lambda: ForvenSettings(60, 60)).send(method, "/api/x")
 
 
 @pytest.mark.parametrize("answer", [b"", b"SSH-2.0-OpenSSH\r\n", ANSWER[:-4]], ids=["none", "not HTTP", "cut short"])

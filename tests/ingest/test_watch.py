@@ -147,7 +147,7 @@ def test_an_import_that_is_stopped_is_tried_again(watching_lab, home):
     (home / "results" / "a.csv").write_text(OWN_CSV)
     with watching_lab.store.write():  # Without the lock, the import cannot finish first.
         watching_lab.ingest.tick()
-        watching_lab.on_close[-1]()
+        watching_lab.service_stops[-1]()
     watching_lab.ingest.tick()
     assert watching_lab.ingest.notices == ("Watched files wait to be imported: the process was interrupted.",)
     tick_until(watching_lab, lambda: not watching_lab.ingest.notices)
