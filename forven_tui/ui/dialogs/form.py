@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import Input, Label
+from textual.widgets import Label
 
 from forven_tui.core.errors import InvalidInputError, LabError
 from forven_tui.ui.content import Part, assemble
 from forven_tui.ui.dialogs.dialog import Dialog, Staleness
 from forven_tui.ui.layout import Block
 from forven_tui.ui.widgets.line_field import LineField
+from forven_tui.ui.widgets.path_field import PathField
+from forven_tui.ui.widgets.pick_field import PickField
 
 if TYPE_CHECKING:
     from forven_tui.ui.widgets.text_field import TextField
@@ -35,6 +37,10 @@ class Field:
     check: Callable[[str], object] | None = None
     #: More than one makes `enter` start a new line.
     lines: int = 1
+    #: Makes `tab` complete a path. Pass the text to `typed_path`, off the UI thread.
+    path: Literal["file", "folder"] | None = None
+    #: Makes it hold one of these: `value`, or else the first.
+    options: tuple[str, ...] = ()
 
 
 class FieldDialog(Dialog[T]):
@@ -49,7 +55,7 @@ class FieldDialog(Dialog[T]):
     @property
     def values(self) -> dict[str, str]:
         return {
-            field.name: widget.value if isinstance(widget, LineField) else widget.text
+            field.name: widget.value if isinstance(widget, LineField | PickField) else widget.text
             for field, widget in self._inputs.items()
         }
 
@@ -61,6 +67,8 @@ class FieldDialog(Dialog[T]):
         for field, widget in self._inputs.items():
             yield Label(assemble((field.label, "$muted")))
             yield widget
+            if isinstance(widget, PathField):
+                yield widget.names
 
     def on_mount(self) -> None:
         self.focus_field(next(iter(self._inputs), None) if self._start_typing else None)
@@ -68,11 +76,24 @@ class FieldDialog(Dialog[T]):
     def on_descendant_focus(self) -> None:
         self.show_answers()
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.input is [*self._inputs.values()][-1]:
+    def on_input_submitted(self) -> None:
+        self.action_leave_field()
+
+    def action_leave_field(self) -> None:
+        if self.typing_in and self.is_last(self.typing_in):
             self.action_finish_typing()
         else:
             self.focus_next()
+
+    def is_last(self, field: Field) -> bool:
+        """Fixed values that follow a path are only its options, so a path and `enter` are enough."""
+        fields = [*self._inputs]
+        return all(field.path and later.options for later in fields[fields.index(field) + 1 :])
+
+    def action_move(self, by: int) -> None:
+        fields = [*self._inputs]
+        if self.typing_in and 0 <= (at := fields.index(self.typing_in) + by) < len(fields):
+            self.focus_field(fields[at])
 
     def action_finish_typing(self) -> None:
         """`enter` was pressed in the last field."""
@@ -182,10 +203,16 @@ class Form(FieldDialog[dict[str, str]]):
             onward = assemble(("tab", "bold $accent"), " back to the fields")
             return [submit(label("save")), self.hint(label("back"), "cancel", "cancel"), onward]
         cancel, last = self.hint("esc", "cancel", "cancel"), field is self._fields[-1]
-        if last and field.lines == 1:
-            return [submit("enter"), cancel]
+        own: list[Part] = [assemble(("←/→", "bold $accent"), " choose")] if field.options else []
+        if field.path:
+            own = [
+                assemble(("tab", "bold $accent"), " complete"),
+                "" if last else self.hint("↓", "next field", "move(1)"),
+            ]
+        if self.is_last(field) and field.lines == 1:
+            return [submit("enter"), *own, cancel]
         onward = assemble(("tab", "bold $accent"), f" stop typing, then {label('save')}" if last else " next field")
-        return [submit("ctrl+s"), onward, cancel]
+        return [submit("ctrl+s"), *own, "" if field.path else onward, cancel]
 
     def has_unsaved_text(self, values: dict[str, str]) -> bool:
         return any(field.lines > 1 and values[field.name] != field.value for field in self._fields)
@@ -257,7 +284,11 @@ class Form(FieldDialog[dict[str, str]]):
         return True
 
 
-def _input_for(field: Field) -> LineField | TextField:
+def _input_for(field: Field) -> LineField | PickField | TextField:
+    if field.options:
+        return PickField(field.options, field.value)
+    if field.path:
+        return PathField(field.value, field.placeholder, only_folders=field.path == "folder")
     if field.lines == 1:
         return LineField(field.value, field.placeholder)
     from forven_tui.ui.widgets.text_field import TextField
