@@ -7,9 +7,18 @@ from typing import TYPE_CHECKING
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
+from forven_tui.cli.invocation import (
+    FREE_TEXT,
+    Invocation,
+    group,
+    lab_command,
+    list_options,
+    text_argument,
+    text_or_stdin,
+)
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.text import counted, listed
 from forven_tui.core.times import iso
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.skills.rules import Outcome, skill_name
@@ -59,6 +68,48 @@ def list_hypotheses(invocation: Invocation, query: Query, limit: int | None) -> 
     headings = ("Id", "Pattern", ">Support", ">Against", ">Strength", ">Years", ">Pruned in", "Note")
     empty = "No hypothesis matches." if query.filter else "No hypotheses are open."
     invocation.show(rows, lambda: output.table(headings, map(cells, rows), empty=empty))
+
+
+@hypotheses.command()
+@click.argument("hypothesis_id", metavar="ID")
+@lab_command
+def show(invocation: Invocation, hypothesis_id: str) -> None:
+    """Show one hypothesis, and what would settle it."""
+    known = invocation.current_lab.hypotheses
+    found = known.get(hypothesis_id)
+    days = known.days_left(found)
+    facts = {
+        "Support": found.count_text(known.promote_at),
+        "Against": found.against or None,
+        "Strength": None if found.strength is None else f"{found.strength:z.2f}",
+        "Years": found.years,
+        "To settle": found.needs or None,
+        "Backtests": listed(found.backtest_ids, most=20) or None,
+        "Pruned in": None if days is None else counted(days, "day"),
+    }
+
+    def for_people() -> None:
+        output.heading(f"{found.id} {found.pattern}")
+        if found.problem:
+            output.say(output.Styled(f"unreadable: {found.problem}", output.LOSS))
+        else:
+            output.say(f"{found.observation}\n")
+            output.facts((label, value) for label, value in facts.items() if value is not None)
+
+    invocation.show(found, for_people)
+
+
+@hypotheses.command(context_settings=FREE_TEXT)
+@text_argument("pattern")
+@text_argument("observation")
+@lab_command
+def add(invocation: Invocation, pattern: str, observation: str) -> None:
+    """Open a hypothesis, with no support yet. An OBSERVATION of - reads standard input.
+
+    If PATTERN is one that the lab learns, such as indicator-rsi-1h, the lab's runs count for and against it.
+    """
+    added = invocation.current_lab.learning.add_hypothesis(pattern, text_or_stdin(observation), Actor.USER)
+    invocation.show(added, added.summary)
 
 
 @hypotheses.command()

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from forven_tui.cli import output
-from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
+from forven_tui.cli.invocation import Invocation, group, lab_command, list_options, text_or_stdin
 from forven_tui.core.errors import NotFoundError, StoreError
 from forven_tui.core.listing import Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.text import counted
 from forven_tui.core.times import iso_or_none
-from forven_tui.skills.rules import SkillDetail, SkillRow, SkillVersion
+from forven_tui.skills.rules import SKILL_TYPES, SkillDetail, SkillRow, SkillVersion
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -79,6 +79,34 @@ def history(invocation: Invocation, name: str, limit: int | None) -> None:
             raise
     versions = known.history(name, limit)
     invocation.show(versions, lambda: _print_history(versions))
+
+
+@skills.command()
+@click.argument("name")
+@click.option("--description", required=True, metavar="TEXT", help="What it claims; - reads standard input.")
+@click.option("--type", "kind", default="", metavar="T", help=f"{', '.join(SKILL_TYPES)}. Default: from the name.")
+@click.option("--regime", default="", metavar="R", help="The one regime in which it applies.")
+@click.option("--works", multiple=True, metavar="TEXT", help="A line under What Works. Repeat for more.")
+@click.option("--fails", multiple=True, metavar="TEXT", help="A line under What Doesn't Work. Repeat for more.")
+@lab_command
+def add(
+    invocation: Invocation,
+    name: str,
+    description: str,
+    kind: str,
+    regime: str,
+    works: tuple[str, ...],
+    fails: tuple[str, ...],
+) -> None:
+    """Write a skill. It starts at 0.5 with no samples.
+
+    If NAME is a pattern that the lab learns, such as failure-rsi-1h, the lab's runs score it.
+    """
+    from forven_tui.learning.by_hand import NewSkill
+
+    new = NewSkill(name, text_or_stdin(description), kind, regime, works, fails)
+    added = invocation.current_lab.learning.add_skill(new, Actor.USER)
+    invocation.show(added, added.summary)
 
 
 @skills.command()

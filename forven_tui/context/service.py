@@ -8,11 +8,11 @@ from typing import TypeVar
 from forven_tui.context.rules import AgentContext, ForvenAgentContext, Prior
 from forven_tui.context.settings import ContextSettings
 from forven_tui.core.errors import unless_unreadable
+from forven_tui.core.stages import parse_regime
 from forven_tui.diversity.service import Diversity
 from forven_tui.effectiveness.service import Effectiveness
 from forven_tui.lessons.service import Lessons
 from forven_tui.memory.service import Memory
-from forven_tui.risk.rules import parse_regime
 from forven_tui.skills.service import Skills
 from forven_tui.trades.service import Trades
 

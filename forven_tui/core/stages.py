@@ -83,3 +83,11 @@ def is_untestable(stage: Stage, status_reason: str | None) -> bool:
 
 
 REGIMES = ("TREND_UP", "TREND_DOWN", "RANGE_BOUND", "HIGH_VOL")
+
+
+def parse_regime(text: str) -> str | None:
+    """One of `REGIMES` in any case, or None for "none"."""
+    regime = text.strip().upper().replace("-", "_").replace(" ", "_")
+    if regime not in (*REGIMES, "NONE"):
+        raise InvalidInputError(f"{text!r} is not a regime. Use {', '.join(REGIMES)} or none.")
+    return None if regime == "NONE" else regime

@@ -12,6 +12,8 @@ from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.skills.rules import skill_name
 
 FORVEN_PROMOTES_AT = 3
+#: The key that marks one as a person's.
+WRITTEN_BY = "written_by"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class Hypothesis:
 
     @property
     def last_seen(self) -> datetime | None:
+        """A person's own has its full time, however old the runs that support it."""
+        if WRITTEN_BY in self.extra and self.created_at and self.last_supported_at:
+            return max(self.created_at, self.last_supported_at)
         return self.last_supported_at or self.created_at
 
     @property

@@ -25,6 +25,7 @@ from forven_tui.hypotheses.models import IndexedHypothesis as Indexed
 from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.skills.files import HYPOTHESES, UNSETTLED, FileStat, copy_name, names_in, read_up_to, stat_file
+from forven_tui.skills.rules import skill_name
 from forven_tui.skills.store import FileIndex
 
 MAX_HYPOTHESIS_BYTES = 10_000_000
@@ -177,6 +178,12 @@ class HypothesisWriter:
         ids = Indexed.select(Indexed.id).where(Indexed.pattern == pattern).order_by(Indexed.id).scalars(self._tx.db)
         found = map(self.get, list(ids))
         return next((each for each in found if each and each.pattern == pattern and not each.problem), None)
+
+    def named(self, name: str) -> Hypothesis | None:
+        """One that would become this skill, however its pattern is spelled."""
+        self._index_new_files()
+        rows = list(Indexed.select(Indexed.id, Indexed.pattern).tuples().execute(self._tx.db))
+        return next(filter(None, (self.get(each) for each, pattern in rows if skill_name(pattern) == name)), None)
 
     def new_id(self) -> str:
         self._index_new_files()

@@ -83,7 +83,7 @@ class Pattern(NamedTuple):
         for parameter in _parameters(varying or self.setting):
             if len(words) == 4 or len(" ".join([*words, parameter])) < MAX_NAME_LENGTH:
                 words.append(parameter)
-        return _unaccented(" ".join(words))
+        return unaccented(" ".join(words))
 
 
 def _parameters(setting: str) -> list[str]:
@@ -98,7 +98,7 @@ def pattern_from_key(key: str) -> Pattern:
     return Pattern(*json.loads(key))
 
 
-def _unaccented(text: str) -> str:
+def unaccented(text: str) -> str:
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN_LETTERS)
 
 

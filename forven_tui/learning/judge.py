@@ -10,7 +10,7 @@ from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.evidence import family_store
 from forven_tui.evidence.trials import Family
-from forven_tui.hypotheses.rules import Hypothesis
+from forven_tui.hypotheses.rules import WRITTEN_BY, Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning import files, store
@@ -125,7 +125,7 @@ class Judge:
             raise InvalidInputError(f"{ours.id} cannot be read: {ours.problem}. Mend it or dismiss it.")
         if ours and ours.skill_name == known.name:
             return ours
-        return self._hypotheses.for_pattern(known.name) if finding.supporting else None
+        return self._hypotheses.for_pattern(known.name) if finding.runs else None
 
     def _may_open(self, known: TrackedPattern, finding: Finding) -> bool:
         """What was put away returns only on a supporting run over dates that it never saw."""
@@ -217,6 +217,8 @@ class Judge:
         if trials:
             skill = replace(skill, last_validated=str(max(trial.recorded_at for trial in trials).date()))
         if hypothesis:
+            if WRITTEN_BY in hypothesis.extra and hypothesis.observation != skill.description:
+                skill = files.with_observation(skill, hypothesis)
             foreign = self._foreign_backtests(hypothesis, known)
             skill, evidence = files.with_backtests(skill, evidence, files.other_backtests(foreign, finding.sides))
         evidence = files.with_parts(evidence, finding, trials)

@@ -1,4 +1,4 @@
-"""The learning loop: judges each family whose runs changed, and promotes or dismisses hypotheses for the operator."""
+"""The learning loop: judges each family whose runs changed, and takes what the operator adds, promotes or dismisses."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,12 +16,14 @@ from forven_tui.hypotheses.rules import Hypothesis
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.hypotheses.store import HypothesisWriter
 from forven_tui.learning import store
+from forven_tui.learning.by_hand import AddedHypothesis, AddedSkill, NewSkill, write_hypothesis, write_skill
 from forven_tui.learning.files import with_backtests, with_observation
-from forven_tui.learning.findings import Finding, extract
+from forven_tui.learning.findings import Finding, extract, unaccented
 from forven_tui.learning.judge import FamilyReading, Judge
 from forven_tui.learning.report import LearningReport, RunDecision
 from forven_tui.learning.reverts import as_last_counted
 from forven_tui.learning.rules import NO_EVIDENCE, explain, weight_since
+from forven_tui.learning.wording import tally
 from forven_tui.skills.outcome_store import outcome_totals
 from forven_tui.skills.rules import (
     DECIMALS,
@@ -30,6 +32,7 @@ from forven_tui.skills.rules import (
     SkillDetail,
     WhyLine,
     clamp_confidence,
+    skill_name,
     stated_side,
     type_of_pattern,
 )
@@ -116,6 +119,34 @@ class Learning:
         with self._store.write() as transaction:
             HypothesisWriter(transaction).remove(_as_seen(transaction, seen).id)
             self.revisit(seen.skill_name)
+
+    def add_skill(self, new: NewSkill, actor: Actor) -> AddedSkill:
+        self._permissions.require_operator(actor, "write a skill")
+        with self._store.write() as transaction:
+            skill = write_skill(transaction, new, actor)
+            finding = self._count_runs_for(transaction, skill.name)
+            skill = SkillWriter(transaction).read(skill.name) or skill
+        evidence = tally(finding) if finding else "no run bears on it yet"
+        summary = f"Added {skill.name} at confidence {skill.confidence:.2f}: {evidence}."
+        return AddedSkill(skill.name, skill.confidence, skill.sample_size, summary)
+
+    def add_hypothesis(self, pattern: str, observation: str, actor: Actor) -> AddedHypothesis:
+        self._permissions.require_operator(actor, "write a hypothesis")
+        with self._store.write() as transaction:
+            added = write_hypothesis(transaction, pattern, observation, actor)
+            finding = self._count_runs_for(transaction, added.skill_name)
+            skill = None if HypothesisWriter(transaction).get(added.id) else added.skill_name
+        fate = f", and it became the skill {skill} at once" if skill else ""
+        summary = f"Added {added.id}{fate}: {tally(finding) if finding else 'no run bears on it yet'}."
+        return AddedHypothesis(added.id, added.pattern, skill, summary)
+
+    def _count_runs_for(self, transaction: Transaction, name: str) -> Finding | None:
+        """A pattern that no run supports is not tracked, so its family is looked for in its name."""
+        self._prepare(transaction)
+        families = [each for each in store.judged_families(self._db) if skill_name(unaccented(each)) in name]
+        for family in sorted({*families, store.family_named(self._db, name) or ""} - {""}):
+            self._judge_now(transaction, family)
+        return self.finding(name)
 
     def _prepare(self, transaction: Transaction) -> None:
         self._queue.fill(transaction)

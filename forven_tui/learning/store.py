@@ -56,6 +56,10 @@ def family_named(database: Database, name: str) -> str | None:
     return family
 
 
+def judged_families(database: Database) -> list[str]:
+    return list(RunDecisionRow.select(RunDecisionRow.family).distinct().scalars(database))
+
+
 def usual_family(database: Database, run_ids: Iterable[int]) -> str | None:
     """The one that most of these runs are in."""
     among_runs = RunDecisionRow.select(RunDecisionRow.family).where(among(RunDecisionRow.run_id, run_ids))

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forven_tui.core.errors import ConflictError, InvalidInputError, NotFoundError
 from forven_tui.core.permissions import Actor
-from forven_tui.core.stages import REGIMES
 from forven_tui.core.text import listed, name_key, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.core.values import fields_of
@@ -288,11 +287,3 @@ def account_refusal(account: Account, now: datetime, rules: RiskSettings) -> str
             f"{rules.stale_after_hours:g}. Report again, or if {account.name} is closed, use forven-tui risk retire."
         )
     return None
-
-
-def parse_regime(text: str) -> str | None:
-    """One of `REGIMES` in any case, or None for "none"."""
-    regime = text.strip().upper().replace("-", "_").replace(" ", "_")
-    if regime not in (*REGIMES, "NONE"):
-        raise InvalidInputError(f"{text!r} is not a regime. Use {', '.join(REGIMES)} or none.")
-    return None if regime == "NONE" else regime

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from forven_tui.core.errors import UnavailableError
 from forven_tui.core.permissions import Action, Actor, Permissions
+from forven_tui.core.stages import parse_regime
 from forven_tui.core.store import Store
-from forven_tui.risk import rules
 from forven_tui.risk.check import Entry, Standing, check_entry
 from forven_tui.risk.records import Halt, Position, flatten_plan
 from forven_tui.risk.rules import RiskEvent, RiskState, RiskVerdict
@@ -60,7 +60,7 @@ class Risk:
 
     def set_regime(self, text: str, actor: Actor) -> RiskState:
         self._permissions.require_reporter(actor, "the regime")
-        regime = rules.parse_regime(text)
+        regime = parse_regime(text)
         event = RiskEvent(self._store.clock(), actor, "regime", regime or "none")
         return self.switch.change(lambda state: state.after(event, regime=regime, regime_set_by=actor))
 
