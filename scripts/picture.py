@@ -1,60 +1,53 @@
-"""Takes the README's picture: the real dashboard on the sample lab, read from a pseudo-terminal."""
+"""Takes a picture of each pane of the real dashboard, on the sample lab at a fixed time."""
 
-import re
-import subprocess
+import os
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
-from html import escape
-from itertools import groupby
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from unittest.mock import patch
 
-from tests.terminal import PROGRAM, Terminal
+from textual.strip import Strip
 
-PICTURE = Path(__file__).parents[1] / "docs" / "dashboard.svg"
+from forven_tui.core.keymap import PANES
+from forven_tui.lab.demo import create_sample_lab
+from forven_tui.ui.dashboard import Dashboard
+from scripts.svg import Cell, draw
+from tests.ui.harness import Harness
 
-_COLUMNS, _LINES = 112, 38
-_WIDTH, _HEIGHT, _MARGIN = 8.4, 17, 10
-_FONT = 'font-family="\'DejaVu Sans Mono\',Menlo,Consolas,monospace" font-size="14"'
+CHECKOUT = Path(__file__).parents[1]
+PICTURES = CHECKOUT / "docs" / "pictures"
+
+_NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)
+_SIZE = (140, 38)
+#: The keys that bring a telling row or a chart on screen.
+_KEYS = {"runs": "/ i s : e q u i t y enter l l"}
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as user:
-        folders = {name: f"{user}/{name}" for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME")}
-        environment = folders | {"HOME": user, "FORVEN_HOME": "", "NO_COLOR": "", "COLORTERM": "truecolor"}
-        subprocess.run([PROGRAM, "init", "--sample"], env=environment, check=True, capture_output=True)
-        with Terminal(["env", "-u", "NO_COLOR", PROGRAM], size=(_COLUMNS, _LINES), env=environment) as terminal:
-            terminal.wait_for("● live")
-            while terminal.read(1):
-                pass
-            rows = [[terminal.screen.buffer[y][x] for x in range(_COLUMNS)] for y in range(_LINES)]
-    PICTURE.write_text("\n".join(_svg(rows)) + "\n", "utf-8")
+        os.environ.pop("NO_COLOR", None)
+        os.environ.update(HOME=user, XDG_DATA_HOME=user, XDG_CONFIG_HOME=user, COLORTERM="truecolor")
+        with create_sample_lab(Path(user) / "lab", clock=lambda: _NOW, environ={}) as lab:
+            lab.skills.refresh()
+            # A real watcher would run the brain meanwhile, and no two pictures would be the same.
+            with patch.object(type(lab.live), "watching", "live"):
+                for pane in PANES:
+                    with Harness(Dashboard(lab, first=pane, watch=False), size=_SIZE) as ui:
+                        ui.press(_KEYS.get(pane, "")).resize(*_SIZE)
+                        if user in ui.text or str(CHECKOUT) in ui.text:
+                            raise SystemExit(f"A path of this machine is on screen:\n{ui.text}")
+                        rows = [list(_cells(strip)) for strip in ui.strips()]
+                    (PICTURES / f"{pane}.svg").write_text(draw(rows), "utf-8")
 
 
-def _svg(rows: list[list[Any]]) -> Iterator[str]:
-    ground = Counter(cell.bg for row in rows for cell in row).most_common(1)[0][0]
-    size = f"{_COLUMNS * _WIDTH + 2 * _MARGIN:g} {_LINES * _HEIGHT + 2 * _MARGIN}"
-    yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {size}" {_FONT}>'
-    yield f'<rect width="100%" height="100%" rx="8" fill="#{ground}"/>'
-    for y, row in enumerate(rows):
-        top, x = _MARGIN + y * _HEIGHT, 0
-        for (ink, paper, bold), cells in groupby(row, lambda cell: (cell.fg, cell.bg, cell.bold)):
-            text = "".join(cell.data for cell in cells)
-            if paper != ground:
-                box = f'x="{_left(x)}" y="{top}" width="{len(text) * _WIDTH:g}" height="{_HEIGHT}"'
-                yield f'<rect {box} fill="#{paper}"/>'
-            style = f'fill="#{ink}"' + ' font-weight="bold"' * bold
-            # Each character is placed, so that the columns line up in any font.
-            for word in re.finditer(r"\S+", text):
-                places = " ".join(_left(x + column) for column in range(*word.span()))
-                yield f'<text x="{places}" y="{top + 13}" {style}>{escape(word[0])}</text>'
-            x += len(text)
-    yield "</svg>"
-
-
-def _left(column: int) -> str:
-    return f"{_MARGIN + column * _WIDTH:g}"
+def _cells(strip: Strip) -> Iterator[Cell]:
+    for text, style, _ in strip:
+        assert style is not None
+        ink, paper = ((colour or style.bgcolor).get_truecolor().hex for colour in (style.color, style.bgcolor))
+        if style.reverse:
+            ink, paper = paper, ink
+        yield from (Cell(character, ink, paper, bool(style.bold)) for character in text)
 
 
 if __name__ == "__main__":

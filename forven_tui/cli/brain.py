@@ -175,7 +175,7 @@ def _print_models(state: ModelsStatus) -> None:
         (each.name, each.api, each.model, "tasks" + ", rewording" * each.auxiliary, each.problem or "ready")
         for each in state.providers
     ]
-    none = "No model is set up, and the lab needs none. To add one, see docs/models.md."
+    none = "No model is set up, and the lab needs none. To add one, see docs/guides/agents-and-models.md."
     output.table(("provider", "api", "model", "used for", "state"), rows, empty=none)
     cap = f"of {state.daily_cap_usd:,.4f} USD" if state.daily_cap_usd else "USD, with no cap"
     output.say()

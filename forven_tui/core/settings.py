@@ -19,4 +19,4 @@ Days = Annotated[int, Meta(ge=1, le=36_500)]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """The `#:` comment above each field goes into docs/settings.md. `__post_init__` checks what a type cannot."""
+    """The `#:` comment above each field goes into the settings page. `__post_init__` checks what a type cannot."""

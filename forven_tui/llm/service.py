@@ -101,7 +101,7 @@ class Models:
     def obstacle(self) -> str | None:
         """Why no job could start now."""
         if not self._settings.providers:
-            return "No model is set up. Add a [[models.providers]] table to forven-tui.toml: see docs/models.md."
+            return "No model is set up. Add a [[models.providers]] table: see docs/guides/agents-and-models.md."
         obstacles = {each.name: self._worker().router.obstacle(each) for each in self._settings.providers}
         if all(obstacles.values()):
             return "\n".join(["No provider can be called.", *(f"{name}: {why}" for name, why in obstacles.items())])

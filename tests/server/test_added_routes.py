@@ -190,7 +190,7 @@ def test_every_route_is_documented(agent):
     def bare(text):
         return re.sub(r"\{\w+\}", "{}", text)
 
-    manual = bare((Path(__file__).parents[2] / "docs" / "http.md").read_text())
+    manual = bare((Path(__file__).parents[2] / "docs/reference/http.md").read_text())
     assert [path for path in body(agent.get("/openapi.json"))["paths"] if f"`{bare(path)}`" not in manual] == []
 
 

@@ -1,4 +1,4 @@
-"""Requests recorded against a real Forven get its replies, but for the differences that docs/http.md lists."""
+"""Requests recorded against a real Forven get its replies, but for the differences in docs/reference/http.md."""
 
 import json
 import re

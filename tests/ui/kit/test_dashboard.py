@@ -123,7 +123,7 @@ def test_a_bad_keymap_names_its_fault(keys, cause):
 
 
 def test_the_documented_keys_are_the_real_ones(request):
-    page = (request.config.rootpath / "docs" / "keys.md").read_text("utf-8")
+    page = (request.config.rootpath / "docs/reference/keys.md").read_text("utf-8")
     for key in KEYS:
         assert f"| {' '.join(f'`{each}`' for each in Keymap().keys(key.name))} | `{key.name}` | {key.meaning} |" in page
 
