@@ -14,10 +14,10 @@ class Key(NamedTuple):
     meaning: str
 
 
-PANES = ("skills", "hypotheses", "outcomes", "memory", "approvals", "lessons", "pipeline", "runs", "review")
+PANES = ("overview", "skills", "hypotheses", "outcomes", "memory", "approvals", "lessons", "pipeline", "runs", "review")
 
 KEYS = (
-    *(Key(pane, "Panes", str(n), f"Go to {pane.title()}") for n, pane in enumerate(PANES, 1)),
+    *(Key(pane, "Panes", str(n), f"Go to {pane.title()}") for n, pane in enumerate(PANES)),
     Key("down", "Move", "j down", "Next row, or scroll down"),
     Key("up", "Move", "k up", "Previous row, or scroll up"),
     Key("first", "Move", "g home", "First row"),
@@ -55,6 +55,8 @@ KEYS = (
     Key("consolidate", "Act", "P", "Preview a consolidation"),
     Key("move", "Act", "M", "Move a strategy by hand"),
     Key("cycle", "Act", "R", "Run a cycle of the brain"),
+    Key("import", "Lab", "i", "Import results or trades"),
+    Key("settings", "Lab", ",", "Change a setting"),
     Key("pause", "Safety", "Z", "Pause trading"),
     Key("resume", "Safety", "U", "Resume trading"),
     Key("halt", "Safety", "H", "Emergency halt: pause, and close every position"),
@@ -65,7 +67,7 @@ KEYS = (
 )
 
 #: Commands that came after users could choose keys. A user's own use of such a key stands; the menu has the command.
-_YIELDING = ("review", "pause", "resume", "halt", "autonomy")
+_YIELDING = ("overview", "review", "import", "settings", "pause", "resume", "halt", "autonomy")
 
 _NAMED = re.compile(
     r"(?:(?:ctrl|shift)\+)*"

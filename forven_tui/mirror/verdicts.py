@@ -17,7 +17,7 @@ from forven_tui.review.service import Reviews
 from forven_tui.review.store import review_named
 from forven_tui.review.wording import borne_out
 from forven_tui.runs.store import trades_of
-from forven_tui.strategies.records import Edge
+from forven_tui.strategies.records import Edge, Strategy
 from forven_tui.strategies.store import StrategyStore
 
 _NO_BACKTEST = "Too little to judge: Forven holds no backtest of it."
@@ -44,6 +44,9 @@ class ForvenReviews(Reviews):
         if found is None and (named := StrategyStore(self._store).find(strategy)):
             found = self._of(named.id)
         return found or super().get(strategy)
+
+    def of(self, strategy: Strategy) -> Review | None:
+        return self._of(strategy.id)
 
     def edge(self, strategy_id: str) -> Edge:
         """For a strategy that awaits approval. It never gives a verdict that its own latest results might change."""

@@ -1,6 +1,6 @@
 """Verdicts on the lab's strategies, worked out a family at a time when its runs or trades change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -91,6 +91,14 @@ class Reviews:
         raise NotFoundError(
             f"No run is of a strategy named {strategy[:80]!r}. {''.join(nearest)}See: forven-tui review"
         )
+
+    def of(self, strategy: Strategy) -> Review | None:
+        """Of the name in the runs that a registered strategy stands for."""
+        return store.review_named(self._db, name_in_runs(self._db, strategy.name) or name_key(strategy.name))
+
+    def registered(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """The ids of the strategies that stand for names in the runs, by `name_key`. Only in a standalone lab."""
+        return family_store.registered_for(self._db, set(map(name_key, names)))
 
     def declare_trials(self, strategy: str, count: int, actor: Actor) -> None:
         """Say how many trials of a strategy were run and never imported, in place of any earlier number."""

@@ -34,13 +34,7 @@ def headline_text(headline: Headline) -> str:
     unnamed = f"{counted(headline.unnamed, 'run')} without a name got no verdict: give one with --strategy."
     if not headline.strategies:
         return unnamed if headline.unnamed else "No runs to review yet."
-    counts = [
-        f"{count:,} {_COUNTS[verdict][count != 1]}" + f" ({by_luck(headline)})" * (verdict is Verdict.HOLDS)
-        for verdict in Verdict
-        if (count := headline.verdicts.get(verdict, 0))
-    ]
-    if not headline.verdicts.get(Verdict.HOLDS):
-        counts.insert(0, "none holds")
+    counts = headline_counts(headline).values()
     forward = [
         f"{n:,} {what}" for n, what in ((headline.below, "below the backtest"), (headline.losing, "losing")) if n
     ]
@@ -50,6 +44,14 @@ def headline_text(headline: Headline) -> str:
         forward and f"On paper or live: {', '.join(forward)}.",
     )
     return " ".join(sentence for sentence in sentences if sentence)
+
+
+def headline_counts(headline: Headline) -> dict[Verdict, str]:
+    return {Verdict.HOLDS: "none holds"} | {
+        verdict: f"{count:,} {_COUNTS[verdict][count != 1]}" + f" ({by_luck(headline)})" * (verdict is Verdict.HOLDS)
+        for verdict in Verdict
+        if (count := headline.verdicts.get(verdict, 0))
+    }
 
 
 def by_luck(headline: Headline) -> str:

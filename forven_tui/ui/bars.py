@@ -28,12 +28,14 @@ Hint: TypeAlias = Callable[[object, Binding], str]
 _MOST_NOTICE_LINES, _MOST_REMARK_LINES = 3, 4
 #: In the order in which they shorten.
 _SHORT_TABS = {
-    "hypotheses": "Hypoth",
+    "hypotheses": "Hypo",
     "pipeline": "Pipe",
     "outcomes": "Outc",
     "memory": "Mem",
-    "approvals": "Approv",
     "lessons": "Less",
+    "overview": "Over",
+    "approvals": "Appr",
+    "review": "Rev",
 }
 _BRAND = assemble(("forven", "bold $primary"), ("-tui ", "$muted"))
 _SIGNS = {"information": ("✓", "$success"), "warning": ("!", "$warning"), "error": ("✗", "$error")}
@@ -43,7 +45,7 @@ _ALWAYS_HINTED = ("menu", "help")
 
 
 class PaneTabs(Tabs, can_focus=False):
-    """Names shorten until all nine fit, but the open one is always in full."""
+    """Names shorten until all of them fit, but the open one is always in full."""
 
     DEFAULT_CSS = """
     PaneTabs {

@@ -23,6 +23,7 @@ from forven_tui.lab.preferences import Preferences
 from forven_tui.ui.app import ForvenApp, LabChanged, Remark
 from forven_tui.ui.bars import KeyHints, Notices, PaneTabs, RemarkLine, StatusLine
 from forven_tui.ui.jump import Jump
+from forven_tui.ui.operations import OPERATIONS
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.themes import Themes
 
@@ -36,6 +37,8 @@ _CONTROLS = {
     **{f"control('{name}')": Action.STOP for name in ("pause", "halt")},
     **{f"control('{name}')": Action.CONTROL for name in ("resume", "reset", "autonomy", "arm")},
 }
+#: What the lab must allow for each of the dashboard's own actions.
+_NEEDS = _CONTROLS | {f"operate({name!r})": each.needs for name, each in OPERATIONS.items() if each.needs}
 
 
 class Dashboard(Screen[None], inherit_bindings=False):
@@ -57,11 +60,13 @@ class Dashboard(Screen[None], inherit_bindings=False):
         Binding("H", "control('halt')", "halt", id="halt", tooltip="emergency halt"),
         Binding("K", "control('reset')", "reset", id="reset", tooltip="reset the kill switch"),
         Binding("A", "control('autonomy')", "autonomy", id="autonomy", tooltip="change the autonomy"),
+        Binding("i", "operate('import_files')", "import", id="import", tooltip=OPERATIONS["import_files"].title),
+        Binding("comma", "operate('change_settings')", "change a setting", id="settings", show=False),
         Binding("r", "reload", "read everything again", id="reload", show=False),
         Binding(":,ctrl+p", "menu", "menu", id="menu"),
         Binding("?", "help", "help", id="help"),
         Binding("q,ctrl+c,ctrl+q", "quit", "quit", id="quit", show=False),
-        *(Binding(str(n), f"go('{to}')", f"go to {to.title()}", id=to, show=False) for n, to in enumerate(PANES, 1)),
+        *(Binding(str(n), f"go('{to}')", f"go to {to.title()}", id=to, show=False) for n, to in enumerate(PANES)),
     ]
 
     app = getters.app(ForvenApp)
@@ -147,7 +152,11 @@ class Dashboard(Screen[None], inherit_bindings=False):
             await self.action_go(event.tabs.active)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("menu", "control"):  # Not while a field takes the letters: the pane offers no command then.
+        if action in (
+            "menu",
+            "control",
+            "operate",
+        ):  # Not while a field takes the letters: the pane offers no command then.
             return not (self.focused and self.focused.check_consume_key("a", "a"))
         return {"back": bool(self._trail), "undo": self.app.undo is not None}.get(action, True)
 
@@ -157,18 +166,35 @@ class Dashboard(Screen[None], inherit_bindings=False):
             return f"back to {self._trail[-1][0].title()}"
         if node is self and binding.action in _CONTROLS:
             return binding.description if self._is_hinted(binding) else ""
+        if node is self and binding.id == "import":
+            return binding.description if self.pane.hints_import and not self.why_not(binding.action) else ""
         return node.hint(binding) if isinstance(node, Pane) else binding.description * binding.show
 
     def why_not(self, action: str) -> str | None:
         if action == "control('autonomy')" and not self.lab.attached:
             return AUTONOMY_IS_A_SETTING
-        return self.lab.why_not(_CONTROLS[action]) if action in _CONTROLS else None
+        return self.lab.why_not(_NEEDS[action]) if action in _NEEDS else None
 
     def subject_of(self, action: str) -> None:
         return None
 
     def menu(self) -> list[tuple[str, str]]:
-        return [("control('arm')", "arm the kill switch")] if self.app.status.disarmed else []
+        bound = {active.binding.action for active in self.active_bindings.values()}
+        operations = [(f"operate({name!r})", each.title) for name, each in OPERATIONS.items()]
+        arm = [("control('arm')", "arm the kill switch")] * self.app.status.disarmed
+        return [*arm, *((action, title) for action, title in operations if action not in bound)]
+
+    @work(exit_on_error=False)
+    async def action_operate(self, name: str, subject: str | None = None) -> None:
+        if refusal := self.why_not(f"operate({name!r})"):
+            self.notify(refusal, severity="warning")
+            return
+        operation = getattr(import_module(f"forven_tui.ui.operations.{OPERATIONS[name].module}"), name)
+        if target := await operation(self.app, self.lab, subject):
+            self.post_message(Pane.Jumped(target))
+
+    def on_pane_operated(self, message: Pane.Operated) -> None:
+        self.action_operate(message.operation, message.subject)
 
     @work(exit_on_error=False)
     async def action_control(self, name: str) -> None:

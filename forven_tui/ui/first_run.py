@@ -12,16 +12,14 @@ from textual.screen import Screen
 from textual.widgets import OptionList, Static
 
 from forven_tui.ui.content import BLANK, assemble, fit
-from forven_tui.ui.figures import chart
-from forven_tui.ui.layout import labelled, render
+from forven_tui.ui.layout import render
 
 _WIDTH = 68
-_CURVE = (2, 3, 2.4, 4, 5, 4.2, 3.4, 5, 6.4, 5.8, 7.4, 9, 8, 7.2, 9, 11, 10.2, 12, 13.6, 12.8, 15, 17)
 
 
 class Start(Enum):
     DEMO = ("1", "Try the demo", "sample backtests; nothing is kept")
-    NEW_LAB = ("2", "Start a lab here", "empty, for your own backtests")
+    NEW_LAB = ("2", "Start a lab here", "and import your own backtests")
     QUIT = ("q", "Quit", "nothing is created")
 
 
@@ -29,12 +27,10 @@ class FirstRun(Screen[None], inherit_bindings=False):
     """Ends the app with the `Start` that was chosen."""
 
     AUTO_FOCUS = "OptionList"
-    VERTICAL_BREAKPOINTS = [(0, "-low"), (22, "-high")]
     DEFAULT_CSS = f"""
     FirstRun {{
         align: center middle;
         & > VerticalGroup {{ width: {_WIDTH}; max-width: 100%; }}
-        &.-low #curve {{ display: none; }}
         OptionList, OptionList:focus {{ margin: 1 0; background: transparent; background-tint: transparent; }}
     }}
     """
@@ -56,18 +52,12 @@ class FirstRun(Screen[None], inherit_bindings=False):
             ("forven", "bold $primary"), ("-tui", "bold"), ("  a quant research lab that learns", "$muted")
         )
         absent = assemble("There is no lab at ", (self._home, "$secondary"), " yet.")
-        others = [
-            labelled(question, assemble((command, "$secondary"), effect), indent=16)
-            for question, command, effect in (
-                ("Run Forven?", "forven-tui --home FOLDER", " opens its home."),
-                ("Have results?", "forven-tui ingest FOLDER", " learns from them."),
-            )
-        ]
+        purpose = "It reads your backtests, and says which strategies hold, which could be luck, and what to test next."
+        forven = assemble("Run Forven? ", ("forven-tui --home FOLDER", "$secondary"), " opens its home.")
         with VerticalGroup():
-            yield Static(render(chart(_CURVE, 44, 3), _WIDTH), id="curve")
-            yield Static(render([title, BLANK, absent], _WIDTH))
+            yield Static(render([title, BLANK, purpose, BLANK, absent], _WIDTH))
             yield OptionList(*(_prompt(start, start is Start.DEMO) for start in Start), compact=True)
-            yield Static(render(others, _WIDTH))
+            yield Static(render([forven], _WIDTH))
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         for index, start in enumerate(Start):

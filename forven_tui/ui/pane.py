@@ -40,6 +40,13 @@ class Pane(Widget):
     class Jumped(Message):
         target: Jump
 
+    @dataclass
+    class Operated(Message):
+        """Asks for one of `ui.operations.OPERATIONS`."""
+
+        operation: str
+        subject: str | None = None
+
     class ReadFailed(Message):
         """The dashboard has the pane read again soon."""
 
@@ -71,6 +78,11 @@ class Pane(Widget):
     @property
     def hints_controls(self) -> bool:
         """Whether the footer has the keys of the safety controls, which work everywhere."""
+        return False
+
+    @property
+    def hints_import(self) -> bool:
+        """The same for the import key."""
         return False
 
     def menu(self) -> Iterable[tuple[str, str]]:

@@ -122,7 +122,7 @@ class Walk:
         if ui.dialog is not None or ui.is_typing:
             return [chance.choice((_TYPING if ui.dialog is None else _ANSWERS).split())]
         if roll < 0.16:
-            return [str(chance.randint(1, len(PANES)))]
+            return [str(chance.randrange(len(PANES)))]
         if roll < 0.24:
             # One packet of keys, which can open a dialog but holds nothing that answers one.
             return chance.choices(_PACKET.split(), k=chance.randint(2, 6))

@@ -23,6 +23,7 @@ from forven_tui.ui.lists.panels import ListPanel
 from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.view import Room, View
 from forven_tui.ui.lists.window import Absence
+from forven_tui.ui.operations import OPERATIONS
 from forven_tui.ui.pane import Pane
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class ListPane(Pane):
     BINDINGS = [
         Binding("escape", "leave_detail", "back", id="back"),
         Binding("escape", "clear_filter", "clear filter", id="back"),
+        Binding("+", "create", "new", id="new"),
         Binding("f", "follow", "follow", id="follow"),
         Binding("f", "stop_following", "stop following", id="follow"),
         Binding("o", "open", "open", id="open"),
@@ -104,6 +106,8 @@ class ListPane(Pane):
                 return bool(rows.entries) and panels.zoomed == (action == "unzoom")
             case "open":
                 return bool(rows.entries and rows.view.opens)
+            case "create":
+                return bool(rows.view.creates)
             case "turn":
                 return len(panels.sections) > 1
             case "next_view":
@@ -118,10 +122,12 @@ class ListPane(Pane):
             return "This list has one order, which can be reversed."
         if action in view.row_actions and self.rows.absence is Absence.GONE:
             return f"This {view.noun} is no longer in the list."
-        write = view.row_actions.get(action)
+        write = OPERATIONS[view.creates].needs if action == "create" and view.creates else view.row_actions.get(action)
         return write and self.lab.why_not(write)
 
     def subject_of(self, action: str) -> object:
+        if action == "create":
+            return self.selected and self.rows.view.new_subject(self.selected)
         return self.rows.selected and self.rows.selected.key if action in self._row_actions else None
 
     def hint(self, binding: Binding) -> str:
@@ -129,6 +135,8 @@ class ListPane(Pane):
         match binding.action:
             case "open":
                 return self.rows.view.opens
+            case "create":
+                return OPERATIONS[self.rows.view.creates].hint if self.rows.view.creates else ""
             case "next_view":
                 return "" if self.panels.zoomed else self._next_rows.view.name
             case "filter" | "sort":
@@ -216,6 +224,10 @@ class ListPane(Pane):
                 self.panels.focus_list()
             field.remove()
             self.refresh_bindings()
+
+    def action_create(self) -> None:
+        view = self.rows.view
+        self.post_message(self.Operated(view.creates, view.new_subject(self.selected) if self.selected else None))
 
     def action_leave_detail(self) -> None:
         self.panels.focus_list()

@@ -40,6 +40,8 @@ class View(Generic[Row]):
     opens = ""
     #: Its pane's actions on the selected row, each with the kind of write that the lab must allow for it.
     row_actions: ClassVar[Mapping[str, Action | None]] = {}
+    #: Which of `ui.operations.OPERATIONS` the key for "new" starts, if any.
+    creates = ""
     #: Newest first, so that the follow key can keep the cursor on the newest row.
     is_log = False
     #: A row that leaves this list still exists, so its detail goes on being read.
@@ -94,6 +96,10 @@ class View(Generic[Row]):
     def links(self, row: Row) -> Sequence[Jump]:
         """Reads. Where the open key leads; several are offered by their labels."""
         return ()
+
+    def new_subject(self, row: Row) -> str | None:
+        """What `creates` is about while the cursor is on this row."""
+        return None
 
     def mark(self, row: Row) -> Part:
         """One cell before the first column."""

@@ -36,6 +36,7 @@ class ReviewView(View[ExplainedReview]):
     name, title, noun, nouns, opens = "review", "Review", "strategy", "strategies", "runs"
     row_actions = {"declare_trials": Action.ANNOTATE}
     aside_title = "All of them"
+    creates = "register"
 
     def listing(self) -> Listing[ExplainedReview]:
         return self.lab.review.listing
@@ -81,6 +82,9 @@ class ReviewView(View[ExplainedReview]):
         lead = review.suspect or review.best
         exact = "" if '"' in review.strategy else f'strategy="{review.strategy}"'
         return [Jump("runs", lead.run_id if lead else None, filter=exact)]
+
+    def new_subject(self, row: ExplainedReview) -> str:
+        return row.review.strategy
 
     def identifier(self, row: ExplainedReview, key: Key) -> str:
         return row.next.command or row.review.strategy

@@ -49,6 +49,7 @@ _PLACEHOLDERS = {
 
 class RunsView(View[Run]):
     name, title, noun = "runs", "Runs", "run"
+    creates = "import_files"
     row_actions = {
         **dict.fromkeys(("mark", "unmark")),
         **dict.fromkeys(("note", "exclude", "include"), Action.ANNOTATE),

@@ -44,6 +44,7 @@ class StrategiesView(View[Strategy]):
     name, title, noun, nouns, opens = "strategies", "Strategies", "strategy", "strategies", "links"
     row_actions = {"move": Action.CHANGE, "archive": Action.CONTROL}
     aside_title = "Brain"
+    creates = "register"
 
     def listing(self) -> Listing[Strategy]:
         return self.lab.strategies.listing

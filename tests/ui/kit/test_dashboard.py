@@ -42,10 +42,10 @@ def test_the_mode_the_api_and_a_tripped_kill_switch_never_give_way(width):
 
 def test_at_80_columns_every_tab_is_named_and_the_open_one_in_full(dashboard, served):
     ui = dashboard(served)
-    for number, name in enumerate(PANES, 1):
+    for number, name in enumerate(PANES):
         tabs = ui.press(str(number)).lines[0]
         assert f"{number} {name.title()}" in tabs
-        assert all(f"{key} {each.title()[:3]}" in tabs for key, each in enumerate(PANES, 1)), tabs
+        assert all(f"{key} {each.title()[:3]}" in tabs for key, each in enumerate(PANES)), tabs
 
 
 def test_notices_and_progress(dashboard, few, monkeypatch, size):
@@ -68,7 +68,7 @@ def test_help(dashboard, few, size):
 
 def test_every_pane_has_help_and_a_menu_when_empty(dashboard, lab):
     ui = dashboard(lab)
-    for number, name in enumerate(PANES, 1):
+    for number, name in enumerate(PANES):
         assert f"advice. {name.title()}" in ui.burst(f"{number} ?").words
         assert "Go to Skills" in ui.burst("escape : g o").words
         ui.send("escape")
