@@ -84,7 +84,7 @@ def session(lab: Lab, environ: dict[str, str]) -> Session:
     lab.skills.refresh()
     forget_records(lab)
     with Terminal([PROGRAM, "--home", lab.home], size=(120, 40), env=environ) as terminal:
-        terminal.wait_for("skill-000")
+        terminal.go_to("1", "skill-000 v1")
         first_paint, waits = time.perf_counter() - terminal.started, [0.0]
         while not any(word in terminal.text for word in ("proven", "failing", "mixed")):
             if time.perf_counter() - terminal.started > PATIENCE_SECONDS:

@@ -132,6 +132,12 @@ class Terminal:
         """Until one screen shows all of these phrases, wherever its lines break."""
         return self.wait_for(lambda text: all(each in " ".join(text.split()) for each in wanted))
 
+    def go_to(self, pane_key, shown):
+        """From the overview, on which the dashboard opens."""
+        self.wait_for("Needs you")
+        self.send(pane_key)
+        return self.wait_for(shown)
+
     def wait_until_gone(self, unwanted):
         return self.wait_for(lambda text: unwanted not in text)
 

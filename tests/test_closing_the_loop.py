@@ -57,7 +57,7 @@ def test_a_strategys_fate_reaches_its_skill_its_history_and_the_open_dashboard(h
     files = {name: write_skill(home, name, 0.6) for name in (WINNER_SKILL, LOSER_SKILL)}
     # The dashboard runs cycles of its own all the while, and nothing may count twice.
     with Terminal([PROGRAM], size=(120, 40)) as dashboard:
-        dashboard.wait_for(shows(WINNER_SKILL, "0.60"))
+        dashboard.go_to("1", shows(WINNER_SKILL, "0.60"))
 
         winner = run("strategies", "add", "RsiDip", "--module", "rule.py", "--cite", WINNER_SKILL)["id"]
         run("ingest", "holdout.json", "--for", winner, "--as", "out-of-sample")

@@ -63,7 +63,7 @@ def route(request, tmp_path, home):
 
 def test_every_key_arrives_with_its_meaning(route):
     with Terminal(route([sys.executable, "-c", KEY_ECHO])) as terminal:
-        terminal.wait_for("Number 00 holds")
+        terminal.go_to("1", "Number 00 holds")
         for count, (name, key) in enumerate(((each.name, key) for each in KEYS for key in each.defaults.split()), 1):
             terminal.send(ctrl(key[-1]) if key.startswith("ctrl+") else SENT_AS.get(key, key))
             terminal.wait_for(f"key {count} is {name}.")
@@ -71,7 +71,7 @@ def test_every_key_arrives_with_its_meaning(route):
 
 def test_moving_filtering_resizing_a_stray_byte_and_quitting(route, home):
     with Terminal(route([PROGRAM])) as terminal:
-        terminal.wait_for("Number 00 holds")
+        terminal.go_to("1", "Number 00 holds")
         tour = [(DOWN, "Number 01"), (END, "Number 29"), (b"\xe9", "Number 29"), (UP, "Number 28"), (HOME, "Number 00")]
         tour += [("/skill-177" + BACKSPACE + ENTER, "Number 17"), ("2", "weekend-gaps"), ("1", "Number 17")]
         for keys, shown in tour:

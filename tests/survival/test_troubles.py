@@ -69,7 +69,7 @@ def test_changes_that_send_no_event(home, tmp_path):
     # Writing through a second name of the file tells no watcher of the first, as on a network share.
     (other_name := tmp_path / "other-name").hardlink_to(path)
     with Terminal([PROGRAM], size=SIZE) as terminal:
-        terminal.wait_for("● live")
+        terminal.go_to("1", "● live")
         for words in ("Changed once.", "Changed twice."):
             other_name.write_text(skill_text("first-skill", description=words))
             terminal.wait_for(words)

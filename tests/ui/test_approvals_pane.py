@@ -311,7 +311,7 @@ def test_every_request_of_a_real_home_reads_without_a_warning_or_a_write(dashboa
 
 def test_going_live_with_the_installed_command_on_a_real_terminal(forven):
     with Terminal([PROGRAM, "--home", str(forven.home)]) as terminal:
-        terminal.wait_for("Approvals:7")
+        terminal.wait_for("5 Appr:7")
         terminal.send("5")
         terminal.wait_for("trade real money")
         terminal.send("a")

@@ -82,7 +82,7 @@ def test_the_menu_runs_what_is_typed_and_says_why_a_command_is_unavailable(dashb
 
 def test_the_palette_opens_on_either_key_but_never_over_a_dialog(dashboard, few):
     ui = dashboard(few)
-    assert ui.press("ctrl+p").type("go to").press("tab ctrl+n ctrl+p enter").pane.id == "hypotheses"
+    assert ui.press("ctrl+p").type("go to").press("tab tab ctrl+n ctrl+p enter").pane.id == "hypotheses"
     assert (ui.press(": ctrl+c").dialog, ui.exited) == (None, False)
     assert "Archive alpha?" in ui.press("1 x ctrl+p :").words
     assert ui.press("escape / ctrl+p").dialog is None
@@ -159,7 +159,7 @@ def test_the_palette_acts_only_on_the_row_that_it_opened_over(dashboard, many):
 
 
 def test_a_click_on_a_tab_opens_its_pane_and_gives_it_the_keys(dashboard, few):
-    assert "New lesson" in dashboard(few).click("Lessons").press("+").words
+    assert "New lesson" in dashboard(few).click("Less").press("+").words
 
 
 def test_keys_in_one_packet_each_go_where_the_last_has_led(dashboard, few):
@@ -224,7 +224,7 @@ def test_every_binding_has_the_documented_keys_of_its_id():
             own = vars(widget).get("BINDINGS", ()) if getattr(widget, "__module__", "") == module.name else ()
             for binding in (each for each in own if each.id):
                 documented = ",".join(Keymap().keys(binding.id)).replace("esc", "escape")
-                keys = [{each.key for each in Binding.make_bindings([(k, "")])} for k in (binding.key, documented)]
+                keys = [{each.key for each in Binding.make_bindings([("comma" if k == "," else k, "")])} for k in (binding.key, documented)]
                 assert keys[0] <= keys[1], (widget, binding)
                 assert keys[0] == keys[1] or binding.action == "cancel", (widget, binding)
 

@@ -32,7 +32,7 @@ main()
 
 def test_a_stuck_read_never_prevents_exit_and_a_failed_one_ends_nothing(few):
     with Terminal([sys.executable, "-c", WITH_BAD_READS]) as terminal:
-        terminal.wait_for("What alpha teaches.")
+        terminal.go_to("1", "What alpha teaches.")
         terminal.send("o")
         terminal.wait_for("ValueError: no links")
         terminal.send("q")
@@ -42,7 +42,7 @@ def test_a_stuck_read_never_prevents_exit_and_a_failed_one_ends_nothing(few):
 
 def test_a_session_with_every_kind_of_dialog(few, home):
     with Terminal([PROGRAM]) as terminal:
-        terminal.wait_for("What alpha teaches.")
+        terminal.go_to("1", "What alpha teaches.")
         write_skill(home, "newcomer", 0.9)
         terminal.wait_for("newcomer")
         terminal.send(b"\xff\xe9", "/gam", ENTER)
@@ -69,13 +69,13 @@ def test_the_first_run_creates_a_lab_only_when_asked(home):
     with Terminal([PROGRAM]) as terminal:
         terminal.wait_for("There is no lab at")
         terminal.send("2")
-        terminal.wait_for("No skills yet.")
+        terminal.wait_for("Import a folder")
     assert (home / "forven-tui.db").is_file()
 
 
 def test_no_color_sends_no_colour_and_still_shows_the_cursor(few):
     with Terminal([PROGRAM, "--theme", "dark"], env={"NO_COLOR": "1"}) as terminal:
-        terminal.wait_for(lambda text: "What alpha teaches." in text and terminal.screen.buffer[3][6].reverse)
+        terminal.go_to("1", lambda text: "What alpha teaches." in text and terminal.screen.buffer[3][6].reverse)
         terminal.send(":the")
         terminal.wait_for("Theme: dark")
     assert not COLOUR.search(terminal.output)
@@ -84,6 +84,7 @@ def test_no_color_sends_no_colour_and_still_shows_the_cursor(few):
 @pytest.mark.parametrize(("options", "env"), [(["--ascii"], {}), ([], {"PYTHONIOENCODING": "latin-1"})])
 def test_only_ascii_is_sent_when_asked_or_needed(few, options, env):
     with Terminal([PROGRAM, *options], env=env) as terminal:
+        terminal.go_to("1", "[Skills]")
         terminal.wait_for_all("+- [Skills]", "What alpha teaches.", "live")
     assert terminal.output.isascii()
 
@@ -122,7 +123,7 @@ def test_being_told_to_end_restores_the_terminal(few, command):
 def test_a_connection_that_drops_inside_the_editor_keeps_what_it_saved(few, controlling):
     editor = """sh -c 'echo "- Saved in time" >> "$1"; echo editing; exec cat' editor"""
     with Terminal([PROGRAM], env={"VISUAL": editor}, controlling=controlling) as terminal:
-        terminal.wait_for("What alpha teaches.")
+        terminal.go_to("1", "What alpha teaches.")
         terminal.send("e")
         terminal.wait_for("editing")
         terminal.hang_up()
