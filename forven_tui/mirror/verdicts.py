@@ -11,7 +11,7 @@ from forven_tui.core.text import name_key
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.mirror import store as rows
 from forven_tui.mirror.service import Mirror
-from forven_tui.review.records import Review, Verdict
+from forven_tui.review.records import Forward, Review, Verdict
 from forven_tui.review.rules import edge_of
 from forven_tui.review.service import Reviews
 from forven_tui.review.store import review_named
@@ -45,8 +45,8 @@ class ForvenReviews(Reviews):
             found = self._of(named.id)
         return found or super().get(strategy)
 
-    def of(self, strategy: Strategy) -> Review | None:
-        return self._of(strategy.id)
+    def forward_of(self, strategy: Strategy) -> Forward | None:
+        return review.forward if (review := self._of(strategy.id)) else None
 
     def edge(self, strategy_id: str) -> Edge:
         """For a strategy that awaits approval. It never gives a verdict that its own latest results might change."""

@@ -28,7 +28,7 @@ from forven_tui.evidence.store import (
 from forven_tui.evidence.trials import Family
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review import store
-from forven_tui.review.records import ExplainedReview, Headline, Review, Verdict
+from forven_tui.review.records import ExplainedReview, Forward, Headline, Review, Verdict
 from forven_tui.review.rules import EdgeJudge, Reviewer
 from forven_tui.review.wording import explanation, next_test, reasons
 from forven_tui.runs.breakdown import Group, breakdown
@@ -92,9 +92,11 @@ class Reviews:
             f"No run is of a strategy named {strategy[:80]!r}. {''.join(nearest)}See: forven-tui review"
         )
 
-    def of(self, strategy: Strategy) -> Review | None:
-        """Of the name in the runs that a registered strategy stands for."""
-        return store.review_named(self._db, name_in_runs(self._db, strategy.name) or name_key(strategy.name))
+    def forward_of(self, strategy: Strategy) -> Forward | None:
+        """None too if others stand for the same name in the runs, since the review pools their trades."""
+        name = name_in_runs(self._db, strategy.name) or name_key(strategy.name)
+        review = store.review_named(self._db, name)
+        return review.forward if review and self.registered([name]).get(name) == [strategy.id] else None
 
     def registered(self, names: Iterable[str]) -> dict[str, list[str]]:
         """The ids of the strategies that stand for names in the runs, by `name_key`. Only in a standalone lab."""

@@ -63,7 +63,7 @@ def route(request, tmp_path, home):
 
 def test_every_key_arrives_with_its_meaning(route):
     with Terminal(route([sys.executable, "-c", KEY_ECHO])) as terminal:
-        terminal.go_to("1", "Number 00 holds")
+        terminal.wait_for("skill-00")
         for count, (name, key) in enumerate(((each.name, key) for each in KEYS for key in each.defaults.split()), 1):
             terminal.send(ctrl(key[-1]) if key.startswith("ctrl+") else SENT_AS.get(key, key))
             terminal.wait_for(f"key {count} is {name}.")

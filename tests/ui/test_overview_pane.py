@@ -8,7 +8,7 @@ from forven_tui.lab.lab import open_lab
 from forven_tui.ui.dashboard import Dashboard
 from tests.builders import write_hypothesis, write_skill
 from tests.conftest import writable_copy
-from tests.ui.pipeline_scene import FOR_LIVE, LIVE
+from tests.ui.pipeline_scene import FOR_LIVE
 
 TITLES = ("Needs you", "Paper and live", "Review", "Skills", "Hypotheses", "Outcomes", "Memory")
 
@@ -112,8 +112,14 @@ def test_what_needs_the_operator_scrolls_and_says_how_much_is_out_of_sight(dashb
 
 
 def test_a_double_click_opens_a_row(dashboard, busy):
-    name = busy.strategies.get(LIVE).name
-    assert dashboard(busy, "overview", size=(160, 48)).click(f"{name}  live", times=2).selected.id == LIVE
+    assert dashboard(busy, "overview", size=(160, 48)).click("+6.0%", times=2).selected.id == FOR_LIVE
+
+
+def test_no_strategy_is_given_the_verdict_on_trades_that_it_shares_a_name_with(dashboard, busy):
+    assert busy.review.get("RsiDip").forward.verdict == "losing"
+    ui = dashboard(busy, "overview", size=(160, 48))
+    assert "in profit" in ui.line_with("+6.0%")
+    assert "losing" in ui.line_with("-17.0%")
 
 
 def test_a_failed_read_is_never_shown_as_calm_and_hides_nothing_else(dashboard, busy, monkeypatch):
@@ -121,7 +127,7 @@ def test_a_failed_read_is_never_shown_as_calm_and_hides_nothing_else(dashboard, 
         raise StoreError("The table is gone.")
 
     busy.risk.set_paused(True, Actor.USER)
-    monkeypatch.setattr(busy.approvals.pending, "rows", fail)
+    monkeypatch.setattr(type(busy.approvals), "pending", property(fail))
     monkeypatch.setattr(busy.memory, "note", fail)
     ui = dashboard(busy, "overview")
     assert needs(ui)[:2] == ["! Trading is paused", "! The table is gone."]

@@ -145,7 +145,7 @@ class Glances:
             (key, kind.value): each for (key, kind), each in lab.trades.records(s.id for s in strategies).items()
         }
         rows = [self._trader(each, records.get((each.id, each.stage.label))) for each in strategies]
-        for review, forward in self._unregistered_traders("is:traded")[: most - len(rows)]:
+        for review, forward in self._traders("is:traded")[: most - len(rows)]:
             days = (f"{forward.period.days:,}d", "$muted")
             cells = review.strategy, MISSING, signed(forward.pnl), _forward(forward), days, ""
             rows.append(Row(cells, _to_review(review)))
@@ -224,7 +224,8 @@ class Glances:
             cells = [each.pattern or each.id, ("unreadable", "$error") if each.problem else support]
             if not self.lab.attached:
                 goal = self.lab.settings.learning.min_strength
-                cells += [assemble(bar((each.strength or 0) / goal, 6), " ", fit(number(each.strength), 5, right=True))]
+                meter = "" if each.strength is None else bar(each.strength / goal, 6)
+                cells.append(assemble(meter, " ", fit(number(each.strength), 5, right=True)))
             rows.append(Row(cells, Jump("hypotheses", each.id)))
         if not rows:
             return Glance([("Patterns in backtests gather support here.", "$muted")])
@@ -295,10 +296,10 @@ class Glances:
         below = [
             (strategy.name, strategy.stage_text, Jump("pipeline", strategy.id, view="strategies"))
             for strategy in self.lab.strategies.listing.rows(Query("is:trading"), _MOST_NEEDS)
-            if (review := reviews.of(strategy)) and review.forward and review.forward.verdict == "below"
+            if (forward := reviews.forward_of(strategy)) and forward.verdict == "below"
         ]
         today = self.lab.clock().date()
-        for review, forward in self._unregistered_traders("forward:below"):
+        for review, forward in self._traders("forward:below", shared_too=True):
             if today - forward.period.dates[1] <= _RECENT:
                 below.append((review.strategy, "", _to_review(review)))
         for name, stage, target in below:
@@ -315,11 +316,7 @@ class Glances:
         if self._is_empty():
             what = assemble(("Import a folder of backtests", "bold"), " to see which strategies hold")
             yield Need(Urgency.SUGGESTION, what, Operate("import_files"), self._press("press ", "import", ""))
-        holding = [
-            each.review
-            for each in self.lab.review.listing.rows(Query("verdict:holds -forward:below,losing"), _MOST_NEEDS)
-        ]
-        for review in self._unregistered(holding)[:_MOST_SUGGESTED]:
+        for review in self._unregistered("verdict:holds -forward:below,losing")[:_MOST_SUGGESTED]:
             what = assemble((review.strategy, "bold"), " holds. Register it to put it through the gates")
             yield Need(Urgency.SUGGESTION, what, Operate("register", review.strategy))
 
@@ -333,21 +330,27 @@ class Glances:
             return Row((name, stage, MISSING, ("no trades", "$muted"), MISSING, ""), target)
         profit = signed(record.pnl) if record.total_return is None else signed(record.total_return, 1, as_percent=True)
         curve = sparkline(record.equity, _CURVE_WIDTH, "$gain" if record.pnl >= 0 else "$loss", levels=6)
-        review = self.lab.review.of(strategy)
-        forward = _forward(review.forward if review else None)
-        return Row((name, stage, profit, forward, (f"{int(record.days):,}d", "$muted"), curve), target)
+        # The review's verdict is on paper and live together, and must not gloss over this stage's own result.
+        forward = self.lab.review.forward_of(strategy)
+        if forward and (forward.verdict == "below" or (forward.verdict == "on_track" and record.pnl > 0)):
+            word = _forward(forward)
+        else:
+            word = ("losing", "$loss") if record.pnl < 0 else ("in profit", "$gain") if record.pnl else MISSING
+        return Row((name, stage, profit, word, (f"{int(record.days):,}d", "$muted"), curve), target)
 
-    def _unregistered_traders(self, terms: str) -> list[tuple[Review, Forward]]:
-        """Those whose bots' trades were imported, the latest to trade first."""
-        if self.lab.attached:
-            return []
-        traded = [each.review for each in self.lab.review.listing.rows(Query(terms), _MOST_NEEDS)]
-        pairs = [(each, each.forward) for each in self._unregistered(traded) if each.forward]
+    def _traders(self, terms: str, *, shared_too: bool = False) -> list[tuple[Review, Forward]]:
+        """The latest to trade first."""
+        pairs = [(each, each.forward) for each in self._unregistered(terms, shared_too=shared_too) if each.forward]
         return sorted(pairs, key=lambda pair: -pair[1].period.stop)
 
-    def _unregistered(self, reviews: Sequence[Review]) -> list[Review]:
-        registered = self.lab.review.registered([each.strategy for each in reviews]) if reviews else {}
-        return [each for each in reviews if name_key(each.strategy) not in registered]
+    def _unregistered(self, terms: str, *, shared_too: bool = False) -> list[Review]:
+        """With `shared_too`, also the names that several registered strategies stand for."""
+        if self.lab.attached:
+            return []
+        reviews = [each.review for each in self.lab.review.listing.rows(Query(terms), _MOST_NEEDS)]
+        registered = self.lab.review.registered(each.strategy for each in reviews) if reviews else {}
+        taken = {name for name, ids in registered.items() if len(ids) == 1 or not shared_too}
+        return [each for each in reviews if name_key(each.strategy) not in taken]
 
     def _press(self, before: str, command: str, after: str) -> Content:
         return assemble((before, "$muted"), (self.keymap.label(command), "bold $accent"), (after, "$muted"))

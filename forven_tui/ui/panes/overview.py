@@ -15,9 +15,11 @@ from textual.content import Content
 from textual.message import Message
 
 from forven_tui.core.errors import LabError
+from forven_tui.core.permissions import Action
 from forven_tui.ui.content import BLANK, assemble, cut, fit, join, spread
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, alert, labelled, lay_out, table_row, total_width
+from forven_tui.ui.operations import OPERATIONS
 from forven_tui.ui.pane import Pane
 from forven_tui.ui.panes.glances import PANELS, Glance, Glances, Operate, Row
 from forven_tui.ui.widgets.frame import Frame
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 _MARGINS = 3
 #: From this height a table has its headings.
 _ROOMY = 6
+_CREATED = ("import_files", "register", "new_skill", "new_hypothesis", "new_task")
 _WIDE, _LEAST_SENTENCE = 50, 18
 
 
@@ -170,6 +173,9 @@ class OverviewPane(Pane):
     def compose(self) -> ComposeResult:
         yield from self.panels
 
+    def why_not(self, action: str) -> str | None:
+        return self.lab.why_not(Action.CHANGE) if action == "create" else None
+
     def enter(self) -> None:
         self.screen.set_focus(self.panel, scroll_visible=False)
 
@@ -189,6 +195,7 @@ class OverviewPane(Pane):
         return [
             labelled("Needs you", "Brakes and real money first. A row marked · is only a suggestion.", indent=11),
             labelled("Trading", "Closed trades: the return where the balance is known, else the profit.", indent=11),
+            labelled("No stage", "Its trades were imported, but it is not registered.", indent=11),
             labelled("BELOW", "Its trades fall short of its backtest by more than chance.", indent=11),
         ]
 
@@ -238,13 +245,8 @@ class OverviewPane(Pane):
     @work(exit_on_error=False)
     async def action_create(self) -> None:
         from forven_tui.ui.dialogs import Choice, Option
-        from forven_tui.ui.operations import OPERATIONS
 
-        options = [
-            Option(each.title.capitalize(), name, "", each.needs and self.lab.why_not(each.needs))
-            for name, each in OPERATIONS.items()
-            if name in ("import_files", "register", "new_skill", "new_hypothesis", "new_task")
-        ]
+        options = [Option(OPERATIONS[name].title.capitalize(), name) for name in _CREATED]
         if name := await self.app.push_screen_wait(Choice("New", options, width=64)):
             self.post_message(self.Operated(name))
 

@@ -224,7 +224,10 @@ def test_every_binding_has_the_documented_keys_of_its_id():
             own = vars(widget).get("BINDINGS", ()) if getattr(widget, "__module__", "") == module.name else ()
             for binding in (each for each in own if each.id):
                 documented = ",".join(Keymap().keys(binding.id)).replace("esc", "escape")
-                keys = [{each.key for each in Binding.make_bindings([("comma" if k == "," else k, "")])} for k in (binding.key, documented)]
+                keys = [
+                    {each.key for each in Binding.make_bindings([("comma" if k == "," else k, "")])}
+                    for k in (binding.key, documented)
+                ]
                 assert keys[0] <= keys[1], (widget, binding)
                 assert keys[0] == keys[1] or binding.action == "cancel", (widget, binding)
 

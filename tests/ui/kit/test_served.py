@@ -28,7 +28,12 @@ def test_it_draws_takes_keys_has_no_editor_and_keeps_a_draft_when_the_page_close
     with subprocess.Popen([PROGRAM], env=os.environ | SERVED, **pipes) as process:
         try:
             assert wait_for(process, "alpha").startswith(b"__GANGLION__\n")
-            for keys, shown in ((b"1", "What alpha teaches."), (b"j", "What beta teaches."), (b"e", "in a browser"), (b"4eHalf", "unsaved draft")):
+            for keys, shown in (
+                (b"1", "What alpha teaches."),
+                (b"j", "What beta teaches."),
+                (b"e", "in a browser"),
+                (b"4eHalf", "unsaved draft"),
+            ):
                 send(process, b"D", keys)
                 wait_for(process, shown)
             send(process, b"M", json.dumps({"type": "quit"}).encode())
