@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection
+from dataclasses import replace
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.text import listed
@@ -66,7 +67,7 @@ def checked(choices: Choices, fields: Collection[str]) -> Choices:
         raise InvalidInputError("Name the field that the dates are of: start, end or closed_at.")
     if wrong := next((name for name in units if name != DATES and FIELDS[name].get("holds") != "proportion"), None):
         raise InvalidInputError(f"--unit is for a proportion, such as a return, and {wrong} is none.")
-    return Choices(columns, units, choices.encoding, choices.remembered)
+    return replace(choices, columns=columns, units=units)
 
 
 def absent_heading(sheets: Collection[Sheet], choices: Choices) -> str | None:

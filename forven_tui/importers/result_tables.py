@@ -8,6 +8,7 @@ from forven_tui.importers import choosing, profiles
 from forven_tui.importers.folders import is_prose
 from forven_tui.importers.limits import NotAResultError, UnreadableError
 from forven_tui.importers.profiles import Profile
+from forven_tui.importers.reading.asking import what_it_holds, which_column, whose_trades
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.sheet import Sheet
 from forven_tui.importers.reading.units import OPTIONAL, SETTLED
@@ -16,6 +17,7 @@ from forven_tui.importers.run_tables import FIGURES, RUN_FIELDS, Reading, Refine
 from forven_tui.importers.tools import backtesting_py, freqtrade_text, vectorbt
 from forven_tui.importers.trade_lists import OF_AN_ACCOUNT, is_trade_list, read_lists, with_trades
 from forven_tui.runs.columns import Choices, Unit
+from forven_tui.runs.questions import asking, which_kind
 from forven_tui.runs.records import FREQTRADE, cut_label
 
 _NEEDED = ("trades", "sharpe")
@@ -34,7 +36,7 @@ def read_tables(document: Document, choices: Choices) -> Reading:
     lists = [table for table in tables if table not in of_runs and is_trade_list(*table)]
     if not (of_runs or lists):
         raise _no_result(document, choices)
-    reading = _of_runs(of_runs, lists, choices) if of_runs else _of_lists(lists, document.path, choices)
+    reading = _of_runs(of_runs, lists, document.path, choices) if of_runs else _of_lists(lists, document.path, choices)
     read = {sheet.name for sheet, _ in [*of_runs, *lists][: len(reading.columns)]}
     first, *others = reading.columns
     unread = [
@@ -44,7 +46,7 @@ def read_tables(document: Document, choices: Choices) -> Reading:
     return replace(reading, columns=[first._replace(unread=unread), *others])
 
 
-def _of_runs(tables: list[_Table], lists: list[_Table], choices: Choices) -> Reading:
+def _of_runs(tables: list[_Table], lists: list[_Table], path: PurePath, choices: Choices) -> Reading:
     """Beside these, a list of trades would be one of the same runs again."""
     runs, accounts, warning = [], [], ""
     for sheet, profile in tables:
@@ -60,6 +62,10 @@ def _of_runs(tables: list[_Table], lists: list[_Table], choices: Choices) -> Rea
         if not profile.tool and (how := choosing.how_to_name(sheet, _NEEDED, [*columns.settings, *columns.unread])):
             advice = f" If a column holds it, give {how}." if columns.unread or columns.settings else ""
             warning = f"A run needs a count of trades and a Sharpe ratio to be learned from.{advice}"
+            if advice and not lists and not is_prose(path):
+                for field in (each for each in _NEEDED if not sheet.has(each) and each not in sheet.chosen):
+                    if choices.would_ask(question := which_column(sheet, field, may_lack=True)):
+                        raise asking(UnreadableError(warning), question)
     if not runs:
         raise NotAResultError("A table of runs with no rows.")
     if len(runs) == len(lists) == 1 and runs[0].sharpe is None:
@@ -73,8 +79,11 @@ def _of_runs(tables: list[_Table], lists: list[_Table], choices: Choices) -> Rea
 def _of_lists(tables: list[_Table], path: PurePath, choices: Choices) -> Reading:
     is_a_tools = all(profile.tool for _, profile in tables)
     if not is_a_tools and {"paper", "live", "dry", "demo"} & {*words_of(path.stem)}:
-        raise NotAResultError(f"{OF_AN_ACCOUNT} Its name says so; rename it if they are a backtest's.")
+        error = NotAResultError(f"{OF_AN_ACCOUNT} Its name says so; rename it if they are a backtest's.")
+        raise asking(error, which_kind(tables[0][0].shape))
     read = [(sheet, *read_lists(sheet, profile)) for sheet, profile in tables]
+    if not is_a_tools and choices.would_ask(question := whose_trades(tables[0][0])):
+        raise asking(UnreadableError("Nothing says whether it is a backtest's or an account's."), question)
     return Reading(
         [run for _, runs, _ in read for run in runs],
         "" if is_a_tools else "It was taken for a backtest. Paper or live trades go to `forven-tui trades import`.",
@@ -136,5 +145,7 @@ def _no_result(document: Document, choices: Choices) -> NotAResultError | Unread
     found = choosing.absent_heading([sheet], choices) or choosing.headings_found(sheet)
     ratios = [heading for heading in unread if "sharpe" in heading.lower()]
     if len(ratios) > 1 and "trades" in found.lower():
-        return UnreadableError(f"It has the figures of several runs in a row. {found} Name one run's with {how}.")
-    return NotAResultError(f"A table that is not one of runs or trades. {found} If it holds runs, give {how}.")
+        several = UnreadableError(f"It has the figures of several runs in a row. {found} Name one run's with {how}.")
+        return asking(several, what_it_holds(sheet))
+    unknown = NotAResultError(f"A table that is not one of runs or trades. {found} If it holds runs, give {how}.")
+    return asking(unknown, what_it_holds(sheet))

@@ -27,6 +27,7 @@ from forven_tui.importers.tools import (
 from forven_tui.importers.trade_lists import LIST_FIELDS
 from forven_tui.importers.trades.profit import PROFITS
 from forven_tui.runs.columns import NO_CHOICES, Choices
+from forven_tui.runs.questions import asking, question_in
 from forven_tui.runs.records import RunResult
 from forven_tui.runs.rules import completed, without_placeholders
 
@@ -121,7 +122,12 @@ def _reading(document: Document, choices: Choices) -> Reading:
     except RecursionError:
         raise UnreadableError("The JSON is nested too deeply (hundreds of levels).") from None
     except (NotAResultError, UnreadableError) as error:
-        raise type(error)(f"{error} {document.encoding_warning}".strip()) from None
+        reworded = type(error)(f"{error} {document.encoding_warning}".strip())
+        # Any other question would offer garbled headings.
+        is_first = question_in(error) and choices.would_ask(document.doubt)
+        raise asking(reworded, document.doubt) if is_first and document.doubt else reworded from None
+    if choices.would_ask(document.doubt):
+        raise asking(UnreadableError(document.encoding_warning), document.doubt)
     warning = f"{read.warning} {document.encoding_warning}".strip()
     return Reading([*map(_completed, read.runs)], warning, read.columns, bool(document.encoding_warning))
 

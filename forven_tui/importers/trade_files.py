@@ -14,6 +14,7 @@ from forven_tui.core.times import means_no_date
 from forven_tui.importers import choosing, limits, profiles
 from forven_tui.importers.limits import UnreadableError
 from forven_tui.importers.reading.archives import Budget, Zip, is_zip
+from forven_tui.importers.reading.asking import which_column, which_unit
 from forven_tui.importers.reading.document import Document
 from forven_tui.importers.reading.pages import is_workbook
 from forven_tui.importers.reading.sheet import Record, Sheet
@@ -24,6 +25,7 @@ from forven_tui.importers.trades.profit import PROFITS, Profits
 from forven_tui.importers.trades.returns import Row, with_true_returns
 from forven_tui.importers.trades.row_kinds import RowKinds, times_of
 from forven_tui.runs.columns import NO_CHOICES, Choices
+from forven_tui.runs.questions import asking, which_kind
 from forven_tui.runs.records import clean_label
 from forven_tui.trades.rules import LeftOut, TradeEntry, TradeFile, skill_names
 
@@ -96,8 +98,15 @@ def _read_document(document: Document, choices: Choices) -> TradeFile:
     if document.value in ([], {"trades": []}):
         return TradeFile([])
     try:
+        if choices.would_ask(document.doubt):
+            raise asking(UnreadableError(), document.doubt)
         sheet = _table_of_trades(document, choices)
         file = _read_table(sheet)
+        is_large = "return" not in sheet.units and any((each.equity_return or 0) > 1 for each in file.entries)
+        if is_large and sheet.has("return") and choices.would_ask(unit := which_unit(sheet, "return")):
+            raise asking(UnreadableError("Some returns are above 100% of equity."), unit)
+        if not all(each.kind for each in file.entries) and choices.would_ask(kind := which_kind(sheet.shape)):
+            raise asking(UnreadableError("Its trades do not say whether they are paper or live."), kind)
     except UnreadableError as error:
         raise UnreadableError(f"{error} {document.encoding_warning}".strip()) from None
     notes = (*filter(None, [document.encoding_warning]), *file.notes)
@@ -125,7 +134,8 @@ def _table_of_trades(document: Document, choices: Choices) -> Sheet:
         how = choosing.how_to_name(sheet, lacking, sheet.account(_FIELDS).unread)
         advice = "Backtest results go to `forven-tui ingest`." if sheet.has("sharpe") else f"Name it with {how}."
         names = " or ".join(lacking).replace("pnl", "pnl (in money)")
-        raise UnreadableError(f"There is no column {names}. {choosing.headings_found(sheet)} {advice}")
+        error = UnreadableError(f"There is no column {names}. {choosing.headings_found(sheet)} {advice}")
+        raise asking(error, which_column(sheet, lacking[0]))
     if len(alike := [each for each in sheets if each.headings == sheet.headings]) > 1:
         # A journal may have a sheet for each month, or one that repeats the winners.
         first = {tuple(row): each for each in reversed(alike) for row in each.rows}

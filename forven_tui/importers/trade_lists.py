@@ -14,6 +14,7 @@ from forven_tui.importers.reading.vocabulary import side_in
 from forven_tui.importers.trades.profit import Profits
 from forven_tui.importers.trades.row_kinds import RowKinds, times_of
 from forven_tui.runs.columns import Columns
+from forven_tui.runs.questions import asking, which_kind
 from forven_tui.runs.records import OWN_FORMAT, RunResult, clean_label, cut_label
 from forven_tui.runs.series import RunSeries, TradeList, TradeTags, day_of, is_finite, ratios_of, returns_by_day
 from forven_tui.trades.rules import LeftOut
@@ -58,7 +59,7 @@ def read_lists(sheet: Sheet, profile: Profile) -> tuple[list[RunResult], Columns
     settle_trade_units(sheet, ("return_on_stake",))
     kinds = RowKinds(sheet, profits)
     if not profile.tool and (profile.marks or sheet.has(*_OF_AN_ACCOUNT) or any(map(kinds.states_a_kind, sheet))):
-        raise NotAResultError(OF_AN_ACCOUNT)
+        raise asking(NotAResultError(OF_AN_ACCOUNT), which_kind(sheet.shape))
     groups: dict[tuple[str | None, str], list[Record]] = {}
     for record in sheet:
         groups.setdefault((record.text("strategy"), str(record.raw("run"))), []).append(record)

@@ -20,6 +20,7 @@ from forven_tui.importers.results import read_bytes
 from forven_tui.importers.run_tables import Reading
 from forven_tui.ingest.report import FileReport, FileStatus
 from forven_tui.runs.columns import Choices, Columns
+from forven_tui.runs.questions import WHOSE, Question, asking, question_in, which_kind
 from forven_tui.runs.records import OWN_FORMAT, RunFigures, RunResult, gaps_filled
 from forven_tui.runs.rules import check_dates, fingerprint, form_of, garbled_forms, why_ahead
 from forven_tui.runs.series import PackedSeries, pack_series
@@ -47,6 +48,7 @@ class _File:
     is_legacy: bool = False
     columns: Sequence[Columns] = ()
     recalled: ReadFile | None = None
+    question: Question | None = None
     #: A database is read only as it is stored, so that one bot's trades are in memory at a time.
     is_database: bool = False
     arrivals: list[Arrival] = field(default_factory=list)
@@ -87,7 +89,7 @@ class Batch:
         if found.status and found.is_ordinary:
             signature = found.signature
             recalled = None if self._choices.are_given else recall_file(self._store.own, file.source, signature)
-            if recalled and (recalled.runs or not file.is_named):
+            if recalled and (recalled.runs or not (file.is_named or self._choices.answered is not None)):
                 file.recalled, file.remark, file.columns = recalled, recalled.remark, recalled.columns
                 self._files.append(file)
                 return
@@ -144,12 +146,17 @@ class Batch:
         try:
             bot = replace(read_bot_database(path, path.name), unnamed=self._labels.get("strategy"))
             if not (bot.unnamed or bot.names_strategies):
-                raise UnreadableError("Its trades name no strategy. Import it by itself, with --strategy.")
+                unnamed = UnreadableError("Its trades name no strategy. Import it by itself, with --strategy.")
+                raise asking(unnamed, WHOSE)
+            if bot.is_kind_guessed and self._choices.would_ask(which_kind()):
+                raise asking(UnreadableError("No orders show whether this was a dry run."), which_kind())
+            if bot.is_kind_guessed and self._choices.answered:
+                bot = replace(bot, notes=bot.notes[1:])
             trades = self._store_bot(bot, file.source)
         except InvalidInputError as error:
             is_passed_over = isinstance(error, NotAResultError) and not file.is_named
             status = FileStatus.IGNORED if is_passed_over else FileStatus.FAILED
-            return FileReport(file.path, status, storable(str(error)))
+            return FileReport(file.path, status, storable(str(error)), question=question_in(error))
         warning = " ".join(trades.notes)
         whose = f" of {listed(trades.strategies)}" if trades.strategies else ""
         status = FileStatus.IMPORTED if trades.imported else FileStatus.KNOWN
@@ -163,10 +170,11 @@ class Batch:
             if refusal := why_ahead(reading.runs, self._store.clock()):
                 raise UnreadableError(refusal)
         except NotAResultError as error:
-            file.remark = storable(str(error))
+            file.remark, file.question = storable(str(error)), question_in(error)
             return
         except UnreadableError as error:
             file.remark, file.failed, file.signature = storable(str(error)), True, None
+            file.question = question_in(error)
             return
         file.remark, file.columns, file.is_legacy = storable(reading.warning), reading.columns, reading.is_legacy
         seen: Counter[object] = Counter()
@@ -213,9 +221,8 @@ class Batch:
 
     def _report(self, file: _File, runs: Sequence[RunFigures], placed: list[Placed]) -> FileReport:
         if not runs:
-            return FileReport(
-                file.path, FileStatus.FAILED if file.failed or file.is_named else FileStatus.IGNORED, file.remark
-            )
+            status = FileStatus.FAILED if file.failed or file.is_named else FileStatus.IGNORED
+            return FileReport(file.path, status, file.remark, question=file.question)
         new, changed = sum(each.is_new for each in placed), sum(each.changed for each in placed)
         parts = [counted(new, "new run")] if new else []
         if new < len(runs):

@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from forven_tui.runs.columns import Columns
+from forven_tui.runs.questions import Question
 from forven_tui.runs.records import RunFigures
 from forven_tui.trades.rules import TradeImport
 
@@ -39,6 +40,8 @@ class FileReport:
     trades: TradeImport | None = None
     #: How each of its tables was read.
     columns: Sequence[Columns] = ()
+    #: What would let it be read.
+    question: Question | None = None
 
     def after(self, earlier: FileReport | None) -> FileReport:
         """One report for a watched file that was read twice: what it first brought is still new."""

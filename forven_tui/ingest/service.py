@@ -19,12 +19,14 @@ from forven_tui.runs.columns import NO_CHOICES, Choices
 from forven_tui.runs.records import RunLabels
 from forven_tui.runs.rules import check_dates
 from forven_tui.strategies.records import Role
+from forven_tui.trades.rules import TradeLabels
 
 if TYPE_CHECKING:
     from forven_tui.importers.folders import Found
     from forven_tui.importers.run_tables import Reading
+    from forven_tui.ingest.attended import ImportJob
     from forven_tui.ingest.batch import Batch
-    from forven_tui.ingest.watch import BackgroundImport, ImportJob, Watch
+    from forven_tui.ingest.watch import BackgroundImport, Watch
     from forven_tui.pipeline.service import Strategies
     from forven_tui.trades.service import Trades
 
@@ -37,6 +39,8 @@ class IngestOptions(NamedTuple):
     #: Report what would happen, and change nothing.
     dry_run: bool = False
     choices: Choices = NO_CHOICES
+    #: For bots' databases.
+    trades: TradeLabels = TradeLabels()
 
 
 _PLAIN = IngestOptions()
@@ -81,8 +85,6 @@ class Ingest:
 
         self.check(options)
         found = find_files([os.fspath(path) for path in paths], avoiding=self._store.skills_folder)
-        # What a watch hands over lay in a folder.
-        found = [each._replace(is_named=False) for each in found] if actor is Actor.SYSTEM else found
         return self.found(found, actor, options, progress)
 
     def found(
@@ -126,6 +128,9 @@ class Ingest:
 
         return Watch([os.fspath(path) for path in paths], self._settings, self._store.skills_folder)
 
+    def watched_folder(self, as_set: str) -> str:
+        return os.path.abspath(self._store.home / os.path.expanduser(as_set))
+
     def tick(self) -> None:
         """Import from the folders that the settings name. It never waits for the import."""
         if self._is_watching:
@@ -149,7 +154,7 @@ class Ingest:
     def _background(self) -> BackgroundImport:
         from forven_tui.ingest.watch import BackgroundImport
 
-        watch = self.watch(self._store.home / os.path.expanduser(each) for each in self._settings.watch)
+        watch = self.watch(map(self.watched_folder, self._settings.watch))
         background = BackgroundImport(self._store.own, watch, self._import_apart)
         self._on_close(background.stop)
         return background
@@ -160,7 +165,8 @@ class Ingest:
 
         self._permissions.require(Action.CHANGE)
         # The operator chose the watched folders, so a database in one is a bot's own report.
-        store_bot = partial(self._trades().import_bot, actor=Actor.BOT if actor is Actor.SYSTEM else actor)
+        reporter = Actor.BOT if actor is Actor.SYSTEM else actor
+        store_bot = partial(self._trades().import_bot, labels=options.trades, actor=reporter)
         return Batch(self._store, options.labels.given(), checked(options.choices), store_bot)
 
     def _sent(

@@ -10,23 +10,23 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from forven_tui.core.child import Child, Tell
+from forven_tui.core.child import Child
 from forven_tui.core.database import Database
 from forven_tui.core.errors import StoreError, UnavailableError
 from forven_tui.core.status import Progress
 from forven_tui.core.text import counted, storable
 from forven_tui.importers.folders import Found, find_files, is_open_for_writing, looks_unfinished
 from forven_tui.importers.limits import UnreadableError
+from forven_tui.ingest.attended import ImportJob
+from forven_tui.ingest.outcome import Occasion, Outcome
 from forven_tui.ingest.settings import IngestSettings
+from forven_tui.ingest.store import waiting as waiting_files
 from forven_tui.runs.store import is_unchanged
 
 #: Looking rests for this many times as long as it took, so a huge folder costs 1% of a core.
 _REST = 100
 _REST_WHILE_FILES_WAIT = 10
 _LONGEST_REST_SECONDS = 30
-
-#: Imports paths, tells its progress and returns why each file that failed did. It must survive pickling.
-ImportJob = Callable[[Sequence[str], Tell], dict[str, str]]
 
 
 @dataclass(slots=True)
@@ -127,8 +127,9 @@ class BackgroundImport:
 
     def __init__(self, database: Database, watch: Watch, job: ImportJob) -> None:
         self._database, self._watch, self._job = database, watch, job
-        self._child: Child[dict[str, str]] | None = None
+        self._child: Child[Outcome] | None = None
         self._files: Sequence[Found] = ()
+        #: Why each path that cannot even be opened cannot.
         self._failed: dict[str, str] = {}
         self._trouble = ""
         self.progress: Progress | None = None
@@ -159,7 +160,7 @@ class BackgroundImport:
             return
         if self._files:
             self.progress = Progress("Reading files", 0, len(self._files))
-            job = partial(self._job, [found.path for found in self._files])
+            job = partial(self._job, Occasion.WATCHED, [found.path for found in self._files])
             self._child = Child(job, self._show_progress, niceness=10)
 
     def _is_unread(self, found: Found) -> bool:
@@ -168,10 +169,10 @@ class BackgroundImport:
     def _show_progress(self, progress: Progress) -> None:
         self.progress = progress
 
-    def _finish(self, child: Child[dict[str, str]]) -> None:
+    def _finish(self, child: Child[Outcome]) -> None:
         self._child, self.progress, self._trouble = None, None, ""
         try:
-            self._failed |= child.result()
+            child.result()
         except UnavailableError as error:
             self._postpone(self._files, error)
 
@@ -180,8 +181,14 @@ class BackgroundImport:
         self._watch.retry(files)
 
     def _failures(self) -> str:
-        if not self._failed:
+        """Read from the store, since a file may be answered or left out from the dashboard."""
+        stored = {
+            each.path: each.why
+            for each in waiting_files(self._database)
+            if each.path in self._watch.present and each.is_failure
+        }
+        if not (failed := self._failed | stored):
             return ""
-        path, why = next(reversed(self._failed.items()))
-        others = f" ({counted(len(self._failed) - 1, 'more file')} failed too.)" if len(self._failed) > 1 else ""
+        path, why = next(reversed(failed.items()))
+        others = f" ({counted(len(failed) - 1, 'more file')} failed too.)" if len(failed) > 1 else ""
         return f"{os.path.basename(path)} was not imported: {why}{others}"

@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from forven_tui.effectiveness.service import Effectiveness
     from forven_tui.forven.api import ForvenApi
     from forven_tui.hypotheses.service import Hypotheses
+    from forven_tui.ingest.attended import Imports
+    from forven_tui.ingest.outcome import Occasion, Outcome
     from forven_tui.ingest.service import Ingest
     from forven_tui.lab.live import Live, LiveState, Status
     from forven_tui.learning.report import LearningReport
@@ -65,7 +67,7 @@ T = TypeVar("T")
 
 _PROGRESS_STEPS = 100
 #: Services that outlast a change of settings, since they keep none.
-_LASTING = ("live", "actions", "_api")
+_LASTING = ("live", "actions", "_api", "imports")
 
 
 class _Service(Generic[T]):
@@ -201,12 +203,13 @@ class Lab:
             return {}
         return {
             "settings": self.follow_settings,
-            "ingest": lambda: self.ingest.tick(),
-            "learning": lambda: self.learning.learn(),
-            "review": lambda: self.review.refresh(),
+            # An import's own process judges it, and the brain must not decide on half of a folder.
+            "ingest": lambda: None if self.imports.running else self.ingest.tick(),
+            "learning": lambda: None if self._is_importing else self.learning.learn(),
+            "review": lambda: None if self._is_importing else self.review.refresh(),
             "consolidation": lambda: self.consolidation.tick(),
             "approvals": lambda: self.approvals.expire_overdue(),
-            "brain": lambda: self.brain.tick(),
+            "brain": lambda: None if self._is_importing else self.brain.tick(),
             "effectiveness": lambda: self.effectiveness.tick(),
             "models": lambda: self.models.tick(),
         }
@@ -463,6 +466,15 @@ class Lab:
         )
 
     @_Service
+    def imports(self) -> Imports:
+        from forven_tui.ingest.attended import Imports
+
+        job, show = partial(_import_and_judge, self.home), partial(self.live.show_progress, "import")
+        imports = Imports(self.store, self.permissions, job, show)
+        self.on_close.append(imports.stop)
+        return imports
+
+    @_Service
     def live(self) -> Live:
         from forven_tui.lab.live import Live
 
@@ -484,6 +496,10 @@ class Lab:
         return Status(self.store, self.mode, self.live, self.actions, self.approvals)
 
     # What the services are given.
+
+    @property
+    def _is_importing(self) -> bool:
+        return self.imports.running or self.ingest.progress is not None
 
     @property
     def _automatic(self) -> bool:
@@ -585,18 +601,22 @@ def open_or_create_lab(
     return open_lab(home, clock=clock, environ=environ)
 
 
-def _import_and_judge(home: Path, paths: Sequence[str], tell: Callable[[Progress], None]) -> dict[str, str]:
-    """The job of the child process that imports watched files. Returns why each file that failed did."""
-    from forven_tui.ingest.report import FileStatus
+def _import_and_judge(
+    home: Path, occasion: Occasion, paths: Sequence[str], tell: Callable[[Progress], None]
+) -> Outcome:
+    """The job of the child process that imports for the dashboard, and from watched folders."""
+    from forven_tui.ingest.intake import Intake
+    from forven_tui.review.wording import headline_text
 
     def tell_some(progress: Progress) -> None:
         if progress.done == progress.total or not progress.done % (progress.total // _PROGRESS_STEPS + 1):
             tell(progress)
 
     with open_lab(home) as lab:
-        report = lab.ingest.paths(paths, Actor.SYSTEM, progress=tell_some)
-        lab.judge_runs(tell_some)
-    return {file.path: file.message for file in report.files if file.status is FileStatus.FAILED}
+        outcome = Intake(lab.store, lab.ingest, lab.trades, occasion).run(paths, tell_some)
+        outcome.learned = lab.judge_runs(tell_some)
+        outcome.headline = headline_text(lab.review.headline())
+    return outcome
 
 
 def _trade_readers() -> TradeReaders:

@@ -72,6 +72,10 @@ class Live:
     def notices(self) -> tuple[str, ...]:
         return self._state.notices
 
+    def show_progress(self, source: str, progress: Progress | None) -> None:
+        """Of work that is no tick's."""
+        self._state.set_progress(source, progress)
+
     def prepare(self) -> None:
         """Begin what can run while the front end is still loading."""
         if first_index := FirstIndex.start_if_worthwhile(self._store):

@@ -6,10 +6,11 @@ import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.text import listed
+from forven_tui.runs.questions import Question
 
 #: `--unit dates=day-first` settles 01/02/2024.
 DATES, DAY_FIRST = "dates", "day-first"
@@ -32,6 +33,8 @@ class Choices:
     encoding: str | None = None
     #: By `Columns.shape`, the `columns` and `units` that were last given for it.
     remembered: Mapping[str, Mapping[str, Mapping[str, str]]] = field(default_factory=dict)
+    #: The topics answered so far, where someone can be asked. None lets a reader guess, and warn that it has.
+    answered: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         for name, unit in self.units.items():
@@ -45,6 +48,9 @@ class Choices:
     @property
     def are_given(self) -> bool:
         return bool(self.columns or self.units or self.encoding)
+
+    def would_ask(self, question: Question | None) -> TypeGuard[Question]:
+        return question is not None and self.answered is not None and question.topic not in self.answered
 
 
 NO_CHOICES = Choices()

@@ -323,6 +323,12 @@ def remember_choices(transaction: Transaction, path: str, columns: Iterable[Colu
         write_value(transaction, _ENCODINGS, read_object(transaction.db, _ENCODINGS) | {storable(path): encoding})
 
 
+def forget_choices(transaction: Transaction, path: str, shape: str) -> None:
+    for key, name in ((_COLUMNS, shape), (_ENCODINGS, storable(path))):
+        write_value(transaction, key, {k: v for k, v in read_object(transaction.db, key).items() if k != name})
+    RunFile.delete().execute(transaction.db)
+
+
 def _file_key(path: str, signature: str) -> dict[str, Any]:
     """Another release may read the same file differently."""
     return {"path": os.fsencode(path), "signature": f"{__version__} {signature}"}

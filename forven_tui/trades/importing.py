@@ -10,6 +10,7 @@ from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
 from forven_tui.core.text import name_key
+from forven_tui.runs.questions import SAME, Offer, Question, asking
 from forven_tui.runs.records import clean_label
 from forven_tui.strategies.citation_store import add_citations
 from forven_tui.trades.file_versions import Revision, revision_of, revision_of_copy
@@ -51,6 +52,14 @@ _NOTES = {
     "shared": "Trades that another strategy has from this file too: {:,}. They count for both. "
     "If that is wrong, take one lot out with forven-tui trades remove.",
 }
+_SAME_OR_SEPARATE = Question(
+    SAME,
+    "Are they the same trades?",
+    (
+        Offer("The same trades", "they correct the stored ones", {SAME: "yes"}),
+        Offer("Another account's", "both count", {SAME: "no"}),
+    ),
+)
 
 _Groups = dict[tuple[Owner, TradeKind], list[TradeEntry]]
 
@@ -296,11 +305,12 @@ class Import:
         mirror = mirror_of(stored, matches)
         if mirror.doubtful and not same:
             first = min(mirror.doubtful)
-            raise InvalidInputError(
+            error = InvalidInputError(
                 f"{len(mirror.doubtful):,} of its trades mirror {kind} trades that {owner.name} has already, such as "
                 f"{_described(first, stored[first])}. They may be a correction, or a second account that took the "
                 "same signals. Say which with --same or --separate."
             )
+            raise asking(error, _SAME_OR_SEPARATE)
         pairs = mirror.sure | mirror.doubtful
         for key, at in pairs.items():
             matches.found(at, key, stored[key])

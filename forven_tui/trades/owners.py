@@ -7,6 +7,7 @@ from forven_tui.core.decoding import CODE_PAGES, garbled
 from forven_tui.core.errors import ForbiddenError, InvalidInputError, NotFoundError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.store import Transaction
+from forven_tui.runs.questions import STRATEGY, WHOSE, Offer, Question, asking
 from forven_tui.runs.records import cut_label
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.trades.matching import match_trades
@@ -54,24 +55,27 @@ def find_owners(
     may_be_unknown = file.names_skills or bool(labels.skills) or labels.allow_unknown
     if labels.strategy is None:
         if None in names:
-            raise InvalidInputError("Some trades name no strategy. Add a strategy column, or say whose with --for.")
+            error = InvalidInputError("Some trades name no strategy. Add a strategy column, or say whose with --for.")
+            raise asking(error, WHOSE)
         if not may_be_unknown and (unknown := [owner for owner in named.values() if not owner.known]):
-            raise InvalidInputError(
+            error = InvalidInputError(
                 f"The lab has no strategy {_listed(unknown)}. Register it with `forven-tui strategies add`, "
                 "name the right one with --for, or record it outside the pipeline with --outside."
             )
+            own = Offer("The one that the file names", "kept until it is registered", {STRATEGY: ""})
+            raise asking(error, Question(STRATEGY, WHOSE.text, (own,), shape="named"))
         return named
 
     target = look_up(labels.strategy)
     if not (target.known or may_be_unknown):
         raise NotFoundError(f"No strategy '{labels.strategy}'. See `forven-tui strategies list`.")
     others = [*{owner.id: owner for owner in named.values() if owner.id != target.id}.values()]
-    own = {name: target for name in names if name is None or named[name].id == target.id}
+    its = {name: target for name in names if name is None or named[name].id == target.id}
     if not others:
-        return own or {None: target}
-    if own:
+        return its or {None: target}
+    if its:
         notes.append(f"Left out the trades of {_listed(others)}, since only {target.name} was asked for.")
-        return own
+        return its
     # A trade whose id is global moves to its new owner; any other would then count for both.
     if len(others) > 1 or not (others[0].outside or file.ids_are_global):
         raise InvalidInputError(f"These trades were made by {_listed(others)}, not {target.name}. Leave out --for.")

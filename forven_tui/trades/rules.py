@@ -148,6 +148,19 @@ class TradeTotals:
 
 
 @dataclass(frozen=True, slots=True)
+class Account:
+    """One strategy's trades of one kind."""
+
+    strategy_id: str
+    strategy: str
+    kind: TradeKind
+    #: Its size at the first trade, if that was given.
+    balance: float | None
+    #: No gate can read its drawdown until it is.
+    needs_balance: bool
+
+
+@dataclass(frozen=True, slots=True)
 class TradeEntry:
     """A trade as a file states it, before its strategy has been looked up."""
 

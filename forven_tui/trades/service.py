@@ -11,15 +11,17 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Protocol
 
-from forven_tui.core.errors import ForbiddenError, InvalidInputError
+from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputError
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Actor, Permissions
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key, storable
-from forven_tui.runs.columns import Choices
+from forven_tui.runs.columns import NO_CHOICES, Choices
 from forven_tui.runs.store import recall_choices, remember_choices
 from forven_tui.strategies.paper import PaperRecord, how_to_give_balance, paper_record
+from forven_tui.strategies.store import StrategyStore
 from forven_tui.trades.rules import (
+    Account,
     BotTrades,
     FileMark,
     Trade,
@@ -104,6 +106,16 @@ class Trades:
             return self._records(ids)
         return dict(self._records_at(ids, self._trades.revision()))
 
+    def accounts(self, strategies: Iterable[str] | None = None) -> list[Account]:
+        """Of these strategies of the pipeline, by id or name, or of all. It reads each of their trades."""
+        wanted = [each for kind in TradeKind for each in self.totals(kind)] if strategies is None else strategies
+        names = {each.id: each.name for each in filter(None, map(StrategyStore(self._store).find, {*wanted}))}
+        balances = self._trades.balances(names)
+        return [
+            Account(key, names[key], kind, balances.get((key, kind)), record.max_drawdown is None)
+            for (key, kind), record in self.records(names).items()
+        ]
+
     def totals(self, kind: TradeKind, strategy_ids: Iterable[str] | None = None) -> dict[str, TradeTotals]:
         """By strategy id. One without a closed trade of that kind is absent."""
         return self._trades.totals(kind, strategy_ids)
@@ -142,23 +154,40 @@ class Trades:
         """Store parsed JSON: one trade or a list of them."""
         return self._import(partial(self._readers().read_value, value), TradeSource(source), labels, actor)
 
-    def import_bot(self, bot: BotTrades, source: str, *, actor: Actor) -> TradeImport:
+    def import_bot(self, bot: BotTrades, source: str, labels: TradeLabels = _NO_LABELS, *, actor: Actor) -> TradeImport:
         """Store a bot's trades under their own strategy's name, whether or not the lab knows it."""
         self._permissions.require_reporter(actor, "trades")
-        return self._save_bot(bot, TradeSource(source), TradeLabels(allow_unknown=True, keep_owners=True), actor)
+        labels = replace(labels, strategy=None, allow_unknown=True, keep_owners=not labels.kind, choices=NO_CHOICES)
+        return self._save_bot(bot, TradeSource(source), labels, actor)
 
     def set_balance(self, strategy: str, kind: TradeKind, amount: float, actor: Actor) -> TradeImport:
         """Give the account's size at a strategy's first trade, without a file."""
         self._permissions.require_reporter(actor, "trades")
         return self._save(TradeFile([]), TradeSource("--balance"), TradeLabels(strategy, kind, balance=amount), actor)
 
+    def sources(self) -> dict[str, int]:
+        return self._trades.sources()
+
+    def remove_source(self, source: str, seen: int, *, actor: Actor) -> int:
+        """Remove the `seen` trades that one file gave."""
+        # A filter ignores case and cannot hold a quotation mark, so it only narrows the search.
+        words = max(source.split('"'), key=len)[-100:]
+        with self._store.write():
+            trades = [each for each in self.listing.rows(Query(f'source:"{words}"')) if each.source == source]
+            if len(trades) != seen:
+                raise ConflictError(f"It has given {len(trades):,} trades now, not {seen:,}. Nothing was removed.")
+            return self._remove(trades, actor)
+
     def remove(self, query: Query, *, actor: Actor) -> int:
         """Remove the matching trades, to undo a wrong import. Returns how many."""
+        return self._remove(self.listing.rows(query), actor)
+
+    def _remove(self, trades: Iterable[Trade], actor: Actor) -> int:
         self._permissions.require_operator(actor, "remove trades")
         with self._store.write() as transaction:
             found: dict[int, tuple[str, TradeKind]] = {}
             sources: defaultdict[str, set[str | None]] = defaultdict(set)
-            for trade in self.listing.rows(query):
+            for trade in trades:
                 found[int(trade.id)] = trade.strategy_id, trade.kind
                 sources[trade.strategy_id].add(trade.source)
             self._mark_for_review(transaction, sources, ())

@@ -220,6 +220,13 @@ class TradeStore:
             found.setdefault(domain, {})[strategy_id] = history
         return found
 
+    def sources(self) -> dict[str, int]:
+        """Standalone only. How many trades each file gave, the latest first."""
+        source = TradeRow.imported_from
+        query = TradeRow.select(source, fn.count(TradeRow.id).alias("trades")).where(source.is_null(False))
+        rows = stored_rows(self._db, query.group_by(source).order_by(fn.max(TradeRow.id).desc()))
+        return {row["imported_from"]: row["trades"] for row in rows}
+
     def extent(self) -> int:
         """At least as many as there are trades, found without counting them."""
         return int(TradeRow.select(fn.max(_ROW_NUMBER)).scalar(self._db) or 0) if self.readable else 0

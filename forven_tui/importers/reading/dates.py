@@ -29,6 +29,10 @@ _WEEKDAY_OR_ORDINAL = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<
 _THREE_PARTS = re.compile(r"([a-z]+|\d+)([-/.,年 ]+)([a-z]+|\d\d?)[-/.,月 ]+(\d+)")
 
 
+class DateOrderError(ValueError):
+    """01/02/2024, with nothing to say which is the month."""
+
+
 class DateReader:
     """Reads the dates of one file. Its other cells settle whether 01/02 is in February."""
 
@@ -85,7 +89,7 @@ class DateReader:
             return self.day_first
         if separator == "." and not self._orders:
             return True
-        raise ValueError(
+        raise DateOrderError(
             "could have the day or the month first, and the file's other dates do not settle it; "
             "give --unit dates=day-first or --unit dates=month-first"
         )

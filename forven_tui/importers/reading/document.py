@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import PurePath
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ from forven_tui.importers.reading.numbers import PLAIN_NUMBERS, is_missing
 from forven_tui.importers.reading.pages import Page, read_html, read_workbook
 from forven_tui.importers.reading.sheet import Sheet, Wanted
 from forven_tui.importers.reading.tables import find_table, table_in
+from forven_tui.runs.questions import ENCODING, Offer, Question, asking
 from forven_tui.runs.records import clean_label
 
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")
@@ -31,6 +34,9 @@ _CELL_END = re.compile(r'[,;|<>":\t\r\n]')
 _BETWEEN_VALUES = re.compile(r"[\s,\0]*")
 _DECODER = json.JSONDecoder(strict=False)
 _ENCODINGS = "--encoding, such as cp1251 for Russian, gbk for Chinese or cp932 for Japanese"
+_NOT_ASCII = re.compile(r"\w{0,12}[^\0-\x7f\s]+\w{0,12}")
+_LANGUAGES = ("Western", "Russian", "Chinese", "Japanese", "Korean", "Taiwanese", "Central European", "Turkish")
+_WRITTEN_IN = dict(zip(CODE_PAGES, _LANGUAGES, strict=True))
 
 T = TypeVar("T")
 
@@ -49,6 +55,8 @@ class Document:
     shown_in_percent: Collection[float] = ()
     #: For the report, if it was not Unicode.
     encoding_warning: str = ""
+    #: If its encoding was guessed.
+    doubt: Question | None = None
     #: Where it came from. Never decides the format, but may hint at a strategy's name.
     path: PurePath = field(default_factory=PurePath)
     #: The JSON value of another member of the same archive, by its name; else None.
@@ -78,10 +86,11 @@ class Document:
             document.text = text
         if not decoded.is_unicode:
             name = decoded.encoding.replace("cp1252", "Windows-1252")
-            odd = re.search(r"\w{0,12}[^\0-\x7f\s]+\w{0,12}", text)
+            odd = _NOT_ASCII.search(text)
             example = f", as in {odd[0][:30]!r}" if odd else ""
             advice = "" if encoding else f" If that is garbled, import it again with {_ENCODINGS}."
             document.encoding_warning = f"It is not UTF-8, so it was read as {name}{example}.{advice}"
+            document.doubt = None if encoding else _which_encoding(data, decoded.encoding)
         return document
 
     @cached_property
@@ -121,7 +130,17 @@ def _decoded(data: bytes, wanted: Wanted, encoding: str | None) -> Decoded:
     try:
         return Decoded(data.decode(encoding), encoding)
     except ValueError:
-        raise NotTextError(f"It is not text in Unicode or {encoding}. If it is text, give {_ENCODINGS}.") from None
+        refusal = NotTextError(f"It is not text in Unicode or {encoding}. If it is text, give {_ENCODINGS}.")
+        raise asking(refusal, _which_encoding(data, encoding)) from None
+
+
+def _which_encoding(data: bytes, guess: str) -> Question:
+    offers = []
+    for page in sorted(CODE_PAGES, key=lambda each: each != guess):
+        with suppress(ValueError):
+            words = (each[0] for each in islice(_NOT_ASCII.finditer(data.decode(page)), 4))
+            offers.append(Offer(f"{_WRITTEN_IN[page]} ({page})", "  ".join(dict.fromkeys(words)), {ENCODING: page}))
+    return Question(ENCODING, "It is not UTF-8. In which encoding do its words read rightly?", tuple(offers), guess)
 
 
 def _parse_json(text: str) -> Any:

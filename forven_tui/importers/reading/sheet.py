@@ -11,10 +11,11 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from forven_tui.importers.limits import UnreadableError
-from forven_tui.importers.reading.dates import DateReader
+from forven_tui.importers.reading.dates import DateOrderError, DateReader
 from forven_tui.importers.reading.numbers import NumberReader, has_percent_sign, is_missing, number_or_none
 from forven_tui.importers.reading.vocabulary import FIELDS, Meaning, Sureness, heading_key, meanings_of, unit_in
-from forven_tui.runs.columns import Columns, Unit
+from forven_tui.runs.columns import DATES, DAY_FIRST, Columns, Unit
+from forven_tui.runs.questions import Offer, Question, asking
 from forven_tui.runs.records import CellDigests, clean_label, cut_label
 
 T = TypeVar("T")
@@ -252,6 +253,14 @@ class Record:
             return None
         try:
             return convert(self._cells[column])
+        except DateOrderError as error:
+            topic = f"unit:{DATES}"
+            offers = (
+                Offer("The day", "01/02 is 1 February", {topic: DAY_FIRST}),
+                Offer("The month", "01/02 is 2 January", {topic: "month-first"}),
+            )
+            question = Question(topic, f"Which comes first in {self._cells[column]}?", offers, self.sheet.shape)
+            raise asking(self.fault(str(error), column), question) from None
         except ValueError as error:
             raise self.fault(str(error), column) from None
 

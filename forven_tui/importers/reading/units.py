@@ -7,10 +7,12 @@ from functools import cached_property
 from statistics import median
 
 from forven_tui.importers.limits import UnreadableError
+from forven_tui.importers.reading.asking import which_unit
 from forven_tui.importers.reading.numbers import has_percent_sign
 from forven_tui.importers.reading.sheet import Sheet
 from forven_tui.importers.reading.vocabulary import words, words_of
 from forven_tui.runs.columns import Unit
+from forven_tui.runs.questions import asking
 
 #: In the order in which each can help to settle the next.
 SETTLED = ("win_rate", "max_drawdown", "total_return", "market_return")
@@ -56,10 +58,11 @@ def settle_trade_units(sheet: Sheet, fields: Iterable[str] = ("return", "return_
 
 def _unsettled(sheet: Sheet, field: str) -> UnreadableError:
     example = str(sheet.first(sheet.columns(field)[0]))[:12]
-    return UnreadableError(
+    error = UnreadableError(
         f"Nothing settles the unit of the column {shlex.quote(sheet.heading(field))}, which holds {example}. "
         f"Give it with --unit {field}=percent, --unit {field}=fraction or --unit {field}=money."
     )
+    return asking(error, which_unit(sheet, field))
 
 
 class _Evidence:

@@ -47,6 +47,7 @@ class BotDatabase:
     wallet: list[tuple[float, float]]
     left_out: Counter[LeftOut]
     notes: tuple[str, ...]
+    is_kind_guessed: bool
     #: The strategy of the trades that name none.
     unnamed: str | None = None
 
@@ -150,6 +151,7 @@ def _read(database: sqlite3.Connection, name: str) -> BotDatabase:
     every, still_open = database.execute("SELECT count(*), count(*) FILTER (WHERE is_open) FROM trades").fetchone()
     by_orders = _kinds_by_orders(database)
     usual, notes = _usual_kind(name, by_orders)
+    is_guess = bool(notes)
     wallet = _wallet(database, view)
     # Decoded only for an entry, which takes bytes that are not UTF-8 too.
     database.text_factory = bytes
@@ -159,7 +161,7 @@ def _read(database: sqlite3.Connection, name: str) -> BotDatabase:
         notes.append(f"Left out {lacking:,} closed without a profit or a closing date.")
     left_out = Counter({LeftOut.OPEN: still_open, LeftOut.UNDATED: len(usable) - len(rows)})
     kinds = [by_orders.get(row[_ID], usual) for row in rows]
-    return BotDatabase(rows, kinds, wallet, left_out, tuple(notes))
+    return BotDatabase(rows, kinds, wallet, left_out, tuple(notes), is_guess and bool(rows))
 
 
 def _wallet(database: sqlite3.Connection, view: str) -> list[tuple[float, float]]:

@@ -8,8 +8,10 @@ from functools import cached_property
 from itertools import islice
 
 from forven_tui.importers.limits import UnreadableError
+from forven_tui.importers.reading.asking import before_or_after_costs
 from forven_tui.importers.reading.sheet import Record, Sheet
 from forven_tui.importers.reading.vocabulary import CURRENCIES, words, words_of
+from forven_tui.runs.questions import asking
 from forven_tui.trades.rules import LARGEST_PNL
 
 #: In order of preference.
@@ -125,17 +127,19 @@ class Profits:
         if record.raw(*self._gross) is None:
             pnl = _money(record, *self.columns)
             if cost := next((self.sheet.headings[each] for each in self._costs if record.number(each)), None):
-                raise record.fault(
+                error = record.fault(
                     f"may be before or after {cost[:40]}; if after, give {self._option(Amount.NET)}, "
                     f"and to take the costs off, {self._option(Amount.GROSS)}",
                     *self.columns,
                 )
+                raise asking(error, before_or_after_costs(self.sheet, self.columns[0], may_be_before=True))
             return pnl
         if record.raw(*self._plain) is not None and record.number(*self._plain) != record.number(*self._gross):
             return _money(record, *self._plain)
         if not self._costs or any(map(record.number, self._unsettled)) or self._pays_in_another_currency(record):
             advice = f"add a column net_pnl, or if there were none give {self._option(Amount.NET)}"
-            raise record.fault(f"is before costs, which the file does not settle; {advice}", *self._gross)
+            error = record.fault(f"is before costs, which the file does not settle; {advice}", *self._gross)
+            raise asking(error, before_or_after_costs(self.sheet, self.columns[0], may_be_before=False))
         paid = sum(sign * _money(record, each) for each, sign in self._signs.items() if record.raw(each) is not None)
         swap = sum(_money(record, each) for each in self._swaps if record.raw(each) is not None)
         return round(_money(record, *self._gross) - paid + swap, 10)

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from forven_tui.importers.reading.asking import which_unit
 from forven_tui.importers.reading.sheet import Record
 from forven_tui.importers.trades.profit import Profits
+from forven_tui.runs.questions import asking
 from forven_tui.trades.rules import LARGEST_PNL, TradeEntry
 
 Row = tuple[Record, TradeEntry]
@@ -27,9 +29,9 @@ def with_true_returns(rows: Sequence[Row], profits: Profits, notes: list[str]) -
         entries = _on_balances(entries, [record.figure("balance") or 0.0 for record, _ in rows])
     for (record, _), entry in zip(rows, entries, strict=True):
         if entry.equity_return is not None and not -1 <= entry.equity_return <= LARGEST_PNL:
-            raise record.fault(
-                "is not a fraction of equity; write -2% or -0.02, or give --unit return=percent", "return"
-            )
+            reason = "is not a fraction of equity; write -2% or -0.02, or give --unit return=percent"
+            error = record.fault(reason, "return")
+            raise asking(error, which_unit(sheet, "return")) if sheet.has("return") else error
     if any(entry.equity_return and entry.equity_return > 1 for entry in entries):
         notes.append("Some returns are above 100% of equity. If they are percentages, give --unit return=percent.")
     if opposed := sum(entry.pnl * (entry.equity_return or 0) < 0 for entry in entries):

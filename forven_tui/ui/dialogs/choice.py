@@ -43,7 +43,9 @@ class _Options(OptionList):
             event.prevent_default()
 
     def action_step(self, rows: int) -> None:
-        self.highlighted = max(0, min((self.highlighted or 0) + rows, self.option_count - 1))
+        self.highlighted = max(
+            0, min((-1 if self.highlighted is None else self.highlighted) + rows, self.option_count - 1)
+        )
 
     def action_page(self, direction: int) -> None:
         self.action_step(direction * self.size.height)
@@ -53,7 +55,7 @@ class _Options(OptionList):
 
 
 class Choice(Dialog[T]):
-    """Answers with the chosen option's value."""
+    """Answers with the chosen option's value. If `undecided`, `enter` does nothing until the cursor is on one."""
 
     AUTO_FOCUS = "OptionList"
     DEFAULT_CSS = """
@@ -72,10 +74,13 @@ class Choice(Dialog[T]):
         *,
         width: int = 76,
         stale: Staleness | None = None,
+        undecided: bool = False,
     ) -> None:
         super().__init__(title, body, width=width, stale=stale)
         self._options, self._width = options, width
         self._list = _Options(*[""] * len(options), compact=True)
+        if undecided:
+            self._list.highlighted = None
 
     def compose_controls(self) -> ComposeResult:
         self._write_options()
@@ -84,7 +89,9 @@ class Choice(Dialog[T]):
     def hints(self) -> list[Part]:
         label = self.app.keymap.label
         return [
-            self.hint(label("zoom"), "choose", "choose", answers=True),
+            assemble((f"{label('down')}/{label('up')}", "bold $accent"), " move to an answer")
+            if self._list.highlighted is None
+            else self.hint(label("zoom"), "choose", "choose", answers=True),
             self.hint(label("back"), "cancel", "cancel"),
         ]
 

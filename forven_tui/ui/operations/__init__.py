@@ -21,6 +21,11 @@ class Operation(NamedTuple):
 
 OPERATIONS = {
     "import_files": Operation("importing", "import results or trades", hint="import"),
+    "answer_files": Operation("importing", "answer for files that wait or failed"),
+    "last_import": Operation("importing", "last import's report"),
+    "stop_watching": Operation("watching", "watched folders: list, or stop watching"),
+    "give_balance": Operation("trades", "give an account's balance"),
+    "remove_trades": Operation("trades", "remove the trades of an import"),
     "register": Operation("registering", "register a strategy", hint="register"),
     "new_skill": Operation("writing", "write a skill"),
     "new_hypothesis": Operation("writing", "write a hypothesis"),

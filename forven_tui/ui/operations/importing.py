@@ -1,0 +1,175 @@
+"""Importing a file or a folder, and what follows: its progress, its report and its questions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forven_tui.core.errors import InvalidInputError, LabError
+from forven_tui.core.places import short_path
+from forven_tui.core.text import counted
+from forven_tui.core.typed_paths import typed_path
+from forven_tui.ingest.outcome import Fate, FileNote, Occasion, Outcome
+from forven_tui.runs.questions import HOLDS, NOTHING
+from forven_tui.ui.app import ForvenApp, LabChanged
+from forven_tui.ui.dialogs import Choice, Field, Form, Option
+from forven_tui.ui.jump import Jump
+from forven_tui.ui.operations.import_questions import Reply, ask, groups_of
+from forven_tui.ui.operations.import_report import ImportReport, Step, name_of
+from forven_tui.ui.operations.trades import ask_for_balance
+from forven_tui.ui.operations.watching import watch
+
+if TYPE_CHECKING:
+    from forven_tui.lab.lab import Lab
+
+_WHAT_IS_READ = (
+    "Backtests from freqtrade, backtesting.py, vectorbt, Lean, TradingView and others, any table of runs, "
+    "bots' databases, and lists of paper or live trades. Your files are only read, and nothing counts twice."
+)
+_WATCH = ("no", "yes, import new files as they appear")
+
+
+async def import_files(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | None:
+    path = ""
+
+    def find(typed: dict[str, str]) -> None:
+        nonlocal path
+        path = typed_path(typed["path"])
+        if not (os.path.isfile(path) or os.path.isdir(path)):
+            raise InvalidInputError(f"There is no file or folder {short_path(Path(path))}")
+
+    def begin(keep_watching: bool) -> None:
+        if keep_watching:
+            watch(lab, path)
+        lab.imports.begin(path)
+
+    fields = [
+        Field("path", "File or folder", placeholder="such as ~/user_data/backtest_results", required=True, path="file"),
+        Field("watch", "Keep watching it", options=_WATCH),
+    ]
+    form = Form("Import results or trades", fields, [(_WHAT_IS_READ, "$muted")], submit="import", save=find)
+    if (typed := await app.push_screen_wait(form)) is None:
+        return None
+    visit = _Visit(app, lab)
+    return await visit.attend(visit.start([path], Occasion.TYPED, partial(begin, typed["watch"] != _WATCH[0])))
+
+
+async def answer_files(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | None:
+    """They are read again, since they may have changed, and so may what the lab remembers of their headings."""
+    if not (waiting := await app.read(lab.imports.waiting)):
+        app.notify("No file waits for an answer, and none has failed.")
+        return None
+    visit = _Visit(app, lab)
+    return await visit.attend(visit.start([each.path for each in waiting], Occasion.RESUMED, lambda: None))
+
+
+async def last_import(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | None:
+    if (outcome := lab.imports.last) is None:
+        app.notify("No import has ended since the dashboard was opened.")
+        return None
+    visit = _Visit(app, lab)
+    return await visit.attend(visit.report(outcome))
+
+
+class _Visit:
+    """A dialog is up from the first key to the last, so none arrives late. Once the operator leaves, none returns."""
+
+    def __init__(self, app: ForvenApp, lab: Lab) -> None:
+        self._app, self._lab = app, lab
+        self._outcome = Outcome()
+        self._put_off: set[str] = set()
+
+    async def attend(self, dialog: ImportReport) -> Jump | None:
+        while (step := await self._app.push_screen_wait(dialog)) is not None:
+            if step is Step.REVIEW:
+                return Jump("review")
+            go_on = {Step.ANSWER: self._answer, Step.CORRECT: self._correct, Step.FORGET: self._forget_failures}[step]
+            dialog = await go_on() or self.report(self._outcome)
+        return None
+
+    def report(self, outcome: Outcome) -> ImportReport:
+        self._outcome = outcome
+        return ImportReport(outcome, self._open_questions())
+
+    def start(self, paths: Sequence[str], occasion: Occasion, record: Callable[[], object]) -> ImportReport:
+        dialog = ImportReport(
+            None, doing=short_path(Path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
+        )
+        self._app.run_worker(self._run(dialog, paths, occasion, record), group="importing", exit_on_error=False)
+        return dialog
+
+    async def _run(
+        self, dialog: ImportReport, paths: Sequence[str], occasion: Occasion, record: Callable[[], object]
+    ) -> None:
+        app = self._app
+        try:
+            await app.write(record)
+            self._outcome = outcome = await app.read(lambda: self._lab.imports.run(paths, occasion))
+        except LabError as error:
+            app.notify(f"The import did not finish: {error}", severity="error")
+            dialog.action_cancel()
+            return
+        finally:
+            app.post_message(LabChanged())
+        questions = self._open_questions()
+        if dialog not in app.screen_stack:
+            failed = len(outcome.of_fate(Fate.FAILED))
+            needs = f" {counted(failed, 'file')} failed." * bool(failed)
+            needs += f" {counted(questions, 'question')} to answer." * bool(questions)
+            where = f"For the report press {app.keymap.label('menu')} and type last."
+            app.notify(f"{outcome.summary}{needs} {where}", severity="warning" if needs else "information")
+        elif questions and occasion is not Occasion.TYPED:
+            dialog.answer(Step.ANSWER)
+        else:
+            dialog.show(outcome, questions)
+
+    def _groups(self) -> list[list[FileNote]]:
+        notes = (each for each in self._outcome.notes if each.fate is not Fate.SKIPPED)
+        return groups_of(each for each in notes if each.path not in self._put_off)
+
+    def _open_questions(self) -> int:
+        return len(self._groups()) + len(self._outcome.without_balance)
+
+    async def _answer(self) -> ImportReport | None:
+        """Up to the first answer that has files read again, which may settle later questions."""
+        while groups := self._groups():
+            if (reply := await ask(self._app, self._lab, groups[0])) is None:
+                return None
+            if reply.answers:
+                return await self._follow(reply)
+            self._put_off.update(reply.paths)
+        while accounts := self._outcome.without_balance:
+            await ask_for_balance(self._app, self._lab, accounts.pop(0))
+        return None
+
+    async def _follow(self, reply: Reply) -> ImportReport | None:
+        imports = self._lab.imports
+        if reply.answers.get(HOLDS) != NOTHING:
+            return self.start(reply.paths, Occasion.ANSWERED, partial(imports.answer, *reply))
+        await self._leave_out(reply.paths)
+        return await self._answer()
+
+    async def _forget_failures(self) -> None:
+        await self._leave_out([each.path for each in self._outcome.of_fate(Fate.FAILED)])
+
+    async def _leave_out(self, paths: Sequence[str]) -> None:
+        self._outcome.leave_out(paths)
+        # Not awaited, or the next dialog would wait for the lock, and then open late.
+        self._app.run_worker(self._app.write(self._lab.imports.leave_out, paths), exit_on_error=False)
+
+    async def _correct(self) -> ImportReport | None:
+        notes = [each for each in self._outcome.notes if each.can_be_corrected]
+        options = [
+            Option(name_of(each.path), each, "answer again" if each.was_answered else "say what it holds")
+            for each in notes
+        ]
+        if (note := await self._app.push_screen_wait(Choice("Which file?", options))) is None:
+            return None
+        if note.was_answered:
+            return self.start([note.path], Occasion.ANSWERED, partial(self._lab.imports.answer, [note.path], None))
+        group = next(each for each in groups_of(self._outcome.of_fate(Fate.SKIPPED)) if note in each)
+        reply = await ask(self._app, self._lab, group)
+        return await self._follow(reply) if reply and reply.answers else None
