@@ -29,3 +29,5 @@ class ReviewRow(BaseModel):
 
 ReviewRow.add_index(ReviewRow.rank, ReviewRow.name, name="reviews_by_rank")
 ReviewRow.add_index(ReviewRow.family, name="reviews_by_family")
+ReviewRow.add_index(ReviewRow.verdict, ReviewRow.family, ReviewRow.runs, name="reviews_by_verdict")
+ReviewRow.add_index(ReviewRow.rank, ReviewRow.name, where=ReviewRow.forward.is_null(False), name="reviews_traded")

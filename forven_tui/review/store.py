@@ -1,5 +1,6 @@
 """Storing and listing verdicts."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -56,24 +57,26 @@ def all_names(database: Database) -> dict[str, str]:
 
 def read_headline(database: Database) -> Headline:
     count = fn.count(SQL("*"))
-    tested = ReviewRow.verdict.not_in([Verdict.TOO_GOOD, Verdict.TOO_LITTLE])
+    by_family = ReviewRow.select(ReviewRow.verdict, ReviewRow.family, count, fn.sum(ReviewRow.runs))
+    traded = ReviewRow.select(ReviewRow.forward).where(ReviewRow.forward.is_null(False))
+    verdicts, families, runs = Counter[Verdict](), set(), 0
     with database.snapshot():
-        verdicts = dict(
-            ReviewRow.select(ReviewRow.verdict, count).group_by(ReviewRow.verdict).tuples().execute(database)
-        )
-        forward = dict(
-            ReviewRow.select(ReviewRow.forward, count).group_by(ReviewRow.forward).tuples().execute(database)
-        )
-        runs = ReviewRow.select(fn.sum(ReviewRow.runs)).scalar(database)
-        families = ReviewRow.select(fn.count(ReviewRow.family.distinct())).where(tested).scalar(database)
+        for verdict, family, strategies, its_runs in (
+            by_family.group_by(ReviewRow.verdict, ReviewRow.family).tuples().iterator(database)
+        ):
+            verdicts[Verdict(verdict)] += strategies
+            runs += its_runs
+            if verdict not in (Verdict.TOO_GOOD, Verdict.TOO_LITTLE):
+                families.add(family)
+        forward = Counter(traded.scalars(database))
         unnamed = RunDecisionRow.select().where(RunDecisionRow.name == "").count(database)
     return Headline(
-        runs=runs or 0,
+        runs=runs,
         unnamed=unnamed,
-        verdicts={Verdict(verdict): number for verdict, number in verdicts.items()},
-        by_luck=round(MOST_LUCK * families, 2),
-        below=forward.get("below", 0),
-        losing=forward.get("losing", 0),
+        verdicts=dict(verdicts),
+        by_luck=round(MOST_LUCK * len(families), 2),
+        below=forward["below"],
+        losing=forward["losing"],
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 #: The most rows read of what needs the operator, and of the strategies that trade.
 _MOST_NEEDS = 100
 _MOST_SUGGESTED = 3
+#: The flag has an index.
+_BELOW = "is:traded forward:below"
 #: An unregistered strategy counts as still trading for this long after its last trade.
 _RECENT = timedelta(days=30)
 _SOON = timedelta(hours=12)
@@ -52,13 +55,15 @@ class Topic(NamedTuple):
     title: str
     #: The pane that the panel leads to.
     home: str
+    #: It needs the verdicts, whose code takes too long to load for the first paint.
+    comes_later: bool = False
 
 
 #: Each is read by the method of `Glances` that has its name.
 PANELS = {
     "needs": Topic("Needs you", "approvals"),
-    "trading": Topic("Paper and live", "pipeline"),
-    "verdicts": Topic("Review", "review"),
+    "trading": Topic("Paper and live", "pipeline", comes_later=True),
+    "verdicts": Topic("Review", "review", comes_later=True),
     "best_skills": Topic("Skills", "skills"),
     "nearest_hypotheses": Topic("Hypotheses", "hypotheses"),
     "latest_outcomes": Topic("Outcomes", "outcomes"),
@@ -121,11 +126,14 @@ class Glances:
 
     lab: Lab
     keymap: Keymap
+    #: For the first paint, which leaves out what comes later.
+    is_hurried: bool = False
 
     def needs(self, _most: int) -> Glance:
         """A source that cannot be read is itself a need, and hides no other."""
         found: list[Need] = []
-        for source in (self._brakes, self._approvals, self._below, self._chores, self._suggestions):
+        later = () if self.is_hurried else (self._below, self._chores, self._suggestions)
+        for source in (self._brakes, self._approvals, *later):
             try:
                 found += source()
             except LabError as error:
@@ -135,7 +143,7 @@ class Glances:
             for each in sorted(found, key=lambda each: each.urgency)
         ]
         total = sum(each.urgency is not Urgency.SUGGESTION for each in found)
-        calm = [] if total or self._is_empty() else [("Nothing needs you.", "$muted")]
+        calm = [] if total or self.is_hurried or self._is_empty() else [("Nothing needs you.", "$muted")]
         return Glance(calm, (), rows, total=total, is_whole=True)
 
     def trading(self, most: int) -> Glance:
@@ -257,12 +265,12 @@ class Glances:
         return Glance([self._press("Agents read this note before each task. ", "memory", " opens it.")], remark=size)
 
     def _brakes(self) -> Iterator[Need]:
-        state = self.lab.risk.state()
+        status = self.lab.status.read()
         for holds, what, key in (
-            (state.kill_switch_active, "The kill switch is on", "reset"),
-            (state.daily_loss_halt, "The daily halt is on", "reset"),
-            (state.kill_switch_enabled is False, "The kill switch is disarmed", "menu"),
-            (state.paused, "Trading is paused", "resume"),
+            (status.kill_switch, "The kill switch is on", "reset"),
+            (status.daily_halt, "The daily halt is on", "reset"),
+            (status.disarmed, "The kill switch is disarmed", "menu"),
+            (status.paused, "Trading is paused", "resume"),
         ):
             if holds:
                 lift = self._press("", key, f" {'arms it' if key == 'menu' else f'{key}s'}")
@@ -291,7 +299,7 @@ class Glances:
 
     def _below(self) -> Iterator[Need]:
         reviews = self.lab.review
-        if not reviews.listing.page(Query("forward:below"), limit=1).entries:
+        if not reviews.listing.page(Query(_BELOW), limit=1).entries:
             return
         below = [
             (strategy.name, strategy.stage_text, Jump("pipeline", strategy.id, view="strategies"))
@@ -299,7 +307,7 @@ class Glances:
             if (forward := reviews.forward_of(strategy)) and forward.verdict == "below"
         ]
         today = self.lab.clock().date()
-        for review, forward in self._traders("forward:below", shared_too=True):
+        for review, forward in self._traders(_BELOW, shared_too=True):
             if today - forward.period.dates[1] <= _RECENT:
                 below.append((review.strategy, "", _to_review(review)))
         for name, stage, target in below:
@@ -309,6 +317,9 @@ class Glances:
         if unreadable := self.lab.skills.listing.count(Query("is:unreadable")):
             what = f"{counted(unreadable, 'skill')} cannot be read"
             yield Need(Urgency.WARNING, what, Jump("skills", filter="is:unreadable"))
+        if waiting := self.lab.imports.waiting():
+            what = counted(len(waiting), "file was", "files were") + " not imported whole"
+            yield Need(Urgency.WARNING, what, Operate("answer_files"), (Path(waiting[0].path).name, "$muted"))
 
     def _suggestions(self) -> Iterator[Need]:
         if self.lab.why_not(Action.CHANGE):
@@ -316,9 +327,10 @@ class Glances:
         if self._is_empty():
             what = assemble(("Import a folder of backtests", "bold"), " to see which strategies hold")
             yield Need(Urgency.SUGGESTION, what, Operate("import_files"), self._press("press ", "import", ""))
-        for review in self._unregistered("verdict:holds -forward:below,losing")[:_MOST_SUGGESTED]:
-            what = assemble((review.strategy, "bold"), " holds. Register it to put it through the gates")
-            yield Need(Urgency.SUGGESTION, what, Operate("register", review.strategy))
+        for review in self._unregistered("")[:_MOST_SUGGESTED]:
+            if review.verdict == "holds" and (review.forward is None or review.forward.verdict == "on_track"):
+                what = assemble((review.strategy, "bold"), " holds. Register it to put it through the gates")
+                yield Need(Urgency.SUGGESTION, what, Operate("register", review.strategy))
 
     def _is_empty(self) -> bool:
         return not self.lab.attached and not self.lab.runs.listing.page(limit=1).entries

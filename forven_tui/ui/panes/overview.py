@@ -162,9 +162,10 @@ class OverviewPane(Pane):
         super().__init__(lab)
         self.panels = [Panel(name) for name in PANELS]
         self.panel = self.panels[0].add_class("-current")
-        self._glances = Glances(lab, self.app.keymap)
         self._is_reading = self._is_stale = False
         self._has_read = asyncio.Event()
+        #: The most rows that a panel was last read for.
+        self._most = 0
 
     @property
     def hints_import(self) -> bool:
@@ -200,7 +201,8 @@ class OverviewPane(Pane):
         ]
 
     def on_resize(self) -> None:
-        self.reload()
+        if self.app.size.height // 3 > self._most:
+            self.reload()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget, Panel) and event.widget.has_focus:
@@ -258,19 +260,26 @@ class OverviewPane(Pane):
 
     @work(group="overview", exit_on_error=False)
     async def _read(self) -> None:
+        is_first, self._is_stale = not self._has_read.is_set(), False
+        glances, self._most = Glances(self.lab, self.app.keymap, is_hurried=is_first), self.app.size.height // 3
+        panels = {
+            name: panel
+            for name, panel in zip(PANELS, self.panels, strict=True)
+            if not (is_first and PANELS[name].comes_later)
+        }
         try:
-            while self._is_stale:
-                self._is_stale = False
-                for panel in self.panels:
-                    panel.show(await self._glance(panel))
-                self._has_read.set()
+            read = await self.app.read(lambda: [self._glance(getattr(glances, name)) for name in panels])
+            for panel, glance in zip(panels.values(), read, strict=True):
+                panel.show(glance)
         finally:
+            self._has_read.set()
             self._is_reading = False
+        if is_first or self._is_stale:
+            self.call_after_refresh(self.reload)
 
-    async def _glance(self, panel: Panel) -> Glance:
-        read: Callable[[int], Glance] = getattr(self._glances, panel.id or "")
+    def _glance(self, read: Callable[[int], Glance]) -> Glance:
         try:
-            return await self.app.read(read, self.app.size.height // 3)
+            return read(self._most)
         except LabError as error:
             self.post_message(self.ReadFailed())
             return Glance(note=[alert(str(error), "$error")])
