@@ -20,5 +20,5 @@ class ConsolidationSettings(Section, frozen=True):
     weekly: bool = True
     #: The day of the weekly consolidation: 1 is Monday, 7 is Sunday.
     weekday: Annotated[int, Meta(ge=1, le=7)] = 7
-    #: Its hour, in UTC.
+    #: The hour of the weekly consolidation, in UTC.
     hour: Annotated[int, Meta(ge=0, le=23)] = 19

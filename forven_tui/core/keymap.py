@@ -61,7 +61,7 @@ KEYS = (
     Key("resume", "Safety", "U", "Resume trading"),
     Key("halt", "Safety", "H", "Emergency halt: pause, and close every position"),
     Key("reset", "Safety", "K", "Reset the kill switch"),
-    Key("autonomy", "Safety", "A", "Change Forven's autonomy"),
+    Key("autonomy", "Safety", "A", "Change the autonomy"),
     Key("yes", "Dialogs", "y", "Yes"),
     Key("no", "Dialogs", "n", "No"),
 )
@@ -81,6 +81,9 @@ class Keymap:
     """The default keys, with the user's in place of those they name."""
 
     def __init__(self, remapped: Mapping[str, str] | None = None) -> None:
+        self.remap(remapped)
+
+    def remap(self, remapped: Mapping[str, str] | None) -> None:
         self._keys = {key.name: tuple(key.defaults.split()) for key in KEYS}
         for name, keys in (remapped or {}).items():
             if name not in self._keys:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from forven_tui.core.errors import ForbiddenError, UnavailableError
 
-AUTONOMY_IS_A_SETTING = "In a standalone lab, set brain.autonomy to auto or manual in forven-tui.toml."
+AUTONOMY_IS_A_SETTING = "In a standalone lab it is the setting brain.autonomy, which the dashboard's A key changes."
 
 
 class Action(StrEnum):

@@ -12,11 +12,11 @@ class DiversitySettings(Section, frozen=True):
 
     #: How many of the latest strategies a family's share is taken from.
     recent_strategies: Annotated[int, Meta(ge=1, le=1_000_000)] = 80
-    #: The share of them at which a family is saturated.
+    #: The share of the latest strategies at which a family is saturated.
     soft_share: Share = 0.35
     #: The share at which agents are told to stop proposing the family.
     hard_share: Share = 0.55
-    #: A family with fewer of those strategies is never saturated, however young the lab.
+    #: A family with fewer of the latest strategies is never saturated, however young the lab.
     min_family_size: Count = 3
     #: How many days back attempts and survivors are counted.
     window_days: Days = 90

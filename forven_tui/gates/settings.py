@@ -22,17 +22,17 @@ class GatesSettings(Section, frozen=True):
     min_folds: Count = 2
     #: A fold with fewer trades does not count.
     min_fold_trades: Count = 5
-    #: The share of those folds that must be profitable.
+    #: The share of walk-forward folds that must be profitable.
     min_profitable_folds: Share = 1 / 3
     #: Neighbouring settings needed for the perturbation test.
     min_neighbours: Count = 3
-    #: The share of those settings that must be above the Sharpe floor.
+    #: The share of neighbouring settings that must be above the Sharpe floor.
     min_stable_neighbours: Share = 0.5
     #: The deepest 95th-percentile drawdown allowed over resampled trades.
     max_monte_carlo_drawdown: Share = 0.40
     #: How often the trades are resampled.
     monte_carlo_samples: Annotated[int, Meta(ge=100, le=100_000)] = 1000
-    #: The seed of that resampling. The same trades and seed always give the same result.
+    #: The seed of the Monte Carlo resampling. The same trades and seed always give the same result.
     monte_carlo_seed: Whole = 1
     #: Days from the first closed paper trade to the last, to go live.
     min_paper_days: Amount = 14.0
@@ -50,5 +50,5 @@ class GatesSettings(Section, frozen=True):
     require_python_module: bool = True
     #: The Python that imports a strategy's module. Empty means the one that runs this program.
     interpreter: str = ""
-    #: How long that import may take.
+    #: How long importing a strategy's module may take.
     import_timeout_seconds: Timeout = 30.0

@@ -23,9 +23,9 @@ class LearningSettings(Section, frozen=True):
     fails_below_sharpe: Number = 0.0
     #: Supporting backtests, or years that they cover, that a hypothesis needs to become a skill.
     promote_at: Count = 3
-    #: Days that its runs must cover.
+    #: Days that a hypothesis's runs must cover.
     min_days: Count = 90
-    #: The strength that it needs, in standard errors. 1.645 is reached by chance one time in twenty.
+    #: The strength that a hypothesis needs, in standard errors. 1.645 is reached by chance one time in twenty.
     min_strength: Positive = 1.645
     #: A skill says that a setting holds across periods if it held in this share of them.
     min_support_share: Share = 0.75

@@ -36,11 +36,15 @@ def settings_from(tables: Mapping[Path, dict[str, Any]]) -> Settings:
     for path, table in tables.items():
         for section, keys in table.items():
             merged[section] = keys | merged.get(section, {}) if isinstance(keys, dict) else keys
-        try:
-            settings = msgspec.convert(merged, Settings) if table else settings
-        except msgspec.ValidationError as error:
-            raise InvalidInputError(f"{path}: {_complaint(str(error))}.") from error
+        settings = checked(merged, f"{path}: ") if table else settings
     return settings
+
+
+def checked(table: dict[str, Any], where: str = "") -> Settings:
+    try:
+        return msgspec.convert(table, Settings)
+    except msgspec.ValidationError as error:
+        raise InvalidInputError(f"{where}{_complaint(str(error))}.") from error
 
 
 def table_of(path: Path, content: bytes) -> dict[str, Any]:
@@ -81,7 +85,7 @@ def salvage_risk_settings(path: Path) -> tuple[RiskSettings, str | None, bool]:
     return RiskSettings(**sound), fault, bool(may_hide) and "flatten_command" not in sound
 
 
-def _allowed(kind: inspect.Type, *, too_large: bool) -> str:
+def allowed(kind: inspect.Type, *, too_large: bool) -> str:
     """What a setting may be, to follow "must be". The limit that every number has is named only when it was passed."""
     match kind:
         case inspect.IntType() | inspect.FloatType():
@@ -141,7 +145,7 @@ def _complaint(message: str) -> str:
     if missing := re.fullmatch(r"Object missing required field `(.*)`", cause):
         return f"{prefix}{missing[1]} is missing"
     if cause.startswith(("Expected", "Invalid enum", "Number out of range")):
-        return f"{key} must be {_allowed(kind, too_large=str(LARGEST) in cause or 'range' in cause)}"
+        return f"{key} must be {allowed(kind, too_large=str(LARGEST) in cause or 'range' in cause)}"
     return f"[{key}] {cause.rstrip('.')}"
 
 

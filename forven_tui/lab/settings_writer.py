@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import tomlkit
 from tomlkit.items import Comment, Table, Whitespace
 
@@ -15,7 +16,7 @@ from forven_tui.core.errors import ConflictError, InvalidInputError, StoreError
 from forven_tui.core.files import explained, write_atomically
 from forven_tui.core.places import FORVEN_DATABASE, short_path
 from forven_tui.lab.settings import Settings, value_at
-from forven_tui.lab.settings_file import content_of, settings_from, table_of
+from forven_tui.lab.settings_file import checked, content_of, settings_from, table_of
 
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|(#[^\n]*)''', re.S
@@ -28,7 +29,7 @@ def write_setting(files: tuple[Path, ...], name: str, value: object, seen: Setti
     _require_writable(path)
     content = content_of(path)
     tables = {each: table_of(each, content if each == path else content_of(each)) for each in files}
-    if value_at(settings_from(tables), name) != value_at(seen, name):
+    if value_at(settings := settings_from(tables), name) != value_at(seen, name):
         raise ConflictError(f"{name} has just been changed in the file. Nothing was written; look at it again.")
     section, key, *_ = name.split(".")
     if files[0] != path and key in tables[files[0]].get(section, ()):
@@ -36,11 +37,7 @@ def write_setting(files: tuple[Path, ...], name: str, value: object, seen: Setti
             f"{short_path(files[0])} sets {section}.{key}, and nothing is written in a Forven home. "
             "Change it there, or take it out to change it here."
         )
-    _put(tables[path], name, value)
-    try:
-        settings = settings_from(tables)
-    except InvalidInputError as error:  # The fault is the value's, not the file's.
-        raise InvalidInputError(str(error).removeprefix(f"{path}: ")) from error
+    settings = with_setting(settings, name, value)
     edited = _edited(content, name, value)
     if settings_from(tables | {path: table_of(path, edited)}) != settings:
         raise InvalidInputError(f"The layout of {short_path(path)} leaves no place for {name}. Edit it by hand.")
@@ -53,6 +50,13 @@ def write_setting(files: tuple[Path, ...], name: str, value: object, seen: Setti
         with explained(path, "written"):
             write_atomically(path, edited, last_check=require_unchanged)
     return settings
+
+
+def with_setting(settings: Settings, name: str, value: object) -> Settings:
+    """Raises `InvalidInputError` with the reason, if the settings as a whole will not take it."""
+    table = msgspec.to_builtins(settings)
+    _put(table, name, value)
+    return checked(table)
 
 
 def _require_writable(path: Path) -> None:

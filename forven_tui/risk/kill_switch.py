@@ -10,7 +10,7 @@ from pathlib import Path
 from forven_tui.core.errors import ConflictError, LabError, StoreError, UnavailableError
 from forven_tui.core.own_database import open_own_database
 from forven_tui.core.permissions import Actor
-from forven_tui.core.places import OWN_DATABASE, SETTINGS_FILE
+from forven_tui.core.places import OWN_DATABASE
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock
 from forven_tui.decisions.records import BrainDecision, Move
@@ -95,7 +95,7 @@ class KillSwitch:
 
     def flatten(self, actor: Actor) -> RiskState:
         if not self.rules.flatten_command:
-            cause = self.settings_fault if self.command_is_lost else f"Set risk.flatten_command in {SETTINGS_FILE}."
+            cause = self.settings_fault if self.command_is_lost else "The setting risk.flatten_command is empty."
             raise UnavailableError(f"There is no flatten command to run. {cause}")
         with ExitStack() as lock:
             lock.enter_context(state_file.locked(self.home / state_file.STATE_LOCK))

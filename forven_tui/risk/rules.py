@@ -23,7 +23,9 @@ FLATTEN_STARTED = "started; no result yet"
 FLATTEN_DONE = "done"
 #: Where Forven has a rule against longs, which it enforces only if it is set to.
 AGAINST_LONGS_IN_FORVEN = (DOWNTREND, "HIGH_VOL")
-DISARMED = "Forven's kill switch is DISARMED, so no drawdown will trip it. Arm it with forven-tui risk arm."
+DISARMED = (
+    "Forven's kill switch is DISARMED, so no drawdown will trip it. Arm it by the menu, or with forven-tui risk arm."
+)
 
 _TRIPPED = "The kill switch is tripped. Only the operator can reset it."
 _PAUSED = "Trading is paused. The operator resumes it with forven-tui risk resume."
@@ -117,7 +119,9 @@ class RiskState:
     @property
     def arming_trouble(self) -> str | None:
         """It refuses no entry."""
-        unknown = "Whether Forven's kill switch is armed cannot be read. Arm it with forven-tui risk arm."
+        unknown = (
+            "Whether Forven's kill switch is armed cannot be read. Arm it by the menu, or with forven-tui risk arm."
+        )
         return {True: None, False: DISARMED, None: unknown}[self.kill_switch_enabled]
 
     @property

@@ -12,9 +12,9 @@ class RiskSettings(Section, frozen=True):
 
     #: The kill switch trips when reported equity is this far below its peak.
     kill_switch_drawdown: Share = 0.10
-    #: The program to run once when it trips, and its arguments, as a list. No shell reads it.
+    #: The program that closes your positions when the kill switch trips, and its arguments. No shell reads it.
     flatten_command: tuple[str, ...] = ()
-    #: How long that program may take.
+    #: How long the flatten command may take.
     flatten_timeout_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 120.0
     #: Entries are refused once any account has not reported its equity for this long.
     stale_after_hours: Positive = 24.0

@@ -17,11 +17,13 @@ from forven_tui.ui.app import ForvenApp, Remark
 from forven_tui.ui.content import BLANK
 from forven_tui.ui.dialogs import Choice, Confirm, Form, Notice, Option
 from forven_tui.ui.layout import Block, alert
-from forven_tui.ui.panes.brain import money, risk_lines
+from forven_tui.ui.risk_lines import money, risk_lines
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.risk.rules import RiskState
+
+_OWN_AUTONOMY = {"manual": "only you start a cycle", "auto": "the brain moves strategies as the facts change"}
 
 
 @dataclass(frozen=True)
@@ -97,18 +99,22 @@ class Controls:
             now = self.lab.brain.autonomy()
             return None if now == seen else f"It became {now} while this was open. Press esc and look again."
 
+        whose, modes = ("Forven's", FORVEN_AUTONOMY) if self.lab.attached else ("the brain's", _OWN_AUTONOMY)
         options = [
             Option(mode, mode, meaning, f"It is {mode} already." if mode == seen else None)
-            for mode, meaning in FORVEN_AUTONOMY.items()
+            for mode, meaning in modes.items()
         ]
-        choice = Choice(f"Change Forven's autonomy from {seen} to", options, width=68, stale=stale)
+        choice = Choice(f"Change {whose} autonomy from {seen} to", options, width=68, stale=stale)
         if (mode := await self.app.push_screen_wait(choice)) is None:
             return
-        body = [f"In {mode}, {FORVEN_AUTONOMY[mode]}. This neither pauses nor resumes trading."]
+        body = [f"In {mode}, {modes[mode]}. This neither pauses nor resumes trading."]
         question = Confirm(f"Change from {seen} to {mode}?", body, yes="change", danger=mode == "auto", stale=stale)
         if await self._confirmed(question, "Changing the autonomy"):
-            await self.app.control(self.lab.brain.set_autonomy, mode, Actor.UI, seen)
-            self.app.notify(f"Forven's autonomy is {mode}.")
+            if self.lab.attached:
+                await self.app.control(self.lab.brain.set_autonomy, mode, Actor.UI, seen)
+            else:
+                await self.app.control(self.lab.change_setting, "brain.autonomy", mode, Actor.UI)
+            self.app.notify(f"{whose.capitalize()} autonomy is {mode}.")
 
     async def _confirmed(self, dialog: Screen[Any], doing: str) -> bool:
         if confirmed := await self.app.push_screen_wait(dialog) is not None:

@@ -16,7 +16,7 @@ from textual.widgets import ContentSwitcher, Tabs
 from textual.worker import Worker
 
 from forven_tui.core.keymap import PANES
-from forven_tui.core.permissions import AUTONOMY_IS_A_SETTING, Action
+from forven_tui.core.permissions import Action
 from forven_tui.core.places import theme_folders
 from forven_tui.core.status import LabStatus, Topic
 from forven_tui.lab.preferences import Preferences
@@ -171,8 +171,6 @@ class Dashboard(Screen[None], inherit_bindings=False):
         return node.hint(binding) if isinstance(node, Pane) else binding.description * binding.show
 
     def why_not(self, action: str) -> str | None:
-        if action == "control('autonomy')" and not self.lab.attached:
-            return AUTONOMY_IS_A_SETTING
         return self.lab.why_not(_NEEDS[action]) if action in _NEEDS else None
 
     def subject_of(self, action: str) -> None:

@@ -121,9 +121,8 @@ def test_changing_the_autonomy(dashboard, served, forven):
     assert [each.body for each in forven.writes] == [{"mode": "semi_auto"}]
 
 
-def test_a_standalone_lab_names_the_setting_and_halts_by_its_flatten_command(dashboard, lab):
+def test_a_standalone_lab_halts_by_its_flatten_command(dashboard, lab):
     ui = dashboard(lab)
-    assert "brain.autonomy" in ui.press("A").remark
     assert "closes NO position" in ui.press("H").words
     assert "Positions may still be open" in ui.type("HALT\n").words
     assert lab.risk.state().paused

@@ -32,7 +32,7 @@ def test_the_nearest_to_promotion_comes_first_and_each_says_what_it_lacks(dashbo
 
 def test_empty(dashboard, lab, size):
     ui = dashboard(lab, "hypotheses", size=size)
-    assert "forven-tui ingest" in ui.words
+    assert "i Import your backtests" in ui.words
     assert "Nothing to archive, prune or re-age." in ui.snapshot().press("P").words
 
 

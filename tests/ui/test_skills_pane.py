@@ -83,9 +83,9 @@ def test_why_takes_more_decimals_when_two_would_not_add_up(dashboard, lab, home)
 
 def test_with_no_skills_it_gives_the_next_step(dashboard, lab, home, size):
     ui = dashboard(lab, size=size).snapshot()
-    assert "forven-tui ingest FOLDER" in ui.text
+    assert "i Import your backtests. + Write one" in ui.words
     write_hypothesis(home, "h-001", "a-pattern")
-    assert "1 hypothesis is gathering support: press 2." in ui.changed().words
+    assert "2 See the 1 hypothesis that is gathering support." in ui.changed().words
 
 
 def test_an_unreadable_file_is_listed_with_its_cause_and_can_be_mended(dashboard, skills, home, editor):

@@ -31,4 +31,13 @@ OPERATIONS = {
     "new_hypothesis": Operation("writing", "write a hypothesis"),
     "new_task": Operation("writing", "add a task"),
     "change_settings": Operation("settings", "change a setting", None),
+    "finish_task": Operation("writing", "finish a task yourself"),
+    "set_regime": Operation("reporting", "set the regime"),
+    "report_equity": Operation("reporting", "report equity"),
+    "retire_account": Operation("reporting", "retire an account"),
+    "show_risk_history": Operation("reporting", "show the risk history"),
+    "back_up": Operation("upkeep", "back up", None),
+    "run_doctor": Operation("upkeep", "run the doctor", None),
+    "export_skills": Operation("upkeep", "export the skills for a coding agent", None),
+    "run_models": Operation("upkeep", "show or run the models' work"),
 }

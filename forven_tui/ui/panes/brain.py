@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from forven_tui.core.errors import unless_unreadable
 from forven_tui.core.listing import Listing, Query
-from forven_tui.core.text import counted, percent_as_set, percent_beside
+from forven_tui.core.text import counted, percent_as_set
 from forven_tui.core.times import age_text
 from forven_tui.core.values import load_json
 from forven_tui.decisions.records import BrainDecision
@@ -22,6 +22,7 @@ from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.lists.short_listing import ShortListing
 from forven_tui.ui.panes.positions import EXPOSURE, exposure_lines
 from forven_tui.ui.panes.strategy_blocks import decision_outcome, stored_json
+from forven_tui.ui.risk_lines import risk_lines
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -171,11 +172,12 @@ def _our_meanings(lab: Lab, status: BrainStatus) -> dict[str, str]:
     longs = "" if risk.allow_longs_in_downtrend else f" Longs are refused while it is {DOWNTREND}."
     return {
         _KILL_SWITCH: f"It trips when reported equity is {percent_as_set(risk.kill_switch_drawdown)} below its peak, "
-        "and then refuses all entries and promotions until you reset it. A bot reports with forven-tui risk equity.",
+        "and then refuses all entries and promotions until you reset it. A bot reports with forven-tui risk equity, "
+        "and you by the menu.",
         _ENTRIES: "What forven-tui risk check answers now.",
-        "Regime": f"Agents read this regime's skills first.{longs} Set it with forven-tui risk regime.",
+        "Regime": f"Agents read this regime's skills first.{longs} A bot or the menu sets it.",
         "Autonomy": "In auto, the dashboard and the server run a cycle when the facts change. In manual, only you "
-        "start one. The setting is brain.autonomy.",
+        "start one.",
         "To paper": "The setting is brain.auto_approve_promotions. Going live always needs your approval.",
         _COST: "What tasks and model calls have cost since midnight UTC. With brain.agent_daily_cost_cap_usd "
         "above 0, no task starts once that is reached.",
@@ -206,33 +208,3 @@ def _stored(text: str) -> Block:
     """Forven cuts long values short, which leaves them invalid as JSON."""
     value = load_json(text)
     return text or ("Nothing is stored.", "$muted") if value is None else stored_json(value)
-
-
-def risk_lines(risk: RiskState, lab: Lab) -> list[Block]:
-    now, limit = lab.clock(), lab.settings.risk.kill_switch_drawdown
-    facts: list[tuple[str, object]] = [
-        ("Tripped", risk.kill_switch_active and age_text(risk.triggered_at, now)),
-        ("In doubt", risk.doubt),
-        ("Disarmed", risk.kill_switch_enabled is False and "No drawdown will trip it. The menu arms it."),
-        ("In doubt", risk.kill_switch_enabled is None and risk.arming_trouble),
-    ]
-    for each in risk.accounts:
-        fall = f", {percent_beside(each.drawdown, limit, places=1)} below the peak" if each.drawdown else ""
-        equity = f"{money(each.equity)}{fall}" + (
-            f", reported {age_text(each.reported_at, now)}" if each.reported_at else ""
-        )
-        facts += [
-            ("Account", bool(each.suffix or risk.accounts[1:]) and each.name),
-            ("Equity", each.equity is not None and equity),
-            ("Peak", each.peak is not None and money(each.peak)),
-        ]
-    facts += [
-        ("Flatten", risk.flatten_result),
-        ("Paused", risk.paused and "until you resume"),
-        ("Today", risk.daily_loss_halt and "halted after Forven's daily loss limit"),
-    ]
-    return [labelled(label, text) for label, text in facts if isinstance(text, str) and text]
-
-
-def money(amount: float | None) -> str:
-    return "unknown" if amount is None else f"{amount:,.2f}"

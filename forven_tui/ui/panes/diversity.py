@@ -58,7 +58,7 @@ class DiversityView(View[FamilyTally]):
             [link(each.title, Jump("pipeline", each.id)), stage_cell(each), number(each.sharpe)] for each in found.rows
         ]
         crowded = f"Saturated: {percent_as_set(rules.soft_share)} or more of the latest strategies are of this family."
-        told = "Forven's guard has other rules: see forven-tui context." if self.lab.attached else "Agents are told so."
+        told = "Forven's guard has other rules: Memory's menu shows it." if self.lab.attached else "Agents are told so."
         dead = f"A dead region: {rules.dead_after_attempts} or more attempts and no survivor. {told}"
         return [
             alert(dead) if row.dead else None,

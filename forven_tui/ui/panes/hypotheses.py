@@ -18,12 +18,12 @@ from forven_tui.core.listing import MAX_TERMS, Listing
 from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.text import counted
 from forven_tui.core.times import age_text
-from forven_tui.hypotheses.rules import Hypothesis, SupportingBacktest
+from forven_tui.hypotheses.rules import WRITTEN_BY, Hypothesis, SupportingBacktest
 from forven_tui.ui.content import BLANK, Part, assemble, fit
 from forven_tui.ui.dialogs import Confirm
 from forven_tui.ui.figures import MISSING, bar, number, percent, pips
 from forven_tui.ui.jump import Jump
-from forven_tui.ui.layout import Block, Layout, alert, labelled, paragraph, table
+from forven_tui.ui.layout import Block, Layout, alert, bullet, labelled, paragraph, table
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.consolidation import consolidate
 
@@ -34,11 +34,13 @@ if TYPE_CHECKING:
 #: With this many days left, or fewer, pruning is pointed out.
 SOON_DAYS = 7
 _MOST_IN_SUMMARY = 8
+_BY_HAND = "no run bears on it: runs test only a pattern named as the lab's are. You can promote it yourself"
 
 
 class HypothesesView(View[Hypothesis]):
     name, title, noun, nouns = "hypotheses", "Hypotheses", "hypothesis", "hypotheses"
     row_actions = {"promote": Action.PROMOTE, "dismiss": Action.DISMISS}
+    creates = "new_hypothesis"
 
     def __init__(self, lab: Lab, keymap: Keymap) -> None:
         super().__init__(lab, keymap)
@@ -49,9 +51,8 @@ class HypothesesView(View[Hypothesis]):
 
     def columns(self) -> Sequence[Column[Hypothesis]]:
         # Forven records only support.
-        goal = self.lab.settings.learning.min_strength
         ours = [
-            Column("strength", lambda row: strength(row, goal), 11),
+            Column("strength", lambda row: strength(row, self.lab.settings.learning.min_strength), 11),
             Column(">days", self._days, 4, drop=2),
             Column(">against", _against, 7, drop=4),
         ]
@@ -83,14 +84,15 @@ class HypothesesView(View[Hypothesis]):
         return summary(self.lab, row)
 
     def empty(self) -> list[Block]:
-        source: Part = (
-            "Forven opens one when a backtest shows a new pattern."
+        steps = {"import": "Import your backtests, which open them.", "new": "Write one of your own."}
+        sources: list[Block] = (
+            ["Forven opens one when a backtest shows a new pattern."]
             if self.lab.attached
-            else assemble("Backtests open them: ", ("forven-tui ingest FOLDER", "$primary"))
+            else [bullet((self.keymap.label(key), "bold $accent"), step) for key, step in steps.items()]
         )
         firmly = "" if self.lab.attached else ", firmly enough,"
         goal = f"One that is supported {self.lab.hypotheses.promote_at} times{firmly} becomes a skill."
-        return [("No hypotheses are gathering support.", "bold"), (goal, "$muted"), BLANK, source]
+        return [("No hypotheses are gathering support.", "bold"), (goal, "$muted"), BLANK, *sources]
 
     def links(self, row: Hypothesis) -> Sequence[Jump]:
         if not self.lab.attached and self.lab.learning.finding(row.pattern) is not None:
@@ -217,7 +219,8 @@ def summary(lab: Lab, hypothesis: Hypothesis) -> Iterator[Block]:
     goal = lab.hypotheses.promote_at
     yield hypothesis.observation or ("It has no observation.", "$muted")
     yield BLANK
-    yield labelled("To settle", hypothesis.needs or _plain_need(hypothesis, goal), indent=11)
+    need = _BY_HAND if WRITTEN_BY in hypothesis.extra else _plain_need(hypothesis, goal)
+    yield labelled("To settle", hypothesis.needs or need, indent=11)
     yield labelled("Pruned", _pruning(lab, hypothesis), indent=11)
     backtests = lab.hypotheses.backtests(hypothesis)
     finding = None if lab.attached else lab.learning.finding(hypothesis.pattern)

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import work
 from textual.binding import Binding
-from textual.worker import Worker
 
 from forven_tui.core.errors import ConflictError, StoreError
 from forven_tui.core.listing import MAX_TERMS, Listing, Query
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.times import age_text
-from forven_tui.core.values import as_text
 from forven_tui.lessons.rules import DEFAULT_CONFIDENCE, Lesson, LessonContent, parse_confidence, parse_decisions
 from forven_tui.memory.drafts import Draft, DraftSlot
 from forven_tui.ui.content import BLANK, Part, assemble, join, link
-from forven_tui.ui.dialogs import Field, Form
+from forven_tui.ui.dialogs import Field
+from forven_tui.ui.dialogs.drafted_form import DraftedForm, Values
 from forven_tui.ui.figures import MISSING, gauge
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, labelled, table
@@ -27,7 +26,6 @@ from forven_tui.ui.lists import Column, ListPane, Room, View
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
-Values = dict[str, str]
 _BLANK = LessonContent("", "", DEFAULT_CONFIDENCE)
 _LABELS = 12
 
@@ -117,67 +115,28 @@ class DeletedView(LessonsView):
         return [("No deleted lessons.", "bold"), ("A lesson that you delete waits here, to be brought back.", "$muted")]
 
 
-class LessonForm(Form):
-    """What is typed is on disk until it is saved or given up.
-
-    It saves only the fields that were changed, so that a post-mortem's evidence from meanwhile stays.
-    """
+class LessonForm(DraftedForm):
+    """It saves only the fields that were changed, so that a post-mortem's evidence from meanwhile stays."""
 
     def __init__(self, lab: Lab, lesson: Lesson | None, slot: DraftSlot, recovered: Draft) -> None:
-        self._lab, self._lesson, self._slot = lab, lesson, slot
-        self._base = _values(lesson.content if lesson else _BLANK)
+        self._lab, self._lesson = lab, lesson
+        start = self._base = _values(lesson.content if lesson else _BLANK)
         #: The lesson as it was stored, once it is.
         self.saved: Lesson | None = None
-        start = {name: as_text(recovered.get(name, value)) for name, value in self._base.items()}
         fields = [
             Field("situation", "Situation", start["situation"], "When does it apply?", required=True),
             Field("lesson", "Lesson", start["lesson"], "What to do, or not do", required=True, lines=4),
             Field("decisions", "Decisions behind it", start["decisions"], "Optional: 12, 15", check=parse_decisions),
             Field("confidence", "Confidence, from 0 to 1", start["confidence"], check=parse_confidence),
         ]
-        title = f"Edit lesson {lesson.id}" if lesson else "New lesson"
-        super().__init__(title + " (unsaved draft from earlier)" * bool(recovered), fields, save=self._store)
-        # The editor knows one kind of line break, and that must not pass for an edit.
-        self._untouched = {name: text for name, text in self.values.items() if name not in recovered}
-
-    def on_input_changed(self) -> None:
-        self._keep(self._changes(self.values) or None)
-
-    def on_text_area_changed(self) -> None:
-        self.on_input_changed()
-
-    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
-        self.app.on_worker_state_changed(event)
-
-    def answer(self, value: Values) -> None:
-        self._keep(None)
-        super().answer(value)
-
-    def has_unsaved_text(self, values: Values) -> bool:
-        return bool(self._changes(values).keys() & {"situation", "lesson"})
-
-    def action_cancel(self) -> None:
-        super().action_cancel()
-        if self not in self.app.screen_stack and not self.saving:
-            self._keep(None)
-
-    def _changes(self, values: Mapping[str, str]) -> Values:
-        return {name: text for name, text in values.items() if text != self._untouched.get(name)}
-
-    def _keep(self, draft: Draft | None) -> None:
-        self._slot.hold(draft)
-        self._flush()
-
-    @work(group="drafts", exit_on_error=False)
-    async def _flush(self) -> None:
-        await self.app.read(self._slot.flush)
+        super().__init__(f"Edit lesson {lesson.id}" if lesson else "New lesson", fields, slot, recovered, self._store)
 
     def _store(self, values: Values) -> None:
         lessons = self._lab.lessons
         if self._lesson is None:
             self.saved = lessons.add(_content(values), Actor.UI)
             return
-        current, mine = lessons.get(self._lesson.id), self._changes(values)
+        current, mine = lessons.get(self._lesson.id), self.changes(values)
         theirs = _values(current.content)
         for name, text in mine.items():
             if theirs[name] not in (self._base[name], text):
@@ -240,9 +199,7 @@ class LessonsPane(ListPane):
             await self.app.read(self._slot.flush)
         slot = self._slot = DraftSlot(self.lab.drafts, f"lesson-{seen.id if seen else 'new'}")
         before = await self.app.read(self.lab.lessons.get, seen.id) if seen else None
-        if left_behind := await self.app.read(slot.left_behind):
-            slot.adopt(*left_behind)
-        form = LessonForm(self.lab, before, slot, left_behind[1] if left_behind else {})
+        form = LessonForm(self.lab, before, slot, await LessonForm.recover(self.app, slot))
         await self.app.push_screen_wait(form)
         await self.app.read(slot.flush)  # The form's own worker has ended with it.
         if (lesson := form.saved) is None:

@@ -22,7 +22,6 @@ from forven_tui.ui.lists import Column, Room, View
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-    from forven_tui.lab.settings import Settings
 
 #: A sparkline covers at least this much confidence, so that a wobble looks like one.
 _TREND_SPAN = 0.2
@@ -33,11 +32,11 @@ _UNZOOMED_ROWS = 40
 _UNZOOMED_VERSIONS = 8
 
 
-def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
+def skill_columns(lab: Lab) -> list[Column[SkillRow]]:
     def confidence(row: SkillRow) -> Part:
         if row.confidence is None:
             return "unreadable", "$error"
-        weak = row.confidence < settings.consolidation.archive_below_confidence
+        weak = row.confidence < lab.settings.consolidation.archive_below_confidence
         return gauge(row.confidence, _CHART_WIDTH, "$loss" if weak else "$primary")
 
     def record(row: SkillRow) -> Part:
@@ -45,7 +44,7 @@ def skill_columns(settings: Settings) -> list[Column[SkillRow]]:
             return MISSING
         from forven_tui.ui.panes.skill_record import record_cell
 
-        return record_cell(row.standing, settings.effectiveness)
+        return record_cell(row.standing, lab.settings.effectiveness)
 
     return [
         Column("skill", _name, 22, up_to=52, sort="name", whole=True),

@@ -34,13 +34,13 @@ _SECTIONS = ("Summary", "Evidence", "History", "Outcomes", "Record")
 class SkillsView(View[SkillRow]):
     name, title, noun, opens = "skills", "Skills", "skill", "links"
     row_actions = dict.fromkeys(("edit", "edit_outside", "archive"), Action.CHANGE)
-    aside_title = "Recent outcomes"
+    aside_title, creates = "Recent outcomes", "new_skill"
 
     def listing(self) -> Listing[SkillRow]:
         return self.lab.skills.listing
 
     def columns(self) -> Sequence[Column[SkillRow]]:
-        return skill_columns(self.lab.settings)
+        return skill_columns(self.lab)
 
     def mark(self, row: SkillRow) -> Part:
         if row.problem or row.warning:
@@ -68,18 +68,23 @@ class SkillsView(View[SkillRow]):
     def empty(self) -> Iterable[Block]:
         if self.lab.live.watching == "starting":
             return [("Reading the skills…", "$muted")]
-        title, key = ("No skills yet.", "bold"), self.keymap.label("hypotheses")
+
+        def key(name: str) -> Part:
+            return self.keymap.label(name), "bold $accent"
+
+        title = ("No skills yet.", "bold")
+        write = None if self.lab.attached else bullet(key("new"), "Write one of your own.")
         if waiting := self.lab.hypotheses.listing.count():
-            gathering = counted(waiting, "hypothesis is", "hypotheses are")
-            return [title, assemble(f"{gathering} gathering support: press ", (key, "bold $accent"), ".")]
+            gathering = counted(waiting, "hypothesis that is", "hypotheses that are")
+            return [title, BLANK, bullet(key("hypotheses"), f"See the {gathering} gathering support."), write]
         if self.lab.attached:
             return [title, "Forven writes one when three backtests support a hypothesis. It will appear here."]
         return [
             title,
             "A pattern becomes a skill once it has held in enough backtests.",
             BLANK,
-            labelled("Yours", ("forven-tui ingest FOLDER", "$secondary"), indent=9),
-            labelled("Samples", ("forven-tui demo", "$secondary"), indent=9),
+            bullet(key("import"), "Import your backtests."),
+            write,
         ]
 
     def beside_count(self) -> Part:
@@ -117,7 +122,7 @@ class SkillsView(View[SkillRow]):
 class ArchivedView(SkillsView):
     name, noun = "archived", "archived skill"
     row_actions = {"restore": Action.CHANGE}
-    aside_title = ""
+    aside_title = creates = ""
 
     def listing(self) -> Listing[SkillRow]:
         return self.lab.skills.archived

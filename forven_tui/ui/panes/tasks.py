@@ -12,7 +12,7 @@ from forven_tui.tasks.rules import Task
 from forven_tui.ui.content import BLANK, Part, assemble, join, link
 from forven_tui.ui.figures import number
 from forven_tui.ui.jump import Jump
-from forven_tui.ui.layout import Block, alert, heading, labelled, paragraph
+from forven_tui.ui.layout import Block, alert, bullet, heading, labelled, paragraph
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.panes.strategy_blocks import stored_json
 
@@ -31,6 +31,7 @@ _MOST_LINES = 1000
 class TasksView(View[Task]):
     name, title, noun, opens = "tasks", "Tasks", "task", "links"
     row_actions = dict.fromkeys(("cancel", "resubmit"), Action.CHANGE)
+    creates = "new_task"
 
     def listing(self) -> Listing[Task]:
         return self.lab.tasks.listing
@@ -84,7 +85,8 @@ class TasksView(View[Task]):
     def empty(self) -> Iterable[Block]:
         if self.lab.attached:
             return ["Forven has no tasks on record."]
-        return ["No tasks yet. The brain assigns one when a strategy lacks evidence or dies; forven-tui tasks add too."]
+        add = bullet((self.keymap.label("new"), "bold $accent"), "Add one of your own.")
+        return [("No tasks yet.", "bold"), "The brain assigns one when a strategy lacks evidence or dies.", BLANK, add]
 
     def _state(self, task: Task) -> Part:
         state = task.state(self.lab.clock())

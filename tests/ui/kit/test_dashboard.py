@@ -145,7 +145,7 @@ def test_remapping_moves_no_hint_and_leaves_the_fixed_keys(dashboard, few, home,
     (home / "forven-tui.toml").write_text(f"[interface.keys]\n{keys}\n", "utf-8")
     with open_lab(home, clock=clock) as lab:
         ui = dashboard(lab, size=(100, 24))
-        assert "[/l section  t archived  § filter  s sort" in ui.lines[-1]
+        assert "[/l section  t archived  § filter" in ui.lines[-1]
         assert (ui.press("? ctrl+c").dialog, ui.exited) == (None, False)
         assert ui.click("What alpha", times=2).press("ctrl+c").app.clipboard
         assert ui.type("6+Thin books\tUse limits").press("ctrl+s").remark == "Added lesson 1."
