@@ -51,7 +51,7 @@ class Imports:
         self._permissions.require(Action.CHANGE)
         with self._store.write() as transaction:
             store.set_waiting(transaction, [Waiting(path, _CUT_SHORT)])
-            store.set_answers(transaction, {path: {}} if os.path.isdir(path) else {})
+            store.set_answers(transaction, {path: store.answers(transaction.db).get(path, {})})
             self._under_way.add(path)
 
     def answer(self, paths: Sequence[str], answers: Answers | None, shape: str = "") -> None:

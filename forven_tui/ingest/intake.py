@@ -154,8 +154,13 @@ class Intake:
             text = f"{listed(trades.strategies)}: {trades.summary}. {text}"
         is_a_table = report.trades or (report.new_runs and report.runs[0].tool == OWN_FORMAT)
         columns = " ".join(line for each in report.columns[:1] if is_a_table for line in each.lines(most=6))
+        was_answered = bool(
+            self._remembered.get(report.path, {}).get(store.SHAPE) or {*answers} - {LABELS, *LABEL_NAMES}
+        )
         question = None if LABELS in answers else self._labels_lacking(report)
-        return FileNote(report.path, Fate.READ, _worded(text), question, bool(answers), columns)
+        return FileNote(
+            report.path, Fate.READ, _worded(text), question, was_answered or bool(report.trades and answers), columns
+        )
 
     def _labels_lacking(self, report: FileReport) -> Question | None:
         """As the runs are stored, since another file or the operator may have given what this one lacks."""
@@ -171,10 +176,10 @@ class Intake:
             offers += [Offer("start", "The first day tested", {}), Offer("end", "The last day tested", {})]
         return Question(LABELS, " ".join(lacks), tuple(offers)) if lacks else None
 
-    def _kept(self, found: Found, note: FileNote, answers: Answers) -> Answers | None:
+    def _kept(self, found: Found, note: FileNote, answers: Answers) -> Answers:
         """Once a file is read, its columns are remembered by its headings, and its labels are on its runs."""
         if not answers or (note.fate is Fate.FAILED and not self._is_watched):
-            return None
+            return {}
         if note.fate is Fate.READ:
             lasting = (HOLDS, SAME) if LABELS in answers else (HOLDS, SAME, STRATEGY)
             answers = {topic: answer for topic, answer in answers.items() if topic in lasting}

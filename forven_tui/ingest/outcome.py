@@ -81,6 +81,8 @@ class Outcome:
     unlisted: int = 0
     learned: LearningReport = field(default_factory=LearningReport)
     headline: str = ""
+    #: What came of the wish to keep watching its path.
+    watching: str = ""
     without_balance: list[Account] = field(default_factory=list)
 
     def of_fate(self, fate: Fate) -> list[FileNote]:

@@ -122,6 +122,7 @@ def _report(outcome: Outcome) -> Iterator[Block]:
         f"{counted(len(names), *noun)} {what}" for kind, noun, what in _CHANGES if (names := learned.names(kind))
     ]
     yield labelled("Learned", f"{listed(changes)}.") if changes else None
+    yield labelled("Watching", outcome.watching) if outcome.watching else None
     for account in outcome.without_balance:
         yield labelled("Balance", f"No gate can read the {account.kind} drawdown of {account.strategy} without one.")
     section = partial(_section, Counter(name_of(each.path) for each in outcome.notes))

@@ -13,7 +13,7 @@ from forven_tui.core.places import short_path
 from forven_tui.core.text import counted
 from forven_tui.core.typed_paths import typed_path
 from forven_tui.ingest.outcome import Fate, FileNote, Occasion, Outcome
-from forven_tui.runs.questions import HOLDS, NOTHING
+from forven_tui.runs.questions import HOLDS, LABELS, NOTHING
 from forven_tui.ui.app import ForvenApp, LabChanged
 from forven_tui.ui.dialogs import Choice, Field, Form, Option
 from forven_tui.ui.jump import Jump
@@ -41,10 +41,9 @@ async def import_files(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | 
         if not (os.path.isfile(path) or os.path.isdir(path)):
             raise InvalidInputError(f"There is no file or folder {short_path(Path(path))}")
 
-    def begin(keep_watching: bool) -> None:
-        if keep_watching:
-            watch(lab, path)
+    def begin(keep_watching: bool) -> str:
         lab.imports.begin(path)
+        return watch(lab, path) if keep_watching else ""
 
     fields = [
         Field("path", "File or folder", placeholder="such as ~/user_data/backtest_results", required=True, path="file"),
@@ -63,7 +62,7 @@ async def answer_files(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | 
         app.notify("No file waits for an answer, and none has failed.")
         return None
     visit = _Visit(app, lab)
-    return await visit.attend(visit.start([each.path for each in waiting], Occasion.RESUMED, lambda: None))
+    return await visit.attend(visit.start([each.path for each in waiting], Occasion.RESUMED))
 
 
 async def last_import(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | None:
@@ -94,7 +93,7 @@ class _Visit:
         self._outcome = outcome
         return ImportReport(outcome, self._open_questions())
 
-    def start(self, paths: Sequence[str], occasion: Occasion, record: Callable[[], object]) -> ImportReport:
+    def start(self, paths: Sequence[str], occasion: Occasion, record: Callable[[], str | None] = str) -> ImportReport:
         dialog = ImportReport(
             None, doing=short_path(Path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
         )
@@ -102,11 +101,11 @@ class _Visit:
         return dialog
 
     async def _run(
-        self, dialog: ImportReport, paths: Sequence[str], occasion: Occasion, record: Callable[[], object]
+        self, dialog: ImportReport, paths: Sequence[str], occasion: Occasion, record: Callable[[], str | None]
     ) -> None:
         app = self._app
         try:
-            await app.write(record)
+            watching = await app.write(record)
             self._outcome = outcome = await app.read(lambda: self._lab.imports.run(paths, occasion))
         except LabError as error:
             app.notify(f"The import did not finish: {error}", severity="error")
@@ -114,6 +113,7 @@ class _Visit:
             return
         finally:
             app.post_message(LabChanged())
+        outcome.watching = watching or outcome.watching
         questions = self._open_questions()
         if dialog not in app.screen_stack:
             failed = len(outcome.of_fate(Fate.FAILED))
@@ -121,10 +121,11 @@ class _Visit:
             needs += f" {counted(questions, 'question')} to answer." * bool(questions)
             where = f"For the report press {app.keymap.label('menu')} and type last."
             app.notify(f"{outcome.summary}{needs} {where}", severity="warning" if needs else "information")
-        elif questions and occasion is not Occasion.TYPED:
+            return
+        dialog.show(outcome, questions)
+        # Only on to a choice with nothing chosen: a field could take keys that were meant for a pane.
+        if occasion is not Occasion.TYPED and any(group[0].fate is Fate.WAITS for group in self._groups()):
             dialog.answer(Step.ANSWER)
-        else:
-            dialog.show(outcome, questions)
 
     def _groups(self) -> list[list[FileNote]]:
         notes = (each for each in self._outcome.notes if each.fate is not Fate.SKIPPED)
@@ -134,31 +135,36 @@ class _Visit:
         return len(self._groups()) + len(self._outcome.without_balance)
 
     async def _answer(self) -> ImportReport | None:
-        """Up to the first answer that has files read again, which may settle later questions."""
-        while groups := self._groups():
-            if (reply := await ask(self._app, self._lab, groups[0])) is None:
-                return None
-            if reply.answers:
-                return await self._follow(reply)
+        """Up to an answer that lets files in, which may settle later questions. Labels are read together at the end."""
+        labelled: list[str] = []
+        while (groups := self._groups()) and (reply := await ask(self._app, self._lab, groups[0])):
+            if LABELS in reply.answers:
+                self._write(partial(self._lab.imports.answer, *reply))
+                labelled += reply.paths
+            elif dialog := self._follow(reply):
+                return dialog
             self._put_off.update(reply.paths)
-        while accounts := self._outcome.without_balance:
+        while not groups and (accounts := self._outcome.without_balance):
             await ask_for_balance(self._app, self._lab, accounts.pop(0))
+        return self.start(labelled, Occasion.ANSWERED) if labelled else None
+
+    def _follow(self, reply: Reply) -> ImportReport | None:
+        if reply.answers.get(HOLDS) == NOTHING:
+            self._leave_out(reply.paths)
+        elif reply.answers:
+            return self.start(reply.paths, Occasion.ANSWERED, partial(self._lab.imports.answer, *reply))
         return None
 
-    async def _follow(self, reply: Reply) -> ImportReport | None:
-        imports = self._lab.imports
-        if reply.answers.get(HOLDS) != NOTHING:
-            return self.start(reply.paths, Occasion.ANSWERED, partial(imports.answer, *reply))
-        await self._leave_out(reply.paths)
-        return await self._answer()
-
     async def _forget_failures(self) -> None:
-        await self._leave_out([each.path for each in self._outcome.of_fate(Fate.FAILED)])
+        self._leave_out([each.path for each in self._outcome.of_fate(Fate.FAILED)])
 
-    async def _leave_out(self, paths: Sequence[str]) -> None:
+    def _leave_out(self, paths: Sequence[str]) -> None:
         self._outcome.leave_out(paths)
-        # Not awaited, or the next dialog would wait for the lock, and then open late.
-        self._app.run_worker(self._app.write(self._lab.imports.leave_out, paths), exit_on_error=False)
+        self._write(partial(self._lab.imports.leave_out, paths))
+
+    def _write(self, call: Callable[[], None]) -> None:
+        """Not awaited, or the next dialog would wait for the lock, and then open late."""
+        self._app.run_worker(self._app.write(call), group="answers", exit_on_error=False)
 
     async def _correct(self) -> ImportReport | None:
         notes = [each for each in self._outcome.notes if each.can_be_corrected]
@@ -168,8 +174,9 @@ class _Visit:
         ]
         if (note := await self._app.push_screen_wait(Choice("Which file?", options))) is None:
             return None
+        self._put_off.discard(note.path)
         if note.was_answered:
             return self.start([note.path], Occasion.ANSWERED, partial(self._lab.imports.answer, [note.path], None))
         group = next(each for each in groups_of(self._outcome.of_fate(Fate.SKIPPED)) if note in each)
         reply = await ask(self._app, self._lab, group)
-        return await self._follow(reply) if reply and reply.answers else None
+        return self._follow(reply) if reply else None

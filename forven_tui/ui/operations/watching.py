@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from forven_tui.core.errors import LabError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.places import short_path
 from forven_tui.ui.app import ForvenApp
@@ -14,9 +15,15 @@ if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
 
-def watch(lab: Lab, path: str) -> None:
-    if path not in map(lab.ingest.watched_folder, watched := lab.settings.ingest.watch):
-        lab.change_setting("ingest.watch", [*watched, short_path(Path(path))], Actor.UI)
+def watch(lab: Lab, path: str) -> str:
+    """Says how it went, since a setting that cannot be written must not stop the import."""
+    name, watched = short_path(Path(path)), lab.settings.ingest.watch
+    try:
+        if path not in map(lab.ingest.watched_folder, watched):
+            lab.change_setting("ingest.watch", [*watched, name], Actor.UI)
+    except LabError as error:
+        return f"No. {error}"
+    return f"{name}, whenever the dashboard or the server runs."
 
 
 async def stop_watching(app: ForvenApp, lab: Lab, subject: str | None) -> None:
