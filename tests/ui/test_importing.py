@@ -1,6 +1,8 @@
 import os
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -9,6 +11,7 @@ from forven_tui.core.places import bundled
 from forven_tui.ingest.outcome import Occasion, without_options
 from forven_tui.lab.lab import open_lab
 from forven_tui.trades.rules import TradeKind
+from tests.ui.harness import TextSnapshot
 
 RUNS = "strategy,timeframe,start,end,trades,sharpe\nRsiDip,1h,2021-01-01,2022-01-01,80,1.4\n"
 ODD_HEADINGS = "strategy,start,end,trades,win_rate,quality,notes\n{},2021-01-01,2022-01-01,80,0.55,{},fine\n"
@@ -24,6 +27,19 @@ def write(tmp_path):
         return path
 
     return written
+
+
+@pytest.fixture
+def pictured(snapshot):
+    """The dialog alone, since the pane behind it shows times from the importing process's own clock."""
+
+    def compare(ui, name=None):
+        left, top, right, bottom = ui.settle().dialog.body.region.corners
+        text = "".join(f"{strip.crop(left, right).text}\n" for strip in ui.strips()[top:bottom])
+        assert text == snapshot(name=name, extension_class=TextSnapshot)
+        return ui
+
+    return compare
 
 
 def imported(ui, path="~/results"):
@@ -46,14 +62,14 @@ def trades(lab):
     return sorted((each.strategy, each.kind.value, each.pnl) for each in lab.trades.listing.rows())
 
 
-def test_a_folder_is_imported_and_reported_and_leads_to_review(dashboard, lab, write, tmp_path, size):
+def test_a_folder_is_imported_and_reported_and_leads_to_review(dashboard, lab, write, tmp_path, size, pictured):
     write("cut.json", '{"strategy": ')
     write("notes.py", "")
     write("journal.csv", JOURNAL)
     shutil.copy(bundled("sample_data") / "sweeps" / "indexes-1999-2000.csv", tmp_path / "results")
-    ui = dashboard(lab, "runs", size=size).press("+").type("~/results/").snapshot("form")
+    ui = pictured(dashboard(lab, "runs", size=size).press("+").type("~/results/"), "form")
     assert "56 new runs from 4 files." in ui.press("enter").words
-    ui.snapshot("report").press("enter").snapshot("question").press("escape 9")
+    pictured(pictured(ui, "report").press("enter"), "question").press("escape 9")
     assert (ui.dialog, ui.pane.id, lab.runs.listing.count()) == (None, "review", 56)
     assert [(os.path.basename(each.path), each.has_question) for each in lab.imports.waiting()] == [
         ("cut.json", False),
@@ -61,12 +77,12 @@ def test_a_folder_is_imported_and_reported_and_leads_to_review(dashboard, lab, w
     ]
 
 
-def test_an_empty_folder(dashboard, lab, tmp_path, size):
+def test_an_empty_folder(dashboard, lab, tmp_path, size, pictured):
     (tmp_path / "results").mkdir()
     ui = imported(dashboard(lab, "memory", size=size))
     assert "There are no files there." in ui.words
     assert lab.imports.waiting() == []
-    ui.snapshot()
+    pictured(ui)
 
 
 def test_a_wrong_path_keeps_the_form_and_odd_names_are_imported(dashboard, lab, write):
@@ -125,7 +141,7 @@ def test_runs_without_a_name_or_dates_are_given_them(dashboard, lab, write):
     assert (runs(lab)["Mine"].sharpe, runs(lab)["Mine"].end.year, runs(lab)[None].start) == (1.4, 2023, None)
 
 
-def test_a_journal_is_asked_about_until_its_gates_can_read_it(dashboard, lab, write, size):
+def test_a_journal_is_asked_about_until_its_gates_can_read_it(dashboard, lab, write, size, pictured):
     strategy = lab.strategies.add("Alpha", Actor.USER)
     write("mine.csv", "symbol,side,exit time,pnl,fee\nBTC,long,01/03/2024,120,5\nETH,long,04/03/2024,-300,5\n")
     ui = imported(dashboard(lab, "memory", size=size)).press("enter")
@@ -133,12 +149,24 @@ def test_a_journal_is_asked_about_until_its_gates_can_read_it(dashboard, lab, wr
         choose(ui, answer)
     assert trades(lab) == [("Alpha", "live", -305), ("Alpha", "live", 115)]
     assert ({each.closed_at.month for each in lab.trades.listing.rows()}, runs(lab)) == ({3}, {})
-    ui.press("enter").snapshot().press("escape escape")
+    pictured(ui.press("enter")).press("escape escape")
     assert lab.trades.records([strategy.id])[strategy.id, TradeKind.LIVE].max_drawdown is None
     assert "Write the amount plainly" in ui.menu("balance").type("10.000\n").words
     ui.press("ctrl+u").type("10,000\n")
     record = lab.trades.records([strategy.id])[strategy.id, TradeKind.LIVE]
     assert record.max_drawdown == pytest.approx(305 / 10115)
+
+
+def test_a_bots_database_that_does_not_show_its_kind_is_asked(dashboard, lab, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "bot.sqlite")) as bot, bot:
+        bot.execute("CREATE TABLE trades (id, pair, is_open, open_date, close_date, close_profit_abs)")
+        bot.execute("INSERT INTO trades VALUES (1, 'BTC/USDT', 0, '2024-03-01 09:00:00', '2024-03-01 10:00:00', 5)")
+    ui = choose(imported(dashboard(lab), "~/bot.sqlite").press("enter"), "Type a name").type("Alpha\n")
+    assert trades(lab) == []
+    choose(ui, "Live trades")
+    assert trades(lab) == [("Alpha", "live", 5)]
+    choose(choose(ui.press("e enter"), "Type a name").type("Alpha\n"), "Paper trades")
+    assert trades(lab) == [("Alpha", "paper", 5)]
 
 
 def test_a_file_that_changed_is_not_taken_for_the_same_account(dashboard, lab, write):
@@ -150,14 +178,14 @@ def test_a_file_that_changed_is_not_taken_for_the_same_account(dashboard, lab, w
     assert len(trades(lab)) == 2
 
 
-def test_the_trades_of_one_file_can_be_removed(dashboard, lab, write):
-    ui = dashboard(lab, "memory").menu("remove the trades")
+def test_the_trades_of_one_file_can_be_removed(dashboard, lab, write, size, pictured):
+    ui = dashboard(lab, size=size).menu("remove the trades")
     assert ui.remark == "No trades have been imported."
     for name in ("Alpha", "Beta"):
         lab.strategies.add(name, Actor.USER)
     for file, name in (('a "b".csv', "Alpha"), ('A "B".csv', "Beta")):
         lab.trades.import_file(write(file, f"strategy,closed_at,pnl\n{name},2024-03-01,5\n"), actor=Actor.USER)
-    assert "Remove 1 trade?" in ui.menu("remove the trades").press("enter enter").words
+    assert "Remove 1 trade?" in pictured(ui.menu("remove the trades")).press("enter enter").words
     ui.press("y")
     assert trades(lab) == [("Alpha", "paper", 5)]
 
@@ -191,6 +219,14 @@ def test_what_is_left_out_stays_out_until_it_changes(dashboard, lab, write):
     assert lab.imports.waiting() == []
     write("a.json", '{"strategy": "A", "trades": 30, "sharpe": 1}')
     assert lab.imports.run([str(path)], Occasion.WATCHED).new_runs == 1
+
+
+def test_watched_folders_are_listed(dashboard, lab, size, pictured):
+    ui = dashboard(lab, size=size).menu("watched folders")
+    assert ui.remark.startswith("No folder is watched.")
+    lab.change_setting("ingest.watch", ["~/results", "inbox"], Actor.UI)
+    pictured(ui.menu("watched folders").press("enter j j")).press("enter")
+    assert lab.settings.ingest.watch == ("~/results",)
 
 
 def test_a_watched_folder_lasts_asks_and_follows_a_growing_journal(dashboard, lab, write):

@@ -76,9 +76,9 @@ class ImportReport(Dialog[Step]):
         steps = self._steps()
         offers = {
             Step.ANSWER: (label("zoom"), f"answer {counted(self._questions, 'question')}"),
-            Step.REVIEW: (label("review" if self._questions else "zoom"), "go to Review"),
-            Step.CORRECT: (label("edit"), "correct a file"),
-            Step.FORGET: (label("remove"), "leave out what failed"),
+            Step.REVIEW: (label("review" if self._questions else "zoom"), "Review"),
+            Step.CORRECT: (label("edit"), "correct"),
+            Step.FORGET: (label("remove"), "drop failures"),
         }
         hints = [self.hint(*offers[step], f"step('{step.name}')") for step in steps]
         return [*hints, self.hint(label("back"), "close", "cancel")]
@@ -115,6 +115,8 @@ def _report(outcome: Outcome) -> Iterator[Block]:
     counts = {"waiting for an answer": waits, "failed": failed, "skipped": skipped}
     if said := listed(f"{len(notes):,} {what}" for what, notes in counts.items() if notes):
         yield f"Of those files: {said}.", "$warning" if waits or failed else "$muted"
+    if not (outcome.files or outcome.watching):
+        return
     yield BLANK
     yield labelled("Verdicts", without_options(outcome.headline))
     learned = outcome.learned
