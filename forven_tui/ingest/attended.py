@@ -32,6 +32,7 @@ class Imports:
         self._child: Child[Outcome] | None = None
         #: The paths that are being imported, or are about to be.
         self._under_way: set[str] = set()
+        self._reading: Sequence[str] = ()
         self.progress: Progress | None = None
         #: Of the latest import, with what answers have added to it.
         self.last: Outcome | None = None
@@ -81,17 +82,27 @@ class Imports:
     def run(self, paths: Sequence[str], occasion: Occasion) -> Outcome:
         """Waits for the child, so call it from one thread that has nothing else to do."""
         try:
+            self._reading = paths
             self._tell(Progress("Importing", 0, 0))
             self._child = Child(partial(self._job, occasion, paths), self._tell, niceness=10)
             outcome = self._child.result()
         finally:
             self._under_way.difference_update(paths)
+            self._reading = ()
             self._tell(None)
         if occasion is Occasion.ANSWERED and self.last:
             self.last.include(outcome, paths)
         else:
             self.last = outcome
         return self.last
+
+    def give_up(self) -> None:
+        """Stop, and do not offer to go on later. What is stored already stays."""
+        paths = self._reading
+        self.stop()
+        with self._store.write() as transaction:
+            cut_short = [each.path for each in store.waiting(transaction.db) if each.why == _CUT_SHORT]
+            store.set_waiting(transaction, (), instead_of={*paths}.intersection(cut_short))
 
     def stop(self) -> None:
         if child := self._child:

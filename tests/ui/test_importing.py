@@ -203,6 +203,20 @@ def test_leaving_an_import_leaves_the_keys_free_and_nothing_pops_up(dashboard, l
     assert "journal.csv" in ui.menu("last").words
 
 
+def test_an_import_can_be_stopped(dashboard, lab, write):
+    write("a.csv", RUNS)
+    os.mkfifo(pipe := lab.home / "never-written")  # The child waits on it for ever.
+    with open_lab(lab.home) as earlier:
+        earlier.imports.begin(str(pipe))
+    ui = dashboard(lab).press(":").type("answer for files").send("enter")
+    ui.watch_for(lambda: lab.imports.progress and lab.imports.progress.total).send("x").watch_for(
+        "Stop the import?"
+    ).send("y")
+    ui.wait_for(lambda: not lab.imports.running)
+    assert (ui.dialog, lab.imports.waiting()) == (None, [])
+    assert "1 new run" in imported(ui).words
+
+
 def test_an_import_that_was_cut_short_is_taken_up_at_the_next_start(dashboard, lab, write, clock):
     folder = write("a.csv", RUNS).parent
     with open_lab(lab.home, clock=clock) as earlier:

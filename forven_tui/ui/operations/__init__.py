@@ -23,6 +23,7 @@ OPERATIONS = {
     "import_files": Operation("importing", "import results or trades", hint="import"),
     "answer_files": Operation("importing", "answer for files that wait or failed"),
     "last_import": Operation("importing", "last import's report"),
+    "stop_import": Operation("importing", "stop the import that is under way"),
     "stop_watching": Operation("watching", "watched folders: list, or stop watching"),
     "give_balance": Operation("trades", "give an account's balance"),
     "remove_trades": Operation("trades", "remove the trades of an import"),

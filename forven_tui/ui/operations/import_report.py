@@ -36,6 +36,7 @@ class Step(Enum):
     ANSWER = auto()
     CORRECT = auto()
     FORGET = auto()
+    STOP = auto()
 
 
 def name_of(path: str) -> str:
@@ -48,7 +49,7 @@ class ImportReport(Dialog[Step]):
     BINDINGS = [
         Binding("enter", "go_on", id="zoom", show=False),
         Binding("e", "step('CORRECT')", id="edit", show=False),
-        Binding("x", "step('FORGET')", id="remove", show=False),
+        Binding("x", "remove", id="remove", show=False),
     ]
 
     def __init__(self, outcome: Outcome | None, questions: int = 0, *, doing: str = "") -> None:
@@ -72,7 +73,10 @@ class ImportReport(Dialog[Step]):
     def hints(self) -> list[Part]:
         label = self.app.keymap.label
         if self._outcome is None:
-            return [self.hint(label("back"), "go on working while it imports", "cancel")]
+            return [
+                self.hint(label("back"), "go on working while it imports", "cancel"),
+                self.hint(label("remove"), "stop", "remove"),
+            ]
         steps = self._steps()
         offers = {
             Step.ANSWER: (label("zoom"), f"answer {counted(self._questions, 'question')}"),
@@ -86,6 +90,12 @@ class ImportReport(Dialog[Step]):
     def action_go_on(self) -> None:
         if self._outcome is not None:
             self.answer(Step.ANSWER if self._questions else Step.REVIEW)
+
+    def action_remove(self) -> None:
+        if self._outcome is None:
+            self.answer(Step.STOP)
+        else:
+            self.action_step(Step.FORGET.name)
 
     def action_step(self, name: str) -> None:
         if Step[name] in self._steps():

@@ -15,7 +15,7 @@ from forven_tui.core.typed_paths import typed_path
 from forven_tui.ingest.outcome import Fate, FileNote, Occasion, Outcome
 from forven_tui.runs.questions import HOLDS, LABELS, NOTHING
 from forven_tui.ui.app import ForvenApp, LabChanged
-from forven_tui.ui.dialogs import Choice, Field, Form, Option
+from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Option
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.operations.import_questions import Reply, ask, groups_of
 from forven_tui.ui.operations.import_report import ImportReport, Step, name_of
@@ -73,6 +73,14 @@ async def last_import(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | N
     return await visit.attend(visit.report(outcome))
 
 
+async def stop_import(app: ForvenApp, lab: Lab, subject: str | None) -> None:
+    question = Confirm("Stop the import?", ["What it has stored so far stays."], yes="stop", no="let it go on")
+    if not lab.imports.running:
+        app.notify("No import is under way.")
+    elif await app.push_screen_wait(question) is not None:
+        await app.write(lab.imports.give_up)
+
+
 class _Visit:
     """A dialog is up from the first key to the last, so none arrives late. Once the operator leaves, none returns."""
 
@@ -85,6 +93,9 @@ class _Visit:
         while (step := await self._app.push_screen_wait(dialog)) is not None:
             if step is Step.REVIEW:
                 return Jump("review")
+            if step is Step.STOP:
+                await stop_import(self._app, self._lab, None)
+                return None
             go_on = {Step.ANSWER: self._answer, Step.CORRECT: self._correct, Step.FORGET: self._forget_failures}[step]
             dialog = await go_on() or self.report(self._outcome)
         return None
@@ -109,7 +120,8 @@ class _Visit:
             self._outcome = outcome = await app.read(lambda: self._lab.imports.run(paths, occasion))
         except LabError as error:
             app.notify(f"The import did not finish: {error}", severity="error")
-            dialog.action_cancel()
+            if dialog in app.screen_stack:
+                dialog.action_cancel()
             return
         finally:
             app.post_message(LabChanged())
