@@ -215,7 +215,7 @@ def next_test(review: Review, today: date) -> NextTest:
     if review.tool == FORVEN and (review.seen is None or review.lacks == "dates"):
         return NextTest("Have Forven backtest it again: its rows do not say which dates were out of sample.")
     if review.lacks == "dates":
-        return NextTest("Give its runs their dates: import them again with --start and --end.")
+        return NextTest("Give its runs their dates: import them again (the command takes --start and --end).")
     if review.seen is None:
         return NextTest(
             f"Import a whole backtest of it, with dates and {review.lacks}.", _command(review, "backtesting", None)

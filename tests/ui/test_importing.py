@@ -169,6 +169,19 @@ def test_a_bots_database_that_does_not_show_its_kind_is_asked(dashboard, lab, tm
     assert trades(lab) == [("Alpha", "paper", 5)]
 
 
+def test_trades_that_mirror_stored_ones_are_asked_about(dashboard, lab, write):
+    def rows(scale):
+        days = enumerate((120, -300, 45, 80, -15, 210, -60, 33), 1)
+        lines = (f"Alpha,paper,BTC,2024-03-0{day} 10:00,{pnl * scale}\n" for day, pnl in days)
+        return f"strategy,kind,asset,closed_at,pnl\n{''.join(lines)}"
+
+    lab.strategies.add("Alpha", Actor.USER)
+    lab.trades.import_file(write("../first.csv", rows(1)), actor=Actor.USER)
+    write("second.csv", rows(3))
+    choose(imported(dashboard(lab)).press("enter"), "Another account's")
+    assert len(trades(lab)) == 16
+
+
 def test_a_file_that_changed_is_not_taken_for_the_same_account(dashboard, lab, write):
     write("export.csv", JOURNAL)
     ui = choose(choose(imported(dashboard(lab)).press("enter"), "Paper trades"), "Type a name").type("Alpha\n")

@@ -141,17 +141,19 @@ def _report(outcome: Outcome) -> Iterator[Block]:
     yield from section("Waiting for an answer", ("?", "bold $warning"), {each.path: each.text for each in waits})
     yield from section("Failed", ("✗", "bold $error"), {each.path: each.text for each in failed})
     remarks = {each.path: f"{each.text} {each.question.text if each.question else ''}".strip() for each in read}
-    yield from section("Imported", ("✓", "$success"), remarks)
+    yield from section("Imported", ("✓", "$success"), remarks, 12)
     if learned:
         yield from (BLANK, heading("What was learned"))
         for line in learned.lines():
             yield bullet((" " if line[0] == " " else "·", "$muted"), without_options(line.strip()))
-    yield from section("How tables were read", ("·", "$muted"), {each.path: each.columns for each in read})
+    yield from section("How tables were read", ("·", "$muted"), {each.path: each.columns for each in read}, 3)
     yield from section("Skipped", ("-", "$muted"), {each.path: each.text for each in skipped})
     yield (f"{outcome.unlisted:,} more failed or were skipped.", "$muted") if outcome.unlisted else None
 
 
-def _section(namesakes: Counter[str], title: str, mark: Part, remarks: Mapping[str, str]) -> Iterator[Block]:
+def _section(
+    namesakes: Counter[str], title: str, mark: Part, remarks: Mapping[str, str], most: int = _MOST_NAMED
+) -> Iterator[Block]:
     """Files of which the same is said are named together, and those of one name by their folders too."""
     alike = defaultdict(list)
     for path, text in remarks.items():
@@ -160,4 +162,4 @@ def _section(namesakes: Counter[str], title: str, mark: Part, remarks: Mapping[s
     if alike:
         yield from (BLANK, heading(title))
     for text, names in alike.items():
-        yield bullet(mark, listed(names, _MOST_NAMED), paragraph(text, "$muted", limit=6))
+        yield bullet(mark, listed(names, most), paragraph(text, "$muted", limit=6))
