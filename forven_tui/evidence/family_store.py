@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property
+from functools import cache
 from sqlite3 import Row
 from typing import Literal
 
@@ -91,24 +91,23 @@ class FamilyQueue:
         self._duty = duty
 
     def has_work(self) -> bool:
-        return bool(self._rules_are_new or has_unsorted(self._db) or self.waiting())
+        rules_differ = kv.read_value(self._db, _RULES) not in (None, self._rules)
+        return bool(rules_differ or has_unsorted(self._db) or self.waiting())
 
     def fill(self, transaction: Transaction) -> None:
-        if self._rules_are_new or kv.read_value(self._db, _RULES) is None:
+        self.claim(transaction)
+        sort_runs(transaction)
+
+    def claim(self, transaction: Transaction) -> None:
+        """Record whose rules judge, in each write of results. Work under other rules is then done again."""
+        if kv.read_value(self._db, _RULES) != self._rules:
             LearningFamily.update(changes=LearningFamily.changes + 1).execute(self._db)
             kv.write_value(transaction, _RULES, self._rules)
-        sort_runs(transaction)
-        transaction.after_commit(lambda: setattr(self, "_rules_are_new", False))
 
     def waiting(self) -> list[str]:
         is_waiting = LearningFamily.changes > getattr(LearningFamily, self._duty)
         query = LearningFamily.select(LearningFamily.family).where(is_waiting)
         return list(query.order_by(LearningFamily.family).scalars(self._db))
-
-    @cached_property
-    def _rules_are_new(self) -> bool:
-        """Asked once, or a process with older settings would undo what a newer one has done."""
-        return kv.read_value(self._db, _RULES) not in (None, self._rules)
 
 
 def has_unsorted(database: Database) -> bool:

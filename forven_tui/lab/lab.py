@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
@@ -66,6 +68,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PROGRESS_STEPS = 100
+_SAVE_SECONDS = 0.3
 #: Services that outlast a change of settings, since they keep none.
 _LASTING = ("live", "actions", "_api", "imports")
 
@@ -101,7 +104,6 @@ class Lab:
         #: Held while services give way to those of new settings.
         self.adopting = threading.Lock()
         self._changing_settings = threading.Lock()
-        self._last_read = settings
         #: Each ends the background work of a service.
         self.service_stops: list[Callable[[], None]] = []
 
@@ -146,18 +148,18 @@ class Lab:
             self._adopt(write_setting(self.settings_files, name, value, seen or self.settings))
 
     def follow_settings(self) -> None:
-        """Take up what was changed by hand or by another process, once two looks agree: a save may be half done."""
+        """Take up what was changed by hand or by another process, if two looks agree: a save may be half done."""
         with self._changing_settings:
             try:
-                before, self._last_read = self._last_read, read_settings(*self.settings_files)
+                if (found := read_settings(*self.settings_files)) != self.settings:
+                    time.sleep(_SAVE_SECONDS)
+                    if read_settings(*self.settings_files) == found:
+                        self._adopt(found)
             except LabError as error:
                 raise InvalidInputError(f"{error} Here the earlier settings stay in use.") from error
-            if self._last_read == before:
-                self._adopt(before)
 
     def _adopt(self, settings: Settings) -> None:
         """Services are given their settings when they are built, so each is built again on its next use."""
-        self._last_read = settings
         if settings == self.settings:
             return
         with self.adopting:
@@ -170,6 +172,8 @@ class Lab:
 
     def judge_runs(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Bring skills, hypotheses and verdicts up to date with the runs and trades."""
+        with suppress(LabError):  # They may have changed during a long import.
+            self.follow_settings()
         report = self.learning.learn(progress)
         self.review.refresh(progress)
         return report

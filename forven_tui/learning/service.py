@@ -63,6 +63,7 @@ class Learning:
             # Pooling is the slow part of learning, and needs no lock.
             readings = [*map(self._read, group)]
             with self._store.write() as transaction:
+                self._queue.claim(transaction)
                 hypotheses = HypothesisWriter(transaction)
                 for reading in readings:
                     report.include(Judge(transaction, hypotheses, self._current(reading), self._rules).judge())

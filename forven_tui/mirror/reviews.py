@@ -43,7 +43,8 @@ def review_all(store: Store, rules: LearningSettings, progress: Callable[[Progre
         for reviews in _reviews(store, rules, family):
             with store.write():
                 store_reviews(store.own, reviews)
-        with store.write():
+        with store.write() as transaction:
+            queue.claim(transaction)
             family_store.mark_reviewed_up_to(store.own, family, changes)
 
 

@@ -65,7 +65,8 @@ class Reviews:
         for group in in_groups(self._db, waiting):
             # The slow part needs no lock.
             reviewed = [(family, self._review(family)) for family in group]
-            with self._store.write():
+            with self._store.write() as transaction:
+                self._queue.claim(transaction)
                 for family, reviews in reviewed:
                     is_current = family.changes == family_store.changes_of(self._db, family.name)
                     current = reviews if is_current else self._review(read_family(self._db, family.name))

@@ -197,7 +197,7 @@ def test_a_halt_goes_on_when_positions_cannot_be_read_and_says_so(cli, forven):
 
 
 @pytest.mark.parametrize(
-    ("program", "words"), [("pass", "succeeded"), ("exit(3)", "exit status 3"), (None, "Set risk")]
+    ("program", "words"), [("pass", "succeeded"), ("exit(3)", "exit status 3"), (None, "risk.flatten_command is empty")]
 )
 def test_a_standalone_halt_pauses_and_flattens(cli, lab, program, words):
     if program:

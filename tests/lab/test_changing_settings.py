@@ -7,6 +7,7 @@ from forven_tui.core.errors import ConflictError, ForbiddenError, InvalidInputEr
 from forven_tui.core.permissions import Actor
 from forven_tui.lab import settings_writer
 from forven_tui.lab.lab import open_lab
+from tests.learning.feeding import feed, yearly
 
 WRITTEN = """\
 # My lab.
@@ -29,10 +30,11 @@ def file(home):
 
 
 @pytest.fixture
-def written(lab, file):
+def written(lab, file, monkeypatch):
+    monkeypatch.setattr("forven_tui.lab.lab._SAVE_SECONDS", 0)
+
     def write(text=WRITTEN):
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        lab.follow_settings()
         lab.follow_settings()
 
     return write
@@ -144,22 +146,35 @@ def test_a_hand_edit_is_never_lost(lab, file, home, monkeypatch):
     assert (file.read_text(), list(home.glob(".*tmp"))) == ("# Newer", [])
 
 
-def test_the_kill_switch_takes_a_new_limit_here_at_once_and_elsewhere_within_two_ticks(lab, home, clock):
+def test_the_kill_switch_takes_a_new_limit_here_at_once_and_elsewhere_at_the_next_tick(lab, home, clock):
     with open_lab(home, clock=clock) as server:
         server.risk.report_equity(1000, Actor.BOT)
         lab.risk.report_equity(1000, Actor.UI)
         lab.change_setting("risk.kill_switch_drawdown", 0.5, Actor.UI)
         assert not lab.risk.report_equity(800, Actor.UI).kill_switch_active
         lab.change_setting("risk.kill_switch_drawdown", 0.25, Actor.UI)
-        for _ in range(2):
-            server.ticks()["settings"]()
+        server.ticks()["settings"]()
         assert not server.risk.report_equity(790, Actor.BOT).kill_switch_active
         assert server.risk.report_equity(740, Actor.BOT).kill_switch_active
 
 
-def test_a_save_that_is_half_done_or_faulty_is_not_taken_up(lab, file, written):
+def test_what_a_process_judged_before_it_saw_the_change_is_judged_again(lab, home, clock):
+    feed(lab, yearly(1, 1))
+    with open_lab(home, clock=clock) as server:
+        server.judge_runs()
+        lab.change_setting("learning.min_trades", 100, Actor.UI)
+        lab.learning.learn()
+        server.review.refresh()
+        assert lab.review.get("RsiDip").verdict != "too_little"
+        for process in (server, lab):
+            process.judge_runs()
+    assert (lab.review.get("RsiDip").verdict, lab.review.is_out_of_date) == ("too_little", False)
+
+
+def test_a_save_that_is_half_done_or_faulty_is_not_taken_up(lab, file, written, monkeypatch):
     written("[brain]\nautonomy = 'manual'")
     file.write_text("")
+    monkeypatch.setattr("time.sleep", lambda _: file.write_text("[brain]\nautonomy = 'manual'"))
     lab.follow_settings()
     file.write_text("[brain]\nautonomy = 'manu")
     with pytest.raises(InvalidInputError, match="earlier settings stay in use"):

@@ -234,7 +234,7 @@ def test_new_rules_apply_to_the_runs_already_stored(lab, clock):
     (lab.home / "forven-tui.toml").write_text('[learning]\ncount_by = "run"\n')
     with open_lab(lab.home, clock=clock) as reopened:
         assert reopened.learning.learn().names("promoted") == [WORKS]
-    assert not lab.learning.learn()
+    assert not lab.judge_runs()
 
 
 def test_a_new_prior_scores_skills_again(lab, clock):
