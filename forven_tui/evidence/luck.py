@@ -1,11 +1,12 @@
 """Tests of chance: whether a search with no edge finds a result this good, and whether trades fall below it."""
 
 import math
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, count
 from operator import add
 from typing import NamedTuple
 
@@ -94,6 +95,7 @@ class Searches:
         """
         self.declared, self._unrecorded, self._rules = declared, unrecorded, rules
         sums: dict[Period, tuple[float, ...]] = {}
+        self._zs: defaultdict[Period, array[float]] = defaultdict(lambda: array("d"))
         tried: _Tried = defaultdict(dict)
         dated: set[Period] = set()
         for named in names:
@@ -104,7 +106,11 @@ class Searches:
             for trial in _each_once(named):
                 by_period[trial.period or span].append(trial)
             for period, alike in by_period.items():
-                sums[period] = tuple(map(add, sums.get(period, _NOTHING), self._sums(alike, period, is_suspect)))
+                known = [] if is_suspect else self._telling(alike)
+                root = 1.0 if period == _ALL_TIME else math.sqrt(period.years)
+                self._zs[period].extend(zs := [each.credited * root for each in known])
+                more = len(alike), len(zs), sum(zs), sum(z * z for z in zs), sum(each.sharpe or 0 for each in known)
+                sums[period] = tuple(map(add, sums.get(period, _NOTHING), more))
                 _note_values(tried, period, alike)
         #: The stretches of history that they cover.
         self.seen = joined(dated)
@@ -119,15 +125,15 @@ class Searches:
 
     def over(self, period: Period | None) -> Search:
         """Those whose dates overlap the period by more than the day on which one ends and the next begins."""
-        first, stop = (period.first + (period.days > 2), period.stop - (period.days > 2)) if period else _ALL_TIME
+        first, stop = _inner(period)
         begun, ended = self._begun[bisect_left(self._firsts, stop)], self._ended[bisect_right(self._stops, first)]
         root = math.sqrt(period.years) if period else 1.0
         scales = (1, 1, root, root * root, 1)
-        count, known, z, squares, sharpe = (
+        tried, known, z, squares, sharpe = (
             early - over + undated * scale
             for early, over, undated, scale in zip(begun, ended, self._undated_sums, scales, strict=True)
         )
-        trials = max(1, round(count)) + self.declared
+        trials = max(1, round(tried)) + self.declared
         correlation = 0.0
         if known >= _FEWEST_FOR_CORRELATION:
             correlation = min(max(1 - (squares - z * z / known) / (known - 1), 0.0), _MOST_CORRELATION)
@@ -137,6 +143,12 @@ class Searches:
             return Search(trials, max(searched, optimised), 0.0, mean)
         return Search(trials, trials, correlation, mean)
 
+    def zs_over(self, period: Period | None) -> list[float]:
+        """The strength of each of those trials that tells how they spread."""
+        (first, stop), root = _inner(period), math.sqrt(period.years) if period else 1.0
+        overlapping = (item for item in self._zs.items() if item[0].first < stop and item[0].stop > first)
+        return [z * root if dates == _ALL_TIME else z for dates, zs in overlapping for z in zs]
+
     def _optimised(self, period: Period) -> int:
         """How many settings an optimiser is taken to have searched; 0 where few parameters vary."""
         counts = [
@@ -145,19 +157,18 @@ class Searches:
         counts = [count for count in counts if count > 1]
         return min(3 ** len(counts), math.prod(counts), _MOST_SEARCHED) if len(counts) >= _FEWEST_OPTIMISED else 0
 
-    def _sums(self, trials: Sequence[Trial], period: Period, is_suspect: bool) -> tuple[float, ...]:
-        """A handful of trades, a look-ahead, or Forven's rerun of a backtest says nothing of how the others spread."""
+    def _telling(self, trials: Sequence[Trial]) -> list[Trial]:
+        """A handful of trades, or Forven's rerun of a backtest, says nothing of how the others spread."""
         results = {_result(each) if each.tool == FORVEN else at: each for at, each in enumerate(trials)}
-        known = [
+        return [
             each
             for each in results.values()
-            if each.sharpe is not None
-            and (each.trades is None or each.trades >= self._rules.min_trades)
-            and not is_suspect
+            if each.sharpe is not None and (each.trades is None or each.trades >= self._rules.min_trades)
         ]
-        root = 1.0 if period == _ALL_TIME else math.sqrt(period.years)
-        zs = [each.credited * root for each in known]
-        return len(trials), len(known), sum(zs), sum(z * z for z in zs), sum(each.sharpe or 0 for each in known)
+
+
+def _inner(period: Period | None) -> Period:
+    return Period(period.first + (period.days > 2), period.stop - (period.days > 2)) if period else _ALL_TIME
 
 
 def _running(ordered: Sequence[tuple[int, tuple[float, ...]]]) -> tuple[list[int], list[tuple[float, ...]]]:
@@ -204,6 +215,14 @@ def day_means(days: Iterable[int], returns: Iterable[float]) -> list[float]:
 
 def can_compare(backtest: Sequence[float]) -> bool:
     return len(backtest) >= _FEWEST_DAYS and deviation_of(backtest) is not None
+
+
+def expected_ranges(backtest: Sequence[float]) -> Iterator[tuple[float, float]]:
+    """Where the sum of 1, 2, 3... more days like the backtest's lies, 9 times in 10. Its own mean is uncertain too."""
+    mean, deviation = sum(backtest) / len(backtest), deviation_of(backtest) or 0.0
+    for days in count(1):
+        margin = _NINETY_PERCENT * deviation * math.sqrt(days + days * days / len(backtest))
+        yield days * mean - margin, days * mean + margin
 
 
 def drift(backtest: Sequence[float], forward: Iterable[float]) -> Iterator[float]:

@@ -1,6 +1,6 @@
 """Verdicts on Forven's strategies: on the setting that each has now, against the trades in Forven's database."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -13,10 +13,11 @@ from forven_tui.core.times import days_between
 from forven_tui.evidence import family_store
 from forven_tui.evidence.luck import Searches
 from forven_tui.evidence.store import read_names
-from forven_tui.evidence.trials import ForwardDay, Traded, Trading, by_name
+from forven_tui.evidence.trials import ForwardDay, Traded, Trading, Trial, by_name
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.mirror import store as rows
 from forven_tui.mirror.rules import of_setting
+from forven_tui.review.grounds import Grounds
 from forven_tui.review.records import Review
 from forven_tui.review.rules import Reviewer
 from forven_tui.review.store import store_reviews
@@ -51,30 +52,48 @@ def review_all(store: Store, rules: LearningSettings, progress: Callable[[Progre
 def _reviews(store: Store, rules: LearningSettings, family: str) -> Iterator[list[tuple[str, Review]]]:
     """It reads the family twice: for the whole search, and then for each strategy's place in it."""
     own = store.own
-    batches = _batches(rows.strategies_in(own, family))
-    parts = (by_name(read_names(own, family, [*names.values()]).trials) for names in batches)
-    optimised = (_VALUES_TRIED ** min(count, _MOST_PARAMETERS) for count in rows.optimised_in(own, family))
-    searches = Searches(
-        (each for part in parts for each in part.values()), rows.declared_in(own, family), rules, sum(optimised)
-    )
+    searches = searches_of(store, rules, family)
     began = (rows.first_day_of(own, family) or date.max).toordinal()
-    for names in batches:
-        part = read_names(own, family, [*names.values()])
-        trading = {names[each]: _trading(TradeStore(store).closed(each)) for each in rows.traders(store, names)}
-        traded = {
-            name: Traded(sum(day.trades for day in days), round(sum(day.pnl for day in days), 8))
-            for name, (days, _) in trading.items()
-            if days
-        }
-        named, settings = by_name(part.trials), rows.settings_of(store.source, names)
-        overlap = rules.same_period_overlap
-        present = {names[each]: of_setting(named[names[each]], now, overlap) for each, now in settings.items()}
-        reviewer = Reviewer(part._replace(traded=traded), rules, searches)
+    for names in _batches(rows.strategies_in(own, family)):
+        reviewer, present, trading = _prepared(store, rules, family, names, searches)
         # It has seen the in-sample parts too.
         yield [
             (name, replace(each, seen=each.seen and Period(min(each.seen.first, began), each.seen.stop)))
             for name, each in reviewer.reviews(present, trading.__getitem__, partial(series_of_run, own))
         ]
+
+
+def searches_of(store: Store, rules: LearningSettings, family: str) -> Searches:
+    own = store.own
+    batches = _batches(rows.strategies_in(own, family))
+    parts = (by_name(read_names(own, family, [*names.values()]).trials) for names in batches)
+    optimised = (_VALUES_TRIED ** min(count, _MOST_PARAMETERS) for count in rows.optimised_in(own, family))
+    return Searches(
+        (each for part in parts for each in part.values()), rows.declared_in(own, family), rules, sum(optimised)
+    )
+
+
+def grounds_of(store: Store, rules: LearningSettings, family: str, name: str, searches: Searches) -> Grounds | None:
+    names = {strategy_id: name for strategy_id, filed, _ in rows.strategies_in(store.own, family) if filed == name}
+    reviewer, present, trading = _prepared(store, rules, family, names, searches)
+    return reviewer.grounds(name, present, trading.__getitem__, partial(series_of_run, store.own)) if names else None
+
+
+def _prepared(
+    store: Store, rules: LearningSettings, family: str, names: dict[str, str], searches: Searches
+) -> tuple[Reviewer, Mapping[str, Sequence[Trial]], dict[str, Trading]]:
+    """A reviewer of these strategies, and by name their runs of the present setting and their trades."""
+    part = read_names(store.own, family, [*names.values()])
+    trading = {names[each]: _trading(TradeStore(store).closed(each)) for each in rows.traders(store, names)}
+    traded = {
+        name: Traded(sum(day.trades for day in days), round(sum(day.pnl for day in days), 8))
+        for name, (days, _) in trading.items()
+        if days
+    }
+    named, settings = by_name(part.trials), rows.settings_of(store.source, names)
+    overlap = rules.same_period_overlap
+    present = {names[each]: of_setting(named[names[each]], now, overlap) for each, now in settings.items()}
+    return Reviewer(part._replace(traded=traded), rules, searches), present, trading
 
 
 def _batches(strategies: Iterable[tuple[str, str, int]]) -> list[dict[str, str]]:

@@ -63,7 +63,9 @@ def with_parts(run: RunFigures, parts: Parts, leverage: float | None) -> tuple[d
         found["market_return"] = market[-1][1] / market[0][1] - 1
     found = {name: value for name, value in found.items() if value is not None}
     # The balance stands as the close of the day before, so that the first day has its return too.
-    whole = RunSeries(equity=equity, equity_times=times, trades=trades)
+    whole = RunSeries(
+        equity=equity, equity_times=times, trades=trades, market=market if "market_return" in found else ()
+    )
     opened = (
         replace(whole, equity=[balance, *equity], equity_times=[times[0] - SECONDS_PER_DAY, *times]) if times else whole
     )

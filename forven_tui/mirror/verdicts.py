@@ -2,22 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 from forven_tui.core.errors import UnavailableError
 from forven_tui.core.permissions import Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.core.text import name_key
+from forven_tui.evidence.family_store import changes_of
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.mirror import store as rows
+from forven_tui.mirror.reviews import grounds_of, searches_of
 from forven_tui.mirror.service import Mirror
+from forven_tui.review.grounds import Grounds
 from forven_tui.review.records import Forward, Review, Verdict
 from forven_tui.review.rules import edge_of
 from forven_tui.review.service import Reviews
 from forven_tui.review.store import review_named
 from forven_tui.review.wording import borne_out
 from forven_tui.runs.store import trades_of
-from forven_tui.strategies.records import Edge, Strategy
+from forven_tui.strategies.records import Edge, Strategy, StrategyDetail
 from forven_tui.strategies.store import StrategyStore
 
 _NO_BACKTEST = "Too little to judge: Forven holds no backtest of it."
@@ -30,6 +34,7 @@ class ForvenReviews(Reviews):
     def __init__(self, store: Store, permissions: Permissions, rules: LearningSettings, mirror: Mirror) -> None:
         super().__init__(store, permissions, rules)
         self._mirror = mirror
+        self._searches = lru_cache(1)(lambda family, _changes: searches_of(store, rules, family))
 
     @property
     def is_out_of_date(self) -> bool:
@@ -64,6 +69,14 @@ class ForvenReviews(Reviews):
             return edge
         has_trades = bool(review.best and trades_of(self._db, review.best.run_id))
         return replace(edge, forward_text=borne_out(review.forward, backtest_lists_trades=has_trades))
+
+    def grounds(self, review: Review) -> Grounds | None:
+        searches = self._searches(review.family, changes_of(self._db, review.family))
+        return grounds_of(self._store, self._rules, review.family, name_key(review.strategy), searches)
+
+    def grounds_of_edge(self, detail: StrategyDetail) -> Grounds | None:
+        review = self._of(detail.strategy.id)
+        return self.grounds(review) if review and review.best and not review.is_of_other_setting else None
 
     def _of(self, strategy_id: str) -> Review | None:
         filed = rows.filed(self._db, [strategy_id]).get(strategy_id)

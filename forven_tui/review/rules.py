@@ -17,14 +17,15 @@ from forven_tui.evidence.candidates import (
     varying_params,
     with_paper,
 )
-from forven_tui.evidence.luck import MOST_LUCK, Searches, can_compare, day_means, days_until_below, expected_sharpe
+from forven_tui.evidence.luck import MOST_LUCK, Searches, can_compare, days_until_below, expected_sharpe
 from forven_tui.evidence.pooling import pool, total
-from forven_tui.evidence.trials import Family, ForwardDay, Traded, Trading, Trial, by_name, usable_among
+from forven_tui.evidence.trials import Family, Traded, Trading, Trial, by_name, usable_among
 from forven_tui.hypotheses.settings import LearningSettings
+from forven_tui.review.grounds import Grounds, on_one_scale
 from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Review, Suspect, Verdict
 from forven_tui.review.wording import LONGEST_WAIT_DAYS, explanation, unseen_dates
 from forven_tui.runs.records import FORVEN
-from forven_tui.runs.series import RunSeries, day_of, ratios_of, smoothing_of
+from forven_tui.runs.series import RunSeries, ratios_of, smoothing_of
 from forven_tui.runs.wording import brief_asset, setting_text
 from forven_tui.strategies.records import Edge
 
@@ -37,8 +38,8 @@ class Reviewer:
     def __init__(self, family: Family, rules: LearningSettings, searches: Searches | None = None) -> None:
         """With the `searches` of a whole family, `family` need hold only the names to review."""
         self._family, self._rules = family, rules
-        self._named = by_name(sorted((*family.trials, *family.namesakes), key=lambda trial: trial.run_id))
-        self._searches = searches or Searches(self._named.values(), sum(family.declared.values()), rules)
+        self.named = by_name(sorted((*family.trials, *family.namesakes), key=lambda trial: trial.run_id))
+        self.searches = searches or Searches(self.named.values(), sum(family.declared.values()), rules)
 
     def reviews(
         self,
@@ -47,16 +48,28 @@ class Reviewer:
         series_of: Callable[[int], RunSeries],
     ) -> Iterator[tuple[str, Review]]:
         """By name. One with runs in several families belongs to that of its newest."""
-        family, rules = self._family, self._rules
-        for name, own in self._named.items():
-            if name and own[-1].family == family.name:
-                usable_attached = usable_among(attached.get(name, ()), rules)
-                usable = usable_among(own, rules) or usable_attached
-                pick = attached_candidate if usable_attached else candidate_among
-                candidate = pick(usable_attached or usable, family.swings, rules) if usable else None
-                traded = family.traded.get(name)
-                forward = traded and forward_of(traded, trading_of(name), candidate, series_of)
-                yield name, self.review(own, usable, candidate, forward or None, attached.get(name, ()))
+        for name, own in self.named.items():
+            if name and own[-1].family == self._family.name:
+                yield name, self.grounds(name, attached, trading_of, series_of).review
+
+    def grounds(
+        self,
+        name: str,
+        attached: Mapping[str, Sequence[Trial]],
+        trading_of: Callable[[str], Trading],
+        series_of: Callable[[int], RunSeries],
+    ) -> Grounds:
+        family, rules, own = self._family, self._rules, self.named[name]
+        usable_attached = usable_among(attached.get(name, ()), rules)
+        usable = usable_among(own, rules) or usable_attached
+        pick = attached_candidate if usable_attached else candidate_among
+        candidate = pick(usable_attached or usable, family.swings, rules) if usable else None
+        traded = family.traded.get(name)
+        trading = trading_of(name) if traded else Trading((), 0)
+        forward = forward_of(traded, trading, candidate, series_of) if traded else None
+        review = self.review(own, usable, candidate, forward, attached.get(name, ()))
+        backtests = _apart(candidate) if candidate and traded else ()
+        return Grounds(review, candidate, own, self.searches, trading.days, backtests, series_of)
 
     def review(
         self,
@@ -78,8 +91,8 @@ class Reviewer:
             family=newest.family,
             verdict=Verdict.TOO_LITTLE,
             runs=len(own),
-            trials=0 if candidate else self._searches.over(dates).trials,
-            declared=self._searches.declared,
+            trials=0 if candidate else self.searches.over(dates).trials,
+            declared=self.searches.declared,
             max_drawdown=max(
                 (t.max_drawdown for t in own if t.max_drawdown is not None and not t.excluded), default=None
             ),
@@ -100,7 +113,7 @@ class Reviewer:
     def _judged(self, review: Review, usable: Sequence[Trial], candidate: Candidate) -> Review:
         rules, best = self._rules, candidate.pooled
         pooled = best if len(usable) == 1 else total(pool(usable, self._family.swings))
-        search = self._searches.over(candidate.period)
+        search = self.searches.over(candidate.period)
         luck = search.luck(candidate.z, candidate.attempts)
         # Forven tries each strategy on other timeframes and costs too, and it trades none of those.
         weighed = best if review.tool == FORVEN and not review.is_of_other_setting else pooled
@@ -142,7 +155,7 @@ class Reviewer:
     def _seen_around(self, own: Period | None) -> Period | None:
         if own is None:
             return None
-        seen = self._searches.seen
+        seen = self.searches.seen
         first = bisect_right(seen, own.first, key=lambda each: each.stop)
         return span_of([own, *seen[first : bisect_left(seen, own.stop, key=lambda each: each.first)]])
 
@@ -152,9 +165,9 @@ def forward_of(
 ) -> Forward:
     days, bot_days = trading
     runs = _apart(candidate) if candidate else []
-    backtest, forward = _on_one_scale([series_of(run.run_id) for run in runs], days)
+    backtest, forward, _ = on_one_scale([series_of(run.run_id) for run in runs], days)
     compared = bool(forward) and can_compare(backtest)
-    below_after = days_until_below(backtest, forward) if compared else None
+    below_after = days_until_below(backtest, forward.values()) if compared else None
     expected = sum(run.trades or 0 for run in runs) / (sum(run.days for run in runs) or 1) * bot_days
     return Forward(
         *traded,
@@ -203,23 +216,6 @@ def _apart(candidate: Candidate) -> list[Trial]:
     return [*taken.values()]
 
 
-def _on_one_scale(backtests: Sequence[RunSeries], days: Sequence[ForwardDay]) -> tuple[list[float], list[float]]:
-    """Each trading day's mean return, in the backtest and since: on the stake if both state that, else on equity."""
-    dated = [(series, [*map(day_of, series.trades.closed)]) for series in backtests if series.trades.closed]
-    on_stake = [
-        mean for series, closed in dated if series.trades.gains for mean in day_means(closed, series.trades.gains)
-    ]
-    if on_stake and (gains := [day.gain for day in days if day.gain is not None]):
-        return on_stake, gains
-    on_equity = [
-        mean
-        for series, closed in dated
-        if len(series.trade_returns) == len(closed)
-        for mean in day_means(closed, series.trade_returns)
-    ]
-    return on_equity, [day.equity_return for day in days if day.equity_return is not None]
-
-
 class EdgeJudge:
     """The verdict that the gate into live reads, for every strategy that came out of one search.
 
@@ -237,11 +233,18 @@ class EdgeJudge:
 
     def edge(self, run_ids: Collection[int], holdouts: Collection[int], trading: Trading, today: date) -> Edge:
         """`run_ids` are its attached runs, less its neighbours. Some of them are `holdouts`."""
-        attached = [self._trials[each] for each in sorted(run_ids) if each in self._trials]
-        if not (usable := usable_among(attached, self._rules)):
+        if (grounds := self.grounds(run_ids, holdouts, trading)) is None or grounds.candidate is None:
             wanted = f"an attached run with dates, a Sharpe ratio and {self._rules.min_trades} trades"
             explained = f"Too little to judge: it lacks {wanted}."
-            return Edge(verdict=Verdict.TOO_LITTLE, trials=len(attached), explanation=explained, wanted=wanted)
+            trials = len(self._trials.keys() & run_ids)
+            return Edge(verdict=Verdict.TOO_LITTLE, trials=trials, explanation=explained, wanted=wanted)
+        unattached = [each for each in grounds.candidate.runs if each.run_id not in run_ids]
+        return replace(edge_of(grounds.review), wanted=_wanted(grounds.review, unattached, today))
+
+    def grounds(self, run_ids: Collection[int], holdouts: Collection[int], trading: Trading) -> Grounds | None:
+        attached = [self._trials[each] for each in sorted(run_ids) if each in self._trials]
+        if not (usable := usable_among(attached, self._rules)):
+            return None
         picked = attached_candidate(usable, self._swings, self._rules, holdouts)
         candidate, forward = self._with_retries(picked, run_ids, holdouts), None
         if days := trading.days:
@@ -250,8 +253,8 @@ class EdgeJudge:
             candidate = with_paper(candidate, _as_trial(trading, picked.lead), self._swings)
         suspects = [self._suspects[name] for name in {each.name for each in attached} if name in self._suspects]
         review = self._reviewer.review([*suspects, *attached], usable, candidate, forward)
-        unattached = [each for each in candidate.runs if each.run_id not in run_ids]
-        return replace(edge_of(review), wanted=_wanted(review, unattached, today))
+        own = self._reviewer.named[picked.lead.name] if picked.lead.name else attached
+        return Grounds(review, candidate, own, self._reviewer.searches, days, _apart(picked), self._series_of)
 
     def _with_retries(self, picked: Candidate, run_ids: Collection[int], holdouts: Collection[int]) -> Candidate:
         """Trying other dates or markets until a holdout passes gains nothing: all the tries count, if they were worse.

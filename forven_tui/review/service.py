@@ -25,15 +25,16 @@ from forven_tui.evidence.store import (
     trading_by,
     trading_of,
 )
-from forven_tui.evidence.trials import Family
+from forven_tui.evidence.trials import Family, Trading
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review import store
+from forven_tui.review.grounds import Grounds
 from forven_tui.review.records import ExplainedReview, Forward, Headline, Review, Verdict
 from forven_tui.review.rules import EdgeJudge, Reviewer
 from forven_tui.review.wording import explanation, next_test, reasons
 from forven_tui.runs.breakdown import Group, breakdown
 from forven_tui.runs.store import series_of_run, trades_of
-from forven_tui.strategies.records import Edge, EvidenceRun, Role, Strategy, in_role
+from forven_tui.strategies.records import Edge, EvidenceRun, Role, Strategy, StrategyDetail, in_role
 from forven_tui.trades.rules import outside_id
 
 _MOST_DECLARED = 10**9
@@ -116,6 +117,18 @@ class Reviews:
     def with_reasons(self, review: Review) -> ExplainedReview:
         return self._explained(review)._replace(reasons=tuple(reasons(review, self.breakdown(review))))
 
+    def grounds(self, review: Review) -> Grounds | None:
+        """What the verdict rests on, worked out again. None if its runs have just been given another name."""
+        name = name_key(review.strategy)
+        reviewer = Reviewer(read_family(self._db, review.family), self._rules)
+        trading, series = partial(trading_of, self._db), partial(series_of_run, self._db)
+        attached = attached_trials(self._db, [name])
+        return reviewer.grounds(name, attached, trading, series) if name in reviewer.named else None
+
+    def grounds_of_edge(self, detail: StrategyDetail) -> Grounds | None:
+        """The same for a strategy of the pipeline, as its gate into live sees it. None without a usable run."""
+        return Edges(self._store, self._rules).grounds(detail.strategy, detail.runs)
+
     def breakdown(self, review: Review) -> dict[str, list[Group]]:
         """Of its leading run; empty unless that lists its trades."""
         trades = review.best and trades_of(self._db, review.best.run_id)
@@ -144,6 +157,18 @@ class Edges:
         except StoreError as error:
             wanted = f"its trials counted, which takes a write: {error}"
             return Edge(verdict=Verdict.TOO_LITTLE, explanation=f"It needs {wanted}", wanted=wanted)
+        judge, by_agents, evidence = self._case(strategy, runs)
+        edge = judge.edge(*evidence, self._store.clock().date())
+        return replace(edge, agents_other_runs=len(by_agents.difference(run.run_id for run in runs)))
+
+    def grounds(self, strategy: Strategy, runs: Sequence[EvidenceRun]) -> Grounds | None:
+        """It only reads, so a run that is still being imported may be left out."""
+        judge, _, evidence = self._case(strategy, runs)
+        return judge.grounds(*evidence)
+
+    def _case(
+        self, strategy: Strategy, runs: Sequence[EvidenceRun]
+    ) -> tuple[EdgeJudge, set[int], tuple[set[int], set[int], Trading]]:
         own = [run for run in runs if run.role is not Role.PERTURBATION and not run.is_stranger]
         names = {strategy.name, *(run.name for run in own if run.name)}
         # "ElliotV5_SMA" is of the family "sma", but came out of the search among the Elliots too.
@@ -153,8 +178,7 @@ class Edges:
         judge, by_agents = self._judge(searched, strays_of(self._db, strategy.id, keys, searched))
         trading = trading_by(self._db, [strategy.id, *map(outside_id, keys)])
         holdouts = {run.run_id for run in in_role(own, Role.OUT_OF_SAMPLE)}
-        edge = judge.edge({run.run_id for run in own}, holdouts, trading, self._store.clock().date())
-        return replace(edge, agents_other_runs=len(by_agents.difference(run.run_id for run in runs)))
+        return judge, by_agents, ({run.run_id for run in own}, holdouts, trading)
 
     def _keep_current(self) -> None:
         if family_store.has_unsorted(self._db):

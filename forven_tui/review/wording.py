@@ -99,7 +99,7 @@ def explanation(review: Review) -> str:
 def reasons(review: Review, groups: Mapping[str, Sequence[Group]]) -> Iterator[Reason]:
     """`groups` is the breakdown of its leading run."""
     yield Reason("Verdict", explanation(review))
-    yield Reason("Forward", _forward(review.forward))
+    yield Reason("Forward", forward_text(review.forward))
     if (pace := review.forward and review.forward.pace) and not 1 / _FAR_MORE_OFTEN < pace < _FAR_MORE_OFTEN:
         how = f"{pace:.1f} times as often as" if pace > 1 else f"only {pace:.0%} as often as"
         yield Reason("Pace", f"It trades {how} its backtest. Compare their markets and settings.")
@@ -153,7 +153,7 @@ def borne_out(forward: Forward, *, backtest_lists_trades: bool) -> str:
     return "On track: not below its backtest by more than chance."
 
 
-def _forward(forward: Forward | None) -> str:
+def forward_text(forward: Forward | None) -> str:
     if forward is None:
         return "It has backtests only, and no paper or live trades."
     record = f"{counted(forward.trades, 'paper or live trade')} ({forward.period}) made {money(forward.pnl)}"

@@ -138,7 +138,8 @@ def completed(run: RunFigures, series: RunSeries, *, is_whole: bool = True) -> t
     if run.annual_return is None:
         found["annual_return"] = _annual_return(run.total_return, period)
     found["smoothing"] = smoothing_of(daily)
-    kept = RunSeries(_if_finite(returns), *_thinned(equity, times), daily if found["smoothing"] else (), trades)
+    market = [series.market[at] for at in points_to_keep([price for _, price in series.market], EQUITY_POINTS)]
+    kept = RunSeries(_if_finite(returns), *_thinned(equity, times), daily if found["smoothing"] else (), trades, market)
     return {name: value for name, value in found.items() if value is not None and math.isfinite(value)}, kept
 
 
@@ -156,6 +157,7 @@ def merged(run: RunFigures, kept: RunSeries, new: RunSeries) -> RunSeries:
         curve.equity_times,
         days[0] if days else (),
         kept.trades or new.trades,
+        kept.market or new.market,
     )
 
 

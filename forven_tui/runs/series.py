@@ -9,7 +9,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import mul, sub, truediv
 from typing import Any, NamedTuple
 
@@ -67,6 +67,8 @@ class RunSeries:
     #: One for each calendar day of the run's period.
     daily_returns: Sequence[float] = ()
     trades: TradeList = TradeList()  # noqa: RUF009
+    #: The market's price at some times, thinned like `equity`. It is kept only beside a curve that has times.
+    market: Sequence[tuple[float, float]] = ()
 
 
 def day_of(seconds: float) -> int:
@@ -141,13 +143,16 @@ def smoothing_of(daily_returns: Sequence[float]) -> float | None:
 
 
 def pack_series(series: RunSeries) -> PackedSeries:
-    curves = map(_pack, (series.trade_returns, series.equity, series.equity_times))
+    """The market's points, which few runs have, follow the curve's times."""
+    times = series.equity_times and [*series.equity_times, *chain.from_iterable(series.market)]
+    curves = map(_pack, (series.trade_returns, series.equity, times))
     return *curves, _pack(series.daily_returns, "f"), _pack_trades(series.trades)
 
 
 def unpack_series(packed: Sequence[bytes]) -> RunSeries:
-    returns, equity, times, daily, trades = packed
-    return RunSeries(_unpack(returns), _unpack(equity), _unpack(times), unpack_days(daily), unpack_trades(trades))
+    returns, equity, times = map(_unpack, packed[:3])
+    market = [*zip(times[len(equity) :: 2], times[len(equity) + 1 :: 2], strict=False)]
+    return RunSeries(returns, equity, times[: len(equity)], unpack_days(packed[3]), unpack_trades(packed[4]), market)
 
 
 def unpack_days(packed: bytes) -> Sequence[float]:

@@ -73,23 +73,23 @@ def sparkline(
     return assemble(("".join(_LEVELS[height] for height in heights), style))
 
 
-def chart(values: Iterable[float | None], width: int, height: int, style: str = "$primary") -> list[Content]:
-    """An area chart of `height` lines, stretched or thinned to `width`."""
-    points = _sampled(values, width)
-    if not points:
-        return []
-    tops = _scaled([points[x * len(points) // width] for x in range(width)], height * 8, 0.0)
-    return [
-        assemble(("".join(" " if top < low else _LEVELS[min(top - low, 7)] for top in tops), style))
-        for low in range((height - 1) * 8, -1, -8)
-    ]
+def heat(text: str, value: float, largest: float, width: int) -> Content:
+    """A cell of a grid. The larger gains and losses stand out."""
+    style = ("$gain" if value > 0 else "$loss") + "-word" * (abs(value) >= largest / 2) if value else "$muted"
+    return assemble(" " * (width - len(text)), (text, style))
 
 
 def _sampled(values: Iterable[float | None], width: int) -> list[float]:
+    """Both ends, the high and the low are among them."""
     points = [value for value in values if _known(value)]
     if len(points) <= width or width < 2:
         return points[-width:] if width > 0 else []
-    return [points[x * (len(points) - 1) // (width - 1)] for x in range(width)]
+    kept = [x * (len(points) - 1) // (width - 1) for x in range(width)]
+    extremes = {points.index(min(points)), points.index(max(points))}
+    for extreme in extremes.difference(kept):
+        if others := [at for at in kept[1:-1] if at not in extremes]:
+            kept = sorted({*kept, extreme} - {min(others, key=lambda at: abs(at - extreme))})
+    return [points[at] for at in kept]
 
 
 def _scaled(points: list[float], steps: int, span: float) -> list[int]:

@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from forven_tui.ui.panes.curve import curve
+
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.values import dump_json
 from forven_tui.importers.trade_files import read_data
 from forven_tui.lab.lab import Lab
 from forven_tui.runs import wording
-from forven_tui.ui.panes.curve import curve
 from tests.importers.samples import MT4_STATEMENT, MT5_HISTORY, every_sample, web_page, zipped
 
 ACCOUNTS = (MT4_STATEMENT, MT5_HISTORY)

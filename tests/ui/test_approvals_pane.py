@@ -82,7 +82,7 @@ def test_reasoning_earlier_requests_and_the_raw_row(attached_ui):
     assert "Forven's classifier says escalate. Few trades." in ui.words
     ui.snapshot("reasoning").press("g l")
     assert '#2 paper → live denied 15 Dec "Give it a full month."' in ui.words
-    ui.snapshot("earlier").press("l")
+    ui.snapshot("earlier").press("h h h")
     assert '"requested_status": "live_graduated"' in ui.words
 
 

@@ -33,10 +33,10 @@ def test_runs_are_marked_and_say_what_their_figures_cover(dashboard, tested, siz
     ui = dashboard(tested, "runs", size=size)
     assert "Its figures are of the out-of-sample part alone." in ui.words
     assert "In sample: Sharpe 1.80 as stated, 70 trades" in ui.words
-    assert "trashed" in ui.line_with("-1.5")
+    assert ui.line_with("-1.5").startswith("│ x")
     ui.snapshot("kept").press("j")
     assert "Forven trashed it, but it still counts as a trial." in ui.words
-    assert "TREND_UP" in ui.press("l l").words
+    assert "TREND_UP" in ui.press("l l l").words
     assert ui.press("o").selected.id == "S00001"
 
 
@@ -48,7 +48,7 @@ def test_an_old_runs_curve_is_fetched_off_the_screens_threads(dashboard, none, f
     ui = dashboard(served, "runs").press("l")
     assert "Reading its trades and curves." in ui.words
     served.mirror.tick()
-    assert "+13.4% │" in ui.changed().text
+    assert "+13.4%┤" in ui.changed().text
     assert served.runs.get(1).has_equity
 
 

@@ -24,7 +24,7 @@ def pipeline(dashboard, scene):
 
 def test_empty_views_say_what_to_do(dashboard, lab, size):
     ui = dashboard(lab, "pipeline", size=size)
-    advice = ("forven-tui strategies add", "No tasks yet", "R runs a cycle", "no family is crowded", "no cycle yet")
+    advice = ("press + to register", "No tasks yet", "R runs a cycle", "no family is crowded", "no cycle yet")
     for view, words in zip(VIEWS, advice, strict=True):
         assert words in ui.words
         ui.snapshot(view).press("t")
@@ -65,8 +65,8 @@ def test_trades_timeline_and_runs(pipeline, size):
         "timeline": "gauntlet → paper operator",
         "runs": "walk-forward",
     }
-    for section, words in shown.items():
-        assert words in ui.press("l").words
+    for (section, words), keys in zip(shown.items(), ("l", "l", "h h h"), strict=True):
+        assert words in ui.press(keys).words
         ui.snapshot(section)
 
 

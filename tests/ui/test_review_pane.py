@@ -14,7 +14,7 @@ def reviewed(lab, tmp_path):
 
 def test_empty(dashboard, lab, size):
     ui = dashboard(lab, "review", size=size).press("e o j l")
-    assert ("forven-tui ingest FOLDER" in ui.text, ui.dialog) == (True, None)
+    assert ("Press i to import" in ui.words, ui.dialog) == (True, None)
     ui.snapshot()
 
 
@@ -29,7 +29,7 @@ def test_each_verdict_is_explained_with_the_next_test(dashboard, reviewed, size)
 
 
 def test_the_breakdown_is_of_the_strongest_setting_and_leads_to_its_runs(dashboard, reviewed):
-    ui = dashboard(reviewed, "review").press("l")
+    ui = dashboard(reviewed, "review").press("l l l")
     assert "Run 1, of its strongest setting. MARKET TRADES PROFIT WON" in ui.words
     assert (ui.press("o").selected.id, len(ui.pane.rows.entries)) == (1, 3)
 

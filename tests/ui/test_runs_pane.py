@@ -3,9 +3,7 @@ import csv
 import pytest
 
 from forven_tui.core.permissions import Actor
-from forven_tui.runs.series import RunSeries
 from forven_tui.ui.jump import Jump
-from forven_tui.ui.panes.curve import resampled
 from tests.importers.samples import freqtrade
 from tests.review.folders import backtest
 from tests.runs.sweeps import SKILL, learn_sweep
@@ -21,7 +19,7 @@ def swept(lab):
 
 def test_empty(dashboard, lab, size):
     ui = dashboard(lab, "runs", size=size).press("m e x o j l")
-    assert "forven-tui ingest FOLDER --watch" in ui.text
+    assert "Press i to import" in ui.words
     assert ui.dialog is None
     ui.snapshot()
 
@@ -39,15 +37,10 @@ def test_a_run_shows_its_source_and_why_it_was_or_was_not_counted(dashboard, swe
 
 def test_the_equity_curve(dashboard, swept, size):
     ui = dashboard(swept, "runs", size=size).press("l l")
-    assert "+10.0% │" in ui.text
-    assert "2024-01-07" in ui.line_with("2024-01-01")
+    assert "+10%┤" in ui.text
+    assert "2024-01-10" in ui.line_with("2024-01-01")
     ui.snapshot().press("j")
     assert "no equity curve" in ui.words
-
-
-def test_a_curve_is_spaced_by_time_and_keeps_a_brief_low():
-    series = RunSeries(equity=(100, 110, 50, 120), equity_times=(0, 10, 71, 72))
-    assert resampled(series, 5) == [100, 110, 110, 50, 120]
 
 
 def test_sort_and_filter(dashboard, swept):
@@ -63,9 +56,10 @@ def test_two_runs_side_by_side(dashboard, swept, size):
     ui.press("j")
     assert "Run 8 Run 7" in ui.words
     ui.press("j j j m G")
-    assert "Run 8 Run 4" in ui.words
+    assert "run 8 +6.6%" in ui.snapshot().words
+    assert "Run 8 Run 4" in ui.press("enter").words
     assert "Return +6.6% +15.0% ▲" in ui.words
-    ui.snapshot().menu("clear the marks")
+    ui.menu("clear the marks")
     assert "Compare" not in ui.text
 
 
@@ -115,8 +109,8 @@ def test_the_breakdown_and_the_trades(dashboard, lab, tmp_path, size):
 def test_a_patterns_runs_show_their_sides_and_lead_back_to_it(dashboard, swept):
     ui = dashboard(swept, "skills")
     ui.jump(Jump("runs", filter=f"pattern:{SKILL}"))
-    assert "against" in ui.line_with("2019")
-    assert "for" in ui.line_with("2018")
+    assert ui.line_with("2019").startswith("│>-")
+    assert ui.line_with("2018").startswith("│ +")
     ui.snapshot().press("j o")
     assert ui.selected.name == SKILL
 

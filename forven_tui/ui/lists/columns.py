@@ -12,6 +12,8 @@ from forven_tui.ui.layout import total_width
 
 #: One very long name must not push out every other column: it is sure of the greater of these, and no more.
 _WHOLE_CELLS, _WHOLE_SHARE = 30, 0.33
+#: The width of a list on a screen of 80 columns.
+_AT_80 = 74
 
 
 @dataclass(frozen=True)
@@ -37,28 +39,29 @@ class Column(Generic[Row]):
 
 def share_width(columns: Sequence[Column[Any]], widest: Sequence[int], width: int) -> tuple[int, ...]:
     """Each column's width, 0 for one that is left out. `widest` is the longest cell seen in each."""
+    # A wider screen adds a column only from the room that it adds.
+    at_80 = share_width(columns, widest, _AT_80) if width > _AT_80 else [0] * len(columns)
     widths, wanted, most = [], 0, max(_WHOLE_CELLS, int(width * _WHOLE_SHARE))
-    for column, longest in zip(columns, widest, strict=True):
-        widths.append(max(column.width, len(column.heading.lstrip(">")), longest if column.is_figure else 0))
+    for column, longest, had in zip(columns, widest, at_80, strict=True):
+        needed = longest if column.is_figure else min(longest, max(column.width, had))
+        widths.append(max(len(column.heading.lstrip(">")), 1, needed))
         wanted += max(0, min(longest, column.up_to, most) - widths[-1]) if column.whole else 0
     for index in sorted(range(1, len(columns)), key=lambda index: (columns[index].drop, index), reverse=True):
-        if total_width(widths) + (wanted if columns[index].drop > 1 else 0) > width:
+        needs = total_width(widths)
+        if columns[index].drop > 1:
+            # On a small screen, room that a column's text does not use goes to the names and not to one more column.
+            unused = (
+                column.width - size for column, size in zip(columns, widths, strict=True) if 0 < size < column.width
+            )
+            needs += wanted + sum(unused) * (width <= _AT_80)
+        if needs > width and not at_80[index]:
             widths[index] = 0
-    for index, column in enumerate(columns):
+    # Names come first, then any other text that is cut. What is left keeps the columns from moving with each page.
+    goals = [(at, min(widest[at], each.up_to, most)) for at, each in enumerate(columns) if each.whole]
+    goals += [(at, min(widest[at], each.up_to)) for at, each in enumerate(columns)]
+    goals += [(at, each.width) for at, each in enumerate(columns)]
+    goals += [(at, each.up_to) for at, each in enumerate(columns)]
+    for index, goal in goals:
         if widths[index]:
-            widths[index] += max(0, min(column.up_to - widths[index], width - total_width(widths)))
-    for index, column in enumerate(columns):
-        if widths[index] and (lacking := min(widest[index], column.up_to) - widths[index]) > 0:
-            widths[index] += _take_unused(columns, widest, widths, lacking)
+            widths[index] += max(0, min(goal - widths[index], width - total_width(widths)))
     return tuple(widths)
-
-
-def _take_unused(columns: Sequence[Column[Any]], widest: Sequence[int], widths: list[int], most: int) -> int:
-    """Narrow the columns that are wider than anything seen in them, for one whose text is cut."""
-    taken = 0
-    for index, column in enumerate(columns):
-        unused = min(most - taken, widths[index] - max(widest[index], len(column.heading.lstrip(">")), 1))
-        if unused > 0:
-            widths[index] -= unused
-            taken += unused
-    return taken

@@ -169,9 +169,7 @@ class DetailPanel(Vertical):
         room = self.size.width - _SIDES if own_line else top.title_room - min(self._heading.cell_length, _LEAST_HEADING)
         tabs = _tab_row(tuple(names), self._section) if len(names) > 1 else BLANK
         if tabs and tabs.cell_length > room:
-            number = names.index(self._section) + 1
-            current = clickable((f"[{self._section}]", "bold $primary"), "choose", names[number % len(names)])
-            tabs = assemble(current, (f" {number}/{len(names)}", "$muted"))
+            tabs = _some_tabs(tuple(names), self._section, room)
         top.set_title(self._heading, "" if own_line else tabs)
         self._section_line.sections, self._section_line.display = tabs, own_line
 
@@ -253,6 +251,19 @@ class ListAndDetail(Grid):
         views = {f"{each.view.name}-view": each is rows for each in self.list_panel.lists}
         panels = {"-single": single, "-split": not single, "-with-aside": bool(rows.view.aside_title)}
         self.update_classes(views | panels)
+
+
+@lru_cache(maxsize=4)
+def _some_tabs(names: tuple[str, ...], current: str, room: int) -> Content:
+    """As many as fit: the current one, the next, and then those nearest to them."""
+    at = names.index(current)
+    places = sorted(range(len(names)), key=lambda other: abs(other - at - 0.4))
+    for count in range(len(names) - 1, 0, -1):
+        first, last = min(places[:count]), max(places[:count])
+        before, after = (("…" * is_cut, "$muted") for is_cut in (first > 0, last < len(names) - 1))
+        if (tabs := join(" ", [before, _tab_row(names[first : last + 1], current), after])).cell_length <= room:
+            break
+    return tabs
 
 
 @lru_cache(maxsize=4)

@@ -37,6 +37,7 @@ from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes import approval_detail
 from forven_tui.ui.panes.approval_detail import is_serious, record_lines
 from forven_tui.ui.panes.strategy_blocks import gate_tally
+from forven_tui.ui.panes.verdict_sections import STRATEGY_CHARTS, strategy_section
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -61,12 +62,16 @@ class _ApprovalsView(View[Approval]):
         return assemble((f"#{row.id} {row.target_id or ''}", "bold"), (origin, "$muted"))
 
     def sections(self, row: Approval) -> Sequence[str]:
-        return ("Evidence", "Reasoning", "Earlier", "Raw")
+        return ("Evidence", "Reasoning", "Earlier", *(STRATEGY_CHARTS if row.is_about_strategy else ()), "Raw")
 
     def detail(self, row: Approval, section: str, room: Room) -> Iterable[Block]:
         current = self.lab.approvals.get(row.id)  # A row that was just decided stays until the cursor leaves it.
         if section == "Raw":
             return approval_detail.raw_section(current)
+        if section in STRATEGY_CHARTS:
+            return strategy_section(
+                self.lab, self.keymap, self.lab.strategies.detail(row.target_id or ""), section, room
+            )
         evidence, now = self.lab.approval_evidence.gather(current), self.lab.clock()
         if section == "Earlier":
             return approval_detail.earlier_section(evidence, now)
@@ -84,8 +89,8 @@ class _ApprovalsView(View[Approval]):
     def _first_columns(self) -> list[Column[Approval]]:
         return [
             Column(">id", lambda row: str(row.id), 2, sort="newest"),
-            Column("request", request_of, 16, sort="type"),
-            Column("subject", subject_of, 19, up_to=48, sort="subject"),
+            Column("request", request_of, 16, up_to=20, sort="type"),
+            Column("subject", subject_of, 19, up_to=48, whole=True, sort="subject"),
         ]
 
 

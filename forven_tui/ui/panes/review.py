@@ -3,31 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from textual.binding import Binding
 
-from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.listing import Key, Listing
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.review.records import ExplainedReview, Forward, Verdict
-from forven_tui.review.wording import by_luck, headline_text, leading_setting
-from forven_tui.ui.content import BLANK, Part, assemble
+from forven_tui.review.records import ExplainedReview, Forward, Review, Verdict
+from forven_tui.review.wording import by_luck, headline_text
+from forven_tui.ui.charts import RUN_CHARTS
+from forven_tui.ui.content import BLANK, Part, assemble, link
 from forven_tui.ui.dialogs import Field, Form
 from forven_tui.ui.figures import MISSING, number
 from forven_tui.ui.jump import Jump
-from forven_tui.ui.layout import Block, labelled, paragraph
+from forven_tui.ui.layout import Block, flow, labelled, paragraph
 from forven_tui.ui.lists import Column, ListPane, Room, View
-from forven_tui.ui.panes.breakdown import breakdown_blocks
-from forven_tui.ui.panes.run_sections import no_trades
+from forven_tui.ui.panes.strategies import stage_cell
+from forven_tui.ui.panes.verdict_sections import FORWARD_STYLES, VERDICT_STYLES, review_section
 
-_STYLES = {
-    Verdict.HOLDS: "bold $gain",
-    Verdict.COULD_BE_LUCK: "",
-    Verdict.TOO_GOOD: "$warning",
-    Verdict.LOSES: "$loss",
-    Verdict.TOO_LITTLE: "$muted",
-}
-_FORWARD_STYLES = {"below": "bold $loss", "losing": "$loss", "on_track": "$gain"}
 _LABEL_WIDTH = 9
 _ROOMY = 20
 
@@ -43,11 +37,16 @@ class ReviewView(View[ExplainedReview]):
 
     def columns(self) -> Sequence[Column[ExplainedReview]]:
         return [
-            Column("strategy", lambda row: row.review.strategy, 14, up_to=40, sort="strategy"),
-            Column("verdict", lambda row: (row.review.verdict.label, _STYLES[row.review.verdict]), 13, sort="promise"),
+            Column("strategy", lambda row: row.review.strategy, 14, up_to=40, whole=True, sort="strategy"),
+            Column(
+                "verdict",
+                lambda row: (row.review.verdict.label, VERDICT_STYLES[row.review.verdict]),
+                13,
+                sort="promise",
+            ),
             Column(">sharpe", lambda row: number(row.review.sharpe, 1), 6, sort="sharpe"),
-            Column(">expect", lambda row: number(row.review.expected_sharpe, 1), 6, drop=2, sort="expected"),
-            Column(">trials", lambda row: number(row.review.trials, 0), 6, drop=3, sort="trials"),
+            Column(">expect", lambda row: number(row.review.expected_sharpe, 1), 6, drop=1, sort="expected"),
+            Column(">trials", lambda row: number(row.review.trials, 0), 6, drop=1, sort="trials"),
             Column("forward", lambda row: _forward(row.review.forward), 9),
         ]
 
@@ -67,15 +66,12 @@ class ReviewView(View[ExplainedReview]):
         return row.review.strategy
 
     def sections(self, row: ExplainedReview) -> Sequence[str]:
-        return ("Verdict", "Breakdown") if row.review.best else ("Verdict",)
+        return ("Verdict", *RUN_CHARTS, "Settings", "Luck", "Forward")
 
     def detail(self, row: ExplainedReview, section: str, room: Room) -> Iterable[Block]:
-        review = row.review
-        if section != "Breakdown" or review.best is None:
-            return _verdict(self.lab.review.with_reasons(review), room)
-        whose = (f"Run {review.best.run_id}, of its {leading_setting(review)}.", "$muted")
-        detail = self.lab.runs.detail(review.best.run_id)
-        return [whose, BLANK, *(breakdown_blocks(by, room) if (by := detail.by) else [no_trades(detail)])]
+        if section == "Verdict":
+            return _verdict(self.lab.review.with_reasons(row.review), self._registration(row.review), room)
+        return review_section(self.lab, self.keymap, row.review, section, room)
 
     def links(self, row: ExplainedReview) -> Sequence[Jump]:
         review = row.review
@@ -97,9 +93,8 @@ class ReviewView(View[ExplainedReview]):
             return [("Reviewing the runs.", "bold")]
         return [
             (headline_text(self.lab.review.headline()), "bold"),
-            "Import your backtests to see which strategies hold, and which could be luck:",
-            BLANK,
-            ("forven-tui ingest FOLDER", "bold $accent"),
+            f"Press {self.keymap.label('import')} to import your backtests, and see which strategies hold and which "
+            "could be luck.",
         ]
 
     def help(self) -> Sequence[Block]:
@@ -112,6 +107,22 @@ class ReviewView(View[ExplainedReview]):
             labelled("Copy", "The copy key sends the command for the next test, where there is one."),
             labelled("Examples", ("verdict:holds forward:below,losing trials>=50 is:traded", "$secondary")),
         ]
+
+    def _registration(self, review: Review) -> Block:
+        """Reads."""
+        if self.lab.attached:
+            origin = review.best and self.lab.runs.get(review.best.run_id).forven
+            ids = [origin.strategy_id] if origin else []
+        elif not (ids := [each for found in self.lab.review.registered([review.strategy]).values() for each in found]):
+            return assemble(
+                ("Not registered. ", "$muted"), (self.keymap.label("new"), "bold $accent"), " registers it."
+            )
+        stages = []
+        for each in ids:
+            with suppress(NotFoundError):  # Forven's backtests outlive its strategies.
+                stage = stage_cell(self.lab.strategies.get(each))
+                stages.append(assemble(stage, " as ", link(each, Jump("pipeline", each))))
+        return flow(", ", stages)
 
 
 class ReviewPane(ListPane):
@@ -138,18 +149,19 @@ class ReviewPane(ListPane):
 def _forward(forward: Forward | None) -> Part:
     if forward is None:
         return MISSING
-    return forward.label.upper() if forward.verdict == "below" else forward.label, _FORWARD_STYLES[forward.verdict]
+    return forward.label.upper() if forward.verdict == "below" else forward.label, FORWARD_STYLES[forward.verdict]
 
 
-def _verdict(told: ExplainedReview, room: Room) -> Iterator[Block]:
+def _verdict(told: ExplainedReview, registration: Block, room: Room) -> Iterator[Block]:
     review = told.review
     _, forward, *others = told.reasons
-    yield paragraph(told.explanation, _STYLES[review.verdict].replace("$muted", ""))
+    yield paragraph(told.explanation, VERDICT_STYLES[review.verdict].replace("$muted", ""))
     yield BLANK if room.height >= _ROOMY else None
-    style = _FORWARD_STYLES[review.forward.verdict].split()[-1] if review.forward else "$muted"
+    style = FORWARD_STYLES[review.forward.verdict].split()[-1] if review.forward else "$muted"
     yield labelled(forward.label, (forward.text, style), indent=_LABEL_WIDTH)
     yield labelled(
         "Next", told.next.text, told.next.command and (told.next.command, "bold $accent"), indent=_LABEL_WIDTH
     )
+    yield registration and labelled("Stage", registration, indent=_LABEL_WIDTH)
     yield BLANK
     yield from (labelled(label, text, indent=_LABEL_WIDTH) for label, text in others)

@@ -16,13 +16,13 @@ from forven_tui.learning.wording import tally
 from forven_tui.runs import wording
 from forven_tui.runs.breakdown import trade_records
 from forven_tui.runs.records import Run, RunDetail
+from forven_tui.ui.charts.breakdown import no_trades, profit
+from forven_tui.ui.charts.equity import equity_chart, two_runs_chart
 from forven_tui.ui.content import BLANK, DOT, Part, assemble, cut, fit, join, link
 from forven_tui.ui.figures import number, percent, signed, sparkline
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, Layout, flow, labelled, lay_out, table
 from forven_tui.ui.lists import Room
-from forven_tui.ui.panes.breakdown import NO_TRADES, profit
-from forven_tui.ui.panes.curve import colour_of, curve, resampled
 
 if TYPE_CHECKING:
     from forven_tui.learning.findings import Finding
@@ -31,8 +31,7 @@ if TYPE_CHECKING:
 PatternLink = Callable[[str], Content]
 
 _SIDE_STYLES = {"for": "$gain", "against": "$loss"}
-_SHORTEST_CURVE, _TALLEST_CURVE = 6, 12
-_NO_CURVE = ("Its files have no equity curve, nor trades with the account's size.", "$muted")
+_SHORTEST_CURVE, _TALLEST_CURVE = 10, 14
 _UNZOOMED_TRADES, _ZOOMED_TRADES = 40, 1000
 _LABEL_WIDTH = max(map(len, wording.FACTS)) + 2
 
@@ -54,9 +53,9 @@ def summary(detail: RunDetail, room: Room, now: datetime, pattern_link: PatternL
     if series.equity:
         spare = room.height - len(lay_out(blocks, room.width)) - 1
         if spare >= _SHORTEST_CURVE:
-            return [*blocks, BLANK, curve(series, min(spare, _TALLEST_CURVE))]
-        width = max(2, min(room.width - 10, 48))
-        blocks.insert(-1, labelled("Equity", sparkline(resampled(series, width), width, colour_of(series))))
+            return [*blocks, BLANK, *equity_chart(detail, room._replace(height=min(spare, _TALLEST_CURVE)))]
+        style = "$gain" if series.equity[-1] >= series.equity[0] else "$loss"
+        blocks.insert(-1, labelled("Equity", sparkline(series.equity, min(room.width - 10, 48), style)))
     return blocks
 
 
@@ -66,12 +65,6 @@ def _source(run: Run, now: datetime) -> Block:
         strategy = link(run.forven.strategy_id, Jump("pipeline", run.forven.strategy_id))
         return labelled("Source", flow(DOT, [strategy, run.forven.result_id, (age, "$muted")]))
     return labelled("Source", short_path(Path(run.source)), (f"{run.tool}, imported {age}", "$muted"))
-
-
-def no_trades(detail: RunDetail) -> Block:
-    if detail.run.trades == 0:
-        return "It made no trade.", "$muted"
-    return (detail.lack or "Forven has no list of its trades.", "$muted") if detail.run.forven else NO_TRADES
 
 
 def _standing(detail: RunDetail, pattern_link: PatternLink) -> Iterator[Block]:
@@ -159,18 +152,20 @@ def trades(detail: RunDetail, room: Room) -> list[Block]:
     return [shown, (f"and {earlier:,} earlier: {where}", "$muted") if earlier else None]
 
 
-def equity(detail: RunDetail, room: Room) -> list[Block]:
-    height = room.height if room.zoomed else min(room.height, 2 * _TALLEST_CURVE)
-    if not detail.series.equity:
-        return [(detail.lack, "$muted") if detail.lack else _NO_CURVE]
-    return [curve(detail.series, max(_SHORTEST_CURVE, height))]
-
-
 def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:
-    """What differs comes first, and what is the same shares a few lines at the end."""
     if len(pair) < 2:
         yield f"Run {pair[0].run.id} is marked. Move to another run to see the two side by side."
         return
+    blocks = [*_differences(pair)]
+    # A short panel shows two curves, and scrolls to the figures.
+    spare = room.height - len(lay_out(blocks, room.width)) - 1
+    curves = two_runs_chart(pair, room._replace(height=max(spare, _SHORTEST_CURVE)))
+    has_both = all(each.series.equity for each in pair)
+    yield from (*curves, BLANK, *blocks) if has_both else (*blocks, BLANK, *curves)
+
+
+def _differences(pair: Sequence[RunDetail]) -> Iterator[Block]:
+    """What is the same shares a few lines at the end."""
     yield _side_by_side("", *(assemble((f"Run {each.run.id}", "bold $primary")) for each in pair))
     same: list[Part] = []
     for label, word in wording.FACTS.items():
@@ -182,23 +177,18 @@ def comparison(pair: Sequence[RunDetail], room: Room) -> Iterator[Block]:
             same.append(assemble((f"{label.lower()} ", "$muted"), first))
     if same:
         yield labelled("Same", flow(DOT, same), indent=_LABEL_WIDTH)
-    if any(each.series.equity for each in pair):
-        height = _TALLEST_CURVE if room.height > 3 * _TALLEST_CURVE else _SHORTEST_CURVE + 2
-        yield BLANK
-        yield _side_by_side(None, *(curve(each.series, height) if each.series.equity else _NO_CURVE for each in pair))
 
 
 def _marked(text: str, is_better: bool) -> Content:
     return assemble((text, "bold"), (" ▲", "$gain")) if is_better else assemble(text)
 
 
-def _side_by_side(label: str | None, *sides: Block) -> Layout:
-    """Without a label, the two sides have the whole width."""
-    indent = 0 if label is None else _LABEL_WIDTH
+def _side_by_side(label: str, *sides: Block) -> Layout:
+    indent = _LABEL_WIDTH
 
     def lines(width: int) -> list[Content]:
         half = max(4, (width - indent - 2) // 2)
-        columns = [assemble((label or "", "$muted"))], *(lay_out([side], half) for side in sides)
+        columns = [assemble((label, "$muted"))], *(lay_out([side], half) for side in sides)
         rows = zip_longest(*columns, fillvalue=BLANK)
         return [cut(assemble(fit(name, indent), fit(left, half), "  ", right), width) for name, left, right in rows]
 

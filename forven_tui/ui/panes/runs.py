@@ -15,6 +15,7 @@ from forven_tui.core.permissions import Action, Actor
 from forven_tui.core.stages import REGIMES
 from forven_tui.runs import wording
 from forven_tui.runs.records import LABEL_NAMES, Run, RunLabels
+from forven_tui.ui.charts import RUN_CHARTS
 from forven_tui.ui.content import BLANK, Part, assemble, join, link
 from forven_tui.ui.dialogs import Confirm, Field, Form
 from forven_tui.ui.figures import MISSING, number, percent, signed
@@ -22,7 +23,6 @@ from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, bullet, heading, labelled
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes import run_sections
-from forven_tui.ui.panes.breakdown import breakdown_blocks
 
 if TYPE_CHECKING:
     from forven_tui.core.keymap import Keymap
@@ -39,6 +39,8 @@ _STANDING_STYLES = {
     "excluded": "$warning",
     "trashed": "$warning",
 }
+#: A narrow list has no column for these.
+_MARKS = {"for": "+", "against": "-", "excluded": "x", "trashed": "x"}
 _PLACEHOLDERS = {
     "family": "from the name",
     "timeframe": "such as 1h",
@@ -67,36 +69,33 @@ class RunsView(View[Run]):
         return self.lab.runs.listing
 
     def columns(self) -> Sequence[Column[Run]]:
-        # Forven's periods are all months long and much alike, so there the market and the trades tell more.
-        period_width, period_drop = (13, 5) if self.lab.attached else (9, 1)
+        # Forven's periods are all months long and much alike, so there the market tells more.
+        market_drop, period_drop = (1, 3) if self.lab.attached else (2, 1)
         return [
             Column(">id", lambda run: (str(run.id), "$muted"), 2, sort="newest"),
-            Column("strategy", _name, 15, up_to=44, whole=self.lab.attached, sort="strategy"),
-            Column(
-                "market",
-                lambda run: _or_missing(wording.brief_market(run)),
-                8 if self.lab.attached else 13,
-                drop=2,
-                sort="asset",
-            ),
-            Column("period", _period, period_width, up_to=13, whole=True, drop=period_drop, sort="period"),
-            Column(">trades", lambda run: number(run.trades, 0), 6, drop=3, sort="trades"),
+            Column("strategy", _name, 15, up_to=44, whole=True, sort="strategy"),
+            Column("market", lambda run: _or_missing(wording.brief_market(run)), 13, drop=market_drop, sort="asset"),
+            Column("period", _period, 13, drop=period_drop, sort="period"),
+            Column(">trades", lambda run: number(run.trades, 0), 6, sort="trades"),
             Column(">sharpe", lambda run: number(run.effective_sharpe), 6, sort="sharpe"),
             Column(">return", _return, 6, sort="return"),
-            Column(">dd", lambda run: percent(run.max_drawdown), 3, drop=4, sort="drawdown"),
+            Column(">dd", lambda run: percent(run.max_drawdown), 3, sort="drawdown"),
             Column(">win", lambda run: percent(run.win_rate), 4, drop=5, sort="win"),
-            Column("forven" if self.lab.attached else "counted", _standing, 8),
+            Column("forven" if self.lab.attached else "counted", _standing, 8, drop=2 if self.lab.attached else 4),
         ]
 
     def mark(self, row: Run) -> Part:
-        return ("●", "bold $accent") if row.id in self.marked else ("*", "$secondary") if row.note else ""
+        if row.id in self.marked:
+            return "●", "bold $accent"
+        word = wording.standing(row)
+        return (_MARKS[word], _STANDING_STYLES[word]) if word in _MARKS else ("*", "$secondary") if row.note else ""
 
     def heading(self, row: Run) -> Part:
         return assemble(row.name or "Unnamed", (f" run {row.id}", "$muted"))
 
     def sections(self, row: Run) -> Sequence[str]:
         patterns = () if row.forven else ("Patterns",)
-        return ("Summary", *patterns, "Equity", "Breakdown", "Trades", *([_COMPARE] if self.marked else []))
+        return ("Summary", *patterns, *RUN_CHARTS, "Trades", *([_COMPARE] if self.marked else []))
 
     def detail(self, row: Run, section: str, room: Room) -> Iterable[Block]:
         runs = self.lab.runs
@@ -104,10 +103,8 @@ class RunsView(View[Run]):
             pair = [*dict.fromkeys((*self.marked, row.id))][:2]
             return run_sections.comparison([*map(runs.detail, pair)], room)
         detail = runs.detail(row.id)
-        if section == "Equity":
-            return run_sections.equity(detail, room)
-        if section == "Breakdown":
-            return breakdown_blocks(by, room) if (by := detail.by) else [run_sections.no_trades(detail)]
+        if section in RUN_CHARTS:
+            return RUN_CHARTS[section](detail, room)
         if section == "Trades":
             return run_sections.trades(detail, room)
         patterns = run_sections.patterns(detail, self._finding, self._link)
@@ -133,21 +130,14 @@ class RunsView(View[Run]):
                 return [("Reading Forven's backtests.", "bold")]
             return [
                 (self.lab.mirror.trouble or "Forven has stored no backtest yet.", "bold"),
-                "Results of other tools need a lab of their own:",
-                BLANK,
-                ("forven-tui --home DIR ingest FOLDER", "bold $accent"),
+                "Results of other tools need a lab of their own: start the dashboard with another --home.",
             ]
         watched = ", ".join(self.lab.settings.ingest.watch)
         return [
             ("No runs yet.", "bold"),
-            "Import results of freqtrade, backtesting.py, vectorbt, Lean, TradingView or quantstats:",
-            BLANK,
-            ("forven-tui ingest FOLDER --watch", "bold $accent"),
-            BLANK,
-            (
-                f"Watching {watched}." if watched else "Or name folders under [ingest] watch in forven-tui.toml.",
-                "$muted",
-            ),
+            f"Press {self.keymap.label('import')} to import a file or a folder: results of freqtrade, backtesting.py, "
+            "vectorbt, Lean, TradingView or quantstats.",
+            (f"Watching {watched}.", "$muted") if watched else None,
         ]
 
     def help(self) -> Sequence[Block]:
@@ -157,7 +147,7 @@ class RunsView(View[Run]):
             labelled("Forven", "Whether Forven kept, trashed or erased it. All count as trials. Try is:trashed.")
             if self.lab.attached
             else labelled("Counted", "Whether it bears on a skill or hypothesis. Under a pattern: filter, which way."),
-            labelled("Marks", "● marked to compare   * has a note"),
+            labelled("Marks", "● marked to compare   x excluded or trashed   + - for or against   * has a note"),
             labelled(
                 "Examples", ("sharpe>1 drawdown<20% start>=2020 is:counted against:indicator-rsi-1d", "$secondary")
             ),

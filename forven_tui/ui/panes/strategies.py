@@ -7,12 +7,14 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from forven_tui.core.keymap import Keymap
 from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Action, actor_text
 from forven_tui.core.stages import ENDS_AFTER, PATH, UNTESTABLE, Stage
 from forven_tui.core.times import day_text, span_text
 from forven_tui.strategies.records import Strategy
 from forven_tui.strategies.wording import backtest_facts, standing, unsaid_blocker
+from forven_tui.ui.charts.equity import record_chart
 from forven_tui.ui.content import BLANK, DOT, Part, assemble, join, link
 from forven_tui.ui.figures import MISSING, number, percent, pips, signed
 from forven_tui.ui.jump import Jump
@@ -21,11 +23,11 @@ from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.panes.brain import readings
 from forven_tui.ui.panes.strategy_blocks import (
     cited_skills,
-    equity_curve,
     gate_table,
     trading_background,
     trading_records,
 )
+from forven_tui.ui.panes.verdict_sections import STRATEGY_CHARTS, strategy_section
 
 if TYPE_CHECKING:
     from forven_tui.pipeline.approval_evidence import SkillStanding
@@ -36,8 +38,6 @@ _STAGE_STYLES = {Stage.LIVE: "bold $gain", Stage.PAPER: "$gain", Stage.GAUNTLET:
 _SHORT_LABELS = {Stage.RESEARCH_ONLY: "research", Stage.BACKTEST_FAILED: "test failed"}
 _STATUS_STYLES = {"ready": "$gain", "blocked_merit": "$loss"}
 _MOST_RUNS = 200
-#: The lines of a Trades section that are not its curve.
-_AROUND_A_CURVE = 4
 
 
 class StrategiesView(View[Strategy]):
@@ -55,7 +55,7 @@ class StrategiesView(View[Strategy]):
 
         return [
             Column("id", lambda row: (row.id, "$muted"), 6),
-            Column("strategy", lambda row: row.name.removesuffix(f"-{row.id}"), 16, up_to=20, sort="name"),
+            Column("strategy", lambda row: row.name.removesuffix(f"-{row.id}"), 16, up_to=30, whole=True, sort="name"),
             Column("", _progress, 4, drop=3),
             Column("stage", stage_cell, 13 if self.lab.attached else 12, sort="stage"),
             Column(">sharpe", lambda row: number(row.sharpe), 6, drop=1, sort=sortable("sharpe")),
@@ -68,18 +68,20 @@ class StrategiesView(View[Strategy]):
         return (row.title, "bold")
 
     def sections(self, row: Strategy) -> Sequence[str]:
-        return ("Gates", "Trades", "Timeline", *(() if self.lab.attached else ("Runs",)))
+        return ("Gates", "Trades", "Timeline", *STRATEGY_CHARTS, *(() if self.lab.attached else ("Runs",)))
 
     def detail(self, row: Strategy, section: str, room: Room) -> Iterable[Block]:
         detail = self.lab.strategies.detail(row.id)
+        if section in STRATEGY_CHARTS:
+            return strategy_section(self.lab, self.keymap, detail, section, room)
         if section == "Trades":
             return trades_section(detail, room)
         if section == "Timeline":
             return timeline_section(detail, self.lab.clock())
         if section == "Runs":
-            return runs_section(detail)
+            return runs_section(detail, self.keymap)
         skills = self.lab.approval_evidence.with_records(detail.skills)
-        return gates_section(detail, skills, self.lab.clock())
+        return gates_section(detail, skills, self.lab.clock(), room)
 
     def beside_count(self) -> Part:
         counts = self.lab.strategies.counts()
@@ -111,10 +113,9 @@ class StrategiesView(View[Strategy]):
         if self.lab.attached:
             return ["Forven has no strategies yet. They appear here as its agents write them."]
         return [
-            "No strategies yet. Register one, then give it a backtest:",
-            BLANK,
-            ("forven-tui strategies add NAME --module FILE --cite SKILL", "$secondary"),
-            ("forven-tui ingest RESULT --for NAME", "$secondary"),
+            ("No strategies yet.", "bold"),
+            f"Choose one in Review ({self.keymap.label('review')}) and press {self.keymap.label('new')} to register "
+            f"it. {self.keymap.label('import')} imports backtests.",
         ]
 
     def help(self) -> Sequence[Block]:
@@ -177,7 +178,7 @@ def holdup(strategy: Strategy) -> str:
     return why.removeprefix(UNTESTABLE)
 
 
-def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: datetime) -> list[Block]:
+def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: datetime, room: Room) -> list[Block]:
     strategy = detail.strategy
     since = strategy.stage_changed_at or strategy.created_at
     # The date is that of going live, and not of its present size or pause.
@@ -204,7 +205,7 @@ def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: 
         None
         if strategy.robustness is None
         else labelled("Score", assemble(percent(strategy.robustness), " robustness")),
-        *trading_background(detail),
+        *trading_background(detail, room),
     ]
 
 
@@ -216,7 +217,7 @@ def _standing_style(strategy: Strategy, label: str) -> str:
 
 def trades_section(detail: StrategyDetail, room: Room) -> list[Block]:
     records = trading_records(detail)
-    height = max(4, min(16, room.height // max(1, len(records)) - _AROUND_A_CURVE))
+    each = room._replace(height=(room.height + 1) // max(1, len(records)) - 1)
     blocks: list[Block] = []
     for kind, record in records:
         factor = (
@@ -225,7 +226,7 @@ def trades_section(detail: StrategyDetail, room: Room) -> list[Block]:
             else assemble("profit factor ", number(record.profit_factor))
         )
         money = join(", ", [assemble("profit ", signed(record.pnl)), factor])
-        blocks += [BLANK, labelled(kind, record.summary, money), equity_curve(record, height)]
+        blocks += [BLANK, *record_chart(record, each, labelled(kind, record.summary, money))]
     return blocks[1:] or [(f"{detail.strategy.id} has no closed paper or live trades.", "$muted")]
 
 
@@ -243,13 +244,9 @@ def timeline_section(detail: StrategyDetail, now: datetime) -> list[Block]:
     return [entry(event) for event in reversed(detail.timeline)] or [("Nothing is recorded yet.", "$muted")]
 
 
-def runs_section(detail: StrategyDetail) -> list[Block]:
+def runs_section(detail: StrategyDetail, keymap: Keymap) -> list[Block]:
     if not detail.runs:
-        return [
-            "No run is attached yet.",
-            BLANK,
-            (f"forven-tui ingest RESULT --for {detail.strategy.id}", "$secondary"),
-        ]
+        return [f"No run is attached yet. {keymap.label('import')} imports its backtests."]
     rows = [
         [
             link(str(run.run_id), Jump("runs", run.run_id)),

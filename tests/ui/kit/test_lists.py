@@ -38,9 +38,9 @@ def test_it_scrolls_by_half_a_page(dashboard, many):
 def test_the_scroll_mark_is_true_to_the_size_before_any_key(dashboard, lab, home):
     for number in range(30):
         write_skill(home, f"s-{number:03}", 0.5)
-    ui = dashboard(lab, size=(130, 48))
+    ui = dashboard(lab, size=(140, 48))
     assert "┃" not in ui.text
-    assert ui.resize(130, 30).text.count("┃") == ui.press("j").text.count("┃") > 0
+    assert ui.resize(140, 30).text.count("┃") == ui.press("j").text.count("┃") > 0
 
 
 def test_an_action_waits_for_the_cursor_to_arrive(dashboard, many):
