@@ -125,9 +125,8 @@ class Learning:
         self._permissions.require_operator(actor, "write a skill")
         with self._store.write() as transaction:
             skill = write_skill(transaction, new, actor)
-            finding = self._count_runs_for(transaction, skill.name)
+            evidence = self._count_runs_for(transaction, skill.name)
             skill = SkillWriter(transaction).read(skill.name) or skill
-        evidence = tally(finding) if finding else "no run bears on it yet"
         summary = f"Added {skill.name} at confidence {skill.confidence:.2f}: {evidence}."
         return AddedSkill(skill.name, skill.confidence, skill.sample_size, summary)
 
@@ -135,19 +134,24 @@ class Learning:
         self._permissions.require_operator(actor, "write a hypothesis")
         with self._store.write() as transaction:
             added = write_hypothesis(transaction, pattern, observation, actor)
-            finding = self._count_runs_for(transaction, added.skill_name)
+            evidence = self._count_runs_for(transaction, added.skill_name)
             skill = None if HypothesisWriter(transaction).get(added.id) else added.skill_name
         fate = f", and it became the skill {skill} at once" if skill else ""
-        summary = f"Added {added.id}{fate}: {tally(finding) if finding else 'no run bears on it yet'}."
+        summary = f"Added {added.id}{fate}: {evidence}."
         return AddedHypothesis(added.id, added.pattern, skill, summary)
 
-    def _count_runs_for(self, transaction: Transaction, name: str) -> Finding | None:
-        """A pattern that no run supports is not tracked, so its family is looked for in its name."""
+    def _count_runs_for(self, transaction: Transaction, name: str) -> str:
+        """Say what they show. A pattern that no run supports is not tracked, so its family is sought in its name."""
+        from difflib import get_close_matches
+
         self._prepare(transaction)
         families = [each for each in store.judged_families(self._db) if skill_name(unaccented(each)) in name]
         for family in sorted({*families, store.family_named(self._db, name) or ""} - {""}):
             self._judge_now(transaction, family)
-        return self.finding(name)
+        if finding := self.finding(name):
+            return tally(finding)
+        nearest = get_close_matches(name, store.pattern_names(self._db), n=1, cutoff=0.7)
+        return "no run bears on it yet" + "".join(f"; the lab's nearest pattern is {each}" for each in nearest)
 
     def _prepare(self, transaction: Transaction) -> None:
         self._queue.fill(transaction)

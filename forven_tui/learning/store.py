@@ -60,6 +60,10 @@ def judged_families(database: Database) -> list[str]:
     return list(RunDecisionRow.select(RunDecisionRow.family).distinct().scalars(database))
 
 
+def pattern_names(database: Database) -> list[str]:
+    return list(PatternRow.select(PatternRow.name).where(PatternRow.state != "withdrawn").scalars(database))
+
+
 def usual_family(database: Database, run_ids: Iterable[int]) -> str | None:
     """The one that most of these runs are in."""
     among_runs = RunDecisionRow.select(RunDecisionRow.family).where(among(RunDecisionRow.run_id, run_ids))

@@ -74,6 +74,11 @@ def test_runs_count_against_a_hypothesis_and_do_not_remove_it(lab):
     assert (mine.count, mine.against, mine.observation) == (0, 3, "My hunch.")
 
 
+def test_a_name_that_just_misses_a_pattern_is_told_so(lab):
+    feed(lab, yearly(1))
+    assert add_hypothesis(lab, "indicator-rsi-4h").summary.endswith(f"yet; the lab's nearest pattern is {WORKS}.")
+
+
 def test_its_words_go_into_the_skill_that_it_becomes(lab):
     add_hypothesis(lab)
     feed(lab, yearly(1, 1, 1))

@@ -10,13 +10,13 @@ from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.stages import REGIMES
 from forven_tui.core.times import age_text
 from forven_tui.risk.rules import DEFAULT_ACCOUNT, DOWNTREND, RiskState
+from forven_tui.ui.app import ForvenApp, Remark
 from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Notice, Option
 from forven_tui.ui.layout import Block, labelled
 from forven_tui.ui.risk_lines import money, risk_lines
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-    from forven_tui.ui.app import ForvenApp
 
 _AMOUNT = re.compile(r"-?([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+)?")
 _TRIP_PHRASE, _MOST_EVENTS = "TRIP", 100
@@ -57,8 +57,10 @@ async def report_equity(app: ForvenApp, lab: Lab, subject: str | None) -> None:
         question = _question(lab, seen, _amount(typed["equity"]), typed["account"])
         if question is None or await app.push_screen_wait(question) is not None:
             break
+    app.remark = Remark("Reporting…", "aside")
     state = await app.control(lab.risk.report_equity, _amount(typed["equity"]), Actor.UI, account=typed["account"])
     if state.kill_switch_active and not seen.kill_switch_active:
+        app.remark = None
         app.push_screen(Notice("The kill switch is tripped", risk_lines(state, lab), danger=True))
     else:
         account = state.account
@@ -100,8 +102,9 @@ def _question(lab: Lab, seen: RiskState, equity: float, name: str) -> Form | Con
     rules = lab.settings.risk
     after = seen.with_equity(equity, lab.clock(), rules.kill_switch_drawdown, Actor.UI, name)
     if after.kill_switch_active and not seen.kill_switch_active:
-        closing = f", and {rules.flatten_command[0]} is run to close every position" if rules.flatten_command else ""
-        body = [f"{after.account.fall(rules.kill_switch_drawdown)}. Every entry is then refused{closing}."]
+        command = rules.flatten_command
+        closing = f"{command[0]} is run to close every position" if command else "no position is closed"
+        body = [f"{after.account.fall(rules.kill_switch_drawdown)}. Every entry is then refused, and {closing}."]
         return Form("This trips the kill switch", body=body, phrase=_TRIP_PHRASE, submit="report")
     last = next((each.equity for each in seen.accounts if each.name == after.account.name), None)
     if last and last <= equity * (1 - rules.kill_switch_drawdown) and equity == after.account.peak:

@@ -34,7 +34,7 @@ class _LowForm(DraftedForm):
     _LowForm HorizontalGroup {
         margin-top: 1;
         & > * { width: 1fr; }
-        & > PickField { margin-right: 0; }
+        & > PickField { margin: 0 0 0 1; }
         & > Label { margin: 0; width: 9; }
     }
     """
