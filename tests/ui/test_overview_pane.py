@@ -70,6 +70,10 @@ def test_a_strategy_below_its_backtest_is_pointed_out_and_one_that_holds_is_sugg
     assert ui.press("j enter").selected.review.strategy == "CentredFade"
 
 
+def test_a_verdict_that_trades_have_not_borne_out_never_reads_as_plain_holds(dashboard, busy):
+    assert "holds, losing" in dashboard(busy, "overview").text
+
+
 def test_a_bot_that_stopped_long_ago_needs_nobody(dashboard, sample, monkeypatch):
     now = sample.clock()
     monkeypatch.setattr(sample, "clock", lambda: now.replace(year=now.year + 1, day=1))

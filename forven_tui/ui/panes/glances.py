@@ -155,7 +155,7 @@ class Glances:
         rows = [self._trader(each, records.get((each.id, each.stage.label))) for each in strategies]
         for review, forward in self._traders("is:traded")[: most - len(rows)]:
             days = (f"{forward.period.days:,}d", "$muted")
-            cells = review.strategy, MISSING, signed(forward.pnl), _forward(forward), days, ""
+            cells = review.strategy, "", signed(forward.pnl), _forward(forward), days, ""
             rows.append(Row(cells, _to_review(review)))
         counts = lab.strategies.counts()
         stages = [assemble((f"{counts.get(each, 0):,}", "bold"), (f" {each.label}", "$muted")) for each in PATH]
@@ -190,12 +190,20 @@ class Glances:
         rows = []
         for told in reviews.listing.page(limit=most).rows:
             review = told.review
-            figures = number(review.sharpe, 1), number(review.expected_sharpe, 1), number(review.trials, 0)
-            verdict = (review.verdict.label, _STYLES.get(review.verdict, ""))
-            cells = review.strategy, verdict, *figures, _forward(review.forward), (told.next.text, "$muted")
+            figures = number(review.sharpe, 1), number(review.expected_sharpe, 1)
+            verdict = assemble((review.verdict.label, _STYLES.get(review.verdict, "")))
+            if review.verdict == "holds" and _trades_poorly(review):  # Said here too, as a narrow panel ends here.
+                verdict = assemble(verdict, ", ", _forward(review.forward))
+            cells = (
+                review.strategy,
+                verdict,
+                *figures,
+                _forward(review.forward),
+                (told.next.text.partition(". ")[0].rstrip("."), "$muted"),
+            )
             rows.append(Row(cells, _to_review(review)))
         counts = [(text, _STYLES.get(verdict, "")) for verdict, text in headline_counts(headline).items()]
-        headings = ("strategy", "verdict", ">sharpe", ">expect", ">trials", "forward", "next")
+        headings = ("strategy", "verdict", ">sharpe", ">expect", "forward", "next")
         remark = (counted(headline.runs, "run"), "$muted")
         return Glance([flow(DOT, counts)], headings, rows, total=headline.strategies, remark=remark)
 
@@ -327,10 +335,13 @@ class Glances:
         if self._is_empty():
             what = assemble(("Import a folder of backtests", "bold"), " to see which strategies hold")
             yield Need(Urgency.SUGGESTION, what, Operate("import_files"), self._press("press ", "import", ""))
-        for review in self._unregistered("")[:_MOST_SUGGESTED]:
-            if review.verdict == "holds" and (review.forward is None or review.forward.verdict == "on_track"):
+        for place, review in enumerate(self._unregistered("")[:_MOST_SUGGESTED]):
+            if review.verdict == "holds" and not _trades_poorly(review):
                 what = assemble((review.strategy, "bold"), " holds. Register it to put it through the gates")
                 yield Need(Urgency.SUGGESTION, what, Operate("register", review.strategy))
+            elif place == 0 and not self.lab.strategies.counts():
+                what = assemble((review.strategy, "bold"), " leads the review. See what to test next")
+                yield Need(Urgency.SUGGESTION, what, _to_review(review))
 
     def _is_empty(self) -> bool:
         return not self.lab.attached and not self.lab.runs.listing.page(limit=1).entries
@@ -372,6 +383,10 @@ def _forward(forward: Forward | None) -> Part:
     if forward is None:
         return MISSING
     return forward.label.upper() if forward.verdict == "below" else forward.label, _STYLES[forward.verdict]
+
+
+def _trades_poorly(review: Review) -> bool:
+    return review.forward is not None and review.forward.verdict != "on_track"
 
 
 def _to_review(review: Review) -> Jump:

@@ -30,9 +30,11 @@ if TYPE_CHECKING:
 
 #: Of the cursor's mark, and of the space before the border.
 _MARGINS = 3
-#: From this height a table has its headings.
+#: From this height a table has its headings, even at the cost of a row.
 _ROOMY = 6
 _CREATED = ("import_files", "register", "new_skill", "new_hypothesis", "new_task")
+#: The panels in each row of a wide screen, and the lines that a row has besides theirs.
+_WIDE_ROWS, _AROUND = (slice(0, 2), slice(2, 3), slice(3, 5), slice(5, 7)), 6
 _WIDE, _LEAST_SENTENCE = 50, 18
 
 
@@ -64,6 +66,10 @@ class Panel(Frame, can_focus=True):
     def reach(self) -> int:
         """How many rows the cursor can be on."""
         return len(self.glance.rows) if self.glance.is_whole else min(len(self.glance.rows), self._room)
+
+    @property
+    def lines_wanted(self) -> int:
+        return len(self.glance.rows) + len(lay_out([*self.glance.note, *self.glance.foot], max(self.size.width, _WIDE)))
 
     def show(self, glance: Glance) -> None:
         """The cursor stays on its record, wherever that has moved."""
@@ -98,7 +104,7 @@ class Panel(Frame, can_focus=True):
         titles, *rows = _lines(glance, inner)
         if not rows:
             above = note[:height]
-        elif height >= _ROOMY:
+        elif height >= _ROOMY or (titles and height > len(note) + bool(note) + len(rows) + len(foot)):
             above = [*note, *[BLANK] * bool(note), *[titles] * bool(titles)]
         else:
             above, foot = note[:1], []
@@ -127,11 +133,12 @@ class Panel(Frame, can_focus=True):
 
 def _lines(glance: Glance, width: int) -> list[Content]:
     """The headings and the rows. Past the essential columns, one is shown only if a name keeps half the width."""
-    if not glance.headings:
+    if not (glance.headings and glance.rows):
         return [BLANK, *(_sentence(row, width) for row in glance.rows)]
-    figures = [title.startswith(">") for title in glance.headings]
+    filled = [at for at in range(len(glance.headings)) if any(row.cells[at] for row in glance.rows)]
+    figures = [glance.headings[at].startswith(">") for at in filled]
     titles = [(title.lstrip(">").upper(), "$muted") for title in glance.headings]
-    cells = [[*map(assemble, row)] for row in (titles, *(row.cells for row in glance.rows))]
+    cells = [[assemble(row[at]) for at in filled] for row in (titles, *(row.cells for row in glance.rows))]
     widths = [max(cell.cell_length for cell in column) for column in zip(*cells, strict=True)]
     widths[0] = min(widths[0], max(width // 2, _LEAST_SENTENCE - 2))
     while len(widths) > glance.essential and total_width([*widths[:-1], min(widths[-1], _LEAST_SENTENCE)]) > width:
@@ -166,6 +173,7 @@ class OverviewPane(Pane):
         self._has_read = asyncio.Event()
         #: The most rows that a panel was last read for.
         self._most = 0
+        self._shares: str | None = None
 
     @property
     def hints_import(self) -> bool:
@@ -203,6 +211,8 @@ class OverviewPane(Pane):
     def on_resize(self) -> None:
         if self.app.size.height // 3 > self._most:
             self.reload()
+        elif not self._is_reading:
+            self._share_height()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget, Panel) and event.widget.has_focus:
@@ -258,6 +268,14 @@ class OverviewPane(Pane):
             self.panel = panel.add_class("-current")
             self.enter()
 
+    def _share_height(self) -> None:
+        """On a large screen, panels with little to say leave their room to the others."""
+        wanted = [min(panel.lines_wanted, self._most) + _AROUND for panel in self.panels]
+        is_large = self.screen.has_class("-tall") and not {"-tiny", "-narrow"} & self.screen.classes
+        shares = " ".join(f"{max(wanted[row])}fr" for row in _WIDE_ROWS) if is_large else None
+        if shares != self._shares:
+            self.styles.grid_rows = self._shares = shares
+
     @work(group="overview", exit_on_error=False)
     async def _read(self) -> None:
         is_first, self._is_stale = not self._has_read.is_set(), False
@@ -274,6 +292,8 @@ class OverviewPane(Pane):
         finally:
             self._has_read.set()
             self._is_reading = False
+        if not is_first:
+            self._share_height()
         if is_first or self._is_stale:
             self.call_after_refresh(self.reload)
 
