@@ -1,5 +1,6 @@
 """`forven-tui demo`, `init`, `doctor`, `backup` and `completion`."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -28,6 +29,19 @@ def demo(invocation: Invocation) -> None:
         return open_demo_lab(clock=invocation.clock, environ=invocation.environ)
 
     open_dashboard(invocation, build)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(path_type=Path, readable=False))
+@lab_command
+def sample(invocation: Invocation, folder: Path) -> None:
+    """Write a few results, strategies and paper trades to a new or empty folder, to practise on."""
+    from forven_tui.lab.sample_folder import write_sample_folder
+
+    files = write_sample_folder(folder)
+    step = shlex.join(["forven-tui", "ingest", str(folder / "results")])
+    done = f"Wrote {counted(len(files), 'file')} to {short_path(folder)}.\nImport its results with: {step}"
+    invocation.show({"folder": folder.absolute(), "files": files}, done)
 
 
 @click.command()

@@ -19,6 +19,7 @@ from forven_tui.core.text import printable
 #: Each command's module, in the order of the help. The Click object there has the command's name.
 COMMANDS = {
     "demo": "admin",
+    "sample": "admin",
     "init": "admin",
     "doctor": "admin",
     "backup": "admin",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,15 +12,17 @@ import click
 from forven_tui.approvals.rules import parse_ceiling
 from forven_tui.cli import output
 from forven_tui.cli.invocation import Invocation, group, lab_command, list_options
+from forven_tui.core.errors import LabError
 from forven_tui.core.listing import Query
-from forven_tui.core.permissions import Actor, actor_text
+from forven_tui.core.permissions import Action, Actor, actor_text
 from forven_tui.core.stages import Stage, parse_stage
 from forven_tui.core.text import counted, listed, percent_beside
 from forven_tui.core.times import age_text
 from forven_tui.diversity.rules import DiversityReport
 from forven_tui.diversity.settings import DiversitySettings
 from forven_tui.strategies.gate_records import Gate, Result
-from forven_tui.strategies.wording import backtest_facts, standing, unsaid_blocker
+from forven_tui.strategies.records import Role, parse_role
+from forven_tui.strategies.wording import backtest_facts, outcome_text, standing, unsaid_blocker
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
     from forven_tui.strategies.records import Strategy, StrategyDetail
 
+_ROLES = ", ".join(Role)
 _STYLES = {Result.PASS: output.GAIN, Result.FAIL: output.LOSS}
 
 _family = click.option("--family", metavar="F", help="Its family. Default: the indicator in its name.")
@@ -49,7 +53,7 @@ def list_strategies(invocation: Invocation, query: Query, limit: int | None) -> 
     """List strategies, nearest to real money first."""
     invocation.lab.strategies.ask_why()
     rows = _noting_the_unexplained(invocation.lab.strategies.listing.rows(query, limit))
-    empty = "No strategy matches." if query.filter else "No strategies yet. See forven-tui strategies add --help."
+    empty = "No strategy matches." if query.filter else "No strategies yet. See forven-tui strategies register --help."
     headings = ("id", "name", "family", "stage", ">sharpe", ">drawdown", ">robust", "why it is there")
     invocation.show(rows, lambda: output.table(headings, map(_row, rows), empty=empty))
 
@@ -63,6 +67,61 @@ def show(invocation: Invocation, reference: str) -> None:
     lab.strategies.ask_why(reference)
     detail = lab.strategies.detail(reference)
     invocation.show(detail, lambda: _print_detail(detail, lab.clock()))
+
+
+@strategies.command()
+@click.argument("name")
+@_module
+@click.option("--cite", metavar="SKILL", multiple=True, help="Cite this in place of those proposed. Repeat for more.")
+@click.option("--no-cite", is_flag=True, help="Cite no skill.")
+@click.option("--setting", type=int, metavar="RUN", help="Propose the roles for this run's setting.")
+@click.option(
+    "--role", "roles", metavar="RUN=ROLE", multiple=True, help=f"Correct a role: {_ROLES}, none. Repeat for more."
+)
+@click.option("--yes", is_flag=True, help="Go ahead. Without it, this is a preview and nothing changes.")
+@click.option("--dry-run", is_flag=True, help="Change nothing, even with --yes.")
+@lab_command
+def register(
+    invocation: Invocation,
+    name: str,
+    module: str | None,
+    cite: tuple[str, ...],
+    no_cite: bool,
+    setting: int | None,
+    roles: tuple[str, ...],
+    yes: bool,
+    dry_run: bool,
+) -> None:
+    """Register a strategy of the review, with a proposed module, skills, and role for each run.
+
+    Roles follow from dates and settings, never from which result is best. For a strategy that is registered, it
+    offers the runs and trades of its name that have come since.
+    """
+    from forven_tui.cli.proposal import corrected, print_proposal, typed_roles
+
+    corrections, lab = typed_roles(roles), invocation.lab
+    lab.permissions.require(Action.CHANGE)
+    lab.judge_runs()
+    proposal = lab.registration.propose(name, setting_of_run=setting, also=corrections)
+    cites = cite if cite or no_cite else None
+    proposal = corrected(proposal.with_roles(corrections), _located(module), cites)
+    if dry_run or not yes:
+        invocation.show(
+            proposal.as_json() | {"applied": False, "strategy": None}, lambda: print_proposal(proposal, is_preview=True)
+        )
+        return
+    strategy = lab.registration.confirm(proposal, Actor.USER)
+    with suppress(LabError):  # It is saved, and the next cycle catches up.
+        lab.brain.tick()
+    _warn(invocation, strategy)
+    detail = lab.strategies.detail(strategy.id)
+
+    def for_people() -> None:
+        print_proposal(proposal, is_preview=False)
+        output.paragraph(outcome_text(detail.strategy, is_new=proposal.is_new))
+        _print_next_steps(detail)
+
+    invocation.show(proposal.as_json() | {"id": strategy.id, "applied": True, "strategy": detail}, for_people)
 
 
 @strategies.command()
@@ -96,14 +155,39 @@ def add(
 @_family
 @_module
 @_cite
+@click.option("--uncite", metavar="SKILL", multiple=True, help="A skill to stop citing. Repeat for more.")
 @lab_command
-def edit(invocation: Invocation, reference: str, family: str | None, module: str | None, cite: tuple[str, ...]) -> None:
-    """Set a strategy's family or module, or add to what it cites."""
-    if family is None and module is None and not cite:
+def edit(
+    invocation: Invocation,
+    reference: str,
+    family: str | None,
+    module: str | None,
+    cite: tuple[str, ...],
+    uncite: tuple[str, ...],
+) -> None:
+    """Set a strategy's family or module, or change what it cites."""
+    if family is None and module is None and not cite and not uncite:
         raise click.UsageError("Give --family, --module or --cite.")
-    strategy = invocation.lab.strategies.edit(reference, Actor.USER, family=family, module=_located(module), cite=cite)
+    strategy = invocation.lab.strategies.edit(
+        reference, Actor.USER, family=family, module=_located(module), cite=cite, uncite=uncite
+    )
     _warn(invocation, strategy)
     invocation.show(strategy, f"Saved {strategy.title}.")
+
+
+@strategies.command()
+@click.argument("reference", metavar="ID")
+@click.argument("runs", metavar="RUN...", type=int, nargs=-1, required=True)
+@click.option("--as", "role", metavar="ROLE", default=Role.BACKTEST.value, help=f"{_ROLES}. Default: backtest.")
+@lab_command
+def attach(invocation: Invocation, reference: str, runs: tuple[int, ...], role: str) -> None:
+    """Make runs that the lab has a strategy's evidence, as ingest --for does with files."""
+    done = invocation.lab.strategies.attach(reference, runs, parse_role(role), Actor.USER)
+    result = {"attached_to": done.strategy.id, "attached": done.added, "role": done.role, "warnings": done.warnings}
+    told = f"Attached {counted(done.added, 'run')} to {done.strategy.id} as {done.role}."
+    invocation.show(result, " ".join((told, *_consequences(invocation, reference))))
+    for warning in done.warnings:
+        output.warn(warning)
 
 
 @strategies.command()
@@ -244,6 +328,7 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
     output.heading(strategy.title)
     output.facts([stage, *standing(strategy), *((label, value) for label, value in facts.items() if value)])
     print_gates(detail.gates_title, detail.gates)
+    _print_next_steps(detail)
     print_gates("Backtests, on today's evidence", detail.earlier_gates)
     output.say()
     events = (
@@ -251,6 +336,17 @@ def _print_detail(detail: StrategyDetail, now: datetime) -> None:
         for each in detail.timeline
     )
     output.table(("when", "stage", "by", "what happened"), events, empty="Nothing is recorded of its past.")
+
+
+def _print_next_steps(detail: StrategyDetail) -> None:
+    if detail.offer:
+        output.say(f"\n{detail.offer.sentence}")
+    if steps := detail.next_steps:
+        output.heading("\nNext")
+    for number, step in enumerate(steps, 1):
+        output.paragraph(step.text, label=f"{number}. ")
+        for command in step.commands:
+            output.say(f"     {command}")
 
 
 def print_gates(title: str, gates: tuple[Gate, ...]) -> None:
@@ -288,7 +384,7 @@ def _print_diversity(report: DiversityReport, rules: DiversitySettings) -> None:
             )
             for tally in report.families
         ),
-        empty="No strategies yet. Register one with: forven-tui strategies add NAME",
+        empty="No strategies yet. Register one with: forven-tui strategies register NAME",
     )
     if report.families:
         output.say(

@@ -18,7 +18,7 @@ from forven_tui.strategies.gate_records import Gate, Result
 from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, Strategy, in_role
 
 #: Of the longer of two periods.
-_SAME_DATES = 0.9
+SAME_DATES = 0.9
 _NO_DATES = "has no dates: import it again with --start and --end"
 #: People name a run after its part in a test, which says nothing of its strategy.
 _PART_OF_A_TEST = re.compile(
@@ -27,6 +27,8 @@ _PART_OF_A_TEST = re.compile(
 )
 
 _NAMES_SHOWN = 5
+#: How the note of a gate begins when its runs name several strategies that disagree.
+DISPUTED = "one strategy's runs"
 
 
 class Sifted(NamedTuple):
@@ -71,7 +73,7 @@ def holdouts(runs: Sequence[EvidenceRun], rules: GatesSettings) -> Sifted:
                 return _NO_DATES
             if period is None:
                 return f"may overlap {other.role} run {other.run_id}, which {_NO_DATES}"
-            if _overlap(holdout.period, period):
+            if overlap(holdout.period, period):
                 return f"overlaps {other.role} run {other.run_id}"
         return None
 
@@ -86,9 +88,9 @@ def folds(runs: Sequence[EvidenceRun], rules: GatesSettings) -> tuple[list[list[
     by_end = sorted(((run.period, run) for run in dated.counted if run.period), key=lambda each: each[0][::-1])
     for period, run in by_end:
         last = next(reversed(chosen), None)
-        if last and period.shared_days(last) >= _SAME_DATES * max(period.days, last.days):
+        if last and same_dates(period, last):
             chosen[last].append(run)
-        elif last and _overlap(period, last):
+        elif last and overlap(period, last):
             overlapping[run.run_id] = f"overlaps run {chosen[last][0].run_id}"
         else:
             chosen[period] = [run]
@@ -142,7 +144,11 @@ def _words(family: str) -> list[str]:
     return re.findall(r"[^\W\d]+", family)
 
 
-def _overlap(one: Period, other: Period) -> bool:
+def same_dates(one: Period, other: Period) -> bool:
+    return one.shared_days(other) >= SAME_DATES * max(one.days, other.days)
+
+
+def overlap(one: Period, other: Period) -> bool:
     """One often ends on the day that the next begins."""
     return one.shared_days(other) > (min(one.days, other.days) > 2)
 
@@ -181,7 +187,7 @@ def unless_disputed(
         return gates
     names = sorted(min(run.name for run in group) for group in groups.values())
     listed = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
-    note = f"one strategy's runs: those attached name {len(names):,} ({listed}) and disagree, so detach the others"
+    note = f"{DISPUTED}: those attached name {len(names):,} ({listed}) and disagree, so detach the others"
     return [
         replace(gate, result=Result.MISSING, note=note, needs=needs, close=False) if gate.name in disputed else gate
         for gate in gates

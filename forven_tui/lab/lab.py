@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from forven_tui.pipeline.deciding import Decider
     from forven_tui.pipeline.evidence_gathering import Gatherer
     from forven_tui.pipeline.pipeline import Pipeline
+    from forven_tui.pipeline.registration import Registration
     from forven_tui.pipeline.service import Strategies
     from forven_tui.review.service import Reviews
     from forven_tui.risk.service import Risk
@@ -407,6 +408,12 @@ class Lab:
         from forven_tui.pipeline.service import Strategies
 
         return Strategies(self.store, self.permissions, lambda: self.pipeline)
+
+    @_Service
+    def registration(self) -> Registration:
+        from forven_tui.pipeline.registration import Registration
+
+        return Registration(self.pipeline, self.permissions, self.strategies, self.review)
 
     @_Service
     def brain(self) -> Brain:

@@ -84,8 +84,9 @@ class Brain:
         with self._cycling:
             return self._scheduler.run_whole(progress, patient=not actor.is_operator)
 
-    def tick(self) -> None:
-        if self._permissions.allows(Action.CHANGE) and self._cycling.acquire(blocking=False):
+    def tick(self, *, wait: bool = False) -> None:
+        """It leaves the work to a cycle that is running, unless told to `wait` for that and then look again."""
+        if self._permissions.allows(Action.CHANGE) and self._cycling.acquire(blocking=wait):
             try:
                 self._scheduler.catch_up()
             finally:

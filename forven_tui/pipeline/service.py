@@ -14,18 +14,20 @@ from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.stages import OWN_STAGES, UNTESTABLE, Stage
 from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import counted, listed, name_key, one_line
-from forven_tui.evidence.family_store import mark_strategies
+from forven_tui.evidence.family_store import mark_strategies, name_in_runs
 from forven_tui.gates.counted_runs import Offered, doubts, own_runs
 from forven_tui.gates.rules import ModuleState
+from forven_tui.pipeline import offer_store
 from forven_tui.pipeline.rules import with_gates
-from forven_tui.pipeline.store import attached_runs, count_in_roles, offered_runs, strategies_with
+from forven_tui.pipeline.store import attached_runs, count_in_roles, offered_runs, runs_named, strategies_with
 from forven_tui.strategies import rules
-from forven_tui.strategies.citation_store import add_citations
+from forven_tui.strategies.citation_store import add_citations, remove_citations
 from forven_tui.strategies.records import (
     MAIN_ROLES,
     Attachment,
     CitedSkill,
     EvidenceRun,
+    Offer,
     Role,
     Strategy,
     StrategyDetail,
@@ -75,6 +77,10 @@ class Strategies:
             strategy=strategy, gates=(), gates_title="", timeline=events, skills=self._cited(strategy)
         )
         return self._with_gates(detail)
+
+    def offers(self) -> list[Offer]:
+        """For each active strategy, the runs and trades of its name that the operator has not decided about."""
+        return [] if self._store.attached else offer_store.offers(self._store.own)
 
     def ask_why(self, reference: str | None = None) -> None:
         """In a Forven home, wait for its explanation of one strategy, or briefly for that of all. No read waits."""
@@ -141,13 +147,14 @@ class Strategies:
         module: str | PurePath | None = None,
         family: str | None = None,
         cite: Iterable[str] = (),
+        uncite: Iterable[str] = (),
     ) -> Strategy:
-        """Set its module or family, or add citations. An agent may only set the module, and only before paper."""
+        """Set its module or family, or its citations. An agent may only set the module, and only before paper."""
         self._permissions.require(Action.CHANGE)
-        cited = rules.citations(cite)
+        cited, dropped = rules.citations(cite), rules.citations(uncite)
         with self._store.write() as tx:
             strategy = self.get(reference)
-            if not actor.is_operator and (family is not None or cited or strategy.stage.is_trading):
+            if not actor.is_operator and (family is not None or cited or dropped or strategy.stage.is_trading):
                 raise ForbiddenError("An agent can only set a strategy's module, and only before it trades on paper.")
             columns = {}
             if module is not None:
@@ -164,6 +171,9 @@ class Strategies:
                 rules.citations([*strategy.cited_skills, *new])  # refuses too many
                 changes.append(f"also cites {', '.join(new)}")
             add_citations(tx.store, strategy.id, cited)
+            if gone := [name for name in dropped if name in strategy.cited_skills]:
+                remove_citations(tx.db, strategy.id, gone)
+                changes.append(f"no longer cites {', '.join(gone)}")
             if changes:
                 self._note(tx, strategy, actor, f"Edited: {'; '.join(changes)}", **columns)
         return self.get(strategy.id)
@@ -210,6 +220,14 @@ class Strategies:
         attachment = self.attach(strategy.id, [each.run_id for each in own], role, actor)
         left = [f"The runs of {listed(sorted(others))} were not attached to {strategy.id}."] if others else []
         return replace(attachment, warnings=[*left, *attachment.warnings])
+
+    def adopt_trades(self, reference: str, name: str, actor: Actor) -> None:
+        """Give it the trades that are recorded outside the pipeline under another name."""
+        self._permissions.require_operator(actor, "hand trades over")
+        with self._store.write() as tx:
+            strategy = self.get(reference)
+            self._pipeline().trades.adopt(tx, name, strategy.id, actor)
+            self._note(tx, strategy, actor, f"Given the trades of {name}")
 
     def detach(self, reference: str, run_ids: Iterable[int], actor: Actor) -> int:
         """Returns how many attachments that undid. The runs stay in the lab."""
@@ -271,8 +289,16 @@ class Strategies:
         return tuple(CitedSkill(name=name, confidence=known.get(name)) for name in names)
 
     def _with_gates(self, detail: StrategyDetail) -> StrategyDetail:
-        pipeline = self._pipeline()
-        return with_gates(detail, pipeline.inputs.one(detail.strategy).evidence, pipeline.gates, pipeline.rules)
+        from forven_tui.gates.next_steps import with_next_steps
+        from forven_tui.review.store import review_named
+
+        pipeline, strategy, database = self._pipeline(), detail.strategy, self._store.own
+        detail = with_gates(detail, pipeline.inputs.one(strategy).evidence, pipeline.gates, pipeline.rules)
+        name = name_in_runs(database, strategy.name) or name_key(strategy.name)
+        review, like = review_named(database, name), next(iter(runs_named(database, name, 1)[0]), None)
+        seen = review.seen if review else None
+        detail = with_next_steps(detail, like, seen, pipeline.gates, self._store.clock().date())
+        return replace(detail, offer=next(iter(offer_store.offers(database, [strategy.id])), None))
 
     def _runs(self, strategy: Strategy) -> list[EvidenceRun]:
         return attached_runs(self._store.own, [strategy.id]).get(strategy.id, [])

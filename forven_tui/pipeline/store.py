@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from sqlite3 import Row
 
-from peewee import JOIN, fn
+from peewee import JOIN, SQL, Value, fn
 
 from forven_tui.approvals.models import ApprovalRow
 from forven_tui.approvals.rules import ApprovalType, PastRequest
@@ -12,7 +12,7 @@ from forven_tui.core.database import Database
 from forven_tui.core.families import family_of_run
 from forven_tui.core.models import to_record
 from forven_tui.core.permissions import Actor
-from forven_tui.core.queries import PreparedQuery, among, list_param
+from forven_tui.core.queries import PreparedQuery, among, list_param, stored_rows
 from forven_tui.core.stages import Stage
 from forven_tui.core.store import Transaction
 from forven_tui.gates.counted_runs import Offered
@@ -20,21 +20,21 @@ from forven_tui.pipeline.models import DeathRow, MonteCarloResult, OwedOutcome, 
 from forven_tui.pipeline.outcomes import Death, DueOutcome, SharedDeath
 from forven_tui.pipeline.records import PendingEnd
 from forven_tui.pipeline.rules import RequestKind
-from forven_tui.runs.models import RunRow, SeriesRow
+from forven_tui.runs.models import RunDecisionRow, RunRow, SeriesRow
 from forven_tui.runs.records import TOOLS_THAT_OMIT_SETTINGS, is_agents
 from forven_tui.runs.series import BYTES_A_VALUE
 from forven_tui.skills.rules import NEGATIVE
 from forven_tui.strategies.models import Citation, StrategyRow, StrategyRun
 from forven_tui.strategies.records import EvidenceRun, Role
 
+_EVIDENCE = (
+    *(RunRow.trades, RunRow.effective_sharpe, RunRow.max_drawdown, RunRow.total_return, RunRow.params),
+    *(RunRow.revision, RunRow.tool, RunRow.source, RunRow.family, RunRow.name_hint, RunRow.strategy),
+    *(RunRow.start, RunRow.end, RunRow.asset, RunRow.timeframe),
+    fn.length(SeriesRow.trade_returns).alias("listed_bytes"),
+)
 _ATTACHED_RUNS = PreparedQuery(
-    StrategyRun.select(
-        StrategyRun,
-        *(RunRow.trades, RunRow.effective_sharpe, RunRow.max_drawdown, RunRow.total_return, RunRow.params),
-        *(RunRow.revision, RunRow.tool, RunRow.source, RunRow.family, RunRow.name_hint, RunRow.strategy),
-        *(RunRow.start, RunRow.end, RunRow.asset, RunRow.timeframe),
-        fn.length(SeriesRow.trade_returns).alias("listed_bytes"),
-    )
+    StrategyRun.select(StrategyRun, *_EVIDENCE)
     .join(RunRow, on=RunRow.id == StrategyRun.run_id)
     .join(SeriesRow, JOIN.LEFT_OUTER, on=SeriesRow.run_id == RunRow.id)
     .where(StrategyRun.strategy_id.in_(list_param("ids")), ~RunRow.excluded)
@@ -59,6 +59,34 @@ def attached_runs(database: Database, ids: Iterable[str]) -> dict[str, list[Evid
     return dict(runs)
 
 
+def runs_named(database: Database, name: str, most: int | None = None) -> tuple[list[EvidenceRun], list[str]]:
+    """Those that are not excluded, oldest first and each as a plain backtest, and the files that they came from."""
+    unattached = (RunDecisionRow.run_id, Value(Role.BACKTEST.value).alias("role"), SQL("NULL").alias("attached_by"))
+    query = (
+        RunDecisionRow.select(*unattached, *_EVIDENCE)
+        .join(RunRow, on=RunRow.id == RunDecisionRow.run_id)
+        .join(SeriesRow, JOIN.LEFT_OUTER, on=SeriesRow.run_id == RunRow.id)
+        .where(RunDecisionRow.name == name, ~RunRow.excluded)
+    )
+    rows = sorted(stored_rows(database, query.limit(most)), key=lambda row: row["run_id"])
+    return [*map(_evidence_run, rows)], [*dict.fromkeys(row["source"] for row in rows)]
+
+
+def kin_of(database: Database, name: str) -> list[EvidenceRun]:
+    """Only the markets and dates on which other names of its family were run."""
+    own = RunDecisionRow.alias()
+    families = own.select(own.family).where(own.name == name, own.family != "")
+    query = (
+        RunDecisionRow.select(RunRow.asset, RunRow.timeframe, RunRow.start, RunRow.end)
+        .join(RunRow, on=RunRow.id == RunDecisionRow.run_id)
+        .where(RunDecisionRow.family.in_(families), RunDecisionRow.name != name)
+    )
+    return [
+        EvidenceRun(run_id=0, role=Role.BACKTEST, market=(asset, timeframe), start=start, end=end)
+        for asset, timeframe, start, end in stored_rows(database, query.distinct())
+    ]
+
+
 def _evidence_run(row: Row) -> EvidenceRun:
     return EvidenceRun(
         run_id=row["run_id"],
@@ -69,6 +97,7 @@ def _evidence_run(row: Row) -> EvidenceRun:
         total_return=row["total_return"],
         params="" if row["params"] in (None, "{}") else row["params"],
         omits_settings=row["tool"] in TOOLS_THAT_OMIT_SETTINGS,
+        tool=row["tool"],
         name=row["strategy"] or "",
         family=family_of_run(row["family"], row["strategy"] or row["name_hint"]),
         market=(row["asset"], row["timeframe"]),

@@ -23,7 +23,7 @@ from forven_tui.evidence.trials import Family, Traded, Trading, Trial, by_name, 
 from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.review.grounds import Grounds, on_one_scale
 from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Review, Suspect, Verdict
-from forven_tui.review.wording import LONGEST_WAIT_DAYS, explanation, unseen_dates
+from forven_tui.review.wording import LONGEST_WAIT_DAYS, dates_text, explanation, unseen
 from forven_tui.runs.records import FORVEN
 from forven_tui.runs.series import RunSeries, ratios_of, smoothing_of
 from forven_tui.runs.wording import brief_asset, setting_text
@@ -239,7 +239,9 @@ class EdgeJudge:
             trials = len(self._trials.keys() & run_ids)
             return Edge(verdict=Verdict.TOO_LITTLE, trials=trials, explanation=explained, wanted=wanted)
         unattached = [each for each in grounds.candidate.runs if each.run_id not in run_ids]
-        return replace(edge_of(grounds.review), wanted=_wanted(grounds.review, unattached, today))
+        holdout = grounds.review.seen and unseen(grounds.review.seen, grounds.review.days_needed or 0, today)
+        dates = holdout and [*map(str, holdout.dates)]
+        return replace(edge_of(grounds.review), wanted=_wanted(grounds.review, unattached, holdout), next_holdout=dates)
 
     def grounds(self, run_ids: Collection[int], holdouts: Collection[int], trading: Trading) -> Grounds | None:
         attached = [self._trials[each] for each in sorted(run_ids) if each in self._trials]
@@ -304,15 +306,14 @@ def _as_trial(trading: Trading, like: Trial) -> Trial:
     return Trial(0, like.recorded_at, len(profits), sharpe, period, win_rate=win_rate, smoothing=smoothing_of(daily))
 
 
-def _wanted(review: Review, unattached: Sequence[Trial], today: date) -> str:
+def _wanted(review: Review, unattached: Sequence[Trial], holdout: Period | None) -> str:
     if review.suspect:
         return f"run {review.suspect.run_id} checked for look-ahead and unreal fills, then excluded or corrected"
     if review.forward and review.forward.verdict == "below":
         return "a backtest that its trades bear out: backtest the dates that it traded, and compare the fills"
-    if review.verdict is Verdict.HOLDS or not review.seen:
+    if review.verdict is Verdict.HOLDS or not holdout:
         return ""
     days = review.days_needed or 0
     more = f"about {length_text(days)} more like this" if 0 < days <= LONGEST_WAIT_DAYS else "a stronger result"
     counting = f". Run {unattached[0].run_id} counts too, as another try of its setting" if unattached else ""
-    holdout = unseen_dates(review.seen, days, today)
-    return f"an edge beyond luck: {more}, on paper or in a new holdout such as {holdout}{counting}"
+    return f"an edge beyond luck: {more}, on paper or in a new holdout such as {dates_text(holdout)}{counting}"

@@ -223,18 +223,15 @@ def next_test(review: Review, today: date) -> NextTest:
     forward = review.forward
     if forward and forward.verdict != "on_track" and not forward.period.shared_days(review.seen):
         text = (
-            f"Backtest the dates that it traded, {_dates(forward.period)}. If that loses too, the edge has gone; "
+            f"Backtest the dates that it traded, {dates_text(forward.period)}. If that loses too, the edge has gone; "
             "if it wins, the backtest's fills are not real."
         )
         return NextTest(text, _command(review, "backtesting", forward.period))
-    period = _unseen(review.seen, review.days_needed or 0, today)
+    period = unseen(review.seen, review.days_needed or 0, today)
     return NextTest(
-        _advice(review).format(f"dates that it has not seen: {_dates(period)}"), _command(review, "backtesting", period)
+        _advice(review).format(f"dates that it has not seen: {dates_text(period)}"),
+        _command(review, "backtesting", period),
     )
-
-
-def unseen_dates(seen: Period, days: int, today: date) -> str:
-    return _dates(_unseen(seen, days, today))
 
 
 def _advice(review: Review) -> str:
@@ -249,24 +246,27 @@ def _advice(review: Review) -> str:
     return "Test it, unchanged, on {}."
 
 
-def _unseen(seen: Period, days: int, today: date) -> Period:
+def unseen(seen: Period, days: int, today: date) -> Period:
     """What came after, if enough has, and else what came before."""
     days = min(max(days, DAYS_A_YEAR), _MOST_DAYS)
     after = Period(seen.stop, min(seen.stop + days, today.toordinal()))
     return after if after.days >= _FEWEST_DAYS else Period(seen.first - days, seen.first)
 
 
-def _dates(period: Period) -> str:
+def dates_text(period: Period) -> str:
     return "{} to {}".format(*period.dates)
 
 
 def _command(review: Review, command: str, period: Period | None) -> str | None:
-    if review.tool != FREQTRADE:
+    return tool_command(review.tool, review.strategy, review.timeframe, command, period)
+
+
+def tool_command(tool: str, name: str, timeframe: str | None, command: str, period: Period | None) -> str | None:
+    if tool != FREQTRADE:
         return None
-    name = review.strategy
     words = [FREQTRADE, command, *([f"--strategy={name}"] if name.startswith("-") else ["--strategy", name])]
-    if review.timeframe and _TIMEFRAME.fullmatch(review.timeframe):
-        words += ["--timeframe", review.timeframe]
+    if timeframe and _TIMEFRAME.fullmatch(timeframe):
+        words += ["--timeframe", timeframe]
     if period:
         words += ["--timerange", "-".join(f"{date.fromordinal(day):%Y%m%d}" for day in period)]
     return shlex.join(words)

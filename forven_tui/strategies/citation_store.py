@@ -35,6 +35,10 @@ def add_citations(store: Store, strategy_id: str, names: Iterable[str], source: 
     store.own.bulk_insert(Citation, rows, "IGNORE")
 
 
+def remove_citations(database: Database, strategy_id: str, names: Iterable[str]) -> None:
+    Citation.delete().where(Citation.strategy_id == strategy_id, among(Citation.skill_name, names)).execute(database)
+
+
 def forget_sources(
     database: Database, strategy_id: str, sources: Collection[str | None], remaining: Callable[[], set[str]]
 ) -> None:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Result(StrEnum):
@@ -15,6 +16,20 @@ class Result(StrEnum):
     MISSING = "missing"
     #: Only in a Forven home: a figure for which Forven recorded no verdict, while it gives no explanation.
     UNJUDGED = "unjudged"
+
+
+class NextStep(NamedTuple):
+    """What would bring a gate's missing evidence. The commands are for the user to paste, and are never run."""
+
+    text: str
+    #: For the tool that made its runs, one on each line.
+    command: str | None = None
+    #: Ours, which gives it the result.
+    then: str | None = None
+
+    @property
+    def commands(self) -> list[str]:
+        return [*(self.command or "").splitlines(), *filter(None, [self.then])]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,6 +48,8 @@ class Gate:
     close: bool = False
     #: The type of task that would bring its missing evidence.
     needs: str | None = None
+    #: Only in a strategy's detail, and never stored.
+    next: NextStep | None = None
 
     @property
     def passed(self) -> bool:

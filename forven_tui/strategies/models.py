@@ -94,7 +94,7 @@ StrategyRun.add_index(StrategyRun.run_id, name="strategy_runs_by_run")
 
 
 class DetachedRun(BaseModel):
-    """A run that was attached once, and so still counts among the strategy's trials."""
+    """A run that was attached once, or offered and passed over. It still counts among the strategy's trials."""
 
     strategy_id = ForeignKeyField(StrategyRow, index=False, lazy_load=False)
     run_id = IntegerField()

@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.periods import Period, period_between
@@ -17,7 +17,7 @@ from forven_tui.core.text import counted
 from forven_tui.core.times import parse_time
 from forven_tui.core.values import fields_of
 from forven_tui.strategies.forven_records import Explanation, Probation
-from forven_tui.strategies.gate_records import Gate
+from forven_tui.strategies.gate_records import Gate, NextStep
 from forven_tui.strategies.paper import PaperRecord
 
 
@@ -115,6 +115,7 @@ class EvidenceRun:
     params: str = ""
     #: Whether its tool states only some of the settings.
     omits_settings: bool = False
+    tool: str = ""
     #: The strategy that its file names, if any.
     name: str = ""
     family: str = ""
@@ -171,6 +172,27 @@ class CitedSkill:
     confidence: float | None
 
 
+class Offer(NamedTuple):
+    """Runs and trades of a strategy's name that do not count for it until the operator says so."""
+
+    strategy_id: str
+    name: str
+    runs: int
+    trades: int
+
+    @property
+    def summary(self) -> str:
+        return " and ".join(counted(n, noun) for n, noun in ((self.runs, "run"), (self.trades, "trade")) if n)
+
+    @property
+    def command(self) -> str:
+        return f"forven-tui strategies register {self.strategy_id}"
+
+    @property
+    def sentence(self) -> str:
+        return f"On offer to {self.strategy_id} {self.name}: {self.summary}. See: {self.command}"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StrategyDetail:
     strategy: Strategy
@@ -192,6 +214,12 @@ class StrategyDetail:
     figures: Mapping[str, float | None] = field(default_factory=dict)
     #: Whether this is a build of Forven that goes live through probation.
     has_probation: bool = False
+    offer: Offer | None = None
+
+    @property
+    def next_steps(self) -> list[NextStep]:
+        """Each once, in the order of the gates."""
+        return [*dict.fromkeys(gate.next for gate in self.gates if gate.next)]
 
     def stay_in(self, stage: Stage, now: datetime) -> tuple[datetime | None, datetime | None] | None:
         """When its latest stay in a stage began and ended, as far as that is recorded."""
@@ -250,6 +278,8 @@ class Edge:
     caveats: tuple[str, ...] = ()
     #: Completes the sentence "It needs ...". Empty if it holds and is not below its backtest.
     wanted: str = ""
+    #: The first and last day of the holdout that `wanted` suggests.
+    next_holdout: Sequence[str] | None = None
 
     @property
     def label(self) -> str:

@@ -276,6 +276,11 @@ def detach_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int]) -> in
     return int(StrategyRun.delete().where(attached).execute(tx.db))
 
 
+def pass_over_runs(tx: Transaction, strategy_id: str, run_ids: Iterable[int]) -> None:
+    """They are among its trials, and are not offered to it again."""
+    tx.db.bulk_insert(DetachedRun, ({"strategy_id": strategy_id, "run_id": each} for each in run_ids), "IGNORE")
+
+
 def _attached(strategy_id: str, run_ids: Iterable[int]) -> Node:
     return (StrategyRun.strategy_id == strategy_id) & among(StrategyRun.run_id, run_ids)
 

@@ -50,6 +50,12 @@ def unsaid_blocker(strategy: Strategy) -> str:
     return "" if strategy.explanation or strategy.blocker.startswith(ON_PROBATION) else strategy.blocker
 
 
+def outcome_text(strategy: Strategy, *, is_new: bool) -> str:
+    """After a proposal is confirmed."""
+    held = f": {strategy.blocker}" if strategy.blocker else ""
+    return f"{'Registered' if is_new else 'Saved'} {strategy.title}. Its stage is {strategy.stage_text}{held}."
+
+
 def backtest_facts(detail: StrategyDetail) -> list[tuple[str, str]]:
     """The figures that the gate table leaves out once Forven has given its own checks."""
     text = _backtest_text(detail.figures) if detail.strategy.explanation else ""

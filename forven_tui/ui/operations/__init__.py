@@ -28,6 +28,7 @@ OPERATIONS = {
     "give_balance": Operation("trades", "give an account's balance"),
     "remove_trades": Operation("trades", "remove the trades of an import"),
     "register": Operation("registering", "register a strategy", hint="register"),
+    "correct_strategy": Operation("registering", "correct a strategy's module, skills or runs"),
     "new_skill": Operation("writing", "write a skill"),
     "new_hypothesis": Operation("writing", "write a hypothesis"),
     "new_task": Operation("writing", "add a task"),

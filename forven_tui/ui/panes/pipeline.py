@@ -36,11 +36,16 @@ _EFFECTS = {
 _RESUBMITTABLE = (Clearance.DENIED, TaskStatus.FAILED, TaskStatus.CANCELLED)
 
 
+class _Strategies(StrategiesView):
+    row_actions = {**StrategiesView.row_actions, "edit": Action.CHANGE}
+
+
 class PipelinePane(ListPane):
-    VIEWS = (StrategiesView, TasksView, DecisionsView, DiversityView, BrainView)
+    VIEWS = (_Strategies, TasksView, DecisionsView, DiversityView, BrainView)
 
     BINDINGS = [
         Binding("M", "move", "move", id="move"),
+        Binding("e", "edit", "edit", id="edit"),
         Binding("x", "archive", "archive by hand", id="remove"),
         Binding("x", "cancel", "cancel", id="remove"),
         Binding("u", "resubmit", "resubmit", id="undo"),
@@ -70,7 +75,8 @@ class PipelinePane(ListPane):
         """A cycle can be run from every view, but is hinted only where it belongs."""
         if binding.action == "archive":
             return "archive" if self.lab.attached else ""  # It is the only move there.
-        belongs = isinstance(self.rows.view, StrategiesView | DecisionsView | BrainView)
+        view, is_by_hand = self.rows.view, not self.lab.settings.brain.is_automatic
+        belongs = isinstance(view, DecisionsView | BrainView) or (is_by_hand and isinstance(view, StrategiesView))
         return "" if binding.action == "cycle" and not belongs else super().hint(binding)
 
     @work(exit_on_error=False)
@@ -83,6 +89,9 @@ class PipelinePane(ListPane):
             Choice(title, options, width=68, stale=partial(self._moved, seen))
         ):
             await self._move(seen, chosen[0], untestable=chosen[1])
+
+    def action_edit(self) -> None:
+        self.post_message(self.Operated("correct_strategy", self.selected.id))
 
     @work(exit_on_error=False)
     async def action_archive(self) -> None:

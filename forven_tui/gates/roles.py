@@ -1,0 +1,366 @@
+"""Proposes each run's role from dates and settings. No run gets a role, or loses one, for having done well or badly.
+
+The one look at results can only deny a holdout: see `_Study._is_test_of_neighbours`.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from forven_tui.core.errors import InvalidInputError
+from forven_tui.core.periods import Period, days_covered, span_of
+from forven_tui.gates.counted_runs import SAME_DATES, overlap, same_dates
+from forven_tui.gates.settings import GatesSettings
+from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, in_role
+
+#: The bars' length and the parameters.
+Setting = tuple[object, str]
+
+#: A neighbour's one different number is within this factor of the strategy's.
+NEAR = 2
+#: The folds of one walk forward are within this factor of each other in length.
+_LIKE_FOLDS = 1.15
+
+
+class Part(NamedTuple):
+    """A run's roles, which may be none, and why."""
+
+    roles: tuple[Role, ...]
+    why: str
+
+
+class Casting(NamedTuple):
+    #: For each run on offer.
+    parts: Mapping[int, Part]
+    #: A run of the setting that is taken for the strategy's. None if dates single none out.
+    lead: EvidenceRun | None
+    notes: tuple[str, ...] = ()
+
+
+def setting_of(run: EvidenceRun) -> Setting:
+    return run.market[1:], run.params
+
+
+@lru_cache(maxsize=4096)
+def parameters(stored: str) -> Mapping[str, Any]:
+    return dict(json.loads(stored or "{}"))
+
+
+def propose_roles(
+    runs: Sequence[EvidenceRun],
+    offered: Collection[int],
+    attached: Sequence[EvidenceRun],
+    kin: Sequence[EvidenceRun],
+    rules: GatesSettings,
+    chosen: EvidenceRun | None = None,
+) -> Casting:
+    """`runs` are all of one name, of which those `offered` get a part. `kin` have other names in its family.
+
+    `chosen` is a run of the setting that the operator trades.
+    """
+    held = {run.run_id for run in attached}
+    waiting = [run for run in runs if run.run_id in offered and run.run_id not in held]
+    every = [*{run.run_id: run for run in (*runs, *attached)}.values()]
+    groups = _by_dates(every)
+    tested = in_role(attached, Role.IN_SAMPLE, Role.BACKTEST) or in_role(attached, Role.OUT_OF_SAMPLE)
+    if chosen and tested and setting_of(chosen) not in map(setting_of, tested):
+        raise InvalidInputError(
+            f"Run {tested[0].run_id} is attached, and has another setting. Take the roles of that setting away first."
+        )
+    leads = [chosen] if chosen else tested or _carried_forward(every, groups)
+    if not leads:
+        note = "Its dates do not show which of its settings you trade, and the best result is no guide."
+        return Casting({run.run_id: Part((), "no setting is chosen") for run in waiting}, None, (note,) * bool(waiting))
+    study = _Study(every, groups, attached, kin, {*map(setting_of, leads)}, rules)
+    study.cast(waiting)
+    return Casting(study.parts, next((run for run in leads if run.period), leads[0]), tuple(study.notes))
+
+
+def _by_dates(runs: Iterable[EvidenceRun]) -> dict[Period, list[EvidenceRun]]:
+    """Runs over the same dates, or nearly, together."""
+    exactly = defaultdict(list)
+    for run in runs:
+        if run.period:
+            exactly[run.period].append(run)
+    groups: dict[Period, list[EvidenceRun]] = {}
+    for period in sorted(exactly):
+        first = next((each for each in reversed(groups) if same_dates(each, period)), period)
+        groups.setdefault(first, []).extend(exactly[period])
+    return groups
+
+
+def _carried_forward(runs: Sequence[EvidenceRun], groups: Mapping[Period, list[EvidenceRun]]) -> list[EvidenceRun]:
+    """The runs of the setting that went on from the largest search, else was tested longest, else most often."""
+    by_setting = defaultdict(list)
+    for run in runs:
+        by_setting[setting_of(run)].append(run)
+    tried = {period: {*map(setting_of, group)} for period, group in groups.items()}
+    search = max((each for each in tried if len(tried[each]) > 1), key=lambda each: len(tried[each]), default=None)
+
+    def use(setting: Setting) -> tuple[bool, int, int]:
+        periods = [run.period for run in by_setting[setting] if run.period]
+        went_on = bool(search and setting in tried[search] and not all(overlap(search, each) for each in periods))
+        # In months, so that an indicator's warm-up decides nothing.
+        return went_on, round(days_covered(periods) / 30), len(by_setting[setting])
+
+    uses = {setting: use(setting) for setting in by_setting}
+    most = max(uses.values(), default=None)
+    leading = [setting for setting in uses if uses[setting] == most]
+    return by_setting[leading[0]] if len(leading) == 1 else []
+
+
+def _changes(run: EvidenceRun, base: EvidenceRun) -> list[str]:
+    ours, theirs = parameters(base.params), parameters(run.params)
+    return sorted(name for name in {*ours, *theirs} if ours.get(name) != theirs.get(name))
+
+
+def _step(run: EvidenceRun, base: EvidenceRun) -> str | None:
+    """The one parameter in which it is a neighbour of `base`."""
+    if run.market != base.market or len(changed := _changes(run, base)) != 1:
+        return None
+    ours, theirs = (parameters(each.params).get(changed[0]) for each in (base, run))
+    if ours and theirs and isinstance(ours, int | float) and isinstance(theirs, int | float):
+        return changed[0] if 1 / NEAR <= theirs / ours <= NEAR else None
+    return changed[0]
+
+
+def _hides_settings(run: EvidenceRun) -> bool:
+    return run.omits_settings or not run.params
+
+
+def _within(inner: Period, outer: Period) -> bool:
+    return inner.shared_days(outer) >= SAME_DATES * inner.days
+
+
+def _periods(runs: Iterable[EvidenceRun]) -> dict[Period, EvidenceRun]:
+    return {run.period: run for run in runs if run.period}
+
+
+def _meeting(period: Period, others: Mapping[Period, EvidenceRun]) -> EvidenceRun | None:
+    return next((run for each, run in others.items() if overlap(period, each)), None)
+
+
+class _Study:
+    """What was run under one name, seen from the setting that is traded."""
+
+    def __init__(
+        self,
+        runs: Sequence[EvidenceRun],
+        groups: Mapping[Period, list[EvidenceRun]],
+        attached: Sequence[EvidenceRun],
+        kin: Sequence[EvidenceRun],
+        own: Collection[Setting],
+        rules: GatesSettings,
+    ) -> None:
+        self.parts: dict[int, Part] = {}
+        self.notes: list[str] = []
+        self._groups, self._attached, self._own, self._rules = groups, attached, own, rules
+        self._first_day = min((run.period.first for run in runs if run.period and self._is_own(run)), default=0)
+        self._refitted = self._refitted_folds()
+        self._searched: set[Period] = set()
+        #: The other settings that were tried on each period, apart from folds and tests of neighbours.
+        self._rivals: dict[Period, set[Setting]] = {}
+        variants = {(run.market, run.period) for run in kin}
+        for period, group in groups.items():
+            is_shared = any((run.market, run.period) in variants for run in group)
+            # Where a file hides settings, another result on the same data is another setting.
+            reruns = Counter((run.market, run.period) for run in group if _hides_settings(run))
+            if is_shared or max(reruns.values(), default=0) > 1:
+                self._searched.add(period)
+            if group[0].run_id not in self._refitted and not self._is_test_of_neighbours(period, group):
+                self._rivals[period] = {setting_of(run) for run in group if not self._is_own(run)}
+                if len({*map(setting_of, group)}) > 1:
+                    self._searched.add(period)
+        self._rivals = {period: settings for period, settings in self._rivals.items() if settings}
+
+    def cast(self, waiting: Sequence[EvidenceRun]) -> None:
+        own = [run for run in waiting if self._is_own(run)]
+        for run in own:
+            if run.period is None and (run.trades or run.listed_trades):
+                self._give(run, "has no dates, so no holdout can count", Role.BACKTEST)
+            elif run.period is None:
+                self._give(run, "states neither dates nor trades")
+        dated = sorted(((run.period, run) for run in own if run.period), key=lambda each: each[0])
+        clear = self._beside_attached(dated) if in_role(self._attached, *MAIN_ROLES) else self._after_fitting(dated)
+        self._cast_holdouts(clear)
+        self._cast_other_settings([run for run in waiting if not self._is_own(run)])
+
+    def _give(self, run: EvidenceRun, why: str, *roles: Role) -> None:
+        self.parts[run.run_id] = Part(roles, why)
+
+    def _is_own(self, run: EvidenceRun) -> bool:
+        return setting_of(run) in self._own
+
+    def _may_be_own(self, run: EvidenceRun) -> bool:
+        """Its file states less, and what it states agrees."""
+        (bars, params) = setting_of(run)
+        return any(
+            bars in (its_bars, (None,)) and parameters(params).items() <= parameters(its_params).items()
+            for its_bars, its_params in self._own
+        )
+
+    def _was_searched(self, period: Period) -> bool:
+        rivals = {each for dates, settings in self._rivals.items() if overlap(period, dates) for each in settings}
+        return len(rivals) > 1 or any(overlap(period, each) for each in self._searched)
+
+    def _is_test_of_neighbours(self, period: Period, group: Sequence[EvidenceRun]) -> bool:
+        """Whether the others were built around a setting that earlier dates had given, and it was not picked here.
+
+        They then move two or more parameters, one at a time and a step each way, and one of them beats it.
+        """
+        own = [run for run in group if self._is_own(run)]
+        if len(own) != 1 or period.first - self._first_day < period.days / 2 or (sharpe := own[0].sharpe) is None:
+            return False
+        steps = Counter(_step(run, own[0]) for run in group if run is not own[0])
+        is_star = None not in steps and len(steps) > 1 and max(steps.values()) <= 2
+        return is_star and any((run.sharpe or 0) > sharpe for run in group if run.sharpe is not None)
+
+    def _refitted_folds(self) -> set[int]:
+        """Windows of one length, end to end, each with a single setting that is not the same in all."""
+        chains: list[list[Period]] = []
+        for period, group in self._groups.items():
+            if len({*map(setting_of, group)}) == 1:
+                chain = next((each for each in reversed(chains) if _is_next_fold(each[-1], period)), None)
+                if chain is None:
+                    chains.append(chain := [])
+                chain.append(period)
+        # One window of an older setting beside one of its own is only a change of mind.
+        refitted = (chain for chain in chains if sum(not self._is_own(self._groups[each][0]) for each in chain) > 1)
+        folds = ([run for period in chain for run in self._groups[period]] for chain in refitted)
+        return {run.run_id for runs in folds if len({run.params for run in runs}) > 1 for run in runs}
+
+    def _after_fitting(self, dated: Sequence[tuple[Period, EvidenceRun]]) -> list[tuple[Period, EvidenceRun]]:
+        """Casts the runs that the setting may have been chosen on, and returns those after them."""
+        searched = {period for period in {each for each, _ in dated} if self._was_searched(period)}
+        search = min(
+            (each for each in self._searched if any(overlap(each, period) for period in searched)), default=None
+        )
+        later = [period for period, _ in dated if search and period not in searched and period.first > search.first]
+        kept = []
+        for period, run in dated:
+            if search and _only_joins(period, search, later) and any(same_dates(search, each) for each in searched):
+                self._give(run, "repeats the in-sample and holdout dates")
+            else:
+                kept.append((period, run))
+        fitted = span_of([*(period for period, _ in kept[:1]), *(period for period, _ in kept if period in searched)])
+        clear = []
+        for period, run in kept:
+            assert fitted
+            if period.first < fitted.first or overlap(period, fitted):
+                fitted = span_of([fitted, period])
+            else:
+                clear.append((period, run))
+        for period, run in kept[: len(kept) - len(clear)]:
+            if search and _within(period, search):
+                self._give(run, "the searched dates", Role.IN_SAMPLE)
+            elif period in searched:
+                self._give(run, "dates searched too", Role.BACKTEST)
+            elif clear and not searched:
+                self._give(run, "its earliest dates", Role.IN_SAMPLE)
+            else:
+                self._give(run, "may be tuned on these", Role.BACKTEST)
+        if clear and not searched:
+            self.notes.append(
+                "No search is on record, so its earliest dates are taken as those it was tuned on. "
+                "If you tuned it on later ones too, make those runs backtests."
+            )
+        return clear
+
+    def _beside_attached(self, dated: Sequence[tuple[Period, EvidenceRun]]) -> list[tuple[Period, EvidenceRun]]:
+        """The same, where attached runs say which dates it was fitted on."""
+        fitted = _periods(in_role(self._attached, Role.IN_SAMPLE, Role.BACKTEST))
+        holdouts = _periods(in_role(self._attached, Role.OUT_OF_SAMPLE))
+        tested = in_role(self._attached, *MAIN_ROLES)
+        newest, first_day = max(run.run_id for run in tested), min(_periods(tested), default=Period(0, 0)).first
+        lacks_neighbours = len(in_role(self._attached, Role.PERTURBATION)) < self._rules.min_neighbours
+        clear = []
+        for period, run in dated:
+            fit, holdout = _meeting(period, fitted), _meeting(period, holdouts)
+            is_rerun = fit and fit.period and same_dates(period, fit.period) and run.market == fit.market
+            if fit and is_rerun and lacks_neighbours and run.run_id > fit.run_id and _hides_settings(run):
+                self._give(run, f"run {fit.run_id} again, so taken as a changed setting", Role.PERTURBATION)
+            elif fit and holdout:
+                self._give(run, f"overlaps both run {fit.run_id} and holdout {holdout.run_id}")
+            elif fit:
+                is_inside = fit.period and _within(period, fit.period)
+                self._give(run, f"overlaps run {fit.run_id}", fit.role if is_inside else Role.BACKTEST)
+            elif any(_is_part(period, each) for each in holdouts):
+                clear.append((period, run))
+            elif self._was_searched(period):
+                self._give(run, "dates searched too", Role.BACKTEST)
+            elif period.first < first_day and run.run_id < newest:
+                self._give(run, "may be tuned on these", Role.BACKTEST)
+            else:
+                clear.append((period, run))
+        backtests = _periods(run for _, run in dated if Role.BACKTEST in self._roles(run))
+        for period, run in clear:
+            if other := _meeting(period, backtests):
+                self._give(run, f"overlaps run {other.run_id}", Role.BACKTEST)
+        return [each for each in clear if each[1].run_id not in self.parts]
+
+    def _roles(self, run: EvidenceRun) -> tuple[Role, ...]:
+        return self.parts[run.run_id].roles if run.run_id in self.parts else ()
+
+    def _cast_holdouts(self, clear: Sequence[tuple[Period, EvidenceRun]]) -> None:
+        """Every one of them counts. A part of a longer one is a fold, and so is each of several."""
+        holdouts = _periods(in_role(self._attached, Role.OUT_OF_SAMPLE)) | dict(clear)
+        wholes = {each: run for each, run in holdouts.items() if not any(_is_part(each, other) for other in holdouts)}
+        for period, run in clear:
+            if whole := next((whole for each, whole in wholes.items() if _is_part(period, each)), None):
+                if whole.market == run.market:
+                    self._give(run, f"a part of holdout {whole.run_id}", Role.WALK_FORWARD)
+                else:
+                    self._give(run, "unsearched dates", Role.OUT_OF_SAMPLE)
+            elif not all(overlap(period, each) for each in wholes) and len(wholes) == len(holdouts):
+                self._give(run, "unsearched, in a row", Role.OUT_OF_SAMPLE, Role.WALK_FORWARD)
+            else:
+                self._give(run, "unsearched dates", Role.OUT_OF_SAMPLE)
+
+    def _cast_other_settings(self, others: Sequence[EvidenceRun]) -> None:
+        tested = {run.run_id for run in in_role(self._attached, *MAIN_ROLES)}
+        tested |= {run_id for run_id, part in self.parts.items() if {*part.roles} & {*MAIN_ROLES}}
+        runs = (run for group in self._groups.values() for run in group)
+        proposed = [run for run in runs if Role.OUT_OF_SAMPLE in self._roles(run)]
+        holdouts = [*in_role(self._attached, Role.OUT_OF_SAMPLE), *proposed]
+        held_out = _periods(holdouts)
+        bases: dict[int, Iterable[EvidenceRun]] = {}
+        for group in self._groups.values():
+            alike = {(run.market, run.params): run for run in group if run.run_id in tested}.values()
+            bases |= dict.fromkeys((run.run_id for run in group), alike)
+        for run in others:
+            steps = ((base, _step(run, base)) for base in bases.get(run.run_id, ()))
+            if near := next((each for each in steps if each[1]), None):
+                self._give(run, f"another {near[1]} than run {near[0].run_id}", Role.PERTURBATION)
+            elif run.run_id in self._refitted and holdouts:
+                self._give(run, "a refitted window", Role.WALK_FORWARD)
+            elif run.run_id in self._refitted:
+                self._give(run, "a fold, which needs a holdout first")
+            elif run.period and self._may_be_own(run) and not _meeting(run.period, held_out):
+                self._give(run, "may be of its setting", Role.BACKTEST)
+            else:
+                self._give(run, "another setting")
+
+
+def _is_part(period: Period, whole: Period) -> bool:
+    return _within(period, whole) and period.days < whole.days and not same_dates(period, whole)
+
+
+def _is_next_fold(last: Period, period: Period) -> bool:
+    is_alike = max(last.days, period.days) <= _LIKE_FOLDS * min(last.days, period.days)
+    return is_alike and last.is_followed_by(period) and not overlap(last, period)
+
+
+def _only_joins(period: Period, search: Period, later: Collection[Period]) -> bool:
+    """Whether it runs from the searched dates into later ones, and adds no day of its own."""
+    beyond = Period(search.stop, period.stop)
+    shared = [Period(max(each.first, beyond.first), min(each.stop, beyond.stop)) for each in later]
+    covered = days_covered(each for each in shared if each.days > 0)
+    is_inside = period.first >= search.first - (1 - SAME_DATES) * search.days
+    return (
+        overlap(period, search)
+        and is_inside
+        and not _within(period, search)
+        and covered >= SAME_DATES * beyond.days > 0
+    )
