@@ -1,10 +1,10 @@
 """What to run for each gate that lacks evidence, on dates and settings that the gate will count."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import cycle, islice, pairwise
+from itertools import pairwise, product
 
 from forven_tui.core.periods import DAYS_A_YEAR, Period, period_between, span_of
 from forven_tui.core.text import listed
@@ -96,7 +96,8 @@ class _Adviser:
     def _backtest(self, gate: Gate) -> NextStep:
         trades = self._rules.min_trades
         if not self._runs and self._like:
-            return NextStep("Give its runs their roles.", then=f"forven-tui strategies register {self._id}")
+            text = "Give its runs their roles. If none is proposed, choose the setting that you trade."
+            return NextStep(text, then=f"forven-tui strategies register {self._id}")
         days = max(DAYS_A_YEAR, self._days_for(trades))
         # It ends where the fitted dates do, so that those after them stay free for a holdout.
         later = span_of(map(_dates, in_role(self._runs, Role.OUT_OF_SAMPLE)))
@@ -136,7 +137,7 @@ class _Adviser:
         counted = sizeable(in_role(self._runs, Role.PERTURBATION), self._rules).counted
         tried = [parameters(run.params) for run in in_role(self._runs, Role.PERTURBATION)]
         lacking = max(1, count - len({run.params or run.run_id for run in counted if run.sharpe is not None}))
-        changes = [*islice(_nudges(base, tried), lacking)] if base else []
+        changes = _nudges(base, tried)[:lacking] if base else []
         which = f": {'; '.join(changes)}" if len(changes) == lacking else " by about a fifth"
         where = f" on {dates_text(period)}" if period else ""
         times = "once" if lacking == 1 else f"{lacking} times"
@@ -178,15 +179,15 @@ class _Adviser:
         return NextStep(f"Trade it on paper for {trades}{wait}.", command and f"{command} --dry-run", then)
 
 
-def _nudges(base: EvidenceRun, tried: Sequence[object]) -> Iterator[str]:
-    """Each number in its setting a fifth up and down, then further, as `name=value`."""
+def _nudges(base: EvidenceRun, tried: Sequence[object]) -> list[str]:
+    """Changes to one number of its setting, as `name=value`. Those nearest to a fifth come first."""
     setting = parameters(base.params)
     numbers = {name: value for name, value in setting.items() if type(value) in (int, float) and value}
-    given = set()
-    for size, sign in zip((1, 1, 2, 2, 0.5, 0.5), cycle((1, -1))):
-        for name, value in numbers.items():
-            step = value * _NUDGE * size
-            moved = value + sign * (round(step) or 1) if isinstance(value, int) else float(f"{value + sign * step:.3g}")
-            if moved and (name, moved) not in given and {**setting, name: moved} not in tried:
-                given.add((name, moved))
-                yield f"{name}={moved}"
+    distances = {}
+    for (name, value), share in product(numbers.items(), (1, -1, 0.5, -0.5, 2, -2)):
+        step = value * _NUDGE * share
+        whole_step = round(step) or int(math.copysign(1, step))
+        moved = value + whole_step if isinstance(value, int) else float(f"{value + step:.3g}")
+        if moved and {**setting, name: moved} not in tried:
+            distances[f"{name}={moved}"] = round(abs(abs(moved / value - 1) - _NUDGE), 2)
+    return sorted(distances, key=distances.__getitem__)

@@ -16,14 +16,17 @@ from forven_tui.trades.rules import outside_id
 _COUNT = fn.count(SQL("*"))
 
 
-def _runs(strategy_id: Node, name: Node) -> Node:
+def _runs(strategy_id: Node, name: Node, *, for_many: bool = False) -> Node:
     """One that is another strategy's evidence is not offered."""
     run_id, one = RunDecisionRow.run_id, SQL("1")
+    # One pass over all runs is quicker than looking up most of them.
+    excluded = RunRow.select(RunRow.id).where(RunRow.excluded)
+    is_included = run_id.not_in(excluded) if for_many else ~fn.EXISTS(excluded.where(RunRow.id == run_id))
     return RunDecisionRow.select(run_id).where(
         RunDecisionRow.name == name,
         ~fn.EXISTS(DetachedRun.select(one).where(DetachedRun.strategy_id == strategy_id, DetachedRun.run_id == run_id)),
         ~fn.EXISTS(StrategyRun.select(one).where(StrategyRun.run_id == run_id)),
-        fn.EXISTS(RunRow.select(one).where(RunRow.id == run_id, ~RunRow.excluded)),
+        is_included,
     )
 
 
@@ -49,9 +52,10 @@ def offers(database: Database, ids: Iterable[str] | None = None) -> list[Offer]:
         .where(link.strategy_id == StrategyRow.id, link.role != Role.PERTURBATION, other.name != "")
     )
     name = Case(None, [(has_namesakes, StrategyRow.name_key)], attached)
-    query = StrategyRow.select(
-        StrategyRow.id, StrategyRow.name, StrategyRow.name_key, name, _runs(StrategyRow.id, name).select(_COUNT)
-    ).where(StrategyRow.stage.in_(PATH), *[] if ids is None else [among(StrategyRow.id, ids)])
+    waiting = _runs(StrategyRow.id, name, for_many=ids is None).select(_COUNT)
+    query = StrategyRow.select(StrategyRow.id, StrategyRow.name, StrategyRow.name_key, name, waiting).where(
+        StrategyRow.stage.in_(PATH), *[] if ids is None else [among(StrategyRow.id, ids)]
+    )
     found = (
         # Trades of its own name count for it as they arrive.
         Offer(strategy_id, title, runs, offered_trades(database, strategy_id, key) if key and key != own else 0)

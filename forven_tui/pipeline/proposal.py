@@ -135,7 +135,9 @@ class Proposal:
                 why = "it has another setting" if is_other else "make sure that nothing was chosen on its dates"
                 found.append(f"Run {each.run.run_id} was not proposed as a holdout: {why}.")
             elif holdout in each.proposed and holdout not in each.roles:
-                found.append(f"Run {each.run.run_id} is no longer a holdout, but still counts toward going live.")
+                found.append(
+                    f"Run {each.run.run_id} is dropped as a holdout, but a bad result still counts against going live."
+                )
         return [*dict.fromkeys(found)]
 
     def _evidence(self) -> list[EvidenceRun]:

@@ -127,7 +127,7 @@ def test_a_correction_meets_the_checks_of_attaching(lab):
     proposal = lab.registration.propose("Dip").with_roles({1: (Role.OUT_OF_SAMPLE,), 4: ()})
     assert proposal.warnings() == [
         "Not counted: run 1 overlaps in-sample run 2.",
-        "Run 4 is no longer a holdout, but still counts toward going live.",
+        "Run 4 is dropped as a holdout, but a bad result still counts against going live.",
         "Run 1 was not proposed as a holdout: it has another setting.",
     ]
     assert "overlaps in-sample run 2" in lab.registration.confirm(proposal, Actor.USER).blocker
@@ -157,6 +157,21 @@ def test_later_runs_are_offered_once_and_never_counted_unasked(lab):
     register(lab)
     assert (attached(lab), lab.strategies.offers()) == ([(1, PLAIN), (2, OUT)], [])
     assert roles(lab.registration.propose("Dip", also=None)) == [PLAIN, OUT, NONE]
+
+
+def test_a_later_rerun_that_hides_its_change_is_offered_as_a_neighbour(lab):
+    store(lab, run(2020))
+    register(lab)
+    store(lab, run(2020, 0.8))
+    assert roles(lab.registration.propose("Dip")) == [NEAR]
+
+
+def test_the_neighbours_to_run_are_near_and_untried(lab):
+    store(lab, run(2020, k=1, n=10), run(2021, k=1, n=10), run(2020, 0.8, k=1, n=12))
+    register(lab)
+    lab.brain.run()
+    (step,) = (each.next for each in lab.strategies.detail("Dip").gates if each.name == "perturbation")
+    assert step.text == "Backtest it 2 times on 2020-01-01 to 2020-12-31, each time changing one parameter: n=8; n=11."
 
 
 def test_a_strategy_under_another_name_is_offered_the_runs_and_trades_of_its_runs_name(lab):

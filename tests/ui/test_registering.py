@@ -79,6 +79,13 @@ def test_a_strategy_without_runs_can_be_corrected(dashboard, lab, size):
     assert ui.snapshot().press("y").dialog is None
 
 
+def test_the_list_gives_way_to_warnings(dashboard, lab):
+    store(lab, run(2020, n=1), run(2021, n=1), *(run(2020, n=n) for n in range(10, 30)))
+    ui = dashboard(lab, "review").press("+ j" + " j h h h h" * 6)
+    assert ui.words.count("was not proposed as a holdout") == 6
+    assert "y register" in ui.words
+
+
 def test_hundreds_of_runs_scroll(dashboard, lab):
     store(lab, *(run(2020, n=n) for n in range(1, 401)))
     ui = dashboard(lab, "review").press("+ G")

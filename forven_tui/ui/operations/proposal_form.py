@@ -22,15 +22,16 @@ from forven_tui.strategies.rules import citations
 from forven_tui.ui.content import BLANK, Part, assemble, cut, spread
 from forven_tui.ui.dialogs import Field, Form
 from forven_tui.ui.figures import MISSING, number
-from forven_tui.ui.layout import Block, alert, labelled, paragraph, table_row, total_width
+from forven_tui.ui.layout import Block, alert, labelled, lay_out, paragraph, table_row, total_width
 from forven_tui.ui.widgets.text_view import MOVES, TextView
 
 _BOTH = (Role.OUT_OF_SAMPLE, Role.WALK_FORWARD)
 _CHOICES = (*((role,) for role in Role), _BOTH, ())
 _FIGURES = (False, True, False, True, True, False, False)
 _WIDEST = 118
-#: The lines of the screen that the list leaves to the rest of the dialog.
-_AROUND_THE_LIST = 16
+#: What the border, the list's first and last lines and the answers take, and the border and padding.
+_OTHER_LINES, _SIDES = 8, 5
+_FEWEST_ROWS = 3
 _NARROWEST_REASON = 16
 _ROOMY = 30
 
@@ -46,24 +47,21 @@ class _Runs(TextView, can_focus=True):
         super().__init__()
         self.rows: tuple[ProposedRun, ...] = ()
         self.at = self._top = 0
-
-    @property
-    def _room(self) -> int:
-        return max(3, min(self.app.size.height - _AROUND_THE_LIST, self.app.size.height // 2))
+        self.room = _FEWEST_ROWS
 
     def action_step(self, rows: int) -> None:
         self.at = max(0, min(self.at + rows, len(self.rows) - 1))
-        self._top = max(min(self._top, self.at, len(self.rows) - self._room), self.at - self._room + 1, 0)
+        self._top = max(min(self._top, self.at, len(self.rows) - self.room), self.at - self.room + 1, 0)
         self.show([self._lines_at] if self.rows else [])
 
     def action_page(self, direction: int) -> None:
-        self.action_step(direction * self._room)
+        self.action_step(direction * self.room)
 
     def action_go_to_end(self, last: bool) -> None:
         self.action_step(len(self.rows) if last else -len(self.rows))
 
     def _lines_at(self, width: int) -> list[Content]:
-        shown, chosen = self.rows[self._top : self._top + self._room], self.rows[self.at]
+        shown, chosen = self.rows[self._top : self._top + self.room], self.rows[self.at]
         headings: list[Part] = [(each, "$muted") for each in ("", "RUN", "DATES", "TRADES", "SHARPE", "ROLE", "WHY")]
         cells = [[*map(assemble, row)] for row in (headings, *(_cells(each, each is chosen) for each in shown))]
         widths = [max(cell.cell_length for cell in column) for column in zip(*cells, strict=True)]
@@ -125,7 +123,7 @@ class ProposalForm(Form):
         self.call_later(self._runs.focus, scroll_visible=False)
 
     def on_resize(self) -> None:
-        self._runs.action_step(0)
+        self._draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("change_role", "choose_setting"):
@@ -197,10 +195,17 @@ class ProposalForm(Form):
 
     def _show(self, proposal: Proposal) -> None:
         self.proposal, self._runs.rows = proposal, proposal.runs
-        self._runs.action_step(0)
-        gap = BLANK if self.app.size.height >= _ROOMY else None
-        self.body.text.show(_summary(proposal, self.app.keymap.label("mark"), gap))
+        self._draw()
         self.complain(None)
+
+    def _draw(self) -> None:
+        """The list gives way, so that every warning is in view."""
+        width, height = self.app.size
+        summary = _summary(self.proposal, self.app.keymap.label("mark"), BLANK if height >= _ROOMY else None)
+        left = height - _OTHER_LINES - len(lay_out(summary, min(width, _WIDEST) - _SIDES))
+        self._runs.room = max(_FEWEST_ROWS, min(left, height // 2))
+        self._runs.action_step(0)
+        self.body.text.show(summary)
 
 
 def _module(text: str, proposal: Proposal) -> str | None:
