@@ -86,7 +86,7 @@ def ingest(
     else:
         report, learned = _import(lab, paths, options)
     if invocation.json:
-        judged = {"learning": learned, "review": lab.review.headline()}
+        judged = {"learning": learned, "review": lab.review.headline(), "offers": lab.strategies.offers()}
         output.print_json(report.as_json() | (dict.fromkeys(judged) if dry_run else judged))
     elif not watch:
         for line in _report_lines(report, every_file=verbose):
@@ -95,6 +95,8 @@ def ingest(
             output.say(text)
         if not dry_run and any(file.runs or file.trades for file in report.files):
             output.paragraph(_review_line(lab.review.headline()))
+            for offer in lab.strategies.offers():
+                output.paragraph(offer.sentence)
     if failed := [file for file in report.files if file.status is FileStatus.FAILED]:
         if invocation.json or not sys.stdout.isatty():
             output.warn(f"Error: {failed[0].path}: {failed[0].message}" + " Others failed too." * (len(failed) > 1))

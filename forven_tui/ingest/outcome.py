@@ -11,6 +11,7 @@ from typing import NamedTuple
 from forven_tui.core.text import counted, listed
 from forven_tui.learning.report import LearningReport
 from forven_tui.runs.questions import Question
+from forven_tui.strategies.records import Offer
 from forven_tui.trades.rules import Account
 
 LEFT_OUT = "You left it out. To have it read, import it by its own name."
@@ -83,6 +84,8 @@ class Outcome:
     headline: str = ""
     #: What came of the wish to keep watching its path.
     watching: str = ""
+    #: What registered strategies could take up.
+    offers: list[Offer] = field(default_factory=list)
     without_balance: list[Account] = field(default_factory=list)
 
     def of_fate(self, fate: Fate) -> list[FileNote]:
@@ -95,7 +98,7 @@ class Outcome:
         self.new_runs += retry.new_runs
         self.new_trades += retry.new_trades
         self.learned.include(retry.learned)
-        self.headline = retry.headline
+        self.headline, self.offers = retry.headline, retry.offers
         self.without_balance = [*dict.fromkeys((*self.without_balance, *retry.without_balance))]
 
     def leave_out(self, paths: Iterable[str]) -> None:

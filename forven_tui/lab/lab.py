@@ -617,6 +617,7 @@ def _import_and_judge(
 ) -> Outcome:
     """The job of the child process that imports for the dashboard, and from watched folders."""
     from forven_tui.ingest.intake import Intake
+    from forven_tui.ingest.outcome import Occasion
     from forven_tui.review.wording import headline_text
 
     def tell_some(progress: Progress) -> None:
@@ -626,7 +627,8 @@ def _import_and_judge(
     with open_lab(home) as lab:
         outcome = Intake(lab.store, lab.ingest, lab.trades, occasion).run(paths, tell_some)
         outcome.learned = lab.judge_runs(tell_some)
-        outcome.headline = headline_text(lab.review.headline())
+        if occasion is not Occasion.WATCHED:  # Nobody reads that one's report.
+            outcome.headline, outcome.offers = headline_text(lab.review.headline()), lab.strategies.offers()
     return outcome
 
 

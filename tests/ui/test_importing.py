@@ -77,6 +77,15 @@ def test_a_folder_is_imported_and_reported_and_leads_to_review(dashboard, lab, w
     ]
 
 
+def test_runs_of_a_registered_name_are_offered_to_it(dashboard, lab, write, cli):
+    strategy = lab.strategies.add("RsiDip", Actor.USER)
+    path = write("a.csv", RUNS)
+    assert "On offer 1 run to RsiDip." in imported(dashboard(lab)).words
+    assert f"On offer to {strategy.id} RsiDip: 1 run." in cli("ingest", path, "--home", lab.home).output
+    offers = cli.json("ingest", path, "--home", lab.home)["offers"]
+    assert offers == [{"strategy_id": strategy.id, "name": "RsiDip", "runs": 1, "trades": 0}]
+
+
 def test_an_empty_folder(dashboard, lab, tmp_path, size, pictured):
     (tmp_path / "results").mkdir()
     ui = imported(dashboard(lab, "memory", size=size))

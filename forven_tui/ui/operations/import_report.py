@@ -135,6 +135,8 @@ def _report(outcome: Outcome) -> Iterator[Block]:
     ]
     yield labelled("Learned", f"{listed(changes)}.") if changes else None
     yield labelled("Watching", outcome.watching) if outcome.watching else None
+    if offers := listed(f"{each.summary} to {each.name}" for each in outcome.offers):
+        yield labelled("On offer", f"{offers}. Take them up in the Overview.")
     for account in outcome.without_balance:
         yield labelled("Balance", f"No gate can read the {account.kind} drawdown of {account.strategy} without one.")
     section = partial(_section, Counter(name_of(each.path) for each in outcome.notes))
