@@ -25,7 +25,7 @@ from tests.ui.pipeline_scene import FOR_LIVE, NEW
 
 SMALL = Room(76, 11, zoomed=False)
 START, DAY = datetime(2024, 1, 1, tzinfo=UTC), 86_400
-BRAILLE = "[\u2801-\u28ff]"
+FINE = "[\u2580-\u259f]"
 FILLED = {
     "Equity": "return +1.3%",
     "Months": "months gained",
@@ -140,7 +140,7 @@ def test_one_high_and_one_low_among_100_000_points_are_drawn():
     equity[30_001], equity[70_003] = 150, 60
     _, top, *_, bottom, _, deepest, _ = drawn(equity_chart(run_of(equity), SMALL))
     for line, label in ((top, "+50%"), (bottom, "-40%"), (deepest, "-60%")):
-        assert re.fullmatch(f"{re.escape(label)}┤ +{BRAILLE}+ *", line)
+        assert re.fullmatch(f"{re.escape(label)}┤ +{FINE}+ *", line)
     assert {"▁", "█"} < set(sparkline(equity, 20).plain)
 
 

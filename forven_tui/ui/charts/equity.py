@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from forven_tui.core.times import SECONDS_PER_DAY
 from forven_tui.runs.records import RunDetail
 from forven_tui.runs.series import EPOCH_DAY, RunSeries
-from forven_tui.ui.charts.plot import BRAILLE, CANDIDATE, Panel, Point, Series, chart, date_ticks, percent_label
+from forven_tui.ui.charts.plot import CANDIDATE, FINE, Panel, Point, Series, chart, date_ticks, percent_label
 from forven_tui.ui.content import assemble
-from forven_tui.ui.figures import percent, signed
-from forven_tui.ui.layout import Block
+from forven_tui.ui.figures import percent, signed, sparkline
+from forven_tui.ui.layout import Block, Layout
 from forven_tui.ui.lists import Room
 
 if TYPE_CHECKING:
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 _NO_CURVE = "Its files have no equity curve, nor trades with the account's size. Import one that has either."
 #: A smaller difference from the stated figure is rounding.
 _SAME = 0.001
-#: The market's total is marked only if that leaves the curve this share of the height.
-_LEAST_SHARE = 0.4
+#: The market's total is marked only if that leaves the curve this share of the room, and this many lines of it.
+_LEAST_SHARE, _FEWEST_LINES = 0.4, 8
 
 
 def equity_chart(detail: RunDetail, room: Room, *above: Block) -> list[Block]:
@@ -34,7 +34,7 @@ def equity_chart(detail: RunDetail, room: Room, *above: Block) -> list[Block]:
     label = assemble("drawdown ", percent(deepest, 1))
     if run.max_drawdown is not None and abs(run.max_drawdown - deepest) > _SAME:
         label = assemble("drawdown ", percent(run.max_drawdown, 1), (f" ({deepest:.1%} on this curve)", "$muted"))
-    market = _market(detail, points)
+    market = _market(detail, points, room)
     panels = [
         Panel([*market, _curve("return", points, run.total_return)], percent_label, 3),
         Panel([Series(falls, "$loss", label, shape="area")], lambda fall: percent_label(fall) if fall else "peak"),
@@ -44,7 +44,7 @@ def equity_chart(detail: RunDetail, room: Room, *above: Block) -> list[Block]:
 
 def two_runs_chart(pair: Sequence[RunDetail], room: Room) -> list[Block]:
     is_dated = all(_is_dated(each.series) for each in pair if each.series.equity)
-    looks = (BRAILLE, "$primary"), ("◦", "$warning")
+    looks = (FINE, "$primary"), ("◦", "$warning")
     curves = [
         _curve(f"run {each.run.id}", points, each.run.total_return)._replace(mark=mark, style=style)
         for each, (mark, style) in zip(pair, looks, strict=True)
@@ -63,6 +63,11 @@ def record_chart(record: PaperRecord, room: Room, *above: Block) -> list[Block]:
     dates = [moment.date().isoformat() if moment else "" for moment in (record.first_closed_at, record.last_closed_at)]
     curve = _curve("trade by trade", points, None)
     return chart([Panel([curve], percent_label)], lambda *ends: zip(ends, dates, strict=False), room, above=above)
+
+
+def equity_line(equity: Sequence[float]) -> Layout:
+    """For a first section, which is drawn at every cursor key and cannot afford a plot."""
+    return lambda width: [sparkline(equity, width, "$gain" if equity[-1] >= equity[0] else "$loss")]
 
 
 def no_curve(detail: RunDetail) -> Block:
@@ -99,7 +104,7 @@ def _falls(points: Sequence[Point]) -> list[Point]:
     return [(x, (1 + gain) / peak - 1) for (x, gain), peak in zip(points, peaks, strict=True)]
 
 
-def _market(detail: RunDetail, points: Sequence[Point]) -> Iterator[Series]:
+def _market(detail: RunDetail, points: Sequence[Point], room: Room) -> Iterator[Series]:
     """A total alone is one mark at the end, and never a line."""
     if (total := detail.run.market_return) is None:
         return
@@ -108,7 +113,8 @@ def _market(detail: RunDetail, points: Sequence[Point]) -> Iterator[Series]:
         yield Series(_growth_by_day(detail.series.market), "$muted", label, "◦")
         return
     low, high = min(gain for _, gain in points), max(gain for _, gain in points)
-    fits = high - low >= _LEAST_SHARE * (max(high, total) - min(low, total))
+    share = min(max(_LEAST_SHARE, _FEWEST_LINES / max(room.height, 1)), 1)
+    fits = high - low >= share * (max(high, total) - min(low, total))
     label = assemble(label, (" at the end" if fits else ", off the scale", "$muted"))
     yield Series([(points[-1][0], total)] * fits, "$secondary", label, CANDIDATE, "dots")
 

@@ -39,13 +39,12 @@ def forward_chart(grounds: Grounds, room: Room, *above: Block) -> list[Block]:
     if forward.below_after:
         series.append(Series([made[forward.below_after]], "bold $error", "found below", "✗", "dots"))
     elif last.made < last.low:
-        notes.append("It is under the range, but a record that is looked at daily must fall further to count as below.")
+        notes.insert(0, "Under the range, but a record checked daily must fall further to be below.")
     if last.made * forward.pnl < 0:
         notes.append("Its days weigh alike here but not in money, so the two differ in sign.")
     panels = [Panel(series, percent_label, 3)]
     if room.height >= _LINES_FOR_BOTH:
-        style = "$gain" if forward.pnl >= 0 else "$loss"
-        panels.append(Panel([Series(profits, style, f"in money {money(forward.pnl)}", shape="area")], amount_label))
+        panels.append(Panel([Series(profits, "$muted", f"in money {money(forward.pnl)}", shape="area")], amount_label))
     return chart(panels, date_ticks, room, above=above, below=[(" ".join(notes), "$muted")])
 
 

@@ -20,15 +20,16 @@ Point = tuple[float, float]
 #: Labels for an axis, given its ends and its length in cells. Where two would touch, the earlier stays.
 Ticks = Callable[[float, float, int], Iterable[tuple[float, str]]]
 
-BRAILLE = "braille"
+#: Quarters of a cell. Braille is finer, but many fonts lack it.
+FINE = "hd"
 CANDIDATE = "◆"
 #: A copied detail has a room of 1,000 lines.
 TALLEST = 44
 
-_SHORTEST, _NARROWEST = 5, 12
+_SHORTEST, _NARROWEST = 7, 12
 _ROOM_FOR_A_GAP = 16
 _LARGEST = 1e150
-_DOTS_ACROSS, _DOTS_DOWN = 2, 4
+_DOTS_IN_CELL = 2
 _COLOURED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
 #: plotext keeps one figure for the whole process.
 _DRAWING = threading.Lock()
@@ -42,7 +43,7 @@ class Series(NamedTuple):
     style: str
     #: For the legend.
     label: Part = ""
-    mark: str = BRAILLE
+    mark: str = FINE
     #: Steps hold each value until the next. An area is steps that are filled from zero, or from `floor`.
     #: A rule runs from the bottom to the top.
     shape: Literal["steps", "line", "dots", "area", "rule"] = "steps"
@@ -62,7 +63,7 @@ def chart(
     """Panels over one axis, and their legend, in what the other blocks leave of the room."""
     keys = [
         assemble(
-            (("⠒⠒" if each.shape != "area" else "⣿") if each.mark == BRAILLE else each.mark, each.style),
+            (("▄▀" if each.shape != "area" else "█") if each.mark == FINE else each.mark, each.style),
             " ",
             each.label,
         )
@@ -114,13 +115,12 @@ class _Axis(NamedTuple):
     low: float
     high: float
     cells: int
-    dots_in_cell: int
 
     def dot(self, value: float) -> int:
-        return round((value - self.low) / (self.high - self.low) * (self.cells * self.dots_in_cell - 1))
+        return round((value - self.low) / (self.high - self.low) * (self.cells * _DOTS_IN_CELL - 1))
 
     def cell(self, value: float) -> int:
-        return self.dot(value) // self.dots_in_cell
+        return self.dot(value) // _DOTS_IN_CELL
 
 
 def _ends(values: Sequence[float]) -> Point:
@@ -140,14 +140,14 @@ def _plot(panels: Sequence[Panel], ticks: Ticks, width: int, height: int) -> lis
     ups, labels = [], []
     for panel, series, rows in zip(panels, drawn, heights, strict=True):
         values = [0.0, *(y for each in series for _, y in (*each.points, *each.floor))]
-        ups.append(up := _Axis(*_ends(values), rows, _DOTS_DOWN))
+        ups.append(up := _Axis(*_ends(values), rows))
         marked = {up.cell(value): value for value in (min(values), max(values), 0.0)}
         between = {up.cell(value): value for value in round_numbers(up.low, up.high, rows // 3)}
         marked |= {row: value for row, value in between.items() if not marked.keys() & {row - 1, row, row + 1}}
         labels.append({row: text for row, value in marked.items() if (text := panel.label(value))})
     margin = max(len(label) for each in labels for label in ("", *each.values()))
     xs = [x for series in drawn for each in series for x, _ in each.points]
-    across = _Axis(*_ends(xs), max(width - margin - 1, _NARROWEST), _DOTS_ACROSS)
+    across = _Axis(*_ends(xs), max(width - margin - 1, _NARROWEST))
     lines: list[Content] = []
     for series, up, label in zip(drawn, ups, labels, strict=True):
         lines += [BLANK] * (is_spaced and bool(lines))
@@ -200,7 +200,7 @@ def _canvas(series: Sequence[Series], across: _Axis, up: _Axis) -> list[Content]
 
 def _places(series: Series, across: _Axis, up: _Axis) -> list[Point]:
     """From 0 to 1, on whole dots or cells, so that every kind of mark and the labels agree on where a value is."""
-    x_of, y_of = (across.dot, up.dot) if series.mark == BRAILLE else (across.cell, up.cell)
+    x_of, y_of = (across.dot, up.dot) if series.mark == FINE else (across.cell, up.cell)
     right, top = x_of(across.high), y_of(up.high)
     spots = [(x_of(x), y_of(y)) for x, y in series.points]
     if series.shape == "rule":
@@ -209,7 +209,9 @@ def _places(series: Series, across: _Axis, up: _Axis) -> list[Point]:
         floor = dict(_columns([(x_of(x), y_of(y)) for x, y in series.floor]))
         zero = [y_of(0)] if series.shape == "area" else []
         reached = ((x, [*ys, *floor.get(x, zero)]) for x, ys in _columns(spots))
-        spots = [(x, y) for x, ys in reached for y in range(min(ys), max(ys) + 1)]
+        # Where an area is empty the zero line shows, but a single bar is drawn however low it is.
+        empty = {*zero} if len(spots) > 2 and not floor else None
+        spots = [(x, y) for x, ys in reached if {*ys} != empty for y in range(min(ys), max(ys) + 1)]
     return [(x / right, y / top) for x, y in (spots if series.shape == "line" else dict.fromkeys(spots))]
 
 

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from forven_tui.core.text import counted
 from forven_tui.runs.records import ParamValue
-from forven_tui.ui.charts.plot import BRAILLE, CANDIDATE, Panel, Series, Ticks, amount_label, chart, number_ticks
+from forven_tui.ui.charts.plot import CANDIDATE, FINE, Panel, Series, Ticks, amount_label, chart, number_ticks
 from forven_tui.ui.content import BLANK, assemble, cut, fit
 from forven_tui.ui.figures import heat
 from forven_tui.ui.layout import Block, heading, lay_out, unwrapped
@@ -78,7 +78,7 @@ def _against_one(sweep: Sweep, at: int, axis: Sequence[ParamValue], room: Room) 
     points = sorted((places[values[at]], sharpe) for values, sharpe in sweep.sharpes.items())
     series = [Series(points, "$primary", mark="•", shape="dots")]
     if len(sweep.names) == 1 and is_numeric:
-        series.insert(0, Series(points, "$muted", mark=BRAILLE, shape="line"))
+        series.insert(0, Series(points, "$muted", mark=FINE, shape="line"))
     if sweep.chosen:
         chosen = places[sweep.chosen[at]], sweep.sharpes[sweep.chosen]
         series.append(Series([chosen], "bold $accent", mark=CANDIDATE, shape="dots"))

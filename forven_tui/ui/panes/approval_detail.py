@@ -69,7 +69,7 @@ def evidence_section(evidence: ApprovalEvidence, now: datetime, room: Room) -> l
         [heading("Its payload, as stored"), stored_json(payload)] if (payload := evidence.payload_to_show) else [],
     ]
     blocks = [block for part in parts if part for block in (BLANK, *part)][1:]
-    return [*blocks, *trading_background(evidence.strategy, room)] if approval.is_open and evidence.strategy else blocks
+    return [*blocks, *trading_background(evidence.strategy)] if approval.is_open and evidence.strategy else blocks
 
 
 def _diff(unified: str, room: Room) -> Block:

@@ -17,9 +17,9 @@ from forven_tui.runs import wording
 from forven_tui.runs.breakdown import trade_records
 from forven_tui.runs.records import Run, RunDetail
 from forven_tui.ui.charts.breakdown import no_trades, profit
-from forven_tui.ui.charts.equity import equity_chart, two_runs_chart
+from forven_tui.ui.charts.equity import equity_line, two_runs_chart
 from forven_tui.ui.content import BLANK, DOT, Part, assemble, cut, fit, join, link
-from forven_tui.ui.figures import number, percent, signed, sparkline
+from forven_tui.ui.figures import number, percent, signed
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, Layout, flow, labelled, lay_out, table
 from forven_tui.ui.lists import Room
@@ -31,12 +31,12 @@ if TYPE_CHECKING:
 PatternLink = Callable[[str], Content]
 
 _SIDE_STYLES = {"for": "$gain", "against": "$loss"}
-_SHORTEST_CURVE, _TALLEST_CURVE = 10, 14
+_SHORTEST_CURVE = 10
 _UNZOOMED_TRADES, _ZOOMED_TRADES = 40, 1000
 _LABEL_WIDTH = max(map(len, wording.FACTS)) + 2
 
 
-def summary(detail: RunDetail, room: Room, now: datetime, pattern_link: PatternLink) -> list[Block]:
+def summary(detail: RunDetail, now: datetime, pattern_link: PatternLink) -> list[Block]:
     run, series = detail.run, detail.series
     evidence = [assemble(link(key, Jump("pipeline", key)), f" as {role}") for key, role in detail.strategies]
     blocks: list[Block] = [
@@ -51,11 +51,7 @@ def summary(detail: RunDetail, room: Room, now: datetime, pattern_link: PatternL
         _source(run, now),
     ]
     if series.equity:
-        spare = room.height - len(lay_out(blocks, room.width)) - 1
-        if spare >= _SHORTEST_CURVE:
-            return [*blocks, BLANK, *equity_chart(detail, room._replace(height=min(spare, _TALLEST_CURVE)))]
-        style = "$gain" if series.equity[-1] >= series.equity[0] else "$loss"
-        blocks.insert(-1, labelled("Equity", sparkline(series.equity, min(room.width - 10, 48), style)))
+        blocks.insert(-1, labelled("Equity", equity_line(series.equity)))
     return blocks
 
 

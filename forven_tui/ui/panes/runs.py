@@ -110,7 +110,7 @@ class RunsView(View[Run]):
         patterns = run_sections.patterns(detail, self._finding, self._link)
         if section == "Patterns":
             return patterns
-        summary = run_sections.summary(detail, room, self.lab.clock(), self._link)
+        summary = run_sections.summary(detail, self.lab.clock(), self._link)
         return (
             [*summary, BLANK, heading("Patterns"), *patterns]
             if detail.run.counted and room.height >= _ROOM_FOR_PATTERNS

@@ -81,7 +81,7 @@ class StrategiesView(View[Strategy]):
         if section == "Runs":
             return runs_section(detail, self.keymap)
         skills = self.lab.approval_evidence.with_records(detail.skills)
-        return gates_section(detail, skills, self.lab.clock(), room)
+        return gates_section(detail, skills, self.lab.clock(), self.keymap)
 
     def beside_count(self) -> Part:
         counts = self.lab.strategies.counts()
@@ -178,7 +178,9 @@ def holdup(strategy: Strategy) -> str:
     return why.removeprefix(UNTESTABLE)
 
 
-def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: datetime, room: Room) -> list[Block]:
+def gates_section(
+    detail: StrategyDetail, skills: Sequence[SkillStanding], now: datetime, keymap: Keymap
+) -> list[Block]:
     strategy = detail.strategy
     since = strategy.stage_changed_at or strategy.created_at
     # The date is that of going live, and not of its present size or pause.
@@ -205,7 +207,7 @@ def gates_section(detail: StrategyDetail, skills: Sequence[SkillStanding], now: 
         None
         if strategy.robustness is None
         else labelled("Score", assemble(percent(strategy.robustness), " robustness")),
-        *trading_background(detail, room),
+        *trading_background(detail),
     ]
 
 

@@ -16,12 +16,11 @@ from forven_tui.core.values import jsonable
 from forven_tui.decisions.records import FAILURE, SUCCESS
 from forven_tui.pipeline.approval_evidence import UNKNOWN
 from forven_tui.strategies.gate_records import Gate, Result
-from forven_tui.ui.charts.equity import record_chart
+from forven_tui.ui.charts.equity import equity_line
 from forven_tui.ui.content import BLANK, Part, assemble, join, link
 from forven_tui.ui.figures import MISSING, number
 from forven_tui.ui.jump import Jump
-from forven_tui.ui.layout import Block, bullet, heading, labelled, lay_out, paragraph, table
-from forven_tui.ui.lists import Room
+from forven_tui.ui.layout import Block, bullet, labelled, lay_out, paragraph, table
 from forven_tui.ui.panes.skill_record import record_summary
 
 if TYPE_CHECKING:
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
     from forven_tui.strategies.records import StrategyDetail
 
 _MOST_JSON_LINES = 2000
-_CURVE, _ROOM_FOR_CURVE = 10, 30
 _RESULTS: dict[Result, Part] = {
     Result.PASS: ("pass", "$gain"),
     Result.FAIL: ("FAIL", "bold $loss"),
@@ -118,12 +116,12 @@ def trading_records(detail: StrategyDetail) -> list[tuple[str, PaperRecord]]:
     return [(kind, record) for kind, record in kinds if record and record.closed]
 
 
-def trading_background(detail: StrategyDetail, room: Room) -> list[Block]:
-    """Where there is room the equity curve that matters most, and the gates that a trading strategy has left behind."""
+def trading_background(detail: StrategyDetail) -> list[Block]:
+    """The equity curve that matters most, and the gates that a trading strategy has left behind."""
     blocks: list[Block] = []
-    for kind, record in trading_records(detail)[:1]:
-        if record.equity and room.height >= _ROOM_FOR_CURVE:
-            blocks += [BLANK, *record_chart(record, room._replace(height=_CURVE), heading(f"{kind} equity"))]
+    for _, record in trading_records(detail)[:1]:
+        if record.equity:
+            blocks += [BLANK, labelled("Equity", equity_line(record.equity))]
     if detail.earlier_gates:
         blocks += [BLANK, *gate_table("Backtest gates, today", detail.earlier_gates)]
     return blocks

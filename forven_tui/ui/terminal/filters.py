@@ -16,8 +16,8 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 # Each glyph that the dashboard draws, over its ASCII form.
 _GLYPHS = dict(
     zip(
-        "╭╮╰╯├┤┬┴┼┌┐└┘─│┃━╸┄█▇▆▅▄▃▂▁░●○◆◇★▸▲▼↑↓→←…⋯·•✓✗×–—−±≥≤≈‘’“”▌▏◦╎╺",
-        "+++++++++++++-|###.#^^~--._.#.@o*>^v^v><~:|*+xx---~><~''\"\"||o:#",
+        "╭╮╰╯├┤┬┴┼┌┐└┘─│┃━╸┄█▇▆▅▄▃▂▁░●○◆◇★▸▲▼↑↓→←…⋯·•✓✗×–—−±≥≤≈‘’“”▌▏◦╎╺▀▐▖▗▘▝▚▞▙▛▜▟",
+        "+++++++++++++-|###.#^^~*-._.#.@o*>^v^v><~:|*+xx---~><~''\"\"||o:#*|**********",
         strict=True,
     )
 )
@@ -52,8 +52,6 @@ def to_ascii(text: str) -> str:
 def _ascii_form(character: str) -> str:
     if character in _GLYPHS:
         return _GLYPHS[character]
-    if "\u2800" < character <= "\u28ff":  # Braille, of which a chart's lines and areas are made.
-        return "#" if (ord(character) & 0xFF).bit_count() > 5 else "*"
     base = unicodedata.normalize("NFKD", character)[0]
     cells = cell_len(character)
     return base.ljust(cells)[:cells] if base.isascii() else "?" * cells
