@@ -217,3 +217,7 @@ def test_a_drawdown_just_short_of_the_kill_switch_is_not_rounded_up_to_it(pipeli
     words = pipeline(view="brain", size=(160, 48)).words
     assert "7.499% below the peak" in words
     assert "7.5% below its peak" in words
+
+
+def test_a_missing_gate_says_what_to_run_without_scrolling(pipeline):
+    assert f"--for {HELD}" in pipeline(HELD).words.partition("Next")[2]

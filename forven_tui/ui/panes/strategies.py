@@ -21,6 +21,7 @@ from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, flow, labelled, paragraph, table
 from forven_tui.ui.lists import Column, Room, View
 from forven_tui.ui.panes.brain import readings
+from forven_tui.ui.panes.next_steps import next_steps
 from forven_tui.ui.panes.strategy_blocks import (
     cited_skills,
     gate_table,
@@ -42,7 +43,7 @@ _MOST_RUNS = 200
 
 class StrategiesView(View[Strategy]):
     name, title, noun, nouns, opens = "strategies", "Strategies", "strategy", "strategies", "links"
-    row_actions = {"move": Action.CHANGE, "archive": Action.CONTROL}
+    row_actions = {"move": Action.CHANGE, "edit": Action.CHANGE, "archive": Action.CONTROL}
     aside_title = "Brain"
     creates = "register"
 
@@ -196,6 +197,7 @@ def gates_section(
             for label, text in standing(strategy)
         ),
         labelled("Held by" if strategy.stage.is_active else "Ended by", paragraph(why, limit=3)) if why else None,
+        *next_steps(detail, keymap),
         BLANK,
         *gate_table(detail.gates_title, detail.gates),
         BLANK,
@@ -248,7 +250,8 @@ def timeline_section(detail: StrategyDetail, now: datetime) -> list[Block]:
 
 def runs_section(detail: StrategyDetail, keymap: Keymap) -> list[Block]:
     if not detail.runs:
-        return [f"No run is attached yet. {keymap.label('import')} imports its backtests."]
+        edit, bring = keymap.label("edit"), keymap.label("import")
+        return [f"No run is attached yet. Press {edit} to choose its runs, or {bring} to import some."]
     rows = [
         [
             link(str(run.run_id), Jump("runs", run.run_id)),
