@@ -42,7 +42,7 @@ sys.dont_write_bytecode = False
 #: These drive the dashboard, start programs or servers, or run long trials. Every other test is `quick`.
 SLOW = (
     *("ui/", "survival/", "server/", "test_install", "test_closing_the_loop", "cli/test_extras", "cli/test_risk"),
-    *("lab/test_live", "lab/test_sample", "pipeline/test_no_way_live"),
+    *("test_tutorial", "lab/test_live", "lab/test_sample", "pipeline/test_no_way_live"),
 )
 #: They are dealt out first, so that no core idles at the end while one of them finishes.
 LONGEST = ("test_install", "ui/test_random_walk")

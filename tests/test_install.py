@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.terminal import Terminal
+from tests.test_tutorial import follow_the_commands, follow_the_keys
 
 CHECKOUT = Path(__file__).parents[1]
 PUBLISHED = ("pyproject.toml", "README.md", ".gitignore", "forven_tui", "themes", "sample_data")
@@ -41,7 +42,7 @@ def environment(tmp_path_factory):
 
 
 @pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
-def test_the_installed_demo_opens_with_its_themes_and_data(packaged, environment, tmp_path, request):
+def test_the_demo_and_the_tutorial_work_once_installed(packaged, environment, tmp_path, request):
     source, program = tmp_path / "source", environment / "bin" / "forven-tui"
     pip = partial(run, sys.executable, "-m", "pip", "--python", environment, "--quiet", cwd=tmp_path)
     source.mkdir()
@@ -51,11 +52,13 @@ def test_the_installed_demo_opens_with_its_themes_and_data(packaged, environment
     request.addfinalizer(partial(pip, "uninstall", "--yes", "forven-tui"))
     shutil.rmtree(source)
     with Terminal([program, "demo", "--theme", "colour-blind"], cwd=tmp_path) as terminal:
-        terminal.wait_for("failure-donchian-1d")
+        terminal.go_to("1", "failure-donchian-1d")
         terminal.send("5")
-        terminal.wait_for("live")
+        terminal.wait_for("trade real money")
         terminal.send("q")
         assert terminal.wait_for_exit() == 0
+    follow_the_commands(program, tmp_path)
+    follow_the_keys(program, tmp_path)
     run(program, "init", cwd=tmp_path)
     for command, extra in (("serve", "server"), ("mcp", "mcp")):
         refused = subprocess.run([program, command], capture_output=True, text=True, check=False, input="", timeout=60)

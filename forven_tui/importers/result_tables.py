@@ -58,6 +58,8 @@ def _of_runs(tables: list[_Table], lists: list[_Table], path: PurePath, choices:
         if len(tables) > 1 and len(found) == 1:
             found = [replace(found[0], name_hint=cut_label(sheet.name))]
         runs += found
+        if profile.tool == backtesting_py.TOOL:
+            columns = backtesting_py.with_nested(columns, found)
         accounts.append(choosing.to_remember(sheet, columns, choices))
         if not profile.tool and (how := choosing.how_to_name(sheet, _NEEDED, [*columns.settings, *columns.unread])):
             advice = f" If a column holds it, give {how}." if columns.unread or columns.settings else ""

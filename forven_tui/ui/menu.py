@@ -111,10 +111,11 @@ class Menu(CommandPalette):
         """The cursor gets a mark that needs no colour."""
         options, before = event.option_list, self._marked
         self._marked = cast("Command | None", options.highlighted_option)
-        for option, mark in ((before, " "), (self._marked, ">")):
-            if option is not None and option in options.options:
-                prompt = assemble((mark, "bold $accent"), cast("Content", option.hit.prompt)[1:])
-                options.replace_option_prompt_at_index(options.options.index(option), prompt)
+        for index, option in enumerate(options.options):
+            # By identity, since commands of the same score are equal.
+            if isinstance(option, Command) and (option is before or option is self._marked):
+                mark = (">" if option is self._marked else " ", "bold $accent")
+                options.replace_option_prompt_at_index(index, assemble(mark, cast("Content", option.hit.prompt)[1:]))
 
 
 class _Commands(Provider):
@@ -158,5 +159,5 @@ def help_dialog(screen: Screen[Any], hint: Hint, pane: str, about_pane: Sequence
     for group, members in groupby((key for key in KEYS if key.name not in PANES), lambda key: key.group):
         blocks += [BLANK, heading(group)]
         blocks += [labelled((" ".join(keymap.keys(k.name)), "bold $accent"), k.meaning, indent=18) for k in members]
-    blocks += [BLANK, ("Change a key under [interface.keys] in the home's forven-tui.toml.", "$muted")]
+    blocks += [BLANK, (f"To change a key, press {keymap.label('settings')} and search for its name.", "$muted")]
     return Notice(assemble("Help", (f"  forven-tui {__version__}", "$muted")), blocks, width=92)

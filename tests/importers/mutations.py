@@ -9,14 +9,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from forven_tui.ui.panes.curve import curve
-
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.values import dump_json
 from forven_tui.importers.trade_files import read_data
 from forven_tui.lab.lab import Lab
 from forven_tui.runs import wording
+from forven_tui.ui.charts.equity import equity_chart
+from forven_tui.ui.charts.months import months_chart
+from forven_tui.ui.layout import lay_out
+from forven_tui.ui.lists import Room
 from tests.importers.samples import MT4_STATEMENT, MT5_HISTORY, every_sample, web_page, zipped
 
 ACCOUNTS = (MT4_STATEMENT, MT5_HISTORY)
@@ -76,6 +78,6 @@ def outcome(lab: Lab, data: bytes) -> str:
         dump_json(detail)
         for word in (*wording.FACTS.values(), wording.years, wording.brief_market, wording.brief_setting):
             word(detail.run)
-        if detail.series.equity:
-            curve(detail.series, 6)(40)
+        for chart in (equity_chart, months_chart):
+            lay_out(chart(detail, Room(40, 10, zoomed=False)), 40)
     return "runs"

@@ -74,6 +74,21 @@ def test_a_verdict_that_trades_have_not_borne_out_never_reads_as_plain_holds(das
     assert "holds, losing" in dashboard(busy, "overview").text
 
 
+def test_later_runs_and_files_that_wait_lead_to_their_dialogs(dashboard, lab, cli, tmp_path):
+    cli("sample", folder := tmp_path / "research")
+    first = (folder / "results" / "SnapBack_2.jsonl").read_text().splitlines()[0]
+    (tmp_path / "first.jsonl").write_text(first)
+    cli("ingest", tmp_path / "first.jsonl")
+    assert cli("strategies", "register", "SnapBack_2", "--yes").exit_code == 0
+    cli("ingest", folder / "results" / "SnapBack_2.jsonl")
+    ui = dashboard(lab, "overview")
+    assert needs(ui) == ["? SnapBack_2 is offered 8 runs"]
+    assert "out-of-sample" in ui.press("enter").words
+    ui.press("escape i").type(f"{folder / 'paper-trades'}\n").wait_for("1 waiting").press("escape")
+    assert needs(ui.changed())[0] == "! 1 file waits for an answer"
+    assert "paper or live?" in ui.press("g enter").words
+
+
 def test_a_bot_that_stopped_long_ago_needs_nobody(dashboard, sample, monkeypatch):
     now = sample.clock()
     monkeypatch.setattr(sample, "clock", lambda: now.replace(year=now.year + 1, day=1))

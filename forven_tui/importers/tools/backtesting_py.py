@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from forven_tui.importers.run_tables import FIGURES
 from forven_tui.importers.trade_lists import listed_trades, trade_list
 from forven_tui.importers.trades.profit import Profits
 from forven_tui.importers.trades.row_kinds import RowKinds
-from forven_tui.runs.columns import Unit
+from forven_tui.runs.columns import Columns, Unit
 from forven_tui.runs.parameters import read_parameters
 from forven_tui.runs.records import RunResult, clean_label
 from forven_tui.runs.series import RunSeries, TradeList
@@ -81,6 +82,15 @@ def refine(record: Record, run: RunResult) -> RunResult:
         balance=equity[0] if equity else final / (1 + gain) if final and gain is not None and gain > -1 else None,
         series=RunSeries(equity=equity, equity_times=times, trades=_listed(record.raw("_trades"))),
     )
+
+
+def with_nested(columns: Columns, runs: Sequence[RunResult]) -> Columns:
+    """The report, in which the tables that `refine` found inside a cell count as read."""
+    gave = {
+        "_trades": any(run.series.trades for run in runs),
+        "_equity_curve": any(run.series.equity_times for run in runs),
+    }
+    return columns._replace(unread=[heading for heading in columns.unread if not gave.get(heading)])
 
 
 def _losing_sharpe(record: Record) -> float | None:

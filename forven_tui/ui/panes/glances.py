@@ -326,7 +326,10 @@ class Glances:
             what = f"{counted(unreadable, 'skill')} cannot be read"
             yield Need(Urgency.WARNING, what, Jump("skills", filter="is:unreadable"))
         if waiting := self.lab.imports.waiting():
-            what = counted(len(waiting), "file was", "files were") + " not imported whole"
+            if all(each.has_question for each in waiting):
+                what = f"{counted(len(waiting), 'file waits', 'files wait')} for an answer"
+            else:
+                what = f"{counted(len(waiting), 'file was', 'files were')} not imported, or only in part"
             yield Need(Urgency.WARNING, what, Operate("answer_files"), (Path(waiting[0].path).name, "$muted"))
 
     def _suggestions(self) -> Iterator[Need]:
@@ -335,6 +338,9 @@ class Glances:
         if self._is_empty():
             what = assemble(("Import a folder of backtests", "bold"), " to see which strategies hold")
             yield Need(Urgency.SUGGESTION, what, Operate("import_files"), self._press("press ", "import", ""))
+        for offer in self.lab.strategies.offers()[:_MOST_NEEDS]:
+            what = assemble((offer.name, "bold"), f" is offered {offer.summary}")
+            yield Need(Urgency.REQUEST, what, Operate("register", offer.strategy_id))
         for place, review in enumerate(self._unregistered("")[:_MOST_SUGGESTED]):
             if review.verdict == "holds" and not _trades_poorly(review):
                 what = assemble((review.strategy, "bold"), " holds. Register it to put it through the gates")

@@ -103,8 +103,8 @@ class Panel(Frame, can_focus=True):
         note, foot = lay_out(glance.note, inner), lay_out(glance.foot, inner)
         titles, *rows = _lines(glance, inner)
         if not rows:
-            above = note[:height]
-        elif height >= _ROOMY or (titles and height > len(note) + bool(note) + len(rows) + len(foot)):
+            above, foot = note[:height], foot * (height >= _ROOMY)
+        elif height >= _ROOMY or (titles and height > len(note) + bool(note) + len(rows) + 2 * len(foot)):
             above = [*note, *[BLANK] * bool(note), *[titles] * bool(titles)]
         else:
             above, foot = note[:1], []

@@ -137,5 +137,5 @@ def test_the_cursor_of_a_list_and_of_a_menu_shows_in_sixteen_colours(dashboard, 
     ui.press(":").type("quit")
     assert "Quit" in marked("underline")
     assert "> 0      Go to Overview" in ui.press("escape :").type("go to").text
-    assert "> 2      Go to Hypotheses" in ui.press("down").text
-    assert "> 1" not in ui.text
+    assert "> 1      Go to Skills" in ui.press("down").text
+    assert "  0      Go to Overview" in ui.text
