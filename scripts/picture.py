@@ -9,7 +9,6 @@ from unittest.mock import patch
 
 from textual.strip import Strip
 
-from forven_tui.core.keymap import PANES
 from forven_tui.lab.demo import create_sample_lab
 from forven_tui.ui.dashboard import Dashboard
 from scripts.svg import Cell, draw
@@ -19,9 +18,21 @@ CHECKOUT = Path(__file__).parents[1]
 PICTURES = CHECKOUT / "docs" / "pictures"
 
 _NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)
-_SIZE = (140, 38)
-#: The keys that bring a telling row or a chart on screen.
-_KEYS = {"runs": "/ i s : e q u i t y enter l l"}
+#: A long list has its detail beside it, and a short one beneath.
+_WIDE, _NARROW = (140, 38), (124, 36)
+#: Each pane's size, and the keys that bring a telling row or a chart on screen.
+_SCENES = {
+    "overview": (_WIDE, ""),
+    "skills": (_NARROW, ""),
+    "hypotheses": (_NARROW, ""),
+    "outcomes": (_NARROW, ""),
+    "memory": (_NARROW, ""),
+    "approvals": (_NARROW, "l l l"),
+    "lessons": (_NARROW, ""),
+    "pipeline": (_NARROW, "l l l l"),
+    "runs": (_WIDE, "/ i s : e q u i t y enter j j j j l l l"),
+    "review": (_WIDE, "l"),
+}
 
 
 def main() -> None:
@@ -32,9 +43,9 @@ def main() -> None:
             lab.skills.refresh()
             # A real watcher would run the brain meanwhile, and no two pictures would be the same.
             with patch.object(type(lab.live), "watching", "live"):
-                for pane in PANES:
-                    with Harness(Dashboard(lab, first=pane, watch=False), size=_SIZE) as ui:
-                        ui.press(_KEYS.get(pane, "")).resize(*_SIZE)
+                for pane, (size, keys) in _SCENES.items():
+                    with Harness(Dashboard(lab, first=pane, watch=False), size=size) as ui:
+                        ui.press(keys)
                         if user in ui.text or str(CHECKOUT) in ui.text:
                             raise SystemExit(f"A path of this machine is on screen:\n{ui.text}")
                         rows = [list(_cells(strip)) for strip in ui.strips()]

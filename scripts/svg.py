@@ -13,14 +13,17 @@ _FONT = """font-family="'DejaVu Sans Mono',Menlo,Consolas,monospace" font-size="
 _BRAILLE = 0x2800
 #: The column and row of the dot for each bit of a braille character.
 _DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
-#: Left, top, width and height, in eighths of a cell.
+_OPACITIES = {"░": 0.25, "▒": 0.5, "▓": 0.75}
+#: The boxes that make up each block: left, top, width and height, in eighths of a cell.
 _BLOCKS = {
-    **{block: (0, 8 - n, 8, n) for n, block in enumerate("▁▂▃▄▅▆▇█", 1)},
-    **{block: (0, 0, n, 8) for n, block in enumerate("▏▎▍▌▋▊▉", 1)},
-    "▀": (0, 0, 8, 4),
-    "▔": (0, 0, 8, 1),
-    "▐": (4, 0, 4, 8),
-    "▕": (7, 0, 1, 8),
+    **{
+        block: [(4 * (bit % 2), 4 * (bit // 2), 4, 4) for bit in range(4) if bits >> bit & 1]
+        for bits, block in enumerate("▘▝▀▖▌▞▛▗▚▐▜▄▙▟", 1)
+    },
+    **{block: [(0, 8 - n, 8, n)] for n, block in enumerate("▁▂▃▄▅▆▇█", 1)},
+    **{block: [(0, 0, n, 8)] for n, block in enumerate("▏▎▍▌▋▊▉", 1)},
+    **{shade: [(0, 0, 8, 8)] for shade in _OPACITIES},
+    "▀": [(0, 0, 8, 4)],
 }
 #: Paths from the middle of a cell.
 _LINES = {
@@ -45,7 +48,7 @@ _LINES = {
     "╺": "h4",
 }
 #: ASCII words with single spaces between them, a repeated character that spans its cell, or any other character.
-_PIECE = re.compile(r"[!-~]+(?: [!-~]+)*|([─━█▀▔▁-▇])\1*|\S")
+_PIECE = re.compile(r"[!-~]+(?: [!-~]+)*|([─━▀▁-█░▒▓])\1*|\S")
 
 
 class Cell(NamedTuple):
@@ -89,10 +92,9 @@ def _piece(text: str, x: int, y: int, ink: str, *, bold: bool) -> tuple[str, str
     """The opening of the element that holds all pieces of its kind and colour, and its own part of that element."""
     left, top, first = x * _WIDTH, y * _HEIGHT, text[0]
     if first in _BLOCKS:
-        start, down, width, height = _BLOCKS[first]
-        return f'<path fill="{ink}" shape-rendering="crispEdges" d="', _box(
-            x, y, (start, down, width * len(text), height)
-        )
+        boxes = (_box(x, y, (i, j, width * len(text), height)) for i, j, width, height in _BLOCKS[first])
+        opacity = _OPACITIES.get(first, 1)
+        return f'<path fill="{ink}" opacity="{opacity}" shape-rendering="crispEdges" d="', "".join(boxes)
     if first in _LINES:
         weight = 3 if "HEAVY" in unicodedata.name(first) else 1
         path = _LINES[first] if len(text) == 1 else f"m-4 0h{len(text) * _WIDTH}"

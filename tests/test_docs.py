@@ -1,4 +1,3 @@
-import json
 import re
 import shlex
 import shutil
@@ -15,7 +14,7 @@ from scripts.reference import pages
 from tests.trades.files import bot_database
 
 CHECKOUT = Path(__file__).parents[1]
-README, DOCS, SAMPLES = CHECKOUT / "README.md", CHECKOUT / "docs", CHECKOUT / "sample_data"
+README, DOCS = CHECKOUT / "README.md", CHECKOUT / "docs"
 PAGES = [README, *sorted(DOCS.rglob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 #: They run until they are stopped.
@@ -145,21 +144,17 @@ def readers_files(sample_home, home, tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setenv("HOME", str(folder))
     shutil.copytree(home / "more-results", "user_data")
-    shutil.copy(SAMPLES / "strategies" / "snap_back.py", folder)
-    shutil.copy(SAMPLES / "trades" / "SnapBack_3.csv", "paper.csv")
     bot_database(folder / "tradesv3.dryrun.sqlite", [5.0, -2.0])
     Path("grid.csv").write_text(*blocks(DOCS / "reference" / "result-files.md", "csv"))
     Path("journal.csv").write_text(*blocks(DOCS / "guides" / "record-trades.md", "csv"))
     Path("wf.csv").write_text("strategy,OOS Sharpe,OOS Trades,max_drawdown\nRsiDip,0.9,40,0.8\n")
-    runs = [json.loads(line) for line in (SAMPLES / "evidence" / "SnapBack_3.jsonl").read_text().splitlines()]
-    roles = {"fitted": "in-sample", "holdout": "out-of-sample", "folds": "walk-forward", "sweep": "perturbation"}
-    for name, role in roles.items():
-        Path(f"{name}.json").write_text(json.dumps([run for run in runs if run["role"] == role]))
 
 
 @each(sorted((DOCS / "guides").glob("*.md")))
 @pytest.mark.usefixtures("readers_files")
-def test_a_guides_commands_succeed_in_order_on_the_demos_lab(page, cli):
+def test_a_guides_commands_succeed_in_order(page, cli, home):
+    if "In a new lab" in prose(page):
+        shutil.rmtree(home)
     for arguments in commands(page):
         if arguments and arguments[0] not in LASTING and "--home" not in arguments:
             result = cli(*(word.replace("~", str(Path.home())) for word in arguments))
