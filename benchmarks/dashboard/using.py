@@ -26,7 +26,8 @@ from tests.terminal import DOWN, ENTER, ESCAPE, Terminal
 _KEYS = 60
 _REPEATS_A_SECOND = 40
 _IDLE_SECONDS = 40
-_PANES = "234567891"
+_PANES = "2345678901"
+_AROUND_THE_OVERVIEW = "jjjjjkkkkkl"
 
 
 class KeyCost(NamedTuple):
@@ -76,6 +77,11 @@ def at_rest(report: Report, mode: str, terminal: Terminal) -> None:
 def in_use(report: Report, mode: str, program: Program, home: Path, stock: Program) -> None:
     with open_and_settle(program._replace(ready="● live")) as terminal:
         at_rest(report, mode, terminal)
+        moves = [press(terminal, key, 0.2) for key in _AROUND_THE_OVERVIEW * 3]
+        _answers(report, f"{mode}: overview, cursor key", moves)
+        written = sum(len(chunk) for each in moves for chunk in each.chunks) / len(moves) / 1000
+        report.at_most(f"{mode}: overview, cursor key, written", written, 8, " kB")
+        _answers(report, f"{mode}: from the overview to Skills", [press(terminal, "1", 1)])
         for database in home.glob("*.db"):
             read_into_cache(database)
         saves = _saves(terminal, home / "quant-skills" / BEST / "SKILL.md")
@@ -98,6 +104,10 @@ def in_use(report: Report, mode: str, program: Program, home: Path, stock: Progr
             press(terminal, ESCAPE, 1)
         own, children = megabytes(terminal)
         report.at_most(f"{mode}: memory after all of that", own + children, 90, " MB", f"children {children:.1f}")
+        if mode == "standalone":
+            press(terminal, "9", 1)
+            _answers(report, f"{mode}: Review's charts, one by one", [press(terminal, "l", 2) for _ in range(6)])
+            report.add(f"{mode}: memory after those too", f"{sum(megabytes(terminal)):.1f} MB")
 
 
 def _cursor_keys(report: Report, mode: str, terminal: Terminal, other: Terminal, home: Path) -> None:

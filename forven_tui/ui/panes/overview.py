@@ -50,10 +50,10 @@ class Panel(Frame, can_focus=True):
         panel: Panel
 
     def __init__(self, name: str) -> None:
-        self._text = TextView()
+        self._text = TextView([self._lay_out])
         super().__init__(self._text, id=name)
         self.home = PANELS[name].home
-        self._topic = PANELS[name].title
+        self._topic = self.border_title = PANELS[name].title
         self.glance = Glance(note=[("Reading…", "$muted")])
         self.cursor = self._top = self._first_line = 0
         self._room = 1
@@ -79,7 +79,7 @@ class Panel(Frame, can_focus=True):
         self.move_to(leads.index(kept) if self.cursor and kept in leads else self.cursor)
 
     def move_to(self, row: int) -> None:
-        self.cursor = row
+        self.cursor = max(0, min(row, len(self.glance.rows) - 1))
         self._draw()
 
     def on_resize(self) -> None:
@@ -97,9 +97,15 @@ class Panel(Frame, can_focus=True):
             self.post_message(self.Chosen(self))
 
     def _draw(self) -> None:
-        glance, (width, height) = self.glance, self.size
-        if (inner := width - _MARGINS) < 1:
-            return
+        self._text.show([self._lay_out])  # Called when there is a size: the first paint comes before any `Resize`.
+        if self.size:
+            name = (f" {self._topic} ", "$selected") if self.has_focus else (self._topic, "bold")
+            title = join(" ", [name, (f"{self.glance.total:,}" if self.glance.total else "", "$muted")])
+            beneath = self.reach - self._top - self._room
+            self.set_title(title, (f"{beneath:,} more ↓", "$warning") if beneath > 0 else self.glance.remark)
+
+    def _lay_out(self, width: int) -> list[Content]:
+        glance, inner, height = self.glance, max(1, width - _MARGINS), self.size.height
         note, foot = lay_out(glance.note, inner), lay_out(glance.foot, inner)
         titles, *rows = _lines(glance, inner)
         if not rows:
@@ -113,19 +119,13 @@ class Panel(Frame, can_focus=True):
         self._top = max(min(self._top, self.cursor, len(rows) - self._room), self.cursor - self._room + 1, 0)
         shown = [self._marked(rows[at], at) for at in range(len(rows))[self._top : self._top + self._room]]
         gap = [BLANK] * (height - len(above) - len(shown) - len(foot))
-        self._text.show([*(line.pad_left(2) for line in above), *shown, *gap, *(line.pad_left(2) for line in foot)])
-        name = (f" {self._topic} ", "$selected") if self.has_focus else (self._topic, "bold")
-        title = join(" ", [name, (f"{glance.total:,}" if glance.total else "", "$muted")])
-        beneath = self.reach - self._top - self._room
-        self.set_title(title, (f"{beneath:,} more ↓", "$warning") if beneath > 0 else glance.remark)
+        return [*(line.pad_left(2) for line in above), *shown, *gap, *(line.pad_left(2) for line in foot)]
 
     def _marked(self, line: Content, row: int) -> Content:
         if not self.has_focus or row != self.cursor:
             return line.pad_left(2)
-        line, style = (
-            fit(assemble(("> ", "bold $accent"), line), self.size.width),
-            self.get_visual_style("panel--cursor"),
-        )
+        line = fit(assemble(("> ", "bold $accent"), line), self.size.width)
+        style = self.get_visual_style("panel--cursor")
         # Reverse video would turn each colour into a block.
         is_reversed = self.get_component_styles("panel--cursor").text_style.reverse
         return line.without_spans.stylize("reverse") if is_reversed else line.stylize_before(style)
