@@ -4,7 +4,7 @@ import argparse
 import os
 import sys
 import tempfile
-from contextlib import ExitStack, chdir
+from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
@@ -47,7 +47,6 @@ def _walk(seed: int, keys: int, *, attached: bool) -> Walk:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forven-walk-")))
         private = {"XDG_DATA_HOME": str(folder / "data"), "XDG_CONFIG_HOME": str(folder / "config"), "VISUAL": EDITOR}
         stack.enter_context(mock.patch.dict(os.environ, private | {"FORVEN_API_URL": "off"}))
-        stack.enter_context(chdir(folder))
         lab = stack.enter_context(_attached(folder, stack) if attached else create_sample_lab(folder / "home"))
         lab.skills.refresh()
         walk = Walk(stack.enter_context(Harness(Dashboard(lab, watch=False))), lab, seed, watched=True)

@@ -16,7 +16,7 @@ from forven_tui.gates.settings import GatesSettings
 from forven_tui.review.wording import dates_text, tool_command
 from forven_tui.runs.records import FREQTRADE
 from forven_tui.strategies.gate_records import Gate, NextStep, Result
-from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, StrategyDetail, in_role
+from forven_tui.strategies.records import AWAITING_IMPORT, MAIN_ROLES, EvidenceRun, Role, StrategyDetail, in_role
 
 #: Dates are asked for that should give this many times the trades needed.
 _MARGIN = 2
@@ -153,6 +153,8 @@ class _Adviser:
 
     def _edge(self) -> NextStep | None:
         edge = self._detail.edge
+        if edge and edge.verdict == AWAITING_IMPORT:
+            return NextStep("Finish the import from the Overview, or import the same path again.")
         if edge is None or edge.next_holdout is None:
             return self._holdout()
         first, last = (date.fromisoformat(each).toordinal() for each in edge.next_holdout)

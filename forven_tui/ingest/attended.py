@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from forven_tui.core.child import Child, Tell
+from forven_tui.core.errors import UnavailableError
 from forven_tui.core.permissions import Action, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.ingest import store
-from forven_tui.ingest.outcome import Occasion, Outcome, Waiting
+from forven_tui.ingest.outcome import CUT_SHORT, Occasion, Outcome, Waiting
 from forven_tui.ingest.store import SHAPE, SIGNATURE
 from forven_tui.runs.questions import HOLDS, NOTHING, Answers
 from forven_tui.runs.store import forget_choices
@@ -19,20 +20,25 @@ from forven_tui.runs.store import forget_choices
 #: It must survive pickling.
 ImportJob = Callable[[Occasion, Sequence[str], Tell], Outcome]
 
-_CUT_SHORT = "Its import was cut short."
-
 
 class Imports:
     """`begin` or `answer` records what is wanted, so that quitting loses none of it, and `run` then does it."""
 
     def __init__(
-        self, lab_store: Store, permissions: Permissions, job: ImportJob, show: Callable[[Progress | None], None]
+        self,
+        lab_store: Store,
+        permissions: Permissions,
+        job: ImportJob,
+        show: Callable[[Progress | None], None],
+        is_watch_busy: Callable[[], bool],
     ) -> None:
+        self._is_watch_busy = is_watch_busy
         self._store, self._permissions, self._job, self._show = lab_store, permissions, job, show
         self._child: Child[Outcome] | None = None
         #: The paths that are being imported, or are about to be.
         self._under_way: set[str] = set()
-        self._reading: Sequence[str] = ()
+        self.reading: Sequence[str] = ()
+        self._was_stopped = False
         self.progress: Progress | None = None
         #: Of the latest import, with what answers have added to it.
         self.last: Outcome | None = None
@@ -45,13 +51,14 @@ class Imports:
         """The files that failed or wait for an answer, by hand or watched, and imports that were cut short."""
         if self._store.attached:
             return []
-        found = store.waiting(self._store.own)
-        return [each for each in found if each.path not in self._under_way and os.path.lexists(each.path)]
+        found = (each for each in store.waiting(self._store.own) if not (each.is_partial and self._is_watch_busy()))
+        return [each for each in found if each.path not in self._under_way and each.matters]
 
     def begin(self, path: str) -> None:
         self._permissions.require(Action.CHANGE)
         with self._store.write() as transaction:
-            store.set_waiting(transaction, [Waiting(path, _CUT_SHORT)])
+            if not any(each.path == path and each.is_partial for each in store.waiting(transaction.db)):
+                store.set_waiting(transaction, [Waiting(path, CUT_SHORT)])
             store.set_answers(transaction, {path: store.answers(transaction.db).get(path, {})})
             self._under_way.add(path)
 
@@ -66,7 +73,7 @@ class Imports:
                     forget_choices(transaction, path, earlier.get(SHAPE, ""))
                 known[path] = {} if answers is None else {**earlier, **answers, SHAPE: shape or earlier.get(SHAPE, "")}
             store.set_answers(transaction, {path: known[path] for path in paths})
-            store.set_waiting(transaction, (Waiting(path, _CUT_SHORT) for path in paths))
+            store.set_waiting(transaction, (Waiting(path, CUT_SHORT) for path in paths))
             self._under_way.update(paths)
 
     def leave_out(self, paths: Sequence[str]) -> None:
@@ -79,16 +86,21 @@ class Imports:
             store.set_answers(transaction, {each.path: {HOLDS: NOTHING, SIGNATURE: each.signature} for each in files})
             store.set_waiting(transaction, (), instead_of=paths)
 
-    def run(self, paths: Sequence[str], occasion: Occasion) -> Outcome:
-        """Waits for the child, so call it from one thread that has nothing else to do."""
+    def run(self, paths: Sequence[str], occasion: Occasion) -> Outcome | None:
+        """None if it is given up. It waits for the child, so call it from one thread that has nothing else to do."""
         try:
-            self._reading = paths
+            self.reading, self._was_stopped = paths, False
+            self._under_way.update(paths)
             self._tell(Progress("Importing", 0, 0))
             self._child = Child(partial(self._job, occasion, paths), self._tell, niceness=10)
             outcome = self._child.result()
+        except UnavailableError:
+            if self._was_stopped:
+                return None
+            raise
         finally:
             self._under_way.difference_update(paths)
-            self._reading = ()
+            self.reading = ()
             self._tell(None)
         if occasion is Occasion.ANSWERED and self.last:
             self.last.include(outcome, paths)
@@ -97,12 +109,19 @@ class Imports:
         return self.last
 
     def give_up(self) -> None:
-        """Stop, and do not offer to go on later. What is stored already stays."""
-        paths = self._reading
+        """Stop. It is offered again only if a part of it is stored, which stays."""
+        paths, self._was_stopped = self.reading, True
         self.stop()
         with self._store.write() as transaction:
-            cut_short = [each.path for each in store.waiting(transaction.db) if each.why == _CUT_SHORT]
-            store.set_waiting(transaction, (), instead_of={*paths}.intersection(cut_short))
+            waiting = store.waiting(transaction.db)
+            untouched = {each.path for each in waiting if each.why == CUT_SHORT and not each.is_partial}
+            store.set_waiting(transaction, (), instead_of=untouched.intersection(paths))
+
+    def accept_as_whole(self, paths: Sequence[str]) -> None:
+        """What is stored of these partial imports is all that there will be."""
+        self._permissions.require(Action.CHANGE)
+        with self._store.write() as transaction:
+            store.set_waiting(transaction, (), instead_of=paths)
 
     def stop(self) -> None:
         if child := self._child:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
@@ -15,7 +14,7 @@ from forven_tui.core.store import Store
 from forven_tui.core.text import listed, storable
 from forven_tui.importers.folders import Found, find_files, is_prose
 from forven_tui.ingest import store
-from forven_tui.ingest.outcome import LEFT_OUT, Fate, FileNote, Occasion, Outcome, Waiting, without_options
+from forven_tui.ingest.outcome import CUT_SHORT, LEFT_OUT, Fate, FileNote, Occasion, Outcome, Waiting, without_options
 from forven_tui.ingest.report import FileReport, FileStatus
 from forven_tui.ingest.service import Ingest, IngestOptions
 from forven_tui.runs.columns import Choices
@@ -63,6 +62,9 @@ class Intake:
             answers = self._answers_for(found)
             is_named = bool(answers) or (found.is_named and not self._is_watched)
             alike[None if answers is None else (*answers.items(),)].append(found._replace(is_named=is_named))
+        if len(files) > _FILES_IN_A_LOT:
+            with self._store.write() as transaction:
+                store.set_waiting(transaction, (Waiting(path, CUT_SHORT, is_partial=True) for path in paths))
         for pairs, group in alike.items():
             for at in range(0, len(group), _FILES_IN_A_LOT):
                 self._import(
@@ -71,8 +73,9 @@ class Intake:
                     lambda told: progress(Progress(told.label, self._outcome.files + told.done, len(files))),
                 )
         with self._store.write() as transaction:
+            store.settle_within(transaction, paths)
             folders = {*paths} - {found.path for found in files}
-            gone = (each.path for each in store.waiting(transaction.db) if not os.path.lexists(each.path))
+            gone = (each.path for each in store.waiting(transaction.db) if not each.matters)
             store.set_waiting(transaction, (), instead_of=(*folders, *gone))
         if self._traders and not self._is_watched:
             self._outcome.without_balance = [

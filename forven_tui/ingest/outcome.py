@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from forven_tui.runs.questions import Question
 from forven_tui.strategies.records import Offer
 from forven_tui.trades.rules import Account
 
+CUT_SHORT = "Its import was cut short."
 LEFT_OUT = "You left it out. To have it read, import it by its own name."
 
 #: A clause that names an option or a command.
@@ -53,6 +55,13 @@ class Waiting(NamedTuple):
     has_question: bool = False
     #: It is not just a doubt, or a list of trades among results.
     is_failure: bool = False
+    #: Its import takes several transactions, and not all are made.
+    is_partial: bool = False
+
+    @property
+    def matters(self) -> bool:
+        """It looks at the disk. What is stored of a partial import stays partial though its files are gone."""
+        return self.is_partial or os.path.lexists(self.path)
 
 
 class FileNote(NamedTuple):

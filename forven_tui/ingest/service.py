@@ -15,9 +15,11 @@ from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
 from forven_tui.ingest.report import FileReport, IngestReport
 from forven_tui.ingest.settings import IngestSettings
+from forven_tui.ingest.store import settle_within
 from forven_tui.runs.columns import NO_CHOICES, Choices
 from forven_tui.runs.records import RunLabels
 from forven_tui.runs.rules import check_dates
+from forven_tui.runs.store import is_partly_imported
 from forven_tui.strategies.records import Role
 from forven_tui.trades.rules import TradeLabels
 
@@ -84,8 +86,12 @@ class Ingest:
         from forven_tui.importers.folders import find_files
 
         self.check(options)
-        found = find_files([os.fspath(path) for path in paths], avoiding=self._store.skills_folder)
-        return self.found(found, actor, options, progress)
+        given = [os.fspath(path) for path in paths]
+        report = self.found(find_files(given, avoiding=self._store.skills_folder), actor, options, progress)
+        if not options.dry_run and is_partly_imported(self._store.own):
+            with self._store.write() as transaction:
+                settle_within(transaction, map(os.path.abspath, filter(os.path.exists, given)))
+        return report
 
     def found(
         self,

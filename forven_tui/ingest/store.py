@@ -1,14 +1,16 @@
 """What waits for the operator, and what they have said of each file, so that neither is lost with the process."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote, unquote
 
 from forven_tui.core.database import Database
 from forven_tui.core.kv import read_object, write_value
 from forven_tui.core.store import Transaction
-from forven_tui.ingest.outcome import Waiting
+from forven_tui.ingest.outcome import CUT_SHORT, Waiting
 from forven_tui.runs.questions import Answers
+from forven_tui.runs.store import PARTLY_IMPORTED
 
 #: Kept beside a file's answers: the `Columns.shape` that they were given for, and what the file was like then.
 SHAPE, SIGNATURE = "shape", "signature"
@@ -21,9 +23,18 @@ def waiting(database: Database) -> list[Waiting]:
 
 
 def set_waiting(transaction: Transaction, files: Iterable[Waiting], *, instead_of: Iterable[str] = ()) -> None:
-    settled = {*instead_of}
-    kept = (each for each in waiting(transaction.db) if each.path not in settled)
-    _write(transaction, _WAITING, {path: rest for path, *rest in (*kept, *files)})
+    settled = {*map(_key, instead_of)}
+    kept = {key: rest for key, rest in read_object(transaction.db, _WAITING).items() if key not in settled}
+    kept |= {_key(path): rest for path, *rest in files}
+    write_value(transaction, _WAITING, kept)
+    write_value(transaction, PARTLY_IMPORTED, any(Waiting(key, *rest).is_partial for key, rest in kept.items()))
+
+
+def settle_within(transaction: Transaction, paths: Iterable[str]) -> None:
+    """These were read to the end, which finishes every import of them, or inside them, that was cut short."""
+    places = {*map(PurePath, paths)}
+    cut_short = (PurePath(each.path) for each in waiting(transaction.db) if each.why == CUT_SHORT)
+    set_waiting(transaction, (), instead_of=(str(each) for each in cut_short if places & {each, *each.parents}))
 
 
 def answers(database: Database) -> dict[str, Answers]:
@@ -33,13 +44,14 @@ def answers(database: Database) -> dict[str, Answers]:
 
 def set_answers(transaction: Transaction, changes: Mapping[str, Answers]) -> None:
     if changes:
-        _write(transaction, _ANSWERS, {**answers(transaction.db), **changes})
+        changed = {_key(path): each for path, each in changes.items()}
+        write_value(transaction, _ANSWERS, read_object(transaction.db, _ANSWERS) | changed)
 
 
 def _read(database: Database, key: str) -> dict[str, Any]:
     return {unquote(path, errors="surrogateescape"): each for path, each in read_object(database, key).items()}
 
 
-def _write(transaction: Transaction, key: str, by_path: Mapping[str, object]) -> None:
+def _key(path: str) -> str:
     """A name may hold bytes that are not text, and JSON would lose them."""
-    write_value(transaction, key, {quote(path, errors="surrogateescape"): each for path, each in by_path.items()})
+    return quote(path, errors="surrogateescape")

@@ -144,7 +144,7 @@ class BackgroundImport:
         self.notices = tuple(storable(notice) for notice in (self._trouble, self._failures()) if notice)
 
     def stop(self) -> None:
-        """Safe at any moment: an import is one transaction."""
+        """Safe at any moment: what was not stored is read at the next start."""
         if child := self._child:
             child.stop()
 

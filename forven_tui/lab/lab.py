@@ -148,7 +148,7 @@ class Lab:
         with self._changing_settings:
             self._adopt(write_setting(self.settings_files, name, value, seen or self.settings))
 
-    def follow_settings(self) -> None:
+    def follow_settings(self) -> bool:
         """Take up what was changed by hand or by another process, if two looks agree: a save may be half done."""
         with self._changing_settings:
             try:
@@ -156,8 +156,10 @@ class Lab:
                     time.sleep(_SAVE_SECONDS)
                     if read_settings(*self.settings_files) == found:
                         self._adopt(found)
+                        return True
             except LabError as error:
                 raise InvalidInputError(f"{error} Here the earlier settings stay in use.") from error
+        return False
 
     def _adopt(self, settings: Settings) -> None:
         """Services are given their settings when they are built, so each is built again on its next use."""
@@ -481,7 +483,7 @@ class Lab:
         from forven_tui.ingest.attended import Imports
 
         job, show = partial(_import_and_judge, self.home), partial(self.live.show_progress, "import")
-        imports = Imports(self.store, self.permissions, job, show)
+        imports = Imports(self.store, self.permissions, job, show, lambda: self.ingest.progress is not None)
         self.on_close.append(imports.stop)
         return imports
 

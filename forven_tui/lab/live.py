@@ -19,6 +19,7 @@ from forven_tui.core.places import short_path
 from forven_tui.core.status import LabStatus, Mode, Progress, Topic
 from forven_tui.core.store import Store
 from forven_tui.risk.store import risk_state
+from forven_tui.runs.store import is_partly_imported
 from forven_tui.skills.files import is_skill_folder, names_in
 from forven_tui.skills.store import indexed_count, is_empty
 
@@ -29,6 +30,10 @@ if TYPE_CHECKING:
 
 READING = "Reading skills"
 
+_PARTLY_IMPORTED = (
+    "An import is unfinished, so verdicts lack trials and nothing can go live. "
+    "Finish it from the Overview, or import the same path again."
+)
 _WORTH_A_PROCESS = 1000
 _TICK_SECONDS = 1
 _PROBE_SECONDS = 15
@@ -116,6 +121,8 @@ class Live:
                 told = None
                 with state.noticing(subject):
                     told = tick()
+                    if subject == "settings" and told:
+                        state.tell(Topic.DATABASE)
                     if subject == "ingest":
                         told = self._ingest().progress
                         state.set_notice("watched folders", " ".join(self._ingest().notices) or None)
@@ -218,6 +225,8 @@ class Status:
         notices = list(self._live.notices)
         risk = unless_unreadable(lambda: risk_state(self._store), notices.append)
         notices[:0] = risk.alarms if risk else []
+        if not self._live.progress and unless_unreadable(lambda: is_partly_imported(self._store.own)):
+            notices.append(_PARTLY_IMPORTED)
         is_known = risk and not risk.doubt and risk.kill_switch_enabled is not None
         return LabStatus(
             mode=self._mode,

@@ -25,6 +25,7 @@ from forven_tui.pipeline.rules import StrategyFacts, TryImport
 from forven_tui.pipeline.steps import StepRunner
 from forven_tui.pipeline.store import deaths_of, own_proposals, shared_deaths
 from forven_tui.risk.store import kill_switch_active
+from forven_tui.runs.store import is_partly_imported
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.tasks.store import TaskStore
 
@@ -194,7 +195,7 @@ class Scheduler:
         self._keep(now, wake_at, for_others=bool(ids))
 
     def _counters(self) -> Counters:
-        rules = f"{self._settings_digest}/{kill_switch_active(self._db):d}"
+        rules = f"{self._settings_digest}/{kill_switch_active(self._db):d}" + "/partly" * is_partly_imported(self._db)
         quiet_since = self._store.clock() - self._rules.wait_before_ending
         return counter_store.current_counters(self._db, rules, self._modules, quiet_since)
 

@@ -162,6 +162,8 @@ class Headline(NamedTuple):
     by_luck: float
     below: int
     losing: int
+    #: Part of an import is still to come, so trials are missing.
+    partly_imported: bool = False
 
     @property
     def strategies(self) -> int:

@@ -33,8 +33,8 @@ from forven_tui.review.records import ExplainedReview, Forward, Headline, Review
 from forven_tui.review.rules import EdgeJudge, Reviewer
 from forven_tui.review.wording import explanation, next_test, reasons
 from forven_tui.runs.breakdown import Group, breakdown
-from forven_tui.runs.store import series_of_run, trades_of
-from forven_tui.strategies.records import Edge, EvidenceRun, Role, Strategy, StrategyDetail, in_role
+from forven_tui.runs.store import is_partly_imported, series_of_run, trades_of
+from forven_tui.strategies.records import AWAITING_IMPORT, Edge, EvidenceRun, Role, Strategy, StrategyDetail, in_role
 from forven_tui.trades.rules import outside_id
 
 _MOST_DECLARED = 10**9
@@ -159,6 +159,9 @@ class Edges:
             return Edge(verdict=Verdict.TOO_LITTLE, explanation=f"It needs {wanted}", wanted=wanted)
         judge, by_agents, evidence = self._case(strategy, runs)
         edge = judge.edge(*evidence, self._store.clock().date())
+        if edge.verdict == Verdict.HOLDS and not edge.wanted and is_partly_imported(self._db):
+            wanted = "the rest of an unfinished import, whose trials could show it to be luck."
+            edge = replace(edge, verdict=AWAITING_IMPORT, explanation=f"It needs {wanted}", wanted=wanted)
         return replace(edge, agents_other_runs=len(by_agents.difference(run.run_id for run in runs)))
 
     def grounds(self, strategy: Strategy, runs: Sequence[EvidenceRun]) -> Grounds | None:

@@ -16,6 +16,7 @@ from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.review.models import ReviewRow
 from forven_tui.review.records import BestSetting, ExplainedReview, Forward, Headline, Review, Suspect, Verdict
 from forven_tui.runs.models import RunDecisionRow
+from forven_tui.runs.store import is_partly_imported
 
 _LISTED = (
     "strategy",
@@ -77,6 +78,7 @@ def read_headline(database: Database) -> Headline:
         by_luck=round(MOST_LUCK * len(families), 2),
         below=forward["below"],
         losing=forward["losing"],
+        partly_imported=is_partly_imported(database),
     )
 
 

@@ -39,6 +39,7 @@ def headline_text(headline: Headline) -> str:
         f"{n:,} {what}" for n, what in ((headline.below, "below the backtest"), (headline.losing, "losing")) if n
     ]
     sentences = (
+        headline.partly_imported and "An import is unfinished, so these verdicts lack trials and may be too kind.",
         headline.unnamed and unnamed,
         f"Review of {counted(headline.strategies, 'strategy', 'strategies')}: {', '.join(counts)}.",
         forward and f"On paper or live: {', '.join(forward)}.",

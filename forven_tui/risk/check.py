@@ -107,7 +107,7 @@ def _own_refusal(home: Path, entry: Entry, rules: RiskSettings, now: datetime) -
             return refusal
         live = connection.execute("SELECT 1 FROM strategies WHERE stage = ?", (Stage.LIVE.value,)).fetchone()
         if live and not state.accounts:
-            return "A strategy is live and no equity has been reported. Report it with forven-tui risk equity."
+            return "A strategy is live and no equity has been reported. Use the menu, or forven-tui risk equity."
         if trouble := writing_trouble(home, database, home / SKILLS_FOLDER):
             return f"Equity reports cannot be kept. {trouble}"
         refusal = next(filter(None, (account_refusal(each, now, rules) for each in state.accounts)), None)

@@ -104,7 +104,7 @@ class KillSwitch:
             except StoreError:  # No state can be read, and one made up here would replace the real one.
                 return self._flatten(RiskState(), actor, lock, keep=False)
             if state.flatten_result == FLATTEN_STARTED:
-                raise ConflictError("The flatten command is running already. forven-tui risk status shows its result.")
+                raise ConflictError("The flatten command is running already. Its result will show in the risk status.")
             return self._flatten(state, actor, lock)
 
     def _flatten(self, state: RiskState, actor: Actor, state_lock: ExitStack, *, keep: bool = True) -> RiskState:

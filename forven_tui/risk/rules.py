@@ -28,7 +28,7 @@ DISARMED = (
 )
 
 _TRIPPED = "The kill switch is tripped. Only the operator can reset it."
-_PAUSED = "Trading is paused. The operator resumes it with forven-tui risk resume."
+_PAUSED = "Trading is paused. The operator resumes it in the dashboard, or with forven-tui risk resume."
 _LARGEST_AMOUNT = 1e15
 _LONGEST_NAME = 64
 _MOST_UNRECORDED = 1000
@@ -143,7 +143,7 @@ class RiskState:
     def alarms(self) -> list[str]:
         """What the operator must see to. Each goes on standing until then."""
         failure = (
-            "Positions may still be open: run forven-tui risk flatten. "
+            "Positions may still be open: flatten by the menu, or run forven-tui risk flatten. "
             f"The flatten command {self.flatten_result.rstrip('.')}."
         )
         return [text for text in (self.flatten_failed and failure, self.doubt) if text]
@@ -288,6 +288,7 @@ def account_refusal(account: Account, now: datetime, rules: RiskSettings) -> str
     if not account.reported_at or (now - account.reported_at).total_seconds() > rules.stale_after_hours * 3600:
         return (
             f"{report} is stale: it came {age_text(account.reported_at, now)}, and risk.stale_after_hours is "
-            f"{rules.stale_after_hours:g}. Report again, or if {account.name} is closed, use forven-tui risk retire."
+            f"{rules.stale_after_hours:g}. Report again, or if {account.name} is closed, "
+            "retire it by the menu or with forven-tui risk retire."
         )
     return None

@@ -54,7 +54,10 @@ _FORVEN_REGIME_LIFE_SECONDS = 300
 _LOCK_PATIENCE_SECONDS = 5
 HASTE_SECONDS = 0.1
 _STILL_COPY = "ro&immutable=1"
-_ADVICE = "so the kill switch cannot be trusted. Check your positions, then run forven-tui risk reset."
+_ADVICE = (
+    "so the kill switch cannot be trusted. Check your positions, then reset it by the menu, "
+    "or run forven-tui risk reset."
+)
 _DATABASE_LOST = f"The database was lost or replaced, {_ADVICE}"
 ALL_LOST = f"The database was lost, and there is no {STATE_FILE}, {_ADVICE}"
 

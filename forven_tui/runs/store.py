@@ -13,7 +13,7 @@ from peewee import JOIN, SQL, Table, fn
 
 from forven_tui import __version__
 from forven_tui.core.database import Database
-from forven_tui.core.kv import read_object, write_value
+from forven_tui.core.kv import read_object, read_value, write_value
 from forven_tui.core.listing import Kind, Query, parse_filter
 from forven_tui.core.paging import Field, Order, SqlListing, known_first
 from forven_tui.core.queries import (
@@ -36,6 +36,8 @@ from forven_tui.runs.models import ForvenRunRow, PatternRun, RunDecisionRow, Run
 from forven_tui.runs.records import FIGURE_NAMES, FREQTRADE, InForven, Run, RunDetail, RunFigures
 from forven_tui.runs.series import PackedSeries, RunSeries, TradeList, unpack_days, unpack_series, unpack_trades
 
+#: The key that is true while a large import is under way or stands cut short.
+PARTLY_IMPORTED = "ingest:partly"
 FIGURE_FIELDS = tuple(getattr(RunRow, name) for name in FIGURE_NAMES)
 #: In the order of `PackedSeries`.
 SERIES_FIELDS = (
@@ -294,6 +296,11 @@ def recall_file(database: Database, path: str, signature: str) -> ReadFile | Non
     ids, runs, columns = json.loads(row["runs"])
     figures = [RunFigures(**figures_of(values)) for values in runs]
     return ReadFile(row["remark"], ids, figures, [Columns(*each) for each in columns])
+
+
+def is_partly_imported(database: Database) -> bool:
+    """Trials are then missing, which flatters those that are stored."""
+    return bool(read_value(database, PARTLY_IMPORTED))
 
 
 def is_unchanged(database: Database, path: str, signature: str) -> bool:

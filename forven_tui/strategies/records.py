@@ -256,6 +256,10 @@ class Figures:
     robustness: float | None = None
 
 
+#: Stands for an edge's verdict of "holds" while part of an import is missing.
+AWAITING_IMPORT = "awaiting_import"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Edge:
     """The review of a strategy's attached runs, with its paper days."""

@@ -50,7 +50,7 @@ _NOTES = {
     "mirrored": "Rows that mirror stored trades, and were taken as their corrections: {:,}. "
     "Another account's trades need --separate or a --domain of their own.",
     "shared": "Trades that another strategy has from this file too: {:,}. They count for both. "
-    "If that is wrong, take one lot out with forven-tui trades remove.",
+    "If that is wrong, take one lot out by the menu (remove the trades). Or use forven-tui trades remove.",
 }
 _SAME_OR_SEPARATE = Question(
     SAME,

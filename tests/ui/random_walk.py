@@ -3,15 +3,19 @@
 Any exception in a key, a job or a drawing ends the walk, and so does a decision that no confirmation preceded.
 """
 
+import os
 import random
 import shutil
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, chdir, suppress
+from functools import partial
+from pathlib import Path
 from unittest import mock
 
 from forven_tui.core.errors import LabError
 from forven_tui.core.keymap import PANES
 from forven_tui.core.permissions import Actor
+from forven_tui.pipeline.brain import Brain
 from forven_tui.ui.app import LabChanged
 from forven_tui.ui.dialogs import Choice, Confirm, Form
 from forven_tui.ui.lists import ListPane
@@ -33,12 +37,12 @@ HOSTILE = (
 )
 
 _MOVES = "j j j j k k g G space b h l l l tab enter escape escape t t o up down"
-_ACTS = "a d v p x + e E w u m M R K Z U H A P f s S r c C / : : ? q y n ctrl+s"
+_ACTS = "a d v p x + e E w u m M R K Z U H A P f s S r c C / : : ? q y n ctrl+s i comma"
 _ANSWERS = "y y n escape escape enter enter enter tab tab down down up j w ctrl+s backspace a x"
 _TYPING = "a y x 1 space backspace enter enter escape tab tab left up down ctrl+s ctrl+z"
 _PACKET = "j k G g l h t s S a d p x 1 2 5 7 8 escape"
 _SIZES = ((80, 24), (80, 24), (120, 40), (200, 60), (100, 30), (60, 16), (20, 5))
-_PHRASES = ("GO LIVE", "PRUNE", "HALT")
+_PHRASES = ("GO LIVE", "PRUNE", "HALT", "TRIP", "FLATTEN")
 
 
 class Walk:
@@ -57,7 +61,9 @@ class Walk:
         with ExitStack() as stack:
             stack.enter_context(mock.patch.object(ui.app, "exit"))
             stack.enter_context(mock.patch("forven_tui.ui.app.show_for_selection"))
-            self._cycles = stack.enter_context(mock.patch.object(lab.brain, "run", wraps=lab.brain.run))
+            self._confine(stack)
+            # On the class, since a changed setting brings a new brain.
+            self._cycles = stack.enter_context(mock.patch.object(Brain, "run", autospec=True, side_effect=Brain.run))
             if self._watched:
                 lab.live.start(lambda _: ui.app.post_message(LabChanged()), only_watch=True)
                 stack.callback(lab.live.stop)
@@ -66,6 +72,21 @@ class Walk:
                     self._step()
                 except AssertionError as error:
                     raise AssertionError(f"after {self.keys} keys, ending {self._trail[-25:]}:\n{ui.text}") from error
+
+    def _confine(self, stack):
+        """A form's `~` and relative paths lead to the folder around the home. A path that leaves it is a fault."""
+        lab, scratch = self.lab, self.lab.home.resolve().parent
+        stack.enter_context(mock.patch.dict(os.environ, HOME=str(scratch)))
+        stack.enter_context(chdir(scratch))
+
+        def confined(call, place, *arguments):
+            path = Path(os.path.expanduser(arguments[place])).resolve()
+            assert path.is_relative_to(scratch), f"{path} is outside the walk's folder"
+            return call(*arguments)
+
+        calls = (lab, "back_up", 0), (lab, "export_skills", 0), (lab, "save_csv", 1), (lab.imports, "begin", 0)
+        for owner, name, place in calls:
+            stack.enter_context(mock.patch.object(owner, name, partial(confined, getattr(owner, name), place)))
 
     def _step(self):
         ui, roll = self.ui, self.chance.random()

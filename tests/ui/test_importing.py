@@ -235,7 +235,7 @@ def test_an_import_can_be_stopped(dashboard, lab, write):
         "Stop the import?"
     ).send("y")
     ui.wait_for(lambda: not lab.imports.running)
-    assert (ui.dialog, lab.imports.waiting()) == (None, [])
+    assert (ui.dialog, lab.imports.waiting(), ui.settle().remark) == (None, [], "The import is stopped.")
     assert "1 new run" in imported(ui).words
 
 

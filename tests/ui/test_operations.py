@@ -72,7 +72,7 @@ def test_the_regime_and_a_question_before_longs_are_allowed_again(dashboard, lab
 
 def test_equity_is_reported_and_a_slip_of_one_digit_is_caught(dashboard, lab, size):
     ui = dashboard(lab, size=size).menu("report equity").snapshot("empty").type("10,25\n\n")
-    assert "must be an amount" in ui.words
+    assert "Write the amount plainly" in ui.words
     ui.type("0.50\n\n")
     assert ui.remark == "Equity is 10,250.50, and its peak 10,250.50."
     assert "would trip the kill switch" in ui.menu("report equity").type("102500\n\n").words
@@ -137,3 +137,16 @@ def test_the_models_work_when_asked(dashboard, lab, monkeypatch, size):
         assert task.display_id in ui.press("y").words
     assert lab.tasks.get(task.id).status == "done"
     assert KEY not in ui.press("escape").menu("models").text
+
+
+def test_a_failed_flatten_is_tried_again_after_its_phrase(dashboard, lab, home):
+    lab.change_setting("risk.flatten_command", ["rm", "positions"], Actor.UI)
+    assert lab.risk.flatten(Actor.UI).flatten_failed
+    ui = dashboard(lab)
+    assert "flatten by the menu" in ui.words
+    assert "The flatten failed" in ui.menu("flatten").type("FLATTEN\n").words
+    (home / "positions").touch()
+    ui.press("escape").menu("flatten").type("y\n")
+    assert (home / "positions").exists()
+    ui.press("backspace").type("FLATTEN\n")
+    assert (ui.remark, lab.risk.state().alarms) == ("The flatten command succeeded.", [])

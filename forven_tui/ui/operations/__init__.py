@@ -36,6 +36,7 @@ OPERATIONS = {
     "finish_task": Operation("writing", "finish a task yourself"),
     "set_regime": Operation("reporting", "set the regime"),
     "report_equity": Operation("reporting", "report equity"),
+    "run_flatten": Operation("reporting", "run the flatten command"),
     "retire_account": Operation("reporting", "retire an account"),
     "show_risk_history": Operation("reporting", "show the risk history"),
     "back_up": Operation("upkeep", "back up", None),

@@ -61,8 +61,31 @@ async def answer_files(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | 
     if not (waiting := await app.read(lab.imports.waiting)):
         app.notify("No file waits for an answer, and none has failed.")
         return None
+    paths = [each.path for each in waiting]
+    if partial_paths := [each.path for each in waiting if each.is_partial]:
+        gone = await app.read(lambda: {each for each in partial_paths if not os.path.exists(each)})
+        if not await _wants_it_finished(app, lab, partial_paths, are_gone=len(gone) == len(partial_paths)):
+            return None
+        paths = [each for each in paths if each not in gone]
     visit = _Visit(app, lab)
-    return await visit.attend(visit.start([each.path for each in waiting], Occasion.RESUMED))
+    return await visit.attend(visit.start(paths, Occasion.RESUMED))
+
+
+async def _wants_it_finished(app: ForvenApp, lab: Lab, paths: Sequence[str], *, are_gone: bool) -> bool:
+    options = [
+        Option("Finish it", "finish", "nothing counts twice", "Its files are not there now." if are_gone else None),
+        Option("Keep only what is stored", "accept"),
+    ]
+    body = [f"The import of {_named(paths)} is stored only in part, so verdicts lack trials and nothing can go live."]
+    chosen = await app.push_screen_wait(Choice("An unfinished import", options, body))
+    if chosen == "accept":
+        body = [
+            "The fewer trials the lab knows of, the more easily luck passes for an edge. "
+            f"Declare those that you leave out, with {app.keymap.label('edit')} in Review."
+        ]
+        if await app.push_screen_wait(Confirm("Judge on what is stored?", body, yes="judge", danger=True)) is not None:
+            await app.write(lab.imports.accept_as_whole, paths)
+    return chosen == "finish"
 
 
 async def last_import(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | None:
@@ -74,11 +97,17 @@ async def last_import(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | N
 
 
 async def stop_import(app: ForvenApp, lab: Lab, subject: str | None) -> None:
-    question = Confirm("Stop the import?", ["What it has stored so far stays."], yes="stop", no="let it go on")
-    if not lab.imports.running:
+    if not (paths := lab.imports.reading):
         app.notify("No import is under way.")
-    elif await app.push_screen_wait(question) is not None:
+        return
+    body = [f"What it has stored of {_named(paths)} stays, and the Overview then offers to finish it."]
+    question = Confirm("Stop the import?", body, yes="stop", no="let it go on")
+    if await app.push_screen_wait(question) is not None and lab.imports.reading is paths:
         await app.write(lab.imports.give_up)
+
+
+def _named(paths: Sequence[str]) -> str:
+    return short_path(Path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
 
 
 class _Visit:
@@ -105,9 +134,8 @@ class _Visit:
         return ImportReport(outcome, self._open_questions())
 
     def start(self, paths: Sequence[str], occasion: Occasion, record: Callable[[], str | None] = str) -> ImportReport:
-        dialog = ImportReport(
-            None, doing=short_path(Path(paths[0])) if len(paths) == 1 else counted(len(paths), "file")
-        )
+        earlier = self._lab.imports.reading
+        dialog = ImportReport(None, doing=_named(paths) + (f", after {_named(earlier)}" if earlier else ""))
         self._app.run_worker(self._run(dialog, paths, occasion, record), group="importing", exit_on_error=False)
         return dialog
 
@@ -117,14 +145,18 @@ class _Visit:
         app = self._app
         try:
             watching = await app.write(record)
-            self._outcome = outcome = await app.read(lambda: self._lab.imports.run(paths, occasion))
+            outcome = await app.read(lambda: self._lab.imports.run(paths, occasion))
+            if outcome is None:
+                app.notify("The import is stopped.")
         except LabError as error:
+            outcome = None
             app.notify(f"The import did not finish: {error}", severity="error")
+        app.post_message(LabChanged())
+        if outcome is None:
             if dialog in app.screen_stack:
                 dialog.action_cancel()
             return
-        finally:
-            app.post_message(LabChanged())
+        self._outcome = outcome
         outcome.watching = watching or outcome.watching
         questions = self._open_questions()
         if dialog not in app.screen_stack:

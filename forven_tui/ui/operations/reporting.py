@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
-from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor, actor_text
 from forven_tui.core.stages import REGIMES
 from forven_tui.core.times import age_text
+from forven_tui.core.typed_amounts import typed_amount
 from forven_tui.risk.rules import DEFAULT_ACCOUNT, DOWNTREND, RiskState
 from forven_tui.ui.app import ForvenApp, Remark
+from forven_tui.ui.content import BLANK
 from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Notice, Option
 from forven_tui.ui.layout import Block, labelled
 from forven_tui.ui.risk_lines import money, risk_lines
@@ -18,8 +18,7 @@ from forven_tui.ui.risk_lines import money, risk_lines
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
 
-_AMOUNT = re.compile(r"-?([0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+)?")
-_TRIP_PHRASE, _MOST_EVENTS = "TRIP", 100
+_TRIP_PHRASE, _FLATTEN_PHRASE, _MOST_EVENTS = "TRIP", "FLATTEN", 100
 
 
 async def set_regime(app: ForvenApp, lab: Lab, subject: str | None) -> None:
@@ -47,24 +46,46 @@ async def report_equity(app: ForvenApp, lab: Lab, subject: str | None) -> None:
 
     while True:
         fields = [
-            Field("equity", "Equity now, with open positions", typed["equity"], "Such as 10,250.50", check=_amount),
+            Field(
+                "equity", "Equity now, with open positions", typed["equity"], "Such as 10,250.50", check=typed_amount
+            ),
             Field("account", "Account", typed["account"], DEFAULT_ACCOUNT, check=check_account),
         ]
         form = Form("Report equity", fields, risk_lines(seen, lab) or ["None is reported yet."], submit="report")
         if (answer := await app.push_screen_wait(form)) is None:
             return
         typed, seen = answer, await app.read(lab.risk.state)
-        question = _question(lab, seen, _amount(typed["equity"]), typed["account"])
+        question = _question(lab, seen, typed_amount(typed["equity"]), typed["account"])
         if question is None or await app.push_screen_wait(question) is not None:
             break
     app.remark = Remark("Reporting…", "aside")
-    state = await app.control(lab.risk.report_equity, _amount(typed["equity"]), Actor.UI, account=typed["account"])
+    state = await app.control(lab.risk.report_equity, typed_amount(typed["equity"]), Actor.UI, account=typed["account"])
     if state.kill_switch_active and not seen.kill_switch_active:
         app.remark = None
         app.push_screen(Notice("The kill switch is tripped", risk_lines(state, lab), danger=True))
     else:
         account = state.account
         app.notify(f"Equity{account.suffix} is {money(account.equity)}, and its peak {money(account.peak)}.")
+
+
+async def run_flatten(app: ForvenApp, lab: Lab, subject: str | None) -> None:
+    risk, command = lab.risk, lab.settings.risk.flatten_command  # The command that is shown is the one that runs.
+    if not command:
+        app.notify("There is no flatten command to run. The setting is risk.flatten_command.", severity="warning")
+        return
+    facts = risk_lines(await app.read(risk.state), lab)
+    body: list[Block] = [f"This runs {command[0]} to close every position. It does not pause trading."]
+    body += [BLANK, *facts] if facts else []
+    form = Form("Run the flatten command", body=body, phrase=_FLATTEN_PHRASE, submit="run")
+    if await app.push_screen_wait(form) is None:
+        return
+    app.remark = Remark("Flattening…", "aside")
+    state = await app.control(risk.flatten, Actor.UI)
+    if state.flatten_failed:
+        app.remark = None
+        app.push_screen(Notice("The flatten failed", state.alarms, danger=True))
+    else:
+        app.notify("The flatten command succeeded.")
 
 
 async def retire_account(app: ForvenApp, lab: Lab, subject: str | None) -> None:
@@ -89,12 +110,6 @@ async def show_risk_history(app: ForvenApp, lab: Lab, subject: str | None) -> No
         for each in await app.read(lab.risk.history, _MOST_EVENTS)
     ]
     await app.push_screen_wait(Notice("Risk history, in UTC", lines or ["Nothing is on record yet."], width=92))
-
-
-def _amount(text: str) -> float:
-    if not _AMOUNT.fullmatch(text.strip()) or len(text) > 15:
-        raise InvalidInputError("Equity must be an amount of money, such as 10,250.50.")
-    return float(text.replace(",", ""))
 
 
 def _question(lab: Lab, seen: RiskState, equity: float, name: str) -> Form | Confirm | None:

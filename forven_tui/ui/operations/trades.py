@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.places import short_path
 from forven_tui.core.text import counted
+from forven_tui.core.typed_amounts import typed_amount
 from forven_tui.trades.rules import Account
 from forven_tui.ui.app import ForvenApp
 from forven_tui.ui.dialogs import Choice, Confirm, Field, Form, Option
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
-
-#: 10.000 and 10,5 mean different things to different people, so neither is taken.
-_AMOUNT = re.compile(r"(?![1-9]\d{0,2}\.\d{3}$)(?:[1-9]\d{0,2}(?:[, ]\d{3})+|\d+)(?:\.\d+)?")
 
 
 async def give_balance(app: ForvenApp, lab: Lab, subject: str | None) -> None:
@@ -36,7 +32,7 @@ async def give_balance(app: ForvenApp, lab: Lab, subject: str | None) -> None:
 
 async def ask_for_balance(app: ForvenApp, lab: Lab, account: Account) -> None:
     def save(typed: dict[str, str]) -> str:
-        amount = _amount(typed["balance"])
+        amount = typed_amount(typed["balance"])
         lab.trades.set_balance(account.strategy_id, account.kind, amount, Actor.UI)
         return f"The {account.kind} account of {account.strategy} began with {amount:,.12g}."
 
@@ -74,9 +70,3 @@ def _state_of(account: Account) -> str:
     if account.balance:
         return f"{account.balance:,.12g} now"
     return "needed by its gates" if account.needs_balance else "none given, none needed"
-
-
-def _amount(text: str) -> float:
-    if not _AMOUNT.fullmatch(text := text.strip()):
-        raise InvalidInputError("Write the amount plainly, such as 10000 or 2500.50.")
-    return float(re.sub("[, ]", "", text))

@@ -174,7 +174,7 @@ def _our_meanings(lab: Lab, status: BrainStatus) -> dict[str, str]:
         _KILL_SWITCH: f"It trips when reported equity is {percent_as_set(risk.kill_switch_drawdown)} below its peak, "
         "and then refuses all entries and promotions until you reset it. A bot reports with forven-tui risk equity, "
         "and you by the menu.",
-        _ENTRIES: "What forven-tui risk check answers now.",
+        _ENTRIES: "What a bot is told now, when it asks forven-tui risk check before an entry.",
         "Regime": f"Agents read this regime's skills first.{longs} A bot or the menu sets it.",
         "Autonomy": "In auto, the dashboard and the server run a cycle when the facts change. In manual, only you "
         "start one.",
