@@ -387,7 +387,8 @@ def _absent_note(trades: dict[int, TradeEntry]) -> str:
     rest = f" and {len(trades) - len(named):,} more" if len(trades) > len(named) else ""
     return (
         f"This file no longer holds {', '.join(_described(key, trades[key]) for key in named)}{rest}. They still "
-        f"count. If they were wrong, take them out: forven-tui trades remove --filter id:{','.join(map(str, named))}"
+        "count. The menu removes a file's trades, and importing it again brings back the rest. "
+        f"If they were wrong, take them out: forven-tui trades remove --filter id:{','.join(map(str, named))}"
     )
 
 

@@ -139,14 +139,14 @@ def test_the_models_work_when_asked(dashboard, lab, monkeypatch, size):
     assert KEY not in ui.press("escape").menu("models").text
 
 
-def test_a_failed_flatten_is_tried_again_after_its_phrase(dashboard, lab, home):
-    lab.change_setting("risk.flatten_command", ["rm", "positions"], Actor.UI)
+def test_a_failed_flatten_is_tried_again_after_its_phrase(dashboard, lab, home, size):
+    lab.change_setting("risk.flatten_command", ["sh", "-c", "test -e closed"], Actor.UI)
     assert lab.risk.flatten(Actor.UI).flatten_failed
-    ui = dashboard(lab)
+    ui = dashboard(lab, size=size)
     assert "flatten by the menu" in ui.words
-    assert "The flatten failed" in ui.menu("flatten").type("FLATTEN\n").words
-    (home / "positions").touch()
+    assert "The flatten failed" in ui.menu("flatten").snapshot().type("FLATTEN\n").words
+    (home / "closed").touch()
     ui.press("escape").menu("flatten").type("y\n")
-    assert (home / "positions").exists()
+    assert lab.risk.state().flatten_failed
     ui.press("backspace").type("FLATTEN\n")
     assert (ui.remark, lab.risk.state().alarms) == ("The flatten command succeeded.", [])

@@ -98,6 +98,14 @@ def test_a_hand_edit_meanwhile_is_not_written_over(dashboard, lab, file):
     assert (ui.dialog.values, file.read_text()) == ({"value": "20000"}, "[memory]\ncap = 7\n")
 
 
+def test_a_hand_edit_shows_without_a_key_and_no_question_starts_from_the_old_value(dashboard, lab, file):
+    ui = dashboard(lab, live=True).press(",").type("gates.min_trades").press("enter").type("0")
+    file.write_text("[gates]\nmin_trades = 777\n")
+    ui.wait_for("• 777")
+    assert "just been changed in the file" in ui.press("enter").words
+    assert "Loosen gates.min_trades?" in ui.press("enter").words
+
+
 def test_a_theme_and_a_key_take_effect_at_once(dashboard, lab):
     ui = dashboard(lab).press(",").type("interface.theme").press("enter").type("nothing").press("enter")
     assert (ui.dialog.values, lab.settings.interface.theme) == ({"value": "nothing"}, "")

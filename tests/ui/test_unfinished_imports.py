@@ -76,9 +76,9 @@ def test_every_pane_says_so_and_stopping_again_does_not_hide_it(dashboard, lab, 
     assert "An import is unfinished, so verdicts lack trials" in dashboard(lab, "memory").words
 
 
-def test_the_menu_finishes_it(dashboard, lab, cut_short):
+def test_the_menu_finishes_it(dashboard, lab, cut_short, size):
     cut_short()
-    ui = dashboard(lab).menu("answer for files").press("enter")
+    ui = dashboard(lab, "memory", size=size).menu("answer for files").snapshot().press("enter")
     assert (lab.runs.listing.count(), lab.imports.waiting()) == (3, [])
     assert "unfinished" not in ui.words
 

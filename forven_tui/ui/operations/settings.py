@@ -13,7 +13,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 from textual.worker import Worker
 
-from forven_tui.core.errors import LabError
+from forven_tui.core.errors import ConflictError, LabError
 from forven_tui.core.permissions import Actor
 from forven_tui.core.places import SETTINGS_FILE, short_path, theme_folders
 from forven_tui.lab.preferences import Preferences
@@ -156,6 +156,8 @@ class SettingsDialog(Dialog[None]):
         """None if the operator thought better of it."""
         app, lab = self.app, self._lab
         old, new = value_at(seen, setting.name), setting.after(seen, value)
+        if value_at(lab.settings, setting.name) != old:  # Or the question would start from a past value.
+            raise ConflictError("It has just been changed in the file. Nothing was written; look at it again.")
         if old == new:
             return "Nothing changed."
         themes = Themes(theme_folders(lab.environ))

@@ -55,9 +55,7 @@ async def new_skill(app: ForvenApp, lab: Lab, subject: str | None) -> Jump | Non
 
     lists = {"works": "What works, one point to a line", "fails": "What does not work, one point to a line"}
     fields = [
-        Field(
-            "name", "Name", "", "Any. Your runs score one of the form indicator-rsi-1h", check=parse_name, required=True
-        ),
+        Field("name", "Name", "", "Any name. Runs score a name like indicator-rsi-1h", check=parse_name, required=True),
         Field("claim", "Claim", "", "What agents should know, in a sentence", required=True),
         *(Field(key, key.title(), "", hint, lines=2) for key, hint in lists.items()),
         Field("type", "Type", options=(_AUTO, *SKILL_TYPES)),
@@ -76,7 +74,7 @@ async def new_hypothesis(app: ForvenApp, lab: Lab, subject: str | None) -> Jump 
             "pattern",
             "Pattern",
             "",
-            "Any. Your runs test one of the form indicator-rsi-1h",
+            "Any name. Runs test a name like indicator-rsi-1h",
             check=parse_pattern,
             required=True,
         ),
