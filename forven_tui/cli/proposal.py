@@ -38,7 +38,7 @@ def corrected(proposal: Proposal, module: Path | str | None, cites: Sequence[str
 
 
 def print_proposal(proposal: Proposal, *, is_preview: bool) -> None:
-    module = short_path(Path(proposal.module)) if proposal.module else f"{proposal.module_note}. Give it with --module"
+    module = short_path(Path(proposal.module)) if proposal.module else proposal.module_note("With --module, name")
     facts = {
         "Module": module,
         "Cites": ", ".join(proposal.cites) or "no skill",
@@ -53,7 +53,9 @@ def print_proposal(proposal: Proposal, *, is_preview: bool) -> None:
     hidden = {each.run.run_id for each in unused[_MOST_WITHOUT_ROLE:]}
     if shown := [each for each in proposal.runs if each.run.run_id not in hidden]:
         output.say()
-        output.table((">run", "dates", ">trades", ">sharpe", "role", "why"), map(_row, shown))
+        headings = (">run", "dates", ">trades", ">sharpe", "role", "why", "market")
+        columns = len(headings) - (len({each.market for each in shown}) == 1)
+        output.table(headings[:columns], (_row(each)[:columns] for each in shown))
     if hidden:
         output.say(f"{len(hidden):,} more have no role. --json lists them.")
     output.say()
@@ -73,4 +75,4 @@ def _setting(proposal: Proposal) -> str:
 def _row(each: ProposedRun) -> tuple[object, ...]:
     run = each.run
     dates = run.period and str(run.period)
-    return run.run_id, dates, run.trades, output.number(run.sharpe), roles_text(each.roles), each.reason
+    return run.run_id, dates, run.trades, output.number(run.sharpe), roles_text(each.roles), each.reason, each.market

@@ -44,7 +44,9 @@ def screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate
 def _screen_gates(runs: Sequence[EvidenceRun], rules: GatesSettings) -> list[Gate]:
     roles = {role: sizeable(in_role(runs, role), rules) for role in MAIN_ROLES}
     # A fall is real even if its run is no true holdout.
-    falls = [run.max_drawdown for each in roles.values() for run in each.counted if run.max_drawdown is not None]
+    falls = {
+        run.run_id: run.max_drawdown for each in roles.values() for run in each.counted if run.max_drawdown is not None
+    }
     roles[Role.OUT_OF_SAMPLE] = holdouts = counted_runs.holdouts(runs, rules)
     role = _most_trusted_role(roles)
     return [
@@ -155,13 +157,14 @@ def _sharpe(role: Role, runs: Sifted, rules: GatesSettings) -> Gate:
     return limit.judge(sharpe, note=_notes(several, runs.remark))
 
 
-def _drawdown(role: Role, runs: Sifted, falls: Sequence[float], rules: GatesSettings) -> Gate:
+def _drawdown(role: Role, runs: Sifted, falls: Mapping[int, float], rules: GatesSettings) -> Gate:
     limit = Limit("max_drawdown", "Max drawdown", "at most", rules.max_drawdown, FINE_PERCENT)
     # A less trusted run can fail the gate, but not pass it in another's place.
-    if all(run.max_drawdown is None for run in runs.counted) and limit.holds(max(falls, default=0)):
+    if all(run.max_drawdown is None for run in runs.counted) and limit.holds(max(falls.values(), default=0)):
         wanted = "a backtest that states its drawdown" if role is Role.BACKTEST else f"a drawdown in its {role} run"
         return limit.missing(_lack(role, runs, wanted), _task_for(role))
-    return limit.judge(max(falls), note=f"worst of {len(falls)} runs" if len(falls) > 1 else "")
+    worst = max(falls, key=falls.__getitem__)
+    return limit.judge(falls[worst], note=f"run {worst} fell the most of {len(falls)} runs" * (len(falls) > 1))
 
 
 def _split_gates(fitted: Sifted, holdouts: Sifted, rules: GatesSettings) -> list[Gate]:
@@ -175,7 +178,7 @@ def _split_gates(fitted: Sifted, holdouts: Sifted, rules: GatesSettings) -> list
         return [ratio.missing(wanted, "backtest"), sign.missing(wanted, "backtest")]
     if outside is None:
         wanted = _lack(Role.OUT_OF_SAMPLE, holdouts, "an out-of-sample run to compare with")
-        return [ratio.missing(wanted, "out_of_sample"), sign.missing(wanted, "out_of_sample")]
+        return [ratio.missing(wanted, "out_of_sample"), sign.missing(wanted, "out_of_sample", value=inside)]
     if outside > 0:
         luck = "a profit out of sample after a loss in sample is luck" if inside < 0 else ""
         return [ratio.judge(inside / outside), sign.judge(inside, note=luck)]

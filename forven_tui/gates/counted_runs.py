@@ -19,7 +19,7 @@ from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, Strateg
 
 #: Of the longer of two periods.
 SAME_DATES = 0.9
-_NO_DATES = "has no dates: import it again with --start and --end"
+_NO_DATES = "has no dates"
 #: People name a run after its part in a test, which says nothing of its strategy.
 _PART_OF_A_TEST = re.compile(
     r"(?:(?:back)?test|fold|forward|hold|in|is|of|oos|out|period|result|run|sample|split|strategy|train|validation"
@@ -55,7 +55,7 @@ def sizeable(runs: Iterable[EvidenceRun], rules: GatesSettings) -> Sifted:
     def objection(run: EvidenceRun) -> str | None:
         least = rules.min_fold_trades if run.role is Role.WALK_FORWARD else rules.min_trades
         if run.is_stranger:
-            return f"is of another strategy, {run.name}: detach it, or correct its family with runs label"
+            return f"is of another strategy, {run.name}: detach it, or correct its family"
         if run.trades is None and not run.listed_trades:
             return "does not state its number of trades"
         return f"has under {least} trades" if (run.trades or run.listed_trades) < least else None

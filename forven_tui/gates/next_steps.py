@@ -10,18 +10,18 @@ from forven_tui.core.periods import DAYS_A_YEAR, Period, period_between, span_of
 from forven_tui.core.text import listed
 from forven_tui.core.times import parse_time
 from forven_tui.gates.counted_runs import DISPUTED, holdouts, sizeable
-from forven_tui.gates.roles import parameters
 from forven_tui.gates.rules import LOADS
+from forven_tui.gates.searches import parameters
 from forven_tui.gates.settings import GatesSettings
-from forven_tui.review.wording import dates_text, tool_command
+from forven_tui.review.wording import FEWEST_DAYS, dates_text, tool_command, unseen
 from forven_tui.runs.records import FREQTRADE
 from forven_tui.strategies.gate_records import Gate, NextStep, Result
 from forven_tui.strategies.records import AWAITING_IMPORT, MAIN_ROLES, EvidenceRun, Role, StrategyDetail, in_role
 
 #: Dates are asked for that should give this many times the trades needed.
 _MARGIN = 2
-_FEWEST_DAYS = 60
 _NUDGE = 0.2
+_IMPORT_TRADES = "Press {import} to import its trades."
 
 
 def with_next_steps(
@@ -54,9 +54,14 @@ class _Adviser:
 
     def step(self, gate: Gate) -> NextStep | None:
         if gate.note.startswith(DISPUTED):
-            return NextStep("Detach the runs of other strategies.", then=f"forven-tui strategies detach {self._id} RUN")
+            return NextStep(
+                "Detach the runs of other strategies.",
+                then=f"forven-tui strategies detach {self._id} RUN",
+                by_keys="Press {edit}, and give those runs no role.",
+            )
         if gate.name == LOADS:
-            return NextStep("Name the file with its code.", then=f"forven-tui strategies edit {self._id} --module FILE")
+            then = f"forven-tui strategies edit {self._id} --module FILE"
+            return NextStep("Name the .py file with its code.", None, then, "Press {edit}, then {edit} again.")
         if gate.name == "edge":
             return self._edge()
         if self._detail.strategy.stage.is_trading:
@@ -73,7 +78,12 @@ class _Adviser:
         commands = dict.fromkeys(self._command("backtesting", period) for period in periods)
         files = "FILE..." if len(periods) > 1 else "FILE"
         then = f"forven-tui ingest {files} --for {self._id} --as {role}"
-        return NextStep(text, "\n".join(filter(None, commands)) or None, then)
+        return NextStep(
+            text,
+            "\n".join(filter(None, commands)) or None,
+            then,
+            "Then press {import} to import that, and {new} here to count it.",
+        )
 
     def _command(self, verb: str, period: Period | None) -> str | None:
         if (like := self._like) is None:
@@ -85,19 +95,16 @@ class _Adviser:
         """At the pace of its runs so far."""
         dated = [(run.period.days, run.trades) for run in in_role(self._runs, *MAIN_ROLES) if run.period and run.trades]
         pace = sum(days for days, _ in dated) / sum(count for _, count in dated) if dated else 0
-        return min(30 * DAYS_A_YEAR, max(_FEWEST_DAYS, math.ceil(_MARGIN * trades * pace)))
+        return min(30 * DAYS_A_YEAR, max(FEWEST_DAYS, math.ceil(_MARGIN * trades * pace)))
 
     def _unseen(self, least: int) -> Period:
-        """What came after, if enough has, and else what came before."""
-        days, seen = max(least, DAYS_A_YEAR), self._seen or Period(self._today, self._today)
-        after = Period(seen.stop, min(seen.stop + days, self._today))
-        return after if after.days >= least else Period(seen.first - days, seen.first)
+        return unseen(self._seen or Period(self._today, self._today), 0, date.fromordinal(self._today), least)
 
     def _backtest(self, gate: Gate) -> NextStep:
         trades = self._rules.min_trades
         if not self._runs and self._like:
             text = "Give its runs their roles. If none is proposed, choose the setting that you trade."
-            return NextStep(text, then=f"forven-tui strategies register {self._id}")
+            return NextStep(text, then=f"forven-tui strategies register {self._id}", by_keys="Press {edit}.")
         days = max(DAYS_A_YEAR, self._days_for(trades))
         # It ends where the fitted dates do, so that those after them stay free for a holdout.
         later = span_of(map(_dates, in_role(self._runs, Role.OUT_OF_SAMPLE)))
@@ -112,7 +119,11 @@ class _Adviser:
         if undated := [run for run in in_role(self._runs, *MAIN_ROLES) if not run.period]:
             ids = " ".join(str(run.run_id) for run in undated[:20])
             text = "Give its runs their dates: without them no holdout can be told from the dates it was tuned on."
-            return NextStep(text, then=f"forven-tui runs label {ids} --start DATE --end DATE")
+            return NextStep(
+                text,
+                then=f"forven-tui runs label {ids} --start DATE --end DATE",
+                by_keys='In Runs ({runs}), press {menu} and choose "correct the dates".',
+            )
         period = self._unseen(self._days_for(self._rules.min_trades))
         text = f"Backtest it once, unchanged, on dates that it has not seen: {dates_text(period)}."
         return self._run(text, Role.OUT_OF_SAMPLE, period)
@@ -167,10 +178,18 @@ class _Adviser:
         importing = f"--for {self._id} --kind {kind}"
         if gate.needs is None and (self._detail.live if kind == "live" else paper):
             text = f"Give the {kind} account's size at its first trade."
-            return NextStep(text, then=f"forven-tui trades import {importing} --balance AMOUNT")
+            return NextStep(
+                text,
+                then=f"forven-tui trades import {importing} --balance AMOUNT",
+                by_keys='Press {menu} and choose "give an account\'s balance".',
+            )
         then = f"forven-tui trades import FILE {importing}"
         if gate.needs is None:
-            return NextStep(f"Import its {kind} trades as they close.", then=then) if kind == "live" else None
+            return (
+                NextStep(f"Import its {kind} trades as they close.", None, then, _IMPORT_TRADES)
+                if kind == "live"
+                else None
+            )
         last = paper and paper.last_closed_at
         began = last.toordinal() - int(paper.days) if paper and last else self._today
         until = date.fromordinal(min(began + math.ceil(rules.min_paper_days), date.max.toordinal()))
@@ -178,7 +197,9 @@ class _Adviser:
         wait = f", over {rules.min_paper_days:g} days from the first: until {until} at least" * is_short
         trades = f"{rules.min_paper_trades} closed trades on {rules.min_paper_trading_days} different days"
         command = self._command("trade", None)
-        return NextStep(f"Trade it on paper for {trades}{wait}.", command and f"{command} --dry-run", then)
+        return NextStep(
+            f"Trade it on paper for {trades}{wait}.", command and f"{command} --dry-run", then, _IMPORT_TRADES
+        )
 
 
 def _nudges(base: EvidenceRun, tried: Sequence[object]) -> list[str]:

@@ -1,27 +1,26 @@
-"""Proposes each run's role from dates and settings. No run gets a role, or loses one, for having done well or badly.
+"""Proposes each run's role from dates and settings. No run gets a role, or loses one, for having done well or badly."""
 
-The one look at results can only deny a holdout: see `_Study._is_test_of_neighbours`.
-"""
-
-import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.periods import Period, days_covered, span_of
 from forven_tui.gates.counted_runs import SAME_DATES, overlap, same_dates
+from forven_tui.gates.searches import (
+    Groups,
+    Searched,
+    Setting,
+    Tries,
+    by_dates,
+    hides_settings,
+    on_market_of,
+    reruns,
+    setting_of,
+    step_from,
+)
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, in_role
-
-#: The bars' length and the parameters.
-Setting = tuple[object, str]
-
-#: A neighbour's one different number is within this factor of the strategy's.
-NEAR = 2
-#: The folds of one walk forward are within this factor of each other in length.
-_LIKE_FOLDS = 1.15
 
 
 class Part(NamedTuple):
@@ -37,33 +36,25 @@ class Casting(NamedTuple):
     #: A run of the setting that is taken for the strategy's. None if dates single none out.
     lead: EvidenceRun | None
     notes: tuple[str, ...] = ()
-
-
-def setting_of(run: EvidenceRun) -> Setting:
-    return run.market[1:], run.params
-
-
-@lru_cache(maxsize=4096)
-def parameters(stored: str) -> Mapping[str, Any]:
-    return dict(json.loads(stored or "{}"))
+    warnings: tuple[str, ...] = ()
 
 
 def propose_roles(
     runs: Sequence[EvidenceRun],
     offered: Collection[int],
     attached: Sequence[EvidenceRun],
-    kin: Sequence[EvidenceRun],
+    tries: Iterable[Tries],
     rules: GatesSettings,
     chosen: EvidenceRun | None = None,
 ) -> Casting:
-    """`runs` are all of one name, of which those `offered` get a part. `kin` have other names in its family.
+    """`runs` are all of one name, of which those `offered` get a part.
 
     `chosen` is a run of the setting that the operator trades.
     """
     held = {run.run_id for run in attached}
     waiting = [run for run in runs if run.run_id in offered and run.run_id not in held]
     every = [*{run.run_id: run for run in (*runs, *attached)}.values()]
-    groups = _by_dates(every)
+    groups = by_dates(every)
     tested = in_role(attached, Role.IN_SAMPLE, Role.BACKTEST) or in_role(attached, Role.OUT_OF_SAMPLE)
     if chosen and tested and setting_of(chosen) not in map(setting_of, tested):
         raise InvalidInputError(
@@ -73,25 +64,20 @@ def propose_roles(
     if not leads:
         note = "Its dates do not show which of its settings you trade, and the best result is no guide."
         return Casting({run.run_id: Part((), "no setting is chosen") for run in waiting}, None, (note,) * bool(waiting))
-    study = _Study(every, groups, attached, kin, {*map(setting_of, leads)}, rules)
-    study.cast(waiting)
-    return Casting(study.parts, next((run for run in leads if run.period), leads[0]), tuple(study.notes))
+    search = Searched(groups, tries, {*map(setting_of, leads)})
+    study = _Study(groups, search, attached, rules)
+    undated = {setting_of(run) for run in every if run.period is None}
+    study.cast(waiting, is_search_undated=len(undated - {setting_of(run) for run in every if run.period}) > 1)
+    warnings = [
+        f"Holdout {run.run_id} is on dates that other runs searched, so it is no true holdout."
+        for run in in_role(attached, Role.OUT_OF_SAMPLE)
+        if run.period and search.covers(run.period)
+    ]
+    lead = next((run for run in leads if run.period), leads[0])
+    return Casting(study.parts, lead, (*study.notes, *study.mixtures()), tuple(warnings[:1]))
 
 
-def _by_dates(runs: Iterable[EvidenceRun]) -> dict[Period, list[EvidenceRun]]:
-    """Runs over the same dates, or nearly, together."""
-    exactly = defaultdict(list)
-    for run in runs:
-        if run.period:
-            exactly[run.period].append(run)
-    groups: dict[Period, list[EvidenceRun]] = {}
-    for period in sorted(exactly):
-        first = next((each for each in reversed(groups) if same_dates(each, period)), period)
-        groups.setdefault(first, []).extend(exactly[period])
-    return groups
-
-
-def _carried_forward(runs: Sequence[EvidenceRun], groups: Mapping[Period, list[EvidenceRun]]) -> list[EvidenceRun]:
+def _carried_forward(runs: Sequence[EvidenceRun], groups: Groups) -> list[EvidenceRun]:
     """The runs of the setting that went on from the largest search, else was tested longest, else most often."""
     by_setting = defaultdict(list)
     for run in runs:
@@ -111,25 +97,6 @@ def _carried_forward(runs: Sequence[EvidenceRun], groups: Mapping[Period, list[E
     return by_setting[leading[0]] if len(leading) == 1 else []
 
 
-def _changes(run: EvidenceRun, base: EvidenceRun) -> list[str]:
-    ours, theirs = parameters(base.params), parameters(run.params)
-    return sorted(name for name in {*ours, *theirs} if ours.get(name) != theirs.get(name))
-
-
-def _step(run: EvidenceRun, base: EvidenceRun) -> str | None:
-    """The one parameter in which it is a neighbour of `base`."""
-    if run.market != base.market or len(changed := _changes(run, base)) != 1:
-        return None
-    ours, theirs = (parameters(each.params).get(changed[0]) for each in (base, run))
-    if ours and theirs and isinstance(ours, int | float) and isinstance(theirs, int | float):
-        return changed[0] if 1 / NEAR <= theirs / ours <= NEAR else None
-    return changed[0]
-
-
-def _hides_settings(run: EvidenceRun) -> bool:
-    return run.omits_settings or not run.params
-
-
 def _within(inner: Period, outer: Period) -> bool:
     return inner.shared_days(outer) >= SAME_DATES * inner.days
 
@@ -143,99 +110,55 @@ def _meeting(period: Period, others: Mapping[Period, EvidenceRun]) -> EvidenceRu
 
 
 class _Study:
-    """What was run under one name, seen from the setting that is traded."""
-
-    def __init__(
-        self,
-        runs: Sequence[EvidenceRun],
-        groups: Mapping[Period, list[EvidenceRun]],
-        attached: Sequence[EvidenceRun],
-        kin: Sequence[EvidenceRun],
-        own: Collection[Setting],
-        rules: GatesSettings,
-    ) -> None:
+    def __init__(self, groups: Groups, search: Searched, attached: Sequence[EvidenceRun], rules: GatesSettings) -> None:
         self.parts: dict[int, Part] = {}
         self.notes: list[str] = []
-        self._groups, self._attached, self._own, self._rules = groups, attached, own, rules
-        self._first_day = min((run.period.first for run in runs if run.period and self._is_own(run)), default=0)
-        self._refitted = self._refitted_folds()
-        self._searched: set[Period] = set()
-        #: The other settings that were tried on each period, apart from folds and tests of neighbours.
-        self._rivals: dict[Period, set[Setting]] = {}
-        variants = {(run.market, run.period) for run in kin}
-        for period, group in groups.items():
-            is_shared = any((run.market, run.period) in variants for run in group)
-            # Where a file hides settings, another result on the same data is another setting.
-            reruns = Counter((run.market, run.period) for run in group if _hides_settings(run))
-            if is_shared or max(reruns.values(), default=0) > 1:
-                self._searched.add(period)
-            if group[0].run_id not in self._refitted and not self._is_test_of_neighbours(period, group):
-                self._rivals[period] = {setting_of(run) for run in group if not self._is_own(run)}
-                if len({*map(setting_of, group)}) > 1:
-                    self._searched.add(period)
-        self._rivals = {period: settings for period, settings in self._rivals.items() if settings}
+        self._groups, self._search, self._attached, self._rules = groups, search, attached, rules
 
-    def cast(self, waiting: Sequence[EvidenceRun]) -> None:
-        own = [run for run in waiting if self._is_own(run)]
+    def cast(self, waiting: Sequence[EvidenceRun], *, is_search_undated: bool) -> None:
+        own = [run for run in waiting if self._search.is_own(run)]
         for run in own:
             if run.period is None and (run.trades or run.listed_trades):
                 self._give(run, "has no dates, so no holdout can count", Role.BACKTEST)
             elif run.period is None:
                 self._give(run, "states neither dates nor trades")
         dated = sorted(((run.period, run) for run in own if run.period), key=lambda each: each[0])
-        clear = self._beside_attached(dated) if in_role(self._attached, *MAIN_ROLES) else self._after_fitting(dated)
+        if in_role(self._attached, *MAIN_ROLES):
+            clear = self._beside_attached(dated)
+        elif is_search_undated and len(_periods(own)) > 1:
+            clear = []
+            self.notes.append("Its search has no dates, so no run is known to be a holdout. Give it its dates first.")
+            for _, run in dated:
+                self._give(run, "may be tuned on these", Role.BACKTEST)
+        else:
+            clear = self._after_fitting(dated)
         self._cast_holdouts(clear)
-        self._cast_other_settings([run for run in waiting if not self._is_own(run)])
+        self._cast_other_settings([run for run in waiting if not self._search.is_own(run)])
 
     def _give(self, run: EvidenceRun, why: str, *roles: Role) -> None:
         self.parts[run.run_id] = Part(roles, why)
 
-    def _is_own(self, run: EvidenceRun) -> bool:
-        return setting_of(run) in self._own
-
-    def _may_be_own(self, run: EvidenceRun) -> bool:
-        """Its file states less, and what it states agrees."""
-        (bars, params) = setting_of(run)
-        return any(
-            bars in (its_bars, (None,)) and parameters(params).items() <= parameters(its_params).items()
-            for its_bars, its_params in self._own
-        )
-
-    def _was_searched(self, period: Period) -> bool:
-        rivals = {each for dates, settings in self._rivals.items() if overlap(period, dates) for each in settings}
-        return len(rivals) > 1 or any(overlap(period, each) for each in self._searched)
-
-    def _is_test_of_neighbours(self, period: Period, group: Sequence[EvidenceRun]) -> bool:
-        """Whether the others were built around a setting that earlier dates had given, and it was not picked here.
-
-        They then move two or more parameters, one at a time and a step each way, and one of them beats it.
-        """
-        own = [run for run in group if self._is_own(run)]
-        if len(own) != 1 or period.first - self._first_day < period.days / 2 or (sharpe := own[0].sharpe) is None:
-            return False
-        steps = Counter(_step(run, own[0]) for run in group if run is not own[0])
-        is_star = None not in steps and len(steps) > 1 and max(steps.values()) <= 2
-        return is_star and any((run.sharpe or 0) > sharpe for run in group if run.sharpe is not None)
-
-    def _refitted_folds(self) -> set[int]:
-        """Windows of one length, end to end, each with a single setting that is not the same in all."""
-        chains: list[list[Period]] = []
-        for period, group in self._groups.items():
-            if len({*map(setting_of, group)}) == 1:
-                chain = next((each for each in reversed(chains) if _is_next_fold(each[-1], period)), None)
-                if chain is None:
-                    chains.append(chain := [])
-                chain.append(period)
-        # One window of an older setting beside one of its own is only a change of mind.
-        refitted = (chain for chain in chains if sum(not self._is_own(self._groups[each][0]) for each in chain) > 1)
-        folds = ([run for period in chain for run in self._groups[period]] for chain in refitted)
-        return {run.run_id for runs in folds if len({run.params for run in runs}) > 1 for run in runs}
+    def mixtures(self) -> list[str]:
+        """What counts together though it may not all be the strategy, which only the operator knows."""
+        tested = [[run for run in group if {*self._roles(run)} & {*MAIN_ROLES}] for group in self._groups.values()]
+        markets = {run.asset: run for group in tested for run in group}.values()
+        found = []
+        if again := [run for group in tested for run in reruns(group)]:
+            found.append(
+                f"Run {again[-1].run_id} repeats another with code, pairs or settings that may differ. "
+                "All versions count: give no role to any that you dropped."
+            )
+        if any(not on_market_of(run, [*markets][:1]) for run in markets):
+            found.append(
+                "Its runs are on several markets, and all count: give no role to any that you never meant to trade."
+            )
+        return found
 
     def _after_fitting(self, dated: Sequence[tuple[Period, EvidenceRun]]) -> list[tuple[Period, EvidenceRun]]:
         """Casts the runs that the setting may have been chosen on, and returns those after them."""
-        searched = {period for period in {each for each, _ in dated} if self._was_searched(period)}
+        searched = {period for period in {each for each, _ in dated} if self._search.covers(period)}
         search = min(
-            (each for each in self._searched if any(overlap(each, period) for period in searched)), default=None
+            (each for each in self._search.periods if any(overlap(each, period) for period in searched)), default=None
         )
         later = [period for period, _ in dated if search and period not in searched and period.first > search.first]
         kept = []
@@ -252,8 +175,13 @@ class _Study:
                 fitted = span_of([fitted, period])
             else:
                 clear.append((period, run))
-        for period, run in kept[: len(kept) - len(clear)]:
-            if search and _within(period, search):
+        tuned = kept[: len(kept) - len(clear)]
+        held_out = {run.asset: run for _, run in clear}.values()
+        carried = {run.run_id for _, run in tuned if on_market_of(run, held_out)}
+        for period, run in tuned:
+            if carried and run.run_id not in carried:
+                self._give(run, "a market not carried on")
+            elif search and _within(period, search):
                 self._give(run, "the searched dates", Role.IN_SAMPLE)
             elif period in searched:
                 self._give(run, "dates searched too", Role.BACKTEST)
@@ -279,7 +207,7 @@ class _Study:
         for period, run in dated:
             fit, holdout = _meeting(period, fitted), _meeting(period, holdouts)
             is_rerun = fit and fit.period and same_dates(period, fit.period) and run.market == fit.market
-            if fit and is_rerun and lacks_neighbours and run.run_id > fit.run_id and _hides_settings(run):
+            if fit and is_rerun and lacks_neighbours and run.run_id > fit.run_id and hides_settings(run):
                 self._give(run, f"run {fit.run_id} again, so taken as a changed setting", Role.PERTURBATION)
             elif fit and holdout:
                 self._give(run, f"overlaps both run {fit.run_id} and holdout {holdout.run_id}")
@@ -288,7 +216,7 @@ class _Study:
                 self._give(run, f"overlaps run {fit.run_id}", fit.role if is_inside else Role.BACKTEST)
             elif any(_is_part(period, each) for each in holdouts):
                 clear.append((period, run))
-            elif self._was_searched(period):
+            elif self._search.covers(period):
                 self._give(run, "dates searched too", Role.BACKTEST)
             elif period.first < first_day and run.run_id < newest:
                 self._give(run, "may be tuned on these", Role.BACKTEST)
@@ -330,14 +258,14 @@ class _Study:
             alike = {(run.market, run.params): run for run in group if run.run_id in tested}.values()
             bases |= dict.fromkeys((run.run_id for run in group), alike)
         for run in others:
-            steps = ((base, _step(run, base)) for base in bases.get(run.run_id, ()))
+            steps = ((base, step_from(base, run)) for base in bases.get(run.run_id, ()))
             if near := next((each for each in steps if each[1]), None):
                 self._give(run, f"another {near[1]} than run {near[0].run_id}", Role.PERTURBATION)
-            elif run.run_id in self._refitted and holdouts:
+            elif run.run_id in self._search.refitted and holdouts:
                 self._give(run, "a refitted window", Role.WALK_FORWARD)
-            elif run.run_id in self._refitted:
+            elif run.run_id in self._search.refitted:
                 self._give(run, "a fold, which needs a holdout first")
-            elif run.period and self._may_be_own(run) and not _meeting(run.period, held_out):
+            elif run.period and self._search.may_be_own(run) and not _meeting(run.period, held_out):
                 self._give(run, "may be of its setting", Role.BACKTEST)
             else:
                 self._give(run, "another setting")
@@ -345,11 +273,6 @@ class _Study:
 
 def _is_part(period: Period, whole: Period) -> bool:
     return _within(period, whole) and period.days < whole.days and not same_dates(period, whole)
-
-
-def _is_next_fold(last: Period, period: Period) -> bool:
-    is_alike = max(last.days, period.days) <= _LIKE_FOLDS * min(last.days, period.days)
-    return is_alike and last.is_followed_by(period) and not overlap(last, period)
 
 
 def _only_joins(period: Period, search: Period, later: Collection[Period]) -> bool:

@@ -13,7 +13,7 @@ from forven_tui.gates.backtest import robustness_gates, robustness_score, screen
 from forven_tui.gates.limits import Limit
 from forven_tui.gates.settings import GatesSettings
 from forven_tui.strategies.gate_records import COUNT, DAYS, FINE_PERCENT, MONEY, RATIO, Gate, Result
-from forven_tui.strategies.paper import PaperRecord, how_to_give_balance
+from forven_tui.strategies.paper import PaperRecord
 from forven_tui.strategies.records import Edge, EvidenceRun, Figures
 from forven_tui.tasks.rules import CODE_FIX
 
@@ -193,7 +193,7 @@ def _time_on_paper(limit: Limit, paper: PaperRecord, trading_days: int) -> Gate:
 
 
 def _without_balance(limit: Limit, kind: str) -> Gate:
-    return limit.missing(how_to_give_balance(kind), None)
+    return limit.missing(f"the account's balance at the first {kind} trade", None)
 
 
 def _never_lost(paper: PaperRecord) -> bool:

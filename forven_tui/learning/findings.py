@@ -19,7 +19,7 @@ from forven_tui.evidence.luck import Searches
 from forven_tui.evidence.pooling import Pooled, Stretch, pool, total
 from forven_tui.evidence.trials import Family, Swings, Traded, Trial, by_name, names_too_good
 from forven_tui.hypotheses.settings import LearningSettings
-from forven_tui.runs.wording import setting_text
+from forven_tui.runs.wording import HOW_TO_NAME, setting_text
 from forven_tui.skills.rules import MAX_NAME_LENGTH, skill_name
 
 PatternType = Literal["indicator", "combo", "failure", "regime", "params"]
@@ -42,7 +42,7 @@ CONTESTING_TRADES = 30
 #: Up to this many days are told by quarter, and more by year.
 _MOST_DAYS_BY_QUARTER = 2 * DAYS_A_YEAR + 1
 
-NO_FAMILY = "no strategy name or family: give one with --strategy or --family"
+NO_FAMILY = f"no strategy name or family: {HOW_TO_NAME} or --family"
 TOO_GOOD = "a run of its strategy is too good to be true"
 
 

@@ -14,7 +14,7 @@ from forven_tui.hypotheses.settings import LearningSettings
 from forven_tui.learning.findings import Finding, Part, supports, weigh
 from forven_tui.runs.breakdown import breakdown, standing_out
 from forven_tui.runs.series import TradeList
-from forven_tui.runs.wording import brief_asset, made, money, setting_text
+from forven_tui.runs.wording import HOW_TO_DATE, brief_asset, made, money, setting_text
 
 _ACRONYMS = frozenset({"adx", "atr", "cci", "ema", "macd", "orb", "psar", "rsi", "sma", "vwap"})
 _LONGEST_TEXT = 120
@@ -59,7 +59,7 @@ def lacking(finding: Finding, rules: LearningSettings) -> list[str]:
     if rules.count_by == "run":
         return missing
     if not finding.pooled.days:
-        return [*missing, "dates for its runs (give --start and --end)"]
+        return [*missing, f"dates for its runs ({HOW_TO_DATE})"]
     if (days := rules.min_days - finding.pooled.days) > 0:
         missing.append(counted(days, "more day"))
     if finding.strength < rules.min_strength:

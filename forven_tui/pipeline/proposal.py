@@ -10,8 +10,10 @@ from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.text import counted, listed
 from forven_tui.gates.backtest import robustness_gates, screen_gates
 from forven_tui.gates.counted_runs import doubts, own_families, with_strangers_marked
-from forven_tui.gates.roles import parameters, setting_of
+from forven_tui.gates.searches import parameters, setting_of
 from forven_tui.gates.settings import GatesSettings
+from forven_tui.runs.records import FREQTRADE
+from forven_tui.runs.wording import brief_asset, setting_text
 from forven_tui.strategies.gate_records import Gate, Result, blocking
 from forven_tui.strategies.records import MAIN_ROLES, EvidenceRun, Role, Strategy, parse_role
 
@@ -35,10 +37,6 @@ def roles_text(roles: Iterable[Role]) -> str:
     return "+".join(roles) or NO_ROLE
 
 
-def setting_text(run: EvidenceRun) -> str:
-    return ", ".join(f"{name}={value}" for name, value in parameters(run.params).items())
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ProposedRun:
     run: EvidenceRun
@@ -48,6 +46,10 @@ class ProposedRun:
     why: str
     #: Those that it has now.
     held: tuple[Role, ...] = ()
+
+    @property
+    def market(self) -> str:
+        return " ".join(filter(None, (brief_asset(self.run.asset or ""), *map(str, filter(None, self.run.market[1:])))))
 
     @property
     def reason(self) -> str:
@@ -80,6 +82,8 @@ class Proposal:
     trades: int = 0
     run_name: str = ""
     notes: tuple[str, ...] = ()
+    #: The warnings that no correction changes.
+    cautions: tuple[str, ...] = ()
 
     def with_roles(self, roles: Mapping[int, tuple[Role, ...]]) -> Proposal:
         if unknown := sorted(roles.keys() - {each.run.run_id for each in self.runs}):
@@ -91,13 +95,14 @@ class Proposal:
 
     @property
     def setting(self) -> str:
-        return setting_text(self.lead) if self.lead else ""
+        return setting_text(parameters(self.lead.params)) if self.lead else ""
 
-    @property
-    def module_note(self) -> str:
+    def module_note(self, how: str) -> str:
         if len(self.modules) > 1:
-            return f"{len(self.modules):,} files could be it: {listed(self.modules, 2)}"
-        return "no file near its results defines it"
+            return f"{len(self.modules):,} files could be it: {listed(self.modules, 2)}. {how} one."
+        if any(each.run.tool == FREQTRADE for each in self.runs):
+            return f"Not found. {how} its .py file in user_data/strategies. A copy in a zip is not used."
+        return f"Not found near its results. {how} its .py file."
 
     @property
     def tally(self) -> str:
@@ -121,7 +126,8 @@ class Proposal:
         if gate.result is not Result.FAIL:
             return f"With these roles it {gate.summary}.", False
         ends = self.strategy.stage.is_active and not self.strategy.stage.is_trading
-        return f"With these roles it fails{', and will be ended' * ends}. {gate.summary}.", True
+        why = gate.summary + f" ({gate.note})" * bool(gate.note)
+        return f"With these roles it fails{', and will be ended' * ends}. {why}.", True
 
     def warnings(self) -> list[str]:
         """Those of attaching each run, and the corrections that would flatter it."""
@@ -138,7 +144,14 @@ class Proposal:
                 found.append(
                     f"Run {each.run.run_id} is dropped as a holdout, but a bad result still counts against going live."
                 )
-        return [*dict.fromkeys(found)]
+        return [*dict.fromkeys((*self._rescue(), *found, *self.cautions))]
+
+    def _rescue(self) -> list[str]:
+        if not (undone := {each.run.run_id: each.proposed for each in self.runs if each.roles != each.proposed}):
+            return []
+        gate = self.with_roles(undone).holdup()
+        is_lifted = gate and gate.result is Result.FAIL and not self.outlook()[1]
+        return [f"Without your corrections it fails. {gate.summary}."] if gate and is_lifted else []
 
     def _evidence(self) -> list[EvidenceRun]:
         return [*self.others, *(replace(each.run, role=role) for each in self.runs for role in each.roles)]

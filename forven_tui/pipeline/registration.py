@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from forven_tui.core.errors import InvalidInputError
@@ -11,11 +11,14 @@ from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.stages import Stage
 from forven_tui.core.text import name_key
 from forven_tui.evidence.family_store import name_in_runs
-from forven_tui.gates.roles import Part, propose_roles, setting_of
+from forven_tui.gates.roles import Part, propose_roles
+from forven_tui.gates.searches import setting_of
 from forven_tui.pipeline import offer_store
 from forven_tui.pipeline.module_search import find_modules
 from forven_tui.pipeline.proposal import Proposal, ProposedRun
-from forven_tui.pipeline.store import attached_runs, kin_of, runs_named
+from forven_tui.pipeline.store import attached_runs, runs_named, tries_beside
+from forven_tui.review.store import review_named
+from forven_tui.review.wording import forward_text
 from forven_tui.strategies import rules
 from forven_tui.strategies.records import EvidenceRun, Role, Strategy
 from forven_tui.strategies.store import pass_over_runs
@@ -54,14 +57,15 @@ class Registration:
             named, sources = runs_named(self._db, key)
             attached = attached_runs(self._db, [known.id]).get(known.id, []) if known else []
             offered = offer_store.offered_runs(self._db, known.id, key) if known else {run.run_id for run in named}
-            kin, trades = kin_of(self._db, key), offer_store.offered_trades(self._db, known.id if known else None, key)
+            tries = tries_beside(self._db, key)
+            trades = offer_store.offered_trades(self._db, known.id if known else None, key)
         by_id = {run.run_id: run for run in (*attached, *named)}
         if setting_of_run is not None and setting_of_run not in by_id:
             raise InvalidInputError(f"Run {setting_of_run} is not an included run of {name}. See forven-tui runs list.")
         chosen = by_id.get(setting_of_run or 0)
         # To choose a setting is to ask again about the runs that were passed over.
         waiting = {run.run_id for run in named} if chosen else offered
-        casting = propose_roles(named, waiting, attached, kin, self._pipeline.gates, chosen)
+        casting = propose_roles(named, waiting, attached, tries, self._pipeline.gates, chosen)
         rows = _rows(by_id, casting.parts, attached, by_id.keys() if also is None else by_id.keys() & also)
         shown = {each.run.run_id for each in rows}
         spelled = next((run.name for run in reversed(named) if run.name), name)
@@ -81,6 +85,7 @@ class Registration:
             trades=trades,
             run_name=key,
             notes=(*casting.notes, *(f"Its runs are evidence for {each}, which it does not cite." for each in against)),
+            cautions=(*self._cautions(key), *casting.warnings),
         )
 
     def confirm(self, proposal: Proposal, actor: Actor) -> Strategy:
@@ -119,6 +124,14 @@ class Registration:
         if len(ids) > 1:
             raise InvalidInputError(f"Its runs are evidence for {' and '.join(ids)}. Name one of those.")
         return self._strategies.get(ids[0]) if ids else None
+
+    def _cautions(self, name: str) -> Iterator[str]:
+        """What its review knows, and no gate before live reads."""
+        review = review_named(self._db, name)
+        if review and review.suspect:
+            yield f"Run {review.suspect.run_id} is too good to be true, which keeps it from going live."
+        if review and review.forward and review.forward.verdict != "on_track":
+            yield forward_text(review.forward)
 
     def _skills(self, rows: Sequence[ProposedRun]) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Those to cite, and those about failure, which would be marked down for a death that they foretold."""

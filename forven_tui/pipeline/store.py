@@ -16,6 +16,7 @@ from forven_tui.core.queries import PreparedQuery, among, list_param, stored_row
 from forven_tui.core.stages import Stage
 from forven_tui.core.store import Transaction
 from forven_tui.gates.counted_runs import Offered
+from forven_tui.gates.searches import Tries
 from forven_tui.pipeline.models import DeathRow, MonteCarloResult, OwedOutcome, PendingEndRow
 from forven_tui.pipeline.outcomes import Death, DueOutcome, SharedDeath
 from forven_tui.pipeline.records import PendingEnd
@@ -72,18 +73,19 @@ def runs_named(database: Database, name: str, most: int | None = None) -> tuple[
     return [*map(_evidence_run, rows)], [*dict.fromkeys(row["source"] for row in rows)]
 
 
-def kin_of(database: Database, name: str) -> list[EvidenceRun]:
-    """Only the markets and dates on which other names of its family were run."""
+def tries_beside(database: Database, name: str) -> list[Tries]:
+    """A run of its own that was excluded has been seen all the same, and counts on whatever market."""
     own = RunDecisionRow.alias()
     families = own.select(own.family).where(own.name == name, own.family != "")
-    query = (
-        RunDecisionRow.select(RunRow.asset, RunRow.timeframe, RunRow.start, RunRow.end)
-        .join(RunRow, on=RunRow.id == RunDecisionRow.run_id)
-        .where(RunDecisionRow.family.in_(families), RunDecisionRow.name != name)
-    )
+    is_kin = RunDecisionRow.family.in_(families) & (RunDecisionRow.name != name)
+    runs = RunDecisionRow.select().join(RunRow, on=RunRow.id == RunDecisionRow.run_id)
+    columns = (RunRow.start, RunRow.end, fn.min(RunDecisionRow.name), fn.count(RunRow.id))
+    kin = runs.select(RunRow.asset, *columns).where(is_kin).group_by(RunRow.asset, RunRow.start, RunRow.end)
+    excluded = runs.select(SQL("NULL"), *columns).where(RunDecisionRow.name == name, RunRow.excluded)
     return [
-        EvidenceRun(run_id=0, role=Role.BACKTEST, market=(asset, timeframe), start=start, end=end)
-        for asset, timeframe, start, end in stored_rows(database, query.distinct())
+        Tries(EvidenceRun(run_id=0, role=Role.BACKTEST, name=whose, market=(asset,), start=start, end=end), count)
+        for query in (kin, excluded.group_by(RunRow.start, RunRow.end))
+        for asset, start, end, whose, count in stored_rows(database, query)
     ]
 
 

@@ -11,7 +11,7 @@ from forven_tui.evidence.luck import MOST_LUCK
 from forven_tui.review.records import ALL_EXCLUDED, BestSetting, Forward, Headline, NextTest, Reason, Review, Verdict
 from forven_tui.runs.breakdown import Group, standing_out
 from forven_tui.runs.records import FORVEN, FREQTRADE
-from forven_tui.runs.wording import made, money, percent
+from forven_tui.runs.wording import HOW_TO_DATE, HOW_TO_NAME, made, money, percent
 
 LONGEST_WAIT_DAYS = 30 * DAYS_A_YEAR
 _FAR_MORE_OFTEN = 2
@@ -25,13 +25,13 @@ _COUNTS = {
     Verdict.TOO_LITTLE: ("has too little data", "have too little data"),
 }
 
-_FEWEST_DAYS = 60
+FEWEST_DAYS = 60
 _MOST_DAYS = 3 * DAYS_A_YEAR
 _TIMEFRAME = re.compile(r"\d+[smhdwM]")
 
 
 def headline_text(headline: Headline) -> str:
-    unnamed = f"{counted(headline.unnamed, 'run')} without a name got no verdict: give one with --strategy."
+    unnamed = f"{counted(headline.unnamed, 'run')} without a name got no verdict: {HOW_TO_NAME}."
     if not headline.strategies:
         return unnamed if headline.unnamed else "No runs to review yet."
     counts = headline_counts(headline).values()
@@ -216,7 +216,7 @@ def next_test(review: Review, today: date) -> NextTest:
     if review.tool == FORVEN and (review.seen is None or review.lacks == "dates"):
         return NextTest("Have Forven backtest it again: its rows do not say which dates were out of sample.")
     if review.lacks == "dates":
-        return NextTest("Give its runs their dates: import them again (the command takes --start and --end).")
+        return NextTest(f"Give its runs their dates: {HOW_TO_DATE}.")
     if review.seen is None:
         return NextTest(
             f"Import a whole backtest of it, with dates and {review.lacks}.", _command(review, "backtesting", None)
@@ -247,11 +247,11 @@ def _advice(review: Review) -> str:
     return "Test it, unchanged, on {}."
 
 
-def unseen(seen: Period, days: int, today: date) -> Period:
+def unseen(seen: Period, days: int, today: date, least: int = FEWEST_DAYS) -> Period:
     """What came after, if enough has, and else what came before."""
-    days = min(max(days, DAYS_A_YEAR), _MOST_DAYS)
+    days = max(min(days, _MOST_DAYS), DAYS_A_YEAR, least)
     after = Period(seen.stop, min(seen.stop + days, today.toordinal()))
-    return after if after.days >= _FEWEST_DAYS else Period(seen.first - days, seen.first)
+    return after if after.days >= least else Period(seen.first - days, seen.first)
 
 
 def dates_text(period: Period) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 from forven_tui.core.text import counted
 from forven_tui.runs.breakdown import Group, TradeRecord
@@ -10,6 +11,10 @@ from forven_tui.runs.records import ParamValue, Run
 UNKNOWN = "-"
 _ABSURD = 1e4
 _MOST_OF_A_YEAR = 330
+#: Advice that is read both in the dashboard and on the command line.
+HOW_TO_NAME = 'choose "correct the labels" in the menu of Runs, or ingest with --strategy'
+HOW_TO_DATE = "import them again in the dashboard, which asks, or with --start and --end"
+
 _MORE_ASSETS = re.compile(r" and ([0-9]+) more$")
 TRADE_HEADINGS = ("closed", "market", ">profit", ">on stake", "exit", "side", "entry tag", "opened")
 SIDES = {"for": "For", "against": "Against"}
@@ -41,6 +46,12 @@ def brief_asset(asset: str) -> str:
         return asset
     more = _MORE_ASSETS.search(asset)
     return f"{asset.count(', ') + 1 + (int(more[1]) if more else 0)} assets"
+
+
+@lru_cache(maxsize=4096)
+def named_assets(asset: str | None) -> frozenset[str] | None:
+    """Each that a run traded. None if its label does not name them all."""
+    return frozenset(asset.split(", ")) if asset and not _MORE_ASSETS.search(asset) else None
 
 
 def money(amount: float, largest: float = 0.0) -> str:

@@ -26,6 +26,11 @@ class NextStep(NamedTuple):
     command: str | None = None
     #: Ours, which gives it the result.
     then: str | None = None
+    #: The same in the dashboard, with the names of its keys in braces.
+    by_keys: str = ""
+
+    def as_json(self) -> dict[str, str | None]:
+        return {"text": self.text, "command": self.command, "then": self.then}
 
     @property
     def commands(self) -> list[str]:

@@ -118,12 +118,6 @@ def paper_record(
     )
 
 
-def how_to_give_balance(kind: str, strategy: str = "STRATEGY") -> str:
-    """Completes the sentence "It needs ..."."""
-    command = f"forven-tui trades import --for {strategy} --kind {kind} --balance AMOUNT"
-    return f"the account's balance at the first {kind} trade: {command}"
-
-
 def equity_curve(results: Sequence[Profit], balance: float | None, fallback: float | None = None) -> list[float]:
     """Equity as a multiple of the start, from 1.0. Empty if nothing gives the account's size.
 

@@ -135,6 +135,10 @@ class EvidenceRun:
     def period(self) -> Period | None:
         return _period(self.start, self.end)
 
+    @property
+    def asset(self) -> str | None:
+        return str(self.market[0]) if self.market and self.market[0] else None
+
 
 @lru_cache(maxsize=1024)
 def _period(start: str | None, end: str | None) -> Period | None:

@@ -18,7 +18,7 @@ from forven_tui.core.store import Store, Transaction
 from forven_tui.core.text import name_key, storable
 from forven_tui.runs.columns import NO_CHOICES, Choices
 from forven_tui.runs.store import recall_choices, remember_choices
-from forven_tui.strategies.paper import PaperRecord, how_to_give_balance, paper_record
+from forven_tui.strategies.paper import PaperRecord, paper_record
 from forven_tui.strategies.store import StrategyStore
 from forven_tui.trades.rules import (
     Account,
@@ -308,7 +308,8 @@ class Trades:
         gated = [(owner, kind) for owner, kind in owners if not owner.outside]
         records = self.records({owner.id for owner, _ in gated})
         return [
-            f"The {kind} drawdown of {owner.name} is unknown. It needs {how_to_give_balance(kind, owner.id)}"
+            f"The {kind} drawdown of {owner.name} is unknown. It needs the account's balance at the first {kind} "
+            f"trade: forven-tui trades import --for {owner.id} --kind {kind} --balance AMOUNT"
             for owner, kind in gated
             if (record := records.get((owner.id, kind))) and record.max_drawdown is None
         ]

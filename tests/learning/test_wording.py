@@ -7,6 +7,7 @@ from forven_tui.learning.files import relisted, reworded
 from forven_tui.learning.findings import Pattern, weigh
 from forven_tui.learning.wording import Advice, describe, what_would_settle
 from forven_tui.runs.series import TradeList
+from forven_tui.runs.wording import HOW_TO_DATE
 from tests.evidence.trials import RULES, days, family, swings, trial
 
 WORKS, FAILS = Pattern("indicator", "rsi", "1d"), Pattern("failure", "rsi", "1d")
@@ -90,7 +91,7 @@ def test_a_failing_familys_best_setting_is_listed_by_how_it_did(best, expected):
         ([trial(2, 2001), trial(2, 2002)], "1 more supporting backtest; covered: 2001 to 2002"),
         ([trial(1) for _ in range(3)], "strength 1.645 (it has 1.00); covered: 2001"),
         ([trial(6, days(0, 31)) for _ in range(3)], "59 more days; covered: Jan 2001"),
-        ([trial(1, None)], "2 more supporting backtests and dates for its runs (give --start and --end)"),
+        ([trial(1, None)], f"2 more supporting backtests and dates for its runs ({HOW_TO_DATE})"),
         (
             [trial(sharpe, days(0, 7300)) for sharpe in (0.6, -0.0)],
             "strength 1.645 (it has 1.34) and a credited Sharpe above 0.5 (it has 0.30); covered: 2001 to 2020",

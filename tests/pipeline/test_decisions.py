@@ -254,4 +254,4 @@ def test_the_list_says_when_the_watch_on_a_live_strategy_lacks_a_balance(bench):
     trade = {"closed_at": "2025-01-06", "pnl": -500, "kind": "live"}
     bench.lab.trades.import_value(trade, "a bot", TradeLabels(strategy=strategy), actor=Actor.BOT)
     assert bench.strategy(strategy).blocking_gate == "live_drawdown"
-    assert "--kind live --balance AMOUNT" in bench.strategy(strategy).blocker
+    assert "balance at the first live trade" in bench.strategy(strategy).blocker

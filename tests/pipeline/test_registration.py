@@ -40,6 +40,7 @@ def attached(lab, name="Dip"):
     return sorted((each.run_id, each.role.value) for each in lab.strategies.detail(name).runs)
 
 
+UNDATED = {"start": None, "end": None}
 SEARCH = (run(2020, 2.0, n=10), run(2020, 0.5, n=14), run(2020, 1.0, n=50))
 
 
@@ -64,6 +65,22 @@ SEARCH = (run(2020, 2.0, n=10), run(2020, 0.5, n=14), run(2020, 1.0, n=50))
         ([run(2020), run(2021), run(2021, name="Dip_v2", asset="QQQ")], [IN, OUT]),
         ([run("2010-2019", n=1), run(2017, n=5), run(2018, n=7)], [PLAIN, NONE, NONE]),
         ([run("2010-2019", n=1), run("2020-2022", n=1), run(2017, n=5), run(2018, n=7)], [IN, OUT, FOLD, FOLD]),
+        ([run(2020), run(2021), *(run("2019-2022", name=f"Dip_v{n}") for n in (2, 3))], [IN, IN]),
+        ([run(2020), run(2021), *(run("2019-2022", name="Dip_v2", n=n) for n in (2, 3))], [IN, IN]),
+        ([run(2020), run(2021), run(2021, name="Dip_v2", asset="QQQ, SPY") | {"end": "2021-12-20"}], [PLAIN, IN]),
+        ([run(2020), run(2021, 0.2), run(2021, 2.0) | {"end": "2022-01-03"}], [PLAIN, IN, IN]),
+        ([run(2020), run(2021, 0.2, asset="QQQ, SPY"), run(2021, 2.0)], [PLAIN, IN, IN]),
+        ([run(2020), run(2020, -1, asset="QQQ"), run(2020, -2, asset="IWM"), run(2021)], [IN, NONE, NONE, OUT]),
+        ([run(2020), run(2020, -1, asset="QQQ"), run(2021), run(2021, -1, asset="QQQ")], [IN, IN, OUT, OUT]),
+        (
+            [run(2020, n=1), run(2021, n=1), run(2020, n=8) | UNDATED, run(2020, n=9) | UNDATED],
+            [PLAIN, PLAIN, NONE, NONE],
+        ),
+        (
+            [run(2020, n=1), run(2021, n=1), run(2020, -1, n=1, rsi=5), run(2020, -2, n=1, rsi=90)],
+            [IN, OUT, NONE, NONE],
+        ),
+        ([run(2020, roi="a"), run(2021, roi="a"), run(2020, -1, roi="b")], [IN, OUT, NONE]),
     ],
     ids=[
         "one run",
@@ -84,6 +101,16 @@ SEARCH = (run(2020, 2.0, n=10), run(2020, 0.5, n=14), run(2020, 1.0, n=50))
         "a variant on another market",
         "no folds without a holdout",
         "refitted folds",
+        "earlier versions tried on all the dates",
+        "a search under an earlier name",
+        "a variant on nearly the same dates and markets",
+        "a rerun with a few more days",
+        "a rerun without the market that lost",
+        "markets that were screened out",
+        "a market that was carried on and lost",
+        "a search without dates",
+        "epochs that state more than its backtests",
+        "a change that has no size",
     ],
 )
 def test_roles_follow_from_dates_and_settings(lab, runs, expected):
@@ -98,8 +125,39 @@ def test_neighbours_around_a_holdout_are_a_search_if_it_was_the_best_of_them(lab
     assert roles(lab.registration.propose("Dip")) == [*expected, NEAR, NEAR, NEAR]
 
 
+@pytest.mark.parametrize("other", [{"n": 99}, {"n": 14, "asset": "QQQ"}])
+def test_excluding_the_tries_that_lost_makes_no_holdout_of_the_one_that_won(lab, other):
+    *_, loser = store(lab, *SEARCH, run(2021, n=14), run(2021, -1, **other))
+    lab.runs.set_excluded([loser], True, Actor.USER)
+    assert roles(lab.registration.propose("Dip")) == [NEAR, IN, NONE, PLAIN]
+
+
+def test_a_search_that_is_imported_later_casts_doubt_on_the_holdout(lab):
+    store(lab, run(2020, n=14), run(2021, n=14))
+    register(lab)
+    assert lab.registration.propose("Dip").warnings() == []
+    store(lab, run("2020-2021", n=40), run("2020-2021", n=50))
+    assert "Holdout 2 is on dates that other runs searched" in lab.registration.propose("Dip").warnings()[0]
+
+
+@pytest.mark.parametrize(("asset", "said"), [("SPY", "Run 2 repeats another"), ("QQQ", "several markets")])
+def test_a_run_that_ends_it_is_named_and_may_be_of_something_else(lab, asset, said):
+    store(lab, run(2020, 0.5) | {"max_drawdown": 0.6}, run(2020, asset=asset))
+    proposal = lab.registration.propose("Dip")
+    assert "(run 1 fell the most of 2 runs)" in proposal.outlook()[0]
+    assert [said in each for each in proposal.notes] == [True]
+
+
+def test_what_the_review_holds_against_it_is_said_before_registering(cli, home, shared):
+    cli("--home", home, "ingest", shared / "researcher")
+    proposal = cli.json("--home", home, "strategies", "register", "HarmonicDivergence_fix")
+    too_good, forward = proposal["warnings"]
+    assert ("too good to be true" in too_good, "below its backtest" in forward) == (True, True)
+    assert "user_data/strategies" in cli("--home", home, "strategies", "register", "twinturboV8").output
+
+
 def test_a_run_without_dates_keeps_a_holdout_from_counting(lab):
-    store(lab, run(2020), run(2021), run(2020, 0.7) | {"start": None, "end": None})
+    store(lab, run(2020), run(2021), run(2020, 0.7) | UNDATED)
     assert "may overlap backtest run 3" in lab.registration.propose("Dip").outlook()[0]
 
 
@@ -126,6 +184,7 @@ def test_a_correction_meets_the_checks_of_attaching(lab):
     store(lab, *SEARCH, run(2021, -1, n=14))
     proposal = lab.registration.propose("Dip").with_roles({1: (Role.OUT_OF_SAMPLE,), 4: ()})
     assert proposal.warnings() == [
+        "Without your corrections it fails. Sharpe, out of sample: -1.00, must be at least 0.30.",
         "Not counted: run 1 overlaps in-sample run 2.",
         "Run 4 is dropped as a holdout, but a bad result still counts against going live.",
         "Run 1 was not proposed as a holdout: it has another setting.",
@@ -236,6 +295,7 @@ def test_doing_what_each_missing_gate_says_leads_to_a_live_request(cli, home, tm
     assert "--dry-run" in do("strategies", "show", name)["gates"][0]["next"]["command"]
     do("ingest", dry_run(tmp_path / "dry.sqlite", name, gains(6, 30), "2026-11-20"))
     step = next(each["next"] for each in do("strategies", "show", name)["gates"] if each["next"])
+    assert [*step] == ["text", "command", "then"]
     do(*step["then"].replace("AMOUNT", "10000").split()[1:])
     do("brain", "run")
     assert do("strategies", "show", name)["blocker"] == "waits for approval to go live"

@@ -48,7 +48,7 @@ def gate(lab, name="paper_drawdown"):
 def test_without_a_balance_the_gate_and_the_watch_are_missing_and_say_how_to_give_it(lab, cli, load):
     assert "trades import --for S00001 --kind paper --balance AMOUNT" in load().stderr
     for each in (gate(lab), dethrone_gate("paper", record(lab), 0.15)):
-        assert (each.result, each.value, "--balance AMOUNT" in each.note) == ("missing", None, True)
+        assert (each.result, each.value, "balance at the first paper trade" in each.note) == ("missing", None, True)
     paper = cli.json("strategies", "show", "Alpha")["paper"]
     assert (paper["total_return"], paper["max_drawdown"], paper["equity"]) == (None, None, [])
     assert "return and drawdown unknown" in cli("strategies", "show", "Alpha").stdout

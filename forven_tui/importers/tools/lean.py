@@ -61,6 +61,7 @@ def _run(result: Fields, statistics: Fields, path: PurePath) -> RunResult:
     orders = [*map(Fields, result.part("orders").values.values() or result.items("orders"))]
     planned_end = setup.time("endDate") or result.time("backtestEnd")
     whole_list = closed if len(closed) >= (trades or 0) else []
+    market = _market(result, orders)
     reached = _moment(times[-1:])
     return RunResult(
         tool=TOOL,
@@ -75,11 +76,11 @@ def _run(result: Fields, statistics: Fields, path: PurePath) -> RunResult:
         max_drawdown=drawdown and abs(drawdown),
         win_rate=None if trades == 0 else win_rate,
         total_return=_percent(statistics, "Net Profit"),
-        market_return=_market_return(result, orders),
+        market_return=market[-1][1] / market[0][1] - 1 if market else None,
         sortino=number_or_none(statistics.raw("Sortino Ratio")) if _has_traded(statistics) else None,
         annual_return=_percent(statistics, "Compounding Annual Return"),
         balance=equity[0] if equity else number_or_none(statistics.raw("Start Equity")),
-        series=RunSeries(equity=equity, equity_times=times, trades=trade_list(map(_trade, whole_list))),
+        series=RunSeries(equity=equity, equity_times=times, trades=trade_list(map(_trade, whole_list)), market=market),
     )
 
 
@@ -106,13 +107,13 @@ def _chart(result: Fields, chart: str, series: str) -> tuple[list[float], list[f
     return [time for time, _ in points], [value for _, value in points]
 
 
-def _market_return(result: Fields, orders: list[Fields]) -> float | None:
+def _market(result: Fields, orders: list[Fields]) -> list[tuple[float, float]]:
     """The result does not name its benchmark, so it is believed only where it has the prices that were traded."""
     # Without data for the benchmark, its chart is all zeros.
     points = [point for point in zip(*_chart(result, "Benchmark", "Benchmark"), strict=True) if point[1] > 0]
     symbols = {*map(_symbol, orders)}
     if len({price for _, price in points}) < 2 or len(symbols) != 1:
-        return None
+        return []
     gaps = []
     for order in orders:
         filled, price = date_or_none(order.raw("time")), number_or_none(order.raw("price"))
@@ -120,7 +121,7 @@ def _market_return(result: Fields, orders: list[Fields]) -> float | None:
             at = bisect_left(points, (filled.timestamp(), 0))
             gaps.append(min(abs(price / near - 1) for _, near in points[max(0, at - 1) : at + 1]))
     is_traded = symbols == {_DEFAULT_BENCHMARK} or (gaps and median(gaps) < _SAME_PRICE)
-    return points[-1][1] / points[0][1] - 1 if is_traded else None
+    return points if is_traded else []
 
 
 def _trade(trade: Fields) -> ListedTrade:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from forven_tui.strategies.paper import PaperRecord
 
 _NO_CURVE = "Its files have no equity curve, nor trades with the account's size. Import one that has either."
+_NO_BALANCE = "No curve: the account's balance is unknown. Choose \"give an account's balance\" in the menu."
 #: A smaller difference from the stated figure is rounding.
 _SAME = 0.001
 #: The market's total is marked only if that leaves the curve this share of the room, and this many lines of it.
@@ -58,7 +59,7 @@ def two_runs_chart(pair: Sequence[RunDetail], room: Room) -> list[Block]:
 def record_chart(record: PaperRecord, room: Room, *above: Block) -> list[Block]:
     """One step for each closed trade."""
     if not record.equity:
-        return [*above, ("No curve: the account's balance is unknown. Give it when you import the trades.", "$muted")]
+        return [*above, (_NO_BALANCE, "$muted")]
     points = [(float(at), value - 1) for at, value in enumerate((*record.equity, record.equity[-1]))]
     dates = [moment.date().isoformat() if moment else "" for moment in (record.first_closed_at, record.last_closed_at)]
     curve = _curve("trade by trade", points, None)

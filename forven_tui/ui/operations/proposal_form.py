@@ -13,10 +13,13 @@ from textual.binding import Binding
 from textual.content import Content
 
 from forven_tui.core.errors import InvalidInputError, LabError
+from forven_tui.core.keymap import Keymap
 from forven_tui.core.places import short_path
 from forven_tui.core.text import counted
 from forven_tui.core.typed_paths import typed_path
-from forven_tui.pipeline.proposal import Proposal, ProposedRun, roles_text, setting_text
+from forven_tui.gates.searches import parameters
+from forven_tui.pipeline.proposal import Proposal, ProposedRun, roles_text
+from forven_tui.runs.wording import setting_text
 from forven_tui.strategies.records import Role
 from forven_tui.strategies.rules import citations
 from forven_tui.ui.content import BLANK, Part, assemble, cut, spread
@@ -68,7 +71,7 @@ class _Runs(TextView, can_focus=True):
         widths[5] = max(widths[5], len(Role.OUT_OF_SAMPLE))
         left = width - total_width([*widths[:-1], 1]) + 1
         widths[-1] = left if left >= _NARROWEST_REASON else 0
-        about = "; ".join(filter(None, (chosen.reason, setting_text(chosen.run))))
+        about = "; ".join(filter(None, (chosen.reason, chosen.market, setting_text(parameters(chosen.run.params)))))
         place = f"{self.at + 1:,} of {len(self.rows):,}" * (len(shown) < len(self.rows))
         beneath = cut(assemble((f"Run {chosen.run.run_id}: {about}", "$muted")), width - len(place) - 1)
         return [
@@ -201,7 +204,7 @@ class ProposalForm(Form):
     def _draw(self) -> None:
         """The list gives way, so that every warning is in view."""
         width, height = self.app.size
-        summary = _summary(self.proposal, self.app.keymap.label("mark"), BLANK if height >= _ROOMY else None)
+        summary = _summary(self.proposal, self.app.keymap, BLANK if height >= _ROOMY else None)
         left = height - _OTHER_LINES - len(lay_out(summary, min(width, _WIDEST) - _SIDES))
         self._runs.room = max(_FEWEST_ROWS, min(left, height // 2))
         self._runs.action_step(0)
@@ -218,16 +221,18 @@ def _module(text: str, proposal: Proposal) -> str | None:
     return path
 
 
-def _summary(proposal: Proposal, setting_key: str, gap: Block) -> list[Block]:
+def _summary(proposal: Proposal, keymap: Keymap, gap: Block) -> list[Block]:
     outlook, fails = proposal.outlook()
     module: Block = (
-        paragraph(short_path(Path(proposal.module))) if proposal.module else paragraph(proposal.module_note, "$warning")
+        paragraph(short_path(Path(proposal.module)))
+        if proposal.module
+        else paragraph(proposal.module_note(f"Press {keymap.label('edit')} to name"), "$warning")
     )
     settings = counted(proposal.settings, "setting")
     setting: Block = (
         paragraph(f"run {proposal.lead.run_id}'s, of {settings}: {proposal.setting or 'unstated'}", limit=1)
         if proposal.lead
-        else paragraph(f"Press {setting_key} on a run of the one that you trade.", "$warning")
+        else paragraph(f"Press {keymap.label('mark')} on a run of the one that you trade.", "$warning")
     )
     return [
         gap,

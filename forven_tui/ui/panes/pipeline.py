@@ -36,12 +36,8 @@ _EFFECTS = {
 _RESUBMITTABLE = (Clearance.DENIED, TaskStatus.FAILED, TaskStatus.CANCELLED)
 
 
-class _Strategies(StrategiesView):
-    row_actions = {**StrategiesView.row_actions, "edit": Action.CHANGE}
-
-
 class PipelinePane(ListPane):
-    VIEWS = (_Strategies, TasksView, DecisionsView, DiversityView, BrainView)
+    VIEWS = (StrategiesView, TasksView, DecisionsView, DiversityView, BrainView)
 
     BINDINGS = [
         Binding("M", "move", "move", id="move"),
