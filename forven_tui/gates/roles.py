@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forven_tui.core.errors import InvalidInputError
 from forven_tui.core.periods import Period, days_covered, span_of
-from forven_tui.gates.counted_runs import SAME_DATES, overlap, same_dates
+from forven_tui.gates.counted_runs import SAME_DATES, overlap, same_dates, sizeable
 from forven_tui.gates.searches import (
     Groups,
     Searched,
@@ -178,9 +178,12 @@ class _Study:
         tuned = kept[: len(kept) - len(clear)]
         held_out = {run.asset: run for _, run in clear}.values()
         carried = {run.run_id for _, run in tuned if on_market_of(run, held_out)}
+        wholes = self._wholes(run for _, run in tuned)
         for period, run in tuned:
             if carried and run.run_id not in carried:
                 self._give(run, "a market not carried on")
+            elif whole := _whole_of(period, run, wholes):
+                self._give(run, f"a part of run {whole.run_id}")
             elif search and _within(period, search):
                 self._give(run, "the searched dates", Role.IN_SAMPLE)
             elif period in searched:
@@ -199,6 +202,7 @@ class _Study:
     def _beside_attached(self, dated: Sequence[tuple[Period, EvidenceRun]]) -> list[tuple[Period, EvidenceRun]]:
         """The same, where attached runs say which dates it was fitted on."""
         fitted = _periods(in_role(self._attached, Role.IN_SAMPLE, Role.BACKTEST))
+        wholes = self._wholes(in_role(self._attached, Role.IN_SAMPLE, Role.BACKTEST))
         holdouts = _periods(in_role(self._attached, Role.OUT_OF_SAMPLE))
         tested = in_role(self._attached, *MAIN_ROLES)
         newest, first_day = max(run.run_id for run in tested), min(_periods(tested), default=Period(0, 0)).first
@@ -211,6 +215,8 @@ class _Study:
                 self._give(run, f"run {fit.run_id} again, so taken as a changed setting", Role.PERTURBATION)
             elif fit and holdout:
                 self._give(run, f"overlaps both run {fit.run_id} and holdout {holdout.run_id}")
+            elif whole := _whole_of(period, run, wholes):
+                self._give(run, f"a part of run {whole.run_id}")
             elif fit:
                 is_inside = fit.period and _within(period, fit.period)
                 self._give(run, f"overlaps run {fit.run_id}", fit.role if is_inside else Role.BACKTEST)
@@ -227,6 +233,11 @@ class _Study:
             if other := _meeting(period, backtests):
                 self._give(run, f"overlaps run {other.run_id}", Role.BACKTEST)
         return [each for each in clear if each[1].run_id not in self.parts]
+
+    def _wholes(self, runs: Iterable[EvidenceRun]) -> list[EvidenceRun]:
+        """Those that can speak for their parts: a median of hand-picked spells says little of the whole."""
+        stated = (run for run in sizeable(runs, self._rules).counted if None not in (run.sharpe, run.max_drawdown))
+        return [*{(run.market, run.period): run for run in stated}.values()]
 
     def _roles(self, run: EvidenceRun) -> tuple[Role, ...]:
         return self.parts[run.run_id].roles if run.run_id in self.parts else ()
@@ -273,6 +284,11 @@ class _Study:
 
 def _is_part(period: Period, whole: Period) -> bool:
     return _within(period, whole) and period.days < whole.days and not same_dates(period, whole)
+
+
+def _whole_of(period: Period, run: EvidenceRun, wholes: Iterable[EvidenceRun]) -> EvidenceRun | None:
+    alike = (each for each in wholes if each.market == run.market)
+    return next((each for each in alike if each.period and _is_part(period, each.period)), None)
 
 
 def _only_joins(period: Period, search: Period, later: Collection[Period]) -> bool:

@@ -134,7 +134,9 @@ class Searched:
             return False
         steps = Counter(step_from(own[0], run) for run in group if run is not own[0])
         is_star = None not in steps and len(steps) > 1 and max(steps.values()) <= 2
-        return is_star and any((run.sharpe or 0) > sharpe for run in group if run.sharpe is not None)
+        gain = own[0].total_return or 0
+        # It may have been picked by either figure.
+        return is_star and any((run.sharpe or sharpe) > sharpe and (run.total_return or 0) >= gain for run in group)
 
     def _refitted_folds(self) -> set[int]:
         """Windows of one length, end to end, each with a single setting that is not the same in all."""

@@ -37,6 +37,10 @@ def roles_text(roles: Iterable[Role]) -> str:
     return "+".join(roles) or NO_ROLE
 
 
+def _fall(run: EvidenceRun) -> float:
+    return run.max_drawdown or 0.0
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ProposedRun:
     run: EvidenceRun
@@ -144,7 +148,13 @@ class Proposal:
                 found.append(
                     f"Run {each.run.run_id} is dropped as a holdout, but a bad result still counts against going live."
                 )
+        unread = (each.run for each in self.runs if not each.roles and self._is_like_lead(each.run))
+        if (worst := max(unread, key=_fall, default=None)) and _fall(worst) > self.rules.max_drawdown:
+            found.append(f"Run {worst.run_id} has its setting and fell {_fall(worst):.1%}, but no gate reads it.")
         return [*dict.fromkeys((*self._rescue(), *found, *self.cautions))]
+
+    def _is_like_lead(self, run: EvidenceRun) -> bool:
+        return bool(self.lead and (run.market, run.params) == (self.lead.market, self.lead.params))
 
     def _rescue(self) -> list[str]:
         if not (undone := {each.run.run_id: each.proposed for each in self.runs if each.roles != each.proposed}):

@@ -129,6 +129,7 @@ class TestLean:
         assert headline(run) == pytest.approx((2, 1.48, 0.026, 0.5, 0.04))
         assert (run.strategy, run.name, run.asset) == (None, "Rsi Bounce", "SPY")
         assert (run.market_return, run.params) == (pytest.approx(0.02), {"rsi_period": 14})
+        assert [price for _, price in run.series.market] == [50, 51]
         assert [*run.series.trade_returns] == pytest.approx([0.05, -1 / 105])
 
     def test_old_keys_have_capitals(self):

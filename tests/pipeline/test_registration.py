@@ -49,7 +49,7 @@ SEARCH = (run(2020, 2.0, n=10), run(2020, 0.5, n=14), run(2020, 1.0, n=50))
     [
         ([run(2020)], [PLAIN]),
         ([run("2018-2020"), run(2021)], [IN, OUT]),
-        ([run("2018-2021"), run(2018), run(2021)], [PLAIN] * 3),
+        ([run("2018-2021"), run(2018), run(2021)], [PLAIN, NONE, NONE]),
         ([*SEARCH, run(2021, -1, n=14)], [NEAR, IN, NONE, OUT]),
         (SEARCH, [NONE] * 3),
         ([*SEARCH, run("2020-2021", n=14)], [NEAR, IN, NONE, PLAIN]),
@@ -118,10 +118,12 @@ def test_roles_follow_from_dates_and_settings(lab, runs, expected):
     assert roles(lab.registration.propose("dip")) == expected
 
 
-@pytest.mark.parametrize(("sharpe", "expected"), [(1.0, [IN, OUT]), (3.0, [PLAIN, IN])])
-def test_neighbours_around_a_holdout_are_a_search_if_it_was_the_best_of_them(lab, sharpe, expected):
+@pytest.mark.parametrize(
+    ("best", "expected"), [({}, [IN, OUT]), ({"sharpe": 3.0}, [PLAIN, IN]), ({"total_return": 0.3}, [PLAIN, IN])]
+)
+def test_neighbours_around_a_holdout_are_a_search_if_it_was_the_best_of_them(lab, best, expected):
     around = [run(2021, 0.9, a=8, b=5), run(2021, 1.2, a=12, b=5), run(2021, 1.1, a=10, b=6)]
-    store(lab, run(2020, a=10, b=5), run(2021, sharpe, a=10, b=5), *around)
+    store(lab, run(2020, a=10, b=5), run(2021, a=10, b=5) | best, *around)
     assert roles(lab.registration.propose("Dip")) == [*expected, NEAR, NEAR, NEAR]
 
 
@@ -146,6 +148,22 @@ def test_a_run_that_ends_it_is_named_and_may_be_of_something_else(lab, asset, sa
     proposal = lab.registration.propose("Dip")
     assert "(run 1 fell the most of 2 runs)" in proposal.outlook()[0]
     assert [said in each for each in proposal.notes] == [True]
+
+
+@pytest.mark.parametrize("is_registered", [False, True])
+def test_tests_of_its_worst_spells_do_not_outvote_the_whole(lab, is_registered):
+    store(lab, run("2015-2020"), run(2021))
+    if is_registered:
+        register(lab)
+    store(lab, run(2018, -1), run(2020, -2))
+    register(lab)
+    lab.brain.run()
+    assert (attached(lab), lab.strategies.get("Dip").stage) == ([(1, IN), (2, OUT)], "gauntlet")
+
+
+def test_a_fall_across_the_split_is_told_though_its_run_has_no_role(lab):
+    store(lab, *SEARCH, run(2021, n=14), run("2020-2021", n=14) | {"max_drawdown": 0.45})
+    assert lab.registration.propose("Dip").warnings() == ["Run 5 has its setting and fell 45.0%, but no gate reads it."]
 
 
 def test_what_the_review_holds_against_it_is_said_before_registering(cli, home, shared):

@@ -220,4 +220,4 @@ def test_a_drawdown_just_short_of_the_kill_switch_is_not_rounded_up_to_it(pipeli
 
 
 def test_a_missing_gate_says_what_to_run_without_scrolling(pipeline):
-    assert f"--for {HELD}" in pipeline(HELD).words.partition("Next")[2]
+    assert "press i to import that" in pipeline(HELD).words.partition("Next")[2]

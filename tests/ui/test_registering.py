@@ -1,7 +1,9 @@
 import pytest
 
 from forven_tui.core.permissions import Actor
+from forven_tui.core.stages import Stage
 from forven_tui.lab.sample_folder import write_sample_folder
+from forven_tui.trades.rules import TradeLabels
 from tests.pipeline.test_registration import SEARCH, attached, register, run, store
 
 
@@ -62,6 +64,20 @@ def test_the_pipeline_lists_offers_and_then_unregistered_names(dashboard, lab, s
     assert "Dip 1 run on offer [bold]Other could be luck" in ui.changed().press("+").words
     ui.snapshot().press("enter y")
     assert attached(lab) == [(1, "backtest"), (3, "out-of-sample")]
+
+
+def test_a_missing_gate_gives_keys_that_supply_it(dashboard, lab):
+    store(lab, run(2020))
+    register(lab)
+    lab.brain.run()
+    ui = dashboard(lab, "pipeline").press("enter")
+    assert "Then press i to import that, and + here to count it." in ui.words
+    assert ("Press e, then e again." in ui.words, "forven-tui" in ui.words) == (True, False)
+    lab.strategies.move("Dip", Stage.PAPER, Actor.USER)
+    trades = [{"closed_at": f"2022-01-0{day}", "pnl": day, "kind": "paper"} for day in (1, 2)]
+    lab.trades.import_value(trades, "a test", TradeLabels(strategy="Dip"), actor=Actor.USER)
+    assert """Press : and choose "give an account's balance".""" in ui.changed().words
+    assert "Balance of Dip, paper" in ui.menu("give an account's balance").words
 
 
 def test_a_refusal_keeps_the_dialog_and_its_corrections(dashboard, lab):
