@@ -182,7 +182,7 @@ class _Study:
         for period, run in tuned:
             if carried and run.run_id not in carried:
                 self._give(run, "a market not carried on")
-            elif whole := _whole_of(period, run, wholes):
+            elif (whole := _whole_of(period, run, wholes)) and not (search and same_dates(period, search)):
                 self._give(run, f"a part of run {whole.run_id}")
             elif search and _within(period, search):
                 self._give(run, "the searched dates", Role.IN_SAMPLE)

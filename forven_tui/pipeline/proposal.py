@@ -130,7 +130,7 @@ class Proposal:
         if gate.result is not Result.FAIL:
             return f"With these roles it {gate.summary}.", False
         ends = self.strategy.stage.is_active and not self.strategy.stage.is_trading
-        why = gate.summary + f" ({gate.note})" * bool(gate.note)
+        why = gate.summary + f" ({gate.note})" * bool(gate.note and gate.name == "max_drawdown")
         return f"With these roles it fails{', and will be ended' * ends}. {why}.", True
 
     def warnings(self) -> list[str]:
@@ -149,7 +149,8 @@ class Proposal:
                     f"Run {each.run.run_id} is dropped as a holdout, but a bad result still counts against going live."
                 )
         unread = (each.run for each in self.runs if not each.roles and self._is_like_lead(each.run))
-        if (worst := max(unread, key=_fall, default=None)) and _fall(worst) > self.rules.max_drawdown:
+        worst = max(unread, key=_fall, default=None)
+        if worst and _fall(worst) > self.rules.max_drawdown and not self.outlook()[1]:
             found.append(f"Run {worst.run_id} has its setting and fell {_fall(worst):.1%}, but no gate reads it.")
         return [*dict.fromkeys((*self._rescue(), *found, *self.cautions))]
 
