@@ -12,7 +12,7 @@ from tests.terminal import PATIENCE_SECONDS, Terminal
 
 SIZE = (120, 40)
 
-_AGE = re.compile(r" *(\d+[mhd] ago|just now)")
+_AGE = re.compile(r" *(\d+[mhd]( ago|\b)|just now)")
 
 
 class Reply(NamedTuple):

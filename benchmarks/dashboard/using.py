@@ -27,7 +27,6 @@ _KEYS = 60
 _REPEATS_A_SECOND = 40
 _IDLE_SECONDS = 40
 _PANES = "2345678901"
-_AROUND_THE_OVERVIEW = "jjjjjkkkkkl"
 
 
 class KeyCost(NamedTuple):
@@ -77,7 +76,8 @@ def at_rest(report: Report, mode: str, terminal: Terminal) -> None:
 def in_use(report: Report, mode: str, program: Program, home: Path, stock: Program) -> None:
     with open_and_settle(program._replace(ready="● live")) as terminal:
         at_rest(report, mode, terminal)
-        moves = [press(terminal, key, 0.2) for key in _AROUND_THE_OVERVIEW * 3]
+        _answers(report, f"{mode}: overview, to another panel", [press(terminal, "l") for _ in range(10)])
+        moves = [press(terminal, key, 0.2) for key in "jjjjkkkk" * 3]
         _answers(report, f"{mode}: overview, cursor key", moves)
         written = sum(len(chunk) for each in moves for chunk in each.chunks) / len(moves) / 1000
         report.at_most(f"{mode}: overview, cursor key, written", written, 8, " kB")

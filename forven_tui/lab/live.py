@@ -19,7 +19,6 @@ from forven_tui.core.places import short_path
 from forven_tui.core.status import LabStatus, Mode, Progress, Topic
 from forven_tui.core.store import Store
 from forven_tui.risk.store import risk_state
-from forven_tui.runs.store import is_partly_imported
 from forven_tui.skills.files import is_skill_folder, names_in
 from forven_tui.skills.store import indexed_count, is_empty
 
@@ -222,6 +221,8 @@ class Status:
 
     def read(self) -> LabStatus:
         """What cannot be read is None, with a notice that says why."""
+        from forven_tui.runs.store import is_partly_imported  # Not before the first paint.
+
         notices = list(self._live.notices)
         risk = unless_unreadable(lambda: risk_state(self._store), notices.append)
         notices[:0] = risk.alarms if risk else []

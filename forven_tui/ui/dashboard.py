@@ -168,7 +168,10 @@ class Dashboard(Screen[None], inherit_bindings=False):
             return binding.description if self._is_hinted(binding) else ""
         if node is self and binding.id == "import":
             return binding.description if self.pane.hints_import and not self.why_not(binding.action) else ""
-        return node.hint(binding) if isinstance(node, Pane) else binding.description * binding.show
+        if not isinstance(node, Pane):
+            return binding.description * binding.show
+        never_here = self.lab.attached and node.why_not(binding.action) == self.lab.why_not(Action.CHANGE)
+        return "" if never_here else node.hint(binding)
 
     def why_not(self, action: str) -> str | None:
         return self.lab.why_not(_NEEDS[action]) if action in _NEEDS else None

@@ -47,7 +47,7 @@ def test_a_forven_home(dashboard, served, size):
     ui = dashboard(served, "overview", size=size).snapshot()
     assert "live" in needs(ui)[0]
     assert len([each for each in needs(ui) if each.startswith("?")]) == served.approvals.pending_count()
-    assert "import" not in ui.lines[-1]
+    assert not {"import", "new"} & {*ui.lines[-1].split()}
 
 
 def test_brakes_come_first_then_real_money_and_each_goes_when_it_is_seen_to(dashboard, busy):
@@ -87,6 +87,15 @@ def test_later_runs_and_files_that_wait_lead_to_their_dialogs(dashboard, lab, cl
     ui.press("escape i").type(f"{folder / 'paper-trades'}\n").wait_for("1 waiting").press("escape")
     assert needs(ui.changed())[0] == "! 1 file waits for an answer"
     assert "paper or live?" in ui.press("g enter").words
+
+
+def test_a_flatten_that_failed_comes_first_and_leads_to_another_try(dashboard, busy):
+    busy.change_setting("risk.flatten_command", ["false"], Actor.USER)
+    for equity in (10_000, 5_000):
+        busy.risk.report_equity(equity, Actor.USER)
+    ui = dashboard(busy, "overview")
+    assert "positions may still be open" in needs(ui)[0]
+    assert "Type FLATTEN" in ui.press("enter").words
 
 
 def test_a_bot_that_stopped_long_ago_needs_nobody(dashboard, sample, monkeypatch):

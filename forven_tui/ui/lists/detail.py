@@ -20,6 +20,7 @@ from forven_tui.ui.lists.rows import Rows
 from forven_tui.ui.lists.window import Absence
 
 _DETAIL_PATIENCE_SECONDS = 1 / 30
+_SECTION_PATIENCE_SECONDS = 0.06
 
 
 class ReadingPanels(ListAndDetail):
@@ -118,6 +119,14 @@ class ReadingPanels(ListAndDetail):
     async def _read_detail(
         self, read: Callable[[], Iterable[Block]], width: int, subject: tuple[object, ...], show: Callable[..., None]
     ) -> None:
+        def admit_delay() -> None:
+            if self._is_reading and self._asked[:3] == subject:
+                show([("Reading…", "$muted")])
+
+        if (
+            subject != self._shown and subject[:2] == self._shown[:2]
+        ):  # Else nothing would answer the key for a section.
+            asyncio.get_running_loop().call_later(_SECTION_PATIENCE_SECONDS, self.call_later, admit_delay)
         blocks, lines = await self._lay_out(read, width)
         show(blocks, laid_out=(width, lines), keep_place=subject == self._shown)
         self._shown, self._is_reading = subject, False

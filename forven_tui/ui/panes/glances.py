@@ -132,8 +132,8 @@ class Glances:
     def needs(self, _most: int) -> Glance:
         """A source that cannot be read is itself a need, and hides no other."""
         found: list[Need] = []
-        later = () if self.is_hurried else (self._below, self._chores, self._suggestions)
-        for source in (self._brakes, self._approvals, *later):
+        later = () if self.is_hurried else (self._brakes, self._below, self._chores, self._suggestions)
+        for source in (self._approvals, *later):
             try:
                 found += source()
             except LabError as error:
@@ -273,12 +273,17 @@ class Glances:
         return Glance([self._press("Agents read this note before each task. ", "memory", " opens it.")], remark=size)
 
     def _brakes(self) -> Iterator[Need]:
-        status = self.lab.status.read()
+        state = self.lab.risk.state()
+        if state.flatten_failed:
+            what = "The flatten command failed, so positions may still be open"
+            yield Need(Urgency.ALARM, (what, "bold $error"), Operate("run_flatten"))
+        if state.doubt:
+            yield Need(Urgency.ALARM, (state.doubt, "bold $error"), Jump("pipeline", view="brain"))
         for holds, what, key in (
-            (status.kill_switch, "The kill switch is on", "reset"),
-            (status.daily_halt, "The daily halt is on", "reset"),
-            (status.disarmed, "The kill switch is disarmed", "menu"),
-            (status.paused, "Trading is paused", "resume"),
+            (state.kill_switch_active, "The kill switch is on", "reset"),
+            (state.daily_loss_halt, "The daily halt is on", "reset"),
+            (state.kill_switch_enabled is False, "The kill switch is disarmed", "menu"),
+            (state.paused, "Trading is paused", "resume"),
         ):
             if holds:
                 lift = self._press("", key, f" {'arms it' if key == 'menu' else f'{key}s'}")
@@ -326,10 +331,12 @@ class Glances:
             what = f"{counted(unreadable, 'skill')} cannot be read"
             yield Need(Urgency.WARNING, what, Jump("skills", filter="is:unreadable"))
         if waiting := self.lab.imports.waiting():
-            if all(each.has_question for each in waiting):
+            if any(each.is_partial for each in waiting):
+                what = "An import is unfinished, so verdicts may be too kind"
+            elif all(each.has_question for each in waiting):
                 what = f"{counted(len(waiting), 'file waits', 'files wait')} for an answer"
             else:
-                what = f"{counted(len(waiting), 'file was', 'files were')} not imported, or only in part"
+                what = f"{counted(len(waiting), 'file was', 'files were')} not imported"
             yield Need(Urgency.WARNING, what, Operate("answer_files"), (Path(waiting[0].path).name, "$muted"))
 
     def _suggestions(self) -> Iterator[Need]:

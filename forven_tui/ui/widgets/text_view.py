@@ -61,9 +61,10 @@ class TextView(Widget):
             return
         after = self._lines(width)
         # A blank line of the text can be selected, unlike one past its end.
-        pairs = enumerate(zip_longest(before, after))
         changed = [
-            Region(0, y, width, 1) for y, (old, new) in pairs if old is None or new is None or not new.is_same(old)
+            Region(0, y, width if old is None or new is None else max(old.cell_length, new.cell_length), 1)
+            for y, (old, new) in enumerate(zip_longest(before, after))
+            if old is None or new is None or not new.is_same(old)
         ]
         resized = max(len(before), floor) != max(len(after), floor)
         if changed or resized:

@@ -233,3 +233,11 @@ def test_a_long_name_takes_the_room_that_other_columns_do_not_use(dashboard, lab
     name = "params-stochastic-1d-lower-20-n-14-up"
     write_skill(home, name)
     assert name in dashboard(lab).line_with("│>")
+
+
+def test_a_slow_section_answers_its_key_at_once(dashboard, few, monkeypatch):
+    ui, may_end = dashboard(few), threading.Event()
+    monkeypatch.setattr(type(ui.pane.rows.view), "detail", lambda *_: may_end.wait(60) and ["At last."])
+    assert "[Evidence]" in ui.send("l").watch_for("Reading…").text
+    may_end.set()
+    assert "Reading…" not in ui.wait_for("At last.").text
