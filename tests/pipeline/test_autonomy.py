@@ -37,11 +37,11 @@ def test_ticks_take_a_strategy_up_to_each_approval(bench):
     assert bench.waiting(strategy)[0].goes_live
 
 
-def test_an_idle_tick_is_two_reads_and_no_cycle(bench):
+def test_an_idle_tick_is_three_reads_and_no_cycle(bench):
     bench.ready_for_live()
     settle(bench)
     cycles = bench.lab.brain.status().cache.total_cycles
-    assert [statement.split()[0] for statement in statements_of_a_tick(bench.lab)] == ["SELECT", "SELECT"]
+    assert [statement.split()[0] for statement in statements_of_a_tick(bench.lab)] == ["SELECT"] * 3
     bench.clock.advance(minutes=5)
     assert all(statement.startswith("SELECT") for statement in statements_of_a_tick(bench.lab))
     assert bench.lab.brain.status().cache.total_cycles == cycles

@@ -39,7 +39,7 @@ def test_the_list_says_what_failed_and_when_and_the_cycle_wakes_then(bench, fail
     assert all(statement.startswith("SELECT") for statement in statements_of_a_tick(bench.lab))
     assert after(bench, failing, seconds=1) is Stage.ARCHIVED
     assert (bench.confidence(), bench.strategy(failing).blocker) == (0.55, "Out-of-sample runs: 0, must be at least 1")
-    assert len(statements_of_a_tick(bench.lab)) == 2
+    assert len(statements_of_a_tick(bench.lab)) == 3
 
 
 def exclude_and_include(bench, strategy):

@@ -158,7 +158,7 @@ def test_a_failed_read_is_never_shown_as_calm_and_hides_nothing_else(dashboard, 
     monkeypatch.setattr(type(busy.approvals), "pending", property(fail))
     monkeypatch.setattr(busy.memory, "note", fail)
     ui = dashboard(busy, "overview")
-    assert needs(ui)[:2] == ["! Trading is paused", "! The table is gone."]
+    assert needs(ui)[:2] == ["! The table is gone.", "! Trading is paused"]
     assert ui.text.count("The table is gone.") == 2
     assert "Nothing needs you" not in ui.text
 
