@@ -19,14 +19,14 @@ PICTURES = CHECKOUT / "docs" / "pictures"
 
 _NOW = datetime(2026, 3, 4, 12, tzinfo=UTC)
 #: A long list has its detail beside it, and a short one beneath.
-_WIDE, _NARROW = (140, 38), (124, 36)
+_WIDE, _NARROW, _SHORT = (140, 38), (124, 36), (124, 24)
 #: Each pane's size, and the keys that bring a telling row or a chart on screen.
 _SCENES = {
     "overview": (_WIDE, ""),
     "skills": (_NARROW, ""),
-    "hypotheses": (_NARROW, ""),
-    "outcomes": (_NARROW, ""),
-    "memory": (_NARROW, ""),
+    "hypotheses": (_SHORT, ""),
+    "outcomes": (_SHORT, ""),
+    "memory": (_SHORT, ""),
     "approvals": (_NARROW, "l l l"),
     "lessons": (_NARROW, ""),
     "pipeline": (_NARROW, "l l l l"),
