@@ -313,7 +313,8 @@ def test_going_live_with_the_installed_command_on_a_real_terminal(forven):
     with Terminal([PROGRAM, "--home", str(forven.home)]) as terminal:
         terminal.wait_for("5 Appr:7")
         terminal.send("5")
-        terminal.wait_for("trade real money")
+        # A dialog opened before the verdict came would rightly refuse, since its evidence had changed.
+        terminal.wait_for(lambda text: "trade real money" in text and "Gates" in text and "UNKNOWN. Its" not in text)
         terminal.send("a")
         terminal.wait_for("Type GO LIVE")
         terminal.send("GO LIVE\r750\r")
