@@ -7,16 +7,14 @@ A lambda stands where a call points up to a later subject, or to one that is sel
 from __future__ import annotations
 
 import os
-import threading
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self
 
 from forven_tui.context.settings import ContextSettings
-from forven_tui.core.errors import ConflictError, InvalidInputError, LabError
+from forven_tui.core.errors import ConflictError, LabError
 from forven_tui.core.files import explained
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.places import SKILLS_FOLDER, attached_data_folder, find_home, short_path
@@ -26,8 +24,8 @@ from forven_tui.core.store import Store, Transaction
 from forven_tui.core.times import Clock, utc_now
 from forven_tui.lab.actions import Actions, LocalActions
 from forven_tui.lab.opening import mode_of, open_store, settings_files
+from forven_tui.lab.services import LastingService, Service, Services
 from forven_tui.lab.settings import Settings
-from forven_tui.lab.settings_file import read_settings
 
 if TYPE_CHECKING:
     from forven_tui.approvals.service import Approvals
@@ -66,35 +64,15 @@ if TYPE_CHECKING:
     from forven_tui.tasks.service import Tasks
     from forven_tui.trades.service import TradeReaders, Trades
 
-T = TypeVar("T")
-
 _PROGRESS_STEPS = 100
-_SAVE_SECONDS = 0.3
-#: Services that outlast a change of settings, since they keep none.
-_LASTING = ("live", "actions", "_api", "imports")
 
 
-class _Service(Generic[T]):
-    """As `cached_property`, but threads that race all get the first one's, and none is kept whose settings are past."""
-
-    def __init__(self, build: Callable[[Lab], T]) -> None:
-        self._build = build
-
-    def __get__(self, lab: Lab, _owner: type[Lab]) -> T:
-        while True:
-            settings, name = lab.settings, self._build.__name__
-            service = self._build(lab)
-            with lab.adopting:
-                if lab.settings is settings:
-                    return cast("T", vars(lab).setdefault(name, service))
-
-
-class Lab:
+class Lab(Services):
     """Safe to use from several threads, and beside other processes on the same home."""
 
     def __init__(self, store: Store, settings: Settings, environ: Mapping[str, str]) -> None:
+        super().__init__(settings, settings_files(store.home, environ, attached=store.attached))
         self.store = store
-        self.settings = settings
         self.environ = environ
         self.clock = store.clock
         self.home = store.home
@@ -102,11 +80,6 @@ class Lab:
         self.mode = Mode.ATTACHED if store.attached else Mode.STANDALONE
         self.permissions = Permissions(self.why_not)
         self.on_close: list[Callable[[], None]] = []
-        #: Held while services give way to those of new settings.
-        self.adopting = threading.Lock()
-        self._changing_settings = threading.Lock()
-        #: Each ends the background work of a service.
-        self.service_stops: list[Callable[[], None]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -133,45 +106,13 @@ class Lab:
         """The reason that an action is unavailable, as far as is known. No I/O."""
         return self.actions.why_not(action)
 
-    @property
-    def settings_files(self) -> tuple[Path, ...]:
-        return settings_files(self.home, self.environ, attached=self.attached)
-
     def change_setting(self, name: str, value: object, actor: Actor, seen: Settings | None = None) -> None:
         """Write a key such as "gates.min_trades" to the file, and use it from now on. None brings back its default.
 
         Raises `ConflictError` if the file's value is no longer the one in `seen`, by default the settings in use.
         """
-        from forven_tui.lab.settings_writer import write_setting
-
         self.permissions.require_operator(actor, "change a setting", Action.ANNOTATE)
-        with self._changing_settings:
-            self._adopt(write_setting(self.settings_files, name, value, seen or self.settings))
-
-    def follow_settings(self) -> bool:
-        """Take up what was changed by hand or by another process, if two looks agree: a save may be half done."""
-        with self._changing_settings:
-            try:
-                if (found := read_settings(*self.settings_files)) != self.settings:
-                    time.sleep(_SAVE_SECONDS)
-                    if read_settings(*self.settings_files) == found:
-                        self._adopt(found)
-                        return True
-            except LabError as error:
-                raise InvalidInputError(f"{error} Here the earlier settings stay in use.") from error
-        return False
-
-    def _adopt(self, settings: Settings) -> None:
-        """Services are given their settings when they are built, so each is built again on its next use."""
-        if settings == self.settings:
-            return
-        with self.adopting:
-            self.settings, stops = settings, [self.service_stops.pop() for _ in range(len(self.service_stops))]
-            for name, member in vars(Lab).items():
-                if isinstance(member, _Service) and name not in _LASTING:
-                    vars(self).pop(name, None)
-        for stop in stops:
-            stop()
+        self._write_setting(name, value, seen)
 
     def judge_runs(self, progress: Callable[[Progress], None] | None = None) -> LearningReport:
         """Bring skills, hypotheses and verdicts up to date with the runs and trades."""
@@ -223,7 +164,7 @@ class Lab:
 
     # The services, in the order of their subjects.
 
-    @_Service
+    @LastingService
     def actions(self) -> Actions:
         if self.attached:
             from forven_tui.forven.actions import ForvenActions
@@ -242,7 +183,7 @@ class Lab:
             decider=lambda: self._decider,
         )
 
-    @_Service
+    @Service
     def skills(self) -> Skills:
         from forven_tui.skills.service import Skills
 
@@ -258,13 +199,13 @@ class Lab:
             pay_owed_outcomes=self._pay_owed_outcomes,
         )
 
-    @_Service
+    @Service
     def outcomes(self) -> Outcomes:
         from forven_tui.skills.service import Outcomes
 
         return Outcomes(self.store)
 
-    @_Service
+    @Service
     def hypotheses(self) -> Hypotheses:
         from forven_tui.forven.hypotheses import ForvenHypotheses
         from forven_tui.hypotheses.service import Hypotheses
@@ -278,26 +219,26 @@ class Lab:
             find_runs=lambda ids: self.runs.as_support(ids),
         )
 
-    @_Service
+    @Service
     def memory(self) -> Memory:
         from forven_tui.memory.rules import DEFAULT_CAP
         from forven_tui.memory.service import Memory
 
         return Memory(self.store, DEFAULT_CAP if self.attached else self.settings.memory.cap, self.actions.save_memory)
 
-    @_Service
+    @Service
     def drafts(self) -> Drafts:
         from forven_tui.memory.drafts import Drafts
 
         return Drafts(self.data_folder, attached_data_folder(self.home, self.environ))
 
-    @_Service
+    @Service
     def lessons(self) -> Lessons:
         from forven_tui.lessons.service import Lessons
 
         return Lessons(self.store, self.settings.memory.lesson_step)
 
-    @_Service
+    @Service
     def runs(self) -> Runs:
         from forven_tui.runs.service import Runs
 
@@ -305,13 +246,13 @@ class Lab:
             return Runs(self.store, self.permissions, lambda _: None, lambda run: self.mirror.complete(run))
         return Runs(self.store, self.permissions, lambda ids: self.strategies.reassess_runs(ids))
 
-    @_Service
+    @Service
     def approvals(self) -> Approvals:
         from forven_tui.approvals.service import Approvals
 
         return Approvals(self.store, self.permissions, self.settings.approvals, self.actions.decide)
 
-    @_Service
+    @Service
     def trades(self) -> Trades:
         from forven_tui.trades.service import Trades
 
@@ -324,7 +265,7 @@ class Lab:
             reassess=lambda ids: self.strategies.reassess(ids),
         )
 
-    @_Service
+    @Service
     def learning(self) -> Learning:
         from forven_tui.learning.service import Learning
 
@@ -332,7 +273,7 @@ class Lab:
             self.store, self.permissions, self.settings.learning, self.settings.consolidation.reage_min_change
         )
 
-    @_Service
+    @Service
     def review(self) -> Reviews:
         if self.attached:
             return self._forven_reviews
@@ -340,13 +281,13 @@ class Lab:
 
         return Reviews(self.store, self.permissions, self.settings.learning)
 
-    @_Service
+    @Service
     def effectiveness(self) -> Effectiveness:
         from forven_tui.effectiveness.service import Effectiveness
 
         return Effectiveness(self.store, self.settings.effectiveness, self.service_stops.append)
 
-    @_Service
+    @Service
     def consolidation(self) -> Consolidation:
         from forven_tui.consolidation.service import Consolidation
 
@@ -363,13 +304,13 @@ class Lab:
             automatic=self._automatic,
         )
 
-    @_Service
+    @Service
     def diversity(self) -> Diversity:
         from forven_tui.diversity.service import Diversity
 
         return Diversity(self.store, self.settings.diversity)
 
-    @_Service
+    @Service
     def risk(self) -> Risk:
         if self.attached:
             from forven_tui.forven.risk import ForvenRisk
@@ -379,7 +320,7 @@ class Lab:
 
         return Risk(self.store, self.permissions, self.settings.risk, self.environ)
 
-    @_Service
+    @Service
     def tasks(self) -> Tasks:
         from forven_tui.tasks.service import Tasks
 
@@ -393,7 +334,7 @@ class Lab:
             model_cost_since=lambda moment: self.models.spent_since(moment),
         )
 
-    @_Service
+    @Service
     def pipeline(self) -> Pipeline:
         from forven_tui.pipeline.pipeline import Pipeline
 
@@ -401,7 +342,7 @@ class Lab:
         services = self.skills, self.memory, self.lessons, self.trades, self.approvals, self.tasks
         return Pipeline(self.store, settings.gates, settings.brain, settings.learning, *services)
 
-    @_Service
+    @Service
     def strategies(self) -> Strategies:
         if self.attached:
             from forven_tui.forven.strategies import ForvenStrategies
@@ -411,13 +352,13 @@ class Lab:
 
         return Strategies(self.store, self.permissions, lambda: self.pipeline)
 
-    @_Service
+    @Service
     def registration(self) -> Registration:
         from forven_tui.pipeline.registration import Registration
 
         return Registration(self.pipeline, self.permissions, self.strategies, self.review)
 
-    @_Service
+    @Service
     def brain(self) -> Brain:
         parts = self.store, self.permissions, self.settings.brain, self.approvals, self.tasks, lambda: self.pipeline
         if self.attached:
@@ -428,7 +369,7 @@ class Lab:
 
         return Brain(*parts)
 
-    @_Service
+    @Service
     def approval_evidence(self) -> Gatherer:
         from forven_tui.pipeline.evidence_gathering import ForvenGatherer, OwnGatherer
 
@@ -437,14 +378,14 @@ class Lab:
             return ForvenGatherer(*parts, lambda strategy_id: self._forven_reviews.edge(strategy_id))
         return OwnGatherer(*parts)
 
-    @_Service
+    @Service
     def context(self) -> Context:
         from forven_tui.context.service import Context, ForvenContext
 
         parts = self.memory, self.skills, self.lessons, self.trades, self.effectiveness, self.diversity
         return (ForvenContext if self.attached else Context)(self._context_rules, *parts, self._regime)
 
-    @_Service
+    @Service
     def models(self) -> Models:
         from forven_tui.llm.service import Models
 
@@ -455,7 +396,7 @@ class Lab:
         self.service_stops.append(models.stop)
         return models
 
-    @_Service
+    @Service
     def mirror(self) -> Mirror:
         """Only for a Forven home."""
         from forven_tui.mirror.service import Mirror
@@ -464,7 +405,7 @@ class Lab:
         self.service_stops.append(mirror.stop)
         return mirror
 
-    @_Service
+    @Service
     def ingest(self) -> Ingest:
         from forven_tui.ingest.service import Ingest
 
@@ -478,7 +419,7 @@ class Lab:
             on_close=self.service_stops.append,
         )
 
-    @_Service
+    @LastingService
     def imports(self) -> Imports:
         from forven_tui.ingest.attended import Imports
 
@@ -487,7 +428,7 @@ class Lab:
         self.on_close.append(imports.stop)
         return imports
 
-    @_Service
+    @LastingService
     def live(self) -> Live:
         from forven_tui.lab.live import Live
 
@@ -502,7 +443,7 @@ class Lab:
             on_close=self.on_close.append,
         )
 
-    @_Service
+    @Service
     def status(self) -> Status:
         from forven_tui.lab.live import Status
 
@@ -523,19 +464,19 @@ class Lab:
         """What Forven's agents read is not ours to set."""
         return ContextSettings(skills=5, proven_only=False, lessons=0) if self.attached else self.settings.context
 
-    @_Service
+    @LastingService
     def _api(self) -> ForvenApi:
         from forven_tui.forven.api import ForvenApi
 
         return ForvenApi(lambda: self.settings.forven, self.environ, lambda: self.memory.note())
 
-    @_Service
+    @Service
     def _forven_reviews(self) -> ForvenReviews:
         from forven_tui.mirror.verdicts import ForvenReviews
 
         return ForvenReviews(self.store, self.permissions, self.settings.learning, self.mirror)
 
-    @_Service
+    @Service
     def _scoring(self) -> Scoring:
         if self.attached:
             from forven_tui.skills.service import ForvenScoring
@@ -545,13 +486,13 @@ class Lab:
 
         return LearnedScoring(self.learning, self.settings.learning, self.clock)
 
-    @_Service
+    @Service
     def _decider(self) -> Decider:
         from forven_tui.pipeline.deciding import Decider
 
         return Decider(self.pipeline, self.permissions)
 
-    @_Service
+    @Service
     def _worker(self) -> Worker:
         from forven_tui.llm.calls import Purpose
         from forven_tui.llm.job_kinds import JobKind, ProposalAdvice, Takeaways, TextTasks

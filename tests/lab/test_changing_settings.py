@@ -31,7 +31,7 @@ def file(home):
 
 @pytest.fixture
 def written(lab, file, monkeypatch):
-    monkeypatch.setattr("forven_tui.lab.lab._SAVE_SECONDS", 0)
+    monkeypatch.setattr("forven_tui.lab.services._SAVE_SECONDS", 0)
 
     def write(text=WRITTEN):
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
