@@ -207,10 +207,10 @@ def traders_of(database: Database, names: Collection[str]) -> dict[str, str]:
     return {outside_id(name): name for name in names} | registered
 
 
-def name_in_runs(database: Database, registered: str) -> str | None:
-    """The name that the strategy registered under this one stands for."""
+def name_in_runs(database: Database, registered: str) -> str:
+    """The name that the strategy registered under this one stands for. With no such strategy, the name itself."""
     found = list(stored_rows(database, _name_clues().where(StrategyRow.name_key == name_key(registered))))
-    return _stands_for(found[0]) if found else None
+    return _stands_for(found[0]) if found else name_key(registered)
 
 
 def names_touched_by(database: Database, strategy_ids: Iterable[str]) -> set[str]:

@@ -28,8 +28,6 @@ def with_next_steps(
     detail: StrategyDetail, like: EvidenceRun | None, seen: Period | None, rules: GatesSettings, today: date
 ) -> StrategyDetail:
     """`like` is any run of its name, and `seen` the dates that it or a variant has been tested on."""
-    if not detail.strategy.stage.is_active:
-        return detail
     adviser = _Adviser(detail, like, seen, rules, today)
     gates = (replace(gate, next=adviser.step(gate)) if gate.result is Result.MISSING else gate for gate in detail.gates)
     return replace(detail, gates=tuple(gates))

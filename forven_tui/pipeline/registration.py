@@ -38,12 +38,6 @@ class Registration:
         self._pipeline, self._permissions, self._strategies, self._reviews = pipeline, permissions, strategies, reviews
         self._db = pipeline.store.own
 
-    def unregistered(self, most: int) -> list[tuple[str, str]]:
-        """Names in the runs that no strategy stands for, each with its verdict, most promising first."""
-        reviews = [each.review for each in self._reviews.listing.rows(limit=most)]
-        taken = self._reviews.registered(each.strategy for each in reviews)
-        return [(each.strategy, each.verdict.label) for each in reviews if name_key(each.strategy) not in taken]
-
     def propose(
         self, reference: str, *, setting_of_run: int | None = None, also: Collection[int] | None = ()
     ) -> Proposal:
@@ -52,7 +46,7 @@ class Registration:
         known = self._registered(reference)
         name = known.name if known else rules.strategy_name(self._reviews.get(reference).strategy)
         strategy = known or Strategy(id=name, name=name, family=rules.family_for(name, None), stage=Stage.QUICK_SCREEN)
-        key = (known and name_in_runs(self._db, name)) or name_key(name)
+        key = name_in_runs(self._db, name) if known else name_key(name)
         with self._db.snapshot():
             named, sources = runs_named(self._db, key)
             attached = attached_runs(self._db, [known.id]).get(known.id, []) if known else []

@@ -22,6 +22,7 @@ from forven_tui.pipeline.rules import with_gates
 from forven_tui.pipeline.store import attached_runs, count_in_roles, offered_runs, runs_named, strategies_with
 from forven_tui.strategies import rules
 from forven_tui.strategies.citation_store import add_citations, remove_citations
+from forven_tui.strategies.gate_records import Result
 from forven_tui.strategies.records import (
     MAIN_ROLES,
     Attachment,
@@ -289,16 +290,21 @@ class Strategies:
         return tuple(CitedSkill(name=name, confidence=known.get(name)) for name in names)
 
     def _with_gates(self, detail: StrategyDetail) -> StrategyDetail:
+        pipeline, strategy = self._pipeline(), detail.strategy
+        detail = with_gates(detail, pipeline.inputs.one(strategy).evidence, pipeline.gates, pipeline.rules)
+        if strategy.stage.is_active and any(gate.result is Result.MISSING for gate in detail.gates):
+            detail = self._with_next_steps(detail)
+        return replace(detail, offer=next(iter(offer_store.offers(self._store.own, [strategy.id])), None))
+
+    def _with_next_steps(self, detail: StrategyDetail) -> StrategyDetail:
         from forven_tui.gates.next_steps import with_next_steps
         from forven_tui.review.store import review_named
 
-        pipeline, strategy, database = self._pipeline(), detail.strategy, self._store.own
-        detail = with_gates(detail, pipeline.inputs.one(strategy).evidence, pipeline.gates, pipeline.rules)
-        name = name_in_runs(database, strategy.name) or name_key(strategy.name)
+        database = self._store.own
+        name = name_in_runs(database, detail.strategy.name)
         review, like = review_named(database, name), next(iter(runs_named(database, name, 1)[0]), None)
         seen = review.seen if review else None
-        detail = with_next_steps(detail, like, seen, pipeline.gates, self._store.clock().date())
-        return replace(detail, offer=next(iter(offer_store.offers(database, [strategy.id])), None))
+        return with_next_steps(detail, like, seen, self._pipeline().gates, self._store.clock().date())
 
     def _runs(self, strategy: Strategy) -> list[EvidenceRun]:
         return attached_runs(self._store.own, [strategy.id]).get(strategy.id, [])

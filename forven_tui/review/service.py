@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from forven_tui.core.errors import InvalidInputError, NotFoundError, StoreError
 from forven_tui.core.families import family_of, without_variant
-from forven_tui.core.listing import Listing
+from forven_tui.core.listing import Listing, Query
 from forven_tui.core.permissions import Action, Actor, Permissions
 from forven_tui.core.status import Progress
 from forven_tui.core.store import Store
@@ -82,7 +82,7 @@ class Reviews:
 
     def get(self, strategy: str) -> Review:
         """By its name in the runs, or that of a registered strategy that stands for it, in any letter case."""
-        if review := store.review_named(self._db, name_in_runs(self._db, strategy) or name_key(strategy)):
+        if review := store.review_named(self._db, name_in_runs(self._db, strategy)):
             return review
         from difflib import get_close_matches
 
@@ -96,13 +96,20 @@ class Reviews:
 
     def forward_of(self, strategy: Strategy) -> Forward | None:
         """None too if others stand for the same name in the runs, since the review pools their trades."""
-        name = name_in_runs(self._db, strategy.name) or name_key(strategy.name)
+        name = name_in_runs(self._db, strategy.name)
         review = store.review_named(self._db, name)
         return review.forward if review and self.registered([name]).get(name) == [strategy.id] else None
 
     def registered(self, names: Iterable[str]) -> dict[str, list[str]]:
         """The ids of the strategies that stand for names in the runs, by `name_key`. Only in a standalone lab."""
         return family_store.registered_for(self._db, set(map(name_key, names)))
+
+    def unregistered(self, query: Query, most: int, *, shared_too: bool = False) -> list[Review]:
+        """Of the first `most`, those that no strategy stands for; with `shared_too`, also those that several do."""
+        reviews = [each.review for each in self.listing.rows(query, most)]
+        registered = self.registered(each.strategy for each in reviews) if reviews else {}
+        taken = {name for name, ids in registered.items() if len(ids) == 1 or not shared_too}
+        return [each for each in reviews if name_key(each.strategy) not in taken]
 
     def declare_trials(self, strategy: str, count: int, actor: Actor) -> None:
         """Say how many trials of a strategy were run and never imported, in place of any earlier number."""

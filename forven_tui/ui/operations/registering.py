@@ -52,7 +52,8 @@ async def correct_strategy(app: ForvenApp, lab: Lab, subject: str | None) -> Jum
 
 def _choices(lab: Lab) -> list[Option[str]]:
     offers = [Option(each.name, each.strategy_id, f"{each.summary} on offer") for each in lab.strategies.offers()]
-    names = [Option(name, name, verdict) for name, verdict in lab.registration.unregistered(_MOST_CHOICES)]
+    reviews = lab.review.unregistered(Query(), _MOST_CHOICES)
+    names = [Option(each.strategy, each.strategy, each.verdict.label) for each in reviews]
     return [*offers[:_MOST_CHOICES], *names]
 
 

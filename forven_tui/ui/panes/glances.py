@@ -17,6 +17,7 @@ from forven_tui.ui.figures import MISSING, bar, gauge, number, pips, signed, spa
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import flow
 from forven_tui.ui.panes.overview_panel import Glance, Row
+from forven_tui.ui.panes.verdict_cells import VERDICT_STYLES, forward_cell, verdict_cell
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
@@ -27,16 +28,6 @@ if TYPE_CHECKING:
 #: The most rows that are read of a kind which has no pane of its own.
 MOST_READ = 100
 _CURVE_WIDTH = 14
-#: By the values of `Verdict` and of `Forward.verdict`.
-_STYLES = {
-    "holds": "bold $gain",
-    "too_good": "$warning",
-    "loses": "$loss",
-    "too_little": "$muted",
-    "below": "bold $loss",
-    "losing": "$loss",
-    "on_track": "$gain",
-}
 
 
 @dataclass(frozen=True)
@@ -55,7 +46,7 @@ class Glances:
         rows = [self._trader(each, records.get((each.id, each.stage.label))) for each in strategies]
         for review, forward in self.traders("is:traded")[: most - len(rows)]:
             days = (f"{forward.period.days:,}d", "$muted")
-            cells = review.strategy, "", signed(forward.pnl), _forward(forward), days, ""
+            cells = review.strategy, "", signed(forward.pnl), forward_cell(forward), days, ""
             rows.append(Row(cells, to_review(review)))
         counts = lab.strategies.counts()
         stages = [assemble((f"{counts.get(each, 0):,}", "bold"), (f" {each.label}", "$muted")) for each in PATH]
@@ -91,18 +82,18 @@ class Glances:
         for told in reviews.listing.page(limit=most).rows:
             review = told.review
             figures = number(review.sharpe, 1), number(review.expected_sharpe, 1)
-            verdict = assemble((review.verdict.label, _STYLES.get(review.verdict, "")))
+            verdict = verdict_cell(review)
             if review.verdict == "holds" and trades_poorly(review):  # Said here too, as a narrow panel ends here.
-                verdict = assemble(verdict, ", ", _forward(review.forward))
+                verdict = assemble(verdict, ", ", forward_cell(review.forward))
             cells = (
                 review.strategy,
                 verdict,
                 *figures,
-                _forward(review.forward),
+                forward_cell(review.forward),
                 (told.next.text.partition(". ")[0].rstrip("."), "$muted"),
             )
             rows.append(Row(cells, to_review(review)))
-        counts = [(text, _STYLES.get(verdict, "")) for verdict, text in headline_counts(headline).items()]
+        counts = [(text, VERDICT_STYLES[verdict]) for verdict, text in headline_counts(headline).items()]
         headings = ("strategy", "verdict", ">sharpe", ">expect", "forward", "next")
         remark = (counted(headline.runs, "run"), "$muted")
         return Glance([flow(DOT, counts)], headings, rows, total=headline.strategies, remark=remark)
@@ -182,7 +173,7 @@ class Glances:
         # The review's verdict is on paper and live together, and must not gloss over this stage's own result.
         forward = self.lab.review.forward_of(strategy)
         if forward and (forward.verdict == "below" or (forward.verdict == "on_track" and record.pnl > 0)):
-            word = _forward(forward)
+            word = forward_cell(forward)
         else:
             word = ("losing", "$loss") if record.pnl < 0 else ("in profit", "$gain") if record.pnl else MISSING
         return Row((name, stage, profit, word, (f"{int(record.days):,}d", "$muted"), curve), target)
@@ -193,22 +184,10 @@ class Glances:
         return sorted(pairs, key=lambda pair: -pair[1].period.stop)
 
     def unregistered(self, terms: str, *, shared_too: bool = False) -> list[Review]:
-        """With `shared_too`, also the names that several registered strategies stand for."""
-        if self.lab.attached:
-            return []
-        reviews = [each.review for each in self.lab.review.listing.rows(Query(terms), MOST_READ)]
-        registered = self.lab.review.registered(each.strategy for each in reviews) if reviews else {}
-        taken = {name for name, ids in registered.items() if len(ids) == 1 or not shared_too}
-        return [each for each in reviews if name_key(each.strategy) not in taken]
+        return [] if self.lab.attached else self.lab.review.unregistered(Query(terms), MOST_READ, shared_too=shared_too)
 
     def press(self, before: str, command: str, after: str) -> Content:
         return assemble((before, "$muted"), (self.keymap.label(command), "bold $accent"), (after, "$muted"))
-
-
-def _forward(forward: Forward | None) -> Part:
-    if forward is None:
-        return MISSING
-    return forward.label.upper() if forward.verdict == "below" else forward.label, _STYLES[forward.verdict]
 
 
 def trades_poorly(review: Review) -> bool:

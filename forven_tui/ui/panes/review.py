@@ -10,17 +10,18 @@ from textual.binding import Binding
 from forven_tui.core.errors import InvalidInputError, NotFoundError
 from forven_tui.core.listing import Key, Listing
 from forven_tui.core.permissions import Action, Actor
-from forven_tui.review.records import ExplainedReview, Forward, Review, Verdict
+from forven_tui.review.records import ExplainedReview, Review, Verdict
 from forven_tui.review.wording import by_luck, headline_text
 from forven_tui.ui.charts import RUN_CHARTS
 from forven_tui.ui.content import BLANK, Part, assemble, link
 from forven_tui.ui.dialogs import Field, Form
-from forven_tui.ui.figures import MISSING, number
+from forven_tui.ui.figures import number
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block, flow, labelled, paragraph
 from forven_tui.ui.lists import Column, ListPane, Room, View
 from forven_tui.ui.panes.strategies import stage_cell
-from forven_tui.ui.panes.verdict_sections import FORWARD_STYLES, VERDICT_STYLES, review_section
+from forven_tui.ui.panes.verdict_cells import FORWARD_STYLES, VERDICT_STYLES, forward_cell, verdict_cell
+from forven_tui.ui.panes.verdict_sections import review_section
 
 _LABEL_WIDTH = 9
 _ROOMY = 20
@@ -38,16 +39,11 @@ class ReviewView(View[ExplainedReview]):
     def columns(self) -> Sequence[Column[ExplainedReview]]:
         return [
             Column("strategy", lambda row: row.review.strategy, 14, up_to=40, whole=True, sort="strategy"),
-            Column(
-                "verdict",
-                lambda row: (row.review.verdict.label, VERDICT_STYLES[row.review.verdict]),
-                13,
-                sort="promise",
-            ),
+            Column("verdict", lambda row: verdict_cell(row.review), 13, sort="promise"),
             Column(">sharpe", lambda row: number(row.review.sharpe, 1), 6, sort="sharpe"),
             Column(">expect", lambda row: number(row.review.expected_sharpe, 1), 6, drop=1, sort="expected"),
             Column(">trials", lambda row: number(row.review.trials, 0), 6, drop=1, sort="trials"),
-            Column("forward", lambda row: _forward(row.review.forward), 9),
+            Column("forward", lambda row: forward_cell(row.review.forward), 9),
         ]
 
     def beside_count(self) -> Part:
@@ -144,12 +140,6 @@ class ReviewPane(ListPane):
 
         body = [("How many did you run and never import? This replaces any earlier number.", "$muted")]
         self.app.push_screen(Form(f"Trials of {name}", [Field("trials", "Trials", "", "such as 200")], body, save=save))
-
-
-def _forward(forward: Forward | None) -> Part:
-    if forward is None:
-        return MISSING
-    return forward.label.upper() if forward.verdict == "below" else forward.label, FORWARD_STYLES[forward.verdict]
 
 
 def _verdict(told: ExplainedReview, registration: Block, room: Room) -> Iterator[Block]:

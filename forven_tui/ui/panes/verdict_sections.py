@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from forven_tui.core.keymap import Keymap
-from forven_tui.review.records import Review, Verdict
+from forven_tui.review.records import Review
 from forven_tui.review.wording import explanation, forward_text, leading_setting
 from forven_tui.ui.charts import RUN_CHARTS
 from forven_tui.ui.charts.forward import forward_chart
@@ -15,20 +15,13 @@ from forven_tui.ui.content import assemble, link
 from forven_tui.ui.jump import Jump
 from forven_tui.ui.layout import Block
 from forven_tui.ui.lists import Room
+from forven_tui.ui.panes.verdict_cells import FORWARD_STYLES, VERDICT_STYLES
 
 if TYPE_CHECKING:
     from forven_tui.lab.lab import Lab
     from forven_tui.review.grounds import Grounds
     from forven_tui.strategies.records import StrategyDetail
 
-VERDICT_STYLES = {
-    Verdict.HOLDS: "bold $gain",
-    Verdict.COULD_BE_LUCK: "",
-    Verdict.TOO_GOOD: "$warning",
-    Verdict.LOSES: "$loss",
-    Verdict.TOO_LITTLE: "$muted",
-}
-FORWARD_STYLES = {"below": "bold $loss", "losing": "$loss", "on_track": "$gain"}
 #: The sections that Pipeline and Approvals have of a strategy.
 STRATEGY_CHARTS = ("Forward", "Luck", "Equity", "Settings")
 
