@@ -167,7 +167,7 @@ def edit(
 ) -> None:
     """Set a strategy's family or module, or change what it cites."""
     if family is None and module is None and not cite and not uncite:
-        raise click.UsageError("Give --family, --module or --cite.")
+        raise click.UsageError("Give --family, --module, --cite or --uncite.")
     strategy = invocation.lab.strategies.edit(
         reference, Actor.USER, family=family, module=_located(module), cite=cite, uncite=uncite
     )

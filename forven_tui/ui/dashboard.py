@@ -152,11 +152,8 @@ class Dashboard(Screen[None], inherit_bindings=False):
             await self.action_go(event.tabs.active)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in (
-            "menu",
-            "control",
-            "operate",
-        ):  # Not while a field takes the letters: the pane offers no command then.
+        # Not while a field takes the letters: the pane offers no command then.
+        if action in ("menu", "control", "operate"):
             return not (self.focused and self.focused.check_consume_key("a", "a"))
         return {"back": bool(self._trail), "undo": self.app.undo is not None}.get(action, True)
 

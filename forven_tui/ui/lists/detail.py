@@ -123,9 +123,8 @@ class ReadingPanels(ListAndDetail):
             if self._is_reading and self._asked[:3] == subject:
                 show([("Reading…", "$muted")])
 
-        if (
-            subject != self._shown and subject[:2] == self._shown[:2]
-        ):  # Else nothing would answer the key for a section.
+        # Else nothing would answer the key for a section.
+        if subject != self._shown and subject[:2] == self._shown[:2]:
             asyncio.get_running_loop().call_later(_SECTION_PATIENCE_SECONDS, self.call_later, admit_delay)
         blocks, lines = await self._lay_out(read, width)
         show(blocks, laid_out=(width, lines), keep_place=subject == self._shown)
