@@ -1,6 +1,5 @@
 """Writes the reference pages of commands, settings, keys and lists from the code. Run it after changing one."""
 
-import inspect
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from forven_tui.core.keymap import KEYS, Keymap
 from forven_tui.core.times import utc_now
 from forven_tui.lab.demo import open_scratch_lab
 from forven_tui.lab.settings import Settings
+from forven_tui.lab.settings_catalogue import meanings
 from forven_tui.llm.settings import Provider
 
 REFERENCE = Path(__file__).parents[1] / "docs" / "reference"
@@ -53,7 +53,6 @@ _LISTS = {
 }
 #: Click's note of a number's bounds, which the error for a wrong number gives too.
 _RANGE = re.compile(r"; [\d<=>.]*x[\d<=>.]+(?=\])|\[[\d<=>.]*x[\d<=>.]+\]")
-_COMMENTED_FIELD = re.compile(r"((?:    #:.*\n)+)    (\w+):")
 
 
 def pages() -> dict[Path, str]:
@@ -102,12 +101,12 @@ def _command(context: click.Context, explained: set[tuple[str, str]]) -> Iterato
 def _settings() -> Iterator[str]:
     sections = {f"[{section.name}]": section.type for section in msgspec.structs.fields(Settings)}
     for title, kind in (sections | {"[[models.providers]]": Provider}).items():
-        meanings = {name: text.replace("#:", "") for text, name in _COMMENTED_FIELD.findall(inspect.getsource(kind))}
+        said = meanings(kind)
         yield from ("", f"## `{title}`", "")
         for field in msgspec.structs.fields(kind):
             default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
             shown = f"`{field.name}` (required)" if field.required else f"`{field.name}={json.dumps(default)}`"
-            yield f"- {shown}: {_one_line(meanings[field.name])}"
+            yield f"- {shown}: {_one_line(said[field.name])}"
 
 
 def _keys() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A terminal's screen as a small SVG. Braille, blocks and frames are shapes, since fonts draw them with gaps."""
+"""A terminal's screen as a small SVG. Blocks and frames are shapes, since fonts draw them with gaps."""
 
 import re
 import unicodedata
@@ -10,9 +10,6 @@ from typing import NamedTuple
 
 _WIDTH, _HEIGHT, _MARGIN = 8, 16, 8
 _FONT = """font-family="'DejaVu Sans Mono',Menlo,Consolas,monospace" font-size="13.3\""""
-_BRAILLE = 0x2800
-#: The column and row of the dot for each bit of a braille character.
-_DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 _OPACITIES = {"░": 0.25, "▒": 0.5, "▓": 0.75}
 #: The boxes that make up each block: left, top, width and height, in eighths of a cell.
 _BLOCKS = {
@@ -99,9 +96,6 @@ def _piece(text: str, x: int, y: int, ink: str, *, bold: bool) -> tuple[str, str
         weight = 3 if "HEAVY" in unicodedata.name(first) else 1
         path = _LINES[first] if len(text) == 1 else f"m-4 0h{len(text) * _WIDTH}"
         return f'<path fill="none" stroke="{ink}" stroke-width="{weight}" d="', f"M{left + 4} {top + 8}{path}"
-    if 0 <= (bits := ord(first) - _BRAILLE) <= 0xFF:
-        dots = (f"M{left + 2 + 4 * i} {top + 2 + 4 * j}h0" for bit, (i, j) in enumerate(_DOTS) if bits >> bit & 1)
-        return f'<path stroke="{ink}" stroke-width="2.6" stroke-linecap="round" d="', "".join(dots)
     # A stated length keeps the columns in line in any font.
     length = f' textLength="{len(text) * _WIDTH}"' * (len(text) > 1)
     group = f'<g fill="{ink}"' + ' font-weight="bold"' * bold + ">"
